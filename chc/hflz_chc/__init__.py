@@ -1,0 +1,1 @@
+"""First-order terms, Horn clauses and their solvers. Knows nothing of HFL."""

@@ -1,0 +1,60 @@
+"""Reachability and strongly connected components.
+
+Every run needs these, and importing networkx would take longer than solving an easy problem.
+Results depend only on the order of the input, so that a certificate replays alike everywhere.
+"""
+
+from collections.abc import Collection, Hashable, Iterable, Mapping
+from typing import TypeVar
+
+N = TypeVar("N", bound=Hashable)
+
+
+def reachable(edges: Mapping[N, Iterable[N]], roots: Iterable[N]) -> set[N]:
+    seen = set(roots)
+    stack = list(seen)
+    while stack:
+        for successor in edges.get(stack.pop(), ()):
+            if successor not in seen:
+                seen.add(successor)
+                stack.append(successor)
+    return seen
+
+
+def components(edges: Mapping[N, Iterable[N]]) -> list[list[N]]:
+    """Tarjan's components among the keys of `edges`, each after all those that it reaches."""
+    index: dict[N, int] = {}
+    low: dict[N, int] = {}
+    pending: list[N] = []
+    result: list[list[N]] = []
+    for root in edges:
+        if root in index:
+            continue
+        index[root] = low[root] = len(index)
+        path = [(root, iter(edges[root]), len(pending))]
+        pending.append(root)
+        while path:
+            node, successors, height = path[-1]
+            for successor in successors:
+                if successor in low:
+                    low[node] = min(low[node], low[successor])
+                elif successor in edges and successor not in index:
+                    index[successor] = low[successor] = len(index)
+                    path.append((successor, iter(edges[successor]), len(pending)))
+                    pending.append(successor)
+                    break
+            else:
+                path.pop()
+                if low[node] == index[node]:
+                    result.append(pending[height:])
+                    del pending[height:]
+                    for member in result[-1]:
+                        del low[member]
+                else:
+                    low[path[-1][0]] = min(low[path[-1][0]], low[node])
+    return result
+
+
+def cycles(edges: Mapping[N, Collection[N]]) -> list[list[N]]:
+    """The components that hold a cycle."""
+    return [group for group in components(edges) if len(group) > 1 or group[0] in edges[group[0]]]

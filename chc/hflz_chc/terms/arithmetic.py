@@ -1,0 +1,143 @@
+"""Integer and real arithmetic, kept in a linear normal form. Both operands of an operator have one sort."""
+
+from collections.abc import Iterable, Mapping
+from fractions import Fraction
+from math import floor, gcd
+
+from hflz_chc.terms.sorts import BOOL, INT, REAL, Sort
+from hflz_chc.terms.term import FALSE, Term, boolean, node
+
+Number = int | Fraction
+Linear = tuple[dict[Term, Number], Number]
+"""Non-zero coefficients of terms that are not sums, and a constant."""
+
+
+def num(value: Number, sort: Sort = INT) -> Term:
+    return Term.intern("const", sort, (), int(value) if sort is INT else Fraction(value))
+
+
+def linear(*parts: tuple[Number, Term]) -> Linear:
+    """The sum of factor × term over `parts`, taken apart."""
+    coefficients: dict[Term, Number] = {}
+    constant: Number = 0
+    for factor, term in parts:
+        for summand in term.args if term.op == "+" else (term,):
+            if summand.op == "const":
+                constant += factor * summand.data
+            elif summand.op == "*" and summand.args[0].op == "const":
+                base = summand.args[1]
+                coefficients[base] = coefficients.get(base, 0) + factor * summand.args[0].data
+            else:
+                coefficients[summand] = coefficients.get(summand, 0) + factor
+    return {base: coefficient for base, coefficient in coefficients.items() if coefficient}, constant
+
+
+def order(term: Term) -> tuple[bool, str, int]:
+    """A sorting key: variables by name, then the rest."""
+    return (False, term.data, 0) if term.op == "var" else (True, term.op, term.rank)
+
+
+def from_linear(coefficients: Mapping[Term, Number], constant: Number, sort: Sort) -> Term:
+    summands = [
+        base if coefficients[base] == 1 else node("*", sort, (num(coefficients[base], sort), base))
+        for base in sorted(coefficients, key=order)
+    ]
+    if constant or not summands:
+        summands.append(num(constant, sort))
+    return summands[0] if len(summands) == 1 else node("+", sort, tuple(summands))
+
+
+def add(terms: Iterable[Term]) -> Term:
+    """The sum of at least one term."""
+    parts = [(1, term) for term in terms]
+    return from_linear(*linear(*parts), parts[0][1].sort)
+
+
+def sub(left: Term, right: Term) -> Term:
+    return from_linear(*linear((1, left), (-1, right)), left.sort)
+
+
+def scale(factor: Number, term: Term) -> Term:
+    return from_linear(*linear((factor, term)), term.sort)
+
+
+def neg(term: Term) -> Term:
+    return scale(-1, term)
+
+
+def mul(left: Term, right: Term) -> Term:
+    if left.op == "const":
+        return scale(left.data, right)
+    if right.op == "const":
+        return scale(right.data, left)
+    return node("*", left.sort, tuple(sorted((left, right), key=order)))
+
+
+def div(left: Term, right: Term) -> Term:
+    """SMT-LIB's integer division: the remainder is never negative."""
+    if right.op == "const" and right.data:
+        if left.op == "const":
+            return num((left.data - left.data % abs(right.data)) // right.data)
+        if abs(right.data) == 1:
+            return scale(right.data, left)
+    return node("div", INT, (left, right))
+
+
+def mod(left: Term, right: Term) -> Term:
+    if right.op == "const" and right.data:
+        if left.op == "const":
+            return num(left.data % abs(right.data))
+        if abs(right.data) == 1:
+            return num(0)
+    return node("mod", INT, (left, right))
+
+
+def real_div(left: Term, right: Term) -> Term:
+    return scale(1 / right.data, left) if right.op == "const" and right.data else node("/", REAL, (left, right))
+
+
+def to_real(term: Term) -> Term:
+    return num(term.data, REAL) if term.op == "const" else node("to_real", REAL, (term,))
+
+
+def to_int(term: Term) -> Term:
+    return num(floor(term.data)) if term.op == "const" else node("to_int", INT, (term,))
+
+
+def le(left: Term, right: Term) -> Term:
+    return compare("<=", left, right)
+
+
+def lt(left: Term, right: Term) -> Term:
+    return compare("<", left, right)
+
+
+def ge(left: Term, right: Term) -> Term:
+    return compare("<=", right, left)
+
+
+def gt(left: Term, right: Term) -> Term:
+    return compare("<", right, left)
+
+
+def compare(op: str, left: Term, right: Term) -> Term:
+    """`left op right` for `<=`, `<` or `=`, as a sum with coprime coefficients against a constant."""
+    sort = left.sort
+    coefficients, constant = linear((1, left), (-1, right))
+    bound = -constant
+    if not coefficients:
+        return boolean(bound >= 0 if op == "<=" else bound > 0 if op == "<" else bound == 0)
+    first = coefficients[min(coefficients, key=order)]
+    sign = -1 if op == "=" and first < 0 else 1
+    if sort is REAL:
+        unit = Fraction(sign * abs(first))
+        coefficients, bound = {base: value / unit for base, value in coefficients.items()}, bound / unit
+    else:
+        if op == "<":
+            op, bound = "<=", bound - 1
+        divisor = sign * gcd(*map(int, coefficients.values()))
+        if op == "=" and bound % divisor:
+            return FALSE
+        if divisor != 1:
+            coefficients, bound = {base: value // divisor for base, value in coefficients.items()}, bound // divisor
+    return node(op, BOOL, (from_linear(coefficients, 0, sort), num(bound, sort)))

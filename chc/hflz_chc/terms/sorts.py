@@ -1,0 +1,88 @@
+"""The sorts of first-order terms."""
+
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from hflz_chc.graphs import components
+from hflz_chc.terms.interning import Interned
+
+
+class Constructor(NamedTuple):
+    name: str
+    fields: tuple[tuple[str, "Sort"], ...]
+
+
+Group = tuple[tuple[str, tuple[Constructor, ...]], ...]
+"""Datatypes that are declared together, by name. Their fields refer to each other by `member`."""
+
+
+class Sort(Interned):
+    """`kind` is Int, Bool, Real, Array (`args` are index and element), BitVec (`width`), datatype or member."""
+
+    __slots__ = ("args", "group", "kind", "name", "width")
+    kind: str
+    name: str
+    args: tuple["Sort", ...]
+    width: int
+    group: Group
+
+    def _fill(self, kind: str, name: str, args: tuple["Sort", ...] = (), width: int = 0, group: Group = ()) -> None:
+        self.kind, self.name, self.args, self.width, self.group = kind, name, args, width, group
+
+    @property
+    def constructors(self) -> tuple[Constructor, ...]:
+        """A datatype's constructors, with real sorts in their fields. Other sorts have none."""
+        return tuple(
+            Constructor(constructor.name, tuple((name, self._resolve(sort)) for name, sort in constructor.fields))
+            for constructor in dict(self.group).get(self.name, ())
+        )
+
+    def constructor(self, name: str) -> Constructor:
+        return {constructor.name: constructor for constructor in self.constructors}[name]
+
+    def _resolve(self, sort: "Sort") -> "Sort":
+        if sort.kind == "member":
+            return datatype(sort.name, self.group)
+        return array(self._resolve(sort.args[0]), self._resolve(sort.args[1])) if sort.kind == "Array" else sort
+
+    def __repr__(self) -> str:
+        if self.kind == "Array":
+            return f"(Array {self.args[0]} {self.args[1]})"
+        return f"(_ BitVec {self.width})" if self.kind == "BitVec" else self.name
+
+
+INT = Sort.intern("Int", "Int")
+BOOL = Sort.intern("Bool", "Bool")
+REAL = Sort.intern("Real", "Real")
+
+
+def array(index: Sort, element: Sort) -> Sort:
+    return Sort.intern("Array", "Array", (index, element))
+
+
+def bitvec(width: int) -> Sort:
+    return Sort.intern("BitVec", "BitVec", (), width)
+
+
+def member(name: str) -> Sort:
+    """Stands, in the fields of a group, for the datatype of that group called `name`."""
+    return Sort.intern("member", name)
+
+
+def datatype(name: str, group: Group) -> Sort:
+    """A datatype is identified by its whole declaration, so equal names in two problems never clash."""
+    return Sort.intern("datatype", name, (), 0, group)
+
+
+def datatype_groups(sorts: Iterable[Sort]) -> list[list[Sort]]:
+    """The groups that `sorts` mention at any depth, each after those that it needs."""
+    edges: dict[Sort, list[Sort]] = {}
+    stack = list(sorts)[::-1]
+    while stack:
+        sort = stack.pop()
+        if sort not in edges:
+            fields = [field for constructor in sort.constructors for _, field in constructor.fields]
+            edges[sort] = [*sort.args, *fields, *(datatype(name, sort.group) for name, _ in sort.group)]
+            stack += edges[sort]
+    groups = dict.fromkeys(sort.group for component in components(edges) for sort in component if sort.group)
+    return [[datatype(name, group) for name, _ in group] for group in groups]

@@ -1,0 +1,90 @@
+"""The first-order term type.
+
+| `op` | `args` | `data` |
+|---|---|---|
+| `var` | | the name |
+| `const` | | a `bool`, an `int` (Int, BitVec) or a `Fraction` (Real) |
+| `not` `and` `or` `ite` `=` | as in SMT-LIB; `and` and `or` are flat | |
+| `<=`, and `<` on reals | a sum without a constant, and a constant | |
+| `+` | monomials in a fixed order, then at most one constant | |
+| `*` | a constant and a term; or two terms that are not constants | |
+| `div` `mod` `/` `to_real` `to_int` `select` `store` | as in SMT-LIB | |
+| `const-array` | the element | |
+| `bv` | as in SMT-LIB | the operator's name, then its indices |
+| `construct` `is` | the fields; the tested term | the constructor's name |
+| `field` | the term | the constructor's name and the field's position |
+| `forall` `exists` | the body | the bound variables |
+| `apply` | the arguments | a `Predicate` |
+
+Terms are built only by the functions of this package, which keep those shapes. `div`, `mod` and `/` by zero, and a
+field of the wrong constructor, are unspecified as in SMT-LIB: nothing here gives them a value.
+"""
+
+from collections.abc import Hashable, Iterable
+from typing import Any, NamedTuple
+from zlib import crc32
+
+from hflz_chc.terms.interning import Interned
+from hflz_chc.terms.sorts import BOOL, INT, Sort
+
+
+class Predicate(NamedTuple):
+    name: str
+    sorts: tuple[Sort, ...]
+
+
+class Term(Interned):
+    """Compare terms with `is`. `rank` orders them alike in every process; `size` counts nodes as a tree."""
+
+    __slots__ = ("args", "data", "op", "rank", "size", "sort")
+    op: str
+    sort: Sort
+    args: tuple["Term", ...]
+    data: Any
+    rank: int
+    size: int
+
+    def _fill(self, op: str, sort: Sort, args: tuple["Term", ...], data: Hashable) -> None:
+        self.op, self.sort, self.args, self.data = op, sort, args, data
+        label = hash(data) if op == "const" else crc32((op if data is None else ascii(data)).encode())
+        self.rank = hash((label, *[arg.rank for arg in args]))
+        self.size = 1 + sum([arg.size for arg in args])
+
+    @property
+    def name(self) -> str:
+        """The name of a variable."""
+        name: str = self.data
+        return name
+
+    @property
+    def predicate(self) -> Predicate:
+        """The predicate of an `apply` term."""
+        predicate: Predicate = self.data
+        return predicate
+
+    def __repr__(self) -> str:
+        if not self.args:
+            return str(self.data)
+        if self.size > 200:
+            return f"({self.op} ...)"
+        return f"({self.op if self.data is None else self.data} {' '.join(map(repr, self.args))})"
+
+
+def node(op: str, sort: Sort, args: tuple[Term, ...] = (), data: Hashable = None) -> Term:
+    return Term.intern(op, sort, args, data)
+
+
+def var(name: str, sort: Sort = INT) -> Term:
+    return Term.intern("var", sort, (), name)
+
+
+TRUE = node("const", BOOL, (), True)
+FALSE = node("const", BOOL, (), False)
+
+
+def boolean(value: bool) -> Term:
+    return TRUE if value else FALSE
+
+
+def apply(predicate: Predicate, args: Iterable[Term]) -> Term:
+    return node("apply", BOOL, tuple(args), predicate)

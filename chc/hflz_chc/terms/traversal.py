@@ -1,0 +1,135 @@
+"""Walking and rewriting terms. Each shared node is visited once, and only nested quantifiers recurse."""
+
+from collections.abc import Callable, Container, Iterable, Mapping, Sequence
+
+from hflz_chc.terms import arithmetic, connectives, theories
+from hflz_chc.terms.sorts import Sort
+from hflz_chc.terms.term import Term, node, var
+
+QUANTIFIERS = ("forall", "exists")
+
+_BUILDERS: dict[str, Callable[..., Term]] = {
+    "not": connectives.not_,
+    "ite": connectives.ite,
+    "=": connectives.eq,
+    "<=": arithmetic.le,
+    "<": arithmetic.lt,
+    "*": arithmetic.mul,
+    "div": arithmetic.div,
+    "mod": arithmetic.mod,
+    "/": arithmetic.real_div,
+    "to_real": arithmetic.to_real,
+    "to_int": arithmetic.to_int,
+    "select": theories.select,
+}
+_FLAT_BUILDERS: dict[str, Callable[[Sequence[Term]], Term]] = {
+    "and": connectives.and_,
+    "or": connectives.or_,
+    "+": arithmetic.add,
+}
+
+
+def rebuild(term: Term, args: Sequence[Term]) -> Term:
+    """`term` with other arguments of the same sorts, simplified."""
+    op = term.op
+    if tuple(args) == term.args:
+        return term
+    if op in _BUILDERS:
+        return _BUILDERS[op](*args)
+    if op in _FLAT_BUILDERS:
+        return _FLAT_BUILDERS[op](args)
+    if op == "is":
+        return theories.is_(term.data, args[0])
+    if op == "field":
+        return theories.field(term.data[0], term.data[1], args[0])
+    if op in QUANTIFIERS:
+        return connectives.quantifier(op, term.data, args[0])
+    return node(op, term.sort, tuple(args), term.data)
+
+
+def subterms(roots: Iterable[Term], skip: Container[Term] = (), opaque: Container[str] = ()) -> list[Term]:
+    """Each distinct subterm after its arguments, leaving out `skip` and not looking inside `opaque` operators."""
+    done: dict[Term, None] = {}
+    path: list[Term] = []
+    stack = [iter(roots)]
+    while stack:
+        for term in stack[-1]:
+            if term not in done and term not in skip:
+                if term.args and term.op not in opaque:
+                    path.append(term)
+                    stack.append(iter(term.args))
+                    break
+                done[term] = None
+        else:
+            stack.pop()
+            if path:
+                done[path.pop()] = None
+    return list(done)
+
+
+def free_variables(*terms: Term) -> list[Term]:
+    """In order of first occurrence."""
+    return _free_variables(terms)
+
+
+def _free_variables(terms: Sequence[Term]) -> list[Term]:
+    found: dict[Term, None] = {}
+    for term in subterms(terms, opaque=QUANTIFIERS):
+        if term.op == "var":
+            found[term] = None
+        elif term.op in QUANTIFIERS:
+            found.update({inner: None for inner in _free_variables(term.args) if inner not in term.data})
+    return list(found)
+
+
+def substitute(term: Term, mapping: Mapping[Term, Term]) -> Term:
+    """Replace free variables, all at once and without capture. On constants this evaluates the term."""
+    if not term.args:
+        return mapping.get(term, term)
+    return substitute_all([term], mapping)[0]
+
+
+def substitute_all(terms: Sequence[Term], mapping: Mapping[Term, Term]) -> list[Term]:
+    new: dict[Term, Term] = {}
+    for term in subterms(terms, opaque=QUANTIFIERS):
+        if not term.args:
+            new[term] = mapping.get(term, term)
+        elif term.op in QUANTIFIERS:
+            new[term] = _substitute_under(term, mapping)
+        else:
+            new[term] = rebuild(term, [new[arg] for arg in term.args])
+    return [new[term] for term in terms]
+
+
+def _substitute_under(term: Term, mapping: Mapping[Term, Term]) -> Term:
+    inner = {free: mapping.get(free, free) for free in free_variables(term)}
+    names = Names(variable.name for variable in free_variables(*inner.values()))
+    bound = [names.variable(variable.name, variable.sort) for variable in term.data]
+    inner.update(zip(term.data, bound, strict=True))
+    return connectives.quantifier(term.op, bound, substitute(term.args[0], inner))
+
+
+def rewrite(term: Term, rule: Callable[[Term], Term]) -> Term:
+    """Apply `rule` to every node from the leaves up. It must not introduce variables that a quantifier binds."""
+    new: dict[Term, Term] = {}
+    for part in subterms([term]):
+        new[part] = rule(rebuild(part, [new[arg] for arg in part.args]))
+    return new[term]
+
+
+class Names:
+    """A supply of names that differ from each other and from those `taken`: `x`, `x_1`, `x_2`, ..."""
+
+    def __init__(self, taken: Iterable[str] = ()) -> None:
+        self._taken = dict.fromkeys(taken, 0)
+
+    def fresh(self, base: str) -> str:
+        name = base
+        while name in self._taken:
+            self._taken[base] += 1
+            name = f"{base}_{self._taken[base]}"
+        self._taken[name] = 0
+        return name
+
+    def variable(self, base: str, sort: Sort) -> Term:
+        return var(self.fresh(base), sort)

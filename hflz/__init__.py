@@ -1,0 +1,1 @@
+"""A certifying validity checker for HFL(Z)."""

@@ -1,0 +1,109 @@
+"""What a source language supplies. A package registers a `Frontend` under the entry point group `hflz.frontends`."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any, NamedTuple
+
+from hflz.logic.system import System
+from hflz_chc.clauses import ClauseSet
+from hflz_chc.evidence import ClauseEvidence, Rejected, Undecided
+from hflz_chc.source import Source
+from hflz_chc.terms import Term
+
+
+class View(NamedTuple):
+    """A formula that stands for a goal, and the verdicts that carry over from it.
+
+    `proves`: if it is valid, the goal holds. `refutes`: if it is invalid, the goal fails. A view that does not
+    refute may still lead to a witness, through `Goal.witness_from`.
+    """
+
+    name: str
+    system: System
+    proves: bool
+    refutes: bool
+
+
+class Witness(NamedTuple):
+    """Evidence, in a front end's own terms, that its goal fails. `data` is JSON data."""
+
+    data: Any
+
+
+class Search(NamedTuple):
+    """A front end's own way to find a witness.
+
+    `run(seed)` runs in a worker, which is killed when time is up; it gives up by raising `Undecided`.
+    `weight` is its share of the time, where a main proof strategy has 1.
+    """
+
+    name: str
+    run: Callable[[int], Witness]
+    weight: float
+
+
+class Goal(ABC):
+    """One question about one input."""
+
+    verdicts: tuple[str, str]
+    """The words for "holds" and "fails"."""
+
+    question: Mapping[str, str]
+    """The options from which `Frontend.load` builds this goal again. Certificates store them."""
+
+    wants_explanation: bool = False
+    """The input itself asks for what `--explain` prints."""
+
+    @abstractmethod
+    def views(self) -> Sequence[View]:
+        """The goal as formulas; the first is exact. The same input must always give the same formulas."""
+
+    def clauses(self) -> ClauseSet | None:
+        """Clauses that are satisfiable exactly if the goal holds, if the input came as clauses."""
+        return None
+
+    def searches(self) -> Sequence[Search]:
+        return ()
+
+    def witness_from(self, view: View, values: Sequence[Term]) -> Witness:
+        """Turn the values that a refutation of `view` gives to its ∀s, in the order met, into a witness."""
+        raise Undecided("a refutation of the formula does not carry over")
+
+    def check_witness(self, witness: Witness) -> None:
+        """Raise `Rejected` unless the witness, which may be damaged, shows that the goal fails."""
+        raise Rejected("this kind of input has no witnesses")
+
+    def report(self, holds: bool, witness: Witness | None) -> Sequence[str]:
+        """The lines that always follow a verdict."""
+        return ()
+
+    def explain(self, evidence: Witness | ClauseEvidence) -> Sequence[str]:
+        """What `--explain` adds for a witness, or for evidence about `clauses()`. May call Z3."""
+        return ()
+
+    def info(self) -> Mapping[str, str]:
+        """What `hflz info` prints besides the facts about the formula."""
+        return {}
+
+
+class Option(NamedTuple):
+    """`--name METAVAR` on the command line, and `name=` in the API."""
+
+    name: str
+    metavar: str
+    help: str
+
+
+class Frontend(NamedTuple):
+    """A light descriptor: it is imported on every run, so `load` imports the real work when it is called.
+
+    `name` is the value of `--format`, and `command` is `verify` or `solve`. A file is taken if it has one of the
+    `extensions`, or else if the front end `recognises` its text. `load` raises `InputError` on bad input.
+    """
+
+    name: str
+    command: str
+    extensions: tuple[str, ...]
+    recognises: Callable[[str], bool]
+    load: Callable[[Source, Mapping[str, str]], Goal]
+    options: tuple[Option, ...] = ()

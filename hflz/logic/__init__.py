@@ -1,0 +1,1 @@
+"""HFL(Z): types, formulas and equation systems."""

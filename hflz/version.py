@@ -1,0 +1,3 @@
+"""The version of hflz."""
+
+VERSION = "0.1.0"
