@@ -212,7 +212,7 @@ def lam(params: Sequence[Variable], body: Formula) -> Formula:
 
 def app(head: Formula, args: Sequence[Argument]) -> Formula:
     if isinstance(head, App):
-        head, args = head.head, [*head.args, *args]
+        return App.intern(head.head, (*head.args, *args))
     return App.intern(head, tuple(args)) if args else head
 
 

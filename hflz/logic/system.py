@@ -75,7 +75,7 @@ class System(NamedTuple):
 
     @property
     def alternation_depth(self) -> int:
-        """0 without recursion; otherwise the longest chain of nested μ and ν that alternate and depend on each other."""
+        """0 without recursion; else the longest chain of nested μ and ν that alternate and depend on each other."""
         return max((nest.depth for nest in self.nests()), default=0)
 
     def nests(self) -> list["Nest"]:

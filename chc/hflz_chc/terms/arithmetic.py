@@ -130,12 +130,12 @@ def compare(op: str, left: Term, right: Term) -> Term:
     first = coefficients[min(coefficients, key=order)]
     sign = -1 if op == "=" and first < 0 else 1
     if sort is REAL:
-        unit = Fraction(sign * abs(first))
+        unit = sign * abs(Fraction(first))
         coefficients, bound = {base: value / unit for base, value in coefficients.items()}, bound / unit
     else:
         if op == "<":
             op, bound = "<=", bound - 1
-        divisor = sign * gcd(*map(int, coefficients.values()))
+        divisor = sign * gcd(*[int(value) for value in coefficients.values()])
         if op == "=" and bound % divisor:
             return FALSE
         if divisor != 1:

@@ -5,7 +5,7 @@ from collections.abc import Hashable
 from typing import Any, NoReturn, Self
 from weakref import WeakValueDictionary
 
-_table: WeakValueDictionary[Hashable, Any] = WeakValueDictionary()
+_table: WeakValueDictionary[object, Any] = WeakValueDictionary()
 _lock = threading.RLock()
 
 
@@ -21,12 +21,13 @@ class Interned:
     def intern(cls, *fields: Hashable) -> Self:
         key = (cls, fields)
         value: Self | None = _table.get(key)
-        if value is None:
-            value = cls()
-            value._fill(*fields)
-            with _lock:
-                value = _table.setdefault(key, value)
-        return value
+        if value is not None:
+            return value
+        value = cls()
+        value._fill(*fields)
+        with _lock:
+            winner: Self = _table.setdefault(key, value)
+        return winner
 
     def __copy__(self) -> Self:
         return self

@@ -46,7 +46,8 @@ class Term(Interned):
 
     def _fill(self, op: str, sort: Sort, args: tuple["Term", ...], data: Hashable) -> None:
         self.op, self.sort, self.args, self.data = op, sort, args, data
-        label = hash(data) if op == "const" else crc32((op if data is None else ascii(data)).encode())
+        spelling = op if data is None else data.name if isinstance(data, Predicate) else data
+        label = hash(data) if op == "const" else crc32(ascii(spelling).encode())
         self.rank = hash((label, *[arg.rank for arg in args]))
         self.size = 1 + sum([arg.size for arg in args])
 
