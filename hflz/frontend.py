@@ -52,7 +52,9 @@ class Goal(ABC):
     """The options from which `Frontend.load` builds this goal again. Certificates store them."""
 
     wants_explanation: bool = False
-    """The input itself asks for what `--explain` prints."""
+    """The input itself asks for what `--explain` prints, should the goal hold."""
+
+    no_explanation: str = "no explanation was ready in time"
 
     @abstractmethod
     def views(self) -> Sequence[View]:

@@ -48,3 +48,16 @@ class Derivation(NamedTuple):
 
 
 ClauseEvidence = Model | Derivation
+
+
+class Fact(NamedTuple):
+    """A ground atom, or `None` for a query's head, and the earlier facts from which some clause gives it."""
+
+    atom: Term | None
+    premises: tuple[int, ...]
+
+
+class Trace(NamedTuple):
+    """The outline of a derivation, as an engine finds it. The last fact has no atom."""
+
+    facts: Sequence[Fact]

@@ -3,7 +3,20 @@
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
-from hflz.logic.formulas import Formula, Lambda, Modal, Ref, Variable, app, lam, ref, subformulas, type_of, variable
+from hflz.logic.formulas import (
+    Formula,
+    Lambda,
+    Modal,
+    Quantifier,
+    Ref,
+    Variable,
+    app,
+    lam,
+    ref,
+    subformulas,
+    type_of,
+    variable,
+)
 from hflz.logic.types import predicate_type
 from hflz_chc.graphs import cycles
 from hflz_chc.terms import Names
@@ -62,6 +75,15 @@ class System(NamedTuple):
     def calls(self) -> dict[str, list[str]]:
         """The names that each equation mentions, in the order of the equations."""
         return {each.name: mentioned(each.body) for each in self.equations}
+
+    def unused_names(self) -> Names:
+        """A supply of names that no variable of the system has."""
+        bound = [param for each in self.equations for param in each.params]
+        for part in self.subformulas():
+            bound += (
+                part.params if isinstance(part, Lambda) else [part.variable] if isinstance(part, Quantifier) else []
+            )
+        return Names(each.name for each in bound)
 
     @property
     def is_modal(self) -> bool:

@@ -1,0 +1,33 @@
+"""From a partial model to a definition of every predicate."""
+
+from hflz_chc.clauses import Clause, ClauseSet
+from hflz_chc.evidence import Model, instance, parameters
+from hflz_chc.graphs import components
+from hflz_chc.passes.equalities import solve_equalities
+from hflz_chc.smt.solver import eliminate_quantifiers
+from hflz_chc.terms import Predicate, Term, all_equal, and_, free_variables, or_, quantifier, var
+
+_MILLISECONDS = 500
+
+
+def complete(problem: ClauseSet, model: Model) -> dict[Predicate, Term]:
+    """Give each undefined predicate its least solution, without quantifiers where Z3 removes them quickly."""
+    definitions = dict(model.definitions)
+    by_head = problem.by_head()
+    for group in components({head: body for head, body in problem.dependencies().items() if head not in definitions}):
+        predicate = group[0]
+        if predicate is not None:
+            cases = [_image(problem.clauses[position], definitions) for position in by_head[predicate]]
+            definitions[predicate] = or_(cases)
+    return {predicate: definitions[predicate] for predicate in problem.predicates}
+
+
+def _image(clause: Clause, definitions: dict[Predicate, Term]) -> Term:
+    clause = clause.substitute({each: var(f"y{i}", each.sort) for i, each in enumerate(clause.variables())})
+    assert clause.head is not None
+    params = parameters(clause.head.predicate)
+    premises = [instance(definitions[atom.predicate], atom) for atom in clause.body]
+    body = and_([all_equal(params, clause.head.args), clause.constraint, *premises])
+    body = solve_equalities(Clause((), body, None), keep=params).constraint
+    hidden = [variable for variable in free_variables(body) if variable not in params]
+    return eliminate_quantifiers(quantifier("exists", hidden, body), _MILLISECONDS) if hidden else body

@@ -1,0 +1,168 @@
+"""Guess and check: the strongest invariant that a family of guesses can express.
+
+Every predicate starts empty. While some clause derives a point outside the guess for its head, the guess grows to
+take it in, as in Houdini. The guess is a `Hull` for the whole predicate, and in later stages one more for each side of
+the conditions that the clauses test. Each stage builds on what the earlier ones proved, and shares it.
+"""
+
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
+from math import lcm
+from typing import NamedTuple
+
+from hflz_chc.clauses import Clause, ClauseSet
+from hflz_chc.engines.engine import Session
+from hflz_chc.engines.hull import Hull, Point, Space
+from hflz_chc.engines.mining import mine
+from hflz_chc.evidence import Model, Trace, Undecided, instance, parameters
+from hflz_chc.graphs import components
+from hflz_chc.smt.solver import Solver
+from hflz_chc.terms import BOOL, INT, TRUE, Predicate, Term, and_, ge, implies, le, not_, or_, subterms
+
+_SETTINGS = {"rlimit": 3_000_000}
+
+
+class _Stage(NamedTuple):
+    """Split by up to `guards` conditions, one at a time or `together`. Bound `±x ±y` for up to `pairs` integers."""
+
+    guards: int = 0
+    together: bool = False
+    pairs: int = 0
+    congruences: bool = False
+    squares: bool = False
+
+
+def _stages(problem: ClauseSet) -> Iterator[_Stage]:
+    parts = subterms(term for clause in problem.clauses for term in (clause.constraint, *clause.atoms))
+    yield _Stage(pairs=12)
+    yield _Stage(guards=4, together=True, pairs=5)
+    yield _Stage(pairs=6, congruences=True)
+    if any(part.op == "*" and part.args[0].op != "const" for part in parts):
+        yield _Stage(squares=True)
+    yield _Stage(guards=12, pairs=0)
+    yield _Stage(guards=8, together=True, pairs=7, congruences=any(part.op in ("mod", "div") for part in parts))
+    yield _Stage(guards=30, pairs=7)
+
+
+def guess(problem: ClauseSet, session: Session) -> Model | Trace:
+    tests = mine(problem)
+    modulus = _modulus(problem)
+    known = dict.fromkeys(problem.predicates, TRUE)
+    for stage in _stages(problem):
+        with suppress(Undecided):
+            guesses = {each: _Guess(each, tests[each], stage, modulus) for each in problem.predicates}
+            _saturate(problem, known, guesses)
+            proved = {each: and_(_irredundant(known[each], guesses[each].lemmas())) for each in problem.predicates}
+            known = {each: and_([known[each], proved[each]]) for each in problem.predicates}
+            if not any(_solver(clause, known).satisfiable() for clause in problem.clauses if clause.head is None):
+                return Model(known)
+            if any(lemmas is not TRUE for lemmas in proved.values()):
+                session.share(problem, proved)
+    raise Undecided("no guessed invariant is strong enough")
+
+
+def _modulus(problem: ClauseSet) -> int:
+    """A multiple of every modulus worth trying: the divisors, factors and increments in the clauses."""
+    found = {2}
+    for clause in problem.clauses:
+        for part in subterms([clause.constraint, *clause.atoms]):
+            if part.op in ("mod", "div", "+", "*") and part.sort is INT:
+                found.update(abs(arg.data) for arg in part.args if arg.op == "const" and arg.data)
+    return lcm(*sorted(found)[:8])
+
+
+class _Guess:
+    """A predicate is cut into regions in several ways. Each region that holds a point has a hull."""
+
+    def __init__(self, predicate: Predicate, tests: Sequence[Term], stage: _Stage, modulus: int) -> None:
+        self.params = parameters(predicate)
+        self.space = Space(self.params, tests, stage.pairs, modulus if stage.congruences else 1, stage.squares)
+        guards = list(dict.fromkeys([*tests, *[each for each in self.params if each.sort is BOOL]]))[: stage.guards]
+        cuts = [[le(*g.args), ge(*g.args)] if g.op == "=" and g.args[0].sort is INT else [g] for g in guards]
+        self._cuts = [[side for cut in cuts for side in cut]] if stage.together or not cuts else cuts
+        self.observed = [*self.space.dimensions, *self.space.flags, *[side for cut in self._cuts for side in cut]]
+        self._hulls: list[dict[Term, Hull]] = [{} for _ in self._cuts]
+        self._formulas: dict[Hull, Term] = {}
+
+    def add(self, values: Sequence[int]) -> None:
+        """`values` are those of the `observed` terms."""
+        numbers, flags = len(self.space.dimensions), len(self.space.flags)
+        point = Point(self.space, values[:numbers], [bool(each) for each in values[numbers : numbers + flags]])
+        sides = iter(values[numbers + flags :])
+        for cut, hulls in zip(self._cuts, self._hulls, strict=True):
+            region = and_([side if next(sides) else not_(side) for side in cut])
+            if region not in hulls:
+                hulls[region] = Hull(self.space, point)
+            elif not hulls[region].add(point):
+                continue
+            self._formulas[hulls[region]] = and_([region, *hulls[region].facts()])
+
+    def formula(self) -> Term:
+        return and_(or_(self._formulas[hull] for hull in hulls.values()) for hulls in self._hulls)
+
+    def lemmas(self) -> Iterator[Term]:
+        for hulls in self._hulls:
+            yield or_(hulls)
+        for hulls in self._hulls:
+            for region, hull in hulls.items():
+                yield from (implies(region, fact) for fact in hull.facts())
+
+
+def _solver(clause: Clause, known: Mapping[Predicate, Term]) -> Solver:
+    solver = Solver(_SETTINGS)
+    solver.add([clause.constraint])
+    for atom in clause.body:
+        solver.add_instance(known[atom.predicate], parameters(atom.predicate), atom.args)
+    return solver
+
+
+def _saturate(problem: ClauseSet, known: Mapping[Predicate, Term], guesses: Mapping[Predicate, _Guess]) -> None:
+    """Grow the guesses until they satisfy every clause that has a head."""
+    by_head = problem.by_head()
+    for group in components(problem.dependencies()):
+        rules = [_Rule(problem.clauses[i], known, guesses) for each in group if each is not None for i in by_head[each]]
+        rules.sort(key=lambda rule: sum(atom.predicate in group for atom in rule.clause.body))
+        pending = dict.fromkeys(rules)
+        while pending:
+            rule = next(iter(pending))
+            del pending[rule]
+            if rule.grow():
+                target = rule.clause.target
+                pending.update({each: None for each in rules if any(a.predicate == target for a in each.clause.body)})
+                pending[rule] = None
+
+
+class _Rule:
+    def __init__(self, clause: Clause, known: Mapping[Predicate, Term], guesses: Mapping[Predicate, _Guess]) -> None:
+        assert clause.head is not None
+        self.clause, self._head, self._guesses = clause, clause.head, guesses
+        self._solver = _solver(clause, known)
+        self._observed = [instance(term, clause.head) for term in guesses[clause.head.predicate].observed]
+
+    def grow(self) -> bool:
+        """Add one point that the clause derives and the guess lacks, if there is one."""
+        solver, target = self._solver, self._guesses[self._head.predicate]
+        with solver.scope():
+            for atom in self.clause.body:
+                premise = self._guesses[atom.predicate]
+                solver.add_instance(premise.formula(), premise.params, atom.args)
+            before = target.formula()
+            solver.add_instance(not_(before), target.params, self._head.args)
+            if not solver.satisfiable():
+                return False
+            target.add([solver.integer(term) for term in self._observed])
+        if target.formula() is before:
+            raise Undecided("Z3's model does not fit the query")
+        return True
+
+
+def _irredundant(known: Term, lemmas: Iterator[Term]) -> list[Term]:
+    """The lemmas that do not follow from those before them."""
+    solver = Solver(_SETTINGS)
+    solver.add([known])
+    kept = []
+    for lemma in dict.fromkeys(lemmas):
+        if solver.satisfiable([not_(lemma)]):
+            solver.add([lemma])
+            kept.append(lemma)
+    return kept

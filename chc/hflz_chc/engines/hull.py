@@ -1,0 +1,148 @@
+"""A numeric abstract domain: the equalities, bounds, congruences and truth values that a set of points shares."""
+
+from bisect import bisect_left
+from collections.abc import Iterator, Sequence
+from itertools import combinations, combinations_with_replacement
+from math import gcd, inf
+
+from hflz_chc.terms import BOOL, INT, Term, eq, from_linear, le, linear, mod, mul, not_, num
+
+Form = tuple[tuple[int, int], ...]
+"""A linear combination of dimensions, as (index, coefficient) pairs."""
+
+_SMALL = (-2, -1, 0, 1, 2)
+_EXACT_RAISES = 1
+
+
+class Space:
+    """What is observed of a predicate: integer `dimensions`, Boolean `flags`, and linear `forms` to bound.
+
+    Each form comes with its negation, and has a ladder of the values at which its upper bound may rest.
+    """
+
+    def __init__(self, params: Sequence[Term], tests: Sequence[Term], pairs: int, modulus: int, squares: bool) -> None:
+        integers = [param for param in params if param.sort is INT]
+        self.modulus = modulus
+        self.flags = list(
+            dict.fromkeys([*[p for p in params if p.sort is BOOL], *[t for t in tests if not _is_bound(t)]])
+        )
+        self._index = {param: i for i, param in enumerate(integers)}
+        ladders: dict[Form, set[int]] = {}
+
+        def admit(form: Form, rungs: Sequence[int]) -> None:
+            ladders.setdefault(form, set(_SMALL)).update(rungs)
+            ladders.setdefault(tuple((i, -c) for i, c in form), set(_SMALL)).update(-rung for rung in rungs)
+
+        for i in range(len(integers)):
+            admit(((i, 1),), ())
+        for test in tests:
+            if test.op in ("<=", "=") and test.args[0].sort is INT:
+                coefficients, _ = linear((1, test.args[0]))
+                form = sorted((self._index.setdefault(b, len(self._index)), int(c)) for b, c in coefficients.items())
+                admit(tuple(form), [test.args[1].data + step for step in (-1, 0, 1, 2)])
+        for i, j in combinations(range(len(integers)), 2) if len(integers) <= pairs else ():
+            admit(((i, 1), (j, -1)), ())
+            admit(((i, 1), (j, 1)), ())
+        for left, right in combinations_with_replacement(integers, 2) if squares else ():
+            self._index.setdefault(mul(left, right), len(self._index))
+        self.dimensions = list(self._index)
+        self.forms = list(ladders)
+        self.position = {form: i for i, form in enumerate(self.forms)}
+        self.ladders = [[*sorted(ladder), inf] for ladder in ladders.values()]
+        self._bounds: dict[tuple[int, float], Term] = {}
+
+    def term(self, form: Form) -> Term:
+        return from_linear({self.dimensions[i]: coefficient for i, coefficient in form if coefficient}, 0, INT)
+
+    def bound(self, position: int, value: float) -> Term:
+        if (position, value) not in self._bounds:
+            self._bounds[position, value] = le(self.term(self.forms[position]), num(int(value)))
+        return self._bounds[position, value]
+
+
+def _is_bound(test: Term) -> bool:
+    return test.op == "<=" and test.args[0].sort is INT
+
+
+class Point:
+    def __init__(self, space: Space, values: Sequence[int], flags: Sequence[bool]) -> None:
+        self.values, self.flags = values, flags
+        self.forms = [sum([values[i] * coefficient for i, coefficient in form]) for form in space.forms]
+
+
+class Hull:
+    """Grows with each point, and only finitely often."""
+
+    def __init__(self, space: Space, point: Point) -> None:
+        self._space, self._first = space, point
+        count = len(point.values)
+        self._equalities = [[int(i == j) for j in range(count)] for i in range(count)]
+        """Each row times (point - first point) is zero."""
+        self._upper: list[float] = list(point.forms)
+        self._raises = [0] * len(point.forms)
+        self._spread = [0] * len(point.forms)
+        """The gcd of each form's differences from the first point."""
+        self._flags = dict(enumerate(point.flags))
+
+    def add(self, point: Point) -> bool:
+        """True if the hull has grown."""
+        grown = self._add_to_equalities([new - old for new, old in zip(point.values, self._first.values, strict=True)])
+        for i, value in enumerate(point.forms):
+            if value > self._upper[i]:
+                ladder = self._space.ladders[i]
+                self._raises[i] += 1
+                rung = ladder[bisect_left(ladder, value)]
+                self._upper[i] = value if self._raises[i] <= _EXACT_RAISES else rung
+                grown = True
+            if self._spread[i] != 1 and value != self._first.forms[i]:
+                spread = gcd(self._spread[i], self._space.modulus, value - self._first.forms[i])
+                grown |= spread != self._spread[i]
+                self._spread[i] = spread
+        flags = {i: value for i, value in self._flags.items() if point.flags[i] == value}
+        grown |= len(flags) < len(self._flags)
+        self._flags = flags
+        return grown
+
+    def _add_to_equalities(self, offset: list[int]) -> bool:
+        errors = [sum([c * x for c, x in zip(row, offset, strict=True) if c]) for row in self._equalities]
+        violated = [i for i, error in enumerate(errors) if error]
+        if not violated:
+            return False
+        pivot = violated.pop(0)
+        for i in violated:
+            row = [
+                errors[pivot] * a - errors[i] * b
+                for a, b in zip(self._equalities[i], self._equalities[pivot], strict=True)
+            ]
+            divisor = gcd(*row)
+            self._equalities[i] = [entry // divisor for entry in row]
+        del self._equalities[pivot]
+        return True
+
+    def facts(self) -> Iterator[Term]:
+        """Simple ones first, and without those that plainly follow from others."""
+        space, first = self._space, self._first
+        for row in self._equalities:
+            yield eq(space.term(tuple(enumerate(row))), num(sum(c * x for c, x in zip(row, first.values, strict=True))))
+        for i, form in enumerate(space.forms):
+            if not self._spread[i]:
+                continue
+            singles = [space.position.get((part,)) for part in form] if len(form) > 1 else [None]
+            known = [each for each in singles if each is not None] if None not in singles else []
+            if self._upper[i] != inf and not (
+                known and _total([self._upper[each] for each in known]) <= self._upper[i]
+            ):
+                yield space.bound(i, self._upper[i])
+            spread = self._spread[i]
+            if (
+                spread > 1
+                and form[0][1] > 0
+                and not (known and all(self._spread[each] % spread == 0 for each in known))
+            ):
+                yield eq(mod(space.term(form), num(spread)), num(first.forms[i] % spread))
+        for i, value in self._flags.items():
+            yield space.flags[i] if value else not_(space.flags[i])
+
+
+def _total(bounds: list[float]) -> float:
+    return inf if inf in bounds else sum(bounds)

@@ -1,0 +1,83 @@
+"""The conditions that the clauses test, restated over each predicate's parameters."""
+
+from collections.abc import Iterable
+
+from hflz_chc.clauses import Clause, ClauseSet
+from hflz_chc.evidence import instance, parameters
+from hflz_chc.terms import (
+    BOOL,
+    INT,
+    QUANTIFIERS,
+    Predicate,
+    Term,
+    free_variables,
+    linear,
+    mul,
+    not_,
+    num,
+    sub,
+    substitute,
+    subterms,
+)
+from hflz_chc.terms.arithmetic import order
+
+_ROUNDS = 3
+_LARGEST = 40
+_MOST = 60
+
+
+def mine(problem: ClauseSet) -> dict[Predicate, list[Term]]:
+    """For each predicate: its own clauses' conditions first, then those that reach it from its neighbours."""
+    found: dict[Predicate, dict[Term, None]] = {each: {} for each in problem.predicates}
+    views = [[(atom, _inverse(atom)) for atom in clause.atoms] for clause in problem.clauses]
+    for clause, atoms in zip(problem.clauses, views, strict=True):
+        tests = conditions(clause)
+        for atom, inverse in atoms:
+            _restate(tests, inverse, found[atom.predicate])
+    for _ in range(_ROUNDS):
+        for atoms in views:
+            for source, _ in atoms:
+                others = [(atom, inverse) for atom, inverse in atoms if atom.predicate != source.predicate]
+                tests = [instance(test, source) for test in found[source.predicate]] if others else []
+                for atom, inverse in others:
+                    _restate(tests, inverse, found[atom.predicate])
+    return {predicate: list(tests) for predicate, tests in found.items()}
+
+
+def conditions(clause: Clause) -> list[Term]:
+    """The Boolean subterms that are not built from other Booleans."""
+    return [
+        part
+        for part in subterms([clause.constraint, *clause.atoms], opaque=QUANTIFIERS)
+        if part.sort is BOOL
+        and part.op not in ("const", "apply", *QUANTIFIERS)
+        and all(arg.sort is not BOOL for arg in part.args)
+    ]
+
+
+def _inverse(atom: Term) -> dict[Term, Term]:
+    """The clause's variables in terms of the parameters, where an argument is a variable or one plus a constant."""
+    pairs = list(zip(parameters(atom.predicate), atom.args, strict=True))
+    inverse = {arg: param for param, arg in reversed(pairs) if arg.op == "var"}
+    for param, arg in pairs:
+        coefficients, constant = linear((1, arg)) if arg.sort is INT else ({}, 0)
+        for base, factor in coefficients.items():
+            if len(coefficients) == 1 and base.op == "var" and abs(factor) == 1:
+                inverse.setdefault(base, mul(num(factor), sub(param, num(constant))))
+    return inverse
+
+
+def _restate(tests: Iterable[Term], inverse: dict[Term, Term], found: dict[Term, None]) -> None:
+    for test in tests:
+        if len(found) < _MOST and test.size <= _LARGEST and all(each in inverse for each in free_variables(test)):
+            restated = substitute(test, inverse)
+            if restated.op != "const" and all(part.op != "ite" for part in subterms([restated])):
+                found[_positive(restated)] = None
+
+
+def _positive(test: Term) -> Term:
+    """One representative for a condition and its negation."""
+    if test.op in ("<=", "<"):
+        coefficients, _ = linear((1, test.args[0]))
+        return test if coefficients[min(coefficients, key=order)] > 0 else not_(test)
+    return test.args[0] if test.op == "not" else test

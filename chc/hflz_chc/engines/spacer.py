@@ -1,0 +1,35 @@
+"""Spacer as an engine."""
+
+from hflz_chc.clauses import ClauseSet
+from hflz_chc.engines.engine import Session
+from hflz_chc.evidence import Model, Trace, instance
+from hflz_chc.smt.context import Settings
+from hflz_chc.smt.fixedpoint import run_spacer
+from hflz_chc.terms import TRUE, and_
+
+GLOBAL: Settings = {
+    "spacer.global": True,
+    "spacer.expand_bnd": True,
+    "spacer.q3.use_qgen": True,
+    "spacer.ground_pobs": False,
+    "spacer.mbqi": False,
+    "xform.tail_simplifier_pve": False,
+}
+"""Global guidance and quantified lemmas, as HoPDR runs Spacer."""
+
+OLD_CORES: Settings = {"spacer.iuc": 0}
+
+
+def spacer(problem: ClauseSet, session: Session, settings: Settings) -> Model | Trace:
+    """Every body assumes the invariants that other engines have proved so far."""
+    known = session.invariants(problem)
+    stronger = [
+        clause._replace(
+            constraint=and_([clause.constraint, *[instance(known.get(a.predicate, TRUE), a) for a in clause.body]])
+        )
+        for clause in problem.clauses
+    ]
+    answer = run_spacer(problem._replace(clauses=tuple(stronger)), {"spacer.random_seed": session.seed, **settings})
+    if isinstance(answer, Trace):
+        return answer
+    return Model({each: and_([known.get(each, TRUE), body]) for each, body in answer.definitions.items()})

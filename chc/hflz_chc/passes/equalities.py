@@ -1,0 +1,105 @@
+"""Remove the variables that a clause's equalities define.
+
+P(x) ∧ y = x + 1 ∧ b ∧ (b ⇒ y < 9) ⇒ Q(y)    becomes    P(x) ∧ x < 8 ⇒ Q(x + 1)
+"""
+
+from collections.abc import Collection, Iterator
+
+from hflz_chc.clauses import Clause
+from hflz_chc.graphs import reachable
+from hflz_chc.terms import (
+    BOOL,
+    FALSE,
+    INT,
+    QUANTIFIERS,
+    REAL,
+    TRUE,
+    Term,
+    and_,
+    conjuncts,
+    eq,
+    free_variables,
+    from_linear,
+    linear,
+    not_,
+    rebuild,
+    substitute,
+)
+
+_ROUNDS = 12
+
+
+def solve_equalities(clause: Clause, keep: Collection[Term] = ()) -> Clause:
+    """An equivalent clause. Body atoms keep variables or constants as arguments wherever they have them."""
+    for _ in range(_ROUNDS):
+        parts = _split(conjuncts(clause.constraint))
+        clause = Clause(tuple(dict.fromkeys(clause.body)), and_(parts), clause.head)
+        if clause.constraint is FALSE:
+            break
+        inputs = {arg for atom in clause.body for arg in atom.args}
+        definitions: dict[Term, Term] = {}
+        uses: dict[Term, list[Term]] = {}
+        for part in parts:
+            for variable, value in _solutions(part):
+                if variable in definitions or variable in keep:
+                    continue
+                if variable in inputs and value.op != "const" and not (value.op == "var" and value in inputs):
+                    continue
+                needed = free_variables(value)
+                if variable not in reachable(uses, needed):
+                    definitions[variable], uses[variable] = value, needed
+                    break
+        if not definitions:
+            break
+        done: dict[Term, Term] = {}
+        clause = clause.substitute({variable: _resolve(variable, definitions, done) for variable in definitions})
+    return clause
+
+
+def _split(parts: list[Term]) -> list[Term]:
+    """Take equal constructors apart, and join opposite bounds into an equality."""
+    result: list[Term] = []
+    bounds = {part for part in parts if part.op == "<="}
+    stack = parts[::-1]
+    while stack:
+        part = stack.pop()
+        if part.op == "=" and part.args[0].op == part.args[1].op == "construct":
+            stack += map(eq, part.args[0].args, part.args[1].args)
+        elif part in bounds and not_(part) in bounds:
+            return [FALSE]
+        elif part in bounds and rebuild(part, part.args[::-1]) in bounds:
+            result.append(eq(*part.args))
+        else:
+            result.append(part)
+    return result
+
+
+def _solutions(part: Term) -> Iterator[tuple[Term, Term]]:
+    """The ways to read `part` as variable = value."""
+    negated = part.op == "not"
+    core = part.args[0] if negated else part
+    if core.op == "var":
+        yield core, FALSE if negated else TRUE
+    elif core.op != "=" or (negated and core.args[0].sort is not BOOL):
+        return
+    elif (sort := core.args[0].sort) in (INT, REAL):
+        coefficients, constant = linear((1, core.args[0]), (-1, core.args[1]))
+        for base, coefficient in coefficients.items():
+            if base.op == "var" and abs(coefficient) == 1:
+                rest = {other: -coefficient * value for other, value in coefficients.items() if other is not base}
+                yield base, from_linear(rest, -coefficient * constant, sort)
+    else:
+        for variable, value in core.args, core.args[::-1]:
+            if variable.op == "var":
+                yield variable, not_(value) if negated else value
+
+
+def _resolve(term: Term, definitions: dict[Term, Term], done: dict[Term, Term]) -> Term:
+    if term not in done:
+        if term in definitions:
+            done[term] = _resolve(definitions[term], definitions, done)
+        elif term.op in QUANTIFIERS:
+            done[term] = substitute(term, {free: _resolve(free, definitions, done) for free in free_variables(term)})
+        else:
+            done[term] = rebuild(term, [_resolve(arg, definitions, done) for arg in term.args])
+    return done[term]

@@ -1,0 +1,138 @@
+"""Resolve predicates away.
+
+x > 0 ⇒ P(x)   and   P(y) ∧ Q(y) ⇒ R(y)    become    y > 0 ∧ Q(y) ⇒ R(y)
+"""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from hflz_chc.clauses import Clause
+from hflz_chc.graphs import components
+from hflz_chc.passes.equalities import solve_equalities
+from hflz_chc.passes.reduction import Reduction
+from hflz_chc.terms import FALSE, Names, Predicate, Term, all_equal, and_, apply, or_, subterms
+
+
+class Inlining(NamedTuple):
+    """How far to go. `copies` bounds the term nodes that inlining one predicate may duplicate."""
+
+    copies: int
+    join: bool
+    """Join a predicate's clauses into one by disjunction when their bodies have the same predicates."""
+
+
+class Inliner:
+    """Lives through all rounds, to keep the inlined predicates free of cycles in the *original* clauses.
+
+    The checker unfolds them there, where a cycle still counts although its resolvent turned out unsatisfiable.
+    """
+
+    def __init__(self, reduction: Reduction, limits: Inlining) -> None:
+        self._reduction, self._limits = reduction, limits
+        self._names = Names(variable.name for clause in reduction.clauses for variable in clause.variables())
+        self._below: dict[str, set[str]] = {each.name: set() for each in reduction.original.predicates}
+        self._above: dict[str, set[str]] = {name: set() for name in self._below}
+        for clause in reduction.original.clauses:
+            for atom in clause.body if clause.head is not None else ():
+                assert clause.target is not None
+                self._below[clause.target.name].add(atom.predicate.name)
+                self._above[atom.predicate.name].add(clause.target.name)
+
+    def run(self) -> None:
+        problem = self._reduction.problem
+        self._defining: dict[Predicate | None, dict[Clause, None]] = {each: {} for each in (*problem.predicates, None)}
+        self._using: dict[Predicate, dict[Clause, None]] = {each: {} for each in problem.predicates}
+        for clause in problem.clauses:
+            self._add(clause)
+        order = [each for group in components(problem.dependencies()) for each in reversed(group) if each is not None]
+        # Chains go first, so that what is left to cut the cycles is where they meet.
+        for chains_only in True, False:
+            for predicate in order:
+                if predicate.name not in self._reduction.inlined:
+                    self._try(predicate, chains_only)
+        self._reduction.clauses = [clause for clauses in self._defining.values() for clause in clauses]
+
+    def _add(self, clause: Clause) -> None:
+        if clause.constraint is not FALSE:
+            self._defining[clause.target][clause] = None
+            for atom in clause.body:
+                self._using[atom.predicate][clause] = None
+
+    def _remove(self, clause: Clause) -> None:
+        del self._defining[clause.target][clause]
+        for atom in clause.body:
+            self._using[atom.predicate].pop(clause, None)
+
+    def _try(self, predicate: Predicate, chains_only: bool) -> None:
+        name = predicate.name
+        if name in self._below[name] or (chains_only and len(self._defining[predicate]) > 1 and not self._limits.join):
+            return
+        definitions, users = list(self._defining[predicate]), list(self._using[predicate])
+        cases = self._joined(definitions) if self._limits.join else definitions
+        if (chains_only and len(cases) > 1) or not self._pays(predicate, cases, users):
+            return
+        for clause in (*definitions, *users):
+            self._remove(clause)
+        for user in users:
+            resolvents = [user._replace(body=tuple(atom for atom in user.body if atom.predicate != predicate))]
+            for atom in user.body:
+                if atom.predicate == predicate:
+                    resolvents = [self._resolve(each, atom, case) for each in resolvents for case in cases]
+            for resolvent in resolvents:
+                self._add(solve_equalities(resolvent))
+        self._reduction.inlined.add(name)
+        for upper in self._above[name]:
+            self._below[upper] = self._below[upper] - {name} | self._below[name]
+        for lower in self._below[name]:
+            self._above[lower] = self._above[lower] - {name} | self._above[name]
+
+    def _pays(self, predicate: Predicate, cases: Sequence[Clause], users: Sequence[Clause]) -> bool:
+        counts = [sum(atom.predicate == predicate for atom in user.body) for user in users]
+        if not cases or not users or (len(cases) == 1 and counts == [1]):
+            return True
+        resolvents = [len(cases) ** count for count in counts]
+        widest = max(len(case.body) for case in cases)
+        if sum(resolvents) > len(cases) + len(users) or (widest > 1 and max(counts) > 1):
+            return False
+        copied = (sum(counts) - 1) * sum(map(_size, cases))
+        copied += sum((times - 1) * _size(user) for times, user in zip(resolvents, users, strict=True) if times > 1)
+        return copied <= self._limits.copies
+
+    def _resolve(self, user: Clause, atom: Term, definition: Clause) -> Clause:
+        assert definition.head is not None
+        copy = self._copy(definition, [(definition.head, atom)])
+        return Clause((*copy.body, *user.body), and_([copy.constraint, user.constraint]), user.head)
+
+    def _copy(self, clause: Clause, links: Sequence[tuple[Term, Term]]) -> Clause:
+        """The clause over fresh variables, with the first atom of each link made equal to the second."""
+        renaming: dict[Term, Term] = {}
+        for written, wanted in links:
+            for arg, value in zip(written.args, wanted.args, strict=True):
+                if arg.op == "var":
+                    renaming.setdefault(arg, value)
+        for variable in clause.variables():
+            if variable not in renaming:
+                renaming[variable] = self._names.variable("v", variable.sort)
+        copy = clause.substitute(renaming)
+        renamed = dict(zip(clause.atoms, copy.atoms, strict=True))
+        equalities = [all_equal(renamed[written].args, wanted.args) for written, wanted in links]
+        return copy._replace(constraint=and_([*equalities, copy.constraint]))
+
+    def _joined(self, definitions: Sequence[Clause]) -> list[Clause]:
+        groups: dict[tuple[Predicate, ...], list[Clause]] = {}
+        for clause in definitions:
+            body = tuple(sorted(clause.body, key=lambda atom: atom.predicate.name))
+            groups.setdefault(tuple(atom.predicate for atom in body), []).append(clause._replace(body=body))
+        return [group[0] if len(group) == 1 else self._join(group) for group in groups.values()]
+
+    def _join(self, group: Sequence[Clause]) -> Clause:
+        shared = [
+            apply(atom.predicate, [self._names.variable("v", sort) for sort in atom.predicate.sorts])
+            for atom in group[0].atoms
+        ]
+        cases = [self._copy(clause, list(zip(clause.atoms, shared, strict=True))).constraint for clause in group]
+        return Clause(tuple(shared[:-1]), or_(cases), shared[-1])
+
+
+def _size(clause: Clause) -> int:
+    return len(subterms([clause.constraint, *clause.atoms]))

@@ -1,0 +1,31 @@
+"""The passes in their order."""
+
+from hflz_chc.clauses import ClauseSet
+from hflz_chc.passes.arguments import merge_arguments, slice_arguments
+from hflz_chc.passes.division import remove_division
+from hflz_chc.passes.equalities import solve_equalities
+from hflz_chc.passes.inline import Inliner, Inlining
+from hflz_chc.passes.prune import prune
+from hflz_chc.passes.reduction import Reduction
+
+_ROUNDS = 4
+
+
+def preprocess(problem: ClauseSet, inlining: Inlining | None) -> Reduction:
+    """Calls no solver."""
+    reduction = Reduction(problem)
+    reduction.clauses = [solve_equalities(clause) for clause in reduction.clauses]
+    inliner = inlining and Inliner(reduction, inlining)
+    prune(reduction)
+    for _ in range(_ROUNDS):
+        before = reduction.problem.predicates
+        slice_arguments(reduction)
+        if inliner:
+            inliner.run()
+            prune(reduction)
+        merge_arguments(reduction)
+        prune(reduction)
+        if set(reduction.problem.predicates) == set(before):
+            break
+    reduction.clauses = [remove_division(clause) for clause in reduction.clauses]
+    return reduction

@@ -1,0 +1,72 @@
+"""A smaller set of clauses, and the way back to the original."""
+
+from collections.abc import Iterable, Mapping, Sequence
+
+from hflz_chc.clauses import Clause, ClauseSet
+from hflz_chc.evidence import ClauseEvidence, Model, Trace, parameters
+from hflz_chc.terms import FALSE, Predicate, Term, and_, apply, substitute
+
+
+class Reduction:
+    """Passes change `clauses` and record here what they did to each predicate, which keeps its name throughout.
+
+    A predicate that is gone was either `inlined`, and then stays undefined in a model, or was given a value.
+    """
+
+    def __init__(self, original: ClauseSet) -> None:
+        self.original = original
+        self.clauses = list(original.clauses)
+        self.inlined: set[str] = set()
+        self.kept = {each.name: list(range(len(each.sorts))) for each in original.predicates}
+        """The positions, among the original's, of the arguments that are left."""
+        self._originals = {each.name: each for each in original.predicates}
+        self._facts: dict[str, list[Term]] = {each.name: [] for each in original.predicates}
+
+    @property
+    def problem(self) -> ClauseSet:
+        return ClauseSet.of(self.clauses)
+
+    def note(self, predicate: Predicate, fact: Term) -> None:
+        """Record that the clauses now take `fact`, over the parameters of `predicate`, for granted."""
+        self._facts[predicate.name].append(self._widen(predicate, fact))
+
+    def note_empty(self, predicates: Iterable[Predicate]) -> None:
+        for predicate in predicates:
+            self.note(predicate, FALSE)
+
+    def keep_arguments(self, positions: Mapping[Predicate, Sequence[int]]) -> None:
+        """Drop the other arguments of these predicates."""
+        smaller = {old: Predicate(old.name, tuple(old.sorts[i] for i in kept)) for old, kept in positions.items()}
+
+        def cut(atom: Term) -> Term:
+            old = atom.predicate
+            return apply(smaller[old], [atom.args[i] for i in positions[old]]) if old in smaller else atom
+
+        for old, kept in positions.items():
+            self.kept[old.name] = [self.kept[old.name][i] for i in kept]
+        self.clauses = [
+            Clause(tuple(map(cut, clause.body)), clause.constraint, clause.head and cut(clause.head))
+            for clause in self.clauses
+        ]
+
+    def back(self, answer: Model | Trace) -> ClauseEvidence:
+        """Turn an answer about `problem` into evidence about `original`."""
+        if isinstance(answer, Trace):
+            from hflz_chc.passes.replay import replay
+
+            return replay(self.original, self.inlined, self.kept, answer)
+        found = {each.name: self._widen(each, body) for each, body in answer.definitions.items()}
+        undefined = self.inlined | {each.name for each in self.problem.predicates if each.name not in found}
+        return Model(
+            {
+                predicate: and_([*self._facts[name], *([found[name]] if name in found else [])])
+                for name, predicate in self._originals.items()
+                if name not in undefined
+            }
+        )
+
+    def _widen(self, predicate: Predicate, body: Term) -> Term:
+        full = parameters(self._originals[predicate.name])
+        return substitute(
+            body, dict(zip(parameters(predicate), [full[i] for i in self.kept[predicate.name]], strict=True))
+        )

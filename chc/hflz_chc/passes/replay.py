@@ -1,0 +1,77 @@
+"""Fill in a trace of reduced clauses: the original clauses, their variables, and the inferences that were inlined."""
+
+from collections.abc import Container, Mapping, Sequence
+from typing import NamedTuple
+
+from hflz_chc.clauses import ClauseSet
+from hflz_chc.evidence import Derivation, Inference, Trace, Undecided
+from hflz_chc.expansion import Expansion, Instance, Node
+from hflz_chc.smt.solver import Solver
+from hflz_chc.terms import BOOL, Term, all_equal, apply, implies, or_, var
+
+
+class _Step(NamedTuple):
+    """Every way to derive one predicate from those that were not inlined. A leaf is an atom and its switch."""
+
+    solver: Solver
+    roots: list[Instance]
+    leaves: dict[Term, Term]
+
+
+def replay(problem: ClauseSet, inlined: Container[str], kept: Mapping[str, Sequence[int]], trace: Trace) -> Derivation:
+    """Goes from the facts upwards, since any value of a dropped argument can be extended to the next fact."""
+    by_name = {None if target is None else target.name: clauses for target, clauses in problem.by_head().items()}
+    steps: dict[str | None, _Step] = {}
+    inferences: list[Inference] = []
+    derived: list[tuple[Term | None, int]] = []
+    for fact in trace.facts:
+        name = None if fact.atom is None else fact.atom.predicate.name
+        if name not in steps:
+            steps[name] = _encode(problem, inlined, by_name[name])
+        solver, roots, leaves = steps[name]
+        known = {atom: index for atom, index in (derived[premise] for premise in fact.premises) if atom is not None}
+        demands = [
+            implies(switch, or_(all_equal(leaf.args, atom.args) for atom in known if atom.predicate == leaf.predicate))
+            for leaf, switch in leaves.items()
+        ]
+        for root in roots:
+            if fact.atom is not None and root.head is not None:
+                visible = [root.head.args[i] for i in kept[fact.atom.predicate.name]]
+                demands.append(implies(root.chosen, all_equal(visible, fact.atom.args)))
+        with solver.scope(demands):
+            if not solver.satisfiable():
+                raise Undecided("the counterexample does not replay on the original clauses")
+            root = next(root for root in roots if solver.holds(root.chosen))
+            index = _extract(solver, root, known, inferences)
+            head = root.head and apply(root.head.predicate, [solver.value(arg) for arg in root.head.args])
+        derived.append((head, index))
+    return Derivation(inferences)
+
+
+def _encode(problem: ClauseSet, inlined: Container[str], positions: list[int]) -> _Step:
+    leaves: dict[Term, Term] = {}
+
+    def switch(atom: Term) -> Term:
+        return leaves.setdefault(atom, var(f"leaf!{len(leaves)}", BOOL))
+
+    expansion = Expansion(problem, lambda predicate: predicate.name in inlined, switch)
+    roots = [expansion.root(position) for position in positions]
+    expansion.finish()
+    solver = Solver()
+    solver.add([or_(root.chosen for root in roots), *expansion.take_constraints()])
+    return _Step(solver, roots, leaves)
+
+
+def _extract(solver: Solver, instance: Instance, known: Mapping[Term, int], inferences: list[Inference]) -> int:
+    premises = []
+    for premise in instance.premises:
+        if isinstance(premise, Node):
+            chosen = next(each for each in premise.instances if solver.holds(each.chosen))
+            premises.append(_extract(solver, chosen, known, inferences))
+        else:
+            alike = [atom for atom in known if atom.predicate == premise.predicate]
+            matching = (atom for atom in alike if len(alike) == 1 or solver.holds(all_equal(atom.args, premise.args)))
+            premises.append(known[next(matching)])
+    values = {variable: solver.value(copy) for variable, copy in instance.renaming.items()}
+    inferences.append(Inference(instance.clause, values, tuple(premises)))
+    return len(inferences) - 1

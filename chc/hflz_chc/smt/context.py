@@ -1,0 +1,179 @@
+"""The process's Z3 context, and terms on their way into it."""
+
+from collections.abc import Callable, Mapping, Sequence
+from functools import cache
+from typing import Any
+
+from z3 import z3core as z3
+from z3.z3types import Ast
+from z3.z3types import Sort as Z3Sort
+
+from hflz_chc.smtlib.printer import print_datatypes, print_sort, print_term
+from hflz_chc.terms import BOOL, INT, QUANTIFIERS, REAL, Predicate, Sort, Term, datatype_groups, subterms, var
+from hflz_chc.terms.term import node
+
+Handle = Any
+"""A pointer to an object of Z3's."""
+
+Settings = Mapping[str, bool | int | str]
+
+_FIXED: dict[str, Callable[..., Handle]] = {
+    "not": z3.Z3_mk_not,
+    "ite": z3.Z3_mk_ite,
+    "=": z3.Z3_mk_eq,
+    "<=": z3.Z3_mk_le,
+    "<": z3.Z3_mk_lt,
+    "div": z3.Z3_mk_div,
+    "/": z3.Z3_mk_div,
+    "mod": z3.Z3_mk_mod,
+    "to_real": z3.Z3_mk_int2real,
+    "to_int": z3.Z3_mk_real2int,
+    "select": z3.Z3_mk_select,
+    "store": z3.Z3_mk_store,
+}
+_VARIADIC: dict[str, Callable[..., Handle]] = {
+    "and": z3.Z3_mk_and,
+    "or": z3.Z3_mk_or,
+    "+": z3.Z3_mk_add,
+    "*": z3.Z3_mk_mul,
+}
+
+
+def vector(asts: Sequence[Handle]) -> tuple[int, Handle]:
+    """A length and a C array, as the API takes them."""
+    return len(asts), (Ast * len(asts))(*asts)
+
+
+class Context:
+    """Z3 sees none of the user's names, so they cannot clash with each other or with its own.
+
+    The context keeps every expression until the process ends, which suits a short-lived worker.
+    """
+
+    def __init__(self) -> None:
+        config = z3.Z3_mk_config()
+        self.handle = z3.Z3_mk_context(config)
+        z3.Z3_del_config(config)
+        # With a handler that does nothing, the bindings raise Z3Exception instead of exiting.
+        self._handler = z3.Z3_set_error_handler(self.handle, lambda context, code: None)
+        self._asts: dict[Term, Handle] = {}
+        self._sorts = {
+            BOOL: z3.Z3_mk_bool_sort(self.handle),
+            INT: z3.Z3_mk_int_sort(self.handle),
+            REAL: z3.Z3_mk_real_sort(self.handle),
+        }
+        self._relations: dict[Predicate, Handle] = {}
+        self._operators: dict[object, Handle] = {}
+        self._parser: Handle = None
+        self._declared: set[Sort] = set()
+        self._count = 0
+        # What reading back needs, by the address of Z3's object or by the alias of a name.
+        self.known_sorts = {handle.value: sort for sort, handle in self._sorts.items()}
+        self.known_variables: dict[int, Term] = {}
+        self.known_predicates: dict[int, Predicate] = {}
+        self.known_names: dict[str, str] = {}
+
+    def params(self, settings: Settings) -> Handle:
+        params = z3.Z3_mk_params(self.handle)
+        z3.Z3_params_inc_ref(self.handle, params)
+        for key, value in settings.items():
+            symbol = z3.Z3_mk_string_symbol(self.handle, key)
+            if isinstance(value, bool):
+                z3.Z3_params_set_bool(self.handle, params, symbol, value)
+            elif isinstance(value, int):
+                z3.Z3_params_set_uint(self.handle, params, symbol, value)
+            else:
+                z3.Z3_params_set_symbol(self.handle, params, symbol, z3.Z3_mk_string_symbol(self.handle, value))
+        return params
+
+    def sort(self, sort: Sort) -> Handle:
+        if sort not in self._sorts:
+            hole = var("hole", sort)
+            sample = self._parse([sort], [hole], node("=", BOOL, (hole, hole)))
+            handle = self._sorts[sort] = z3.Z3_get_sort(self.handle, z3.Z3_get_app_arg(self.handle, sample, 0))
+            self.known_sorts[handle.value] = sort
+            for inner in (*sort.args, *[field for each in sort.constructors for _, field in each.fields]):
+                self.sort(inner)
+        return self._sorts[sort]
+
+    def relation(self, predicate: Predicate) -> Handle:
+        if predicate not in self._relations:
+            domain = (Z3Sort * len(predicate.sorts))(*[self.sort(sort) for sort in predicate.sorts])
+            handle = z3.Z3_mk_func_decl(self.handle, self._symbol("p"), len(domain), domain, self._sorts[BOOL])
+            self._relations[predicate] = handle
+            self.known_predicates[handle.value] = predicate
+        return self._relations[predicate]
+
+    def ast(self, term: Term) -> Handle:
+        asts = self._asts
+        if term not in asts:
+            for part in subterms([term], skip=asts):
+                asts[part] = self._build(part, [asts[arg] for arg in part.args])
+        return asts[term]
+
+    def _build(self, term: Term, args: list[Handle]) -> Handle:
+        op, context = term.op, self.handle
+        if op in _FIXED:
+            return _FIXED[op](context, *args)
+        if op in _VARIADIC:
+            return _VARIADIC[op](context, *vector(args))
+        if op == "var":
+            handle = z3.Z3_mk_const(context, self._symbol("v"), self.sort(term.sort))
+            self.known_variables[handle.value] = term
+            return handle
+        if op == "const" and term.sort is BOOL:
+            return z3.Z3_mk_true(context) if term.data else z3.Z3_mk_false(context)
+        if op == "const":
+            return z3.Z3_mk_numeral(context, str(term.data), self.sort(term.sort))
+        if op == "const-array":
+            self.sort(term.sort)
+            return z3.Z3_mk_const_array(context, self.sort(term.sort.args[0]), args[0])
+        if op in QUANTIFIERS:
+            bound = vector([self.ast(variable) for variable in term.data])
+            return z3.Z3_mk_quantifier_const(context, op == "forall", 1, *bound, 0, None, args[0])
+        declaration = self.relation(term.predicate) if op == "apply" else self._operator(term)
+        return z3.Z3_mk_app(context, declaration, *vector(args))
+
+    def _operator(self, term: Term) -> Handle:
+        """Z3's parser finds the many bit-vector and datatype operators from one sample each."""
+        sorts = (term.sort, *[arg.sort for arg in term.args])
+        key = (term.op, term.data, sorts)
+        if key not in self._operators:
+            for sort in sorts:
+                self.sort(sort)
+            holes = tuple(var(f"hole{i}", arg.sort) for i, arg in enumerate(term.args))
+            sample = node(term.op, term.sort, holes, term.data)
+            parsed = self._parse(sorts, holes, node("=", BOOL, (sample, sample)))
+            self._operators[key] = z3.Z3_get_app_decl(self.handle, z3.Z3_get_app_arg(self.handle, parsed, 0))
+        return self._operators[key]
+
+    def _parse(self, sorts: Sequence[Sort], holes: Sequence[Term], formula: Term) -> Handle:
+        context = self.handle
+        if self._parser is None:
+            self._parser = z3.Z3_mk_parser_context(context)
+            z3.Z3_parser_context_inc_ref(context, self._parser)
+        commands = []
+        for group in datatype_groups(sorts):
+            if group[0] not in self._declared:
+                self._declared.add(group[0])
+                commands.append(print_datatypes(group, self._alias))
+        binders = "".join(f"({self._alias(hole.name)} {print_sort(hole.sort, self._alias)})" for hole in holes)
+        commands.append(f"(assert (forall ((unused Bool){binders}) {print_term(formula, self._alias)}))")
+        parsed = z3.Z3_parser_context_from_string(context, self._parser, "".join(commands))
+        z3.Z3_ast_vector_inc_ref(context, parsed)
+        return z3.Z3_get_quantifier_body(context, z3.Z3_ast_vector_get(context, parsed, 0))
+
+    def _alias(self, name: str) -> str:
+        alias = "n" + name.encode("utf-8", "surrogateescape").hex()
+        self.known_names[alias] = name
+        return alias
+
+    def _symbol(self, prefix: str) -> Handle:
+        self._count += 1
+        return z3.Z3_mk_string_symbol(self.handle, f"{prefix}{self._count}")
+
+
+@cache
+def context() -> Context:
+    """One for the process, since each takes 10 ms to make. A process handles one problem, from one thread."""
+    return Context()

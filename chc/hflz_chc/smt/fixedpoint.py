@@ -1,0 +1,95 @@
+"""Spacer, Z3's solver for Horn clauses."""
+
+from z3 import z3consts as kinds
+from z3 import z3core as z3
+from z3.z3types import Z3Exception
+
+from hflz_chc.clauses import ClauseSet
+from hflz_chc.evidence import Fact, Model, Trace, Undecided, parameters
+from hflz_chc.smt.context import Handle, Settings, context, vector
+from hflz_chc.smt.readback import arguments, operator, read
+from hflz_chc.terms import FALSE, TRUE, Names, Predicate, and_, apply
+
+# Z3's own transformations give wrong or quantified models, and proofs about other clauses than ours.
+_PLAIN: Settings = {
+    "engine": "spacer",
+    "xform.slice": False,
+    "xform.inline_linear": False,
+    "xform.inline_eager": False,
+    "xform.subsumption_checker": False,
+}
+
+
+def run_spacer(problem: ClauseSet, settings: Settings) -> Model | Trace:
+    handle = context().handle
+    engine = z3.Z3_mk_fixedpoint(handle)
+    z3.Z3_fixedpoint_inc_ref(handle, engine)
+    error = apply(Predicate(Names(each.name for each in problem.predicates).fresh("error"), ()), ())
+    try:
+        z3.Z3_fixedpoint_set_params(handle, engine, context().params({**_PLAIN, **settings}))
+        for predicate in (*problem.predicates, error.predicate):
+            z3.Z3_fixedpoint_register_relation(handle, engine, context().relation(predicate))
+        for clause in problem.clauses:
+            premise = context().ast(and_([*clause.body, clause.constraint]))
+            rule = z3.Z3_mk_implies(handle, premise, context().ast(clause.head or error))
+            if variables := clause.variables():
+                bound = vector([context().ast(variable) for variable in variables])
+                rule = z3.Z3_mk_forall_const(handle, 0, *bound, 0, None, rule)
+            z3.Z3_fixedpoint_add_rule(handle, engine, rule, z3.Z3_mk_string_symbol(handle, ""))
+        reached = z3.Z3_fixedpoint_query(handle, engine, context().ast(error))
+        if reached == kinds.Z3_L_UNDEF:
+            raise Undecided(f"Spacer gave up: {z3.Z3_fixedpoint_get_reason_unknown(handle, engine)}")
+        answer = z3.Z3_fixedpoint_get_answer(handle, engine)
+        return _trace(answer, problem) if reached == kinds.Z3_L_TRUE else _model(answer, problem)
+    except Z3Exception as failure:
+        raise Undecided(f"Spacer stopped: {str(failure).splitlines()[0][:100]}") from failure
+    finally:
+        z3.Z3_fixedpoint_dec_ref(handle, engine)
+
+
+def _model(answer: Handle, problem: ClauseSet) -> Model:
+    """The answer is a conjunction of `∀xs. P(xs) = definition`."""
+    handle = context().handle
+    definitions = dict.fromkeys(problem.predicates, FALSE)
+    for entry in arguments(answer) if operator(answer) == kinds.Z3_OP_AND else [answer]:
+        if z3.Z3_get_ast_kind(handle, entry) == kinds.Z3_QUANTIFIER_AST:
+            entry = z3.Z3_get_quantifier_body(handle, entry)
+        match operator(entry):
+            case kinds.Z3_OP_EQ | kinds.Z3_OP_IFF:
+                head, body = arguments(entry)
+            case kinds.Z3_OP_NOT:
+                head, body = arguments(entry)[0], context().ast(FALSE)
+            case _:
+                head, body = entry, context().ast(TRUE)
+        predicate = _predicate(head)
+        if predicate in definitions:
+            indices = [z3.Z3_get_index_value(handle, arg) for arg in arguments(head)]
+            by_index = dict(zip(indices, parameters(predicate), strict=True))
+            definitions[predicate] = read(body, [by_index[i] for i in range(len(indices))])
+    return Model(definitions)
+
+
+def _predicate(ast: Handle) -> Predicate | None:
+    if operator(ast) != kinds.Z3_OP_UNINTERPRETED:
+        return None
+    return context().known_predicates.get(z3.Z3_get_app_decl(context().handle, ast).value)
+
+
+def _trace(proof: Handle, problem: ClauseSet) -> Trace:
+    """Collect the ground conclusions of the proof's hyper-resolution steps."""
+    facts: list[Fact] = []
+    predicates = set(problem.predicates)
+    done: dict[int, list[int]] = {}
+
+    def conclusions(step: Handle) -> list[int]:
+        if step.value not in done:
+            *premises, conclusion = arguments(step)
+            found = [fact for premise in premises for fact in conclusions(premise)]
+            if operator(step) == kinds.Z3_OP_PR_HYPER_RESOLVE and _predicate(conclusion) in predicates:
+                facts.append(Fact(read(conclusion), tuple(found)))
+                found = [len(facts) - 1]
+            done[step.value] = found
+        return done[step.value]
+
+    last = Fact(None, tuple(conclusions(proof)))
+    return Trace([*facts, last])

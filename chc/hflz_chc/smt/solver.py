@@ -1,0 +1,151 @@
+"""Plain SMT queries."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from ctypes import byref
+
+from z3 import z3consts as kinds
+from z3 import z3core as z3
+from z3.z3types import Ast, Z3Exception
+
+from hflz_chc.evidence import Undecided
+from hflz_chc.smt.context import Handle, Settings, context, vector
+from hflz_chc.smt.readback import read
+from hflz_chc.terms import BOOL, INT, QUANTIFIERS, Term, and_, or_, subterms
+
+
+class Solver:
+    """An incremental solver. `settings` are Z3's; use `rlimit` and not `timeout`, which runs on in a stopped worker.
+
+    With `batch`, Z3 first simplifies the assertions and picks a procedure for their logic, as long as no scope or
+    assumption is used. That costs milliseconds, and is needed for quantifiers and bit-vectors.
+    """
+
+    def __init__(self, settings: Settings | None = None, *, batch: bool = False) -> None:
+        self._context = context()
+        self._z3 = self._context.handle
+        self._model: Handle = None
+        self._solver = (z3.Z3_mk_solver if batch else z3.Z3_mk_simple_solver)(self._z3)
+        z3.Z3_solver_inc_ref(self._z3, self._solver)
+        if settings:
+            z3.Z3_solver_set_params(self._z3, self._solver, self._context.params(settings))
+
+    def __del__(self) -> None:
+        self._drop_model()
+        z3.Z3_solver_dec_ref(self._z3, self._solver)
+
+    def add(self, facts: Iterable[Term]) -> None:
+        for fact in facts:
+            z3.Z3_solver_assert(self._z3, self._solver, self._context.ast(fact))
+
+    def add_instance(self, fact: Term, variables: Sequence[Term], values: Sequence[Term]) -> None:
+        """Add `fact` with values for its variables. Z3 substitutes far faster than Python."""
+        count, old = vector([self._context.ast(variable) for variable in variables])
+        _, new = vector([self._context.ast(value) for value in values])
+        z3.Z3_solver_assert(
+            self._z3, self._solver, z3.Z3_substitute(self._z3, self._context.ast(fact), count, old, new)
+        )
+
+    @contextmanager
+    def scope(self, facts: Iterable[Term] = ()) -> Iterator[None]:
+        """What is added inside, starting with `facts`, is forgotten afterwards."""
+        z3.Z3_solver_push(self._z3, self._solver)
+        try:
+            self.add(facts)
+            yield
+        finally:
+            z3.Z3_solver_pop(self._z3, self._solver, 1)
+
+    def satisfiable(self, assumptions: Sequence[Term] = ()) -> bool:
+        """Raises `Undecided` if Z3 cannot tell."""
+        self._drop_model()
+        asts = vector([self._context.ast(assumption) for assumption in assumptions])
+        try:
+            answer = z3.Z3_solver_check_assumptions(self._z3, self._solver, *asts)
+        except Z3Exception as error:
+            raise Undecided(f"Z3 stopped: {error}") from error
+        if answer == kinds.Z3_L_UNDEF:
+            raise Undecided(f"Z3 gave up: {z3.Z3_solver_get_reason_unknown(self._z3, self._solver)}")
+        return bool(answer == kinds.Z3_L_TRUE)
+
+    def core(self, assumptions: Sequence[Term]) -> list[Term]:
+        """Those of the last check's assumptions that made it unsatisfiable."""
+        core = z3.Z3_solver_get_unsat_core(self._z3, self._solver)
+        used = {ast.value for ast in elements(core)}
+        return [assumption for assumption in assumptions if self._context.ast(assumption).value in used]
+
+    def value(self, term: Term) -> Term:
+        """The value of `term` in the model that the last check found."""
+        return read(self._evaluate(term))
+
+    def holds(self, formula: Term) -> bool:
+        return bool(z3.Z3_get_bool_value(self._z3, self._evaluate(formula)) == kinds.Z3_L_TRUE)
+
+    def integer(self, term: Term) -> int:
+        """The value of an Int term, or 0 or 1 for a Bool term."""
+        if term.sort is BOOL:
+            return self.holds(term)
+        assert term.sort is INT
+        return int(z3.Z3_get_numeral_string(self._z3, self._evaluate(term)))
+
+    def _evaluate(self, term: Term) -> Handle:
+        if self._model is None:
+            self._model = z3.Z3_solver_get_model(self._z3, self._solver)
+            z3.Z3_model_inc_ref(self._z3, self._model)
+        result = Ast(0)
+        z3.Z3_model_eval(self._z3, self._model, self._context.ast(term), True, byref(result))
+        return result
+
+    def _drop_model(self) -> None:
+        if self._model is not None:
+            z3.Z3_model_dec_ref(self._z3, self._model)
+            self._model = None
+
+
+def elements(asts: Handle) -> list[Handle]:
+    """The members of a vector that Z3 has just returned."""
+    handle = context().handle
+    z3.Z3_ast_vector_inc_ref(handle, asts)
+    members = [z3.Z3_ast_vector_get(handle, asts, i) for i in range(z3.Z3_ast_vector_size(handle, asts))]
+    z3.Z3_ast_vector_dec_ref(handle, asts)
+    return members
+
+
+def solver_for(facts: Sequence[Term]) -> Solver:
+    """A solver that holds `facts` and suits one query about them."""
+    parts = subterms(facts)
+    solver = Solver(batch=len(parts) > 1500 or any(part.op in (*QUANTIFIERS, "bv") for part in parts))
+    solver.add(facts)
+    return solver
+
+
+def satisfiable(facts: Sequence[Term]) -> bool:
+    whole = and_(facts)
+    return bool(whole.data) if whole.op == "const" else solver_for([whole]).satisfiable()
+
+
+def eliminate_quantifiers(formula: Term, milliseconds: int) -> Term:
+    """An equivalent formula: without quantifiers if Z3 finds one in time."""
+    handle = context().handle
+    goal = z3.Z3_mk_goal(handle, False, False, False)
+    z3.Z3_goal_inc_ref(handle, goal)
+    z3.Z3_goal_assert(handle, goal, context().ast(formula))
+    tactic = None
+    for name in ("simplify", "qe2", "qe-light"):
+        first = z3.Z3_mk_tactic(handle, name)
+        z3.Z3_tactic_inc_ref(handle, first)
+        tactic = first if tactic is None else z3.Z3_tactic_and_then(handle, first, tactic)
+        z3.Z3_tactic_inc_ref(handle, tactic)
+    tactic = z3.Z3_tactic_try_for(handle, tactic, milliseconds)
+    z3.Z3_tactic_inc_ref(handle, tactic)
+    try:
+        result = z3.Z3_tactic_apply(handle, tactic, goal)
+        z3.Z3_apply_result_inc_ref(handle, result)
+        cases = []
+        for i in range(z3.Z3_apply_result_get_num_subgoals(handle, result)):
+            case = z3.Z3_apply_result_get_subgoal(handle, result, i)
+            z3.Z3_goal_inc_ref(handle, case)
+            cases.append(and_(read(z3.Z3_goal_formula(handle, case, j)) for j in range(z3.Z3_goal_size(handle, case))))
+    except (Z3Exception, Undecided):
+        return formula
+    return or_(cases)

@@ -1,0 +1,41 @@
+"""The engines by name, each with the preprocessing that suits it."""
+
+from functools import lru_cache, partial
+
+from hflz_chc.clauses import ClauseSet
+from hflz_chc.engines.bmc import bmc
+from hflz_chc.engines.engine import Engine, Session
+from hflz_chc.engines.guess import guess
+from hflz_chc.engines.spacer import GLOBAL, OLD_CORES, spacer
+from hflz_chc.evidence import ClauseEvidence, Model
+from hflz_chc.passes.inline import Inlining
+from hflz_chc.passes.pipeline import preprocess
+from hflz_chc.passes.reduction import Reduction
+
+_PLAIN = Inlining(copies=2000, join=False)
+_JOINED = Inlining(copies=5000, join=True)
+
+ENGINES: dict[str, tuple[Engine, Inlining | None]] = {
+    "spacer": (partial(spacer, settings={}), _PLAIN),
+    "spacer-global": (partial(spacer, settings=GLOBAL), _PLAIN),
+    "spacer-iuc": (partial(spacer, settings=OLD_CORES), _PLAIN),
+    "spacer-j": (partial(spacer, settings={}), _JOINED),
+    "spacer-global-j": (partial(spacer, settings=GLOBAL), _JOINED),
+    "spacer-n": (partial(spacer, settings={}), None),
+    "spacer-global-n": (partial(spacer, settings=GLOBAL), None),
+    "guess": (guess, _PLAIN),
+    "bmc": (bmc, _JOINED),
+}
+
+_preprocess = lru_cache(maxsize=4)(preprocess)
+
+
+def prepare(problem: ClauseSet, engine: str) -> Reduction:
+    """The result is remembered, so workers that are forked afterwards share the work."""
+    return _preprocess(problem, ENGINES[engine][1])
+
+
+def solve(problem: ClauseSet, engine: str, session: Session) -> ClauseEvidence:
+    """Evidence about `problem` as it is given, not yet checked."""
+    reduction = prepare(problem, engine)
+    return reduction.back(ENGINES[engine][0](reduction.problem, session) if reduction.clauses else Model({}))

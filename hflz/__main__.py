@@ -1,0 +1,5 @@
+"""`python -m hflz`."""
+
+from hflz.cli import run
+
+run()

@@ -1,0 +1,99 @@
+"""The functions of the public API."""
+
+import json
+import os
+from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING, Any
+
+from hflz.race.caller import run
+from hflz.race.request import Request, Result
+from hflz_chc.limits import unlimited
+from hflz_chc.source import InputError, Source
+
+if TYPE_CHECKING:
+    from hflz.logic.system import System
+
+Path = str | os.PathLike[str]
+
+DEFAULT_TIMEOUT = 60.0
+DEFAULT_MEMORY = 4096
+
+
+def verify(path: Path, **settings: Any) -> Result:
+    """Is the program safe? Takes the settings of `solve`, and the options of its language, such as `entry`."""
+    return _decide("verify", read(path), **settings)
+
+
+def solve(problem: "Path | System", **settings: Any) -> Result:
+    """Decide a file of Horn clauses, a formula file, or a formula from `parse`.
+
+    Settings: `timeout` (seconds), `jobs`, `memory` (MB), `backend`, `seed`, `format` and `explain`.
+    Bad input raises `InputError`.
+    """
+    return _decide("solve", _source(problem), **settings)
+
+
+def check(
+    problem: "Path | System",
+    certificate: Path | Mapping[str, Any],
+    *,
+    timeout: float = DEFAULT_TIMEOUT,
+    memory: int = DEFAULT_MEMORY,
+    format: str | None = None,
+) -> Result:
+    """Check a certificate, given as a file or as a result's `certificate`, with no search."""
+    text = json.dumps(certificate) if isinstance(certificate, Mapping) else read(certificate).text
+    return run(Request("check", *_source(problem), format, memory=memory, to_check=text), timeout)
+
+
+def parse(text: str) -> "System":
+    """Read a formula in any dialect. Raises `InputError`."""
+    from hflz.syntax.reader import read_system
+
+    with unlimited():
+        return read_system(Source.decode("<text>", Source("", text).encode()))
+
+
+def read(path: Path) -> Source:
+    try:
+        with open(path, "rb") as file:
+            return Source.decode(os.fspath(path), file.read())
+    except OSError as error:
+        raise InputError(f"cannot read the file: {error.strerror}", os.fspath(path)) from error
+
+
+def usable_cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+def make_request(
+    command: str,
+    source: Source,
+    *,
+    jobs: int | None = None,
+    memory: int = DEFAULT_MEMORY,
+    backend: str | Sequence[str] | None = None,
+    seed: int = 0,
+    format: str | None = None,
+    explain: bool = False,
+    **options: str | None,
+) -> Request:
+    jobs = usable_cores() if jobs is None else jobs
+    if jobs < 1 or memory < 1 or not 0 <= seed < 1 << 32:
+        raise InputError("jobs and memory must be positive, and the seed between 0 and 2^32 - 1")
+    backends = [each.strip() for each in backend.split(",")] if isinstance(backend, str) else list(backend or ())
+    given = {name: value for name, value in options.items() if value is not None}
+    return Request(command, *source, format, given, backends, jobs, memory, seed, explain)
+
+
+def _decide(command: str, source: Source, *, timeout: float = DEFAULT_TIMEOUT, **settings: Any) -> Result:
+    return run(make_request(command, source, **settings)._replace(certify=True), timeout)
+
+
+def _source(problem: "Path | System") -> Source:
+    if isinstance(problem, str | os.PathLike):
+        return read(problem)
+    from hflz.syntax.printer import print_system
+
+    with unlimited():
+        return Source("<formula>", print_system(problem))

@@ -1,0 +1,1 @@
+"""The certificate format and the checker. Imports no back end, tactic or engine."""

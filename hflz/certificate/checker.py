@@ -1,0 +1,97 @@
+"""The one place that accepts a verdict. Evidence is JSON data; docs/certificates.md describes it."""
+
+from collections.abc import Callable, Mapping, Sequence
+from functools import partial
+from typing import Any, NamedTuple
+
+from hflz.certificate.first_order import first_order_clauses
+from hflz.certificate.refinement import typing_clauses
+from hflz.certificate.refutation import Event, check_refutation
+from hflz.frontend import Goal, Witness
+from hflz.logic.system import System
+from hflz.passes.steps import Reduced
+from hflz_chc import certificate, codec
+from hflz_chc.clauses import ClauseSet
+from hflz_chc.evidence import ClauseEvidence, Rejected
+from hflz_chc.source import InputError
+
+Evidence = Mapping[str, Any]
+
+
+class Translation(NamedTuple):
+    """From a ν-formula to clauses whose model proves it. If `exact`, a derivation refutes it too."""
+
+    clauses: Callable[[System], ClauseSet]
+    exact: bool
+
+
+TRANSLATIONS = {
+    "chc": Translation(first_order_clauses, exact=True),
+    "refinement": Translation(partial(typing_clauses, summaries=False), exact=False),
+    "summaries": Translation(partial(typing_clauses, summaries=True), exact=False),
+}
+
+
+class Checked(NamedTuple):
+    """Whether the goal holds, and those parts of the evidence that an explanation can use."""
+
+    holds: bool
+    witness: Witness | None = None
+    reduced: Reduced | None = None
+    by: str = ""
+    events: Sequence[Event] = ()
+    clauses: ClauseSet | None = None
+    about_clauses: ClauseEvidence | None = None
+
+
+def check(goal: Goal, evidence: Evidence) -> Checked:
+    """Raises `Rejected` if the evidence is damaged or proves nothing, and `Undecided` if Z3 cannot tell."""
+    try:
+        match evidence["kind"]:
+            case "witness":
+                witness = Witness(evidence["data"])
+                goal.check_witness(witness)
+                return Checked(False, witness)
+            case "clauses" if (clauses := goal.clauses()) is not None:
+                return _check_clauses(clauses, evidence)
+            case "formula":
+                return _check_formula(goal, evidence)
+        raise Rejected("this kind of evidence does not fit the problem")
+    except InputError as error:
+        raise Rejected(f"a term of the evidence cannot be read: {error.message}") from error
+    except (LookupError, TypeError, ValueError, AttributeError, OverflowError) as error:
+        raise Rejected(f"the evidence is malformed ({type(error).__name__}: {error})") from error
+
+
+def _check_clauses(clauses: ClauseSet, evidence: Evidence) -> Checked:
+    decoded = codec.decode(clauses, evidence)
+    return Checked(certificate.check(clauses, decoded), clauses=clauses, about_clauses=decoded)
+
+
+def _check_formula(goal: Goal, evidence: Evidence) -> Checked:
+    reduced = Reduced.of({view.name: view for view in goal.views()}[evidence["view"]])
+    for step in evidence["steps"]:
+        reduced = reduced.then(**step)
+    if evidence["by"] == "unfolding":
+        checked = Checked(False, events=check_refutation(reduced.system, evidence["moves"]))
+    else:
+        translation = TRANSLATIONS[evidence["by"]]
+        checked = _check_clauses(translation.clauses(reduced.system), evidence)
+        if not checked.holds and not translation.exact:
+            raise Rejected("a formula without a typing may still be valid")
+    holds = reduced.if_valid if checked.holds else reduced.if_invalid
+    if holds is None:
+        raise Rejected("the steps do not carry this result back to the problem")
+    return checked._replace(holds=holds, reduced=reduced, by=evidence["by"])
+
+
+def about_formula(reduced: Reduced, by: str, details: Evidence) -> Evidence:
+    return {"kind": "formula", "view": reduced.view.name, "steps": list(reduced.steps), "by": by, **details}
+
+
+def about_clauses(clauses: ClauseSet, evidence: ClauseEvidence) -> Evidence:
+    return {"kind": "clauses", **codec.encode(clauses, evidence)}
+
+
+def about_witness(witness: Witness) -> Evidence:
+    return {"kind": "witness", "data": witness.data}

@@ -1,0 +1,80 @@
+"""The commands and their options."""
+
+import argparse
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+from hflz.api import DEFAULT_MEMORY, DEFAULT_TIMEOUT
+from hflz.version import VERSION
+
+if TYPE_CHECKING:
+    from hflz.frontend import Option
+
+_COMMANDS = {
+    "verify": ("decide whether an OCaml program is safe", "Prints safe, unsafe or unknown, and exits with 0, 1 or 3."),
+    "solve": (
+        "decide Horn clauses or a fixpoint formula",
+        "Prints sat, unsat or unknown for clauses, valid, invalid or unknown for a formula, and exits with 0.",
+    ),
+    "check": ("check a certificate, with no search", "Prints accepted, rejected or unknown, and exits with 0, 1 or 3."),
+    "info": ("describe a problem and its formula", ""),
+    "convert": ("print a problem as a formula or as Horn clauses", ""),
+}
+
+
+def parse_arguments(words: Sequence[str]) -> argparse.Namespace:
+    """The front ends are imported for their options only if the words need them."""
+    if not {"-h", "--help"} & set(words):
+        arguments, unknown = _parser([]).parse_known_args(words)
+        if not unknown:
+            return arguments
+    from hflz.loading import frontends
+
+    return _parser([(each.command, option) for each in frontends() for option in each.options]).parse_args(words)
+
+
+def _seconds(text: str) -> float:
+    try:
+        if (seconds := float(text)) > 0:
+            return seconds
+    except ValueError:
+        pass
+    raise argparse.ArgumentTypeError(f"expected a positive number of seconds, not '{text}'")
+
+
+def _parser(options: Sequence[tuple[str, "Option"]]) -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(
+        prog="hflz", description="Decide programs, Horn clauses and HFL(Z) formulas. Every verdict is certified."
+    )
+    parser.add_argument("--version", action="version", version=f"hflz {VERSION}")
+    commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
+    for name, (summary, outcome) in _COMMANDS.items():
+        epilog = f"{outcome} Bad input exits with 2.".strip()
+        command = commands.add_parser(
+            name, help=summary, description=f"{summary[0].upper()}{summary[1:]}.", epilog=epilog
+        )
+        add = command.add_argument
+        add("file", metavar="FILE", help="the problem; - reads standard input")
+        add("--format", help="ocaml, smt2, hes, homusat or muclp (default: by extension or content)")
+        if name == "check":
+            add("certificate", metavar="CERTIFICATE", help="a file that --certificate wrote")
+        if name == "convert":
+            add("--to", choices=["hes", "smt2"], required=True, help="the output format")
+            add("--dual", action="store_true", help="print the dual, which is valid exactly if the problem is not")
+        if name in ("verify", "solve", "check"):
+            add("--timeout", type=_seconds, default=DEFAULT_TIMEOUT, metavar="S", help="in all (default: %(default)g)")
+            add("--memory", type=int, default=DEFAULT_MEMORY, metavar="MB", help="a process (default: %(default)s)")
+        if name in ("verify", "solve"):
+            add("--jobs", type=int, metavar="N", help="workers that run at once (default: the usable cores)")
+            add("--backend", metavar="NAME[:ENGINE],...", help="only these: chc, refinement, unfolding or a plug-in")
+            add("--seed", type=int, default=0, metavar="N", help="for random choices (default: 0)")
+            add("--certificate", metavar="PATH", help="write the verdict's certificate here")
+            add("--explain", action="store_true", help="also print the proof or the counterexample")
+            add("-v", "--verbose", action="store_true", help="log the strategies on standard error")
+        if name != "convert":
+            add("--json", action="store_true", help="print one JSON object instead")
+        own = [option for owner, option in options if name in (owner, "info", "convert")]
+        for option in own:
+            add(f"--{option.name}", dest=option.name, metavar=option.metavar, help=option.help)
+        command.set_defaults(options=[option.name for option in own])
+    return parser

@@ -1,0 +1,92 @@
+"""What `--explain` prints."""
+
+from collections.abc import Iterator, Mapping, Sequence
+
+from hflz.certificate.checker import Checked
+from hflz.certificate.refinement import Template, templates
+from hflz.certificate.refutation import Event
+from hflz.frontend import Goal
+from hflz.logic.system import System
+from hflz.passes.steps import Reduced
+from hflz.syntax.printer import print_system, print_term
+from hflz_chc.clauses import ClauseSet
+from hflz_chc.completion import complete
+from hflz_chc.evidence import Derivation, Model, instance
+from hflz_chc.terms import TRUE, Names, Predicate, Sort, Term, apply, not_
+
+_MOST_EVENTS = 60
+
+
+def explain(goal: Goal, checked: Checked) -> Sequence[str]:
+    if checked.reduced is None:
+        evidence = checked.witness or checked.about_clauses
+        assert evidence is not None
+        return goal.explain(evidence)
+    lines = list(_formula(checked.reduced))
+    if checked.clauses is None:
+        lines += ["It is false along this unfolding:", *_abridged([_event(event) for event in checked.events])]
+    elif isinstance(checked.about_clauses, Derivation):
+        lines += ["It is false because these calls are, innermost first:"]
+        lines += _abridged(_false_calls(checked.clauses, checked.about_clauses))
+    elif isinstance(checked.about_clauses, Model):
+        definitions = complete(checked.clauses, checked.about_clauses)
+        lines += _types(checked.reduced.system, definitions, failures=checked.by == "chc")
+    return lines
+
+
+def _formula(reduced: Reduced) -> Iterator[str]:
+    steps = [step["step"] for step in reduced.steps if step["step"] != "tidy"]
+    yield f"After the steps {', '.join(steps)}, the formula is:" if steps else "The formula is:"
+    yield from (f"  {line}" for line in print_system(reduced.system).splitlines())
+
+
+def _abridged(lines: list[str]) -> list[str]:
+    half = _MOST_EVENTS // 2
+    if len(lines) > _MOST_EVENTS + 1:
+        lines = [*lines[:half], f"... {len(lines) - _MOST_EVENTS} more ...", *lines[-half:]]
+    return [f"  {line}" for line in lines or ["(no call is needed)"]]
+
+
+def _call(name: str, args: Sequence[Term | None]) -> str:
+    shown = ["_" if arg is None else print_term(arg) for arg in args]
+    return " ".join([name, *[text if text.isalnum() or text == "_" else f"({text})" for text in shown]])
+
+
+def _event(event: Event) -> str:
+    value = None if event.is_call else event.values[0]
+    return _call(event.name, event.values) if value is None else f"{event.name} = {print_term(value)}"
+
+
+def _false_calls(clauses: ClauseSet, derivation: Derivation) -> list[str]:
+    *calls, last = derivation.inferences
+    heads = [clauses.clauses[each.clause].substitute(each.values).head for each in calls]
+    values = [f"{variable.name} = {print_term(value)}" for variable, value in last.values.items()]
+    goal = [f"the goal, at {', '.join(values)}"] if values else []
+    return [*[_call(head.predicate.name, head.args) for head in heads if head is not None], *goal]
+
+
+def _types(system: System, definitions: Mapping[Predicate, Term], failures: bool) -> Iterator[str]:
+    """With `failures`, a definition says where its equation may be false."""
+    if not system.equations:
+        yield "It is valid, and has no recursion left."
+        return
+    yield "It is valid with these refinement types, where o[P] is a proposition that holds whenever P does:"
+
+    def show(template: Template, outer: list[Term], written: Sequence[str], names: Names) -> str:
+        data = {
+            i: names.variable(written[i] if written else "r", param)
+            for i, param in enumerate(template.params)
+            if isinstance(param, Sort)
+        }
+        scope = [*outer, *data.values()]
+        parts = [
+            f"{print_term(data[i])}:{str(param).lower()}"
+            if isinstance(param, Sort)
+            else f"({show(param, scope, (), names)})"
+            for i, param in enumerate(template.params)
+        ]
+        refinement = instance(definitions.get(template.predicate, TRUE), apply(template.predicate, scope))
+        return " -> ".join([*parts, f"o[{print_term(not_(refinement) if failures else refinement)}]"])
+
+    for each, template in zip(system.equations, templates(system, Names(system.calls())).values(), strict=True):
+        yield f"  {each.name} : {show(template, [], [param.name for param in each.params], Names())}"

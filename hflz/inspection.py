@@ -1,0 +1,68 @@
+"""`info` and `convert`: what can be said of a problem without solving it."""
+
+from collections.abc import Mapping
+
+from hflz.certificate.first_order import first_order_clauses, is_first_order
+from hflz.loading import frontend_for, load
+from hflz.logic import formulas as f
+from hflz.logic.dual import dual as dual_of
+from hflz.logic.system import System
+from hflz.passes.quantifiers import existentials
+from hflz.passes.steps import Reduced
+from hflz.syntax.printer import print_system
+from hflz.tactics.approximate import has_least
+from hflz.tactics.closures import specialised
+from hflz.tactics.simplify import simplify
+from hflz_chc.smtlib.printer import print_clauses
+from hflz_chc.source import InputError, Source
+
+
+def facts(source: Source, format: str | None, options: Mapping[str, str]) -> dict[str, str | int]:
+    frontend = frontend_for(source, format, None)
+    goal = load(frontend, source, options)
+    system = goal.views()[0].system
+    least = sum(not each.greatest for each in system.equations)
+    quantifiers = {"∀" if part.universal else "∃" for part in system.subformulas() if isinstance(part, f.Quantifier)}
+    found: dict[str, str | int] = {
+        "format": frontend.name,
+        **goal.info(),
+        "equations": len(system.equations),
+        "greatest fixpoints": len(system.equations) - least,
+        "least fixpoints": least,
+        "order": system.order,
+        "alternation depth": system.alternation_depth,
+        "quantifiers": " ".join(sorted(quantifiers)) or "none",
+        "size": system.goal.size + sum(each.body.size for each in system.equations),
+    }
+    if system.is_modal:
+        states = {system.lts.initial, *[state for each in system.lts.transitions for state in (each[0], each[2])]}
+        found |= {"states": len(states), "transitions": len(system.lts.transitions)}
+    return found
+
+
+def convert(source: Source, format: str | None, options: Mapping[str, str], to: str, dual: bool) -> str:
+    """Clauses are satisfiable exactly if the formula is valid. What cannot be converted exactly is refused."""
+    goal = load(frontend_for(source, format, None), source, options)
+    if to == "smt2" and not dual and (clauses := goal.clauses()) is not None:
+        return print_clauses(clauses)
+    view = goal.views()[0]
+    if to == "hes":
+        return print_system(dual_of(view.system) if dual else view.system)
+    reduced = (Reduced.of(view).then("dual") if dual else Reduced.of(view)).then("tidy")
+    if _obstacle(reduced.system):
+        reduced = simplify(reduced)
+    if _obstacle(reduced.system) and not has_least(reduced.system):
+        reduced = specialised(reduced)
+    if obstacle := _obstacle(reduced.system):
+        raise InputError(f"the {'dual' if dual else 'formula'} has no equivalent Horn clauses: {obstacle}", source.name)
+    return print_clauses(first_order_clauses(reduced.system))
+
+
+def _obstacle(system: System) -> str | None:
+    if has_least(system):
+        return "it has a least fixpoint"
+    if existentials(system):
+        return "it has an existential quantifier"
+    if system.is_modal or not is_first_order(system):
+        return "it stays higher-order after simplification"
+    return None

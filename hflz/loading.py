@@ -1,0 +1,77 @@
+"""From a source text to a goal."""
+
+import os
+from collections.abc import Mapping, Sequence
+
+from hflz.frontend import Frontend, Goal, View
+from hflz.logic.system import System
+from hflz.plugins import registered
+from hflz.syntax.dialect import dialect_of
+from hflz_chc.source import InputError, Source
+
+DIALECTS = ("hes", "homusat", "muclp")
+
+
+class FormulaGoal(Goal):
+    def __init__(self, system: System) -> None:
+        self.verdicts, self.question = ("valid", "invalid"), {}
+        self._view = View("formula", system, proves=True, refutes=True)
+
+    def views(self) -> Sequence[View]:
+        return [self._view]
+
+
+def _formula_frontend(dialect: str) -> Frontend:
+    def load(source: Source, options: Mapping[str, str]) -> Goal:
+        from hflz.syntax.reader import read_system
+
+        return FormulaGoal(read_system(source, dialect))
+
+    return Frontend(dialect, "solve", (), lambda text: False, load)
+
+
+def frontends() -> list[Frontend]:
+    return [*registered("hflz.frontends"), *map(_formula_frontend, DIALECTS)]
+
+
+def frontend_for(source: Source, format: str | None, command: str | None) -> Frontend:
+    """`command` is `verify` or `solve`, or `None` if any input will do."""
+    frontend = _named(format) if format else _detected(source, command)
+    if command not in (None, frontend.command):
+        raise InputError(f"this is {frontend.name} input: use `hflz {frontend.command}`", source.name)
+    return frontend
+
+
+def _named(format: str) -> Frontend:
+    known = {frontend.name: frontend for frontend in frontends()}
+    if format not in known:
+        raise InputError(f"there is no format '{format}'; choose from {', '.join(known)}")
+    return known[format]
+
+
+def _detected(source: Source, command: str | None) -> Frontend:
+    dialect = dialect_of(source.text)
+    if dialect and command == "solve":
+        return _formula_frontend(dialect)
+    known = frontends()
+    for frontend in known:
+        if os.path.splitext(source.name)[1] in frontend.extensions:
+            return frontend
+    if dialect:
+        return _formula_frontend(dialect)
+    for frontend in known:
+        if frontend.recognises(source.text):
+            return frontend
+    if command == "verify":
+        return _named("ocaml")
+    start = len(source.text) - len(source.text.lstrip())
+    if start == len(source.text):
+        raise source.error(0, "the input is empty")
+    raise source.error(start, "cannot tell the format: expected %HES, a muCLP query or SMT-LIB clauses (see --format)")
+
+
+def load(frontend: Frontend, source: Source, options: Mapping[str, str]) -> Goal:
+    for name in options:
+        if name not in [option.name for option in frontend.options]:
+            raise InputError(f"the option '{name}' does not apply to {frontend.name} input", source.name)
+    return frontend.load(source, options)

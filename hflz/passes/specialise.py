@@ -1,0 +1,72 @@
+"""Copy equations for the functions that they are given.
+
+Iter f n =ν f n ∧ Iter f (n+1)   called as   Iter (λx. x > m) i
+becomes   Iter_1 m n =ν n > m ∧ Iter_1 m (n+1)   called as   Iter_1 m i
+
+Each unfolding of a copy matches one unfolding of its original, so both systems have the same infinite unfolding.
+That decides their value only if every fixpoint is ν: moving a closure could change the priority of a cycle.
+"""
+
+from collections.abc import Mapping, Sequence
+
+from hflz.logic import formulas as f
+from hflz.logic.formulas import Formula
+from hflz.logic.reduction import beta
+from hflz.logic.system import Equation, System
+from hflz_chc.evidence import Rejected, Undecided
+from hflz_chc.terms import Names, Term
+
+_Closures = tuple[tuple[int, Formula], ...]
+
+
+def specialise(system: System, positions: Mapping[str, Sequence[int]], limit: int) -> System:
+    """Gives up when the closures that were moved, and the bodies that were copied, exceed `limit` nodes."""
+    if not all(each.greatest for each in system.equations):
+        raise Rejected("only a system without μ can be specialised")
+    return _Specialiser(system, positions, limit).run()
+
+
+class _Specialiser:
+    def __init__(self, system: System, positions: Mapping[str, Sequence[int]], limit: int) -> None:
+        self._system, self._positions, self._room = system, positions, limit
+        self._originals = {each.name: each for each in system.equations}
+        self._names = Names(self._originals)
+        self._copies: dict[tuple[str, _Closures], Equation] = {}
+        self._pending: list[Equation] = []
+
+    def run(self) -> System:
+        goal = self._rewrite(self._system.goal)
+        equations = []
+        while self._pending:
+            each = self._pending.pop()
+            equations.append(each._replace(body=self._rewrite(each.body)))
+        return System(goal, tuple(equations), self._system.lts)
+
+    def _rewrite(self, formula: Formula) -> Formula:
+        head, args = f.spine(formula)
+        if not isinstance(head, f.Ref):
+            return f.with_parts(formula, [self._rewrite(part) for part in f.parts(formula)])
+        wanted = self._positions.get(head.name, ())
+        closures = tuple((i, arg) for i, arg in enumerate(args) if i in wanted and not isinstance(arg, Term))
+        if all(isinstance(closure, f.Var) for _, closure in closures):
+            closures = ()
+        captured = sorted({v for _, each in closures for v in each.free}, key=lambda v: (v.name, str(f.type_of(v))))
+        if (head.name, closures) not in self._copies:
+            self._pending.append(self._copy(self._originals[head.name], closures, captured))
+            self._copies[head.name, closures] = self._pending[-1]
+        moved = dict(closures)
+        rest = [arg if isinstance(arg, Term) else self._rewrite(arg) for i, arg in enumerate(args) if i not in moved]
+        return f.app(self._copies[head.name, closures].ref, [*captured, *rest])
+
+    def _copy(self, original: Equation, closures: _Closures, captured: Sequence[f.Variable]) -> Equation:
+        if not closures:
+            return original
+        self._room -= original.body.size + sum(closure.size for _, closure in closures)
+        if self._room < 0:
+            raise Undecided("specialising makes the formula too large")
+        moved, names = dict(closures), Names(each.name for each in captured)
+        rest = {
+            i: f.variable(names.fresh(p.name), f.type_of(p)) for i, p in enumerate(original.params) if i not in moved
+        }
+        body = beta(original.definition, [moved[i] if i in moved else rest[i] for i in range(len(original.params))])
+        return Equation(self._names.fresh(original.name), True, (*captured, *rest.values()), body)

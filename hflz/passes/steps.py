@@ -1,0 +1,63 @@
+"""The table of steps, and a formula together with the steps that led to it."""
+
+from collections.abc import Callable, Mapping
+from typing import Any, NamedTuple
+
+from hflz.frontend import View
+from hflz.logic.dual import dual
+from hflz.logic.system import System
+from hflz.passes.bound import bound, relax
+from hflz.passes.inline import drop_parameters, inline
+from hflz.passes.quantifiers import as_quantifiers, use_witnesses
+from hflz.passes.specialise import specialise
+from hflz.passes.threading import product, sequence
+from hflz.passes.tidy import tidy
+
+
+class Rule(NamedTuple):
+    """`proves`: the input is valid if the output is. `refutes`: the input is invalid if the output is."""
+
+    apply: Callable[..., System]
+    proves: bool = True
+    refutes: bool = True
+
+
+RULES = {
+    "tidy": Rule(tidy),
+    "inline": Rule(inline),
+    "drop": Rule(drop_parameters),
+    "quantify": Rule(as_quantifiers),
+    "specialise": Rule(specialise),
+    "product": Rule(product),
+    "sequence": Rule(sequence),
+    "bound": Rule(bound, refutes=False),
+    "witness": Rule(use_witnesses, refutes=False),
+    "relax": Rule(relax, proves=False),
+}
+
+
+class Reduced(NamedTuple):
+    """A formula, and the way back: what its being valid or invalid says about the goal, if anything."""
+
+    view: View
+    steps: tuple[Mapping[str, Any], ...]
+    system: System
+    if_valid: bool | None
+    if_invalid: bool | None
+
+    @staticmethod
+    def of(view: View) -> "Reduced":
+        return Reduced(view, (), view.system, True if view.proves else None, False if view.refutes else None)
+
+    def then(self, step: str, **choices: Any) -> "Reduced":
+        """Apply a step. `choices` are JSON data. A step that changes nothing is not recorded."""
+        steps = (*self.steps, {"step": step, **choices})
+        if step == "dual":
+            return Reduced(self.view, steps, dual(self.system), self.if_invalid, self.if_valid)
+        rule = RULES[step]
+        system = rule.apply(self.system, **choices)
+        if system == self.system:
+            return self
+        return Reduced(
+            self.view, steps, system, self.if_valid if rule.proves else None, self.if_invalid if rule.refutes else None
+        )

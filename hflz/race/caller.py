@@ -1,0 +1,116 @@
+"""The caller's side of a race. It does no work on the problem, so nothing can keep it from its deadline."""
+
+import os
+import select
+import signal
+import sys
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+
+from hflz.race.processes import Inbox, Message, fork, send, send_signal
+from hflz.race.request import Request, Result
+from hflz_chc.source import InputError
+
+_TICK = 0.2
+_SECONDS_TO_CLEAN_UP = 0.25
+
+Observer = Callable[[float, Message], None]
+"""Gets the seconds so far and each message of the host, and an empty message now and then."""
+
+
+def run(request: Request, timeout: float, observe: Observer | None = None, started: float | None = None) -> Result:
+    """`started` is the `time.monotonic()` from which `timeout` counts. Raises `InputError` on bad input."""
+    started = time.monotonic() if started is None else started
+    result = Result("unknown", reason=f"the time limit of {timeout:g} s was reached")
+    tried: dict[str, str] = {}
+    with _host(request) as inbox:
+        for message in _messages(inbox, started + timeout):
+            if observe is not None:
+                observe(time.monotonic() - started, message)
+            match message:
+                case {"bad_input": fields}:
+                    raise InputError(*fields)
+                case {"strategy": name, "state": state}:
+                    tried[name] = state
+                case {"result": fields, "final": final}:
+                    result = result._replace(reason=None)._replace(**fields)
+                    if final:
+                        break
+        else:
+            if inbox.closed and result.holds is None:
+                result = result._replace(reason="the process that runs the race was killed")
+    others = {name: state for name, state in tried.items() if name != result.strategy}
+    return result._replace(tried=others, seconds=time.monotonic() - started)
+
+
+def _messages(inbox: Inbox, deadline: float) -> Iterator[Message]:
+    while not inbox.closed and (left := deadline - time.monotonic()) > 0:
+        yield from inbox.receive() if _ready(inbox, min(left, _TICK)) else [{}]
+
+
+def _ready(inbox: Inbox, seconds: float) -> bool:
+    poll = select.poll()  # Unlike select(), it takes the high descriptors of a process with many open files.
+    poll.register(inbox, select.POLLIN)
+    return bool(poll.poll(seconds * 1000))
+
+
+@contextmanager
+def _host(request: Request) -> Iterator[Inbox]:
+    """Start the host in a process group of its own, and leave nothing of that group behind."""
+    answers, to_caller = os.pipe()
+    from_caller, lifeline = os.pipe()
+    inbox = Inbox(answers)
+    process = 0
+    try:
+        try:
+            forking = sys.platform == "linux" and len(os.listdir("/proc/self/task")) == 1
+            process = _fork(request, from_caller, to_caller, lifeline) if forking else _spawn(from_caller, to_caller)
+        finally:
+            os.close(from_caller)
+            os.close(to_caller)
+        if not forking:
+            with suppress(BrokenPipeError):
+                send(lifeline, {"request": request._asdict(), "caller": os.getpid()})
+        yield inbox
+    finally:
+        if process:
+            _stop(process, inbox)
+        os.close(answers)
+        os.close(lifeline)
+
+
+def _fork(request: Request, from_caller: int, to_caller: int, lifeline: int) -> int:
+    def work() -> None:
+        os.setpgid(0, 0)
+        os.close(lifeline)
+        from hflz.race.host import serve
+
+        serve(request, from_caller, to_caller)
+
+    return fork(work)
+
+
+def _spawn(from_caller: int, to_caller: int) -> int:
+    """A fork would copy the locks that other threads hold, so a program with threads starts a new Python."""
+    return os.posix_spawn(
+        sys.executable,
+        [sys.executable, "-P", "-m", "hflz.race.host"],
+        {**os.environ, "PYTHONPATH": os.pathsep.join(filter(None, sys.path))},
+        file_actions=[(os.POSIX_SPAWN_DUP2, from_caller, 0), (os.POSIX_SPAWN_DUP2, to_caller, 1)],
+        setpgroup=0,
+    )
+
+
+def _stop(process: int, inbox: Inbox) -> None:
+    """The host reaps its workers if it can. The pipe closes when the last of them is gone."""
+    try:
+        send_signal(process, signal.SIGTERM)
+        deadline = time.monotonic() + _SECONDS_TO_CLEAN_UP
+        while _ready(inbox, max(0, deadline - time.monotonic())) and os.read(inbox.descriptor, 1 << 20):
+            pass
+    finally:
+        send_signal(-process, signal.SIGKILL)
+        send_signal(process, signal.SIGKILL)
+        with suppress(ChildProcessError):
+            os.waitpid(process, 0)

@@ -1,0 +1,51 @@
+"""What the caller asks of the host, and what comes back. Both are plain data."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any, NamedTuple
+
+
+class Request(NamedTuple):
+    """`command` is `verify`, `solve` or `check`. `to_check` is the text of the certificate for the last of these."""
+
+    command: str
+    name: str
+    text: str
+    format: str | None = None
+    options: Mapping[str, str] = {}
+    backends: Sequence[str] = ()
+    jobs: int = 1
+    memory: int = 4096
+    seed: int = 0
+    explain: bool = False
+    certify: bool = False
+    to_check: str = ""
+
+
+class Result(NamedTuple):
+    """The outcome of `verify`, `solve` or `check`."""
+
+    verdict: str
+    """The first line that the command prints, such as `safe`, `unsat`, `accepted` or `unknown`."""
+
+    holds: bool | None = None
+    """True for `safe`, `sat`, `valid` and `accepted`, false for their opposites, and `None` for `unknown`."""
+
+    reason: str | None = None
+    """Why the verdict is `unknown` or `rejected`."""
+
+    certificate: Mapping[str, Any] | None = None
+    """JSON data that `check` accepts."""
+
+    report: Sequence[str] = ()
+    """The lines that follow the verdict, such as the failing call."""
+
+    explanation: Sequence[str] = ()
+    """The further lines that `explain` asks for."""
+
+    strategy: str | None = None
+    """The strategy that won."""
+
+    tried: Mapping[str, str] = {}
+    """What became of each other strategy that was started."""
+
+    seconds: float = 0.0

@@ -1,0 +1,51 @@
+"""Which function parameters to specialise away."""
+
+from hflz.logic import formulas as f
+from hflz.logic.system import System
+from hflz.passes.steps import Reduced
+from hflz.tactics.simplify import simplify
+from hflz_chc.evidence import Undecided
+from hflz_chc.graphs import components
+
+_Position = tuple[str, int]
+_GROWTH = 8
+
+
+def specialised(reduced: Reduced) -> Reduced:
+    """The ν-formula with a copy of each equation for the closures that it gets, unless there would be too many."""
+    positions = _bounded_positions(reduced.system)
+    if not positions:
+        return reduced
+    size = reduced.system.goal.size + sum(each.body.size for each in reduced.system.equations)
+    try:
+        return simplify(reduced.then("specialise", positions=positions, limit=1000 + _GROWTH * size))
+    except Undecided:
+        return reduced
+
+
+def _bounded_positions(system: System) -> dict[str, list[int]]:
+    """Those that never receive a closure built around their own earlier value."""
+    flows: dict[_Position, list[_Position]] = {
+        (each.name, i): []
+        for each in system.equations
+        for i, param in enumerate(each.params)
+        if isinstance(param, f.Var)
+    }
+    wrapped: list[tuple[_Position, _Position]] = []
+    for each in system.equations:
+        functions = {param: (each.name, i) for i, param in enumerate(each.params) if isinstance(param, f.Var)}
+        for part in f.subformulas(each.body) if functions else ():
+            if isinstance(part, f.App) and isinstance(part.head, f.Ref):
+                for i, arg in enumerate(part.args):
+                    for param, source in functions.items():
+                        if param in f.free_in(arg):
+                            flows[source].append((part.head.name, i))
+                            if arg is not param:
+                                wrapped.append((source, (part.head.name, i)))
+    group = {position: number for number, members in enumerate(components(flows)) for position in members}
+    growing = {group[source] for source, target in wrapped if group[source] == group[target]}
+    positions: dict[str, list[int]] = {}
+    for name, i in flows:
+        if group[name, i] not in growing:
+            positions.setdefault(name, []).append(i)
+    return positions
