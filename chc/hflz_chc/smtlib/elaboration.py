@@ -1,0 +1,306 @@
+"""From S-expressions to sort-checked terms. Predicates may occur anywhere in the result. See NOTE(depth)."""
+
+import re
+from collections.abc import Mapping, Sequence
+from fractions import Fraction
+
+from hflz_chc import terms
+from hflz_chc.smtlib.expressions import Expression
+from hflz_chc.smtlib.operators import OPERATORS, Misuse, Operator, common_sort, converted, fits, indexed, signed_sum
+from hflz_chc.smtlib.signature import Function, Signature, width
+from hflz_chc.smtlib.symbols import KEYWORDS, unquoted
+from hflz_chc.terms import BOOL, FALSE, REAL, TRUE, Names, Sort, Term
+
+Hidden = dict[str, Term | None]
+"""What some names meant before they were bound."""
+
+_LITERAL = re.compile(r"(-?[0-9]+)|(-?[0-9]+\.[0-9]*)|#x([0-9a-fA-F]+)|#b([01]+)")
+
+
+class Elaborator:
+    """Reads terms in which the variables `free`, by the text of their symbols, may occur."""
+
+    def __init__(self, signature: Signature, free: Mapping[str, Sequence[Term]]) -> None:
+        self._signature, self._free = signature, free
+        self._locals: dict[str, Term] = {}
+        self._literals = {"true": TRUE, "false": FALSE}
+        self._in_scope = {variable.name for variables in free.values() for variable in variables}
+        """The names of the variables that a value in `_locals` may contain, which a new binder must not capture."""
+        self._names = Names()
+
+    def term(self, expression: Expression) -> Term:
+        if expression.text != "(":
+            return self._locals.get(expression.text) or self._constant(expression)
+        head = expression.listed("a term", least=1)[0]
+        name = head.text
+        if name in KEYWORDS:
+            return self._special(expression)
+        operands = expression.items[1:]
+        if name not in self._signature.functions:
+            if name in ("+", "-"):
+                return self._sum(expression)
+            if name in ("and", "or", "=>"):
+                operands = self.flattened(name, operands)
+        args = [self.term(operand) for operand in operands]
+        try:
+            return self._operator(head, args)(args)
+        except Misuse as misuse:
+            raise _located(misuse, head, operands) from None
+
+    def sorted_term(self, expression: Expression, sort: Sort = BOOL) -> Term:
+        term = self.term(expression)
+        if not fits(term.sort, sort):
+            raise expression.error(f"expected a term of sort {sort}, found one of sort {term.sort}")
+        return term if term.sort is sort else terms.to_real(term)
+
+    @staticmethod
+    def flattened(name: str, operands: Sequence[Expression]) -> list[Expression]:
+        """The operands of nested `and`, `or` or `=>`: building the inner terms would take quadratic time."""
+        flat: list[Expression] = []
+        stack = list(reversed(operands))
+        while stack:
+            operand = stack.pop()
+            if operand.head == name and (name != "=>" or (flat and not stack and len(operand.items) > 2)):
+                stack += operand.items[:0:-1]
+            else:
+                flat.append(operand)
+        return flat
+
+    def bind_variables(self, declarations: Expression) -> tuple[list[Term], Hidden]:
+        """Bring a list of sorted variables into scope."""
+        pairs = [each.listed("(variable sort)", 2) for each in declarations.listed("a list of (variable sort)")]
+        variables = []
+        for written, sort in pairs:
+            name = stem = written.name("a variable")
+            while name in self._in_scope:
+                name = self._names.fresh(stem)
+            self._in_scope.add(name)
+            variables.append(terms.var(name, self._signature.sort(sort)))
+        return variables, self._bind([pair[0] for pair in pairs], variables)
+
+    def bind_values(self, bindings: Expression) -> Hidden:
+        """Bring the bindings of a `let` into scope, all at once."""
+        pairs = [each.listed("(name term)", 2) for each in bindings.listed("a list of (name term)")]
+        return self._bind([pair[0] for pair in pairs], [self.term(pair[1]) for pair in pairs])
+
+    def _bind(self, names: Sequence[Expression], values: Sequence[Term]) -> Hidden:
+        hidden: Hidden = {}
+        for name, value in zip(names, values, strict=True):
+            if name.symbol("a name") in hidden:
+                raise name.error(f"{name.text} is bound twice in one list")
+            hidden[name.text] = self._locals.get(name.text)
+            self._locals[name.text] = value
+        return hidden
+
+    def _within(self, hidden: Hidden, body: Expression, sort: Sort | None = None) -> Term:
+        """Read `body`, and end the scope that hid these names."""
+        term = self.term(body) if sort is None else self.sorted_term(body, sort)
+        for name, value in hidden.items():
+            if value is None:
+                del self._locals[name]
+            else:
+                self._locals[name] = value
+        return term
+
+    def _constant(self, token: Expression) -> Term:
+        text = token.text
+        if text in self._literals:
+            return self._literals[text]
+        if text in self._free:
+            if len(self._free[text]) > 1:
+                raise token.error(f"several variables are called {text}: write (as {text} sort)")
+            return self._free[text][0]
+        if text not in self._signature.functions and (literal := _literal(text)):
+            self._literals[text] = literal
+            return literal
+        if text[0] == '"':
+            raise token.error("strings are not supported")
+        if token.symbol("a term") in ("+", "-", "and", "or"):
+            raise token.error(f"{text} needs arguments")
+        try:
+            return self._operator(token, [])([])
+        except Misuse as misuse:
+            raise _located(misuse, token, []) from None
+
+    def _sum(self, expression: Expression) -> Term:
+        signs, operands = [], []
+        stack = [(1, expression)]
+        while stack:
+            sign, part = stack.pop()
+            name = part.head
+            if name not in ("+", "-") or name in self._signature.functions:
+                signs.append(sign)
+                operands.append(part)
+            elif len(part.items) == 1:
+                raise part.error(f"{name} needs arguments")
+            else:
+                later = sign if name == "+" else -sign
+                stack += [(later, operand) for operand in part.items[:1:-1]]
+                stack.append((later if len(part.items) == 2 else sign, part.items[1]))
+        try:
+            return signed_sum(signs, [self.term(operand) for operand in operands])
+        except Misuse as misuse:
+            raise _located(misuse, expression.items[0], operands) from None
+
+    def _operator(self, head: Expression, args: Sequence[Term]) -> Operator:
+        """What `head` means for these arguments. A declared function that fits them hides a built-in one."""
+        name = head.text
+        declared = self._signature.functions.get(name, ())
+        if name in OPERATORS and not (declared and _fitting(declared, args)):
+            return OPERATORS[name]
+        if name == "(":
+            return self._compound_operator(head, args)
+        if name in self._locals or (name in self._free and not declared):
+            raise head.error(f"{name} is a variable here, and cannot be applied")
+        if name in ("+", "-") and not _fitting(declared, args):
+            signs = [1 if name == "+" or (position == 0 and len(args) > 1) else -1 for position in range(len(args))]
+            return lambda operands: signed_sum(signs, operands)
+        if not declared and unquoted(name).startswith("is-"):
+            tested = name.removeprefix("is-")
+            declared = self._signature.testers.get(tested) or self._signature.testers.get(f"|{tested}|", ())
+        if not declared:
+            raise head.error(f"unknown {'function' if args else 'symbol'} {head.symbol('a function')}")
+        return _chosen(declared, args)
+
+    def _compound_operator(self, head: Expression, args: Sequence[Term]) -> Operator:
+        if head.head == "as":
+            _, name, written = head.listed("(as name sort)", 3)
+            return self._qualified(name, self._signature.sort(written), args)
+        if head.head != "_" or len(head.items) < 3:
+            raise head.expected("a function")
+        name = head.items[1]
+        if name.text == "is":
+            constructor = head.listed("(_ is constructor)", 3)[2]
+            # Z3 prints the tester of C as (_ is (C (sorts) sort)).
+            constructor = constructor.items[0] if constructor.items else constructor
+            if constructor.text not in self._signature.testers:
+                raise constructor.error(f"unknown constructor {constructor.text}")
+            return _chosen(self._signature.testers[constructor.text], args)
+        indices = [index.numeral() for index in head.items[2:] if index.text[0].isdigit()]
+        operator = indexed(name.text, indices) if len(indices) == len(head.items) - 2 else None
+        if operator is None:
+            raise name.error(f"unknown function (_ {name.text} ...), or the wrong indices for it")
+        return operator
+
+    def _qualified(self, name: Expression, sort: Sort, args: Sequence[Term]) -> Operator:
+        text = name.symbol("a name")
+        if text == "const" and sort.kind == "Array" and args:
+            return lambda operands: terms.const_array(sort, converted(operands, sort.args[1:])[0])
+        if not args:
+            for value in [self._locals[text]] if text in self._locals else self._free.get(text, ()):
+                if value.sort is sort:
+                    return lambda _: value
+        for table in self._signature.constructors, self._signature.functions:
+            if functions := [function for function in table.get(text, ()) if function.result is sort]:
+                return _chosen(functions, args)
+        raise name.error(f"there is no {text} of sort {sort}")
+
+    def _special(self, expression: Expression) -> Term:
+        keyword = expression.head
+        if keyword == "let":
+            _, bindings, body = expression.listed("(let ((name term) ...) term)", 3)
+            return self._within(self.bind_values(bindings), body)
+        if keyword in terms.QUANTIFIERS:
+            _, declarations, body = expression.listed(f"({keyword} ((variable sort) ...) term)", 3)
+            variables, hidden = self.bind_variables(declarations)
+            term = self._within(hidden, body, BOOL)
+            self._in_scope.difference_update([variable.name for variable in variables])
+            return terms.quantifier(keyword, variables, term)
+        if keyword == "!":
+            return self.term(annotated(expression)[0])
+        if keyword == "match":
+            return self._match(expression)
+        if keyword == "as":
+            try:
+                return self._compound_operator(expression, [])([])
+            except Misuse as misuse:
+                raise _located(misuse, expression, []) from None
+        if keyword == "_":
+            _, name, bits = expression.listed("a bit-vector such as (_ bv5 32)", 3)
+            if not re.fullmatch("bv[0-9]+", name.text):
+                raise name.error(f"unknown constant (_ {name.text} ...)")
+            return terms.bv_const(int(name.text[2:]), width(bits))
+        raise expression.error(f"{keyword} is not supported in a term")
+
+    def _match(self, expression: Expression) -> Term:
+        _, written, listed = expression.listed("(match term ((pattern term) ...))", 3)
+        subject = self.term(written)
+        if subject.sort.kind != "datatype":
+            raise written.error(f"match expects a datatype here, not {subject.sort}")
+        missing = {constructor.name: len(constructor.fields) for constructor in subject.sort.constructors}
+        arities = dict(missing)
+        conditions, results = [], []
+        cases = [case.listed("(pattern term)", 2) for case in listed.listed("a list of (pattern term)", least=1)]
+        for pattern, body in cases:
+            first, *names = pattern.items or [pattern]
+            constructor = unquoted(first.text)
+            if not pattern.items and arities.get(constructor) != 0:
+                names, values, condition = [first], [subject], TRUE
+                missing.clear()
+            elif arities.get(constructor) == len(names):
+                values = [terms.field(constructor, position, subject) for position in range(len(names))]
+                condition = terms.is_(constructor, subject)
+                missing.pop(constructor, None)
+            else:
+                raise pattern.error(f"{subject.sort} has no constructor {first.text} with {len(names)} fields")
+            used = [position for position, name in enumerate(names) if name.text != "_"]
+            conditions.append(condition)
+            results.append(self._within(self._bind([names[i] for i in used], [values[i] for i in used]), body))
+        if missing:
+            raise expression.error(f"this match has no case for {', '.join(missing)}")
+        try:
+            *earlier, result = converted(results, [common_sort(results)] * len(results))
+        except Misuse as misuse:
+            raise _located(misuse, expression.items[0], [case[1] for case in cases]) from None
+        for position in reversed(range(len(earlier))):
+            result = terms.ite(conditions[position], earlier[position], result)
+        return result
+
+
+def annotated(expression: Expression) -> tuple[Expression, str | None]:
+    """The term in `(! term attributes)`, and its `:named` name."""
+    _, term, *attributes = expression.listed("(! term :attribute ...)", least=2)
+    name = None
+    for position, attribute in enumerate(attributes):
+        before = attributes[position - 1].text if position else ""
+        if before == ":named":
+            name = attribute.name("a name")
+        elif attribute.text[0] != ":" and not before.startswith(":"):
+            raise attribute.expected("an attribute such as :named")
+    return term, name
+
+
+def _literal(text: str) -> Term | None:
+    found = _LITERAL.fullmatch(text)
+    if found is None:
+        return None
+    integer, decimal, hexadecimal, binary = found.groups()
+    if integer or decimal:
+        return terms.num(int(integer)) if integer else terms.num(Fraction(decimal), REAL)
+    if hexadecimal:
+        return terms.bv_const(int(hexadecimal, 16), 4 * len(hexadecimal))
+    return terms.bv_const(int(binary, 2), len(binary))
+
+
+def _fitting(functions: Sequence[Function], args: Sequence[Term]) -> list[Function]:
+    """The functions that take `args` as they are, or else those that take them once integers are made reals."""
+    sorts = tuple([arg.sort for arg in args])
+    return [function for function in functions if function.params == sorts] or [
+        function
+        for function in functions
+        if len(function.params) == len(sorts) and all(map(fits, sorts, function.params))
+    ]
+
+
+def _chosen(functions: Sequence[Function], args: Sequence[Term]) -> Operator:
+    if len(functions) > 1:
+        functions = _fitting(functions, args) or functions[:1]
+    if len(functions) > 1:
+        raise Misuse("is ambiguous here: give its sort with (as name sort)")
+    function = functions[0]
+    return lambda operands: function.build(converted(operands, function.params))
+
+
+def _located(misuse: Misuse, head: Expression, operands: Sequence[Expression]) -> Exception:
+    name = head.items[1].text if head.items else head.text
+    return (head if misuse.position is None else operands[misuse.position]).error(f"{name} {misuse.message}")

@@ -1,0 +1,203 @@
+"""The functions of SMT-LIB's theories, with their sort checks.
+
+An integer is accepted wherever a real is expected, as Z3 accepts it.
+"""
+
+from collections.abc import Callable, Sequence
+from functools import partial, reduce
+from itertools import combinations, pairwise
+
+from hflz_chc import terms
+from hflz_chc.terms import BOOL, BV_OPERATORS, INT, REAL, Sort, Term, num
+
+Operands = Sequence[Term]
+Operator = Callable[[Operands], Term]
+
+MAX_BITS = 1 << 20
+"""The widest bit-vector, and the longest product of numerals: a few nested `let`s can square one out of memory."""
+
+
+class Misuse(Exception):
+    """An operator does not fit its operands. The message continues its name; `position` is the operand at fault."""
+
+    def __init__(self, message: str, position: int | None = None) -> None:
+        super().__init__(message, position)
+        self.message, self.position = message, position
+
+
+def fits(actual: Sort, expected: Sort) -> bool:
+    return actual is expected or (actual is INT and expected is REAL)
+
+
+def converted(args: Operands, sorts: Sequence[Sort]) -> Operands:
+    """`args` at exactly these sorts."""
+    if [arg.sort for arg in args] == list(sorts):
+        return args
+    _count(args, len(sorts), len(sorts))
+    for position, (arg, sort) in enumerate(zip(args, sorts, strict=True)):
+        if not fits(arg.sort, sort):
+            raise Misuse(f"expects {sort} here, not {arg.sort}", position)
+    return [arg if arg.sort is sort else terms.to_real(arg) for arg, sort in zip(args, sorts, strict=True)]
+
+
+def _count(args: Operands, least: int, most: int | None = None) -> None:
+    if len(args) < least or (most is not None and len(args) > most):
+        wanted = f"{'at least ' if most is None else ''}{least} argument{'' if least == 1 else 's'}"
+        raise Misuse(f"takes {wanted}, not {len(args)}")
+
+
+def _all(args: Operands, sort: Sort, least: int) -> Operands:
+    _count(args, least)
+    return converted(args, [sort] * len(args))
+
+
+def _numbers(args: Operands, least: int) -> Operands:
+    return _all(args, REAL if REAL in [arg.sort for arg in args] else INT, least)
+
+
+def common_sort(args: Operands) -> Sort:
+    return REAL if args[0].sort is INT and REAL in [arg.sort for arg in args] else args[0].sort
+
+
+def _alike(args: Operands) -> Operands:
+    _count(args, 2)
+    return converted(args, [common_sort(args)] * len(args))
+
+
+def signed_sum(signs: Sequence[int], args: Operands) -> Term:
+    args = _numbers(args, 1)
+    return terms.from_linear(*terms.linear(*zip(signs, args, strict=True)), args[0].sort)
+
+
+def _chain(relation: Callable[[Term, Term], Term], args: Operands) -> Term:
+    if len(args) == 2:
+        return relation(args[0], args[1])
+    return terms.and_([relation(left, right) for left, right in pairwise(args)])
+
+
+def _differ(left: Term, right: Term) -> Term:
+    return terms.not_(terms.eq(left, right))
+
+
+def _implies(args: Operands) -> Term:
+    *premises, conclusion = _all(args, BOOL, 2)
+    return terms.or_([*map(terms.not_, premises), conclusion])
+
+
+def _ite(args: Operands) -> Term:
+    _count(args, 3, 3)
+    sort = common_sort(args[1:])
+    return terms.ite(*converted(args, [BOOL, sort, sort]))
+
+
+def _product(operation: Callable[[Term, Term], Term], args: Operands) -> Term:
+    product = reduce(operation, args)
+    if product.op == "const" and max(abs(product.data.numerator), product.data.denominator).bit_length() > MAX_BITS:
+        raise Misuse(f"gives a number of more than {MAX_BITS:,} bits")
+    return product
+
+
+def _signed_like(sign: Term, value: Term) -> Term:
+    return terms.ite(terms.ge(sign, num(0, sign.sort)), value, terms.neg(value))
+
+
+def _abs(args: Operands) -> Term:
+    _count(args, 1, 1)
+    return _signed_like(_numbers(args, 1)[0], args[0])
+
+
+def _rem(args: Operands) -> Term:
+    """Z3's remainder, which has the sign of the divisor."""
+    left, right = converted(args, [INT, INT])
+    return _signed_like(right, terms.mod(left, right))
+
+
+def _is_int(args: Operands) -> Term:
+    [value] = converted(args, [REAL])
+    return terms.eq(terms.to_real(terms.to_int(value)), value)
+
+
+def _array_sort(args: Operands, count: int) -> Sort:
+    _count(args, count, count)
+    if args[0].sort.kind != "Array":
+        raise Misuse(f"expects an array here, not {args[0].sort}", 0)
+    return args[0].sort
+
+
+def _select(args: Operands) -> Term:
+    sort = _array_sort(args, 2)
+    return terms.select(*converted(args, [sort, sort.args[0]]))
+
+
+def _store(args: Operands) -> Term:
+    sort = _array_sort(args, 3)
+    return terms.store(*converted(args, [sort, *sort.args]))
+
+
+def _bv(name: str, indices: Sequence[int], args: Operands) -> Term:
+    count = BV_OPERATORS[name][1]
+    _count(args, count, count)
+    try:
+        term = terms.bv(name, indices, args)
+    except ValueError:
+        raise Misuse(f"cannot be applied to {' and '.join(str(arg.sort) for arg in args)}") from None
+    if term.sort.width > MAX_BITS:
+        raise Misuse(f"gives a bit-vector of more than {MAX_BITS:,} bits")
+    return term
+
+
+def _bv_chain(name: str, args: Operands) -> Term:
+    _count(args, 2)
+    return reduce(lambda left, right: _bv(name, (), [left, right]), args)
+
+
+def _signed_value(args: Operands) -> Term:
+    unsigned, width = _bv("bv2nat", (), args), args[0].sort.width
+    negative = terms.bv("bvslt", (), [args[0], terms.bv_const(0, width)])
+    return terms.ite(negative, terms.sub(unsigned, num(1 << width)), unsigned)
+
+
+_ASSOCIATIVE = ("bvand", "bvor", "bvxor", "bvadd", "bvsub", "bvmul", "concat")
+
+OPERATORS: dict[str, Operator] = {
+    "not": lambda args: terms.not_(*converted(args, [BOOL])),
+    "and": lambda args: terms.and_(_all(args, BOOL, 0)),
+    "or": lambda args: terms.or_(_all(args, BOOL, 0)),
+    "xor": lambda args: reduce(_differ, _all(args, BOOL, 2)),
+    "=>": _implies,
+    "implies": _implies,
+    "iff": lambda args: terms.eq(*converted(args, [BOOL, BOOL])),
+    "=": lambda args: _chain(terms.eq, _alike(args)),
+    "distinct": lambda args: terms.and_([_differ(left, right) for left, right in combinations(_alike(args), 2)]),
+    "ite": _ite,
+    "if": _ite,
+    "<=": lambda args: _chain(terms.le, _numbers(args, 2)),
+    "<": lambda args: _chain(terms.lt, _numbers(args, 2)),
+    ">=": lambda args: _chain(terms.ge, _numbers(args, 2)),
+    ">": lambda args: _chain(terms.gt, _numbers(args, 2)),
+    "*": lambda args: _product(terms.mul, _numbers(args, 1)),
+    "/": lambda args: _product(terms.real_div, _all(args, REAL, 2)),
+    "div": lambda args: reduce(terms.div, _all(args, INT, 2)),
+    "mod": lambda args: terms.mod(*converted(args, [INT, INT])),
+    "rem": _rem,
+    "abs": _abs,
+    "to_real": lambda args: converted(args, [REAL])[0],
+    "to_int": lambda args: terms.to_int(*converted(args, [REAL])),
+    "is_int": _is_int,
+    "select": _select,
+    "store": _store,
+    **{name: partial(_bv, name, ()) for name, (indices, _) in BV_OPERATORS.items() if not indices},
+    **{name: partial(_bv_chain, name) for name in _ASSOCIATIVE},
+    "bv2int": partial(_bv, "bv2nat", ()),
+    "ubv_to_int": partial(_bv, "bv2nat", ()),
+    "sbv_to_int": _signed_value,
+}
+"""All but `+` and `-`, which are `signed_sum`, and the `indexed` operators."""
+
+
+def indexed(name: str, indices: Sequence[int]) -> Operator | None:
+    """The operator `(_ name indices...)`, if there is one."""
+    if name == "divisible" and len(indices) == 1 and indices[0]:
+        return lambda args: terms.eq(terms.mod(converted(args, [INT])[0], num(indices[0])), num(0))
+    name = "int2bv" if name == "int_to_bv" else name
+    return partial(_bv, name, indices) if name in BV_OPERATORS and BV_OPERATORS[name][0] == len(indices) else None

@@ -1,0 +1,93 @@
+"""Terms, models and clauses as standard SMT-LIB.
+
+`rename` turns a name that the user chose into a token, and must give different tokens to different names.
+"""
+
+from collections.abc import Iterable
+
+from hflz_chc.clauses import Clause, ClauseSet
+from hflz_chc.evidence import parameters
+from hflz_chc.smtlib.layout import Layout
+from hflz_chc.smtlib.spelling import DistinctSpelling, Rename, Spelling
+from hflz_chc.smtlib.symbols import symbol, variable_name
+from hflz_chc.terms import TRUE, Predicate, Sort, Term, datatype_groups, subterms
+
+__all__ = [
+    "print_clauses",
+    "print_datatypes",
+    "print_definition",
+    "print_fact",
+    "print_sort",
+    "print_term",
+    "print_variable",
+    "sorts_in",
+    "symbol",
+]
+
+
+def print_sort(sort: Sort, rename: Rename = symbol) -> str:
+    return Spelling(rename).sort(sort)
+
+
+def print_variable(variable: Term, rename: Rename = symbol) -> str:
+    """The token by which to declare a free variable of `print_term`."""
+    return rename(variable_name(variable))
+
+
+def print_term(term: Term, rename: Rename = symbol, variables: Iterable[Term] = ()) -> str:
+    """Constructors carry their sort, as in `(as nil List)`, since other names in scope are unknown here.
+
+    So do free variables that share a name with another, in `term` or among the further `variables` in scope.
+    """
+    layout = Layout(Spelling(rename), [term], others=variables)
+    return layout.close(layout.text(term))
+
+
+def print_fact(term: Term, sorts: Iterable[Sort]) -> str:
+    """A ground term for a person to read, in a problem that has these `sorts`."""
+    layout = Layout(Spelling(symbol, sorts), [term])
+    return layout.close(layout.text(term))
+
+
+def print_datatypes(group: list[Sort], rename: Rename = symbol) -> str:
+    """The command that declares one of the `datatype_groups`."""
+    return Spelling(rename).datatypes(group)
+
+
+def print_definition(predicate: Predicate, body: Term, sorts: Iterable[Sort] = ()) -> str:
+    """A `define-fun` over `parameters(predicate)`, in a problem that also has these `sorts`."""
+    spelling = Spelling(symbol, [*sorts, *predicate.sorts, *[term.sort for term in subterms([body])]])
+    layout = Layout(spelling, [body], parameters(predicate))
+    return f"(define-fun {spelling.predicate(predicate)} {layout.binders} Bool {layout.close(layout.text(body))})"
+
+
+def sorts_in(clause_set: ClauseSet) -> list[Sort]:
+    """The sorts of the predicates' arguments, of every subterm, and of every bound variable."""
+    sorts = [sort for predicate in clause_set.predicates for sort in predicate.sorts]
+    for term in subterms(part for clause in clause_set.clauses for part in (*clause.atoms, clause.constraint)):
+        sorts += [bound.sort for bound in term.data] if term.op in ("forall", "exists") else [term.sort]
+    return list(dict.fromkeys(sorts))
+
+
+def print_clauses(clause_set: ClauseSet) -> str:
+    """A script in the CHC-COMP format. Names change only where they clash or cannot be written."""
+    groups = datatype_groups(sorts_in(clause_set))
+    spelling = DistinctSpelling(sort for group in groups for sort in group)
+    # Predicates choose their names first, since a model refers to them.
+    declarations = [
+        f"(declare-fun {spelling.predicate(predicate)} ({' '.join(map(spelling.sort, predicate.sorts))}) Bool)"
+        for predicate in clause_set.predicates
+    ]
+    datatypes = [spelling.datatypes(group) for group in groups]
+    assertions = [f"(assert {_clause(clause, spelling)})" for clause in clause_set.clauses] or ["(assert true)"]
+    return "\n".join(["(set-logic HORN)", *datatypes, *declarations, *assertions, "(check-sat)", ""])
+
+
+def _clause(clause: Clause, spelling: Spelling) -> str:
+    constraint, variables = clause.constraint, clause.variables()
+    conditions = constraint.args if constraint.op == "and" else () if constraint is TRUE else (constraint,)
+    layout = Layout(spelling, [*clause.atoms, *conditions], variables)
+    premises = [layout.text(premise) for premise in (*clause.body, *conditions)] or ["true"]
+    body = premises[0] if len(premises) == 1 else f"(and {' '.join(premises)})"
+    implication = layout.close(f"(=> {body} {'false' if clause.head is None else layout.text(clause.head)})")
+    return f"(forall {layout.binders} {implication})" if variables else implication

@@ -1,0 +1,111 @@
+"""The sorts and functions that a script has declared. Tables are keyed by the `text` of a symbol."""
+
+from collections.abc import Callable, Mapping, Sequence
+from typing import NamedTuple
+
+from hflz_chc.smtlib.expressions import Expression
+from hflz_chc.smtlib.operators import MAX_BITS, Operator
+from hflz_chc.smtlib.symbols import CORE
+from hflz_chc.terms import BOOL, INT, REAL, Predicate, Sort, apply, array, bitvec, construct, field, is_
+
+_UNSUPPORTED_SORTS = ("String", "Seq", "RegLan", "Set", "FloatingPoint", "Float16", "Float32", "Float64", "Float128")
+
+
+class Function(NamedTuple):
+    """`build` takes arguments of exactly the sorts `params`."""
+
+    params: tuple[Sort, ...]
+    result: Sort
+    build: Operator
+
+
+class SortFunction(NamedTuple):
+    arity: int
+    build: Callable[[Sequence[Sort]], Sort]
+
+    @staticmethod
+    def constant(sort: Sort) -> "SortFunction":
+        return SortFunction(0, lambda _: sort)
+
+
+Overloads = dict[str, tuple[Function, ...]]
+
+
+class Signature:
+    def __init__(self) -> None:
+        self.sorts = {sort.name: SortFunction.constant(sort) for sort in (INT, BOOL, REAL)}
+        self.sorts["Array"] = SortFunction(2, lambda args: array(args[0], args[1]))
+        self.functions: Overloads = {}
+        self.constructors: Overloads = {}
+        self.testers: Overloads = {}
+        self.predicates: dict[str, Predicate] = {}
+
+    def copy(self) -> "Signature":
+        other = Signature()
+        vars(other).update({name: dict(table) for name, table in vars(self).items()})
+        return other
+
+    def sort(self, expression: Expression, local: Mapping[str, Sort] | None = None) -> Sort:
+        """Read a sort, in which the `local` names hide the declared ones."""
+        if local and expression.text in local:
+            return local[expression.text]
+        if expression.head == "_":
+            items = expression.listed("(_ BitVec width)", least=2)
+            if items[1].text != "BitVec":
+                raise _unknown_sort(items[1])
+            return bitvec(width(expression.listed("(_ BitVec width)", 3)[2]))
+        name, *args = expression.items or [expression]
+        function = self.sorts.get(name.symbol("a sort"))
+        if function is None:
+            raise _unknown_sort(name)
+        if len(args) != function.arity:
+            raise name.error(f"the sort {name.text} takes {function.arity} arguments, not {len(args)}")
+        return function.build([self.sort(arg, local) for arg in args])
+
+    def declare_sort(self, name: Expression, function: SortFunction) -> None:
+        if name.symbol("the name of a sort") in self.sorts:
+            raise name.error(f"the sort {name.text} is already declared")
+        self.sorts[name.text] = function
+
+    def declare(self, name: Expression, function: Function) -> None:
+        """A name may stand for several functions, provided that their sorts tell them apart."""
+        if name.symbol("a name") in CORE:
+            raise name.error(f"{name.text} is built in and cannot be declared")
+        for other in self.functions.get(name.text, ()):
+            if (other.params, other.result) == (function.params, function.result):
+                raise name.error(f"{name.text} is already declared")
+        overload(self.functions, name.text, function)
+
+    def declare_predicate(self, name: Expression, sorts: Sequence[Sort]) -> None:
+        if name.text in self.predicates:
+            raise name.error(f"the predicate {name.text} is already declared")
+        predicate = self.predicates[name.text] = Predicate(name.name("the name of a predicate"), tuple(sorts))
+        self.declare(name, Function(predicate.sorts, BOOL, lambda args: apply(predicate, args)))
+
+    def add_constructor(self, text: str, sort: Sort, name: str) -> tuple[Function, list[Function]]:
+        """Enter a constructor for `as`, `is` and `match`. Returns it and its selectors, which are not yet declared."""
+        params = tuple(param for _, param in sort.constructor(name).fields)
+        constructor = Function(params, sort, lambda args: construct(sort, name, args))
+        overload(self.constructors, text, constructor)
+        overload(self.testers, text, Function((sort,), BOOL, lambda args: is_(name, args[0])))
+
+        def selector(position: int) -> Function:
+            return Function((sort,), params[position], lambda args: field(name, position, args[0]))
+
+        return constructor, [selector(position) for position in range(len(params))]
+
+
+def overload(table: Overloads, text: str, function: Function) -> None:
+    table[text] = (*table.get(text, ()), function)
+
+
+def width(expression: Expression) -> int:
+    bits = expression.numeral()
+    if not 1 <= bits <= MAX_BITS:
+        raise expression.error(f"a bit-vector has between 1 and {MAX_BITS:,} bits")
+    return bits
+
+
+def _unknown_sort(name: Expression) -> Exception:
+    known = name.text in _UNSUPPORTED_SORTS
+    return name.error(f"the sort {name.text} is not supported" if known else f"unknown sort {name.text}")

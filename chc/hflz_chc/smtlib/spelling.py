@@ -1,0 +1,88 @@
+"""The symbols under which sorts, constructors, selectors and predicates are printed."""
+
+from collections import Counter
+from collections.abc import Callable, Hashable, Iterable
+
+from hflz_chc.smtlib.symbols import BUILTINS, RESERVED, symbol, unquoted
+from hflz_chc.terms import Names, Predicate, Sort, datatype_groups
+
+Rename = Callable[[str], str]
+
+_SOLVER_SORTS = ("Int", "Bool", "Real", "Array", "BitVec", "bv", "String", "Seq", "Set", "RegLan", "RegEx", "Tuple")
+
+
+class Spelling:
+    """Spells each name by `rename`. A constructor carries its sort, unless `sorts` show that it needs none."""
+
+    def __init__(self, rename: Rename = symbol, sorts: Iterable[Sort] = ()) -> None:
+        self.rename = rename
+        self.declared: set[str] = set()
+        """Names that bound variables avoid even where they would hide nothing."""
+        self._uses = Counter(
+            constructor.name for group in datatype_groups(sorts) for sort in group for constructor in sort.constructors
+        )
+
+    def _spell(self, name: str, owner: Hashable) -> str:
+        return self.rename(name)
+
+    def _is_ambiguous(self, constructor: str) -> bool:
+        return self._uses[constructor] != 1 or constructor in BUILTINS
+
+    def sort(self, sort: Sort) -> str:
+        if sort.kind == "Array":
+            return f"(Array {self.sort(sort.args[0])} {self.sort(sort.args[1])})"
+        return self._spell(sort.name, sort) if sort.kind == "datatype" else repr(sort)
+
+    def predicate(self, predicate: Predicate) -> str:
+        return self._spell(predicate.name, predicate)
+
+    def constructor(self, sort: Sort, name: str) -> str:
+        return self._spell(name, (sort, name))
+
+    def applied_constructor(self, sort: Sort, name: str) -> str:
+        spelt = self.constructor(sort, name)
+        return f"(as {spelt} {self.sort(sort)})" if self._is_ambiguous(name) else spelt
+
+    def selector(self, sort: Sort, constructor: str, position: int) -> str:
+        return self._spell(sort.constructor(constructor).fields[position][0], (sort, constructor, position))
+
+    def datatypes(self, group: list[Sort]) -> str:
+        """The command that declares `group`."""
+        heads = " ".join(f"({self.sort(sort)} 0)" for sort in group)
+        bodies = [" ".join(self._declaration(sort, each.name) for each in sort.constructors) for sort in group]
+        return f"(declare-datatypes ({heads}) ({' '.join(f'({body})' for body in bodies)}))"
+
+    def _declaration(self, sort: Sort, constructor: str) -> str:
+        fields = [
+            f" ({self.selector(sort, constructor, position)} {self.sort(field)})"
+            for position, (_, field) in enumerate(sort.constructor(constructor).fields)
+        ]
+        return f"({self.constructor(sort, constructor)}{''.join(fields)})"
+
+
+class DistinctSpelling(Spelling):
+    """For a whole script: gives everything a name of its own that any solver accepts, the original where it can."""
+
+    def __init__(self, datatypes: Iterable[Sort]) -> None:
+        super().__init__()
+        testers = [f"is-{constructor.name}" for sort in datatypes for constructor in sort.constructors]
+        self._functions = Names([*RESERVED, *BUILTINS, *testers])
+        self._sorts = Names([*RESERVED, *_SOLVER_SORTS])
+        self._chosen: dict[Hashable, str] = {}
+        self.declared.update(RESERVED)
+
+    def _spell(self, name: str, owner: Hashable) -> str:
+        if owner not in self._chosen:
+            names = self._sorts if isinstance(owner, Sort) else self._functions
+            chosen = names.fresh(name if unquoted(symbol(name)) == name else _plain(name))
+            self._chosen[owner] = symbol(chosen)
+            if names is self._functions:
+                self.declared.add(chosen)
+        return self._chosen[owner]
+
+    def _is_ambiguous(self, constructor: str) -> bool:
+        return False
+
+
+def _plain(name: str) -> str:
+    return "".join(character if character.isalnum() else "_" for character in name)
