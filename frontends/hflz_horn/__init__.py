@@ -1,0 +1,25 @@
+"""The front end for Horn clauses in SMT-LIB."""
+
+import re
+from collections.abc import Mapping
+
+from hflz.frontend import Frontend, Goal
+from hflz_chc.source import Source
+
+_BLANK = r"(?:\s|;.*)*+"
+_COMMAND = r"(?:set|get|declare|define|check|reset)-[a-z-]+|assert|echo|exit|pop|push|query|reset|rule"
+
+
+def _recognises(text: str) -> bool:
+    """A formula file may open with a parenthesis too, so the word after it decides."""
+    return re.match(rf'{_BLANK}\({_BLANK}(?:{_COMMAND})(?![^\s()|";])', text) is not None
+
+
+def _load(source: Source, options: Mapping[str, str]) -> Goal:
+    from hflz_chc.smtlib.reader import read_script
+    from hflz_horn.goal import HornGoal
+
+    return HornGoal(read_script(source))
+
+
+FRONTEND = Frontend(name="smt2", command="solve", extensions=(), recognises=_recognises, load=_load)

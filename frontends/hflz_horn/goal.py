@@ -1,0 +1,49 @@
+"""The question that a script asks: are its clauses satisfiable?
+
+Most runs need only `clauses()`, so the other methods import what they use.
+"""
+
+from collections.abc import Mapping, Sequence
+
+from hflz.frontend import Goal, View, Witness
+from hflz_chc.clauses import ClauseSet
+from hflz_chc.evidence import ClauseEvidence, Derivation, Model
+from hflz_chc.smtlib.reader import Script
+
+
+class HornGoal(Goal):
+    verdicts = ("sat", "unsat")
+
+    def __init__(self, script: Script) -> None:
+        self.question = {}
+        self.wants_explanation = script.wants_model
+        self._script = script
+        self._views: list[View] = []
+
+    def clauses(self) -> ClauseSet:
+        return self._script.clauses
+
+    def views(self) -> Sequence[View]:
+        from hflz_horn.translation import to_system
+
+        if not self._views:
+            self._views = [View("clauses", to_system(self.clauses()), proves=True, refutes=True)]
+        return self._views
+
+    def explain(self, evidence: Witness | ClauseEvidence) -> Sequence[str]:
+        from hflz_horn.explanation import derivation_lines, model_lines
+
+        if isinstance(evidence, Model):
+            return model_lines(self.clauses(), evidence)
+        return derivation_lines(self._script, evidence) if isinstance(evidence, Derivation) else ()
+
+    def info(self) -> Mapping[str, str]:
+        from hflz_horn.explanation import theories
+
+        clause_set = self.clauses()
+        return {
+            "predicates": str(len(clause_set.predicates)),
+            "clauses": str(len(clause_set.clauses)),
+            "linear": "yes" if clause_set.is_linear else "no",
+            "theories": ", ".join(theories(clause_set)) or "Booleans",
+        }
