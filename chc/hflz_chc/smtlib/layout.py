@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 
 from hflz_chc.smtlib.spelling import Spelling
-from hflz_chc.smtlib.symbols import BUILTINS, unquoted, variable_name
+from hflz_chc.smtlib.symbols import BUILTINS, SOLVER_MARKS, unquoted, variable_name
 from hflz_chc.terms import BOOL, INT, QUANTIFIERS, REAL, Number, Sort, Term, linear, subterms
 
 _LARGE = 12
@@ -118,7 +118,8 @@ class Layout:
             self._variables[variable] = f"(as {token} {self._spelling.sort(variable.sort)})" if shared else token
 
     def _is_taken(self, name: str) -> bool:
-        return name in self._visible or name in BUILTINS or name in self._spelling.declared
+        reserved = name in BUILTINS or name.startswith(SOLVER_MARKS)
+        return reserved or name in self._visible or name in self._spelling.declared
 
     def _invent(self, stem: str) -> str:
         while True:

@@ -3,12 +3,17 @@
 from collections import Counter
 from collections.abc import Callable, Hashable, Iterable
 
-from hflz_chc.smtlib.symbols import BUILTINS, RESERVED, symbol, unquoted
+from hflz_chc.smtlib.symbols import BUILTINS, RESERVED, SOLVER_MARKS, symbol, unquoted
 from hflz_chc.terms import Names, Predicate, Sort, datatype_groups
 
 Rename = Callable[[str], str]
 
-_SOLVER_SORTS = ("Int", "Bool", "Real", "Array", "BitVec", "bv", "String", "Seq", "Set", "RegLan", "RegEx", "Tuple")
+# Z3 or cvc5 does not let a script declare these.
+_SOLVER_SORTS = """Int Bool Real Array BitVec bv List String Seq Set Bag RegLan RegEx Tuple UnitTuple Relation Table
+    Nullable FloatingPoint Float16 Float32 Float64 Float128 RoundingMode"""
+_SOLVER_FUNCTIONS = """^ exp sqrt sin cos tan csc sec cot arcsin arccos arctan arccsc arcsec arccot tuple bag fp sep pto
+    wand eqrange update"""
+_SOLVER_PREFIXES = (*SOLVER_MARKS, "bag.", "fp.", "int.", "re.", "real.", "rel.", "seq.", "set.", "str.", "tuple.")
 
 
 class Spelling:
@@ -66,15 +71,16 @@ class DistinctSpelling(Spelling):
     def __init__(self, datatypes: Iterable[Sort]) -> None:
         super().__init__()
         testers = [f"is-{constructor.name}" for sort in datatypes for constructor in sort.constructors]
-        self._functions = Names([*RESERVED, *BUILTINS, *testers])
-        self._sorts = Names([*RESERVED, *_SOLVER_SORTS])
+        self._functions = Names([*RESERVED, *BUILTINS, *_SOLVER_FUNCTIONS.split(), *testers])
+        self._sorts = Names([*RESERVED, *_SOLVER_SORTS.split()])
         self._chosen: dict[Hashable, str] = {}
         self.declared.update(RESERVED)
 
     def _spell(self, name: str, owner: Hashable) -> str:
         if owner not in self._chosen:
             names = self._sorts if isinstance(owner, Sort) else self._functions
-            chosen = names.fresh(name if unquoted(symbol(name)) == name else _plain(name))
+            writable = unquoted(symbol(name)) == name and not name.startswith(_SOLVER_PREFIXES)
+            chosen = names.fresh(name if writable else _plain(name))
             self._chosen[owner] = symbol(chosen)
             if names is self._functions:
                 self.declared.add(chosen)

@@ -18,6 +18,9 @@ _OTHER_RESERVED = """BINARY DECIMAL HEXADECIMAL NUMERAL STRING assert check-sat 
     get-unsat-core get-value include pop push reset reset-assertions set-info set-logic set-option simplify"""
 RESERVED = KEYWORDS.union(_OTHER_RESERVED.split())
 
+SOLVER_MARKS = (".", "@")
+"""Only a solver may introduce a symbol that starts with one of these."""
+
 _SIMPLE = re.compile(r"(?!-?[0-9]|[.@])[-A-Za-z0-9~!@$%^&*_+=<>.?/]+")
 _UNWRITABLE = re.compile(r"[|\\\x00-\x08\x0b-\x1f\x7f\ud800-\udfff]|#(?=x[0-9a-f]+;)")
 
