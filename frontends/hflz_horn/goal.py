@@ -13,6 +13,7 @@ from hflz_chc.smtlib.reader import Script
 
 class HornGoal(Goal):
     verdicts = ("sat", "unsat")
+    no_explanation = '(error "no explanation was ready in time")'
 
     def __init__(self, script: Script) -> None:
         self.question = {}
