@@ -1,0 +1,103 @@
+from pathlib import Path
+
+import pytest
+import z3
+
+from hflz.logic.formulas import Atom, Junction, Quantifier, spine
+from hflz_chc import terms
+from hflz_chc.evidence import Derivation, Inference, Model
+from hflz_chc.smtlib.printer import print_clauses, print_term
+from hflz_chc.source import Source
+from hflz_chc.terms import Predicate, num, var
+from hflz_horn import FRONTEND
+
+MULT = Path(__file__).parents[2] / "examples" / "mult.smt2"
+REPORTS = sorted((Path(__file__).parent / "reports").glob("*.smt2"))
+COUNTER = """(declare-fun |the count| (Int) Bool)
+(declare-fun spare () Bool)
+(assert (! (|the count| 0) :named start))
+(assert (forall ((n Int)) (=> (|the count| n) (|the count| (- n 1)))))
+(assert (not (|the count| %s)))
+(check-sat)
+"""
+
+
+def load(text):
+    return FRONTEND.load(Source("input.smt2", text), {})
+
+
+@pytest.mark.parametrize("text", ["(set-logic HORN)", "; (a\n\n ( ; b\n declare-rel P ())", "(assert(P))", "(push)"])
+def test_scripts_are_recognised(text):
+    assert FRONTEND.recognises(text)
+
+
+@pytest.mark.parametrize(
+    "text", ["", "%HES", "(forall (x: int). P x) s.t.", "(asserted 1)", "; (assert true)", "(* *)"]
+)
+def test_other_text_is_not(text):
+    assert not FRONTEND.recognises(text)
+
+
+def test_info():
+    goal = load(MULT.read_text())
+    assert goal.info() == {"predicates": "1", "clauses": "3", "linear": "yes", "theories": "integers"}
+    assert not goal.wants_explanation and load(COUNTER % 1 + "(get-model)").wants_explanation
+
+
+def as_term(formula):
+    """A first-order formula, with each name read as the complement of its predicate."""
+    match formula:
+        case Atom(term):
+            return term
+        case Junction(conjunctive, operands):
+            return (terms.and_ if conjunctive else terms.or_)(map(as_term, operands))
+        case Quantifier(True, bound, body):
+            assert bound in body.free
+            return terms.quantifier("forall", [bound], as_term(body))
+    head, args = spine(formula)
+    return terms.not_(terms.apply(Predicate(head.name, head.type.params), args))
+
+
+@pytest.mark.parametrize("path", [MULT, *REPORTS], ids=lambda path: path.stem)
+def test_the_post_fixpoints_of_the_view_are_the_models_of_the_script(path):
+    text = path.read_text().replace("(push 1)", "").replace("(check-sat)", "")
+    goal = load(text)
+    [view] = goal.views()
+    assert view.proves and view.refutes and not view.system.goal.free
+    conditions = [as_term(view.system.goal)]
+    for each in view.system.equations:
+        assert each.greatest and each.body.free <= set(each.params)
+        atom = terms.apply(Predicate(each.name, each.ref.type.params), each.params)
+        conditions.append(terms.quantifier("forall", each.params, terms.or_([atom, as_term(each.body)])))
+    *written, ours = z3.parse_smt2_string(f"{text}(assert {print_term(terms.and_(conditions))})")
+    for premise, conclusion in (ours, z3.And(written)), (z3.And(written), ours):
+        solver = z3.Solver()
+        solver.set("rlimit", 2_000_000)
+        assert solver.check(premise, z3.Not(conclusion)) == z3.unsat
+
+
+@pytest.mark.parametrize("path", [MULT, *REPORTS], ids=lambda path: path.stem)
+def test_printing_is_stable(path):
+    printed = print_clauses(load(path.read_text()).clauses())
+    assert len(z3.parse_smt2_string(printed.replace("(check-sat)", ""))) == len(load(printed).clauses().clauses)
+    assert print_clauses(load(printed).clauses()) == printed
+
+
+def test_a_derivation_is_explained_by_lines_and_names():
+    steps = [Inference(0, {}, ()), Inference(1, {var("n"): num(0)}, (0,)), Inference(2, {}, (1,))]
+    assert load(COUNTER % "(- 1)").explain(Derivation(steps)) == [
+        "1. (|the count| 0)  by start (line 3)",
+        "2. (|the count| (- 1))  by line 4 from 1",
+        "3. false  by line 5 from 2",
+    ]
+
+
+def test_a_model_defines_every_predicate():
+    goal = load(COUNTER % 1)
+    model = Model({goal.clauses().predicates[0]: terms.le(var("x0"), num(0))})
+    assert goal.explain(model) == [
+        "(",
+        "  (define-fun |the count| ((x0 Int)) Bool (<= x0 0))",
+        "  (define-fun spare () Bool false)",
+        ")",
+    ]
