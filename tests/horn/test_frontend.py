@@ -69,11 +69,16 @@ def test_the_post_fixpoints_of_the_view_are_the_models_of_the_script(path):
         assert each.greatest and each.body.free <= set(each.params)
         atom = terms.apply(Predicate(each.name, each.ref.type.params), each.params)
         conditions.append(terms.quantifier("forall", each.params, terms.or_([atom, as_term(each.body)])))
-    *written, ours = z3.parse_smt2_string(f"{text}(assert {print_term(terms.and_(conditions))})")
-    for premise, conclusion in (ours, z3.And(written)), (z3.And(written), ours):
-        solver = z3.Solver()
-        solver.set("rlimit", 2_000_000)
-        assert solver.check(premise, z3.Not(conclusion)) == z3.unsat
+    # What Z3 proves with quantifiers depends on all that its context has seen.
+    context = z3.Context()
+    both = z3.parse_smt2_string(text + "".join(f"(assert {print_term(each)})" for each in conditions), ctx=context)
+    written, ours = both[: -len(conditions)], both[-len(conditions) :]
+    for premises, conclusions in (ours, written), (written, ours):
+        for conclusion in conclusions:
+            solver = z3.Solver(ctx=context)
+            solver.set("rlimit", 2_000_000)
+            solver.add(*premises, z3.Not(conclusion))
+            assert solver.check() == z3.unsat
 
 
 @pytest.mark.parametrize("path", [MULT, *REPORTS], ids=lambda path: path.stem)
