@@ -10,13 +10,13 @@ from fractions import Fraction
 from hflz.logic import formulas
 from hflz.logic.formulas import Argument, Formula, Variable, app, atom, free_in, lam, ref, type_of, variable
 from hflz.logic.system import Equation, System, equation
-from hflz.logic.types import PredicateType, predicate_type
+from hflz.logic.types import PredicateType, Type, predicate_type
 from hflz.syntax.annotations import Types
 from hflz.syntax.names import with_distinct_params
 from hflz.syntax.negation import Negations
 from hflz.syntax.operators import BUILTINS, quotient, remainder
 from hflz.syntax.tree import Binder, Mistake, Node
-from hflz.syntax.unification import resolve
+from hflz.syntax.unification import Cell, resolve
 from hflz_chc import terms
 from hflz_chc.graphs import reachable
 from hflz_chc.terms import INT, Names, Sort, Term
@@ -62,6 +62,7 @@ class _Elaboration:
         self.types, self.names = types, names
         self.negations = Negations(names, negated_calls)
         self.values: dict[Binder, Argument] = {}
+        self.resolved: dict[Cell, Type] = {}
         self.taken: set[str] = set()
         self.lifted: dict[str, Equation | None] = {}
         self.caller = ""
@@ -74,7 +75,7 @@ class _Elaboration:
         # A free variable has one value everywhere, so it is passed to every equation that leads to it.
         passed: dict[Binder, list[Variable]] = {node.binders[0]: [] for node in written}
         for binder in free:
-            self.values[binder] = shared = variable(binder.name, resolve(binder.type))
+            self.values[binder] = shared = variable(binder.name, resolve(binder.type, self.resolved))
             for user in reachable(callers, callers[binder]):
                 passed[user].append(shared)
         for binder, variables in passed.items():
@@ -89,7 +90,7 @@ class _Elaboration:
         return self.negations.complete(System(goal, (*equations, *filter(None, self.lifted.values()))))
 
     def declare(self, binder: Binder, name: str, captured: Sequence[Variable]) -> None:
-        type = resolve(binder.type)
+        type = resolve(binder.type, self.resolved)
         params = type.params if isinstance(type, PredicateType) else ()
         self.values[binder] = app(ref(name, predicate_type([*map(type_of, captured), *params])), captured)
         self.taken.add(name)
@@ -114,7 +115,7 @@ class _Elaboration:
         outer = self.outer_variables(node)
         variables = []
         for binder in node.binders:
-            bound = variable(binder.name, resolve(binder.type))
+            bound = variable(binder.name, resolve(binder.type, self.resolved))
             if bound in outer:
                 bound = variable(self.names.fresh(binder.name), type_of(bound))
             self.values[binder] = bound
@@ -145,7 +146,7 @@ class _Elaboration:
             return _BINARY[kind](self.term(args[0]), self.term(args[1]))
         match kind:
             case "number":
-                sort = resolve(node.type)
+                sort = resolve(node.type, self.resolved)
                 assert isinstance(sort, Sort)
                 return terms.num(int(node.text) if sort is INT else Fraction(node.text), sort)
             case "truth":

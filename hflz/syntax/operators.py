@@ -106,3 +106,18 @@ def as_builtin(term: Term) -> tuple[str, Sequence[int | str | Sort]]:
         case "bv":
             return term.data[0], term.data[1:]
     return term.op, ()
+
+
+def as_division(term: Term) -> tuple[str, Term, Term] | None:
+    """The operator and the operands, if `term` is a `quotient` or a `remainder`."""
+    if term.op != "ite":
+        return None
+    inner = term.args[2] if term.args[0].op == "=" else term
+    inner = inner.args[1] if inner.op == "ite" else inner
+    inner = inner.args[1] if inner.op == "*" else inner
+    if inner.op in ("div", "mod", "/"):
+        symbol, build = ("%", remainder) if inner.op == "mod" else ("/", quotient)
+        for left in inner.args[0], terms.neg(inner.args[0]):
+            if build(left, inner.args[1]) is term:
+                return symbol, left, inner.args[1]
+    return None

@@ -17,12 +17,11 @@ ANY = DATA | PREDICATE
 class Cell:
     """A type of some `shape`; or, without one, an unknown that may take the `allowed` shapes."""
 
-    __slots__ = ("allowed", "link", "parts", "resolved", "shape")
+    __slots__ = ("allowed", "link", "parts", "shape")
 
     def __init__(self, allowed: frozenset[str] = ANY, shape: str | Type | None = None, *parts: "Cell") -> None:
         self.allowed, self.shape, self.parts = allowed, shape, parts
         self.link: Cell | None = None
-        self.resolved: Type | None = None
 
     def find(self) -> "Cell":
         root = self
@@ -102,20 +101,20 @@ def settle_as_data(cell: Cell) -> Sort | None:
     return BOOL if cell.shape == "truth" else cell.shape if isinstance(cell.shape, Sort) else None
 
 
-def resolve(cell: Cell) -> Type:
-    """The final type. An unknown becomes `o` if it may be any predicate, and `int` otherwise."""
+def resolve(cell: Cell, done: dict[Cell, Type]) -> Type:
+    """The type if nothing more is learnt. An unknown is `o` if it may be any predicate, and `int` otherwise."""
     cell = cell.find()
-    if cell.resolved is None:
+    if cell not in done:
         if cell.shape == "arrow":
             params, rest = [], cell
             while rest.shape == "arrow":
-                params.append(resolve(rest.parts[0]))
+                params.append(resolve(rest.parts[0], done))
                 rest = rest.parts[1].find()
-            cell.resolved = predicate_type(params)
+            done[cell] = predicate_type(params)
         elif cell.shape == "truth":
-            cell.resolved = BOOL if cell.parts[0].find().shape is BOOL else PROP
+            done[cell] = BOOL if cell.parts[0].find().shape is BOOL else PROP
         elif isinstance(cell.shape, Sort):
-            cell.resolved = cell.shape
+            done[cell] = cell.shape
         else:
-            cell.resolved = PROP if "arrow" in cell.allowed else INT
-    return cell.resolved
+            done[cell] = PROP if "arrow" in cell.allowed else INT
+    return done[cell]
