@@ -127,13 +127,12 @@ class _Generator:
         return formulas.conj([formulas.guarded(guard, again), formulas.guarded(terms.not_(guard), base)])
 
     def proposition(self, scope: Scope, depth: int) -> Formula:
-        parameters = [each for each in scope if isinstance(each, Var)]
         if depth <= 0:
-            usable = [each for each in parameters if each.type.order <= 1 or depth == 0]
+            usable = [each for each in scope if isinstance(each, Var) and (each.type.order <= 1 or depth == 0)]
             if usable and self.chance(0.6):
                 return self.call(self.rng.choice(usable), PROP, scope, depth)
             test = self.condition(scope)
-            if depth == 0 and self.chance(0.6 if test.op == "const" else 0.2):
+            if depth == 0 and self.chance(0.6 if test.op == "const" and (self.least or self.order) else 0.2):
                 return self.call(self.rng.choice(self.refs), PROP, scope, depth)
             return atom(test)
         weights = {"junction": 4, "call": 4, "leaf": 2, "let": bool(self.order)}
@@ -143,7 +142,7 @@ class _Generator:
                 operands = [self.proposition(scope, depth - 1), self.proposition(scope, depth - self.chance(0.7))]
                 return junction(self.connective(), operands)
             case "call":
-                return self.call(self.rng.choice([*self.refs, *parameters]), PROP, scope, depth)
+                return self.call(self.rng.choice(self.heads(scope)), PROP, scope, depth)
             case "let":
                 function = self.abstraction(self.type(self.rng.randint(1, min(self.order, 2)), 2), scope, depth - 1)
                 return app(function, self.arguments(function.type.params, scope, depth - 1))
@@ -163,6 +162,9 @@ class _Generator:
             outside = terms.or_([terms.lt(bound, terms.num(0)), terms.gt(bound, terms.num(2))])
             body = junction(not universal, [atom(outside if universal else terms.not_(outside)), body])
         return formulas.quantify(universal, [bound], body)
+
+    def heads(self, scope: Scope) -> list[Var | Ref]:
+        return [*self.refs, *[each for each in scope if isinstance(each, Var)]]
 
     def call(self, head: Var | Ref, type: PredicateType, scope: Scope, depth: int) -> Formula:
         """`head` applied to as many arguments as leave `type`."""
@@ -184,7 +186,7 @@ class _Generator:
         same = [each for each in scope if isinstance(each, Var) and each.type is type]
         if same and self.chance(0.4):
             return self.rng.choice(same)
-        heads: list[Var | Ref] = [*self.refs, *[each for each in scope if isinstance(each, Var)]]
+        heads = self.heads(scope)
         partial = [head for head in heads if type.params and head.type.params[-len(type.params) :] == type.params]
         if partial and depth >= 0 and self.chance(0.35):
             return self.call(self.rng.choice(partial), type, scope, depth)

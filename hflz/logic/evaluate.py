@@ -185,7 +185,8 @@ class _Attempt:
             case Junction(conjunctive, operands):
                 return self.combine(conjunctive, (self.value(operand, env) for operand in operands))
             case Quantifier(universal, bound, body):
-                return self.combine(universal, (self.value(body, {**env, bound: x}) for x in self.pieces(bound)))
+                # Every case is tried, so that one round finds all the entries that they need.
+                return self.combine(universal, [self.value(body, {**env, bound: x}) for x in self.pieces(bound)])
             case Modal(universal, action, body):
                 after = self.value(body, env)
                 steps = [(source, target) for source, label, target in self.system.lts.transitions if label == action]
