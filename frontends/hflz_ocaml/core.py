@@ -1,0 +1,246 @@
+"""The core language, which the interpreter runs and the translation reads.
+
+Names are resolved: a `Use` points at its `Binder`. The operands of `Tuple`, `Primitive` and `Apply` are evaluated
+from right to left, and an applied function after its arguments. Unit is the empty tuple.
+"""
+
+from collections.abc import Iterator, Sequence
+from typing import assert_never
+
+from hflz_ocaml.types import UNIT, Type
+
+
+class ProgramError(Exception):
+    """Bad or unsupported input, at a byte offset."""
+
+    def __init__(self, at: int, message: str) -> None:
+        super().__init__(at, message)
+        self.at, self.message = at, message
+
+
+def unsupported(at: int, construct: str) -> ProgramError:
+    return ProgramError(at, f"{construct} is not supported")
+
+
+class Binder:
+    """A variable. Its `type` is polymorphic in `generics`."""
+
+    __slots__ = ("at", "generics", "name", "type")
+
+    def __init__(self, at: int, name: str) -> None:
+        self.at, self.name, self.type = at, name, Type()
+        self.generics: Sequence[Type] = ()
+
+
+class _Node:
+    """`at` is a byte offset. `declared` holds the user's annotations, and inference sets `type`."""
+
+    at: int
+    declared: tuple[Type, ...] = ()
+    type: Type = UNIT
+
+
+class Wildcard(_Node):
+    def __init__(self, at: int) -> None:
+        self.at = at
+
+
+class Named(_Node):
+    """`inner as binder`. A plain variable has a wildcard inside."""
+
+    def __init__(self, binder: Binder, inner: "Pattern | None" = None) -> None:
+        self.at, self.binder, self.inner = (inner or binder).at, binder, inner or Wildcard(binder.at)
+
+
+class Constant(_Node):
+    """An expression or a pattern. A string is opaque: `value` is its spelling, for messages."""
+
+    def __init__(self, at: int, value: int | bool | str) -> None:
+        self.at, self.value = at, value
+
+
+class Components(_Node):
+    """The pattern for a tuple."""
+
+    def __init__(self, at: int, items: Sequence["Pattern"]) -> None:
+        self.at, self.items = at, items
+
+
+class Alternatives(_Node):
+    """An or-pattern. All items have the same binders."""
+
+    def __init__(self, at: int, items: Sequence["Pattern"]) -> None:
+        self.at, self.items = at, items
+
+
+Pattern = Wildcard | Named | Constant | Components | Alternatives
+
+
+class Use(_Node):
+    """Inference sets `instance`: the type that each generic variable of the binder has here."""
+
+    def __init__(self, at: int, binder: Binder) -> None:
+        self.at, self.binder = at, binder
+        self.instance: dict[Type, Type] = {}
+
+
+class Tuple(_Node):
+    def __init__(self, at: int, items: Sequence["Expression"]) -> None:
+        self.at, self.items = at, items
+
+
+class Primitive(_Node):
+    """An operation of `library.PRIMITIVES`, with all its operands."""
+
+    def __init__(self, at: int, name: str, args: Sequence["Expression"] = ()) -> None:
+        self.at, self.name, self.args = at, name, args
+
+
+class Function(_Node):
+    """A curried function. Its patterns cannot fail."""
+
+    def __init__(self, at: int, params: Sequence[Pattern], body: "Expression") -> None:
+        self.at, self.params, self.body = at, params, body
+
+
+class Apply(_Node):
+    def __init__(self, at: int, function: "Expression", args: Sequence["Expression"]) -> None:
+        self.at, self.function, self.args = at, function, args
+
+
+class If(_Node):
+    def __init__(self, at: int, condition: "Expression", then: "Expression", otherwise: "Expression") -> None:
+        self.at, self.condition, self.then, self.otherwise = at, condition, then, otherwise
+
+
+class Case:
+    def __init__(self, pattern: Pattern, body: "Expression", guard: "Expression | None" = None) -> None:
+        self.pattern, self.body, self.guard = pattern, body, guard
+
+
+class Match(_Node):
+    def __init__(self, at: int, subject: "Expression", cases: Sequence[Case]) -> None:
+        self.at, self.subject, self.cases = at, subject, cases
+
+
+class Definition:
+    """One binding; or, if `recursive`, functions bound to plain variables. Inference sets `generics`."""
+
+    def __init__(self, bindings: Sequence[tuple[Pattern, "Expression"]], recursive: bool = False) -> None:
+        self.bindings, self.recursive = bindings, recursive
+        self.binders = [binder for pattern, _ in bindings for binder in binders(pattern)]
+        self.generics: Sequence[Type] = ()
+
+
+class Let(_Node):
+    def __init__(self, at: int, definition: Definition, body: "Expression") -> None:
+        self.at, self.definition, self.body = at, definition, body
+
+
+Expression = Constant | Use | Tuple | Primitive | Function | Apply | If | Match | Let
+
+
+def let(pattern: Pattern, value: Expression, body: Expression) -> Let:
+    return Let(value.at, Definition([(pattern, value)]), body)
+
+
+def nest(definitions: Sequence[Definition], body: Expression) -> Expression:
+    for definition in reversed(definitions):
+        body = Let(definition.bindings[0][0].at, definition, body)
+    return body
+
+
+def subpatterns(root: Pattern) -> Iterator[Pattern]:
+    stack = [root]
+    while stack:
+        yield (pattern := stack.pop())
+        if isinstance(pattern, Named):
+            stack.append(pattern.inner)
+        elif isinstance(pattern, Components | Alternatives):
+            stack += reversed(pattern.items)
+
+
+def binders(pattern: Pattern) -> list[Binder]:
+    return list(dict.fromkeys(part.binder for part in subpatterns(pattern) if isinstance(part, Named)))
+
+
+def may_fail(pattern: Pattern) -> bool:
+    return any(isinstance(part, Constant) for part in subpatterns(pattern))
+
+
+def plain_variable(pattern: Pattern | None) -> Binder | None:
+    return pattern.binder if isinstance(pattern, Named) and isinstance(pattern.inner, Wildcard) else None
+
+
+def children(expression: Expression) -> Sequence[Expression]:
+    match expression:
+        case Constant() | Use():
+            return ()
+        case Primitive():
+            return expression.args
+        case Apply():
+            return [expression.function, *expression.args]
+        case Tuple():
+            return expression.items
+        case Function():
+            return [expression.body]
+        case If():
+            return [expression.condition, expression.then, expression.otherwise]
+        case Match():
+            return [
+                expression.subject,
+                *[part for case in expression.cases for part in (case.guard, case.body) if part],
+            ]
+        case Let():
+            return [*[value for _, value in expression.definition.bindings], expression.body]
+    assert_never(expression)
+
+
+def patterns(expression: Expression) -> Sequence[Pattern]:
+    """The patterns of this node alone."""
+    match expression:
+        case Function():
+            return expression.params
+        case Match():
+            return [case.pattern for case in expression.cases]
+        case Let():
+            return [pattern for pattern, _ in expression.definition.bindings]
+    return ()
+
+
+def walk(root: Expression, into_functions: bool = True) -> Iterator[Expression]:
+    stack = [root]
+    while stack:
+        yield (expression := stack.pop())
+        if into_functions or not isinstance(expression, Function):
+            stack += reversed(children(expression))
+
+
+def mentions(expression: Expression) -> list[Binder]:
+    return [part.binder for part in walk(expression) if isinstance(part, Use)]
+
+
+def curried(function: Function) -> tuple[list[Pattern], Expression]:
+    """The parameters and the body, looking through `fun x -> fun y -> ...`."""
+    params, body = list(function.params), function.body
+    while isinstance(body, Function):
+        params += body.params
+        body = body.body
+    return params, body
+
+
+def free_binders(function: Function, known: dict[Function, list[Binder]]) -> list[Binder]:
+    """`known` keeps the answers, so that nested functions are read once."""
+    if function not in known:
+        used: list[Binder] = []
+        bound = list(function.params)
+        for part in walk(function.body, into_functions=False):
+            if isinstance(part, Use):
+                used.append(part.binder)
+            elif isinstance(part, Function):
+                used += free_binders(part, known)
+            else:
+                bound += patterns(part)
+        local = {binder for pattern in bound for binder in binders(pattern)}
+        known[function] = [binder for binder in dict.fromkeys(used) if binder not in local]
+    return known[function]

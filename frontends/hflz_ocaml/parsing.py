@@ -1,0 +1,106 @@
+"""Syntax trees from tree-sitter. It knows all of OCaml, so what hflz lacks is refused by name."""
+
+import tree_sitter_ocaml
+from tree_sitter import Language, Node, Parser
+
+from hflz_ocaml.core import ProgramError, unsupported
+
+_IGNORED = frozenset(
+    ["comment", "attribute", "item_attribute", "floating_attribute", "shebang", "line_number_directive"]
+)
+
+_CONSTRUCTS = {
+    "list": "a list",
+    "cons": "a list",
+    "array": "an array",
+    "array_get": "an array",
+    "record": "a record",
+    "field_get": "a record",
+    "set": "an assignment",
+    "constructor": "a variant or exception constructor",
+    "variant": "a variant type",
+    "tag": "a polymorphic variant",
+    "try": "`try`",
+    "for": "a `for` loop",
+    "while": "a `while` loop",
+    "exception": "an exception definition or handler",
+    "module": "a module",
+    "open_module": "`open`",
+    "local_open": "`open`",
+    "include_module": "`include`",
+    "external": "`external`",
+    "string": "matching on a string",
+    "string_get": "indexing a string",
+    "labeled_argument": "a labelled argument",
+    "labeled_argument_type": "a labelled argument",
+    "abstract_type": "a locally abstract type",
+    "polymorphic_type": "an explicitly polymorphic annotation",
+    "attribute_id": "an extension node",
+    "let_operator": "a binding operator",
+    "lazy": "`lazy`",
+    "new": "an object",
+    "method_invocation": "an object",
+}
+
+
+def parse(data: bytes) -> Node:
+    root = Parser(Language(tree_sitter_ocaml.language_ocaml())).parse(data).root_node
+    if root.has_error:
+        raise _syntax_error(root)
+    return root
+
+
+def _syntax_error(node: Node) -> ProgramError:
+    while inner := next((child for child in node.children if child.has_error), None):
+        node = inner
+    if node.is_missing:
+        return ProgramError(node.start_byte, f"syntax error: expected {'more' if node.is_named else f'`{node.type}`'}")
+    # An error node opens with the phrases that did parse.
+    stray = next((child for child in node.children if not child.is_named), node)
+    return ProgramError(stray.start_byte, "syntax error in the phrase that starts here")
+
+
+def parts(node: Node) -> list[Node]:
+    """The named children, without comments and attributes."""
+    found = [child for child in node.named_children if child.type not in _IGNORED]
+    if found and found[0].type == "attribute_id":
+        raise refusal(found[0])
+    return found
+
+
+def has_token(node: Node, token: str) -> bool:
+    return any(child.type == token for child in node.children)
+
+
+def text(node: Node) -> str:
+    return (node.text or b"").decode("utf-8", "surrogateescape")
+
+
+def name(node: Node) -> str:
+    """An identifier, an operator with or without its parentheses, or a path."""
+    if node.type.endswith("_path"):
+        return ".".join([name(part) for part in parts(node)])
+    if node.type == "parenthesized_operator":
+        return "".join([text(part) for part in node.children[1:-1] if part.type not in _IGNORED])
+    return text(node).removeprefix("\\#")
+
+
+def refusal(node: Node) -> ProgramError:
+    kind = node.type
+    for suffix in "_expression", "_pattern", "_definition", "_declaration", "_path":
+        kind = kind.removesuffix(suffix)
+    article = "an" if kind[0] in "aeiou" else "a"
+    return unsupported(node.start_byte, _CONSTRUCTS.get(kind, f"{article} {kind.replace('_', ' ')}"))
+
+
+def integer(node: Node) -> int:
+    spelling = "".join(text(node).split()).replace("_", "").lower()
+    decimal = spelling.lstrip("+-")[:2] not in ("0x", "0o", "0b")
+    try:
+        value = int(spelling, 10 if decimal else 0)
+    except ValueError:
+        construct = "a fixed-width integer" if spelling[-1] in "ln" else "a floating-point number"
+        raise unsupported(node.start_byte, construct) from None
+    if not decimal and abs(value) >= 1 << 62:
+        raise unsupported(node.start_byte, "an integer literal that wraps around")
+    return value
