@@ -96,4 +96,4 @@ def _source(problem: "Path | System") -> Source:
     from hflz.syntax.printer import print_system
 
     with unlimited():
-        return Source("<formula>", print_system(problem))
+        return Source("<formula>", print_system(problem, keep_names=True))

@@ -37,7 +37,7 @@ def explain(goal: Goal, checked: Checked) -> Sequence[str]:
 def _formula(reduced: Reduced) -> Iterator[str]:
     steps = [step["step"] for step in reduced.steps if step["step"] != "tidy"]
     yield f"After the steps {', '.join(steps)}, the formula is:" if steps else "The formula is:"
-    yield from (f"  {line}" for line in print_system(reduced.system).splitlines())
+    yield from (f"  {line}" for line in print_system(reduced.system, keep_names=True).splitlines())
 
 
 def _abridged(lines: list[str]) -> list[str]:

@@ -6,9 +6,9 @@ from typing import Any
 
 from hflz_chc.clauses import Clause, ClauseSet
 from hflz_chc.evidence import ClauseEvidence, Derivation, Inference, Model, parameters
-from hflz_chc.smtlib.printer import print_term
+from hflz_chc.smtlib.printer import print_term, sorts_in
 from hflz_chc.smtlib.reader import read_term
-from hflz_chc.terms import Sort, Term, subterms
+from hflz_chc.terms import Term
 
 
 def encode(problem: ClauseSet, evidence: ClauseEvidence) -> dict[str, Any]:
@@ -31,7 +31,7 @@ def encode(problem: ClauseSet, evidence: ClauseEvidence) -> dict[str, Any]:
 
 def decode(problem: ClauseSet, data: Mapping[str, Any]) -> ClauseEvidence:
     """Damaged data raises `InputError`, or the built-in error of the access that fails."""
-    sorts = _datatypes(problem)
+    sorts = sorts_in(problem)
     if "model" in data:
         by_name = {predicate.name: predicate for predicate in problem.predicates}
         return Model({by_name[n]: read_term(text, parameters(by_name[n]), sorts) for n, text in data["model"].items()})
@@ -56,8 +56,3 @@ def _labels(clause: Clause) -> dict[str, Term]:
     variables = clause.variables()
     uses = Counter(variable.name for variable in variables)
     return {each.name if uses[each.name] == 1 else f"{each.name} {each.sort}": each for each in variables}
-
-
-def _datatypes(problem: ClauseSet) -> list[Sort]:
-    parts = subterms(term for clause in problem.clauses for term in (clause.constraint, *clause.atoms))
-    return list(dict.fromkeys(part.sort for part in parts if part.sort.kind in ("datatype", "Array")))

@@ -4,7 +4,7 @@ from hflz_chc.clauses import Clause, ClauseSet
 from hflz_chc.evidence import Model, instance, parameters
 from hflz_chc.graphs import components
 from hflz_chc.passes.equalities import solve_equalities
-from hflz_chc.smt.solver import eliminate_quantifiers
+from hflz_chc.smt.elimination import eliminate_quantifiers
 from hflz_chc.terms import Predicate, Term, all_equal, and_, free_variables, or_, quantifier, var
 
 _MILLISECONDS = 500

@@ -6,7 +6,7 @@ from hflz_chc.clauses import ClauseSet
 from hflz_chc.engines.bmc import bmc
 from hflz_chc.engines.engine import Engine, Session
 from hflz_chc.engines.guess import guess
-from hflz_chc.engines.spacer import GLOBAL, OLD_CORES, spacer
+from hflz_chc.engines.spacer import GLOBAL, OLD_CORES, informed_spacer, spacer
 from hflz_chc.evidence import ClauseEvidence, Model
 from hflz_chc.passes.inline import Inlining
 from hflz_chc.passes.pipeline import preprocess
@@ -23,6 +23,7 @@ ENGINES: dict[str, tuple[Engine, Inlining | None]] = {
     "spacer-global-j": (partial(spacer, settings=GLOBAL), _JOINED),
     "spacer-n": (partial(spacer, settings={}), None),
     "spacer-global-n": (partial(spacer, settings=GLOBAL), None),
+    "spacer-informed": (informed_spacer, _PLAIN),
     "guess": (guess, _PLAIN),
     "bmc": (bmc, _JOINED),
 }

@@ -11,7 +11,7 @@ from hflz_chc.engines.engine import Session
 from hflz_chc.evidence import Model, Undecided
 
 
-def first_order(reduced: Reduced) -> Reduced:
+def _first_order(reduced: Reduced) -> Reduced:
     reduced = specialised(reduced)
     if not is_first_order(reduced.system):
         raise Undecided("the formula is not first-order")
@@ -42,22 +42,14 @@ def _by_clauses(reduced: Reduced, by: str, engine: str, session: Session) -> Evi
 
 
 def _chc(reduced: Reduced, engine: str, session: Session) -> Evidence:
-    return _by_clauses(first_order(reduced), "chc", engine, session)
+    return _by_clauses(_first_order(reduced), "chc", engine, session)
 
 
 def _refinement(reduced: Reduced, engine: str, session: Session) -> Evidence:
+    if engine == "summaries":
+        return _by_clauses(typable_shape(reduced), "summaries", "spacer-global", session)
     return _by_clauses(typable_shape(specialised(reduced)), "refinement", engine, session)
 
 
-def _summaries(reduced: Reduced, engine: str, session: Session) -> Evidence:
-    return _by_clauses(typable_shape(reduced), "summaries", engine, session)
-
-
-def _plain(reduced: Reduced, engine: str, session: Session) -> Evidence:
-    return _by_clauses(typable_shape(reduced), "refinement", engine, session)
-
-
 CHC = Backend("chc", _chc, tuple(solving.ENGINES))
-REFINEMENT = Backend("refinement", _refinement, tuple(solving.ENGINES))
-SUMMARIES = Backend("summaries", _summaries, tuple(solving.ENGINES))
-PLAIN = Backend("plain", _plain, tuple(solving.ENGINES))
+REFINEMENT = Backend("refinement", _refinement, (*solving.ENGINES, "summaries"))

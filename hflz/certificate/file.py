@@ -80,4 +80,6 @@ def _problem(goal: Goal, evidence: Evidence) -> str:
     if (clauses := goal.clauses()) is not None:
         return print_clauses(clauses)
     views = goal.views()
-    return print_system(next((view for view in views if view.name == evidence.get("view")), views[0]).system)
+    return print_system(
+        next((view for view in views if view.name == evidence.get("view")), views[0]).system, keep_names=True
+    )

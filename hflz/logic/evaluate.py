@@ -24,6 +24,7 @@ from typing import Any, assert_never
 from hflz.logic.formulas import App, Argument, Atom, Junction, Lambda, Modal, Quantifier, Ref, Var, Variable
 from hflz.logic.system import Equation, System
 from hflz.logic.types import PredicateType, Type
+from hflz_chc.evidence import Undecided
 from hflz_chc.graphs import cycles
 from hflz_chc.terms import BOOL, INT, Sort, Term
 
@@ -39,10 +40,6 @@ Site = tuple[str | int, ...]
 """An equation's name, the position of one of its parameters, the position of one of that one's parameters, ..."""
 
 _NOWHERE: States = frozenset()
-
-
-class Undecided(Exception):
-    """The value over all integers could not be determined."""
 
 
 def evaluate(system: System, bound: int = 6, steps: int = 300_000) -> bool:

@@ -41,25 +41,34 @@ class Row(NamedTuple):
 CLAUSES = [
     Row("chc", "spacer", 1),
     Row("chc", "spacer-global", 1),
+    Row("chc", "guess", 0.7),
     Row("chc", "bmc", 0.5),
-    Row("chc", "spacer-iuc", 0.5),
+    Row("chc", "spacer-informed", 0.5),
 ]
 SAFETY = [
     Row("refinement", "spacer-global", 1),
-    Row("unfolding", "", 0.5),
+    Row("unfolding", "", 0.4),
     Row("chc", "spacer-global", 0.7),
-    Row("refinement", "spacer", 0.5),
+    Row("refinement", "guess", 0.7),
+    Row("refinement", "summaries", 0.5),
+    Row("refinement", "spacer-informed", 0.5),
     Row("chc", "spacer-global", 0.3, "dual"),
+    Row("refinement", "spacer-global", 0.2, "dual"),
 ]
 LIVENESS = [
     Row("chc", "spacer-global", 1),
     Row("chc", "spacer-global", 1, "dual"),
     Row("unfolding", "", 0.2),
-    Row("refinement", "spacer-global", 1),
-    Row("refinement", "spacer-global", 1, "dual"),
+    Row("refinement", "spacer-global", 0.7),
+    Row("refinement", "spacer-global", 0.7, "dual"),
+    Row("refinement", "guess", 0.7),
+    Row("refinement", "guess", 0.7, "dual"),
+    Row("chc", "spacer", 0.4, rung=2),
+    Row("chc", "spacer", 0.4, "dual", rung=2),
+    Row("chc", "spacer", 0.2, "relaxed"),
 ]
 
-_BACKENDS = {each.name: each for each in (clausal.CHC, clausal.REFINEMENT, clausal.SUMMARIES, clausal.PLAIN)}
+_BACKENDS = {each.name: each for each in (clausal.CHC, clausal.REFINEMENT)}
 
 
 @cache

@@ -14,8 +14,6 @@ from hflz_chc.terms import BOOL, INT, Term
 _BOUNDS = [(1, 2), (1, 16), (2, 128), (8, 1024), (64, 1 << 16), (1024, 1 << 32)]
 """Scale and offset."""
 
-_WITNESS_LEVELS = 3
-
 
 def has_least(system: System) -> bool:
     return not all(each.greatest for each in system.equations)
@@ -33,7 +31,7 @@ def approximations(reduced: Reduced, first: int) -> Iterator[Reduced]:
             result = result.then("witness", witnesses=[_witnesses(each, rung, constants) for each in found])
         if result.system not in seen:
             seen.add(result.system)
-            yield result if result is reduced else simplify(result)
+            yield result if result is reduced else simplify(result, quantifiers=False)
 
 
 def _comparisons(formulas: list[f.Formula]) -> list[Term]:
@@ -57,7 +55,7 @@ def _witnesses(quantifier: f.Quantifier, rung: int, constants: list[int]) -> lis
     if variable.sort is BOOL:
         return ["true", "false"]
     if variable.sort is not INT:
-        return [print_term(each) for each in scope if each.sort is variable.sort]
+        return [print_term(each, variables=scope) for each in scope if each.sort is variable.sort]
     inside = f.subformulas(quantifier.body)
     candidates: list[Term] = []
     if any(isinstance(part, f.App) and variable in part.free for part in inside):
@@ -74,4 +72,4 @@ def _witnesses(quantifier: f.Quantifier, rung: int, constants: list[int]) -> lis
             boundary = terms.div(terms.neg(rest), terms.num(sign))
             steps = (0, 1, -1) if comparison.op == "=" else (0,)
             candidates += [terms.add([boundary, terms.num(step)]) for step in steps]
-    return [print_term(each) for each in dict.fromkeys(candidates or [terms.num(0)])]
+    return [print_term(each, variables=scope) for each in dict.fromkeys(candidates or [terms.num(0)])]

@@ -18,9 +18,14 @@ def specialised(reduced: Reduced) -> Reduced:
         return reduced
     size = reduced.system.goal.size + sum(each.body.size for each in reduced.system.equations)
     try:
-        return simplify(reduced.then("specialise", positions=positions, limit=1000 + _GROWTH * size))
+        copied = reduced.then("specialise", positions=positions, limit=1000 + _GROWTH * size)
     except Undecided:
         return reduced
+    return (
+        reduced
+        if set(copied.system.equations) == set(reduced.system.equations)
+        else simplify(copied, quantifiers=False)
+    )
 
 
 def _bounded_positions(system: System) -> dict[str, list[int]]:

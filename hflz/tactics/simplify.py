@@ -16,13 +16,14 @@ _COPIES = {False: 60, True: 1500}
 """The nodes that inlining an equation may copy. One that takes functions gains precision from each copy."""
 
 
-def simplify(reduced: Reduced) -> Reduced:
+def simplify(reduced: Reduced, *, quantifiers: bool = True) -> Reduced:
+    """Without `quantifiers`, recursion is left as it is, so that no new ∃ can appear."""
     reduced = reduced.then("tidy")
     if reduced.system.is_modal:
         reduced = reduced.then("product")
     for _ in range(_ROUNDS):
         before = reduced
-        if names := [each.name for each in reduced.system.equations if quantified_body(each)]:
+        if names := [each.name for each in reduced.system.equations if quantifiers and quantified_body(each)]:
             reduced = reduced.then("quantify", names=names)
         if names := _worth_inlining(reduced.system):
             reduced = reduced.then("inline", names=names).then("tidy")

@@ -6,12 +6,13 @@ from typing import Any
 import pytest
 
 from hflz.logic.dual import dual
-from hflz.logic.evaluate import Undecided, evaluate
+from hflz.logic.evaluate import evaluate
 from hflz.logic.formulas import App, Argument, Atom, Junction, Lambda, Modal, Quantifier, Ref, Var
 from hflz.logic.system import System
 from hflz.logic.types import PredicateType, Type
 from hflz.syntax.reader import read_system
 from hflz_chc import terms
+from hflz_chc.evidence import Undecided
 from hflz_chc.source import Source
 from hflz_chc.terms import BOOL, INT, Term
 from random_formulas import random_system

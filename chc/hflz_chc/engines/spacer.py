@@ -1,8 +1,10 @@
 """Spacer as an engine."""
 
+from contextlib import suppress
+
 from hflz_chc.clauses import ClauseSet
 from hflz_chc.engines.engine import Session
-from hflz_chc.evidence import Model, Trace, instance
+from hflz_chc.evidence import Model, Trace, Undecided, instance
 from hflz_chc.smt.context import Settings
 from hflz_chc.smt.fixedpoint import run_spacer
 from hflz_chc.terms import TRUE, and_
@@ -19,6 +21,9 @@ GLOBAL: Settings = {
 
 OLD_CORES: Settings = {"spacer.iuc": 0}
 
+_FIRST_EFFORT = 400_000
+_TURNS = 26
+
 
 def spacer(problem: ClauseSet, session: Session, settings: Settings) -> Model | Trace:
     """Every body assumes the invariants that other engines have proved so far."""
@@ -33,3 +38,14 @@ def spacer(problem: ClauseSet, session: Session, settings: Settings) -> Model | 
     if isinstance(answer, Trace):
         return answer
     return Model({each: and_([known.get(each, TRUE), body]) for each, body in answer.definitions.items()})
+
+
+def informed_spacer(problem: ClauseSet, session: Session) -> Model | Trace:
+    """Starts again and again, each time for longer and with the latest invariants."""
+    effort = _FIRST_EFFORT
+    for turn in range(_TURNS):
+        settings = {**(GLOBAL if turn % 2 == 0 else {}), "rlimit": int(effort), "spacer.order_children": turn % 3}
+        with suppress(Undecided):
+            return spacer(problem, session._replace(seed=(session.seed + turn) % 2**32), settings)
+        effort *= 1.4
+    raise Undecided("Spacer gave up with every option set")

@@ -11,7 +11,7 @@ from z3.z3types import Ast, Z3Exception
 from hflz_chc.evidence import Undecided
 from hflz_chc.smt.context import Handle, Settings, context, vector
 from hflz_chc.smt.readback import read
-from hflz_chc.terms import BOOL, INT, QUANTIFIERS, Term, and_, or_, subterms
+from hflz_chc.terms import BOOL, INT, QUANTIFIERS, Term, and_, subterms
 
 
 class Solver:
@@ -122,30 +122,3 @@ def solver_for(facts: Sequence[Term]) -> Solver:
 def satisfiable(facts: Sequence[Term]) -> bool:
     whole = and_(facts)
     return bool(whole.data) if whole.op == "const" else solver_for([whole]).satisfiable()
-
-
-def eliminate_quantifiers(formula: Term, milliseconds: int) -> Term:
-    """An equivalent formula: without quantifiers if Z3 finds one in time."""
-    handle = context().handle
-    goal = z3.Z3_mk_goal(handle, False, False, False)
-    z3.Z3_goal_inc_ref(handle, goal)
-    z3.Z3_goal_assert(handle, goal, context().ast(formula))
-    tactic = None
-    for name in ("simplify", "qe2", "qe-light"):
-        first = z3.Z3_mk_tactic(handle, name)
-        z3.Z3_tactic_inc_ref(handle, first)
-        tactic = first if tactic is None else z3.Z3_tactic_and_then(handle, first, tactic)
-        z3.Z3_tactic_inc_ref(handle, tactic)
-    tactic = z3.Z3_tactic_try_for(handle, tactic, milliseconds)
-    z3.Z3_tactic_inc_ref(handle, tactic)
-    try:
-        result = z3.Z3_tactic_apply(handle, tactic, goal)
-        z3.Z3_apply_result_inc_ref(handle, result)
-        cases = []
-        for i in range(z3.Z3_apply_result_get_num_subgoals(handle, result)):
-            case = z3.Z3_apply_result_get_subgoal(handle, result, i)
-            z3.Z3_goal_inc_ref(handle, case)
-            cases.append(and_(read(z3.Z3_goal_formula(handle, case, j)) for j in range(z3.Z3_goal_size(handle, case))))
-    except (Z3Exception, Undecided):
-        return formula
-    return or_(cases)

@@ -34,7 +34,7 @@ def linear(*parts: tuple[Number, Term]) -> Linear:
 
 def order(term: Term) -> tuple[bool, str, int]:
     """A sorting key: variables by name, then the rest."""
-    return (False, term.data, 0) if term.op == "var" else (True, term.op, term.rank)
+    return (False, term.data, term.rank) if term.op == "var" else (True, term.op, term.rank)
 
 
 def from_linear(coefficients: Mapping[Term, Number], constant: Number, sort: Sort) -> Term:

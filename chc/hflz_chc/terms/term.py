@@ -47,7 +47,8 @@ class Term(Interned):
     def _fill(self, op: str, sort: Sort, args: tuple["Term", ...], data: Hashable) -> None:
         self.op, self.sort, self.args, self.data = op, sort, args, data
         spelling = op if data is None else data.name if isinstance(data, Predicate) else data
-        label = hash(data) if op == "const" else crc32(ascii(spelling).encode())
+        # Python hashes -1 like -2, and strings differently in each process.
+        label = hash(2 * data) if op == "const" else crc32(ascii((spelling, sort.kind)).encode())
         self.rank = hash((label, *[arg.rank for arg in args]))
         self.size = 1 + sum([arg.size for arg in args])
 

@@ -1,0 +1,44 @@
+from pathlib import Path
+
+import pytest
+
+import hflz
+
+REPORTS = Path(__file__).parent.parent / "horn" / "reports"
+
+LOOPS = {
+    "reals": ("Real", "0.5", "(+ x 0.25)", "(< x 0.0)", "(= x 1.0)"),
+    "bit-vectors": ("(_ BitVec 8)", "#x02", "(bvadd x #x02)", "(= ((_ extract 0 0) x) #b1)", "(bvugt x #x07)"),
+    "arrays": (
+        "(Array Int Int)",
+        "((as const (Array Int Int)) 0)",
+        "(store x 1 (+ (select x 1) 1))",
+        "(< (select x 1) 0)",
+        "(= (select x 1) 3)",
+    ),
+    "datatypes": ("List", "(cons 1 nil)", "(cons 2 x)", "(= x nil)", "(= x (cons 2 (cons 2 (cons 1 nil))))"),
+}
+
+
+@pytest.mark.parametrize("theory", LOOPS)
+@pytest.mark.parametrize("verdict", ["sat", "unsat"])
+def test_each_theory_gives_both_verdicts_with_a_certificate(theory, verdict, file):
+    sort, start, step, never, reached = LOOPS[theory]
+    path = file(f"""
+        (declare-datatypes ((List 0)) (((nil) (cons (head Int) (tail List)))))
+        (declare-fun P ({sort}) Bool)
+        (assert (P {start}))
+        (assert (forall ((x {sort})) (=> (P x) (P {step}))))
+        (assert (forall ((x {sort})) (=> (and (P x) {never if verdict == "sat" else reached}) false)))""")
+    result = hflz.solve(path, explain=True)
+    assert result.verdict == verdict
+    assert result.explanation
+    assert hflz.check(path, result.certificate).verdict == "accepted"
+
+
+@pytest.mark.parametrize(
+    "path", sorted(set(REPORTS.iterdir()) - {REPORTS / "list-total-is-functional.smt2"}), ids=lambda path: path.stem
+)
+def test_inputs_that_broke_other_solvers(path):
+    expected = path.read_text().split()[2].rstrip(":.")
+    assert hflz.solve(path).verdict == expected

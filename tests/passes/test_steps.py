@@ -1,0 +1,181 @@
+from random import Random
+
+import pytest
+
+import hflz
+from hflz.frontend import View
+from hflz.logic import formulas as f
+from hflz.logic.evaluate import evaluate
+from hflz.logic.system import System, mentioned
+from hflz.passes.inline import outermost_only
+from hflz.passes.quantifiers import existentials, quantified_body
+from hflz.passes.steps import Reduced
+from hflz.tactics.approximate import approximations
+from hflz.tactics.closures import specialised
+from hflz.tactics.simplify import _unused_parameters, simplify
+from hflz_chc import terms
+from hflz_chc.evidence import Rejected, Undecided
+from random_formulas import random_system
+
+
+def start(system):
+    return Reduced.of(View("formula", system, proves=True, refutes=True))
+
+
+def parsed(text):
+    return start(hflz.parse("%HES\n" + text))
+
+
+def inline_any(reduced, rng):
+    system = reduced.system
+    free = [
+        e.name for e in system.equations if e.name not in outermost_only(system) and e.name not in mentioned(e.body)
+    ]
+    return reduced.then("inline", names=rng.sample(free, min(1, len(free))))
+
+
+def specialise_any(reduced, rng):
+    positions = {e.name: [i for i in range(len(e.params)) if rng.random() < 0.7] for e in reduced.system.equations}
+    return reduced.then("specialise", positions=positions, limit=3000)
+
+
+def witness_any(reduced, rng):
+    found = existentials(reduced.system)
+    pools = [["true", "false"] if each.variable.sort is terms.BOOL else ["0", "1", "2"] for each in found]
+    return reduced.then("witness", witnesses=[rng.sample(pool, 2) for pool in pools])
+
+
+def bound_by_constant(reduced, rng):
+    """The evaluator cannot try every large counter, so each starts at exactly its bound."""
+    offset = rng.randint(1, 4)
+    bounded = reduced.then("bound", scale=0, offset=offset)
+
+    def pinned(formula):
+        inner = f.with_parts(formula, [pinned(part) for part in f.parts(formula)])
+        if isinstance(inner, f.Quantifier) and inner.variable.name.startswith("fuel"):
+            return f.app(f.lam([inner.variable], inner.body), [terms.num(offset)])
+        return inner
+
+    return bounded._replace(system=bounded.system.map_bodies(pinned))
+
+
+STEPS = {
+    "tidy": ({"modal": True}, lambda reduced, rng: reduced.then("tidy")),
+    "dual": ({"modal": True}, lambda reduced, rng: reduced.then("dual")),
+    "inline": ({}, inline_any),
+    "drop": ({}, lambda reduced, rng: reduced.then("drop", positions=_unused_parameters(reduced.system))),
+    "specialise": ({"least": False}, specialise_any),
+    "product": ({"modal": True}, lambda reduced, rng: reduced.then("product")),
+    "sequence": ({"least": False}, lambda reduced, rng: reduced.then("sequence")),
+    "bound": ({}, bound_by_constant),
+    "witness": ({}, witness_any),
+    "relax": ({}, lambda reduced, rng: reduced.then("relax")),
+    "simplify": ({"modal": True}, lambda reduced, rng: simplify(reduced)),
+    "specialised": ({"least": False}, lambda reduced, rng: specialised(simplify(reduced))),
+}
+
+
+@pytest.mark.parametrize("name", STEPS)
+def test_a_step_keeps_the_verdicts_that_it_claims(name, deep):
+    settings, step = STEPS[name]
+    rng = Random(name)
+    compared = 0
+    for _ in range(250):
+        system = random_system(rng, order=rng.choice([1, 2, 2, 3]), **settings)
+        try:
+            reduced = step(start(system), rng)
+            before, after = evaluate(system), evaluate(reduced.system, steps=20_000)
+        except Undecided:
+            continue
+        assert not reduced.system.goal.free
+        assert all(each.body.free <= set(each.params) for each in reduced.system.equations)
+        claimed = reduced.if_valid if after else reduced.if_invalid
+        assert claimed in (None, before)
+        compared += claimed is not None and bool(reduced.steps)
+    assert compared >= 15
+
+
+def test_an_equation_that_decides_a_priority_is_not_inlined():
+    reduced = parsed("S =v X. X =u Y. Y =v X.")
+    with pytest.raises(Rejected):
+        reduced.then("inline", names=["X"])
+    assert evaluate(simplify(reduced).system) is False
+
+
+@pytest.mark.parametrize(
+    ("step", "choices"),
+    [
+        ("inline", {"names": ["F"]}),
+        ("drop", {"positions": {"F": [0]}}),
+        ("quantify", {"names": ["F"]}),
+        ("specialise", {"positions": {}, "limit": 100}),
+        ("sequence", {}),
+    ],
+)
+def test_a_step_checks_its_side_conditions(step, choices):
+    with pytest.raises(Rejected):
+        parsed("S =v F 1. F x =u x = 0 \\/ F (x - 2).").then(step, **choices)
+
+
+@pytest.mark.parametrize(
+    ("definition", "call", "covered"),
+    [
+        ("Q x p =v p x /\\ Q (x + 1) p.", "Q 2", range(2, 9)),
+        ("Q x p =v p x /\\ Q (x - 1) p.", "Q 2", range(-8, 3)),
+        ("Q x p =v p x /\\ Q (x - 1) p /\\ Q (x + 1) p.", "Q 2", range(-8, 9)),
+        ("Q x p =u p x \\/ Q (x + 1) p.", "Q 2", range(2, 9)),
+        ("Q n p =v n > 0 /\\ (p n \\/ Q (n - 1) p).", "Q 3", range(1, 4)),
+        ("Q n x p =v n > 0 /\\ (p x \\/ Q (n - 1) (x - 1) p \\/ Q (n - 1) (x + 1) p).", "Q 3 1", range(-1, 4)),
+    ],
+)
+def test_a_quantifier_written_as_recursion_keeps_its_range(definition, call, covered):
+    universal = "\\/" not in definition
+    for point in range(-8, 9):
+        quantifier = simplify(
+            parsed(f"S =v {call} (\\z. z {'!=' if universal else '='} {point}). {definition}")
+        ).system.goal
+        if isinstance(quantifier, f.Quantifier):
+            value = terms.substitute(quantifier.body.term, {quantifier.variable: terms.num(point)})
+        else:
+            value = quantifier.term
+        assert (value is terms.boolean(not universal)) == (point in covered)
+
+
+@pytest.mark.parametrize(
+    "definition",
+    [
+        "Q x p =u p x /\\ Q (x + 1) p.",
+        "Q x p =v p x \\/ Q (x + 1) p.",
+        "Q x p =v p x /\\ Q (x + 2) p.",
+        "Q x p =v x > 0 /\\ (p x \\/ Q (x + 1) p).",
+        "Q x p =v p x /\\ Q (x + 1) (\\y. p (y + 1)).",
+    ],
+)
+def test_other_recursion_is_no_quantifier(definition):
+    assert quantified_body(parsed(f"S =v Q 1 (\\z. z > 0). {definition}").system.equations[0]) is None
+
+
+def test_approximations_have_no_mu_and_no_exists():
+    rng = Random(1)
+    for _ in range(40):
+        for approximation in approximations(simplify(start(random_system(rng))), 0):
+            assert all(each.greatest for each in approximation.system.equations)
+            assert not existentials(approximation.system)
+
+
+def test_a_continuation_is_not_copied_at_each_branch(deep):
+    calls = "".join(f"Pick (\\x{i}. " for i in range(40))
+    text = f"S =v {calls} Loop ({' + '.join(f'x{i}' for i in range(40))}) {')' * 40}."
+    system = simplify(
+        parsed(text + "Pick k =v ∀b. (b > 0 \\/ k 0) /\\ (b <= 0 \\/ k 1). Loop n =v n >= 0 /\\ Loop (2 * n).")
+    ).system
+    assert system.goal.size < 2000
+
+
+def test_steps_work_at_any_depth(deep):
+    x = terms.var("x")
+    body = f.atom(terms.ge(x, terms.num(0)))
+    for i in range(20_000):
+        body = f.junction(i % 2 == 0, [f.atom(terms.ge(x, terms.num(i))), f.forall([terms.var("y")], body)])
+    reduced = start(System(f.app(f.lam([x], body), [terms.num(20_000)]), ()))
+    assert simplify(reduced.then("dual")).system.goal is f.FALSE
