@@ -87,8 +87,7 @@ class Inference:
             case Constant():
                 _expect(pattern.at, _CONSTANTS[type(pattern.value)], expected, _PATTERN)
             case Components():
-                types = [self._fresh() for _ in pattern.items]
-                _expect(pattern.at, Type("*", types), expected, _PATTERN)
+                types = self._components(pattern.at, len(pattern.items), expected, _PATTERN)
                 for item, item_type in zip(pattern.items, types, strict=True):
                     self._pattern(item, item_type)
             case Alternatives():
@@ -141,9 +140,7 @@ class Inference:
                 self.define(expression.definition)
                 self.check(expression.body, expected)
             case Tuple():
-                types = [self._fresh() for _ in expression.items]
-                _expect(at, Type("*", types), expected)
-                self._check_all(expression.items, types)
+                self._check_all(expression.items, self._components(at, len(expression.items), expected, _EXPRESSION))
             case Function():
                 types, result = [self._fresh() for _ in expression.params], self._fresh()
                 _expect(at, function_type(types, result), expected)
@@ -159,6 +156,13 @@ class Inference:
                     self.check(case.body, expected)
             case _:
                 assert_never(expression)
+
+    def _components(self, at: int, count: int, expected: Type, message: str) -> Sequence[Type]:
+        """Unifying with fresh variables at every level would take quadratic time on nested tuples."""
+        known = expected.resolved()
+        if known.name != "*" or len(known.args) != count:
+            _expect(at, Type("*", [self._fresh() for _ in range(count)]), expected, message)
+        return expected.resolved().args
 
     def _check_all(self, expressions: Sequence[Expression], types: Sequence[Type]) -> None:
         for expression, type in zip(expressions, types, strict=True):

@@ -54,10 +54,11 @@ def _syntax_error(node: Node) -> ProgramError:
     while inner := next((child for child in node.children if child.has_error), None):
         node = inner
     if node.is_missing:
-        return ProgramError(node.start_byte, f"syntax error: expected {'more' if node.is_named else f'`{node.type}`'}")
+        missing = "something" if node.is_named else f"`{node.type}`"
+        return ProgramError(node.start_byte, f"syntax error: {missing} is missing")
     # An error node opens with the phrases that did parse.
     stray = next((child for child in node.children if not child.is_named), node)
-    return ProgramError(stray.start_byte, "syntax error in the phrase that starts here")
+    return ProgramError(stray.start_byte, "syntax error at or after this point")
 
 
 def parts(node: Node) -> list[Node]:

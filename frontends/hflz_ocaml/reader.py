@@ -211,7 +211,9 @@ class _Reader:
                 definitions = self._definitions(inner[0])
                 body = self._expression(inner[1])
                 self._leave([binder for definition in definitions for binder in definition.binders])
-                return nest(definitions, body)
+                whole = nest(definitions, body)
+                whole.at = at
+                return whole
             case "fun_expression":
                 return self._abstraction(node, inner)
             case "function_expression":

@@ -1,0 +1,67 @@
+"""Loading programs from text, and running their formulas."""
+
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any
+
+from hflz.logic.formulas import App, Argument, Atom, Junction, Lambda, Quantifier, Ref, Var, Variable, free_in
+from hflz.logic.system import System
+from hflz_chc import terms
+from hflz_chc.limits import unlimited
+from hflz_chc.source import Source
+from hflz_ocaml import FRONTEND
+from hflz_ocaml.goal import Safety
+
+
+def load(text: str, **options: str) -> Safety:
+    with unlimited():
+        goal = FRONTEND.load(Source("p.ml", text), options)
+    assert isinstance(goal, Safety)
+    return goal
+
+
+def formula(text: str) -> System:
+    with unlimited():
+        system = load(text).views()[0].system
+    assert not system.goal.free
+    assert all(each.greatest and each.body.free <= set(each.params) for each in system.equations)
+    return system
+
+
+def constant(value: int) -> terms.Term:
+    return terms.boolean(value) if isinstance(value, bool) else terms.num(value)
+
+
+def holds_on(system: System, values: Sequence[int]) -> bool:
+    """The truth of a translated program when its ∀s take `values` in turn, and then zeros."""
+    definitions = {each.name: each.definition for each in system.equations}
+    rest = iter(values)
+
+    def delay(argument: Argument, scope: Mapping[Variable, Any]) -> terms.Term | Callable[[list[Any]], bool]:
+        if isinstance(argument, terms.Term):
+            return terms.substitute(argument, {each: scope[each] for each in free_in(argument)})
+        return lambda args: run(argument, scope, args)
+
+    def run(part: Argument, scope: Mapping[Variable, Any], args: list[Any]) -> bool:
+        match part:
+            case Atom(term):
+                value = delay(term, scope)
+                assert value in (terms.TRUE, terms.FALSE)
+                return value is terms.TRUE
+            case Var():
+                return scope[part](args)
+            case Ref(name):
+                return run(definitions[name], {}, args)
+            case Junction(conjunctive, operands):
+                return (all if conjunctive else any)(run(operand, scope, []) for operand in operands)
+            case Quantifier(True, bound, body):
+                value = constant(next(rest, False if bound.sort is terms.BOOL else 0))
+                assert value.sort is bound.sort
+                return run(body, {**scope, bound: value}, [])
+            case Lambda(params, body):
+                return run(body, {**scope, **dict(zip(params, args, strict=False))}, args[len(params) :])
+            case App(head, given):
+                return run(head, scope, [*[delay(arg, scope) for arg in given], *args])
+        raise AssertionError(part)
+
+    with unlimited():
+        return run(system.goal, {}, [])
