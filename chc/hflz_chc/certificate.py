@@ -4,20 +4,20 @@ from hflz_chc.clauses import ClauseSet
 from hflz_chc.evidence import ClauseEvidence, Derivation, Model, Rejected, instance, parameters
 from hflz_chc.expansion import Expansion
 from hflz_chc.graphs import cycles
-from hflz_chc.smt.solver import satisfiable
+from hflz_chc.queries import Oracle, ask_z3
 from hflz_chc.terms import BOOL, FALSE, TRUE, Term, all_equal, and_, free_variables, not_, subterms
 
 
-def check(problem: ClauseSet, evidence: ClauseEvidence) -> bool:
+def check(problem: ClauseSet, evidence: ClauseEvidence, satisfiable: Oracle = ask_z3) -> bool:
     """Whether the evidence shows the clauses satisfiable or not. Raises `Rejected` or `Undecided` if neither."""
     if isinstance(evidence, Model):
-        _check_model(problem, evidence)
+        _check_model(problem, evidence, satisfiable)
     else:
-        _check_derivation(problem, evidence)
+        _check_derivation(problem, evidence, satisfiable)
     return isinstance(evidence, Model)
 
 
-def _check_model(problem: ClauseSet, model: Model) -> None:
+def _check_model(problem: ClauseSet, model: Model, satisfiable: Oracle) -> None:
     definitions = model.definitions
     for predicate, body in definitions.items():
         closed = set(free_variables(body)) <= set(parameters(predicate))
@@ -41,7 +41,7 @@ def _check_model(problem: ClauseSet, model: Model) -> None:
             raise Rejected(f"the model violates clause {position + 1}")
 
 
-def _check_derivation(problem: ClauseSet, derivation: Derivation) -> None:
+def _check_derivation(problem: ClauseSet, derivation: Derivation, satisfiable: Oracle) -> None:
     """Conditions that do not fold to `true` must be valid, so nothing rests on the value of a division by zero."""
     heads: list[Term | None] = []
     conditions = []

@@ -13,6 +13,7 @@ from hflz.passes.steps import Reduced
 from hflz_chc import certificate, codec
 from hflz_chc.clauses import ClauseSet
 from hflz_chc.evidence import ClauseEvidence, Rejected
+from hflz_chc.queries import Oracle, ask_z3
 from hflz_chc.source import InputError
 
 Evidence = Mapping[str, Any]
@@ -44,8 +45,8 @@ class Checked(NamedTuple):
     about_clauses: ClauseEvidence | None = None
 
 
-def check(goal: Goal, evidence: Evidence) -> Checked:
-    """Raises `Rejected` if the evidence is damaged or proves nothing, and `Undecided` if Z3 cannot tell."""
+def check(goal: Goal, evidence: Evidence, oracle: Oracle = ask_z3) -> Checked:
+    """Raises `Rejected` if the evidence is damaged or proves nothing, and `Undecided` if the oracle cannot tell."""
     try:
         match evidence["kind"]:
             case "witness":
@@ -53,9 +54,9 @@ def check(goal: Goal, evidence: Evidence) -> Checked:
                 goal.check_witness(witness)
                 return Checked(False, witness)
             case "clauses" if (clauses := goal.clauses()) is not None:
-                return _check_clauses(clauses, evidence)
+                return _check_clauses(clauses, evidence, oracle)
             case "formula":
-                return _check_formula(goal, evidence)
+                return _check_formula(goal, evidence, oracle)
         raise Rejected("this kind of evidence does not fit the problem")
     except InputError as error:
         raise Rejected(f"a term of the evidence cannot be read: {error.message}") from error
@@ -63,20 +64,20 @@ def check(goal: Goal, evidence: Evidence) -> Checked:
         raise Rejected(f"the evidence is malformed ({type(error).__name__}: {error})") from error
 
 
-def _check_clauses(clauses: ClauseSet, evidence: Evidence) -> Checked:
+def _check_clauses(clauses: ClauseSet, evidence: Evidence, oracle: Oracle) -> Checked:
     decoded = codec.decode(clauses, evidence)
-    return Checked(certificate.check(clauses, decoded), clauses=clauses, about_clauses=decoded)
+    return Checked(certificate.check(clauses, decoded, oracle), clauses=clauses, about_clauses=decoded)
 
 
-def _check_formula(goal: Goal, evidence: Evidence) -> Checked:
+def _check_formula(goal: Goal, evidence: Evidence, oracle: Oracle) -> Checked:
     reduced = Reduced.of({view.name: view for view in goal.views()}[evidence["view"]])
     for step in evidence["steps"]:
         reduced = reduced.then(**step)
     if evidence["by"] == "unfolding":
-        checked = Checked(False, events=check_refutation(reduced.system, evidence["moves"]))
+        checked = Checked(False, events=check_refutation(reduced.system, evidence["moves"], oracle))
     else:
         translation = TRANSLATIONS[evidence["by"]]
-        checked = _check_clauses(translation.clauses(reduced.system), evidence)
+        checked = _check_clauses(translation.clauses(reduced.system), evidence, oracle)
         if not checked.holds and not translation.exact:
             raise Rejected("a formula without a typing may still be valid")
     holds = reduced.if_valid if checked.holds else reduced.if_invalid

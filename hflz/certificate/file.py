@@ -10,6 +10,7 @@ from hflz.frontend import Goal
 from hflz.syntax.printer import print_system
 from hflz.version import VERSION
 from hflz_chc.evidence import Rejected, Undecided
+from hflz_chc.queries import Oracle, ask_z3
 from hflz_chc.smtlib.printer import print_clauses
 from hflz_chc.source import Source
 
@@ -52,14 +53,14 @@ def parse(text: str) -> Certificate:
     return certificate
 
 
-def check_certificate(source: Source, goal: Goal, certificate: Certificate) -> Checked:
+def check_certificate(source: Source, goal: Goal, certificate: Certificate, oracle: Oracle = ask_z3) -> Checked:
     """An edit that leaves the problem as it was, such as to a comment, keeps a certificate good."""
     evidence = certificate["evidence"]
     same_problem = certificate["problem"] == _problem(goal, evidence)
     if not same_problem and certificate["source"] != _digest(source):
         raise Rejected("the certificate is for another problem")
     try:
-        checked = check(goal, evidence)
+        checked = check(goal, evidence, oracle)
     except Rejected as rejection:
         if same_problem:
             raise

@@ -12,7 +12,7 @@ from hflz.logic import formulas as f
 from hflz.logic.machine import Closure, head_form
 from hflz.logic.system import System
 from hflz_chc.evidence import Rejected
-from hflz_chc.smt.solver import satisfiable
+from hflz_chc.queries import Oracle, ask_z3
 from hflz_chc.smtlib.reader import read_term
 from hflz_chc.terms import Term, or_
 
@@ -27,7 +27,7 @@ class Event(NamedTuple):
     values: Sequence[Term | None]
 
 
-def check_refutation(system: System, moves: Sequence[Move]) -> list[Event]:
+def check_refutation(system: System, moves: Sequence[Move], satisfiable: Oracle = ask_z3) -> list[Event]:
     """What happens on the way, if the moves refute the system. Raises `Rejected` if not."""
     equations = {each.name: each for each in system.equations}
     remaining = list(moves)[::-1]

@@ -44,8 +44,8 @@ def informed_spacer(problem: ClauseSet, session: Session) -> Model | Trace:
     """Starts again and again, each time for longer and with the latest invariants."""
     effort = _FIRST_EFFORT
     for turn in range(_TURNS):
-        settings = {**(GLOBAL if turn % 2 == 0 else {}), "rlimit": int(effort), "spacer.order_children": turn % 3}
+        settings = {**(GLOBAL if turn % 2 == 0 else {}), "rlimit": effort, "spacer.order_children": turn % 3}
         with suppress(Undecided):
             return spacer(problem, session._replace(seed=(session.seed + turn) % 2**32), settings)
-        effort *= 1.4
+        effort += 2 * effort // 5
     raise Undecided("Spacer gave up with every option set")

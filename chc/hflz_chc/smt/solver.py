@@ -11,7 +11,7 @@ from z3.z3types import Ast, Z3Exception
 from hflz_chc.evidence import Undecided
 from hflz_chc.smt.context import Handle, Settings, context, vector
 from hflz_chc.smt.readback import read
-from hflz_chc.terms import BOOL, INT, QUANTIFIERS, Term, and_, subterms
+from hflz_chc.terms import BOOL, INT, QUANTIFIERS, Term, subterms
 
 
 class Solver:
@@ -117,8 +117,3 @@ def solver_for(facts: Sequence[Term]) -> Solver:
     solver = Solver(batch=len(parts) > 1500 or any(part.op in (*QUANTIFIERS, "bv") for part in parts))
     solver.add(facts)
     return solver
-
-
-def satisfiable(facts: Sequence[Term]) -> bool:
-    whole = and_(facts)
-    return bool(whole.data) if whole.op == "const" else solver_for([whole]).satisfiable()

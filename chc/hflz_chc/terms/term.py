@@ -44,7 +44,7 @@ class Term(Interned):
     rank: int
     size: int
 
-    def _fill(self, op: str, sort: Sort, args: tuple["Term", ...], data: Hashable) -> None:
+    def _fill(self, op: str, sort: Sort, args: tuple["Term", ...], data: Any) -> None:
         self.op, self.sort, self.args, self.data = op, sort, args, data
         spelling = op if data is None else data.name if isinstance(data, Predicate) else data
         # Python hashes -1 like -2, and strings differently in each process.
