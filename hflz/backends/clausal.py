@@ -8,7 +8,7 @@ from hflz.passes.steps import Reduced
 from hflz.tactics.closures import specialised
 from hflz_chc import codec, solving
 from hflz_chc.engines.engine import Session
-from hflz_chc.evidence import Model, Undecided
+from hflz_chc.evidence import Derivation, Undecided
 
 
 def _first_order(reduced: Reduced) -> Reduced:
@@ -31,7 +31,7 @@ def typable_shape(reduced: Reduced) -> Reduced:
 def _by_clauses(reduced: Reduced, by: str, engine: str, session: Session) -> Evidence:
     clauses = TRANSLATIONS[by].clauses(reduced.system)
     evidence = solving.solve(clauses, engine, session)
-    if isinstance(evidence, Model):
+    if not isinstance(evidence, Derivation):
         if reduced.if_valid is None:
             raise Insufficient("the formula holds when each μ is read as ν")
     elif not TRANSLATIONS[by].exact:
