@@ -89,8 +89,7 @@ class Context:
     def sort(self, sort: Sort) -> Handle:
         if sort not in self._sorts:
             hole = var("hole", sort)
-            sample = self._parse([sort], [hole], node("=", BOOL, (hole, hole)))
-            handle = self._sorts[sort] = z3.Z3_get_sort(self.handle, z3.Z3_get_app_arg(self.handle, sample, 0))
+            handle = self._sorts[sort] = z3.Z3_get_sort(self.handle, self._parse([sort], [hole], hole))
             self.known_sorts[handle.value] = sort
             for inner in (*sort.args, *[field for each in sort.constructors for _, field in each.fields]):
                 self.sort(inner)
@@ -143,11 +142,10 @@ class Context:
                 self.sort(sort)
             holes = tuple(var(f"hole{i}", arg.sort) for i, arg in enumerate(term.args))
             sample = node(term.op, term.sort, holes, term.data)
-            parsed = self._parse(sorts, holes, node("=", BOOL, (sample, sample)))
-            self._operators[key] = z3.Z3_get_app_decl(self.handle, z3.Z3_get_app_arg(self.handle, parsed, 0))
+            self._operators[key] = z3.Z3_get_app_decl(self.handle, self._parse(sorts, holes, sample))
         return self._operators[key]
 
-    def _parse(self, sorts: Sequence[Sort], holes: Sequence[Term], formula: Term) -> Handle:
+    def _parse(self, sorts: Sequence[Sort], holes: Sequence[Term], sample: Term) -> Handle:
         context = self.handle
         if self._parser is None:
             self._parser = z3.Z3_mk_parser_context(context)
@@ -158,10 +156,12 @@ class Context:
                 self._declared.add(group[0])
                 commands.append(print_datatypes(group, self._alias))
         binders = "".join(f"({self._alias(hole.name)} {print_sort(hole.sort, self._alias)})" for hole in holes)
-        commands.append(f"(assert (forall ((unused Bool){binders}) {print_term(formula, self._alias)}))")
+        text = print_term(sample, self._alias)
+        commands.append(f"(assert (forall ((unused Bool){binders}) (= {text} {text})))")
         parsed = z3.Z3_parser_context_from_string(context, self._parser, "".join(commands))
         z3.Z3_ast_vector_inc_ref(context, parsed)
-        return z3.Z3_get_quantifier_body(context, z3.Z3_ast_vector_get(context, parsed, 0))
+        equality = z3.Z3_get_quantifier_body(context, z3.Z3_ast_vector_get(context, parsed, 0))
+        return z3.Z3_get_app_arg(context, equality, 0)
 
     def _alias(self, name: str) -> str:
         alias = "n" + name.encode("utf-8", "surrogateescape").hex()
