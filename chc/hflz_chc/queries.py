@@ -1,15 +1,36 @@
 """The plain SMT queries that the checker asks, and the solvers that can answer them."""
 
 from collections.abc import Callable, Sequence
+from functools import partial
 
-from hflz_chc.terms import Term, and_
+from hflz_chc.instantiation import fold_axioms, instantiated
+from hflz_chc.terms import QUANTIFIERS, Term, and_, subterms
 
 Oracle = Callable[[Sequence[Term]], bool]
 """Whether a conjunction may be satisfiable. Only `False` is relied on. Raises `Undecided` if it cannot tell."""
 
 
-def ask_z3(facts: Sequence[Term]) -> bool:
+def _ask(solver: Callable[[Term], bool], facts: Sequence[Term]) -> bool:
+    """Solvers are unreliable on quantifiers, so a few instances are tried first."""
+    whole = and_(facts)
+    if whole.op == "const":
+        return bool(whole.data)
+    operators = {part.op for part in subterms([whole])}
+    attempts = [whole] if operators.isdisjoint(QUANTIFIERS) else [instantiated(whole), whole]
+    return all(solver(and_([each, *(fold_axioms([each]) if "fold" in operators else ())])) for each in attempts)
+
+
+def _z3(formula: Term) -> bool:
     from hflz_chc.smt.solver import solver_for
 
-    whole = and_(facts)
-    return bool(whole.data) if whole.op == "const" else solver_for([whole]).satisfiable()
+    return solver_for([formula]).satisfiable()
+
+
+def _cvc5(formula: Term) -> bool:
+    from hflz_chc.second_solver import satisfiable
+
+    return satisfiable(formula)
+
+
+ask_z3: Oracle = partial(_ask, _z3)
+ORACLES: dict[str, Oracle] = {"z3": ask_z3, "cvc5": partial(_ask, _cvc5)}

@@ -4,9 +4,12 @@ from functools import lru_cache, partial
 
 from hflz_chc.clauses import ClauseSet
 from hflz_chc.engines.bmc import bmc
+from hflz_chc.engines.cells import cells
 from hflz_chc.engines.engine import Engine, Session
+from hflz_chc.engines.folds import folds
 from hflz_chc.engines.guess import guess
 from hflz_chc.engines.spacer import GLOBAL, OLD_CORES, informed_spacer, spacer
+from hflz_chc.engines.split import split
 from hflz_chc.evidence import ClauseEvidence, Model
 from hflz_chc.passes.inline import Inlining
 from hflz_chc.passes.pipeline import preprocess
@@ -25,6 +28,9 @@ ENGINES: dict[str, tuple[Engine, Inlining | None]] = {
     "spacer-global-n": (partial(spacer, settings=GLOBAL), None),
     "spacer-informed": (informed_spacer, _PLAIN),
     "guess": (guess, _PLAIN),
+    "split": (split, _PLAIN),
+    "folds": (folds, _PLAIN),
+    "cells": (cells, _PLAIN),
     "bmc": (bmc, _JOINED),
 }
 

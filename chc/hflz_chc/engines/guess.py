@@ -45,6 +45,14 @@ def _stages(problem: ClauseSet) -> Iterator[_Stage]:
 
 
 def guess(problem: ClauseSet, session: Session) -> Model | Trace:
+    for model in guess_by_stages(problem, session):
+        if model is not None:
+            return model
+    raise Undecided("no guessed invariant is strong enough")
+
+
+def guess_by_stages(problem: ClauseSet, session: Session) -> Iterator[Model | None]:
+    """After each stage, a model if the invariants suffice."""
     tests = mine(problem)
     modulus = _modulus(problem)
     known = dict.fromkeys(problem.predicates, TRUE)
@@ -55,10 +63,10 @@ def guess(problem: ClauseSet, session: Session) -> Model | Trace:
             proved = {each: and_(_irredundant(known[each], guesses[each].lemmas())) for each in problem.predicates}
             known = {each: and_([known[each], proved[each]]) for each in problem.predicates}
             if not any(_solver(clause, known).satisfiable() for clause in problem.clauses if clause.head is None):
-                return Model(known)
+                yield Model(known)
             if any(lemmas is not TRUE for lemmas in proved.values()):
                 session.share(problem, proved)
-    raise Undecided("no guessed invariant is strong enough")
+        yield None
 
 
 def _modulus(problem: ClauseSet) -> int:

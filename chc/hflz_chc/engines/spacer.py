@@ -1,5 +1,6 @@
 """Spacer as an engine."""
 
+from collections.abc import Iterator
 from contextlib import suppress
 
 from hflz_chc.clauses import ClauseSet
@@ -41,11 +42,18 @@ def spacer(problem: ClauseSet, session: Session, settings: Settings) -> Model | 
 
 
 def informed_spacer(problem: ClauseSet, session: Session) -> Model | Trace:
+    for answer in spacer_by_turns(problem, session):
+        if answer is not None:
+            return answer
+    raise Undecided("Spacer gave up with every option set")
+
+
+def spacer_by_turns(problem: ClauseSet, session: Session) -> Iterator[Model | Trace | None]:
     """Starts again and again, each time for longer and with the latest invariants."""
     effort = _FIRST_EFFORT
     for turn in range(_TURNS):
         settings = {**(GLOBAL if turn % 2 == 0 else {}), "rlimit": effort, "spacer.order_children": turn % 3}
         with suppress(Undecided):
-            return spacer(problem, session._replace(seed=(session.seed + turn) % 2**32), settings)
+            yield spacer(problem, session._replace(seed=(session.seed + turn) % 2**32), settings)
+        yield None
         effort += 2 * effort // 5
-    raise Undecided("Spacer gave up with every option set")

@@ -9,6 +9,7 @@ from z3.z3types import Ast
 from z3.z3types import Sort as Z3Sort
 
 from hflz_chc.smtlib.printer import print_datatypes, print_sort, print_term
+from hflz_chc.smtlib.symbols import alias
 from hflz_chc.terms import BOOL, INT, QUANTIFIERS, REAL, Predicate, Sort, Term, datatype_groups, subterms, var
 from hflz_chc.terms.term import node
 
@@ -134,9 +135,12 @@ class Context:
         return z3.Z3_mk_app(context, declaration, *vector(args))
 
     def _operator(self, term: Term) -> Handle:
-        """Z3's parser finds the many bit-vector and datatype operators from one sample each."""
+        """Z3's parser finds each bit-vector and datatype operator from a sample. Folds are uninterpreted."""
         sorts = (term.sort, *[arg.sort for arg in term.args])
         key = (term.op, term.data, sorts)
+        if key not in self._operators and term.op == "fold":
+            domain = (Z3Sort * 1)(self.sort(sorts[1]))
+            self._operators[key] = z3.Z3_mk_func_decl(self.handle, self._symbol("f"), 1, domain, self._sorts[INT])
         if key not in self._operators:
             for sort in sorts:
                 self.sort(sort)
@@ -164,9 +168,8 @@ class Context:
         return z3.Z3_get_app_arg(context, equality, 0)
 
     def _alias(self, name: str) -> str:
-        alias = "n" + name.encode("utf-8", "surrogateescape").hex()
-        self.known_names[alias] = name
-        return alias
+        self.known_names[alias(name)] = name
+        return alias(name)
 
     def _symbol(self, prefix: str) -> Handle:
         self._count += 1

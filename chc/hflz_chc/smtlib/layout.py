@@ -100,6 +100,8 @@ class Layout:
                 return f"(_ is {self._show(spelling.constructor(term.args[0].sort, term.data))})"
             case "field":
                 return self._show(spelling.selector(term.args[0].sort, *term.data))
+            case "fold":
+                return self._show(spelling.rename(term.data.name(term.args[0].sort)))
             case "const-array":
                 return f"(as const {spelling.sort(term.sort)})"
             case "bv":

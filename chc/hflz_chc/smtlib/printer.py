@@ -10,13 +10,15 @@ from hflz_chc.evidence import parameters
 from hflz_chc.smtlib.layout import Layout
 from hflz_chc.smtlib.spelling import DistinctSpelling, Rename, Spelling
 from hflz_chc.smtlib.symbols import symbol, variable_name
-from hflz_chc.terms import TRUE, Predicate, Sort, Term, datatype_groups, subterms
+from hflz_chc.terms import TRUE, Predicate, Sort, Term, datatype_groups, subterms, var
+from hflz_chc.terms.folds import fold, fold_definition
 
 __all__ = [
     "print_clauses",
     "print_datatypes",
     "print_definition",
     "print_fact",
+    "print_folds",
     "print_sort",
     "print_term",
     "print_variable",
@@ -59,6 +61,24 @@ def print_definition(predicate: Predicate, body: Term, sorts: Iterable[Sort] = (
     spelling = Spelling(symbol, [*sorts, *predicate.sorts, *[term.sort for term in subterms([body])]])
     layout = Layout(spelling, [body], parameters(predicate))
     return f"(define-fun {spelling.predicate(predicate)} {layout.binders} Bool {layout.close(layout.text(body))})"
+
+
+def print_folds(terms: Iterable[Term]) -> list[str]:
+    """The command that defines the folds in `terms`, if there are any."""
+    definitions: dict[Term, Term] = {}
+    pending = list(terms)
+    while pending:
+        for part in subterms([pending.pop()]):
+            if part.op == "fold" and (head := fold(part.data, var("x", part.args[0].sort))) not in definitions:
+                definitions[head] = fold_definition(part.data, head.args[0])
+                pending.append(definitions[head])
+    heads = [
+        f"({symbol(each.data.name(each.args[0].sort))} ((x {print_sort(each.args[0].sort)})) Int)"
+        for each in definitions
+    ]
+    return (
+        [f"(define-funs-rec ({' '.join(heads)}) ({' '.join(map(print_term, definitions.values()))}))"] if heads else []
+    )
 
 
 def sorts_in(clause_set: ClauseSet) -> list[Sort]:

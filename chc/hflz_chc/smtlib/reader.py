@@ -1,6 +1,7 @@
 """Reads SMT-LIB scripts of Horn clauses, and single terms. `docs/clauses.md` describes the language."""
 
 from collections.abc import Iterable, Sequence
+from functools import lru_cache, partial
 from typing import NamedTuple
 
 from hflz_chc.clauses import Clause, ClauseSet
@@ -8,10 +9,11 @@ from hflz_chc.smtlib.clausification import NotHorn, clausify
 from hflz_chc.smtlib.commands import Assertion, Question, run_commands
 from hflz_chc.smtlib.elaboration import Elaborator
 from hflz_chc.smtlib.expressions import Expression, Mistake, expressions, normalised
-from hflz_chc.smtlib.signature import Signature, SortFunction, overload
+from hflz_chc.smtlib.signature import Function, Signature, SortFunction, overload
 from hflz_chc.smtlib.symbols import BUILTINS, symbol, variable_name
 from hflz_chc.source import Source
-from hflz_chc.terms import Sort, Term, datatype_groups
+from hflz_chc.terms import INT, Sort, Term, datatype_groups
+from hflz_chc.terms.folds import Fold, fold, folds_of
 
 
 class Origin(NamedTuple):
@@ -77,7 +79,7 @@ def read_term(text: str, variables: Iterable[Term], sorts: Iterable[Sort]) -> Te
         found = list(expressions(text))
         if len(found) != 1:
             raise Mistake(found[1].offset if found else 0, "expected exactly one term")
-        return Elaborator(_signature(datatypes), free).term(found[0])
+        return Elaborator(_signature(tuple(datatypes)), free).term(found[0])
     except Mistake as mistake:
         raise Source("term", text).error(mistake.offset, mistake.message) from None
 
@@ -86,7 +88,12 @@ def _text(name: str) -> str:
     return normalised(symbol(name))
 
 
-def _signature(datatypes: Sequence[Sort]) -> Signature:
+def _fold(measure: Fold, args: Sequence[Term]) -> Term:
+    return fold(measure, args[0])
+
+
+@lru_cache(maxsize=4)
+def _signature(datatypes: tuple[Sort, ...]) -> Signature:
     signature = Signature()
     ambiguous = set()
     for sort in datatypes:
@@ -97,6 +104,8 @@ def _signature(datatypes: Sequence[Sort]) -> Signature:
             _, selectors = signature.add_constructor(_text(constructor.name), sort, constructor.name)
             for (name, _), selector in zip(constructor.fields, selectors, strict=True):
                 overload(signature.functions, _text(name), selector)
+        for measure in folds_of(sort):
+            overload(signature.functions, _text(measure.name(sort)), Function((sort,), INT, partial(_fold, measure)))
     for name in ambiguous:
         del signature.sorts[name]
     # The printer writes `as` around a constructor, so its bare name may yield to any other meaning.

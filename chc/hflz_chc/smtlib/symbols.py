@@ -49,3 +49,8 @@ def variable_name(variable: Term) -> str:
         variable.sort.kind == "datatype" and stem in [constructor.name for constructor in variable.sort.constructors]
     )
     return "'" + variable.name if clashes else variable.name
+
+
+def alias(name: str) -> str:
+    """A plain symbol for a solver's eyes only, which clashes with nothing that it knows."""
+    return "n" + name.encode("utf-8", "surrogateescape").hex()

@@ -13,6 +13,7 @@
 | `bv` | as in SMT-LIB | the operator's name, then its indices |
 | `construct` `is` | the fields; the tested term | the constructor's name |
 | `field` | the term | the constructor's name and the field's position |
+| `fold` | a datatype value | a `Fold` |
 | `forall` `exists` | the body | the bound variables |
 | `apply` | the arguments | a `Predicate` |
 

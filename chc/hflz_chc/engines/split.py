@@ -1,0 +1,128 @@
+"""Split predicates on their control arguments, which recovers the control-flow graph from a program counter.
+
+P(0, x) ⇒ P(1, x + 1)    becomes    P0(x) ⇒ P1(x + 1)
+
+Inlining then leaves only the loop heads, each with an invariant of its own.
+"""
+
+from collections.abc import Iterator, Mapping
+
+from hflz_chc.clauses import Clause, ClauseSet
+from hflz_chc.completion import complete
+from hflz_chc.engines.engine import Session
+from hflz_chc.engines.turns import by_turns
+from hflz_chc.evidence import Derivation, Fact, Model, Trace, Undecided, instance, parameters
+from hflz_chc.graphs import reachable
+from hflz_chc.passes.inline import Inlining
+from hflz_chc.passes.pipeline import preprocess
+from hflz_chc.smt.solver import Solver
+from hflz_chc.terms import BOOL, Predicate, Term, all_equal, and_, apply, not_, or_, substitute
+
+_MOST_FLAGS = 9
+_MOST_CLAUSES = 600
+_INLINING = Inlining(copies=2000, join=False)
+
+_Values = tuple[Term, ...]
+
+
+def split(problem: ClauseSet, session: Session) -> Model | Trace:
+    parts = _Parts(problem)
+    reduction = preprocess(parts.clauses, _INLINING)
+    for answer in by_turns(reduction, session):
+        evidence = answer and reduction.back(answer)
+        if isinstance(evidence, Model):
+            return parts.join_model(complete(parts.clauses, evidence))
+        if isinstance(evidence, Derivation):
+            return parts.join_trace(evidence)
+    raise Undecided("the split clauses were not solved")
+
+
+def _control_positions(problem: ClauseSet) -> dict[Predicate, list[int]]:
+    """The Boolean arguments if they are few, and the others that only ever receive constants."""
+    copies: dict[tuple[Predicate, int] | None, list[tuple[Predicate, int] | None]] = {None: []}
+    for clause in problem.clauses:
+        sources = {arg: (atom.predicate, i) for atom in clause.body for i, arg in enumerate(atom.args)}
+        for head in clause.atoms[len(clause.body) :]:
+            for i, arg in enumerate(head.args):
+                if arg.op != "const":
+                    copies.setdefault(sources.get(arg), []).append((head.predicate, i))
+    data = reachable(copies, [None])
+    return {
+        each: [
+            i
+            for i, sort in enumerate(each.sorts)
+            if (each.sorts.count(BOOL) <= _MOST_FLAGS if sort is BOOL else (each, i) not in data)
+        ]
+        for each in problem.predicates
+    }
+
+
+class _Parts:
+    """One predicate for each tuple of control values that the clauses can reach, whatever the data."""
+
+    def __init__(self, problem: ClauseSet) -> None:
+        self._positions = _control_positions(problem)
+        if not any(self._positions.values()):
+            raise Undecided("no predicate has a control argument")
+        self._parts: dict[Predicate, dict[_Values, Predicate]] = {each: {} for each in problem.predicates}
+        solvers = {clause: Solver() for clause in problem.clauses}
+        for clause, solver in solvers.items():
+            solver.add([clause.constraint])
+        clauses: list[Clause] = []
+        before = -1
+        while before < len(clauses):
+            before = len(clauses)
+            for clause, solver in solvers.items():
+                for case in self._new_cases(clause, solver):
+                    clauses.append(case)
+                    if len(clauses) > _MOST_CLAUSES:
+                        raise Undecided("the control arguments take too many values")
+        self.clauses = ClauseSet.of(clauses)
+
+    def _control(self, atom: Term) -> list[Term]:
+        return [atom.args[i] for i in self._positions[atom.predicate]]
+
+    def _part(self, atom: Term, values: _Values) -> Term:
+        data = [arg for i, arg in enumerate(atom.args) if i not in self._positions[atom.predicate]]
+        known = self._parts[atom.predicate]
+        name = f"{atom.predicate.name}|{len(known)}"
+        return apply(known.setdefault(values, Predicate(name, tuple(arg.sort for arg in data))), data)
+
+    def _new_cases(self, clause: Clause, solver: Solver) -> Iterator[Clause]:
+        reached = [or_(all_equal(self._control(a), each) for each in self._parts[a.predicate]) for a in clause.body]
+        while solver.satisfiable(reached):
+            values = [tuple(map(solver.value, self._control(atom))) for atom in clause.atoms]
+            pairs = [
+                pair
+                for atom, each in zip(clause.atoms, values, strict=True)
+                for pair in zip(self._control(atom), each, strict=True)
+            ]
+            here = all_equal([arg for arg, _ in pairs], [value for _, value in pairs])
+            solver.add([not_(here)])
+            atoms = list(map(self._part, clause.atoms, values))
+            case = Clause(tuple(atoms[: len(clause.body)]), and_([here, clause.constraint]), clause.head and atoms[-1])
+            yield case.substitute({arg: value for arg, value in pairs if arg.op == "var"})
+
+    def join_model(self, definitions: Mapping[Predicate, Term]) -> Model:
+        joined = {}
+        for predicate, parts in self._parts.items():
+            whole = apply(predicate, parameters(predicate))
+            joined[predicate] = or_(
+                and_([all_equal(self._control(whole), values), instance(definitions[part], self._part(whole, values))])
+                for values, part in parts.items()
+            )
+        return Model(joined)
+
+    def join_trace(self, derivation: Derivation) -> Trace:
+        origins = {part: (whole, values) for whole, parts in self._parts.items() for values, part in parts.items()}
+        facts = []
+        for inference in derivation.inferences:
+            atom = self.clauses.clauses[inference.clause].head
+            if atom is not None:
+                whole, values = origins[atom.predicate]
+                control, data = iter(values), iter(substitute(atom, inference.values).args)
+                atom = apply(
+                    whole, [next(control if i in self._positions[whole] else data) for i in range(len(whole.sorts))]
+                )
+            facts.append(Fact(atom, inference.premises))
+        return Trace(facts)
