@@ -40,10 +40,11 @@ def check(
     timeout: float = DEFAULT_TIMEOUT,
     memory: int = DEFAULT_MEMORY,
     format: str | None = None,
+    solver: str = "z3",
 ) -> Result:
-    """Check a certificate, given as a file or as a result's `certificate`, with no search."""
+    """Check a certificate, given as a file or as a result's `certificate`, with no search. `solver` may be `cvc5`."""
     text = json.dumps(certificate) if isinstance(certificate, Mapping) else read(certificate).text
-    return run(Request("check", *_source(problem), format, memory=memory, to_check=text), timeout)
+    return run(Request("check", *_source(problem), format, memory=memory, to_check=text, solver=solver), timeout)
 
 
 def parse(text: str) -> "System":

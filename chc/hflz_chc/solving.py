@@ -8,7 +8,7 @@ from hflz_chc.engines.cells import cells
 from hflz_chc.engines.engine import Engine, Session
 from hflz_chc.engines.folds import folds
 from hflz_chc.engines.guess import guess
-from hflz_chc.engines.spacer import GLOBAL, OLD_CORES, informed_spacer, spacer
+from hflz_chc.engines.spacer import GLOBAL, OLD_CORES, REVERSED, informed_spacer, spacer
 from hflz_chc.engines.split import split
 from hflz_chc.evidence import ClauseEvidence, Model
 from hflz_chc.passes.inline import Inlining
@@ -22,10 +22,7 @@ ENGINES: dict[str, tuple[Engine, Inlining | None]] = {
     "spacer": (partial(spacer, settings={}), _PLAIN),
     "spacer-global": (partial(spacer, settings=GLOBAL), _PLAIN),
     "spacer-iuc": (partial(spacer, settings=OLD_CORES), _PLAIN),
-    "spacer-j": (partial(spacer, settings={}), _JOINED),
-    "spacer-global-j": (partial(spacer, settings=GLOBAL), _JOINED),
-    "spacer-n": (partial(spacer, settings={}), None),
-    "spacer-global-n": (partial(spacer, settings=GLOBAL), None),
+    "spacer-reversed": (partial(spacer, settings=REVERSED), _PLAIN),
     "spacer-informed": (informed_spacer, _PLAIN),
     "guess": (guess, _PLAIN),
     "split": (split, _PLAIN),

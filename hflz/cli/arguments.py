@@ -58,6 +58,7 @@ def _parser(options: Sequence[tuple[str, "Option"]]) -> argparse.ArgumentParser:
         add("--format", help="ocaml, smt2, hes, homusat or muclp (default: by extension or content)")
         if name == "check":
             add("certificate", metavar="CERTIFICATE", help="a file that --certificate wrote")
+            add("--solver", choices=["z3", "cvc5"], default="z3", help="who answers the SMT queries (default: z3)")
         if name == "convert":
             add("--to", choices=["hes", "smt2"], required=True, help="the output format")
             add("--dual", action="store_true", help="print the dual, which is valid exactly if the problem is not")

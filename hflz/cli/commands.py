@@ -42,7 +42,14 @@ def _decide(arguments: Namespace, out: TextIO, err: TextIO) -> int:
 
 def _check(arguments: Namespace, out: TextIO, err: TextIO) -> int:
     text = _source(arguments.certificate).text
-    request = Request("check", *_source(arguments.file), arguments.format, memory=arguments.memory, to_check=text)
+    request = Request(
+        "check",
+        *_source(arguments.file),
+        arguments.format,
+        memory=arguments.memory,
+        to_check=text,
+        solver=arguments.solver,
+    )
     result = run(request, arguments.timeout, started=arguments.started)
     _print(result, arguments, out, err)
     return _STATUS[result.holds]

@@ -7,16 +7,16 @@ import signal
 from collections.abc import Mapping
 from contextlib import suppress
 from functools import partial
+from importlib.util import find_spec
 
 from hflz.frontend import Goal
 from hflz.loading import frontend_for, load
+from hflz.race.failures import describe
 from hflz.race.processes import Inbox, Message, die_with, send
 from hflz.race.request import Request
-from hflz.race.schedule import strategies
-from hflz.race.supervisor import Supervisor
-from hflz.race.worker import attempt, describe
 from hflz_chc.evidence import Rejected
 from hflz_chc.limits import unlimited
+from hflz_chc.queries import ORACLES
 from hflz_chc.source import InputError, Source
 
 
@@ -49,19 +49,30 @@ def _race(request: Request, from_caller: int, to_caller: int) -> None:
     source = Source(request.name, request.text)
     frontend = frontend_for(source, request.format, request.command)
     goal = load(frontend, source, request.options)
+    # These import Z3, which neither bad input nor a check by another solver should wait for.
+    from hflz.race.schedule import strategies
+    from hflz.race.supervisor import Supervisor
+    from hflz.race.worker import attempt
+
     with Supervisor(request.jobs, from_caller, to_caller) as supervisor:
         signal.signal(signal.SIGTERM, lambda *_: supervisor.abort())
-        supervisor.race(strategies(goal, request.backends), partial(attempt, request, frontend.name, goal))
+        supervisor.race(
+            strategies(goal, request.backends, request.jobs), partial(attempt, request, frontend.name, goal)
+        )
 
 
 def _check(request: Request) -> Message:
     from hflz.certificate import file
 
+    if request.solver not in ORACLES:
+        raise InputError(f"there is no solver '{request.solver}'; choose from {', '.join(ORACLES)}")
+    if find_spec(request.solver) is None:
+        raise InputError(f"{request.solver} is not installed: run `pip install {request.solver}`")
     source = Source(request.name, request.text)
     try:
         certificate = file.parse(request.to_check)
         goal = _goal_asked(source, request.format, certificate["language"], certificate["question"])
-        file.check_certificate(source, goal, certificate)
+        file.check_certificate(source, goal, certificate, ORACLES[request.solver])
     except Rejected as rejection:
         return {"verdict": "rejected", "holds": False, "reason": str(rejection)}
     question = "".join(f", {name} {value}" for name, value in goal.question.items())

@@ -19,6 +19,7 @@ class Request(NamedTuple):
     explain: bool = False
     certify: bool = False
     to_check: str = ""
+    solver: str = "z3"
 
 
 class Result(NamedTuple):

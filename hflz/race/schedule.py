@@ -1,4 +1,4 @@
-"""Which strategies run on a goal, in which order, and with what share of the time."""
+"""Turns the rows of the schedule into strategies for one goal."""
 
 from collections.abc import Callable, Iterator, Sequence
 from functools import cache, partial
@@ -13,6 +13,7 @@ from hflz.frontend import Goal, Search, View
 from hflz.passes.quantifiers import existentials
 from hflz.passes.steps import Reduced
 from hflz.plugins import registered
+from hflz.race.tables import CLAUSES, LIVENESS, SAFETY, SPARE_CLAUSES, Row, features
 from hflz.tactics.approximate import approximations, has_least
 from hflz.tactics.simplify import simplify
 from hflz_chc import solving
@@ -28,46 +29,6 @@ class Strategy(NamedTuple):
     run: Callable[[Session], Evidence]
 
 
-class Row(NamedTuple):
-    """`side` is the `formula`, its `dual`, or the formula `relaxed` to ν. `rung` is the first approximation to try."""
-
-    backend: str
-    engine: str
-    weight: float
-    side: str = "formula"
-    rung: int = 0
-
-
-CLAUSES = [
-    Row("chc", "spacer", 1),
-    Row("chc", "spacer-global", 1),
-    Row("chc", "guess", 0.7),
-    Row("chc", "bmc", 0.5),
-    Row("chc", "spacer-informed", 0.5),
-]
-SAFETY = [
-    Row("refinement", "spacer-global", 1),
-    Row("unfolding", "", 0.4),
-    Row("chc", "spacer-global", 0.7),
-    Row("refinement", "guess", 0.7),
-    Row("refinement", "summaries", 0.5),
-    Row("refinement", "spacer-informed", 0.5),
-    Row("chc", "spacer-global", 0.3, "dual"),
-    Row("refinement", "spacer-global", 0.2, "dual"),
-]
-LIVENESS = [
-    Row("chc", "spacer-global", 1),
-    Row("chc", "spacer-global", 1, "dual"),
-    Row("unfolding", "", 0.2),
-    Row("refinement", "spacer-global", 0.7),
-    Row("refinement", "spacer-global", 0.7, "dual"),
-    Row("refinement", "guess", 0.7),
-    Row("refinement", "guess", 0.7, "dual"),
-    Row("chc", "spacer", 0.4, rung=2),
-    Row("chc", "spacer", 0.4, "dual", rung=2),
-    Row("chc", "spacer", 0.2, "relaxed"),
-]
-
 _BACKENDS = {each.name: each for each in (clausal.CHC, clausal.REFINEMENT)}
 
 
@@ -76,7 +37,7 @@ def _plugins() -> dict[str, Backend]:
     return {backend.name: backend for backend in registered("hflz.backends")}
 
 
-def strategies(goal: Goal, wanted: Sequence[str]) -> Iterator[Strategy]:
+def strategies(goal: Goal, wanted: Sequence[str], cores: int) -> Iterator[Strategy]:
     """`wanted` holds `NAME` or `NAME:ENGINE`; none means all. Shared work waits until a strategy needs it."""
     choices = [_choice(each, goal) for each in wanted]
     for search in goal.searches():
@@ -84,9 +45,9 @@ def strategies(goal: Goal, wanted: Sequence[str]) -> Iterator[Strategy]:
             yield Strategy(search.name, search.weight, partial(_search, search))
     clauses = goal.clauses()
     if clauses is not None:
-        for row in _chosen(CLAUSES, choices, ["chc"]):
+        for row in _chosen(_clause_rows(clauses, cores), choices, ["chc"]):
             solving.prepare(clauses, row.engine)
-            yield Strategy(_name(row), row.weight, partial(_solve_clauses, clauses, row.engine))
+            yield Strategy(row.name, row.weight, partial(_solve_clauses, clauses, row))
     on_formula = [*["chc"] * (clauses is None), *(set(_BACKENDS) - {"chc"}), "unfolding"]
     if clauses is None or any(name in on_formula for name, _ in choices):
         for view in goal.views():
@@ -112,17 +73,25 @@ def _chosen(table: Sequence[Row], choices: Sequence[tuple[str, str]], backends: 
     if not choices:
         return list(table)
     rows = [
-        row._replace(engine=engine or row.engine)
+        row._replace(engine=engine or row.engine, seed=0 if engine else row.seed)
         for name, engine in choices
         if name in backends
         for row in [each for each in table if each.backend == name] or [Row(name, "spacer-global", 1)]
     ]
-    return list({_name(row): row for row in reversed(rows)}.values())[::-1]
+    return _distinct(rows)
 
 
-def _name(row: Row) -> str:
-    notes = [*[row.side] * (row.side != "formula"), *[f"rung {row.rung}"] * (row.rung > 0)]
-    return row.backend + f":{row.engine}" * bool(row.engine) + f" ({', '.join(notes)})" * bool(notes)
+def _distinct(rows: Sequence[Row]) -> list[Row]:
+    first: dict[str, Row] = {}
+    for row in rows:
+        first.setdefault(row.name, row)
+    return list(first.values())
+
+
+def _clause_rows(clauses: ClauseSet, cores: int) -> list[Row]:
+    shape = features(solving.prepare(clauses, CLAUSES[0].engine).problem)
+    rows = _distinct([row for row in CLAUSES if shape.issuperset(row.needs.split())])
+    return _distinct([*rows, *SPARE_CLAUSES])[: max(len(rows), cores)]
 
 
 @cache
@@ -135,23 +104,24 @@ def _side(view: View, side: str) -> Reduced:
 def _on_view(goal: Goal, view: View, rows: Sequence[Row]) -> Iterator[Strategy]:
     for row in rows:
         if row.backend == "unfolding" and not view.refutes and row.side == "formula":
-            yield Strategy(_name(row), row.weight, partial(_find_witness, goal, view))
+            yield Strategy(row.name, row.weight, partial(_find_witness, goal, view))
             continue
         reduced = _side(view, row.side)
         exact = not has_least(reduced.system) and not existentials(reduced.system)
         if row.backend == "unfolding":
             if reduced.if_invalid is not None:
-                yield Strategy(_name(row), row.weight, partial(_unfold, reduced))
+                yield Strategy(row.name, row.weight, partial(_unfold, reduced))
         elif (reduced.if_valid is not None or (exact and reduced.if_invalid is not None)) and not (exact and row.rung):
-            yield Strategy(_name(row), row.weight, partial(_climb, reduced, row))
+            yield Strategy(row.name, row.weight, partial(_climb, reduced, row))
 
 
 def _search(search: Search, session: Session) -> Evidence:
     return checker.about_witness(search.run(session.seed))
 
 
-def _solve_clauses(clauses: ClauseSet, engine: str, session: Session) -> Evidence:
-    return checker.about_clauses(clauses, solving.solve(clauses, engine, session))
+def _solve_clauses(clauses: ClauseSet, row: Row, session: Session) -> Evidence:
+    session = session._replace(seed=(session.seed + row.seed) % 2**32)
+    return checker.about_clauses(clauses, solving.solve(clauses, row.engine, session))
 
 
 def _find_witness(goal: Goal, view: View, session: Session) -> Evidence:

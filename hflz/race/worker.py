@@ -1,16 +1,15 @@
 """What a worker does: search, have the evidence checked, and only then claim a verdict."""
 
 import json
-import os
 from collections.abc import Callable
 
 from hflz.certificate.checker import check
 from hflz.frontend import Goal
+from hflz.race.failures import describe
 from hflz.race.processes import Message
 from hflz.race.request import Request
 from hflz.race.schedule import Strategy
 from hflz_chc.engines.engine import Board, Session
-from hflz_chc.evidence import Rejected, Undecided
 from hflz_chc.source import Source
 
 
@@ -45,17 +44,3 @@ def attempt(
     from hflz.explanation import explain
 
     tell({"result": {"explanation": list(explain(goal, checked))}, "final": True})
-
-
-def describe(error: Exception) -> str:
-    if isinstance(error, Undecided):
-        return str(error)
-    if isinstance(error, Rejected):
-        return f"its evidence was rejected: {error}"
-    if isinstance(error, MemoryError) or "out of memory" in str(error):
-        return "ran out of memory"
-    trace = error.__traceback__
-    while trace is not None and trace.tb_next is not None:
-        trace = trace.tb_next
-    place = f" at {os.path.basename(trace.tb_frame.f_code.co_filename)}:{trace.tb_lineno}" if trace else ""
-    return f"internal error{place}: {type(error).__name__}: {error}"

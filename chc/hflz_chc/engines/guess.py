@@ -17,31 +17,76 @@ from hflz_chc.engines.mining import mine
 from hflz_chc.evidence import Model, Trace, Undecided, instance, parameters
 from hflz_chc.graphs import components
 from hflz_chc.smt.solver import Solver
-from hflz_chc.terms import BOOL, INT, TRUE, Predicate, Term, and_, ge, implies, le, not_, or_, subterms
+from hflz_chc.terms import BOOL, FALSE, INT, TRUE, Predicate, Term, and_, ge, implies, le, not_, num, or_, subterms
 
-_SETTINGS = {"rlimit": 3_000_000}
+_SETTINGS = {"rlimit": 3_000_000, "relevancy": 0}
+_MOST_VALUES = 128
 
 
 class _Stage(NamedTuple):
-    """Split by up to `guards` conditions, one at a time or `together`. Bound `±x ±y` for up to `pairs` integers."""
+    """Split by up to `guards` conditions, one at a time or `together`. Bound `±x ±y` for up to `pairs` integers.
+
+    `tabulate` splits by each value of a small argument instead, which computes calls such as fibonacci(25).
+    Without `bounds` only equalities and truth values are guessed, which takes far fewer points.
+    """
 
     guards: int = 0
     together: bool = False
     pairs: int = 0
     congruences: bool = False
     squares: bool = False
+    tabulate: bool = False
+    bounds: bool = True
 
 
 def _stages(problem: ClauseSet) -> Iterator[_Stage]:
     parts = subterms(term for clause in problem.clauses for term in (clause.constraint, *clause.atoms))
+    nonlinear = any(part.op == "*" and part.args[0].op != "const" for part in parts)
     yield _Stage(pairs=12)
+    if any(_table(problem, each) for each in problem.predicates):
+        yield _Stage(tabulate=True, bounds=False)
+    yield _Stage(guards=24, bounds=False)
     yield _Stage(guards=4, together=True, pairs=5)
     yield _Stage(pairs=6, congruences=True)
-    if any(part.op == "*" and part.args[0].op != "const" for part in parts):
+    if nonlinear:
         yield _Stage(squares=True)
     yield _Stage(guards=12, pairs=0)
     yield _Stage(guards=8, together=True, pairs=7, congruences=any(part.op in ("mod", "div") for part in parts))
     yield _Stage(guards=30, pairs=7)
+    if not nonlinear and all(each.sorts.count(INT) <= 5 for each in problem.predicates):
+        yield _Stage(squares=True)
+
+
+def _table(problem: ClauseSet, predicate: Predicate) -> list[Term]:
+    """Bounds that single out each value up to the first small constant with which the predicate is called."""
+    atoms = [atom for clause in problem.clauses for atom in clause.body if atom.predicate == predicate]
+    for i, param in enumerate(parameters(predicate)):
+        constants = [atom.args[i].data for atom in atoms if atom.args[i].op == "const" and param.sort is INT]
+        if constants and 2 < max(constants) <= _MOST_VALUES:
+            return [le(param, num(value)) for value in range(-1, max(constants) + 1)]
+    return []
+
+
+def _cuts(problem: ClauseSet, predicate: Predicate, tests: Sequence[Term], stage: _Stage) -> list[list[Term]]:
+    """Each cut is a list of conditions, whose truth values make a region."""
+    flags = [each for each in parameters(predicate) if each.sort is BOOL]
+    if stage.tabulate:
+        return [[*flags[:3], *_table(problem, predicate)]]
+    guards = list(dict.fromkeys([*tests, *flags]))[: stage.guards]
+    cuts = [
+        [le(*g.args), ge(*g.args)] if stage.bounds and g.op == "=" and g.args[0].sort is INT else [g] for g in guards
+    ]
+    return [[side for cut in cuts for side in cut]] if stage.together or not cuts else cuts
+
+
+def _tightest(literals: Sequence[Term]) -> Term:
+    """The conjunction, with only the strongest bound on each sum."""
+    best: dict[Term, Term] = {}
+    for each in literals:
+        key = each.args[0] if each.op == "<=" else each
+        if key not in best or (each.op == "<=" and each.args[1].data < best[key].args[1].data):
+            best[key] = each
+    return and_(best.values())
 
 
 def guess(problem: ClauseSet, session: Session) -> Model | Trace:
@@ -58,7 +103,13 @@ def guess_by_stages(problem: ClauseSet, session: Session) -> Iterator[Model | No
     known = dict.fromkeys(problem.predicates, TRUE)
     for stage in _stages(problem):
         with suppress(Undecided):
-            guesses = {each: _Guess(each, tests[each], stage, modulus) for each in problem.predicates}
+            guesses = {}
+            for each in problem.predicates:
+                params = parameters(each)
+                space = Space(
+                    params, tests[each], stage.pairs, modulus if stage.congruences else 1, stage.squares, stage.bounds
+                )
+                guesses[each] = _Guess(params, space, _cuts(problem, each, tests[each], stage))
             _saturate(problem, known, guesses)
             proved = {each: and_(_irredundant(known[each], guesses[each].lemmas())) for each in problem.predicates}
             known = {each: and_([known[each], proved[each]]) for each in problem.predicates}
@@ -82,31 +133,32 @@ def _modulus(problem: ClauseSet) -> int:
 class _Guess:
     """A predicate is cut into regions in several ways. Each region that holds a point has a hull."""
 
-    def __init__(self, predicate: Predicate, tests: Sequence[Term], stage: _Stage, modulus: int) -> None:
-        self.params = parameters(predicate)
-        self.space = Space(self.params, tests, stage.pairs, modulus if stage.congruences else 1, stage.squares)
-        guards = list(dict.fromkeys([*tests, *[each for each in self.params if each.sort is BOOL]]))[: stage.guards]
-        cuts = [[le(*g.args), ge(*g.args)] if g.op == "=" and g.args[0].sort is INT else [g] for g in guards]
-        self._cuts = [[side for cut in cuts for side in cut]] if stage.together or not cuts else cuts
+    def __init__(self, params: list[Term], space: Space, cuts: list[list[Term]]) -> None:
+        self.params, self.space, self._cuts = params, space, cuts
         self.observed = [*self.space.dimensions, *self.space.flags, *[side for cut in self._cuts for side in cut]]
         self._hulls: list[dict[Term, Hull]] = [{} for _ in self._cuts]
-        self._formulas: dict[Hull, Term] = {}
+        self._formulas: list[dict[Term, Term]] = [{} for _ in cuts]
+        self._unions = [FALSE for _ in cuts]
+        self._regions: dict[tuple[int, ...], Term] = {}
+        self.formula = FALSE
 
     def add(self, values: Sequence[int]) -> None:
         """`values` are those of the `observed` terms."""
-        numbers, flags = len(self.space.dimensions), len(self.space.flags)
-        point = Point(self.space, values[:numbers], [bool(each) for each in values[numbers : numbers + flags]])
-        sides = iter(values[numbers + flags :])
-        for cut, hulls in zip(self._cuts, self._hulls, strict=True):
-            region = and_([side if next(sides) else not_(side) for side in cut])
+        numbers, start = len(self.space.dimensions), len(self.space.dimensions) + len(self.space.flags)
+        point = Point(self.space, values[:numbers], [bool(each) for each in values[numbers:start]])
+        for i, cut in enumerate(self._cuts):
+            key = (i, *values[start : (start := start + len(cut))])
+            if key not in self._regions:
+                literals = [side if holds else not_(side) for side, holds in zip(cut, key[1:], strict=True)]
+                self._regions[key] = _tightest(literals)
+            region, hulls = self._regions[key], self._hulls[i]
             if region not in hulls:
                 hulls[region] = Hull(self.space, point)
             elif not hulls[region].add(point):
                 continue
-            self._formulas[hulls[region]] = and_([region, *hulls[region].facts()])
-
-    def formula(self) -> Term:
-        return and_(or_(self._formulas[hull] for hull in hulls.values()) for hulls in self._hulls)
+            self._formulas[i][region] = and_([region, *hulls[region].facts()])
+            self._unions[i] = or_(self._formulas[i].values())
+        self.formula = and_(self._unions)
 
     def lemmas(self) -> Iterator[Term]:
         for hulls in self._hulls:
@@ -137,7 +189,6 @@ def _saturate(problem: ClauseSet, known: Mapping[Predicate, Term], guesses: Mapp
             if rule.grow():
                 target = rule.clause.target
                 pending.update({each: None for each in rules if any(a.predicate == target for a in each.clause.body)})
-                pending[rule] = None
 
 
 class _Rule:
@@ -148,20 +199,21 @@ class _Rule:
         self._observed = [instance(term, clause.head) for term in guesses[clause.head.predicate].observed]
 
     def grow(self) -> bool:
-        """Add one point that the clause derives and the guess lacks, if there is one."""
+        """Add the points that the clause derives from the present guesses. True if there was one."""
         solver, target = self._solver, self._guesses[self._head.predicate]
+        first = target.formula
         with solver.scope():
             for atom in self.clause.body:
                 premise = self._guesses[atom.predicate]
-                solver.add_instance(premise.formula(), premise.params, atom.args)
-            before = target.formula()
-            solver.add_instance(not_(before), target.params, self._head.args)
-            if not solver.satisfiable():
-                return False
-            target.add([solver.integer(term) for term in self._observed])
-        if target.formula() is before:
-            raise Undecided("Z3's model does not fit the query")
-        return True
+                solver.add_instance(premise.formula, premise.params, atom.args)
+            while True:
+                before = target.formula
+                solver.add_instance(not_(before), target.params, self._head.args)
+                if not solver.satisfiable():
+                    return before is not first
+                target.add([solver.integer(term) for term in self._observed])
+                if target.formula is before:
+                    raise Undecided("Z3's model does not fit the query")
 
 
 def _irredundant(known: Term, lemmas: Iterator[Term]) -> list[Term]:

@@ -5,13 +5,14 @@ from collections.abc import Iterator, Sequence
 from itertools import combinations, combinations_with_replacement
 from math import gcd, inf
 
-from hflz_chc.terms import BOOL, INT, Term, eq, from_linear, le, linear, mod, mul, not_, num
+from hflz_chc.terms import BOOL, INT, Term, bv, bv_const, eq, from_linear, le, linear, mod, mul, not_, num
 
 Form = tuple[tuple[int, int], ...]
 """A linear combination of dimensions, as (index, coefficient) pairs."""
 
 _SMALL = (-2, -1, 0, 1, 2)
 _EXACT_RAISES = 1
+_FEW = 12
 
 
 class Space:
@@ -20,12 +21,19 @@ class Space:
     Each form comes with its negation, and has a ladder of the values at which its upper bound may rest.
     """
 
-    def __init__(self, params: Sequence[Term], tests: Sequence[Term], pairs: int, modulus: int, squares: bool) -> None:
+    def __init__(
+        self,
+        params: Sequence[Term],
+        tests: Sequence[Term],
+        pairs: int,
+        modulus: int,
+        squares: bool,
+        bounds: bool = True,
+    ) -> None:
         integers = [param for param in params if param.sort is INT]
         self.modulus = modulus
-        self.flags = list(
-            dict.fromkeys([*[p for p in params if p.sort is BOOL], *[t for t in tests if not _is_bound(t)]])
-        )
+        self.flags = list(dict.fromkeys([*_flags(params), *[test for test in tests if not _is_bound(test)]]))
+        self.negated_flags = [not_(flag) for flag in self.flags]
         self._index = {param: i for i, param in enumerate(integers)}
         ladders: dict[Form, set[int]] = {}
 
@@ -46,18 +54,36 @@ class Space:
         for left, right in combinations_with_replacement(integers, 2) if squares else ():
             self._index.setdefault(mul(left, right), len(self._index))
         self.dimensions = list(self._index)
+        if not bounds:
+            ladders.clear()
         self.forms = list(ladders)
         self.position = {form: i for i, form in enumerate(self.forms)}
         self.ladders = [[*sorted(ladder), inf] for ladder in ladders.values()]
+        self._equalities: dict[tuple[tuple[int, ...], int], Term] = {}
         self._bounds: dict[tuple[int, float], Term] = {}
 
     def term(self, form: Form) -> Term:
         return from_linear({self.dimensions[i]: coefficient for i, coefficient in form if coefficient}, 0, INT)
 
+    def equality(self, row: tuple[int, ...], value: int) -> Term:
+        if (row, value) not in self._equalities:
+            self._equalities[row, value] = eq(self.term(tuple(enumerate(row))), num(value))
+        return self._equalities[row, value]
+
     def bound(self, position: int, value: float) -> Term:
         if (position, value) not in self._bounds:
             self._bounds[position, value] = le(self.term(self.forms[position]), num(int(value)))
         return self._bounds[position, value]
+
+
+def _flags(params: Sequence[Term]) -> Iterator[Term]:
+    """What can be said of the parameters that are not integers: truth, low bits, and equality if they are few."""
+    yield from (param for param in params if param.sort is BOOL)
+    others = [param for param in params if param.sort not in (INT, BOOL)]
+    if len(others) <= _FEW:
+        yield from (eq(left, right) for left, right in combinations(others, 2) if left.sort is right.sort)
+        for param in others:
+            yield from (eq(bv("extract", [i, i], [param]), bv_const(0, 1)) for i in range(min(3, param.sort.width)))
 
 
 def _is_bound(test: Term) -> bool:
@@ -123,7 +149,7 @@ class Hull:
         """Simple ones first, and without those that plainly follow from others."""
         space, first = self._space, self._first
         for row in self._equalities:
-            yield eq(space.term(tuple(enumerate(row))), num(sum(c * x for c, x in zip(row, first.values, strict=True))))
+            yield space.equality(tuple(row), sum([c * x for c, x in zip(row, first.values, strict=True) if c]))
         for i, form in enumerate(space.forms):
             if not self._spread[i]:
                 continue
@@ -141,7 +167,7 @@ class Hull:
             ):
                 yield eq(mod(space.term(form), num(spread)), num(first.forms[i] % spread))
         for i, value in self._flags.items():
-            yield space.flags[i] if value else not_(space.flags[i])
+            yield (space.flags if value else space.negated_flags)[i]
 
 
 def _total(bounds: list[float]) -> float:

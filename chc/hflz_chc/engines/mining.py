@@ -1,15 +1,16 @@
 """The conditions that the clauses test, restated over each predicate's parameters."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 
 from hflz_chc.clauses import Clause, ClauseSet
-from hflz_chc.evidence import instance, parameters
+from hflz_chc.evidence import parameters
 from hflz_chc.terms import (
     BOOL,
     INT,
     QUANTIFIERS,
     Predicate,
     Term,
+    eq,
     free_variables,
     linear,
     mul,
@@ -17,6 +18,7 @@ from hflz_chc.terms import (
     num,
     sub,
     substitute,
+    substitute_all,
     subterms,
 )
 from hflz_chc.terms.arithmetic import order
@@ -34,14 +36,26 @@ def mine(problem: ClauseSet) -> dict[Predicate, list[Term]]:
         tests = conditions(clause)
         for atom, inverse in atoms:
             _restate(tests, inverse, found[atom.predicate])
+    for atom in dict.fromkeys(atom for clause in problem.clauses for atom in clause.body):
+        _restate(_patterns(atom), {each: each for each in parameters(atom.predicate)}, found[atom.predicate])
+    links = {(source, atom): inverse for atoms in views for source, _ in atoms for atom, inverse in atoms}
+    sent = dict.fromkeys(links, 0)
     for _ in range(_ROUNDS):
-        for atoms in views:
-            for source, _ in atoms:
-                others = [(atom, inverse) for atom, inverse in atoms if atom.predicate != source.predicate]
-                tests = [instance(test, source) for test in found[source.predicate]] if others else []
-                for atom, inverse in others:
-                    _restate(tests, inverse, found[atom.predicate])
+        for (source, atom), inverse in links.items():
+            if source.predicate != atom.predicate and len(found[atom.predicate]) < _MOST:
+                news = list(found[source.predicate])[sent[source, atom] :]
+                sent[source, atom] += len(news)
+                renamed = substitute_all(news, dict(zip(parameters(source.predicate), source.args, strict=True)))
+                _restate(renamed, inverse, found[atom.predicate])
     return {predicate: list(tests) for predicate, tests in found.items()}
+
+
+def _patterns(atom: Term) -> Iterator[Term]:
+    """The tests that a body atom makes by having a constant, or one variable twice, among its arguments."""
+    first: dict[Term, Term] = {}
+    for param, arg in zip(parameters(atom.predicate), atom.args, strict=True):
+        if arg.sort is not BOOL:
+            yield eq(param, arg if arg.op == "const" else first.setdefault(arg, param))
 
 
 def conditions(clause: Clause) -> list[Term]:

@@ -20,6 +20,9 @@ GLOBAL: Settings = {
 }
 """Global guidance and quantified lemmas, as HoPDR runs Spacer."""
 
+REVERSED: Settings = {"spacer.order_children": 1}
+"""Takes the atoms of a body from last to first."""
+
 OLD_CORES: Settings = {"spacer.iuc": 0}
 
 _FIRST_EFFORT = 400_000

@@ -11,7 +11,7 @@ from hflz_chc.clauses import Clause, ClauseSet
 from hflz_chc.completion import complete
 from hflz_chc.engines.engine import Session
 from hflz_chc.engines.turns import by_turns
-from hflz_chc.evidence import Derivation, Fact, Model, Trace, Undecided, instance, parameters
+from hflz_chc.evidence import Derivation, Fact, Inference, Model, Trace, Undecided, instance, parameters
 from hflz_chc.graphs import reachable
 from hflz_chc.passes.inline import Inlining
 from hflz_chc.passes.pipeline import preprocess
@@ -117,6 +117,7 @@ class _Parts:
         origins = {part: (whole, values) for whole, parts in self._parts.items() for values, part in parts.items()}
         facts = []
         for inference in derivation.inferences:
+            assert isinstance(inference, Inference)
             atom = self.clauses.clauses[inference.clause].head
             if atom is not None:
                 whole, values = origins[atom.predicate]

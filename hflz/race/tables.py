@@ -1,0 +1,83 @@
+"""The schedule: which strategies run on a problem of which shape, in which order, and with what share of the time."""
+
+from typing import NamedTuple
+
+from hflz_chc.clauses import ClauseSet
+from hflz_chc.terms import BOOL, INT
+
+
+class Row(NamedTuple):
+    """`side` is the `formula`, its `dual`, or the formula `relaxed` to ν. `rung` is the first approximation to try.
+
+    A row for clauses is used if the problem has every feature that it `needs`. `seed` is added to the user's.
+    """
+
+    backend: str
+    engine: str
+    weight: float
+    side: str = "formula"
+    rung: int = 0
+    needs: str = ""
+    seed: int = 0
+
+    @property
+    def name(self) -> str:
+        notes = {self.side: self.side != "formula", f"rung {self.rung}": self.rung, f"seed +{self.seed}": self.seed}
+        remarks = ", ".join(note for note, applies in notes.items() if applies)
+        return self.backend + f":{self.engine}" * bool(self.engine) + f" ({remarks})" * bool(remarks)
+
+
+def features(problem: ClauseSet) -> set[str]:
+    """The shape of clauses after preprocessing."""
+    sorts = [sort for predicate in problem.predicates for sort in predicate.sorts]
+    flags = max((predicate.sorts.count(BOOL) for predicate in problem.predicates), default=0)
+    return {
+        "linear" if problem.is_linear else "branching",
+        "many-flags" if flags > 9 else "few-flags" if flags else "no-flags",
+        *{sort.kind for sort in sorts},
+        *["integers"] * all(sort in (INT, BOOL) for sort in sorts),
+    }
+
+
+CLAUSES = [
+    Row("chc", "spacer", 1),
+    Row("chc", "folds", 1, needs="datatype"),
+    Row("chc", "split", 0.8, needs="few-flags"),
+    Row("chc", "bmc", 0.8, needs="linear many-flags"),
+    Row("chc", "guess", 1),
+    Row("chc", "spacer-global", 0.8),
+    Row("chc", "cells", 0.5, needs="Array"),
+    Row("chc", "spacer-reversed", 0.8, needs="branching"),
+    Row("chc", "bmc", 0.3),
+    Row("chc", "spacer-informed", 0.4),
+]
+
+SPARE_CLAUSES = [
+    Row("chc", engine, 0.5, seed=seed) for seed in range(4) for engine in ("spacer-iuc", "spacer", "spacer-global")
+]
+"""For the cores that are left over."""
+
+SAFETY = [
+    Row("refinement", "spacer-global", 1),
+    Row("unfolding", "", 0.4),
+    Row("chc", "spacer-global", 0.7),
+    Row("refinement", "guess", 0.7),
+    Row("refinement", "summaries", 0.5),
+    Row("refinement", "spacer-informed", 0.5),
+    Row("chc", "spacer-global", 0.3, "dual"),
+    Row("refinement", "spacer-global", 0.2, "dual"),
+]
+"""For formulas without μ."""
+
+LIVENESS = [
+    Row("chc", "spacer-global", 1),
+    Row("chc", "spacer-global", 1, "dual"),
+    Row("unfolding", "", 0.2),
+    Row("refinement", "spacer-global", 0.7),
+    Row("refinement", "spacer-global", 0.7, "dual"),
+    Row("refinement", "guess", 0.7),
+    Row("refinement", "guess", 0.7, "dual"),
+    Row("chc", "spacer", 0.4, rung=2),
+    Row("chc", "spacer", 0.4, "dual", rung=2),
+    Row("chc", "spacer", 0.2, "relaxed"),
+]
