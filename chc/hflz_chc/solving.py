@@ -8,6 +8,7 @@ from hflz_chc.engines.cells import cells
 from hflz_chc.engines.engine import Engine, Session
 from hflz_chc.engines.folds import folds
 from hflz_chc.engines.guess import guess
+from hflz_chc.engines.ice.learning import ice, ice_lemmas
 from hflz_chc.engines.spacer import GLOBAL, OLD_CORES, REVERSED, informed_spacer, spacer
 from hflz_chc.engines.split import split
 from hflz_chc.evidence import ClauseEvidence, Model
@@ -28,6 +29,8 @@ ENGINES: dict[str, tuple[Engine, Inlining | None]] = {
     "split": (split, _PLAIN),
     "folds": (folds, _PLAIN),
     "cells": (cells, _PLAIN),
+    "ice": (ice, _PLAIN),
+    "ice-lemmas": (ice_lemmas, _PLAIN),
     "bmc": (bmc, _JOINED),
 }
 
