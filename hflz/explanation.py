@@ -11,7 +11,8 @@ from hflz.passes.steps import Reduced
 from hflz.syntax.printer import print_system, print_term
 from hflz_chc.clauses import ClauseSet
 from hflz_chc.completion import complete
-from hflz_chc.evidence import Derivation, Model, instance
+from hflz_chc.evidence import Derivation, Inference, Model, instance
+from hflz_chc.narration import conclusion, loop_ends, path_proof_lines
 from hflz_chc.terms import TRUE, Names, Predicate, Sort, Term, apply, not_
 
 _MOST_EVENTS = 60
@@ -31,6 +32,9 @@ def explain(goal: Goal, checked: Checked) -> Sequence[str]:
     elif isinstance(checked.about_clauses, Model):
         definitions = complete(checked.clauses, checked.about_clauses)
         lines += _types(checked.reduced.system, definitions, failures=checked.by == "chc")
+    elif checked.about_clauses is not None:
+        lines += ["It is valid because its Horn clauses are satisfiable."]
+        lines += path_proof_lines(checked.about_clauses, _shown)
     return lines
 
 
@@ -57,12 +61,20 @@ def _event(event: Event) -> str:
     return _call(event.name, event.values) if value is None else f"{event.name} = {print_term(value)}"
 
 
+def _shown(term: Term) -> str:
+    return _call(term.predicate.name, term.args) if term.op == "apply" else print_term(term)
+
+
 def _false_calls(clauses: ClauseSet, derivation: Derivation) -> list[str]:
-    *calls, last = derivation.inferences
-    heads = [clauses.clauses[each.clause].substitute(each.values).head for each in calls]
-    values = [f"{variable.name} = {print_term(value)}" for variable, value in last.values.items()]
-    goal = [f"the goal, at {', '.join(values)}"] if values else []
-    return [*[_call(head.predicate.name, head.args) for head in heads if head is not None], *goal]
+    lines = []
+    for each in derivation.inferences:
+        if not isinstance(each, Inference):
+            lines.append(f"{_shown(loop_ends(clauses, derivation, each)[0])}, for i from 1 to {each.rounds}")
+        elif clauses.clauses[each.clause].head is not None:
+            lines.append(_shown(conclusion(clauses, each)))
+        elif values := [f"{variable.name} = {print_term(value)}" for variable, value in each.values.items()]:
+            lines.append(f"the goal, at {', '.join(values)}")
+    return lines
 
 
 def _types(system: System, definitions: Mapping[Predicate, Term], failures: bool) -> Iterator[str]:

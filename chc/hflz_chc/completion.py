@@ -17,12 +17,13 @@ def complete(problem: ClauseSet, model: Model) -> dict[Predicate, Term]:
     for group in components({head: body for head, body in problem.dependencies().items() if head not in definitions}):
         predicate = group[0]
         if predicate is not None:
-            cases = [_image(problem.clauses[position], definitions) for position in by_head[predicate]]
+            cases = [image(problem.clauses[position], definitions) for position in by_head[predicate]]
             definitions[predicate] = or_(cases)
     return {predicate: definitions[predicate] for predicate in problem.predicates}
 
 
-def _image(clause: Clause, definitions: dict[Predicate, Term]) -> Term:
+def image(clause: Clause, definitions: dict[Predicate, Term]) -> Term:
+    """What the clause derives from the definitions, over the parameters of its head."""
     clause = clause.substitute({each: var(f"y{i}", each.sort) for i, each in enumerate(clause.variables())})
     assert clause.head is not None
     params = parameters(clause.head.predicate)

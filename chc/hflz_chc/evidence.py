@@ -5,6 +5,9 @@ from typing import NamedTuple
 
 from hflz_chc.terms import Predicate, Term, substitute, var
 
+ROUND = var("i")
+"""The number of rounds that a loop has completed."""
+
 
 class Rejected(Exception):
     """The evidence does not prove its claim."""
@@ -17,6 +20,11 @@ class Undecided(Exception):
 def parameters(predicate: Predicate) -> list[Term]:
     """The variables `x0`, `x1`, ... over which a model defines `predicate`."""
     return [var(f"x{i}", sort) for i, sort in enumerate(predicate.sorts)]
+
+
+def successors(predicate: Predicate) -> list[Term]:
+    """The variables `y0`, `y1`, ... for the second atom of a relation."""
+    return [var(f"y{i}", sort) for i, sort in enumerate(predicate.sorts)]
 
 
 def instance(definition: Term, atom: Term) -> Term:
@@ -33,6 +41,42 @@ class Model(NamedTuple):
     definitions: Mapping[Predicate, Term]
 
 
+State = Mapping[Predicate, Sequence[int]]
+"""The predicates that make up the state of a transition system, and the positions of the arguments that it keeps."""
+
+
+class Induction(NamedTuple):
+    """Evidence for `sat`: the `hypotheses` on the state predicates and the queries hold by `depth`-induction.
+
+    The `invariants` satisfy every clause but the queries, and define the state predicates too.
+    """
+
+    invariants: Model
+    state: State
+    hypotheses: Mapping[Predicate, Term]
+    depth: int
+
+
+class Relation(NamedTuple):
+    """A formula over `parameters` and `successors`, and the lengths of the paths that it is used to cut short."""
+
+    predicate: Predicate
+    formula: Term
+    spans: tuple[int, ...]
+
+
+class Covering(NamedTuple):
+    """Evidence for `sat`: with the `relations` as further steps, every path of `depth` steps can be cut short.
+
+    No shorter path reaches a query. The `invariants` are as in `Induction`.
+    """
+
+    invariants: Model
+    state: State
+    relations: Sequence[Relation]
+    depth: int
+
+
 class Inference(NamedTuple):
     """A clause, by position; values for its variables; and for each body atom the earlier inference that gives it."""
 
@@ -41,20 +85,45 @@ class Inference(NamedTuple):
     premises: tuple[int, ...]
 
 
+class Loop(NamedTuple):
+    """From an earlier fact `P(f(0))` to `P(f(rounds))`, where f is the `closed_form`, over `ROUND`.
+
+    The `body` derives `P(f(i + 1))`. Among its premises, 0 is `P(f(i))` and its own inferences count from 1.
+    """
+
+    premise: int
+    rounds: int
+    closed_form: tuple[Term, ...]
+    body: Sequence[Inference]
+
+
 class Derivation(NamedTuple):
-    """Evidence for `unsat`: ground inferences, of which the last is by a query."""
+    """Evidence for `unsat`: ground inferences and loops, of which the last is by a query."""
 
-    inferences: Sequence[Inference]
+    inferences: Sequence[Inference | Loop]
 
 
-ClauseEvidence = Model | Derivation
+Proof = Model | Induction | Covering
+ClauseEvidence = Proof | Derivation
+
+
+class Cycle(NamedTuple):
+    """The outline of a loop: each round derives the predicates of `route` in turn, and ends where it began."""
+
+    rounds: int
+    closed_form: tuple[Term, ...]
+    route: tuple[Predicate, ...]
 
 
 class Fact(NamedTuple):
-    """A ground atom, or `None` for a query's head, and the earlier facts from which some clause gives it."""
+    """A ground atom, or `None` for a query's head, and the earlier facts from which some clause gives it.
+
+    With a `cycle`, that leads to it from the one premise.
+    """
 
     atom: Term | None
     premises: tuple[int, ...]
+    cycle: Cycle | None = None
 
 
 class Trace(NamedTuple):

@@ -3,14 +3,17 @@
 from functools import lru_cache, partial
 
 from hflz_chc.clauses import ClauseSet
+from hflz_chc.engines.accelerate import accelerate
 from hflz_chc.engines.bmc import bmc
 from hflz_chc.engines.cells import cells
 from hflz_chc.engines.engine import Engine, Session
 from hflz_chc.engines.folds import folds
 from hflz_chc.engines.guess import guess
 from hflz_chc.engines.ice.learning import ice, ice_lemmas
+from hflz_chc.engines.kind import kind
 from hflz_chc.engines.spacer import GLOBAL, OLD_CORES, REVERSED, informed_spacer, spacer
 from hflz_chc.engines.split import split
+from hflz_chc.engines.trl import trl
 from hflz_chc.evidence import ClauseEvidence, Model
 from hflz_chc.passes.inline import Inlining
 from hflz_chc.passes.pipeline import preprocess
@@ -32,6 +35,9 @@ ENGINES: dict[str, tuple[Engine, Inlining | None]] = {
     "ice": (ice, _PLAIN),
     "ice-lemmas": (ice_lemmas, _PLAIN),
     "bmc": (bmc, _JOINED),
+    "accelerate": (accelerate, _PLAIN),
+    "kind": (kind, _PLAIN),  # type: ignore[dict-item]
+    "trl": (trl, _PLAIN),  # type: ignore[dict-item]
 }
 
 _preprocess = lru_cache(maxsize=4)(preprocess)

@@ -1,33 +1,52 @@
 """Clauses and evidence about them, in the terms of the user's script."""
 
 from hflz_chc.clauses import ClauseSet
-from hflz_chc.evidence import Derivation, Model
-from hflz_chc.smtlib.printer import print_definition, print_fact, sorts_in, symbol
+from hflz_chc.evidence import Derivation, Inference, Loop, Model, Proof
+from hflz_chc.narration import conclusion, loop_ends, path_proof_lines
+from hflz_chc.smtlib.printer import print_definition, print_fact, print_term, sorts_in, symbol
 from hflz_chc.smtlib.reader import Script
-from hflz_chc.terms import FALSE, substitute
+from hflz_chc.terms import Term, free_variables
 
 _THEORIES = {"Int": "integers", "Real": "reals", "BitVec": "bit-vectors", "Array": "arrays", "datatype": "datatypes"}
 
 
-def model_lines(clause_set: ClauseSet, model: Model) -> list[str]:
-    """The answer to `(get-model)`. Calls Z3."""
+def proof_lines(script: Script, proof: Proof) -> list[str]:
+    """The answer to `(get-model)`, or the proof in comments if it is no model and none is asked for. Calls Z3."""
     from hflz_chc.completion import complete
+    from hflz_chc.model_search import find_model
 
+    clause_set = script.clauses
+    if not isinstance(proof, Model) and not script.wants_model:
+        return [f"; {line}" for line in path_proof_lines(proof, print_term)]
+    if (model := find_model(clause_set, proof)) is None:
+        return ['(error "the clauses are satisfiable, but no model was found")']
     definitions, sorts = complete(clause_set, model), sorts_in(clause_set)
     return ["(", *[f"  {print_definition(each, definitions[each], sorts)}" for each in clause_set.predicates], ")"]
 
 
 def derivation_lines(script: Script, derivation: Derivation) -> list[str]:
-    """Lines such as `3. (Inv 2)  by step (line 7) from 2`."""
+    """Lines such as `3. (Inv 2)  by step (line 7) from 2`. A loop is followed by its round, indented."""
     sorts = sorts_in(script.clauses)
-    lines = []
-    for number, inference in enumerate(derivation.inferences, 1):
-        head = script.clauses.clauses[inference.clause].head
-        fact = print_fact(substitute(head or FALSE, inference.values), sorts)
+
+    def show(fact: Term) -> str:
+        return print_term(fact) if free_variables(fact) else print_fact(fact, sorts)
+
+    def describe(inference: Inference, prefix: str, first: int) -> str:
         line, name = script.origins[inference.clause]
         clause = f"line {line}" if name is None else f"{symbol(name)} (line {line})"
-        premises = ", ".join(str(premise + 1) for premise in inference.premises)
-        lines.append(f"{number}. {fact}  by {clause}" + (f" from {premises}" if premises else ""))
+        premises = ", ".join(f"{prefix}{premise + first}" for premise in inference.premises)
+        fact = conclusion(script.clauses, inference)
+        return f"{show(fact)}  by {clause}" + (f" from {premises}" if premises else "")
+
+    lines = []
+    for number, each in enumerate(derivation.inferences, 1):
+        if isinstance(each, Loop):
+            start, end = loop_ends(script.clauses, derivation, each)
+            lines.append(f"{number}. {show(end)}  by {each.rounds} rounds of a loop from {each.premise + 1}")
+            lines.append(f"  {number}.0. {show(start)}  after i rounds")
+            lines += [f"  {number}.{k}. {describe(inner, f'{number}.', 0)}" for k, inner in enumerate(each.body, 1)]
+        else:
+            lines.append(f"{number}. {describe(each, '', 1)}")
     return lines
 
 

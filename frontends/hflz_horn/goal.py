@@ -7,7 +7,7 @@ from collections.abc import Mapping, Sequence
 
 from hflz.frontend import Goal, View, Witness
 from hflz_chc.clauses import ClauseSet
-from hflz_chc.evidence import ClauseEvidence, Derivation, Model
+from hflz_chc.evidence import ClauseEvidence, Derivation, Proof
 from hflz_chc.smtlib.reader import Script
 
 
@@ -32,11 +32,11 @@ class HornGoal(Goal):
         return self._views
 
     def explain(self, evidence: Witness | ClauseEvidence) -> Sequence[str]:
-        from hflz_horn.explanation import derivation_lines, model_lines
+        from hflz_horn.explanation import derivation_lines, proof_lines
 
-        if isinstance(evidence, Model):
-            return model_lines(self.clauses(), evidence)
-        return derivation_lines(self._script, evidence) if isinstance(evidence, Derivation) else ()
+        if isinstance(evidence, Derivation):
+            return derivation_lines(self._script, evidence)
+        return proof_lines(self._script, evidence) if isinstance(evidence, Proof) else ()
 
     def info(self) -> Mapping[str, str]:
         from hflz_horn.explanation import theories

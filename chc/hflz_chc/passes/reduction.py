@@ -3,8 +3,21 @@
 from collections.abc import Iterable, Mapping, Sequence
 
 from hflz_chc.clauses import Clause, ClauseSet
-from hflz_chc.evidence import ClauseEvidence, Model, Trace, parameters
-from hflz_chc.terms import FALSE, Predicate, Term, and_, apply, substitute
+from hflz_chc.evidence import (
+    ClauseEvidence,
+    Covering,
+    Induction,
+    Model,
+    Proof,
+    Rejected,
+    Relation,
+    Trace,
+    Undecided,
+    parameters,
+    successors,
+)
+from hflz_chc.terms import FALSE, TRUE, Predicate, Term, and_, apply, substitute
+from hflz_chc.transitions import state_carriers
 
 
 class Reduction:
@@ -49,12 +62,28 @@ class Reduction:
             for clause in self.clauses
         ]
 
-    def back(self, answer: Model | Trace) -> ClauseEvidence:
+    def back(self, answer: Proof | Trace) -> ClauseEvidence:
         """Turn an answer about `problem` into evidence about `original`."""
         if isinstance(answer, Trace):
             from hflz_chc.passes.replay import replay
 
             return replay(self.original, self.inlined, self.kept, answer)
+        if isinstance(answer, Model):
+            return self._model(answer)
+        full = {each: self._originals[each.name] for each in answer.state}
+        state = {full[each]: [self.kept[each.name][i] for i in kept] for each, kept in answer.state.items()}
+        invariants = self._model(Model({**dict.fromkeys(full, TRUE), **answer.invariants.definitions}))
+        try:
+            state_carriers(self.original, state, invariants.definitions)
+        except Rejected as reason:
+            raise Undecided(f"the clauses are linear only after simplification: {reason}") from reason
+        if isinstance(answer, Induction):
+            hypotheses = {full[each]: self._widen(each, body) for each, body in answer.hypotheses.items()}
+            return Induction(invariants, state, hypotheses, answer.depth)
+        relations = [Relation(full[each], self._widen(each, body), spans) for each, body, spans in answer.relations]
+        return Covering(invariants, state, relations, answer.depth)
+
+    def _model(self, answer: Model) -> Model:
         found = {each.name: self._widen(each, body) for each, body in answer.definitions.items()}
         undefined = self.inlined | {each.name for each in self.problem.predicates if each.name not in found}
         return Model(
@@ -66,7 +95,8 @@ class Reduction:
         )
 
     def _widen(self, predicate: Predicate, body: Term) -> Term:
-        full = parameters(self._originals[predicate.name])
-        return substitute(
-            body, dict(zip(parameters(predicate), [full[i] for i in self.kept[predicate.name]], strict=True))
-        )
+        renaming: dict[Term, Term] = {}
+        for variables in parameters, successors:
+            full = variables(self._originals[predicate.name])
+            renaming.update(zip(variables(predicate), [full[i] for i in self.kept[predicate.name]], strict=True))
+        return substitute(body, renaming)

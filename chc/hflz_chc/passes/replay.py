@@ -1,11 +1,12 @@
 """Fill in a trace of reduced clauses: the original clauses, their variables, and the inferences that were inlined."""
 
 from collections.abc import Container, Mapping, Sequence
+from functools import partial
 from typing import NamedTuple
 
 from hflz_chc.clauses import ClauseSet
-from hflz_chc.evidence import Derivation, Inference, Trace, Undecided
-from hflz_chc.expansion import Expansion, Instance, Node
+from hflz_chc.evidence import Derivation, Inference, Loop, Trace, Undecided
+from hflz_chc.expansion import Expansion, Instance, inferences_of
 from hflz_chc.smt.solver import Solver
 from hflz_chc.terms import BOOL, Term, all_equal, apply, implies, or_, var
 
@@ -22,14 +23,19 @@ def replay(problem: ClauseSet, inlined: Container[str], kept: Mapping[str, Seque
     """Goes from the facts upwards, since any value of a dropped argument can be extended to the next fact."""
     by_name = {None if target is None else target.name: clauses for target, clauses in problem.by_head().items()}
     steps: dict[str | None, _Step] = {}
-    inferences: list[Inference] = []
+    inferences: list[Inference | Loop] = []
     derived: list[tuple[Term | None, int]] = []
     for fact in trace.facts:
         name = None if fact.atom is None else fact.atom.predicate.name
+        known = {atom: index for atom, index in (derived[premise] for premise in fact.premises) if atom is not None}
+        if fact.cycle is not None and name is not None:
+            from hflz_chc.passes.rounds import replay_cycle
+
+            derived.append(replay_cycle(problem, inlined, kept[name], fact.cycle, known.popitem(), inferences))
+            continue
         if name not in steps:
             steps[name] = _encode(problem, inlined, by_name[name])
         solver, roots, leaves = steps[name]
-        known = {atom: index for atom, index in (derived[premise] for premise in fact.premises) if atom is not None}
         demands = [
             implies(switch, or_(all_equal(leaf.args, atom.args) for atom in known if atom.predicate == leaf.predicate))
             for leaf, switch in leaves.items()
@@ -42,9 +48,9 @@ def replay(problem: ClauseSet, inlined: Container[str], kept: Mapping[str, Seque
             if not solver.satisfiable():
                 raise Undecided("the counterexample does not replay on the original clauses")
             root = next(root for root in roots if solver.holds(root.chosen))
-            index = _extract(solver, root, known, inferences)
+            inferences += inferences_of([root], solver.value, partial(_premise, solver, known), len(inferences))
             head = root.head and apply(root.head.predicate, [solver.value(arg) for arg in root.head.args])
-        derived.append((head, index))
+        derived.append((head, len(inferences) - 1))
     return Derivation(inferences)
 
 
@@ -62,16 +68,6 @@ def _encode(problem: ClauseSet, inlined: Container[str], positions: list[int]) -
     return _Step(solver, roots, leaves)
 
 
-def _extract(solver: Solver, instance: Instance, known: Mapping[Term, int], inferences: list[Inference]) -> int:
-    premises = []
-    for premise in instance.premises:
-        if isinstance(premise, Node):
-            chosen = next(each for each in premise.instances if solver.holds(each.chosen))
-            premises.append(_extract(solver, chosen, known, inferences))
-        else:
-            alike = [atom for atom in known if atom.predicate == premise.predicate]
-            matching = (atom for atom in alike if len(alike) == 1 or solver.holds(all_equal(atom.args, premise.args)))
-            premises.append(known[next(matching)])
-    values = {variable: solver.value(copy) for variable, copy in instance.renaming.items()}
-    inferences.append(Inference(instance.clause, values, tuple(premises)))
-    return len(inferences) - 1
+def _premise(solver: Solver, known: Mapping[Term, int], leaf: Term) -> int:
+    alike = [atom for atom in known if atom.predicate == leaf.predicate]
+    return known[next(atom for atom in alike if len(alike) == 1 or solver.holds(all_equal(atom.args, leaf.args)))]

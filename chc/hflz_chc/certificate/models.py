@@ -1,0 +1,39 @@
+"""The check of a model."""
+
+from collections.abc import Iterable
+
+from hflz_chc.clauses import ClauseSet
+from hflz_chc.evidence import Model, Rejected, instance, parameters
+from hflz_chc.expansion import Expansion
+from hflz_chc.graphs import cycles
+from hflz_chc.queries import Oracle
+from hflz_chc.terms import BOOL, FALSE, TRUE, Term, free_variables, not_, subterms
+
+
+def require_constraint(formula: Term, variables: Iterable[Term], what: str) -> None:
+    closed = set(free_variables(formula)) <= set(variables)
+    if formula.sort is not BOOL or not closed or any(part.op == "apply" for part in subterms([formula])):
+        raise Rejected(f"{what} is not a constraint on its parameters")
+
+
+def check_model(problem: ClauseSet, model: Model, satisfiable: Oracle, *, queries: bool = True) -> None:
+    """Without `queries`, this shows only that every derivable atom satisfies its definition."""
+    definitions = model.definitions
+    for predicate, body in definitions.items():
+        require_constraint(body, parameters(predicate), f"the definition of {predicate.name}")
+    for group in cycles({head: body for head, body in problem.dependencies().items() if head not in definitions}):
+        raise Rejected(f"the recursive predicate {group[0] and group[0].name} has no definition")
+    expansion = Expansion(
+        problem,
+        lambda predicate: predicate not in definitions,
+        lambda atom: instance(definitions[atom.predicate], atom),
+    )
+    for position, clause in enumerate(problem.clauses):
+        if not queries if clause.target is None else definitions.get(clause.target, TRUE) is TRUE:
+            continue
+        expansion.restart()
+        root = expansion.root(position)
+        expansion.finish()
+        conclusion = FALSE if root.head is None else instance(definitions[root.head.predicate], root.head)
+        if satisfiable([root.chosen, not_(conclusion), *expansion.take_constraints()]):
+            raise Rejected(f"the model violates clause {position + 1}")

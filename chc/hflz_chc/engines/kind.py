@@ -1,0 +1,52 @@
+"""k-induction (Sheeran, Singh and Stålmarck), with the invariants that other engines have proved."""
+
+from hflz_chc.clauses import Clause, ClauseSet
+from hflz_chc.completion import image
+from hflz_chc.engines.engine import Session
+from hflz_chc.engines.unrolling import Unrolling, linear_system, whole_state
+from hflz_chc.evidence import Induction, Model, Trace, Undecided
+from hflz_chc.terms import QUANTIFIERS, TRUE, Predicate, Term, and_, not_, subterms
+
+_DEEPEST = 200
+
+
+def kind(problem: ClauseSet, session: Session) -> Induction | Trace:
+    system = linear_system(problem)
+    if isinstance(system, Trace):
+        return system
+    hypotheses = _hypotheses(problem)
+    link = and_([system.before.within(hypotheses), system.step, not_(system.stutters)])
+    base, step = (Unrolling(system, {"random_seed": session.seed}) for _ in range(2))
+    base.add(system.initial, 0)
+    known: dict[Predicate, Term] | None = None
+    depth = cleared = 0
+    while depth < _DEEPEST:
+        # Stronger invariants may need a smaller depth, which is cheaper to check.
+        if (latest := session.invariants(problem)) != known:
+            known, depth = latest, 0
+            invariant = system.before.within(known)
+            step.restart()
+            step.add(system.error, 0)
+        # The step case grows backwards from the query, so that nothing is ever retracted.
+        step.add(invariant, -depth)
+        if not step.solver.satisfiable():
+            return Induction(Model(known), whole_state(problem), hypotheses, depth)
+        if cleared == depth:
+            if base.admits(system.error, depth):
+                return base.trace(depth)
+            base.add(link, depth)
+            cleared += 1
+        depth += 1
+        step.add(link, -depth)
+    raise Undecided(f"no induction up to depth {depth}")
+
+
+def _hypotheses(problem: ClauseSet) -> dict[Predicate, Term]:
+    """That no query fires, as far as this can be said without quantifiers."""
+    hypotheses = dict.fromkeys(problem.predicates, TRUE)
+    for clause in problem.clauses:
+        for atom in clause.body if clause.head is None else ():
+            fires = image(Clause((), clause.constraint, atom), {})
+            if not any(part.op in QUANTIFIERS for part in subterms([fires])):
+                hypotheses[atom.predicate] = and_([hypotheses[atom.predicate], not_(fires)])
+    return hypotheses
