@@ -54,7 +54,10 @@ def _parser(options: Sequence[tuple[str, "Option"]]) -> argparse.ArgumentParser:
             name, help=summary, description=f"{summary[0].upper()}{summary[1:]}.", epilog=epilog
         )
         add = command.add_argument
-        add("file", metavar="FILE", help="the problem; - reads standard input")
+        if name == "solve":
+            add("file", metavar="FILE", nargs="?", default="-", help="the problem (default: standard input)")
+        else:
+            add("file", metavar="FILE", help="the problem; - reads standard input")
         add("--format", help="ocaml, smt2, hes, homusat or muclp (default: by extension or content)")
         if name == "check":
             add("certificate", metavar="CERTIFICATE", help="a file that --certificate wrote")
@@ -67,7 +70,11 @@ def _parser(options: Sequence[tuple[str, "Option"]]) -> argparse.ArgumentParser:
             add("--memory", type=int, default=DEFAULT_MEMORY, metavar="MB", help="a process (default: %(default)s)")
         if name in ("verify", "solve"):
             add("--jobs", type=int, metavar="N", help="workers that run at once (default: the usable cores)")
-            add("--backend", metavar="NAME[:ENGINE],...", help="only these: chc, refinement, unfolding or a plug-in")
+            add(
+                "--backend",
+                metavar="NAME[:ENGINE],...",
+                help="only these: chc, refinement, abstraction, unfolding, pure",
+            )
             add("--seed", type=int, default=0, metavar="N", help="for random choices (default: 0)")
             add("--certificate", metavar="PATH", help="write the verdict's certificate here")
             add("--explain", action="store_true", help="also print the proof or the counterexample")

@@ -9,12 +9,14 @@ from hflz_chc import certificate, codec, solving, terms
 from hflz_chc.completion import complete
 from hflz_chc.engines.engine import Session
 from hflz_chc.evidence import Derivation, Model, Rejected, Undecided, parameters
+from hflz_chc.queries import ORACLES
 from hflz_chc.smtlib.reader import read_script
 from hflz_chc.source import Source
 from random_clauses import random_clauses, satisfiable_by_enumeration
 
 PROVES_ONLY = {"guess"}
-REFUTES_ONLY = {"bmc"}
+REFUTES_ONLY = {"bmc", "accelerate"}
+OTHER_THEORIES = {"folds", "cells"}
 
 
 def clauses(text):
@@ -23,7 +25,9 @@ def clauses(text):
 
 def decide(problem, engine, session=None):
     evidence = solving.solve(problem, engine, session or Session())
-    return certificate.check(problem, codec.decode(problem, json.loads(json.dumps(codec.encode(problem, evidence)))))
+    stored = codec.decode(problem, json.loads(json.dumps(codec.encode(problem, evidence))))
+    (verdict,) = {certificate.check(problem, stored, oracle) for oracle in ORACLES.values()}
+    return verdict
 
 
 @cache
@@ -33,7 +37,7 @@ def labelled():
     return [(problem, satisfiable_by_enumeration(problem)) for problem in problems]
 
 
-@pytest.mark.parametrize("engine", solving.ENGINES)
+@pytest.mark.parametrize("engine", [each for each in solving.ENGINES if each not in OTHER_THEORIES])
 def test_an_engine_agrees_with_enumeration(engine, deep):
     decided = 0
     for problem, satisfiable in labelled():

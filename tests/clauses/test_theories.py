@@ -34,11 +34,10 @@ def test_each_theory_gives_both_verdicts_with_a_certificate(theory, verdict, fil
     assert result.verdict == verdict
     assert result.explanation
     assert hflz.check(path, result.certificate).verdict == "accepted"
+    assert hflz.check(path, result.certificate, solver="cvc5").verdict == "accepted"
 
 
-@pytest.mark.parametrize(
-    "path", sorted(set(REPORTS.iterdir()) - {REPORTS / "list-total-is-functional.smt2"}), ids=lambda path: path.stem
-)
+@pytest.mark.parametrize("path", sorted(REPORTS.iterdir()), ids=lambda path: path.stem)
 def test_inputs_that_broke_other_solvers(path):
     expected = path.read_text().split()[2].rstrip(":.")
     assert hflz.solve(path).verdict == expected

@@ -63,7 +63,7 @@ def test_a_refutation_is_explained(backend, file, hflz_command):
 
 def test_standard_input_and_json(hflz_command, examples):
     assert hflz_command("verify", "-", input=UNSAFE).returncode == 1
-    result = json.loads(hflz_command("solve", "-", "--json", input=(examples / "mult.smt2").read_text()).stdout)
+    result = json.loads(hflz_command("solve", "--json", input=(examples / "mult.smt2").read_text()).stdout)
     assert (result["verdict"], result["reason"]) == ("sat", None)
 
 
@@ -136,3 +136,12 @@ def test_an_easy_problem_imports_no_heavy_library(command, name, examples, tmp_p
     monkeypatch.setenv("PYTHONPATH", str(tmp_path))
     subprocess.run([sys.executable, "-m", "hflz", command, examples / name], check=True, capture_output=True)
     assert not (tmp_path / "imported").exists()
+
+
+@pytest.mark.parametrize("name", ["mult.ml", "mult.smt2", "countdown.hes", "dice.ml"])
+def test_cvc5_checks_a_certificate_with_no_z3(name, examples, hflz_command, tmp_path, monkeypatch):
+    proof = tmp_path / "proof.json"
+    hflz_command("verify" if name.endswith(".ml") else "solve", examples / name, "--certificate", proof)
+    (tmp_path / "z3.py").write_text("raise ImportError('Z3 must not be used')")
+    monkeypatch.setenv("PYTHONPATH", str(tmp_path))
+    assert hflz_command("check", examples / name, proof, "--solver", "cvc5").stdout.split()[0] == "accepted"

@@ -19,7 +19,7 @@ from hflz_chc.graphs import components
 from hflz_chc.smt.solver import Solver
 from hflz_chc.terms import BOOL, FALSE, INT, TRUE, Predicate, Term, and_, ge, implies, le, not_, num, or_, subterms
 
-_SETTINGS = {"rlimit": 3_000_000, "relevancy": 0}
+_SETTINGS = {"rlimit": 3_000_000}
 _MOST_VALUES = 128
 
 
