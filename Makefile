@@ -19,4 +19,5 @@ lint: $(VENV)/installed
 $(VENV)/installed: pyproject.toml
 	$(PYTHON) -m venv $(VENV)
 	$(VENV)/bin/pip install -q -e '.[test]'
+	$(VENV)/bin/python -m compileall -q hflz chc frontends
 	touch $@
