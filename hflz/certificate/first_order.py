@@ -69,9 +69,9 @@ class _Translation:
     def _emit(self, ways: list[_Way], head: Term | None) -> None:
         self._clauses += [Clause(atoms, terms.and_(constraints), head) for atoms, constraints in ways]
 
-    def _failures(self, formula: Formula, env: _Env) -> list[_Way]:
-        head, args = f.spine(formula)
-        match head:
+    def _failures(self, formula: Formula, env: _Env, args: Sequence[Term | _Local] = ()) -> list[_Way]:
+        """The ways in which `formula`, applied to `args`, can fail."""
+        match formula:
             case f.Atom(term):
                 return [((), (terms.not_(substitute_term(term, env)),))]
             case f.Junction(True, operands):
@@ -80,15 +80,17 @@ class _Translation:
                 return self._all_fail(operands, env)
             case f.Quantifier(True, variable, body):
                 return self._failures(body, {**env, variable: self._fresh([variable])[0]})
+            case f.App(head, written):
+                values = [substitute_term(x, env) if isinstance(x, Term) else self._local(x, env) for x in written]
+                return self._failures(head, env, [*values, *args])
             case f.Lambda(params, body):
-                values = [substitute_term(arg, env) if isinstance(arg, Term) else self._local(arg, env) for arg in args]
-                return self._failures(body, {**env, **dict(zip(params, values, strict=True))})
+                count = len(params)
+                return self._failures(body, {**env, **dict(zip(params, args[:count], strict=True))}, args[count:])
             case f.Ref(name):
-                return [((_call(name, [substitute_term(cast(Term, arg), env) for arg in args]),), ())]
+                return [((_call(name, cast(Sequence[Term], args)),), ())]
             case f.Var():
-                predicate, captured = cast(_Local, env[head])
-                data = [substitute_term(cast(Term, arg), env) for arg in args]
-                return [((terms.apply(predicate, [*captured, *data]),), ())]
+                predicate, captured = cast(_Local, env[formula])
+                return [((terms.apply(predicate, [*captured, *cast(Sequence[Term], args)]),), ())]
         raise Undecided("the formula has an ∃ or a modality")
 
     def _all_fail(self, operands: Sequence[Formula], env: _Env) -> list[_Way]:
@@ -105,10 +107,9 @@ class _Translation:
         return ways
 
     def _local(self, function: Formula, env: _Env) -> _Local:
-        params = fresh_parameters(function)
-        captured, fresh = _captured(function, env), self._fresh(params)
+        captured, fresh = _captured(function, env), self._fresh(fresh_parameters(function))
         head = _call(self._predicate_names.fresh("part"), [*captured, *fresh])
-        self._emit(self._failures(f.app(function, params), {**env, **dict(zip(params, fresh, strict=True))}), head)
+        self._emit(self._failures(function, env, fresh), head)
         return _Local(head.predicate, captured)
 
 
