@@ -27,8 +27,10 @@ class TypeReader:
     def read(self, node: Node) -> Type:
         inner = parts(node)
         match node.type:
+            case "any_type":
+                return Type()
             case "type_variable":
-                return Type() if text(node) == "_" else self._variables.setdefault(text(node), Type(level=1))
+                return self._variables.setdefault(text(node), Type(level=1))
             case "parenthesized_type":
                 return self.read(inner[0])
             case "function_type" | "tuple_type":

@@ -9,20 +9,8 @@ changes nothing:
 """
 
 from hflz_chc.graphs import reachable
-from hflz_ocaml.core import (
-    Apply,
-    Binder,
-    Expression,
-    Function,
-    Let,
-    Match,
-    Primitive,
-    Use,
-    children,
-    may_fail,
-    patterns,
-)
-from hflz_ocaml.library import PURE
+from hflz_ocaml.core import Apply, Binder, Expression, Function, Let, Use, children
+from hflz_ocaml.library import fails_or_chooses
 from hflz_ocaml.types import Type, arrows
 
 
@@ -67,9 +55,4 @@ class Arities:
         if isinstance(expression, Use):
             # Simply typed code can diverge only by way of such a variable.
             return expression.binder in self._being_defined
-        if isinstance(expression, Primitive):
-            return expression.name not in PURE
-        if isinstance(expression, Match):
-            last = expression.cases[-1]
-            return last.guard is not None or may_fail(last.pattern)
-        return any(may_fail(pattern) for pattern in patterns(expression))
+        return fails_or_chooses(expression)

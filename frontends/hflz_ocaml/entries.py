@@ -1,6 +1,6 @@
 """Which functions are verified, and the core expression that calls one of them with arbitrary arguments."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 
 from hflz_chc.graphs import components
 from hflz_chc.source import InputError, Source
@@ -12,6 +12,7 @@ from hflz_ocaml.core import (
     Definition,
     Expression,
     Function,
+    Let,
     Match,
     Named,
     Pattern,
@@ -24,10 +25,11 @@ from hflz_ocaml.core import (
     curried,
     let,
     mentions,
+    nest,
     plain_variable,
     walk,
 )
-from hflz_ocaml.library import BOOL_ARGUMENT, ENTRY, INT_ARGUMENT
+from hflz_ocaml.library import BOOL_ARGUMENT, ENTRY, INT_ARGUMENT, LibraryFunction
 from hflz_ocaml.types import Type, arrows, show, subtypes
 
 
@@ -90,7 +92,7 @@ def find_entries(source: Source, definitions: Sequence[Definition], requested: s
     if chosen and arrows(chosen.type):
         found = [chosen]
     elif requested is None:
-        found = [] if _calls_a_function(definitions, params) else _unmentioned(definitions)
+        found = [] if _calls_a_function(definitions) else _uncalled(definitions)
     elif chosen:
         raise ProgramError(chosen.at, f"the entry point `{requested}` is not a function")
     else:
@@ -103,19 +105,41 @@ def find_entries(source: Source, definitions: Sequence[Definition], requested: s
     return entries
 
 
-def _calls_a_function(definitions: Sequence[Definition], params: dict[Binder, list[Pattern]]) -> bool:
-    """A partial application is no call, as it runs nothing of the function."""
+def _calls_a_function(definitions: Sequence[Definition]) -> bool:
+    """Whether the top level runs a function of the file. A partial application runs nothing of it."""
+    parts = list(walk(nest(definitions, Tuple(0, ())), into_functions=False))
+    values = {
+        binder: value
+        for part in parts
+        if isinstance(part, Let)
+        for pattern, value in part.definition.bindings
+        if (binder := plain_variable(pattern))
+    }
+    return any(isinstance(part, Apply) and _is_call(part, values) for part in parts)
 
-    def arity(function: Expression) -> int:
-        if isinstance(function, Function):
-            return len(curried(function)[0])
-        return len(params.get(function.binder, ())) if isinstance(function, Use) else 0
 
-    return any(
-        isinstance(part, Apply) and len(part.args) >= arity(part.function)
-        for definition in definitions
-        for _, value in definition.bindings
-        for part in walk(value, into_functions=False)
+def _is_call(application: Apply, values: Mapping[Binder, Expression]) -> bool:
+    callee: Expression | None = application
+    given = 0
+    while isinstance(callee, Apply | Use | Let):
+        if isinstance(callee, Apply):
+            given += len(callee.args)
+            callee = callee.function
+        else:
+            callee = values.get(callee.binder) if isinstance(callee, Use) else callee.body
+    if not isinstance(callee, Function):
+        return not arrows(application.type)
+    params, body = curried(callee)
+    # Of the library, only `|>` and `@@` call what they are given.
+    if isinstance(callee, LibraryFunction) and not isinstance(body, Apply):
+        return given > len(params) and not arrows(application.type)
+    return given >= len(params)
+
+
+def _uncalled(definitions: Sequence[Definition]) -> list[Binder]:
+    """If only data mentions the functions, as in `let _ = f`, then that does not count: nothing would be verified."""
+    return _unmentioned(definitions) or _unmentioned(
+        [definition for definition in definitions if any(arrows(binder.type) for binder in definition.binders)]
     )
 
 

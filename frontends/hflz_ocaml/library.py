@@ -20,6 +20,9 @@ from hflz_ocaml.core import (
     Tuple,
     Use,
     Wildcard,
+    let,
+    may_fail,
+    patterns,
     unsupported,
 )
 from hflz_ocaml.types import BOOL, INT, STRING, UNIT, Type
@@ -56,6 +59,24 @@ PURE = frozenset(["+", "-", "*", *ORDERINGS, *IDENTITIES])
 Expansion = Callable[[int, Sequence[Expression]], Expression]
 Builtin = tuple[int, Expansion]
 """An arity, and what a call with that many arguments at some place stands for."""
+
+
+def fails_or_chooses(expression: Expression) -> bool:
+    """Whether this node alone may do so, whatever its parts and callees do."""
+    if isinstance(expression, Primitive):
+        return expression.name not in PURE
+    if isinstance(expression, Match):
+        last = expression.cases[-1]
+        return last.guard is not None or may_fail(last.pattern)
+    return any(may_fail(pattern) for pattern in patterns(expression))
+
+
+class LibraryFunction(Function):
+    """A library function that stands as a value, or lacks arguments."""
+
+    def __init__(self, at: int, name: str, params: Sequence[Pattern], body: Expression) -> None:
+        super().__init__(at, params, body)
+        self.name = name
 
 
 def _primitive(name: str) -> Builtin:
@@ -131,10 +152,11 @@ def _some_string(at: int) -> Expression:
     return Constant(at, '"..."')
 
 
+_SHORT_CIRCUITS = {"&&": False, "&": False, "||": True, "or": True}
+
 _BUILTINS: dict[str, Builtin] = {
     **{name: _primitive(name) for name in [*PURE, "/", "mod", "failwith", "invalid_arg"]},
-    **dict.fromkeys(["&&", "&"], _short_circuit(False)),
-    **dict.fromkeys(["||", "or"], _short_circuit(True)),
+    **{name: _short_circuit(decisive) for name, decisive in _SHORT_CIRCUITS.items()},
     "not": (1, lambda at, args: If(at, args[0], Constant(at, False), Constant(at, True))),
     "~-": (1, lambda at, args: _negated(at, args[0])),
     "~+": (1, lambda at, args: Primitive(at, "+", [args[0], Constant(at, 0)])),
@@ -187,8 +209,16 @@ def call(at: int, name: str, args: Sequence[Expression]) -> Expression:
         head, args = expand(at, args[:arity]), args[arity:]
     else:
         names = [Binder(at, "x") for _ in range(arity)]
-        head = Function(at, [Named(each) for each in names], expand(at, [Use(at, each) for each in names]))
+        body = expand(at, [Use(at, each) for each in names])
+        head = LibraryFunction(at, name, [Named(each) for each in names], body)
     return Apply(at, head, args) if args else head
+
+
+def apply(at: int, function: Expression, args: Sequence[Expression]) -> Expression:
+    """A call of something other than a name. An annotation around `( && )` does not make it strict."""
+    if isinstance(function, LibraryFunction) and function.name in _SHORT_CIRCUITS and len(args) > 1:
+        return let(Wildcard(at), function, call(at, function.name, args))
+    return Apply(at, function, args)
 
 
 def _printf(at: int, args: Sequence[Expression]) -> Builtin:

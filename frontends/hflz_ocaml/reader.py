@@ -1,6 +1,6 @@
 """From syntax trees to the core language: names are resolved, and sugar and library calls are expanded."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 
 from tree_sitter import Node
 
@@ -17,6 +17,7 @@ from hflz_ocaml.core import (
     Expression,
     Function,
     If,
+    Let,
     Match,
     Named,
     Pattern,
@@ -33,6 +34,7 @@ from hflz_ocaml.core import (
     plain_variable,
     subpatterns,
     unsupported,
+    walk,
 )
 from hflz_ocaml.parsing import has_token, integer, name, parse, parts, refusal, text
 from hflz_ocaml.types import UNIT
@@ -102,6 +104,9 @@ class _Reader:
             raise unsupported(node.start_byte, "a coercion")
         if not node.child_by_field_name("body"):
             raise unsupported(node.start_byte, "a binding without `=`")
+        for part in inner:
+            if part.type == "abstract_type":
+                raise refusal(part)
         params = [self._parameter(part) for part in inner[:-1] if part.type == "parameter"]
         declared = [self._types.read(part) for part in inner[:-1] if part.type != "parameter"]
         bound = [binder for param in params for binder in binders(param)]
@@ -182,16 +187,13 @@ class _Reader:
                 head = _unwrapped(inner[0])
                 if head.type == "value_path":
                     return self._call(head, name(head), inner[1:], at)
-                return Apply(at, self._expression(head), [self._expression(part) for part in inner[1:]])
+                return library.apply(at, self._expression(head), [self._expression(part) for part in inner[1:]])
             case "infix_expression":
                 return self._call(inner[1], text(inner[1]), [inner[0], inner[2]], at)
             case "prefix_expression":
                 return self._call(inner[0], text(inner[0]), inner[1:], at)
             case "sign_expression":
-                sign, literal = text(inner[0]), _unwrapped(inner[1])
-                if literal.type == "number" and sign in ("+", "-"):
-                    return Constant(at, integer(literal) * (-1 if sign == "-" else 1))
-                return self._call(inner[0], f"~{sign}", inner[1:], at)
+                return self._signed(inner[0], inner[1])
             case "if_expression":
                 condition, then, *rest = [self._expression(inner[0])] + [self._clause(part) for part in inner[1:]]
                 if not rest:
@@ -226,16 +228,25 @@ class _Reader:
     def _clause(self, node: Node) -> Expression:
         return self._expression(parts(node)[0])
 
+    def _signed(self, sign: Node, node: Node) -> Expression:
+        """Signs in front of a numeral belong to it, whatever `~-` means here."""
+        at, operand = sign.start_byte, self._expression(node)
+        numeral = operand.value if isinstance(operand, Constant) and not operand.declared else None
+        if type(numeral) is int and text(sign) in ("+", "-"):
+            return Constant(at, -numeral if text(sign) == "-" else numeral)
+        return self._callee(sign, f"~{text(sign)}", at)([operand])
+
     def _call(self, head: Node, spelling: str, operands: Sequence[Node], at: int) -> Expression:
-        visible = self._scope.get(spelling)
-        if not visible:
-            spelling = spelling.removeprefix("Stdlib.").removeprefix("Pervasives.")
-            library.require(head.start_byte, spelling)
-        args = [self._expression(operand) for operand in operands]
-        if not visible:
-            return library.call(at, spelling, args)
-        use = Use(head.start_byte, visible[-1])
-        return Apply(at, use, args) if args else use
+        return self._callee(head, spelling, at)([self._expression(operand) for operand in operands])
+
+    def _callee(self, head: Node, spelling: str, at: int) -> Callable[[Sequence[Expression]], Expression]:
+        """What gives a name its arguments, of which there may be none."""
+        if visible := self._scope.get(spelling):
+            use = Use(head.start_byte, visible[-1])
+            return lambda args: Apply(at, use, args) if args else use
+        spelling = spelling.removeprefix("Stdlib.").removeprefix("Pervasives.")
+        library.require(head.start_byte, spelling)
+        return lambda args: library.call(at, spelling, args)
 
     def _case(self, node: Node) -> Case:
         inner = parts(node)
@@ -281,6 +292,17 @@ def _left_to_right(subject: Expression) -> Expression:
     return result
 
 
+def _may_work(value: Expression) -> bool:
+    return any(isinstance(part, Apply) or library.fails_or_chooses(part) for part in walk(value, into_functions=False))
+
+
+def _may_be_preallocated(value: Expression) -> bool:
+    """In a `let rec`, OCaml computes a value whose size it can predict after the others."""
+    while isinstance(value, Let | Match):
+        value = value.body if isinstance(value, Let) else value.cases[0].body
+    return isinstance(value, Function | Use) or (isinstance(value, Tuple) and bool(value.items))
+
+
 def _split_recursive(bindings: Sequence[tuple[Pattern, Expression]]) -> list[Definition]:
     """Move the values of a `let rec` that are not functions in front of it."""
     group = {plain_variable(pattern) for pattern, _ in bindings}
@@ -294,4 +316,8 @@ def _split_recursive(bindings: Sequence[tuple[Pattern, Expression]]) -> list[Def
             definitions.append(Definition([(pattern, value)]))
         else:
             raise unsupported(value.at, "a recursive definition of something other than a function")
+    computed = [value for _, value in bindings if _may_work(value)]
+    for value in computed if len(computed) > 1 else ():
+        if _may_be_preallocated(value):
+            raise unsupported(value.at, "computing a tuple or a closure beside other values in a `let rec`")
     return [*definitions, Definition(functions, recursive=True)] if functions else definitions

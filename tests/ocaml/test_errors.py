@@ -61,6 +61,8 @@ _REFUSALS = [
     ("let f : $'a. 'a -> 'a = fun x -> x", "polymorphic annotation"),
     ("let f (x : int $list) = x", "`list`"),
     ("let rec f = $let y = 1 in fun x -> f y", "recursive definition"),
+    ("let rec a = $read_int (), 1 and b = read_int ()", "beside other values"),
+    ("let f $(type a) (x : a) = x", "locally abstract"),
     ('let f = function $"a" -> 1 | _ -> 2', "a string"),
     ("let same a b = $a = b\nlet main () = same succ succ", "comparison of functions"),
     ('let main () = $"a" < "b"', "comparison of strings"),

@@ -56,6 +56,20 @@ def test_pure_code_is_a_term() -> None:
     assert isinstance(main.body.operands[0], Atom)
 
 
+@pytest.mark.parametrize(
+    "body",
+    [
+        "let ( ~- ) x = x and ( ~+ ) _ = 0 in assert (- - 1 = 1 && + (- 1) = 0 - 1 && - (1 : int) = 1)",
+        "assert (not ((( && ) : bool -> bool -> bool) false (assert false)))",
+        "assert ((( || ) : _) true (assert false))",
+        "let f (x : _) : _ * _ = (x, 1) in assert (fst (f true) && fst (f 1) = 1)",
+        "let rec a = 1 + 1 and b = (2, 3) and c = read_int () in assert (a = fst b)",
+    ],
+)
+def test_corners_that_ocaml_runs_without_failing(body: str) -> None:
+    assert holds_on(formula(f"let main () = {body}"), [])
+
+
 _DEPTH = 10_000
 
 
