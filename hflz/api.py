@@ -43,7 +43,8 @@ def check(
     solver: str = "z3",
 ) -> Result:
     """Check a certificate, given as a file or as a result's `certificate`, with no search. `solver` may be `cvc5`."""
-    text = json.dumps(certificate) if isinstance(certificate, Mapping) else read(certificate).text
+    with unlimited():
+        text = json.dumps(certificate) if isinstance(certificate, Mapping) else read(certificate).text
     return run(Request("check", *_source(problem), format, memory=memory, to_check=text, solver=solver), timeout)
 
 

@@ -55,7 +55,7 @@ def _detected(source: Source, command: str | None) -> Frontend:
         return _formula_frontend(dialect)
     known = frontends()
     for frontend in known:
-        if os.path.splitext(source.name)[1] in frontend.extensions:
+        if os.path.splitext(source.name)[1].lower() in frontend.extensions:
             return frontend
     if dialect:
         return _formula_frontend(dialect)

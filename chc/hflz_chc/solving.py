@@ -27,6 +27,7 @@ ENGINES: dict[str, tuple[Engine, Inlining | None]] = {
     "spacer-global": (partial(spacer, settings=GLOBAL), _PLAIN),
     "spacer-iuc": (partial(spacer, settings=OLD_CORES), _PLAIN),
     "spacer-reversed": (partial(spacer, settings=REVERSED), _PLAIN),
+    "spacer-uninlined": (partial(spacer, settings={}), None),
     "spacer-informed": (informed_spacer, _PLAIN),
     "guess": (guess, _PLAIN),
     "split": (split, _PLAIN),
@@ -38,6 +39,7 @@ ENGINES: dict[str, tuple[Engine, Inlining | None]] = {
     "accelerate": (accelerate, _PLAIN),
     "kind": (kind, _PLAIN),  # type: ignore[dict-item]
     "trl": (trl, _PLAIN),  # type: ignore[dict-item]
+    "trl-wide": (partial(trl, wide=True), _PLAIN),  # type: ignore[dict-item]
 }
 
 _preprocess = lru_cache(maxsize=4)(preprocess)

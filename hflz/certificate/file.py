@@ -38,7 +38,7 @@ def assemble(source: Source, language: str, goal: Goal, holds: bool, evidence: E
 def parse(text: str) -> Certificate:
     try:
         certificate = json.loads(text)
-    except ValueError as error:
+    except (ValueError, RecursionError) as error:
         raise Rejected(f"the certificate is not JSON: {error}") from error
     if not isinstance(certificate, dict) or certificate.get("format") != FORMAT:
         raise Rejected("this is not a certificate of hflz")
@@ -53,11 +53,13 @@ def parse(text: str) -> Certificate:
     return certificate
 
 
-def check_certificate(source: Source, goal: Goal, certificate: Certificate, oracle: Oracle = ask_z3) -> Checked:
+def check_certificate(
+    source: Source, language: str, goal: Goal, certificate: Certificate, oracle: Oracle = ask_z3
+) -> Checked:
     """An edit that leaves the problem as it was, such as to a comment, keeps a certificate good."""
     evidence = certificate["evidence"]
     same_problem = certificate["problem"] == _problem(goal, evidence)
-    if not same_problem and certificate["source"] != _digest(source):
+    if not same_problem and (certificate["source"], certificate["language"]) != (_digest(source), language):
         raise Rejected("the certificate is for another problem")
     try:
         checked = check(goal, evidence, oracle)

@@ -32,6 +32,11 @@ def main(words: Sequence[str], out: TextIO, err: TextIO) -> int:
     except OSError as error:
         print(f"hflz: error: {error.strerror}", file=err)
         return EXIT_BAD_INPUT
+    except Exception as error:
+        from hflz.race.failures import describe
+
+        print(f"hflz: error: {describe(error)}", file=err)
+        return EXIT_BAD_INPUT
     return status
 
 

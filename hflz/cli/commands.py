@@ -2,57 +2,70 @@
 
 import json
 import os
-import sys
+import time
 from argparse import Namespace
 from collections.abc import Callable
+from functools import partial
+from math import inf
 from typing import TextIO
 
 from hflz.api import make_request, read
 from hflz.cli.progress import progress
-from hflz.race.caller import run
-from hflz.race.request import Request, Result
+from hflz.race.caller import run, timed_out
+from hflz.race.processes import readable
+from hflz.race.request import Result
 from hflz_chc.limits import unlimited
 from hflz_chc.source import InputError, Source
 
 _STATUS = {True: 0, False: 1, None: 3}
 
 
-def _source(path: str) -> Source:
-    return Source.decode("<stdin>", sys.stdin.buffer.read()) if path == "-" else read(path)
+def _source(path: str, deadline: float = inf) -> Source:
+    """Raises `TimeoutError` if standard input is still open at the deadline."""
+    if path != "-":
+        return read(path)
+    data = bytearray()
+    while time.monotonic() < deadline:
+        if readable([0], deadline - time.monotonic()):
+            if not (chunk := os.read(0, 1 << 20)):
+                return Source.decode("<stdin>", bytes(data))
+            data += chunk
+    raise TimeoutError
 
 
 def _options(arguments: Namespace) -> dict[str, str]:
     return {name: value for name in arguments.options if (value := getattr(arguments, name)) is not None}
 
 
-def _decide(arguments: Namespace, out: TextIO, err: TextIO) -> int:
-    settings = {name: getattr(arguments, name) for name in ("jobs", "memory", "backend", "seed", "format", "explain")}
-    settings.update(_options(arguments))
-    request = make_request(arguments.command, _source(arguments.file), **settings)
-    path = arguments.certificate
-    if path is not None:
-        _check_destination(path, arguments.file)
-    with progress(err, arguments.verbose) as observe:
-        result = run(request._replace(certify=path is not None), arguments.timeout, observe, arguments.started)
+def _answer(find: Callable[[Namespace, TextIO], Result], arguments: Namespace, out: TextIO, err: TextIO) -> int:
+    arguments.deadline = arguments.started + arguments.timeout
+    try:
+        result = find(arguments, err)
+    except TimeoutError:
+        result = timed_out(arguments.timeout)
     if result.certificate is not None:
-        _write(path, json.dumps(result.certificate, indent=1) + "\n")
+        with unlimited():
+            _write(arguments.certificate, json.dumps(result.certificate, indent=1) + "\n")
     _print(result, arguments, out, err)
     return 0 if arguments.command == "solve" else _STATUS[result.holds]
 
 
-def _check(arguments: Namespace, out: TextIO, err: TextIO) -> int:
-    text = _source(arguments.certificate).text
-    request = Request(
-        "check",
-        *_source(arguments.file),
-        arguments.format,
-        memory=arguments.memory,
-        to_check=text,
-        solver=arguments.solver,
-    )
-    result = run(request, arguments.timeout, started=arguments.started)
-    _print(result, arguments, out, err)
-    return _STATUS[result.holds]
+def _decide(arguments: Namespace, err: TextIO) -> Result:
+    settings = {name: getattr(arguments, name) for name in ("jobs", "memory", "backend", "seed", "format", "explain")}
+    settings.update(_options(arguments))
+    if arguments.certificate is not None:
+        _check_destination(arguments.certificate, arguments.file)
+    request = make_request(arguments.command, _source(arguments.file, arguments.deadline), **settings)
+    request = request._replace(certify=arguments.certificate is not None)
+    with progress(err, arguments.verbose) as observe:
+        return run(request, arguments.timeout, observe, arguments.started)
+
+
+def _check(arguments: Namespace, err: TextIO) -> Result:
+    source, certificate = (_source(path, arguments.deadline) for path in (arguments.file, arguments.certificate))
+    request = make_request("check", source, memory=arguments.memory, format=arguments.format)
+    request = request._replace(to_check=certificate.text, solver=arguments.solver)
+    return run(request, arguments.timeout, started=arguments.started)
 
 
 def _print(result: Result, arguments: Namespace, out: TextIO, err: TextIO) -> None:
@@ -114,9 +127,9 @@ def _convert(arguments: Namespace, out: TextIO, err: TextIO) -> int:
 
 
 COMMANDS: dict[str, Callable[[Namespace, TextIO, TextIO], int]] = {
-    "verify": _decide,
-    "solve": _decide,
-    "check": _check,
+    "verify": partial(_answer, _decide),
+    "solve": partial(_answer, _decide),
+    "check": partial(_answer, _check),
     "info": _info,
     "convert": _convert,
 }

@@ -1,19 +1,19 @@
 """The caller's side of a race. It does no work on the problem, so nothing can keep it from its deadline."""
 
 import os
-import select
 import signal
 import sys
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 
-from hflz.race.processes import Inbox, Message, fork, send, send_signal
+from hflz.race.processes import Inbox, Message, fork, readable, send, send_signal
 from hflz.race.request import Request, Result
 from hflz_chc.source import InputError
 
 _TICK = 0.2
 _SECONDS_TO_CLEAN_UP = 0.25
+_LONGEST = 1e8
 
 Observer = Callable[[float, Message], None]
 """Gets the seconds so far and each message of the host, and an empty message now and then."""
@@ -22,7 +22,8 @@ Observer = Callable[[float, Message], None]
 def run(request: Request, timeout: float, observe: Observer | None = None, started: float | None = None) -> Result:
     """`started` is the `time.monotonic()` from which `timeout` counts. Raises `InputError` on bad input."""
     started = time.monotonic() if started is None else started
-    result = Result("unknown", reason=f"the time limit of {timeout:g} s was reached")
+    result = timed_out(timeout)
+    request = request._replace(seconds=min(started + timeout - time.monotonic(), _LONGEST))
     tried: dict[str, str] = {}
     with _host(request) as inbox:
         for message in _messages(inbox, started + timeout):
@@ -38,21 +39,19 @@ def run(request: Request, timeout: float, observe: Observer | None = None, start
                     if final:
                         break
         else:
-            if inbox.closed and result.holds is None:
+            if time.monotonic() < started + timeout and result.holds is None:
                 result = result._replace(reason="the process that runs the race was killed")
     others = {name: state for name, state in tried.items() if name != result.strategy}
     return result._replace(tried=others, seconds=time.monotonic() - started)
 
 
+def timed_out(timeout: float) -> Result:
+    return Result("unknown", reason=f"the time limit of {timeout:g} s was reached")
+
+
 def _messages(inbox: Inbox, deadline: float) -> Iterator[Message]:
     while not inbox.closed and (left := deadline - time.monotonic()) > 0:
-        yield from inbox.receive() if _ready(inbox, min(left, _TICK)) else [{}]
-
-
-def _ready(inbox: Inbox, seconds: float) -> bool:
-    poll = select.poll()  # Unlike select(), it takes the high descriptors of a process with many open files.
-    poll.register(inbox, select.POLLIN)
-    return bool(poll.poll(seconds * 1000))
+        yield from inbox.receive() if readable([inbox.descriptor], min(left, _TICK)) else [{}]
 
 
 @contextmanager
@@ -107,7 +106,7 @@ def _stop(process: int, inbox: Inbox) -> None:
     try:
         send_signal(process, signal.SIGTERM)
         deadline = time.monotonic() + _SECONDS_TO_CLEAN_UP
-        while _ready(inbox, max(0, deadline - time.monotonic())) and os.read(inbox.descriptor, 1 << 20):
+        while readable([inbox.descriptor], deadline - time.monotonic()) and os.read(inbox.descriptor, 1 << 20):
             pass
     finally:
         send_signal(-process, signal.SIGKILL)

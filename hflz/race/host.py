@@ -4,12 +4,13 @@ import gc
 import os
 import resource
 import signal
+import sys
 from collections.abc import Mapping
 from contextlib import suppress
 from functools import partial
 from importlib.util import find_spec
 
-from hflz.frontend import Goal
+from hflz.frontend import Frontend, Goal
 from hflz.loading import frontend_for, load
 from hflz.race.failures import describe
 from hflz.race.processes import Inbox, Message, die_with, send
@@ -19,23 +20,28 @@ from hflz_chc.limits import unlimited
 from hflz_chc.queries import ORACLES
 from hflz_chc.source import InputError, Source
 
+_GRACE = 0.25
+
 
 def serve(request: Request, from_caller: int, to_caller: int) -> None:
     # Terms have no cycles, so the collector would only waste time and unshare the pages of forked workers.
     gc.disable()
     _silence()
-    with suppress(ValueError):  # A lower limit is in force already.
+    with suppress(ValueError, OverflowError):  # A lower limit is in force already, or this one is beyond any.
         resource.setrlimit(resource.RLIMIT_AS, (request.memory << 20, resource.getrlimit(resource.RLIMIT_AS)[1]))
-    with unlimited():
-        try:
-            if request.command == "check":
-                send(to_caller, {"result": _check(request), "final": True})
-            else:
+    # The caller keeps the deadline, unless it has been suspended.
+    signal.signal(signal.SIGALRM, lambda *_: os.kill(os.getpid(), signal.SIGTERM))
+    signal.setitimer(signal.ITIMER_REAL, max(request.seconds, 0) + _GRACE)
+    try:
+        if request.command == "check":
+            send(to_caller, {"result": _check(request), "final": True})
+        else:
+            with unlimited():
                 _race(request, from_caller, to_caller)
-        except InputError as error:
-            send(to_caller, {"bad_input": error.args})
-        except Exception as error:
-            send(to_caller, {"result": {"reason": describe(error)}, "final": True})
+    except InputError as error:
+        send(to_caller, {"bad_input": error.args})
+    except Exception as error:
+        send(to_caller, {"result": {"reason": describe(error)}, "final": True})
 
 
 def _silence() -> None:
@@ -70,22 +76,35 @@ def _check(request: Request) -> Message:
         raise InputError(f"{request.solver} is not installed: run `pip install {request.solver}`")
     source = Source(request.name, request.text)
     try:
+        # The JSON reader recurses in C, so the limit on recursion has to stay while it runs.
+        sys.set_int_max_str_digits(0)
         certificate = file.parse(request.to_check)
-        goal = _goal_asked(source, request.format, certificate["language"], certificate["question"])
-        file.check_certificate(source, goal, certificate, ORACLES[request.solver])
+        with unlimited():
+            frontend = _frontend(source, request.format, certificate["language"])
+            goal = _goal_asked(frontend, source, certificate["question"])
+            file.check_certificate(source, frontend.name, goal, certificate, ORACLES[request.solver])
     except Rejected as rejection:
         return {"verdict": "rejected", "holds": False, "reason": str(rejection)}
     question = "".join(f", {name} {value}" for name, value in goal.question.items())
     return {"verdict": "accepted", "holds": True, "report": [f"verdict: {certificate['verdict']}{question}"]}
 
 
-def _goal_asked(source: Source, format: str | None, language: str, question: Mapping[str, str]) -> Goal:
-    """Input that is good in itself but not under the certificate's language and options belongs to another one."""
+def _frontend(source: Source, format: str | None, language: str) -> Frontend:
+    """The input is read as `solve` or `verify` would read it: a certificate must not choose what a file means."""
     try:
-        return load(frontend_for(source, format or language, None), source, question)
+        return frontend_for(source, format, None)
+    except InputError:
+        if format or language != "ocaml":
+            raise
+        return frontend_for(source, None, "verify")
+
+
+def _goal_asked(frontend: Frontend, source: Source, question: Mapping[str, str]) -> Goal:
+    try:
+        return load(frontend, source, question)
     except InputError as error:
-        load(frontend_for(source, format, None), source, {})
-        raise Rejected("the certificate is for another problem") from error
+        load(frontend, source, {})
+        raise Rejected(f"the certificate asks another question: {error.message}") from error
 
 
 def _main() -> None:

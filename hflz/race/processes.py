@@ -2,15 +2,19 @@
 
 import json
 import os
+import select
 import signal
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 from typing import Any
+
+from hflz_chc.limits import unlimited
 
 Message = dict[str, Any]
 
 _PR_SET_PDEATHSIG = 1
+_LONGEST_WAIT = 1e6
 
 
 def die_with(parent: int) -> None:
@@ -54,6 +58,14 @@ def send(descriptor: int, message: Message) -> None:
         data = data[os.write(descriptor, data) :]
 
 
+def readable(descriptors: Iterable[int], seconds: float) -> set[int]:
+    """Waits for one to have data or reach its end. Unlike select(), poll() takes any descriptor."""
+    poll = select.poll()
+    for descriptor in descriptors:
+        poll.register(descriptor, select.POLLIN)
+    return {descriptor for descriptor, _ in poll.poll(min(max(seconds, 0), _LONGEST_WAIT) * 1000)}
+
+
 class Inbox:
     """The reading end of a pipe that carries one JSON object a line."""
 
@@ -61,9 +73,6 @@ class Inbox:
         self.descriptor = descriptor
         self.closed = False
         self._partial = bytearray()
-
-    def fileno(self) -> int:
-        return self.descriptor
 
     def receive(self) -> list[Message]:
         """Reads once, so call it when the pipe is ready."""
@@ -73,4 +82,5 @@ class Inbox:
         if b"\n" not in chunk:
             return []
         *lines, self._partial = self._partial.split(b"\n")
-        return [json.loads(line) for line in lines]
+        with unlimited():
+            return [json.loads(line) for line in lines]

@@ -20,6 +20,7 @@ class Request(NamedTuple):
     certify: bool = False
     to_check: str = ""
     solver: str = "z3"
+    seconds: float = 60
 
 
 class Result(NamedTuple):

@@ -1,7 +1,6 @@
 """Runs more workers than there are cores, in weighted time slices. Calls no Z3."""
 
 import os
-import select
 import signal
 import time
 from collections.abc import Callable, Iterator
@@ -9,7 +8,7 @@ from functools import partial
 from typing import NoReturn, Self
 
 from hflz.race.board import FileBoard
-from hflz.race.processes import Inbox, Message, fork, send, send_signal
+from hflz.race.processes import Inbox, Message, fork, readable, send, send_signal
 from hflz.race.schedule import Strategy
 from hflz_chc.engines.engine import Board
 
@@ -93,10 +92,7 @@ class Supervisor:
 
     def _listen(self) -> bool:
         """Handle the messages of one slice. True if the race is over."""
-        poll = select.poll()
-        for descriptor in self._from_caller, *[worker.inbox.descriptor for worker in self._workers]:
-            poll.register(descriptor, select.POLLIN)
-        ready = dict(poll.poll(_SLICE * 1000))
+        ready = readable([self._from_caller, *[worker.inbox.descriptor for worker in self._workers]], _SLICE)
         if self._from_caller in ready:
             return True
         for worker in self._workers:

@@ -4,7 +4,7 @@ from collections import Counter
 
 from hflz.logic import formulas as f
 from hflz.logic.formulas import Formula
-from hflz.logic.system import System, mentioned
+from hflz.logic.system import Equation, System, mentioned
 from hflz.passes.inline import outermost_only
 from hflz.passes.quantifiers import quantified_body
 from hflz.passes.steps import Reduced
@@ -23,7 +23,7 @@ def simplify(reduced: Reduced, *, quantifiers: bool = True) -> Reduced:
         reduced = reduced.then("product")
     for _ in range(_ROUNDS):
         before = reduced
-        if names := [each.name for each in reduced.system.equations if quantifiers and quantified_body(each)]:
+        if names := [each.name for each in reduced.system.equations if quantifiers and _is_quantifier(each)]:
             reduced = reduced.then("quantify", names=names)
         if names := _worth_inlining(reduced.system):
             reduced = reduced.then("inline", names=names).then("tidy")
@@ -32,6 +32,11 @@ def simplify(reduced: Reduced, *, quantifiers: bool = True) -> Reduced:
         if reduced is before:
             break
     return reduced
+
+
+def _is_quantifier(equation: Equation) -> bool:
+    """A first-order ν-loop is left to the back ends, which need no help with it."""
+    return (equation.ref.type.order > 1 or not equation.greatest) and quantified_body(equation) is not None
 
 
 def _worth_inlining(system: System) -> list[str]:

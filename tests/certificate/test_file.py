@@ -36,8 +36,9 @@ def decide(path):
 
 def checker_for(path):
     source = read(path)
-    goal = load(frontend_for(source, None, None), source, {})
-    return lambda certificate: check_certificate(source, goal, parse(json.dumps(certificate)))
+    frontend = frontend_for(source, None, None)
+    goal = load(frontend, source, {})
+    return lambda certificate: check_certificate(source, frontend.name, goal, parse(json.dumps(certificate)))
 
 
 def damage(data, rng):
@@ -84,7 +85,9 @@ def test_a_certificate_shows_only_what_is_true(kind, file, deep):
         assert rejected >= 20
 
 
-@pytest.mark.parametrize("text", ["", "{", "[]", '{"format": "hflz-certificate", "version": 1}', "\udcff"])
+@pytest.mark.parametrize(
+    "text", ["", "{", "[]", '{"format": "hflz-certificate", "version": 1}', "\udcff", "[" * 200_000], ids=len
+)
 def test_other_files_are_rejected(text, file, examples):
     result = hflz.check(examples / "mult.smt2", file(text.encode("utf-8", "surrogateescape")))
     assert result.verdict == "rejected"
@@ -118,3 +121,11 @@ def test_the_question_is_part_of_the_certificate(file):
 @pytest.mark.parametrize("certificate", sorted(STORED.glob("*.json")), ids=lambda path: path.stem)
 def test_stored_certificates_still_open(certificate):
     assert hflz.check(certificate.with_suffix(""), certificate).verdict == "accepted"
+
+
+def test_a_certificate_does_not_choose_how_the_file_is_read(file):
+    path = file("/* /* */ true s.t. X: bool =nu true; // */ %HES S =v false.")
+    certificate = hflz.solve(path, format="muclp").certificate
+    assert (hflz.solve(path).verdict, certificate["verdict"]) == ("invalid", "valid")
+    assert hflz.check(path, certificate).verdict == "rejected"
+    assert hflz.check(path, certificate, format="muclp").verdict == "accepted"

@@ -145,3 +145,19 @@ def test_cvc5_checks_a_certificate_with_no_z3(name, examples, hflz_command, tmp_
     (tmp_path / "z3.py").write_text("raise ImportError('Z3 must not be used')")
     monkeypatch.setenv("PYTHONPATH", str(tmp_path))
     assert hflz_command("check", examples / name, proof, "--solver", "cvc5").stdout.split()[0] == "accepted"
+
+
+def test_a_witness_with_thousands_of_digits(file, hflz_command, tmp_path):
+    path = file(f"let main x = assert (x <> 1{'0' * 5000})", "P.ML")
+    assert hflz_command("verify", path, "--certificate", tmp_path / "proof").returncode == 1
+    assert hflz_command("check", path, tmp_path / "proof").returncode == 0
+
+
+def test_standard_input_that_never_ends():
+    command = [sys.executable, "-m", "hflz", "solve", "--timeout", "0.3"]
+    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL) as process:
+        assert process.stdout.read() == b"unknown\n"
+
+
+def test_limits_beyond_any_machine(examples):
+    assert hflz.solve(examples / "mult.smt2", memory=10**17, timeout=float("inf"), jobs=10**6).verdict == "sat"

@@ -132,3 +132,16 @@ def test_the_api_works_from_threads(examples, file):
         with pytest.raises(hflz.InputError) as error:
             pool.submit(hflz.solve, file("%HES\nS =v 1 +.")).result()
     assert error.value.line == 2
+
+
+@linux_only
+def test_workers_end_at_the_deadline_while_the_command_is_suspended(file):
+    command = [sys.executable, "-m", "hflz", "solve", file(COLLATZ), "--timeout", "2", "-v"]
+    with subprocess.Popen(command, start_new_session=True, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as process:
+        process.stderr.readline()
+        process.send_signal(signal.SIGSTOP)
+        try:
+            assert eventually(lambda: session_members(process.pid) == ["T"])
+        finally:
+            process.send_signal(signal.SIGCONT)
+        assert process.communicate()[0] == b"unknown\n"

@@ -43,11 +43,11 @@ def _stages(problem: ClauseSet) -> Iterator[_Stage]:
     parts = subterms(term for clause in problem.clauses for term in (clause.constraint, *clause.atoms))
     nonlinear = any(part.op == "*" and part.args[0].op != "const" for part in parts)
     yield _Stage(pairs=12)
-    if any(_table(problem, each) for each in problem.predicates):
-        yield _Stage(tabulate=True, bounds=False)
     yield _Stage(guards=24, bounds=False)
     yield _Stage(guards=4, together=True, pairs=5)
     yield _Stage(pairs=6, congruences=True)
+    if any(_table(problem, each) for each in problem.predicates):
+        yield _Stage(tabulate=True, bounds=False)
     if nonlinear:
         yield _Stage(squares=True)
     yield _Stage(guards=12, pairs=0)
@@ -58,8 +58,9 @@ def _stages(problem: ClauseSet) -> Iterator[_Stage]:
 
 
 def _table(problem: ClauseSet, predicate: Predicate) -> list[Term]:
-    """Bounds that single out each value up to the first small constant with which the predicate is called."""
-    atoms = [atom for clause in problem.clauses for atom in clause.body if atom.predicate == predicate]
+    """Bounds that single out each value up to the first small constant with which a query calls the predicate."""
+    queries = [clause for clause in problem.clauses if clause.head is None]
+    atoms = [atom for clause in queries for atom in clause.body if atom.predicate == predicate]
     for i, param in enumerate(parameters(predicate)):
         constants = [atom.args[i].data for atom in atoms if atom.args[i].op == "const" and param.sort is INT]
         if constants and 2 < max(constants) <= _MOST_VALUES:
