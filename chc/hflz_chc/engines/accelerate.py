@@ -28,6 +28,9 @@ _PATIENCE = _RUN + 10
 """How much deeper to look after the last new kind of step."""
 
 
+_PROBES = (3, 7, 15, 31)
+
+
 class _Move(NamedTuple):
     """A step of a run, and the predicate and the Boolean arguments that it leads to."""
 
@@ -100,7 +103,7 @@ class _Search:
                 break
             novel = path.admits(and_([self._system.step, *self._seen.values()]), depth)
             # Known steps may still form a loop that no run has closed.
-            if not novel and (attempt or depth % 4 != 3 or not path.admits(self._system.step, depth)):
+            if not novel and (attempt or depth not in _PROBES or not path.admits(self._system.step, depth)):
                 break
             self._runs += novel
             self._learn(list(self._run_from(depth)))

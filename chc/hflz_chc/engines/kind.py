@@ -4,19 +4,22 @@ from hflz_chc.clauses import Clause, ClauseSet
 from hflz_chc.completion import image
 from hflz_chc.engines.engine import Session
 from hflz_chc.engines.unrolling import Unrolling, linear_system, whole_state
-from hflz_chc.evidence import Induction, Model, Trace, Undecided
+from hflz_chc.evidence import Covering, Induction, Model, Trace, Undecided
 from hflz_chc.terms import QUANTIFIERS, TRUE, Predicate, Term, and_, not_, subterms
 
 _DEEPEST = 200
+_BETWEEN_PROBES = 8
+"""How often to ask whether every path has ended, which is a proof too."""
 
 
-def kind(problem: ClauseSet, session: Session) -> Induction | Trace:
+def kind(problem: ClauseSet, session: Session) -> Induction | Covering | Trace:
     system = linear_system(problem)
     if isinstance(system, Trace):
         return system
     hypotheses = _hypotheses(problem)
     link = and_([system.before.within(hypotheses), system.step, not_(system.stutters)])
-    base, step = (Unrolling(system, {"random_seed": session.seed}) for _ in range(2))
+    settings = {"random_seed": session.seed, "arith.solver": 2}
+    base, step = (Unrolling(system, settings) for _ in range(2))
     base.add(system.initial, 0)
     known: dict[Predicate, Term] | None = None
     depth = cleared = 0
@@ -36,6 +39,8 @@ def kind(problem: ClauseSet, session: Session) -> Induction | Trace:
                 return base.trace(depth)
             base.add(link, depth)
             cleared += 1
+            if cleared % _BETWEEN_PROBES == 0 and not base.solver.satisfiable():
+                return Covering(Model({}), whole_state(problem), [], cleared)
         depth += 1
         step.add(link, -depth)
     raise Undecided(f"no induction up to depth {depth}")

@@ -3,7 +3,8 @@
 Unroll as in bounded model checking. When a solution runs through a loop, learn a transitive relation that covers
 it, allow that as a step, and forbid the paths that it cuts short. When no path is left, the clauses are satisfiable.
 
-A relation that leads to a query is withdrawn. The loop then gets a narrower one, and after that is only unrolled.
+When a relation leads to a query it is narrowed, and if it cannot be, withdrawn. Any conjunction of a cover's literals
+is transitive, so a `wide` search starts without the loop's guards and congruences, and adds them on demand.
 """
 
 from collections.abc import Iterator, Sequence
@@ -16,8 +17,8 @@ from hflz_chc.engines.engine import Session
 from hflz_chc.engines.mining import mine
 from hflz_chc.engines.recurrences import transitive_cover
 from hflz_chc.engines.unrolling import Unrolling, linear_system, whole_state
-from hflz_chc.evidence import Covering, Model, Relation, Trace, Undecided, instance, parameters
-from hflz_chc.terms import INT, TRUE, Predicate, Term, and_, conjuncts, ge, le, not_, num, or_
+from hflz_chc.evidence import Covering, Model, Relation, Trace, Undecided, instance, parameters, successors
+from hflz_chc.terms import INT, TRUE, Predicate, Term, and_, conjuncts, free_variables, ge, le, not_, num, or_
 from hflz_chc.transitions import Transitions
 
 _DEEPEST = 150
@@ -32,26 +33,35 @@ class _Step(NamedTuple):
     jump: Term | None
 
 
-def trl(problem: ClauseSet, session: Session) -> Covering | Trace:
+class _Learned(NamedTuple):
+    """A relation, the cover of its loop, and the cover of only those rounds that keep the outcomes of some tests."""
+
+    relation: Relation
+    covers: tuple[Term, Term]
+
+
+def trl(problem: ClauseSet, session: Session, wide: bool = False) -> Covering | Trace:
     require_arithmetic(problem)
     system = linear_system(problem)
-    return system if isinstance(system, Trace) else _Search(problem, system, session).run()
+    return system if isinstance(system, Trace) else _Search(problem, system, session, wide).run()
 
 
 class _Search:
-    def __init__(self, problem: ClauseSet, system: Transitions, session: Session) -> None:
-        self._problem, self._system, self._session = problem, system, session
-        self._path = Unrolling(system, {"random_seed": session.seed})
+    def __init__(self, problem: ClauseSet, system: Transitions, session: Session, wide: bool) -> None:
+        self._problem, self._system, self._session, self._wide = problem, system, session, wide
+        self._path = Unrolling(system, {"random_seed": session.seed, "arith.solver": 2})
         self._state = {*system.before.variables, *system.after.variables}
         self._tests = mine(problem)
-        self._relations: dict[Term, Relation] = {}
+        self._relations: dict[Term, _Learned] = {}
         """By their jumps, oldest first."""
-        self._withdrawn: set[Term] = set()
+        self._withdrawn: set[tuple[Term, Term]] = set()
         self._edges: set[tuple[Term, Term]] = set()
         """The cubes that have been seen one after the other."""
-        self._covers: dict[tuple[Term, ...], tuple[Term, Relation]] = {}
+        self._covers: dict[tuple[Term, ...], Term] = {}
         self._known: dict[Predicate, Term] = {}
-        self._depth = self._resume = 0
+        self._depth = 0
+        self._resume = 0
+        """Paths of up to this depth held no loop when the relations last changed."""
 
     def run(self) -> Covering | Trace:
         for _ in range(_MOST_RELATIONS):
@@ -74,13 +84,13 @@ class _Search:
             path.add(move, self._depth)
             self._depth += 1
             path.add(invariant, self._depth)
-            for jump, relation in self._relations.items():
-                for span in relation.spans:
+            for jump, learned in self._relations.items():
+                for span in learned.relation.spans:
                     self._forbid(jump, span, [self._depth])
             while self._depth > self._resume:
                 if not path.solver.satisfiable():
-                    state = whole_state(self._problem)
-                    return Covering(Model(self._known), state, list(self._relations.values()), self._depth)
+                    relations = [each.relation for each in self._relations.values()]
+                    return Covering(Model(self._known), whole_state(self._problem), relations, self._depth)
                 count = len(self._relations)
                 if not self._cut_a_loop():
                     break
@@ -94,16 +104,31 @@ class _Search:
                 self._path.add(not_(jump), end - span, span)
 
     def _blame(self) -> Trace | None:
-        """Withdraw the newest relation that the path to a query needs, if it needs any."""
+        """Narrow or withdraw a relation that the path to a query needs, if it needs any."""
         valuations = [self._path.valuation(time) for time in range(self._depth)]
         leaps = [each for each in valuations if not each.value(self._system.step)]
-        for jump in reversed(self._relations):
-            if any(each.value(jump) for each in leaps):
-                del self._relations[jump]
-                self._withdrawn.add(jump)
-                self._resume = 0
-                return None
-        return self._path.trace(self._depth)
+        suspects = [(jump, ends) for jump in reversed(self._relations) for ends in leaps if ends.value(jump)]
+        if not suspects:
+            return self._path.trace(self._depth)
+        for level in 0, 1:
+            for jump, ends in suspects:
+                relation, covers = self._relations[jump]
+                broken = [
+                    each
+                    for each in conjuncts(covers[level])
+                    if not ends.value(self._system.jump(relation._replace(formula=each)))
+                ]
+                if broken:
+                    del self._relations[jump]
+                    broken = [each for each in broken if not _is_congruence(each)] or broken
+                    self._adopt(relation._replace(formula=and_([relation.formula, *broken])), covers)
+                    return None
+        self._withdrawn.add(self._relations.pop(suspects[0][0]).covers)
+        self._resume = 0
+        return None
+
+    def _adopt(self, relation: Relation, covers: tuple[Term, Term]) -> None:
+        self._relations[self._system.jump(relation)] = _Learned(relation, covers)
 
     def _cut_a_loop(self) -> bool:
         """Rule out the last solution by its shortest loop, with an old relation if possible."""
@@ -111,17 +136,18 @@ class _Search:
         self._edges.update(pairwise(each.jump or each.cube for each in steps))
         for start, span in self._loops(steps):
             ends = self._path.valuation(start, span)
-            for jump, relation in self._relations.items():
+            for jump, (relation, covers) in self._relations.items():
                 if span > 1 and ends.value(jump):
-                    self._relations[jump] = relation._replace(spans=(*relation.spans, span))
+                    self._adopt(relation._replace(spans=(*relation.spans, span)), covers)
                     self._forbid(jump, span, range(self._depth + 1))
                     return True
             predicate, cubes = self._path.predicate(start), [each.cube for each in steps[start : start + span]]
-            for jump, relation in self._candidates(predicate, cubes, ends):
-                if jump not in self._withdrawn:
-                    self._relations[jump] = relation._replace(spans=(2, span) if span > 2 else (2,))
-                    self._resume = start
-                    return True
+            covers = self._covers_of(predicate, cubes, ends)
+            if covers not in self._withdrawn:
+                first = _widened(predicate, covers[0]) if self._wide else covers[0]
+                self._adopt(Relation(predicate, first, (2, span) if span > 2 else (2,)), covers)
+                self._resume = start
+                return True
         return False
 
     def _step(self, valuation: Valuation) -> _Step:
@@ -136,19 +162,15 @@ class _Search:
                 if (last.jump or last.cube, first.jump or first.cube) in self._edges and (span > 1 or not first.jump):
                     yield start, span
 
-    def _candidates(self, predicate: Predicate, cubes: list[Term], ends: Valuation) -> Iterator[tuple[Term, Relation]]:
-        """Relations that cover the loop, the widest first."""
+    def _covers_of(self, predicate: Predicate, cubes: list[Term], ends: Valuation) -> tuple[Term, Term]:
         facts = [each for each in conjuncts(self._known.get(predicate, TRUE)) if each.op == "<=" or _is_equation(each)]
-        yield self._cover(predicate, cubes, facts, ends)
         signs = [side(x, num(0)) for x in parameters(predicate) if x.sort is INT for side in (le, ge)]
         before, after = self._system.before.atoms[predicate], self._system.after.atoms[predicate]
         tests = [*self._tests[predicate][:_MOST_TESTS], *signs]
         stable = [each for each in tests if ends.value(instance(each, before)) == ends.value(instance(each, after))]
-        yield self._cover(predicate, cubes, [*facts, *stable], ends)
+        return self._cover(predicate, cubes, facts, ends), self._cover(predicate, cubes, [*facts, *stable], ends)
 
-    def _cover(
-        self, predicate: Predicate, cubes: Sequence[Term], tests: Sequence[Term], ends: Valuation
-    ) -> tuple[Term, Relation]:
+    def _cover(self, predicate: Predicate, cubes: Sequence[Term], tests: Sequence[Term], ends: Valuation) -> Term:
         """For the rounds of the loop at whose ends the tests come out as they do now."""
         system, narrowed = self._system, list(cubes)
         for position, states in (0, system.before), (-1, system.after):
@@ -156,9 +178,23 @@ class _Search:
             narrowed[position] = and_([narrowed[position], *outcomes])
         key = (system.before.at[predicate], *narrowed)
         if key not in self._covers:
-            relation = Relation(predicate, transitive_cover(system, predicate, narrowed), ())
-            self._covers[key] = system.jump(relation), relation
+            self._covers[key] = transitive_cover(system, predicate, narrowed)
         return self._covers[key]
+
+
+def _is_congruence(literal: Term) -> bool:
+    return literal.op == "=" and literal.args[0].op == "mod"
+
+
+def _widened(predicate: Predicate, cover: Term) -> Term:
+    """The Boolean literals, and the linear ones that relate the two ends."""
+    ends = set(parameters(predicate)), set(successors(predicate))
+    return and_(
+        each
+        for each in conjuncts(cover)
+        if each.op not in ("=", "<=")
+        or not (_is_congruence(each) or any(end.isdisjoint(free_variables(each)) for end in ends))
+    )
 
 
 def _is_equation(fact: Term) -> bool:
