@@ -6,7 +6,7 @@ from typing import NamedTuple, Protocol
 
 from hflz_chc import codec
 from hflz_chc.clauses import ClauseSet
-from hflz_chc.evidence import Model, Trace
+from hflz_chc.evidence import Model, Proof, Trace
 from hflz_chc.terms import Predicate, Term, and_
 
 
@@ -45,5 +45,5 @@ def _key(problem: ClauseSet) -> str:
     return f"{hash(tuple(term.rank for clause in problem.clauses for term in (clause.constraint, *clause.atoms)))} "
 
 
-Engine = Callable[[ClauseSet, Session], Model | Trace]
+Engine = Callable[[ClauseSet, Session], Proof | Trace]
 """Runs until it has an answer or is killed. It gives up by raising `Undecided`; any other exception is a bug."""

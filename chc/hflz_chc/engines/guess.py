@@ -18,6 +18,7 @@ from hflz_chc.evidence import Model, Trace, Undecided, instance, parameters
 from hflz_chc.graphs import components
 from hflz_chc.smt.solver import Solver
 from hflz_chc.terms import BOOL, FALSE, INT, TRUE, Predicate, Term, and_, ge, implies, le, not_, num, or_, subterms
+from hflz_chc.terms.arithmetic import is_nonlinear
 
 _SETTINGS = {"rlimit": 3_000_000}
 _MOST_VALUES = 128
@@ -41,7 +42,7 @@ class _Stage(NamedTuple):
 
 def _stages(problem: ClauseSet) -> Iterator[_Stage]:
     parts = subterms(term for clause in problem.clauses for term in (clause.constraint, *clause.atoms))
-    nonlinear = any(part.op == "*" and part.args[0].op != "const" for part in parts)
+    nonlinear = any(map(is_nonlinear, parts))
     yield _Stage(pairs=12)
     yield _Stage(guards=24, bounds=False)
     yield _Stage(guards=4, together=True, pairs=5)
@@ -78,16 +79,6 @@ def _cuts(problem: ClauseSet, predicate: Predicate, tests: Sequence[Term], stage
         [le(*g.args), ge(*g.args)] if stage.bounds and g.op == "=" and g.args[0].sort is INT else [g] for g in guards
     ]
     return [[side for cut in cuts for side in cut]] if stage.together or not cuts else cuts
-
-
-def _tightest(literals: Sequence[Term]) -> Term:
-    """The conjunction, with only the strongest bound on each sum."""
-    best: dict[Term, Term] = {}
-    for each in literals:
-        key = each.args[0] if each.op == "<=" else each
-        if key not in best or (each.op == "<=" and each.args[1].data < best[key].args[1].data):
-            best[key] = each
-    return and_(best.values())
 
 
 def guess(problem: ClauseSet, session: Session) -> Model | Trace:
@@ -151,7 +142,7 @@ class _Guess:
             key = (i, *values[start : (start := start + len(cut))])
             if key not in self._regions:
                 literals = [side if holds else not_(side) for side, holds in zip(cut, key[1:], strict=True)]
-                self._regions[key] = _tightest(literals)
+                self._regions[key] = and_(literals)
             region, hulls = self._regions[key], self._hulls[i]
             if region not in hulls:
                 hulls[region] = Hull(self.space, point)

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import suppress
+from functools import partial
 
 from hflz_chc.clauses import ClauseSet
 from hflz_chc.engines.engine import Session
@@ -9,6 +10,8 @@ from hflz_chc.evidence import Model, Trace, Undecided, instance
 from hflz_chc.smt.context import Settings
 from hflz_chc.smt.fixedpoint import run_spacer
 from hflz_chc.terms import TRUE, and_
+
+_DEFAULT: Settings = {}
 
 GLOBAL: Settings = {
     "spacer.global": True,
@@ -29,7 +32,7 @@ _FIRST_EFFORT = 400_000
 _TURNS = 26
 
 
-def spacer(problem: ClauseSet, session: Session, settings: Settings) -> Model | Trace:
+def spacer(problem: ClauseSet, session: Session, settings: Settings = _DEFAULT) -> Model | Trace:
     """Every body assumes the invariants that other engines have proved so far."""
     known = session.invariants(problem)
     stronger = [
@@ -42,6 +45,11 @@ def spacer(problem: ClauseSet, session: Session, settings: Settings) -> Model | 
     if isinstance(answer, Trace):
         return answer
     return Model({each: and_([known.get(each, TRUE), body]) for each, body in answer.definitions.items()})
+
+
+global_spacer = partial(spacer, settings=GLOBAL)
+reversed_spacer = partial(spacer, settings=REVERSED)
+old_cores_spacer = partial(spacer, settings=OLD_CORES)
 
 
 def informed_spacer(problem: ClauseSet, session: Session) -> Model | Trace:

@@ -8,6 +8,7 @@ is transitive, so a `wide` search starts without the loop's guards and congruenc
 """
 
 from collections.abc import Iterator, Sequence
+from functools import partial
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -199,3 +200,6 @@ def _widened(predicate: Predicate, cover: Term) -> Term:
 
 def _is_equation(fact: Term) -> bool:
     return fact.op == "=" and fact.args[0].sort is INT
+
+
+wide_trl = partial(trl, wide=True)

@@ -24,11 +24,12 @@ from hflz_chc.terms import (
     rebuild,
     subterms,
 )
+from hflz_chc.terms.arithmetic import is_partial
 
 
 def remove_division(clause: Clause) -> Clause:
     parts = subterms([clause.constraint, *clause.atoms], opaque=QUANTIFIERS)
-    if not any(map(_is_partial, parts)):
+    if not any(map(is_partial, parts)):
         return clause
     names = Names(variable.name for variable in clause.variables())
     results: dict[tuple[Term, ...], tuple[Term, Term]] = {}
@@ -36,7 +37,7 @@ def remove_division(clause: Clause) -> Clause:
     new: dict[Term, Term] = {}
     for part in parts:
         term = part if part.op in QUANTIFIERS else rebuild(part, [new[arg] for arg in part.args])
-        if _is_partial(term):
+        if is_partial(term):
             if term.args not in results:
                 left, right = term.args
                 quotient = names.variable("quotient", term.sort)
@@ -56,7 +57,3 @@ def remove_division(clause: Clause) -> Clause:
         and_([new[clause.constraint], *facts]),
         clause.head and new[clause.head],
     )
-
-
-def _is_partial(term: Term) -> bool:
-    return term.op in ("div", "mod", "/") and not (term.args[1].op == "const" and term.args[1].data)

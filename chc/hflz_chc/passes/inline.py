@@ -12,6 +12,9 @@ from hflz_chc.passes.equalities import solve_equalities
 from hflz_chc.passes.reduction import Reduction
 from hflz_chc.terms import FALSE, Names, Predicate, Term, all_equal, and_, apply, or_, subterms
 
+_LONGEST_CHAIN = 200
+"""The checker unfolds a chain of inlined predicates in one query, whose cost grows faster than its length."""
+
 
 class Inlining(NamedTuple):
     """How far to go. `copies` bounds the term nodes that inlining one predicate may duplicate."""
@@ -32,6 +35,7 @@ class Inliner:
         self._names = Names(variable.name for clause in reduction.clauses for variable in clause.variables())
         self._below: dict[str, set[str]] = {each.name: set() for each in reduction.original.predicates}
         self._above: dict[str, set[str]] = {name: set() for name in self._below}
+        self._chain_below, self._chain_above = dict.fromkeys(self._below, 0), dict.fromkeys(self._below, 0)
         for clause in reduction.original.clauses:
             for atom in clause.body if clause.head is not None else ():
                 assert clause.target is not None
@@ -65,6 +69,8 @@ class Inliner:
 
     def _try(self, predicate: Predicate, chains_only: bool) -> None:
         name = predicate.name
+        if self._chain_below[name] + self._chain_above[name] > _LONGEST_CHAIN:
+            return
         if name in self._below[name] or (chains_only and len(self._defining[predicate]) > 1 and not self._limits.join):
             return
         definitions, users = list(self._defining[predicate]), list(self._using[predicate])
@@ -81,9 +87,12 @@ class Inliner:
             for resolvent in resolvents:
                 self._add(solve_equalities(resolvent))
         self._reduction.inlined.add(name)
+        chain = self._chain_below[name] + 1 + self._chain_above[name]
         for upper in self._above[name]:
+            self._chain_below[upper] = max(self._chain_below[upper], chain)
             self._below[upper] = self._below[upper] - {name} | self._below[name]
         for lower in self._below[name]:
+            self._chain_above[lower] = max(self._chain_above[lower], chain)
             self._above[lower] = self._above[lower] - {name} | self._above[name]
 
     def _pays(self, predicate: Predicate, cases: Sequence[Clause], users: Sequence[Clause]) -> bool:

@@ -12,6 +12,10 @@ from hflz_chc.evidence import Undecided
 from hflz_chc.smt.context import Handle, Settings, context, vector
 from hflz_chc.smt.readback import read
 from hflz_chc.terms import BOOL, INT, QUANTIFIERS, Term, subterms
+from hflz_chc.terms.arithmetic import is_nonlinear
+
+LINEAR_ARITHMETIC: Settings = {"arith.solver": 2}
+"""Z3's older arithmetic solver: several times faster on large linear queries, and weak on products."""
 
 
 class Solver:
@@ -114,6 +118,9 @@ def elements(asts: Handle) -> list[Handle]:
 def solver_for(facts: Sequence[Term]) -> Solver:
     """A solver that holds `facts` and suits one query about them."""
     parts = subterms(facts)
-    solver = Solver(batch=len(parts) > 1500 or any(part.op in (*QUANTIFIERS, "bv") for part in parts))
+    if any(part.op in (*QUANTIFIERS, "bv") for part in parts):
+        solver = Solver(batch=True)
+    else:
+        solver = Solver(None if any(map(is_nonlinear, parts)) else LINEAR_ARITHMETIC)
     solver.add(facts)
     return solver

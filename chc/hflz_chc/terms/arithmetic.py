@@ -73,6 +73,15 @@ def mul(left: Term, right: Term) -> Term:
     return node("*", left.sort, tuple(sorted((left, right), key=order)))
 
 
+def is_partial(term: Term) -> bool:
+    """A division by anything but a non-zero constant."""
+    return term.op in ("div", "mod", "/") and not (term.args[1].op == "const" and term.args[1].data)
+
+
+def is_nonlinear(term: Term) -> bool:
+    return is_partial(term) or (term.op == "*" and term.args[0].op != "const")
+
+
 def div(left: Term, right: Term) -> Term:
     """SMT-LIB's integer division: the remainder is never negative."""
     if right.op == "const" and right.data:

@@ -27,12 +27,16 @@ def _junction(op: str, unit: Term, zero: Term, terms: Iterable[Term]) -> Term:
             return zero
         elif term is not unit:
             operands[term] = None
-    if len(operands) <= 1:
-        return next(iter(operands), unit)
-    for term in operands:
+    # Of several bounds on one sum, a conjunction needs only the lowest and a disjunction only the highest.
+    bounds: dict[Term, Term] = {}
+    for term in list(operands):
         if term.op == "not" and term.args[0] in operands:
             return zero
-    return node(op, BOOL, tuple(operands))
+        if term.op == "<=" and (rival := bounds.setdefault(term.args[0], term)) is not term:
+            if (term.args[1].data < rival.args[1].data) == (op == "and"):
+                bounds[term.args[0]], term = term, rival
+            del operands[term]
+    return node(op, BOOL, tuple(operands)) if len(operands) > 1 else next(iter(operands), unit)
 
 
 def and_(terms: Iterable[Term]) -> Term:
