@@ -23,6 +23,10 @@ def explain(goal: Goal, checked: Checked) -> Sequence[str]:
         evidence = checked.witness or checked.about_clauses
         assert evidence is not None
         return goal.explain(evidence)
+    if goal.wants_explanation and checked.holds:
+        return [
+            goal.no_explanation
+        ]  # The input asks in its own language, in which a proof of the formula is no answer.
     lines = list(_formula(checked.reduced))
     if checked.clauses is None:
         lines += ["It is false along this unfolding:", *_abridged([_event(event) for event in checked.events])]

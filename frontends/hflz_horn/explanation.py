@@ -3,7 +3,7 @@
 from hflz_chc.clauses import ClauseSet
 from hflz_chc.evidence import Derivation, Inference, Loop, Model, Proof
 from hflz_chc.narration import conclusion, loop_ends, path_proof_lines
-from hflz_chc.smtlib.printer import print_definition, print_fact, print_term, sorts_in, symbol
+from hflz_chc.smtlib.printer import print_definition, print_fact, print_folds, print_term, sorts_in, symbol
 from hflz_chc.smtlib.reader import Script
 from hflz_chc.terms import Term, free_variables
 
@@ -21,7 +21,8 @@ def proof_lines(script: Script, proof: Proof) -> list[str]:
     if (model := find_model(clause_set, proof)) is None:
         return ['(error "the clauses are satisfiable, but no model was found")']
     definitions, sorts = complete(clause_set, model), sorts_in(clause_set)
-    return ["(", *[f"  {print_definition(each, definitions[each], sorts)}" for each in clause_set.predicates], ")"]
+    commands = [print_definition(each, definitions[each], sorts) for each in clause_set.predicates]
+    return ["(", *[f"  {command}" for command in (*print_folds(definitions.values()), *commands)], ")"]
 
 
 def derivation_lines(script: Script, derivation: Derivation) -> list[str]:

@@ -13,7 +13,7 @@ from hflz_chc.smtlib.reader import Script
 
 class HornGoal(Goal):
     verdicts = ("sat", "unsat")
-    no_explanation = '(error "no explanation was ready in time")'
+    no_explanation = '(error "no model or derivation was ready in time")'
 
     def __init__(self, script: Script) -> None:
         self.question = {}
@@ -30,6 +30,9 @@ class HornGoal(Goal):
         if not self._views:
             self._views = [View("clauses", to_system(self.clauses()), proves=True, refutes=True)]
         return self._views
+
+    def report(self, holds: bool, witness: Witness | None) -> Sequence[str]:
+        return ['(error "the clauses have no model")'] if self.wants_explanation and not holds else []
 
     def explain(self, evidence: Witness | ClauseEvidence) -> Sequence[str]:
         from hflz_horn.explanation import derivation_lines, proof_lines

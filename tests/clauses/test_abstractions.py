@@ -3,7 +3,9 @@
 from random import Random
 
 import pytest
+import z3
 
+import hflz
 from hflz.race.board import FileBoard
 from hflz_chc import certificate, codec, solving, terms
 from hflz_chc.engines.engine import Session
@@ -140,3 +142,17 @@ def satisfiable(formula):
     solver = Solver({"rlimit": 2_000_000}, batch=True)
     solver.add([formula])
     return solver.satisfiable()
+
+
+@pytest.mark.parametrize(("engine", "text"), [("folds", MIRROR), ("cells", FILL), ("split", COUNTER), ("trl", COUNTER)])
+def test_get_model_prints_definitions_that_z3_reads(engine, text, file):
+    result = hflz.solve(file(text.format(0) + "(check-sat) (get-model)"), backend=f"chc:{engine}")
+    opening, *commands, closing = result.explanation
+    assert (result.verdict, opening, closing) == ("sat", "(", ")")
+    assert sum("(define-fun " in each for each in commands) == text.count("declare-fun")
+    z3.parse_smt2_string(TREES + "".join(commands), ctx=z3.Context())
+
+
+def test_get_model_after_unsat_is_an_error(file):
+    result = hflz.solve(file(COUNTER.format(1) + "(check-sat) (get-model)"))
+    assert (result.verdict, result.report[0][:6]) == ("unsat", "(error")
