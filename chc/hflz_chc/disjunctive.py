@@ -23,8 +23,8 @@ class DisjunctiveClause(NamedTuple):
 
 
 def outline(clauses: Sequence[DisjunctiveClause]) -> ClauseSet:
-    """Queries with the same atoms and constraints. They mean something else, and serve what only reads the syntax."""
-    return ClauseSet.of(Clause((*each.body, *each.heads), each.constraint, None) for each in clauses)
+    """A Horn clause for each head. They are stronger, and serve what only reads the syntax."""
+    return ClauseSet.of(Clause(each.body, each.constraint, head) for each in clauses for head in each.heads or [None])
 
 
 def check(clauses: Sequence[DisjunctiveClause], model: Model, satisfiable: Oracle) -> ClauseSet:

@@ -1,11 +1,17 @@
-"""A conjunction of short lemmas for each predicate, repaired as implications come in. For Horn clauses only.
+"""A conjunction of short lemmas for each predicate, repaired as implications come in.
 
 A sample counts as reached if it is proved, if no cube of the language holds it without a reached one, or if reached
 samples imply it. A violated implication is repaired by a cube around a premise that is not reached; if there is none,
 its head is reached, and the cubes around that go. This is Houdini over all the lemmas of a language, stating only
 those that a query needs. When a query fails on reached samples, the language grows.
+
+Of several heads, one is picked to be reached. A failure may then be the fault of the picks, so others get their turn
+before the language grows.
 """
 
+from collections import Counter
+
+from hflz_chc.engines.ice.labels import Labels
 from hflz_chc.engines.ice.samples import Implication, Sample, Samples
 from hflz_chc.engines.ice.separation import Language, separating_cube
 from hflz_chc.engines.ice.table import MINED, PLAIN, SYNTHESISED, UNUSUAL, Cube, Table, members
@@ -34,17 +40,25 @@ class Cubes:
         self._fitted = dict.fromkeys(samples.of, 0)
         self._inseparable: list[Sample] = []
         self._pending: list[Implication] = []
-        self._read = self._dropped = 0
+        self._read = self._dropped = self._failures = 0
+        self._most_heads = 1
+        self._labels = Labels(samples)
+        self._picks: list[Sample] = []
+        self._blame: Counter[Sample] = Counter()
 
     def propose(self) -> dict[Table, list[Cube]]:
         implications, excluded = self._samples.implications, self._excluded
         self._pending, self._read = implications[self._read :], len(implications)
-        for table, proved in self._samples.proved.items():
+        self._most_heads = max([self._most_heads, *[len(each.heads) for each in self._pending]])
+        if self._most_heads > 1:
+            self._confirm_picks()
+        for table, proved in self._certain().items():
             excluded[table] = self._union(table)
             self._reach(table, proved)
             if (count := self._reached[table].bit_count()) > _GROWTH_BETWEEN_FITS * self._fitted[table]:
                 self._fitted[table] = count
-                table.fit(self._reached[table])
+                for samples in {self._reached[table], proved}:
+                    table.fit(samples)
         if self._dropped > _FEWEST_DROPS + sum(map(len, self._cubes.values())) // 2:
             self._clear()
         while self._pending:
@@ -52,6 +66,24 @@ class Cubes:
             if not any(excluded[s.table] & s.bit for s in body) and all(excluded[s.table] & s.bit for s in heads):
                 self._repair(implication)
         return self._cubes
+
+    def _certain(self) -> dict[Table, int]:
+        """The samples that follow from the facts and the picks."""
+        return self._labels.masks[True] if self._most_heads > 1 else self._samples.proved
+
+    def _confirm_picks(self) -> None:
+        """Withdraw those that the new implications rule out."""
+        self._labels.reset()
+        picks = self._picks
+        self._picks = [each for each in picks if self._labels.choose(each.table, each.bit, True)]
+        if len(self._picks) < len(picks):
+            self._retreat()
+
+    def _retreat(self) -> None:
+        self._inseparable = []
+        self._reached.update(self._certain())
+        self._fitted = dict.fromkeys(self._fitted, 0)
+        self._clear()
 
     def _clear(self) -> None:
         """Start again from the queries, to be rid of the cubes that only served dropped ones."""
@@ -67,10 +99,32 @@ class Cubes:
                 self._exclude(*min(options, key=lambda option: len(option[1])))
                 return
         self._inseparable += premises
-        for sample in (*premises, *implication.heads):
+        reached = implication.heads if len(implication.heads) < 2 else self._pick(implication.heads)
+        for sample in (*premises, *reached):
             self._reach(sample.table, sample.bit)
-        if not implication.heads:
+        if not reached:
+            self._fail()
+
+    def _pick(self, heads: tuple[Sample, ...]) -> tuple[Sample, ...]:
+        """The head that has had the least part in failures, unless the labels allow none."""
+        for head in sorted(heads, key=self._blame.__getitem__):
+            if self._labels.choose(head.table, head.bit, True):
+                self._picks.append(head)
+                for table, certain in self._certain().items():
+                    self._reach(table, certain)
+                return (head,)
+        return ()
+
+    def _fail(self) -> None:
+        self._failures += 1
+        if not self._picks or self._failures >= self._most_heads:
+            self._failures = 0
             self._enrich()
+        if self._picks:
+            self._blame.update(self._picks)
+            self._picks = []
+            self._labels.reset()
+        self._retreat()
 
     def _old_cube(self, sample: Sample) -> Cube | None:
         """The teachers already hold such a cube, and may have proofs about it."""
@@ -108,9 +162,6 @@ class Cubes:
             self._language = self._richer.pop(0)
         elif not any(self._separate_from_twin(sample) for sample in self._inseparable):
             self._language = self._language._replace(width=self._language.width + 1)
-        self._inseparable = []
-        self._reached.update(self._samples.proved)
-        self._clear()
 
     def _separate_from_twin(self, sample: Sample) -> bool:
         table = sample.table

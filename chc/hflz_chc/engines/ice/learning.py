@@ -1,6 +1,7 @@
 """The dialogue between the teachers and a learner."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from itertools import count
 from typing import Protocol
 
 from hflz_chc.clauses import ClauseSet
@@ -10,14 +11,17 @@ from hflz_chc.engines.ice import vocabulary
 from hflz_chc.engines.ice.cubes import Cubes
 from hflz_chc.engines.ice.labels import NoModel
 from hflz_chc.engines.ice.samples import Samples, trace
-from hflz_chc.engines.ice.table import Cube, Table
+from hflz_chc.engines.ice.table import Cube, Table, members
 from hflz_chc.engines.ice.teacher import Candidate, Counterexample, Lemma, Teacher
 from hflz_chc.engines.ice.tree import Trees
 from hflz_chc.evidence import Model, Trace, Undecided
 from hflz_chc.smt.context import Settings
-from hflz_chc.terms import BOOL, INT, QUANTIFIERS, TRUE, Predicate, Term, and_, subterms
+from hflz_chc.terms import BOOL, INT, QUANTIFIERS, TRUE, Predicate, Term, all_equal, and_, or_, subterms
 
 _ROUNDS_BETWEEN_READS = 25
+_EXPLORING_ROUND = 40
+_EXPLORED_STEPS = 8
+_EXPLORED_FROM = 12
 _EFFORT = 20_000_000
 _FOR_LINEAR_INTEGERS: Settings = {"arith.solver": 2, "relevancy": 0}
 """Z3's older simplex answers many small queries faster."""
@@ -41,7 +45,7 @@ def ice_lemmas(problem: ClauseSet, session: Session) -> Model | Trace:
 
 def ice_disjunctive(clauses: Sequence[DisjunctiveClause], seed: int) -> Model:
     """A definition of every predicate. Raises `NoModel` if the samples show that there is none."""
-    answer = _learn(clauses, Trees, seed, dict)
+    answer = _learn(clauses, Cubes, seed, dict)
     if isinstance(answer, Trace):
         raise NoModel
     return answer
@@ -65,7 +69,7 @@ def _learn(
     teachers = [Teacher(clause, settings) for clause in clauses]
     lemmas: dict[tuple[Table, Cube], Lemma] = {}
     known: dict[Predicate, Term] = {}
-    rounds = 0
+    numbers, rounds = count(), 0
     while samples.refutation is None:
         if rounds % _ROUNDS_BETWEEN_READS == 0 and (latest := invariants()) != known:
             known = latest
@@ -73,11 +77,15 @@ def _learn(
             for teacher in teachers:
                 teacher.assume(known)
         rounds += 1
+        if rounds == _EXPLORING_ROUND and all(len(clause.heads) <= 1 for clause in clauses):
+            _explore(samples, teachers, numbers)
+            if samples.refutation is not None:
+                break
         candidate = {}
         for table, cubes in learner.propose().items():
             for cube in cubes:
                 if (table, cube) not in lemmas:
-                    lemmas[table, cube] = Lemma(table.lemma(cube), len(lemmas))
+                    lemmas[table, cube] = Lemma(table.lemma(cube), next(numbers))
             candidate[table.predicate] = [lemmas[table, cube] for cube in cubes]
         found = _counterexamples(teachers, candidate, learner.incremental)
         if not found:
@@ -86,6 +94,19 @@ def _learn(
         if not any(new):
             raise Undecided("an atom has no definite value in a sample")
     return trace(samples.refutation)
+
+
+def _explore(samples: Samples, teachers: Sequence[Teacher], numbers: Iterator[int]) -> None:
+    """Run the clauses forwards, by proposing just the latest proved samples. A query far away yields few of those."""
+    rules = [teacher for teacher in teachers if len(teacher.clause.body) <= len(teacher.clause.heads) == 1]
+    for _ in range(_EXPLORED_STEPS):
+        candidate = {}
+        for table, proved in samples.proved.items():
+            latest = list(members(proved))[-_EXPLORED_FROM:]
+            points = [all_equal(table.params, table.ground(position).args) for position in latest]
+            candidate[table.predicate] = [Lemma(or_(points), next(numbers))]
+        for body, heads in _counterexamples(rules, candidate, only_one=False):
+            samples.add(body, heads)
 
 
 def _counterexamples(teachers: list[Teacher], candidate: Candidate, only_one: bool) -> list[Counterexample]:

@@ -33,6 +33,8 @@ def separating_cube(table: Table, sample: int, avoided: int, wanted: int, langua
         if cost <= language.ceiling and mask & avoided != avoided:
             literals.append(_Option(cost, (i,), mask))
     cube = _search(_Option(0, (), table.everything), literals, language.width, avoided, wanted)
+    if cube is None and language.width >= 2:
+        cube = _pair(literals, avoided, wanted)
     if cube is None and table.control:
         place = tuple(
             i if table.masks[i] & sample else ~i
@@ -57,7 +59,7 @@ def _search(start: _Option, literals: list[_Option], width: int, avoided: int, w
             if not left & mask
         ]
         if finished:
-            return max(finished, key=lambda option: _merit(option, wanted)).cube
+            return _best(finished, wanted)
         scored = [
             ((rest.bit_count() + 1) * (1 + _PENALTY * (spent + cost)), spent + cost, cube + literal, inside & mask)
             for spent, cube, inside in (beam if remaining else ())
@@ -72,6 +74,23 @@ def _search(start: _Option, literals: list[_Option], width: int, avoided: int, w
                 break
         beam = list(distinct.values())
     return None
+
+
+def _pair(literals: list[_Option], avoided: int, wanted: int) -> Cube | None:
+    """The beam can miss a pair. One of its literals must rule out half of the samples, which leaves few to try."""
+    half = avoided.bit_count() // 2
+    pairs = [
+        _Option(first.cost + cost, first.cube + literal, first.inside & mask)
+        for first in literals
+        if (left := first.inside & avoided).bit_count() <= half
+        for cost, literal, mask in literals
+        if not left & mask
+    ]
+    return _best(pairs, wanted) if pairs else None
+
+
+def _best(options: list[_Option], wanted: int) -> Cube:
+    return max(options, key=lambda option: _merit(option, wanted)).cube
 
 
 def _merit(option: _Option, wanted: int) -> float:

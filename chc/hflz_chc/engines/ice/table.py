@@ -182,8 +182,8 @@ class Table:
         equalities = [fact for fact in hull.facts() if fact.op == "="]
         if len(points) > len(self._integers) - len(equalities) + 2:
             for fact in equalities:
-                coefficients = linear((1, fact.args[0]))[0].values()
-                if len(coefficients) > 1 and sum(abs(each) for each in coefficients) <= _LARGEST_COEFFICIENT:
+                coefficients = [int(each) for each in linear((1, fact.args[0]))[0].values()]
+                if len(coefficients) > 1 and sum(map(abs, coefficients)) <= _LARGEST_COEFFICIENT:
                     self.admit(fact, UNUSUAL)
 
     def _form(self, coefficients: dict[Term, Number]) -> _Form:

@@ -38,18 +38,24 @@ class Trees:
 
     def _grow(self, table: Table) -> list[Cube]:
         labels, excluded = self._labels, []
+        # Generous trees are true wherever they can be. Either bias alone follows some chains of samples for ever.
+        generous = self._rounds % 2 == 0
         order = sorted(range(len(table.costs)), key=table.costs.__getitem__)
         stack: list[tuple[Cube, int]] = [((), table.everything)]
         while stack:
             path, here = stack.pop()
             if labels.choose(table, here, True):
                 continue
-            if labels.choose(table, here, False):
-                excluded.append(self._widen(table, path))
+            positive, negative = self._trial(table, here, True) if generous else (0, 0)
+            if not positive and labels.choose(table, here, False):
+                excluded.append(self._widen(table, path, generous))
                 continue
-            positive, negative = self._contrast(table, here)
+            if not positive:
+                positive, negative = labels.masks[True][table] & here, labels.masks[False][table] & here
+            if not (positive and negative):
+                positive, negative = self._trial(table, here, not negative)
             if len(path) <= _DEEPEST_FIT and self._rounds % _ROUNDS_BETWEEN_FITS == 0:
-                table.fit(positive)
+                table.fit(self._samples.proved[table] & here)
             order += range(len(order), len(table.masks))
             atom = self._best(table, order, positive, negative)
             if atom is None:
@@ -60,19 +66,19 @@ class Trees:
             stack += sorted(sides, key=lambda side: (side[1] & negative).bit_count() / side[1].bit_count())
         return list(dict.fromkeys(excluded))
 
-    def _widen(self, table: Table, path: Cube) -> Cube:
+    def _widen(self, table: Table, path: Cube, generous: bool) -> Cube:
         """Drop the tests that a false leaf does not need."""
+        if generous:
+            return shortened(path, lambda shorter: not table.inside(shorter) & ~self._labels.masks[False][table])
         return shortened(path, lambda shorter: self._labels.choose(table, table.inside(shorter), False))
 
-    def _contrast(self, table: Table, here: int) -> tuple[int, int]:
-        """Samples of either label. If one kind is missing, trial labels stand in."""
+    def _trial(self, table: Table, here: int, label: bool) -> tuple[int, int]:
+        """The true and the false samples, if as many as possible had `label`."""
         labels, mark = self._labels, self._labels.mark()
         true, false = labels.masks[True], labels.masks[False]
-        if not (true[table] & here and false[table] & here):
-            label = not false[table] & here
-            for position in members(here & ~true[table] & ~false[table]):
-                if not labels.choose(table, 1 << position, label):
-                    labels.choose(table, 1 << position, not label)
+        for position in members(here & ~true[table] & ~false[table]):
+            if not labels.choose(table, 1 << position, label):
+                labels.choose(table, 1 << position, not label)
         result = true[table] & here, false[table] & here
         labels.undo(mark)
         return result
