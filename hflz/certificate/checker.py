@@ -5,14 +5,14 @@ from functools import partial
 from typing import Any, NamedTuple
 
 from hflz.certificate.first_order import first_order_clauses
-from hflz.certificate.refinement import typing_clauses
+from hflz.certificate.refinement import disjunctive_typing_clauses, typing_clauses
 from hflz.certificate.refutation import Event, check_refutation
 from hflz.frontend import Goal, Witness
 from hflz.logic.system import System
 from hflz.passes.steps import Reduced
-from hflz_chc import certificate, codec
+from hflz_chc import certificate, codec, disjunctive
 from hflz_chc.clauses import ClauseSet
-from hflz_chc.evidence import ClauseEvidence, Rejected
+from hflz_chc.evidence import ClauseEvidence, Model, Rejected
 from hflz_chc.queries import Oracle, ask_z3
 from hflz_chc.source import InputError
 
@@ -69,12 +69,22 @@ def _check_clauses(clauses: ClauseSet, evidence: Evidence, oracle: Oracle) -> Ch
     return Checked(certificate.check(clauses, decoded, oracle), clauses=clauses, about_clauses=decoded)
 
 
+def _check_disjunctive_typing(system: System, evidence: Evidence, oracle: Oracle) -> Checked:
+    clauses = disjunctive_typing_clauses(system)
+    model = codec.decode(disjunctive.outline(clauses), evidence)
+    if not isinstance(model, Model):
+        raise Rejected("clauses with disjunctive heads take no evidence but a model")
+    return Checked(True, clauses=disjunctive.check(clauses, model, oracle), about_clauses=model)
+
+
 def _check_formula(goal: Goal, evidence: Evidence, oracle: Oracle) -> Checked:
     reduced = Reduced.of({view.name: view for view in goal.views()}[evidence["view"]])
     for step in evidence["steps"]:
         reduced = reduced.then(**step)
     if evidence["by"] == "unfolding":
         checked = Checked(False, events=check_refutation(reduced.system, evidence["moves"], oracle))
+    elif evidence["by"] == "disjunctive":
+        checked = _check_disjunctive_typing(reduced.system, evidence, oracle)
     else:
         translation = TRANSLATIONS[evidence["by"]]
         checked = _check_clauses(translation.clauses(reduced.system), evidence, oracle)

@@ -8,6 +8,9 @@ Sum n k    has the type    n:int → (r:int → o[Sum.2(n, r)]) → o[Sum(n)]
 
 A call must establish its refinement. A function, whether equation or argument, is checked assuming its own.
 The rules are incomplete, so clauses without a model refute nothing.
+
+One rule is optional, because its clause is not Horn: `A ∨ B` has the type `o[P ∨ Q]` if `A` has `o[P]` and `B` has
+`o[Q]`, for unknown predicates `P` and `Q` over the data in scope.
 """
 
 from collections.abc import Sequence
@@ -20,6 +23,7 @@ from hflz.logic.system import System
 from hflz.logic.types import PredicateType
 from hflz_chc import terms
 from hflz_chc.clauses import Clause, ClauseSet
+from hflz_chc.disjunctive import DisjunctiveClause
 from hflz_chc.evidence import Undecided
 from hflz_chc.terms import Names, Predicate, Sort, Term
 
@@ -71,16 +75,24 @@ def _template(name: str, type: PredicateType, outer: tuple[Sort, ...], names: Na
 
 def typing_clauses(system: System, summaries: bool) -> ClauseSet:
     """With `summaries`, what an equation promises its function arguments must hold without its own refinement."""
-    return _Typing(system, summaries).clauses
+    return _Typing(system, summaries, disjunctions=False).clauses
+
+
+def disjunctive_typing_clauses(system: System) -> list[DisjunctiveClause]:
+    """With the rule for a disjunction of calls."""
+    typing = _Typing(system, summaries=False, disjunctions=True)
+    return [*map(DisjunctiveClause.of, typing.clauses.clauses), *typing.choices]
 
 
 class _Typing:
-    def __init__(self, system: System, summaries: bool) -> None:
+    def __init__(self, system: System, summaries: bool, disjunctions: bool) -> None:
         if not all(each.greatest for each in system.equations):
             raise Undecided("the formula has a μ")
         self._predicate_names = Names(each.name for each in system.equations)
         self._templates = templates(system, self._predicate_names)
         self._clauses: list[Clause] = []
+        self._disjunctions = disjunctions
+        self.choices: list[DisjunctiveClause] = []
         self._promises: set[Predicate] = set()
         for each in system.equations:
             template = self._templates[each.name]
@@ -129,9 +141,18 @@ class _Typing:
             case f.Junction(True, operands):
                 for operand in operands:
                     self._holds(operand, env, args, context)
-            case f.Junction(False, (f.Atom(term), rest)):
+            case f.Junction(False, (f.Atom(term), *rest)):
                 guard = terms.not_(substitute_term(term, env))
-                self._holds(rest, env, args, context._replace(constraints=(*context.constraints, guard)))
+                self._holds(f.disj(rest), env, args, context._replace(constraints=(*context.constraints, guard)))
+            case f.Junction(False, operands) if self._disjunctions:
+                sorts = tuple(variable.sort for variable in context.scope)
+                cases = [
+                    terms.apply(Predicate(self._predicate_names.fresh("or.case"), sorts), context.scope)
+                    for _ in operands
+                ]
+                self.choices.append(DisjunctiveClause(context.atoms, terms.and_(context.constraints), tuple(cases)))
+                for operand, case in zip(operands, cases, strict=True):
+                    self._holds(operand, env, args, context._replace(atoms=(*context.atoms, case)))
             case f.Quantifier(True, variable, body):
                 fresh = self._names.variable(variable.name, variable.sort)
                 self._holds(body, {**env, variable: fresh}, args, context._replace(scope=(*context.scope, fresh)))

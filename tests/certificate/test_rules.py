@@ -6,13 +6,16 @@ from random import Random
 import pytest
 
 import hflz
-from hflz.backends.clausal import typable_shape
+from hflz.backends.clausal import REFINEMENT, typable_shape
 from hflz.backends.unfolding import refute
 from hflz.certificate.checker import TRANSLATIONS, about_formula, check
+from hflz.certificate.refinement import disjunctive_typing_clauses
 from hflz.certificate.refutation import check_refutation
+from hflz.explanation import explain
 from hflz.loading import FormulaGoal
 from hflz.logic.evaluate import evaluate
 from hflz.passes.steps import Reduced
+from hflz_chc.engines.engine import Session
 from hflz_chc.evidence import Model, Rejected, Undecided
 from hflz_chc.smt.fixedpoint import run_spacer
 from hflz_chc.source import InputError
@@ -34,6 +37,44 @@ def test_clauses_have_a_model_only_if_the_formula_is_valid(name, deep):
             outcomes.append(satisfiable)
     assert outcomes.count(True) >= 15
     assert outcomes.count(False) >= 15
+
+
+def plain(system):
+    goal = FormulaGoal(system)
+    return goal, Reduced.of(goal.views()[0])
+
+
+def test_a_typing_with_disjunctions_exists_only_if_the_formula_is_valid(deep):
+    rng, outcomes = Random(3), []
+    while len(outcomes) < 60:
+        goal, reduced = plain(random_system(rng, order=rng.choice([1, 2, 3]), least=False))
+        if any(len(clause.heads) > 1 for clause in disjunctive_typing_clauses(reduced.system)):
+            try:
+                outcomes.append(check(goal, REFINEMENT.solve(reduced, "ice-disjunctive", Session())).holds)
+                assert evaluate(reduced.system)
+            except Undecided:
+                outcomes.append(False)
+    assert outcomes.count(True) >= 15
+    assert outcomes.count(False) >= 15
+
+
+EITHER = "%HES S =v ∀x. Up x \\/ Down x. Up x =v x >= {} /\\ Up (x + 1). Down x =v x < 0 /\\ Down (x - 1)."
+
+
+def test_a_typing_with_disjunctions_is_explained_and_fits_no_other_formula(deep):
+    goal, reduced = plain(hflz.parse(EITHER.format(0)))
+    evidence = REFINEMENT.solve(reduced, "ice-disjunctive", Session())
+    assert "  Up : x:int -> o[x >= 0]" in explain(goal, check(goal, evidence))
+    with pytest.raises(Rejected):
+        check(plain(hflz.parse(EITHER.format(1)))[0], evidence)
+    for damaged in {"model": {}}, {"derivation": []}, {"model": dict.fromkeys(evidence["model"], "true")}:
+        with pytest.raises(Rejected):
+            check(goal, about_formula(reduced, "disjunctive", damaged))
+
+
+def test_the_disjunctive_engine_leaves_horn_formulas_to_the_others():
+    with pytest.raises(Undecided, match="no disjunction"):
+        REFINEMENT.solve(plain(hflz.parse("%HES S =v F 0. F x =v x < 0 \\/ F x."))[1], "ice-disjunctive", Session())
 
 
 def test_invalid_formulas_are_refuted_and_valid_ones_are_not(deep):
