@@ -1,0 +1,37 @@
+"""The back end `pure`: a decision procedure for formulas without data. docs/pure.md describes the method."""
+
+from typing import Any
+
+from hflz.backends.pure.extraction import extract
+from hflz.backends.pure.plan import Plan
+from hflz.backends.pure.reading import describe, unfolding
+from hflz.backends.pure.saturation import saturate
+from hflz.certificate.pure.program import Program
+from hflz.certificate.pure.strategy import Strategy
+from hflz.certificate.refutation import Move
+from hflz.logic.dual import dual
+from hflz.logic.system import System
+from hflz_chc.evidence import Undecided
+
+__all__ = ["counterexample", "decide", "describe"]
+
+
+def decide(system: System, side: str = "formula") -> tuple[bool, dict[str, Any]]:
+    """Whether a pure system is valid, and a winning strategy: for the system if so, and else for its dual.
+
+    `side` says whether to saturate the "formula" or its "dual". Either gives both verdicts. It is ignored if all
+    recursion is of one kind, since the side that has only least fixpoints is then the better one.
+    """
+    plan = Plan(Program(system))
+    kinds = {block.greatest for block in plan.blocks.values()}
+    flipped = kinds.pop() if len(kinds) == 1 else {"formula": False, "dual": True}[side]
+    goal = saturate(plan, flipped)
+    return bool(goal.value & 1) != flipped, extract(plan, goal)
+
+
+def counterexample(system: System) -> list[Move]:
+    """A refuting unfolding of a pure ν-formula without modalities. Raises `Undecided` if it is valid, or for a long one."""
+    valid, data = decide(system)
+    if valid:
+        raise Undecided("the formula is valid")
+    return unfolding(Strategy(Program(dual(system)), data))

@@ -1,0 +1,98 @@
+"""Nested iteration, for a component that holds a greatest fixpoint.
+
+A block is iterated in rounds over the calls that are asked for, and the blocks inside it start afresh in each round.
+The domains must not grow meanwhile, since that raises values which a greatest fixpoint has already lowered.
+"""
+
+from collections.abc import Callable
+
+from hflz.backends.pure.evaluation import Evaluator, Read
+from hflz.backends.pure.facts import Cell, Fact, Key
+from hflz.backends.pure.plan import Block
+from hflz.backends.pure.tables import Domain
+
+
+class _Round:
+    """`unfinished` tells, for each call that is still to be evaluated, whether its old value has been used."""
+
+    def __init__(self, cells: dict[Key, Cell]) -> None:
+        self.cells = cells
+        self.seen: dict[Key, Cell] = {}
+        self.unfinished: dict[Key, bool] = {}
+        self.postponed: list[Cell] = []
+        self.closures: dict[Key, Fact] = {}
+        self.inner: dict[Key, Fact] = {}
+        self.stable = True
+
+
+class Component:
+    """Gets the calls of lower components from `outside`, and reports each domain that it relies on to `watch`."""
+
+    def __init__(self, evaluator: Evaluator, rank: int, outside: Read, watch: Callable[[Domain], None]) -> None:
+        self._evaluator, self._plan, self._rank = evaluator, evaluator.plan, rank
+        self._outside, self._watch = outside, watch
+        self._rounds: dict[Block, _Round] = {}
+        self._running: list[_Round] = []
+        self.solved: dict[Key, Fact] = {}
+
+    def read(self, key: Key) -> Fact:
+        number, args, domain = key
+        if self._plan.rank[number] != self._rank:
+            return self._outside(key)
+        if domain is not None:
+            closures = self._running[-1].closures
+            if key not in closures:
+                self._watch(domain)
+                cell = Cell(key, None)
+                table, facts = self._evaluator.tabulate(number, args, domain, self.read)
+                cell.replace(table, facts)
+                closures[key] = cell.fact
+            return closures[key]
+        solved = self.solved
+        for block in self._plan.blocks[number].path:
+            if key in solved:
+                return solved[key]
+            if block not in self._rounds:
+                self._iterate(block, key, solved)
+                return solved[key]
+            solved = self._rounds[block].inner
+        return self._approximation(block, key)
+
+    def _iterate(self, block: Block, key: Key, solved: dict[Key, Fact]) -> None:
+        cells: dict[Key, Cell] = {}
+        while True:
+            current = self._rounds[block] = _Round(cells)
+            self._running.append(current)
+            self.read(key)
+            while current.postponed:
+                self._update(current, current.postponed.pop())
+            self._running.pop()
+            if current.stable:
+                break
+        del self._rounds[block]
+        solved.update(current.inner)
+        solved.update({each: cell.fact for each, cell in current.seen.items()})
+
+    def _approximation(self, block: Block, key: Key) -> Fact:
+        current = self._rounds[block]
+        cell = current.seen.get(key)
+        if cell is None:
+            cell = current.cells.get(key)
+            if cell is None:
+                greatest = block.greatest != self._evaluator.dual
+                cell = current.cells[key] = Cell(key, self._plan.program.states.all if greatest else 0, greatest)
+            current.seen[key] = cell
+            current.unfinished[key] = False
+            # An inner iteration needs the outer values to hold still.
+            if current is self._running[-1]:
+                self._update(current, cell)
+            else:
+                current.postponed.append(cell)
+        if key in current.unfinished:
+            current.unfinished[key] = True
+        return cell.fact
+
+    def _update(self, current: _Round, cell: Cell) -> None:
+        states, frame = self._evaluator.evaluate(cell.key, self.read)
+        if cell.advance(states, frame) & current.unfinished.pop(cell.key):
+            current.stable = False

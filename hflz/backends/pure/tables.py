@@ -1,0 +1,101 @@
+"""The values of the search: a set of states for a proposition, and a `Table` for a function.
+
+A table is an intersection type. It has rows only for the points, that is the tuples of arguments, at which some
+function of its `Domain` was needed, and only where the rows at earlier and smaller points do not already say as much.
+So most tables stay the same object when their domain grows, and what was computed from them stays good.
+"""
+
+from collections.abc import Iterable
+from typing import Any
+
+Value = Any
+"""A bit set of states, or a `Table`."""
+Point = tuple[Value, ...]
+
+
+class Domain:
+    """The points of functions that may meet in one parameter. Those functions are tabulated at the first `size`."""
+
+    __slots__ = ("_below", "_columns", "_grown", "_tables", "points", "positions", "readers", "size")
+
+    def __init__(self, grown: list["Domain"]) -> None:
+        self.points: list[Point] = []
+        self.positions: dict[Point, int] = {}
+        self.size = 0
+        self.readers: dict[Any, None] = {}
+        self._grown = grown
+        self._below: list[int] = []
+        self._columns: list[dict[Value, int]] = []
+        self._tables: dict[tuple[tuple[int, int], ...], Table] = {}
+
+    def _add(self, point: Point) -> int:
+        position = self.positions[point] = len(self.points)
+        self.points.append(point)
+        if position == self.size:
+            self._grown.append(self)
+        if not position:
+            self._columns = [{} for _ in point]
+        below = (2 << position) - 1
+        for value, column in zip(point, self._columns, strict=True):
+            column[value] = column.get(value, 0) | 1 << position
+            for other, where in column.items():
+                if where & below and (other & ~value if type(value) is int else not other.at_most(value)):
+                    below &= ~where
+        self._below.append(below)
+        return position
+
+    def implied(self, rows: Iterable[tuple[int, int]], point: Point) -> int:
+        """The states that the rows give at a point, which is in the domain from now on."""
+        position = self.positions.get(point)
+        below = self._below[self._add(point) if position is None else position]
+        states = 0
+        for row, result in rows:
+            if below >> row & 1:
+                states |= result
+        return states
+
+    def table(self, results: Iterable[int]) -> "Table":
+        """The table with these results at the first points."""
+        rows: list[tuple[int, int]] = []
+        where: dict[int, int] = {}
+        for position, new in enumerate(results):
+            if new:
+                below = self._below[position]
+                for states, positions in where.items():
+                    if positions & below:
+                        new &= ~states
+                if new:
+                    rows.append((position, new))
+                    where[new] = where.get(new, 0) | 1 << position
+        key = tuple(rows)
+        if key not in self._tables:
+            self._tables[key] = Table(self, key)
+        return self._tables[key]
+
+
+class Table:
+    """A row is the position of a point, and states in which the function holds there and at all greater points."""
+
+    __slots__ = ("_at_most", "_results", "domain", "rows")
+
+    def __init__(self, domain: Domain, rows: tuple[tuple[int, int], ...]) -> None:
+        self.domain, self.rows = domain, rows
+        self._results: dict[Point, int] = {}
+        self._at_most = {self: True}
+
+    def at(self, point: Point) -> int:
+        states = self._results.get(point)
+        if states is None:
+            states = self._results[point] = self.domain.implied(self.rows, point)
+        return states
+
+    def at_most(self, other: "Table") -> bool:
+        known = self._at_most.get(other)
+        if known is None:
+            known = True
+            for position, states in self.rows:
+                if states & ~other.at(self.domain.points[position]):
+                    known = False
+                    break
+            self._at_most[other] = known
+        return known
