@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 
+from hflz.backends import abstraction, pure
 from hflz.certificate.checker import Checked
 from hflz.certificate.refinement import Template, templates
 from hflz.certificate.refutation import Event
@@ -24,18 +25,23 @@ def explain(goal: Goal, checked: Checked) -> Sequence[str]:
         assert evidence is not None
         return goal.explain(evidence)
     if goal.wants_explanation and checked.holds:
-        return [
-            goal.no_explanation
-        ]  # The input asks in its own language, in which a proof of the formula is no answer.
+        # The input asks in its own language, in which a proof of the formula is no answer.
+        return [goal.no_explanation]
+    system, by = checked.reduced.system, checked.evidence["by"]
+    if by == "pure":
+        side = "formula" if checked.holds else "dual of the formula"
+        return [f"The {side} has a winning strategy:", *pure.describe(system, checked.evidence["strategy"])]
     lines = list(_formula(checked.reduced))
-    if checked.clauses is None:
+    if checked.abstraction is not None:
+        lines += abstraction.describe(system, checked.evidence, checked.abstraction)
+    elif checked.clauses is None:
         lines += ["It is false along this unfolding:", *_abridged([_event(event) for event in checked.events])]
     elif isinstance(checked.about_clauses, Derivation):
         lines += ["It is false because these calls are, innermost first:"]
         lines += _abridged(_false_calls(checked.clauses, checked.about_clauses))
     elif isinstance(checked.about_clauses, Model):
         definitions = complete(checked.clauses, checked.about_clauses)
-        lines += _types(checked.reduced.system, definitions, failures=checked.by == "chc")
+        lines += _types(system, definitions, failures=by == "chc")
     elif checked.about_clauses is not None:
         lines += ["It is valid because its Horn clauses are satisfiable."]
         lines += path_proof_lines(checked.about_clauses, _shown)

@@ -5,6 +5,7 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from hflz.logic.system import System
+from hflz.syntax.hints import Hints
 from hflz_chc.clauses import ClauseSet
 from hflz_chc.evidence import ClauseEvidence, Rejected, Undecided
 from hflz_chc.source import Source
@@ -15,13 +16,14 @@ class View(NamedTuple):
     """A formula that stands for a goal, and the verdicts that carry over from it.
 
     `proves`: if it is valid, the goal holds. `refutes`: if it is invalid, the goal fails. A view that does not
-    refute may still lead to a witness, through `Goal.witness_from`.
+    refute may still lead to a witness, through `Goal.witness_from`. `hints` are never trusted.
     """
 
     name: str
     system: System
     proves: bool
     refutes: bool
+    hints: Hints = Hints()
 
 
 class Witness(NamedTuple):

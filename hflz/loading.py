@@ -7,15 +7,16 @@ from hflz.frontend import Frontend, Goal, View
 from hflz.logic.system import System
 from hflz.plugins import registered
 from hflz.syntax.dialect import dialect_of
+from hflz.syntax.hints import Hints, read_hints
 from hflz_chc.source import InputError, Source
 
 DIALECTS = ("hes", "homusat", "muclp")
 
 
 class FormulaGoal(Goal):
-    def __init__(self, system: System) -> None:
+    def __init__(self, system: System, hints: Hints | None = None) -> None:
         self.verdicts, self.question = ("valid", "invalid"), {}
-        self._view = View("formula", system, proves=True, refutes=True)
+        self._view = View("formula", system, proves=True, refutes=True, hints=hints or Hints())
 
     def views(self) -> Sequence[View]:
         return [self._view]
@@ -25,7 +26,7 @@ def _formula_frontend(dialect: str) -> Frontend:
     def load(source: Source, options: Mapping[str, str]) -> Goal:
         from hflz.syntax.reader import read_system
 
-        return FormulaGoal(read_system(source, dialect))
+        return FormulaGoal(read_system(source, dialect), read_hints(source))
 
     return Frontend(dialect, "solve", (), lambda text: False, load)
 

@@ -10,8 +10,7 @@ from itertools import count
 from random import Random
 from typing import Any, NamedTuple
 
-from hflz.backends.backend import Insufficient
-from hflz.certificate.refutation import Move
+from hflz.backends.backend import Insufficient, Refutation
 from hflz.logic import formulas as f
 from hflz.logic.machine import Closure, head_form
 from hflz.logic.system import System
@@ -27,13 +26,6 @@ _Stack = tuple[Any, "_Stack"] | None
 _CALLS_PER_TURN = 64
 _CHECKS_PER_SOLVER = 300
 _EFFORT = 500_000
-
-
-class Refutation(NamedTuple):
-    """`values` are those of the moves that answer a ∀."""
-
-    moves: list[Move]
-    values: list[Term]
 
 
 class _Path(NamedTuple):

@@ -2,9 +2,11 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from functools import partial
+from types import MappingProxyType
 from typing import Any, NamedTuple
 
 from hflz.certificate.first_order import first_order_clauses
+from hflz.certificate.pure import check_pure
 from hflz.certificate.refinement import disjunctive_typing_clauses, typing_clauses
 from hflz.certificate.refutation import Event, check_refutation
 from hflz.frontend import Goal, Witness
@@ -39,7 +41,8 @@ class Checked(NamedTuple):
     holds: bool
     witness: Witness | None = None
     reduced: Reduced | None = None
-    by: str = ""
+    evidence: Evidence = MappingProxyType({})
+    abstraction: System | None = None
     events: Sequence[Event] = ()
     clauses: ClauseSet | None = None
     about_clauses: ClauseEvidence | None = None
@@ -77,23 +80,36 @@ def _check_disjunctive_typing(system: System, evidence: Evidence, oracle: Oracle
     return Checked(True, clauses=disjunctive.check(clauses, model, oracle), about_clauses=model)
 
 
+def _check_system(system: System, evidence: Evidence, oracle: Oracle) -> Checked:
+    """Here `holds` is whether the system is valid."""
+    match evidence["by"]:
+        case "unfolding":
+            return Checked(False, events=check_refutation(system, evidence["moves"], oracle))
+        case "disjunctive":
+            return _check_disjunctive_typing(system, evidence, oracle)
+        case "pure":
+            check_pure(system, evidence["strategy"])
+            return Checked(True)
+        case "abstraction":
+            from hflz.certificate.abstraction import check_abstraction
+
+            return Checked(True, abstraction=check_abstraction(system, evidence, oracle))
+    translation = TRANSLATIONS[evidence["by"]]
+    checked = _check_clauses(translation.clauses(system), evidence, oracle)
+    if not checked.holds and not translation.exact:
+        raise Rejected("a formula without a typing may still be valid")
+    return checked
+
+
 def _check_formula(goal: Goal, evidence: Evidence, oracle: Oracle) -> Checked:
     reduced = Reduced.of({view.name: view for view in goal.views()}[evidence["view"]])
     for step in evidence["steps"]:
         reduced = reduced.then(**step)
-    if evidence["by"] == "unfolding":
-        checked = Checked(False, events=check_refutation(reduced.system, evidence["moves"], oracle))
-    elif evidence["by"] == "disjunctive":
-        checked = _check_disjunctive_typing(reduced.system, evidence, oracle)
-    else:
-        translation = TRANSLATIONS[evidence["by"]]
-        checked = _check_clauses(translation.clauses(reduced.system), evidence, oracle)
-        if not checked.holds and not translation.exact:
-            raise Rejected("a formula without a typing may still be valid")
+    checked = _check_system(reduced.system, evidence, oracle)
     holds = reduced.if_valid if checked.holds else reduced.if_invalid
     if holds is None:
         raise Rejected("the steps do not carry this result back to the problem")
-    return checked._replace(holds=holds, reduced=reduced, by=evidence["by"])
+    return checked._replace(holds=holds, reduced=reduced, evidence=evidence)
 
 
 def about_formula(reduced: Reduced, by: str, details: Evidence) -> Evidence:

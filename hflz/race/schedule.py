@@ -4,16 +4,16 @@ from collections.abc import Callable, Iterator, Sequence
 from functools import cache, partial
 from typing import NamedTuple
 
-from hflz.backends import clausal
 from hflz.backends.backend import Backend, Insufficient
-from hflz.backends.unfolding import refute
+from hflz.backends.catalog import BUILT_IN, named, plug_ins
 from hflz.certificate import checker
 from hflz.certificate.checker import Evidence
+from hflz.certificate.pure import is_pure
 from hflz.frontend import Goal, Search, View
 from hflz.passes.quantifiers import existentials
 from hflz.passes.steps import Reduced
-from hflz.plugins import registered
-from hflz.race.tables import CLAUSES, LIVENESS, SAFETY, SPARE_CLAUSES, Row, features
+from hflz.race import tables
+from hflz.race.tables import Row
 from hflz.tactics.approximate import approximations, has_least
 from hflz.tactics.simplify import simplify
 from hflz_chc import solving
@@ -29,55 +29,50 @@ class Strategy(NamedTuple):
     run: Callable[[Session], Evidence]
 
 
-_BACKENDS = {each.name: each for each in (clausal.CHC, clausal.REFINEMENT)}
-
-
-@cache
-def _plugins() -> dict[str, Backend]:
-    return {backend.name: backend for backend in registered("hflz.backends")}
+_Choice = tuple[str, str]
+"""A back end, and an engine or the empty string."""
 
 
 def strategies(goal: Goal, wanted: Sequence[str], cores: int) -> Iterator[Strategy]:
     """`wanted` holds `NAME` or `NAME:ENGINE`; none means all. Shared work waits until a strategy needs it."""
-    choices = [_choice(each, goal) for each in wanted]
-    for search in goal.searches():
-        if not choices or (search.name, "") in choices:
+    searches = {search.name: search for search in goal.searches()}
+    choices = [_choice(each, list(searches)) for each in wanted]
+    for search in searches.values():
+        if not wanted or (search.name, "") in choices:
             yield Strategy(search.name, search.weight, partial(_search, search))
-    clauses = goal.clauses()
-    if clauses is not None:
-        for row in _chosen(_clause_rows(clauses, cores), choices, ["chc"]):
+    choices = [choice for choice in choices if choice[0] not in searches]
+    if (clauses := goal.clauses()) is not None:
+        table = _clause_rows(clauses, cores)
+        for row in _chosen(table, [each for each in choices if each[0] == "chc"]) if wanted else table:
             solving.prepare(clauses, row.engine)
             yield Strategy(row.name, row.weight, partial(_solve_clauses, clauses, row))
-    on_formula = [*["chc"] * (clauses is None), *(set(_BACKENDS) - {"chc"}), "unfolding"]
-    if clauses is None or any(name in on_formula for name, _ in choices):
+        choices = [choice for choice in choices if choice[0] != "chc"]
+    if choices or (not wanted and clauses is None):
         for view in goal.views():
-            table = LIVENESS if has_least(_side(view, "formula").system) else SAFETY
-            yield from _on_view(goal, view, _chosen(table, choices, on_formula))
-    if rows := _chosen([Row(name, each.engines[0], 1) for name, each in _plugins().items()], choices, list(_plugins())):
+            table = _formula_rows(view, choices)
+            yield from _on_view(goal, view, _chosen(table, choices) if wanted else table)
+    if not wanted and plug_ins():
         for view in goal.views():
-            yield from _on_view(goal, view, rows)
+            yield from _on_view(goal, view, _chosen([], [(name, "") for name in plug_ins()]))
 
 
-def _choice(text: str, goal: Goal) -> tuple[str, str]:
+def _choice(text: str, searches: Sequence[str]) -> _Choice:
     name, _, engine = text.partition(":")
-    engines = {"unfolding": ("",), **{search.name: ("",) for search in goal.searches()}}
-    known = {**engines, **{each.name: each.engines for each in (*_BACKENDS.values(), *_plugins().values())}}
-    if name not in known:
-        raise InputError(f"there is no back end '{name}'; choose from {', '.join(sorted(known))}")
-    if engine and engine not in known[name]:
-        raise InputError(f"the back end {name} has no engine '{engine}'; it has {', '.join(known[name]) or 'none'}")
+    if name not in (*searches, *BUILT_IN) and name not in plug_ins():
+        known = ", ".join(sorted([*searches, *BUILT_IN, *plug_ins()]))
+        raise InputError(f"there is no back end '{name}'; choose from {known}")
+    engines = () if name in searches else named(name).engines
+    if engine and engine not in engines:
+        raise InputError(f"the back end {name} has no engine '{engine}'; it has {', '.join(engines) or 'none'}")
     return name, engine
 
 
-def _chosen(table: Sequence[Row], choices: Sequence[tuple[str, str]], backends: Sequence[str]) -> list[Row]:
-    if not choices:
-        return list(table)
-    rows = [
-        row._replace(engine=engine or row.engine, seed=0 if engine else row.seed)
-        for name, engine in choices
-        if name in backends
-        for row in [each for each in table if each.backend == name] or [Row(name, "spacer-global", 1)]
-    ]
+def _chosen(table: Sequence[Row], choices: Sequence[_Choice]) -> list[Row]:
+    rows = []
+    for name, engine in choices:
+        listed = [row for row in table if row.backend == name] or [Row(name, named(name).engines[0], 1)]
+        listed += [row for row in tables.ON_REQUEST if row.backend == name]
+        rows += [row._replace(engine=engine, seed=0) if engine else row for row in listed]
     return _distinct(rows)
 
 
@@ -89,9 +84,16 @@ def _distinct(rows: Sequence[Row]) -> list[Row]:
 
 
 def _clause_rows(clauses: ClauseSet, cores: int) -> list[Row]:
-    shape = features(solving.prepare(clauses, CLAUSES[0].engine).problem)
-    rows = _distinct([row for row in CLAUSES if shape.issuperset(row.needs.split())])
-    return _distinct([*rows, *SPARE_CLAUSES])[: max(len(rows), cores)]
+    shape = tables.features(solving.prepare(clauses, tables.CLAUSES[0].engine).problem)
+    rows = _distinct([row for row in tables.CLAUSES if shape.issuperset(row.needs.split())])
+    return _distinct([*rows, *tables.SPARE_CLAUSES])[: max(len(rows), cores)]
+
+
+def _formula_rows(view: View, choices: Sequence[_Choice]) -> list[Row]:
+    """A pure formula is left as it is, unless other back ends are asked for."""
+    if view.refutes and is_pure(view.system) and all(name == "pure" for name, _ in choices):
+        return tables.PURE[: len({each.greatest for each in view.system.equations}) or 1]
+    return tables.LIVENESS if has_least(_side(view, "formula").system) else tables.SAFETY
 
 
 @cache
@@ -102,17 +104,21 @@ def _side(view: View, side: str) -> Reduced:
 
 
 def _on_view(goal: Goal, view: View, rows: Sequence[Row]) -> Iterator[Strategy]:
+    """Leaves out the rows whose answer could not carry over."""
     for row in rows:
-        if row.backend == "unfolding" and not view.refutes and row.side == "formula":
-            yield Strategy(row.name, row.weight, partial(_find_witness, goal, view))
+        backend = named(row.backend)
+        if row.side == "inputs":
+            if not view.refutes:
+                yield Strategy(row.name, row.weight, partial(_find_witness, goal, view, backend))
             continue
-        reduced = _side(view, row.side)
-        exact = not has_least(reduced.system) and not existentials(reduced.system)
-        if row.backend == "unfolding":
+        reduced = Reduced.of(view) if row.backend == "pure" else _side(view, row.side)
+        if backend.takes_any:
             if reduced.if_invalid is not None:
-                yield Strategy(row.name, row.weight, partial(_unfold, reduced))
-        elif (reduced.if_valid is not None or (exact and reduced.if_invalid is not None)) and not (exact and row.rung):
-            yield Strategy(row.name, row.weight, partial(_climb, reduced, row))
+                yield Strategy(row.name, row.weight, partial(backend.solve, reduced, row.engine))
+            continue
+        exact = not has_least(reduced.system) and not existentials(reduced.system)
+        if (reduced.if_valid is not None or (exact and reduced.if_invalid is not None)) and not (exact and row.rung):
+            yield Strategy(row.name, row.weight, partial(_climb, reduced, backend, row))
 
 
 def _search(search: Search, session: Session) -> Evidence:
@@ -124,17 +130,13 @@ def _solve_clauses(clauses: ClauseSet, row: Row, session: Session) -> Evidence:
     return checker.about_clauses(clauses, solving.solve(clauses, row.engine, session))
 
 
-def _find_witness(goal: Goal, view: View, session: Session) -> Evidence:
+def _find_witness(goal: Goal, view: View, backend: Backend, session: Session) -> Evidence:
     """Works on the formula as it was translated, where the ∀s still stand for the inputs."""
-    return checker.about_witness(goal.witness_from(view, refute(view.system, session.seed).values))
+    assert backend.refute is not None
+    return checker.about_witness(goal.witness_from(view, backend.refute(view.system, session.seed).values))
 
 
-def _unfold(reduced: Reduced, session: Session) -> Evidence:
-    return checker.about_formula(reduced, "unfolding", {"moves": refute(reduced.system, session.seed).moves})
-
-
-def _climb(reduced: Reduced, row: Row, session: Session) -> Evidence:
-    backend = _BACKENDS.get(row.backend) or _plugins()[row.backend]
+def _climb(reduced: Reduced, backend: Backend, row: Row, session: Session) -> Evidence:
     failure = Undecided("there is no approximation to try")
     for approximation in approximations(reduced, row.rung):
         try:

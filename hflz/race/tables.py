@@ -7,8 +7,9 @@ from hflz_chc.terms import BOOL, INT
 
 
 class Row(NamedTuple):
-    """`side` is the `formula`, its `dual`, or the formula `relaxed` to ν. `rung` is the first approximation to try.
+    """`side` is the `formula`, its `dual`, the formula `relaxed` to ν, or a program's `inputs`.
 
+    `rung` is the first approximation to try.
     A row for clauses is used if the problem has every feature that it `needs`. `seed` is added to the user's.
     """
 
@@ -60,10 +61,13 @@ SPARE_CLAUSES = [
 SAFETY = [
     Row("refinement", "spacer-global", 1),
     Row("unfolding", "", 0.4),
+    Row("unfolding", "", 0.4, "inputs"),
     Row("chc", "spacer-global", 0.7),
     Row("refinement", "guess", 0.7),
     Row("refinement", "summaries", 0.5),
-    Row("refinement", "spacer-informed", 0.5),
+    Row("abstraction", "specialised", 0.5),
+    Row("refinement", "ice-disjunctive", 0.5),
+    Row("refinement", "spacer-informed", 0.4),
     Row("chc", "spacer-global", 0.3, "dual"),
     Row("refinement", "spacer-global", 0.2, "dual"),
 ]
@@ -80,4 +84,16 @@ LIVENESS = [
     Row("chc", "spacer", 0.4, rung=2),
     Row("chc", "spacer", 0.4, "dual", rung=2),
     Row("chc", "spacer", 0.2, "relaxed"),
+    Row("abstraction", "specialised", 0.2),
+    Row("abstraction", "specialised", 0.2, "dual"),
 ]
+
+PURE = [Row("pure", "formula", 1), Row("pure", "dual", 1)]
+"""The second row differs from the first only if both μ and ν occur."""
+
+ON_REQUEST = [
+    Row("abstraction", "guards", 0.5),
+    Row("abstraction", "plain", 0.3),
+    Row("abstraction", "specialised", 0.5, "inputs"),
+]
+"""These join only when `--backend` names their back end."""

@@ -1,0 +1,59 @@
+"""The back ends by name. The larger ones are imported only by a worker that runs them."""
+
+from functools import cache
+
+from hflz.backends import clausal, unfolding
+from hflz.backends.backend import Backend, Refutation
+from hflz.certificate.checker import Evidence, about_formula
+from hflz.certificate.pure import is_pure
+from hflz.logic.system import System
+from hflz.passes.steps import Reduced
+from hflz.plugins import registered
+from hflz_chc.engines.engine import Session
+from hflz_chc.evidence import Undecided
+
+
+def _unfolding(reduced: Reduced, engine: str, session: Session) -> Evidence:
+    return about_formula(reduced, "unfolding", {"moves": unfolding.refute(reduced.system, session.seed).moves})
+
+
+def _pure(reduced: Reduced, engine: str, session: Session) -> Evidence:
+    from hflz.backends.pure import decide
+
+    if not is_pure(reduced.system):
+        raise Undecided("the formula has data, so it is not pure")
+    valid, strategy = decide(reduced.system, engine)
+    return about_formula(reduced if valid else reduced.then("dual"), "pure", {"strategy": strategy})
+
+
+def _abstraction(reduced: Reduced, engine: str, session: Session) -> Evidence:
+    from hflz.backends.abstraction import solve
+
+    return solve(reduced, engine, session)
+
+
+def _refute_by_abstraction(system: System, seed: int) -> Refutation:
+    from hflz.backends.abstraction import refute
+
+    return refute(system, seed)
+
+
+BUILT_IN = {
+    each.name: each
+    for each in (
+        clausal.CHC,
+        clausal.REFINEMENT,
+        Backend("abstraction", _abstraction, ("specialised", "guards", "plain"), refute=_refute_by_abstraction),
+        Backend("unfolding", _unfolding, takes_any=True, refute=unfolding.refute),
+        Backend("pure", _pure, ("formula", "dual"), takes_any=True),
+    )
+}
+
+
+@cache
+def plug_ins() -> dict[str, Backend]:
+    return {backend.name: backend for backend in registered("hflz.backends")}
+
+
+def named(name: str) -> Backend:
+    return BUILT_IN.get(name) or plug_ins()[name]
