@@ -27,6 +27,9 @@ from hflz_chc.disjunctive import DisjunctiveClause
 from hflz_chc.evidence import Undecided
 from hflz_chc.terms import Names, Predicate, Sort, Term
 
+_WIDEST = 6
+"""How many atoms a context may gather. Certificates depend on this value."""
+
 
 class Template(NamedTuple):
     """`predicate` takes the data in scope outside the type, and then the data among `params`."""
@@ -116,8 +119,21 @@ class _Typing:
         data = (*expected.outer, *fresh.values())
         args = [fresh[i] if isinstance(p, Sort) else _Typed(p, data) for i, p in enumerate(template.params)]
         assumed = terms.apply(template.predicate, data)
+        if len(context.atoms) > _WIDEST and isinstance(function, _Closure):
+            context = self._condensed(context, function, expected.outer)
         inner = _Context((*context.atoms, assumed), context.constraints, (*context.scope, *fresh.values()))
         self._call(function, args, inner)
+
+    def _condensed(self, context: _Context, rest: _Closure, outer: Sequence[Term]) -> _Context:
+        """Name what is known of the data that is still needed, so that n calls in a row cost O(n) and not O(n²)."""
+        own, *others = context.atoms
+        values = [rest.env[variable] for variable in rest.formula.free]
+        used = [term for each in values for term in (each.outer if isinstance(each, _Typed) else [cast(Term, each)])]
+        needed = set(terms.free_variables(own, *outer, *used))
+        live = tuple(variable for variable in context.scope if variable in needed)
+        known = terms.apply(Predicate(self._predicate_names.fresh("so.far"), tuple(v.sort for v in live)), live)
+        self._clauses.append(Clause(tuple(others), terms.and_(context.constraints), known))
+        return _Context((own, known), (), live)
 
     def _call(self, function: _Value, args: Sequence[_Value], context: _Context) -> None:
         if isinstance(function, _Closure):

@@ -95,3 +95,12 @@ def test_refuting_an_approximation_refutes_nothing():
     bounded = Reduced.of(goal.views()[0]).then("bound", scale=0, offset=2)
     with pytest.raises(Rejected, match="carry"):
         check(goal, about_formula(bounded, "unfolding", {"moves": refute(bounded.system, 0).moves}))
+
+
+@pytest.mark.parametrize(("total", "typable"), [(20, True), (21, False)])
+def test_a_long_row_of_calls_gives_narrow_clauses(total, typable, deep):
+    calls = "".join(f"Next x{i} (\\x{i + 1}. " for i in range(20))
+    system = hflz.parse(f"%HES S =v ∀x0. {calls} x20 = x0 + {total} {')' * 20}. Next x k =v k (x + 1).")
+    clauses = TRANSLATIONS["refinement"].clauses(system)
+    assert max(len(clause.body) for clause in clauses.clauses) < 10
+    assert isinstance(run_spacer(clauses, {}), Model) == typable

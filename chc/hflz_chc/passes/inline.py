@@ -12,6 +12,7 @@ from hflz_chc.passes.equalities import solve_equalities
 from hflz_chc.passes.reduction import Reduction
 from hflz_chc.terms import FALSE, Names, Predicate, Term, all_equal, and_, apply, or_, subterms
 
+_WIDEST = 8
 _LONGEST_CHAIN = 200
 """The checker unfolds a chain of inlined predicates in one query, whose cost grows faster than its length."""
 
@@ -102,6 +103,8 @@ class Inliner:
         resolvents = [len(cases) ** count for count in counts]
         widest = max(len(case.body) for case in cases)
         if sum(resolvents) > len(cases) + len(users) or (widest > 1 and max(counts) > 1):
+            return False
+        if widest > 1 and len(users) > 1 and widest + max(len(user.body) for user in users) > _WIDEST:
             return False
         copied = (sum(counts) - 1) * sum(map(_size, cases))
         copied += sum((times - 1) * _size(user) for times, user in zip(resolvents, users, strict=True) if times > 1)
