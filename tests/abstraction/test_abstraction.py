@@ -11,8 +11,10 @@ from hflz.backends.abstraction.implications import Implications
 from hflz.backends.abstraction.proof import proof
 from hflz.backends.backend import Insufficient
 from hflz.backends.clausal import REFINEMENT, typable_shape
+from hflz.backends.pure import decide
 from hflz.certificate.abstraction import check_abstraction
 from hflz.certificate.abstraction.outline import Outline
+from hflz.certificate.abstraction.translation import Translation, conclusions
 from hflz.certificate.refutation import check_refutation
 from hflz.frontend import View
 from hflz.logic.evaluate import evaluate
@@ -22,6 +24,7 @@ from hflz_chc import terms
 from hflz_chc.engines.engine import Session
 from hflz_chc.evidence import Rejected, Undecided, parameters
 from hflz_chc.queries import ORACLES
+from hflz_chc.smtlib.printer import print_term
 from hflz_chc.source import Source
 from random_formulas import random_system
 
@@ -115,6 +118,14 @@ def random_predicate(rng, variables):
     return rng.choice([test, terms.not_(test)])
 
 
+def random_predicates(rng, outline):
+    return {
+        name: [random_predicate(rng, parameters(each.predicate)) for _ in range(rng.randint(0, 3))]
+        for name, each in outline.templates().items()
+        if each.predicate.sorts
+    }
+
+
 def decided_random_formulas(count):
     for seed in range(count):
         rng = Random(seed)
@@ -131,17 +142,33 @@ def test_with_random_predicates_the_abstraction_implies_the_formula():
     for rng, original, valid in decided_random_formulas(120):
         system = typable_shape(start(original)).system
         outline = Outline(system)
-        predicates = {
-            name: [random_predicate(rng, parameters(each.predicate)) for _ in range(rng.randint(0, 3))]
-            for name, each in outline.templates().items()
-            if each.predicate.sorts
-        }
-        exploration = Exploration(outline, predicates, Implications())
+        exploration = Exploration(outline, random_predicates(rng, outline), Implications())
         if not any(failing_path(exploration) for _ in exploration.failures()):
             check_abstraction(system, proof(exploration))
             assert valid
             proofs += 1
     assert proofs > 20
+
+
+def test_a_valid_pure_formula_does_not_prove_an_invalid_one():
+    """The combinations are made up and the strategy is right, so only the implications can give it away."""
+    forgeries = 0
+    for rng, original, valid in decided_random_formulas(120):
+        system = typable_shape(start(original)).system
+        outline = Outline(system)
+        predicates = random_predicates(rng, outline)
+        sites = []
+        for site in outline.sites:
+            facts = sum(len(predicates.get(block.template.predicate.name, ())) for block in site.place.chain)
+            choices = [[], [[]], *[[[i]] for i in range(facts)]]
+            sites.append([rng.choice(choices) for _ in conclusions(predicates, site)])
+        plausible, strategy = decide(Translation(outline, predicates, sites).system)
+        if plausible and not valid:
+            texts = {name: [*map(print_term, listed)] for name, listed in predicates.items()}
+            with pytest.raises(Rejected, match="implication"):
+                check_abstraction(system, {"predicates": texts, "sites": sites, "strategy": strategy})
+            forgeries += 1
+    assert forgeries > 10
 
 
 def test_random_formulas_get_the_evaluators_verdict():

@@ -6,9 +6,8 @@ from typing import Any, NamedTuple
 from hflz.backends.abstraction.discovery import Discovery, joined
 from hflz.backends.abstraction.search import search
 from hflz.backends.abstraction.starting import hinted, own_conditions
-from hflz.backends.backend import Insufficient
+from hflz.backends.backend import Insufficient, Refutation
 from hflz.backends.clausal import typable_shape
-from hflz.backends.unfolding import Refutation
 from hflz.certificate.abstraction import read_predicates
 from hflz.certificate.abstraction.outline import Outline
 from hflz.certificate.checker import Evidence, about_formula

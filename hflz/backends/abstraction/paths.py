@@ -2,7 +2,7 @@
 
 from typing import cast
 
-from hflz.backends.unfolding import Refutation
+from hflz.backends.backend import Refutation
 from hflz.certificate.abstraction.outline import Block, Call, Outline, Parameter, Site
 from hflz.certificate.refutation import Move
 from hflz_chc import terms

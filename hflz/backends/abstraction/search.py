@@ -8,7 +8,7 @@ from hflz.backends.abstraction.exploration import Exploration
 from hflz.backends.abstraction.implications import Implications
 from hflz.backends.abstraction.paths import refutation
 from hflz.backends.abstraction.proof import proof
-from hflz.backends.unfolding import Refutation
+from hflz.backends.backend import Refutation
 from hflz.certificate.abstraction.outline import Outline
 from hflz_chc.evidence import Undecided
 
