@@ -43,7 +43,7 @@ BUILT_IN = {
     for each in (
         clausal.CHC,
         clausal.REFINEMENT,
-        Backend("abstraction", _abstraction, ("specialised", "guards", "plain"), refute=_refute_by_abstraction),
+        Backend("abstraction", _abstraction, ("guards", "specialised", "plain"), refute=_refute_by_abstraction),
         Backend("unfolding", _unfolding, takes_any=True, refute=unfolding.refute),
         Backend("pure", _pure, ("formula", "dual"), takes_any=True),
     )
