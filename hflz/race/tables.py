@@ -65,7 +65,7 @@ SAFETY = [
     Row("chc", "spacer-global", 0.7),
     Row("refinement", "guess", 0.7),
     Row("refinement", "summaries", 0.5),
-    Row("abstraction", "specialised", 0.5),
+    Row("abstraction", "guards", 0.5),
     Row("refinement", "ice-disjunctive", 0.5),
     Row("refinement", "spacer-informed", 0.4),
     Row("chc", "spacer-global", 0.3, "dual"),
@@ -84,16 +84,16 @@ LIVENESS = [
     Row("chc", "spacer", 0.4, rung=2),
     Row("chc", "spacer", 0.4, "dual", rung=2),
     Row("chc", "spacer", 0.2, "relaxed"),
-    Row("abstraction", "specialised", 0.2),
-    Row("abstraction", "specialised", 0.2, "dual"),
+    Row("abstraction", "guards", 0.2),
+    Row("abstraction", "guards", 0.2, "dual"),
 ]
 
 PURE = [Row("pure", "formula", 1), Row("pure", "dual", 1)]
 """The second row differs from the first only if both μ and ν occur."""
 
 ON_REQUEST = [
-    Row("abstraction", "guards", 0.5),
+    Row("abstraction", "specialised", 0.7),
     Row("abstraction", "plain", 0.3),
-    Row("abstraction", "specialised", 0.5, "inputs"),
+    Row("abstraction", "guards", 0.5, "inputs"),
 ]
 """These join only when `--backend` names their back end."""

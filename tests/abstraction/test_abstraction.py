@@ -10,6 +10,7 @@ from hflz.backends.abstraction.exploration import Exploration
 from hflz.backends.abstraction.implications import Implications
 from hflz.backends.abstraction.proof import proof
 from hflz.backends.backend import Insufficient
+from hflz.backends.catalog import BUILT_IN
 from hflz.backends.clausal import REFINEMENT, typable_shape
 from hflz.backends.pure import decide
 from hflz.certificate.abstraction import check_abstraction
@@ -75,7 +76,7 @@ def test_a_formula_that_needs_an_intersection_type():
     assert verdict(hes(INTERSECTION))
 
 
-@pytest.mark.parametrize("engine", abstraction.ENGINES)
+@pytest.mark.parametrize("engine", BUILT_IN["abstraction"].engines)
 @pytest.mark.parametrize(
     ("text", "valid"),
     [

@@ -34,14 +34,14 @@ _VARIANTS = {
     "guards": _Variant(specialise=True, guards=True, effort=400_000),
     "plain": _Variant(specialise=False, guards=False, effort=1_000_000),
 }
-ENGINES = tuple(_VARIANTS)
 
 
 def solve(reduced: Reduced, engine: str, session: Session) -> Evidence:
+    """All engines but `plain` copy equations for their closures. `guards` also starts from the formula's conditions."""
     variant = _VARIANTS[engine]
     reduced = typable_shape(specialised(reduced) if variant.specialise else reduced)
     system, outline = reduced.system, Outline(reduced.system)
-    hints = hinted(system, outline, getattr(reduced.view, "hints", {}))
+    hints = hinted(system, outline, reduced.view.hints)
     starting = joined([hints, own_conditions(outline) if variant.guards else {}])
     result = search(outline, Discovery(system, starting, variant.effort, session.seed))
     if not isinstance(result, Refutation):
