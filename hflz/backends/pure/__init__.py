@@ -25,12 +25,12 @@ def decide(system: System, side: str = "formula") -> tuple[bool, dict[str, Any]]
     plan = Plan(Program(system))
     kinds = {block.greatest for block in plan.blocks.values()}
     flipped = kinds.pop() if len(kinds) == 1 else {"formula": False, "dual": True}[side]
-    goal = saturate(plan, flipped)
-    return bool(goal.value & 1) != flipped, extract(plan, goal)
+    support = saturate(plan, flipped)
+    return support.lower != flipped, extract(plan, support)
 
 
 def counterexample(system: System) -> list[Move]:
-    """A refuting unfolding of a pure ν-formula without modalities. Raises `Undecided` if it is valid, or for a long one."""
+    """A refuting unfolding of a pure ν-formula without modalities. Raises `Undecided` if there is no short one."""
     valid, data = decide(system)
     if valid:
         raise Undecided("the formula is valid")

@@ -1,7 +1,7 @@
 """Nested iteration, for a component that holds a greatest fixpoint.
 
 A block is iterated in rounds over the calls that are asked for, and the blocks inside it start afresh in each round.
-The domains must not grow meanwhile, since that raises values which a greatest fixpoint has already lowered.
+When a domain grows, all of it is done again, since that can raise values which a greatest fixpoint has lowered.
 """
 
 from collections.abc import Callable
@@ -36,7 +36,7 @@ class Component:
         self.solved: dict[Key, Fact] = {}
 
     def read(self, key: Key) -> Fact:
-        number, args, domain = key
+        number, _, domain = key
         if self._plan.rank[number] != self._rank:
             return self._outside(key)
         if domain is not None:
@@ -44,7 +44,7 @@ class Component:
             if key not in closures:
                 self._watch(domain)
                 cell = Cell(key, None)
-                table, facts = self._evaluator.tabulate(number, args, domain, self.read)
+                table, facts = self._evaluator.tabulate(key, self.read, {})
                 cell.replace(table, facts)
                 closures[key] = cell.fact
             return closures[key]
@@ -80,7 +80,7 @@ class Component:
             cell = current.cells.get(key)
             if cell is None:
                 greatest = block.greatest != self._evaluator.dual
-                cell = current.cells[key] = Cell(key, self._plan.program.states.all if greatest else 0, greatest)
+                cell = current.cells[key] = Cell(key, self._plan.top if greatest else 0, greatest)
             current.seen[key] = cell
             current.unfinished[key] = False
             # An inner iteration needs the outer values to hold still.

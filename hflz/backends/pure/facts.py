@@ -1,18 +1,18 @@
 """What the search remembers: the value of each call that it has met, and the reasons for it."""
 
-from typing import NamedTuple
-
 from hflz.backends.pure.tables import Domain, Point, Value
 
 Key = tuple[int, Point, Domain | None]
 """A rule and arguments. If some are missing, the call is a closure, to be tabulated over the domain."""
 
 
-class Frame(NamedTuple):
+class Frame:
     """One evaluation of a rule: the value in each slot that was needed, and the fact behind each call."""
 
-    slots: list[Value]
-    uses: dict[int, "Fact"]
+    __slots__ = ("slots", "uses")
+
+    def __init__(self, slots: list[Value], uses: dict[int, "Fact"]) -> None:
+        self.slots, self.uses = slots, uses
 
 
 class Cell:
@@ -52,5 +52,5 @@ class Fact:
         self.cell, self.value, self.reasons = cell, value, reasons
 
 
-Reason = Frame | list[Fact] | Fact
-"""An evaluation; or for a closure a fact for each point; or another fact about the same call."""
+Reason = Frame | dict[int, Fact] | Fact
+"""An evaluation; or for a closure facts by the position of their point; or another fact about the same call."""

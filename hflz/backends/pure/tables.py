@@ -5,34 +5,57 @@ function of its `Domain` was needed, and only where the rows at earlier and smal
 So most tables stay the same object when their domain grows, and what was computed from them stays good.
 """
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from itertools import product
 from typing import Any
 
 Value = Any
 """A bit set of states, or a `Table`."""
 Point = tuple[Value, ...]
 
+_FEW_BITS = 4
+"""A domain whose points are told apart by so few bits starts with all of them. Church's Booleans are then exact at
+once, whereas each provisional table for them would multiply the calls of a rule that takes several."""
+
 
 class Domain:
-    """The points of functions that may meet in one parameter. Those functions are tabulated at the first `size`."""
+    """The points of functions that may meet in one parameter. Those functions are tabulated at the `active` ones."""
 
-    __slots__ = ("_below", "_columns", "_grown", "_tables", "points", "positions", "readers", "size")
+    __slots__ = (
+        "_columns",
+        "_tables",
+        "_wanted",
+        "active",
+        "below",
+        "complete",
+        "order",
+        "points",
+        "positions",
+        "readers",
+    )
 
-    def __init__(self, grown: list["Domain"]) -> None:
+    def __init__(self, params: Sequence[Any], top: int, wanted: "Wanted") -> None:
+        self.order = 1 + max([param.order for param in params])
+        self.complete = self.order == 1 and len(params) * top.bit_count() <= _FEW_BITS
+        self._wanted = wanted
         self.points: list[Point] = []
         self.positions: dict[Point, int] = {}
-        self.size = 0
+        self.below: list[int] = []
+        self.active: list[int] = []
         self.readers: dict[Any, None] = {}
-        self._grown = grown
-        self._below: list[int] = []
         self._columns: list[dict[Value, int]] = []
         self._tables: dict[tuple[tuple[int, int], ...], Table] = {}
+        if self.complete:
+            sets = [0]
+            for bit in [1 << i for i in range(top.bit_length()) if top >> i & 1]:
+                sets += [states | bit for states in sets]
+            self.active = [self._add(point) for point in product(sets, repeat=len(params))]
 
     def _add(self, point: Point) -> int:
         position = self.positions[point] = len(self.points)
         self.points.append(point)
-        if position == self.size:
-            self._grown.append(self)
+        if not self.complete:
+            self._wanted.setdefault(self.order, []).append((self, position))
         if not position:
             self._columns = [{} for _ in point]
         below = (2 << position) - 1
@@ -41,26 +64,26 @@ class Domain:
             for other, where in column.items():
                 if where & below and (other & ~value if type(value) is int else not other.at_most(value)):
                     below &= ~where
-        self._below.append(below)
+        self.below.append(below)
         return position
 
     def implied(self, rows: Iterable[tuple[int, int]], point: Point) -> int:
         """The states that the rows give at a point, which is in the domain from now on."""
         position = self.positions.get(point)
-        below = self._below[self._add(point) if position is None else position]
+        below = self.below[self._add(point) if position is None else position]
         states = 0
         for row, result in rows:
             if below >> row & 1:
                 states |= result
         return states
 
-    def table(self, results: Iterable[int]) -> "Table":
-        """The table with these results at the first points."""
+    def table(self, results: Iterable[tuple[int, int]]) -> "Table":
+        """The table with these results at some points, whose positions increase."""
         rows: list[tuple[int, int]] = []
         where: dict[int, int] = {}
-        for position, new in enumerate(results):
+        for position, new in results:
             if new:
-                below = self._below[position]
+                below = self.below[position]
                 for states, positions in where.items():
                     if positions & below:
                         new &= ~states
@@ -73,15 +96,28 @@ class Domain:
         return self._tables[key]
 
 
-class Table:
-    """A row is the position of a point, and states in which the function holds there and at all greater points."""
+Wanted = dict[int, list[tuple[Domain, int]]]
+"""Points that should become active, by the order of their domain."""
 
-    __slots__ = ("_at_most", "_results", "domain", "rows")
+
+class Table:
+    """A row is the position of a point, and states in which the function holds there and at all greater points.
+
+    The arguments at the positions `ignored` are known to have no effect, and need not be evaluated.
+    """
+
+    __slots__ = ("_at_most", "_results", "domain", "ignored", "rows")
 
     def __init__(self, domain: Domain, rows: tuple[tuple[int, int], ...]) -> None:
         self.domain, self.rows = domain, rows
         self._results: dict[Point, int] = {}
         self._at_most = {self: True}
+        self.ignored: list[int] = []
+        if domain.complete:
+            # The points are in increasing order, so the rows are the minimal ones.
+            self.ignored = [
+                i for i in range(len(domain.points[0])) if not any(domain.points[row][i] for row, _ in rows)
+            ]
 
     def at(self, point: Point) -> int:
         states = self._results.get(point)

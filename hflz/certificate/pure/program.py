@@ -6,7 +6,7 @@ The numbering depends only on the shape of the system, so a system and its dual 
 """
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 
 from hflz.logic import formulas as f
 from hflz.logic.formulas import Formula
@@ -34,7 +34,7 @@ class Rule(NamedTuple):
     body: int
 
     def forwards(self, given: int) -> bool:
-        """Whether the parameters after the first `given` only serve as the last arguments of a call that is the body."""
+        """Whether the body is a call that ends in the parameters after the first `given`, which have no other use."""
         if not self.operations:
             return False
         kind, _, operands = self.operations[-1]
@@ -74,10 +74,10 @@ class States:
         self.names = [lts.initial, *sorted(reachable(successors, [lts.initial]) - {lts.initial})]
         self.all = (1 << len(self.names)) - 1
         position = {name: i for i, name in enumerate(self.names)}
-        self._edges: dict[str, list[tuple[int, int]]] = {}
+        self.edges: dict[str, list[tuple[int, int]]] = {}
         for source, action, target in lts.transitions:
             if source in position:
-                self._edges.setdefault(action, []).append((position[source], position[target]))
+                self.edges.setdefault(action, []).append((position[source], position[target]))
         self._known: dict[tuple[str, int], int] = {}
 
     def modal(self, universal: bool, action: str, states: int) -> int:
@@ -86,7 +86,7 @@ class States:
         sources = self._known.get((action, targets))
         if sources is None:
             sources = 0
-            for source, target in self._edges.get(action, ()):
+            for source, target in self.edges.get(action, ()):
                 sources |= (targets >> target & 1) << source
             self._known[action, targets] = sources
         return sources ^ flip
@@ -113,8 +113,8 @@ class Program:
         if formula in slots:
             return slots[formula]
         head, args = f.spine(formula)
-        operands: Sequence[Any]
         detail: Any
+        operands: Sequence[Any]
         if isinstance(head, f.Ref):
             kind, detail, operands = CALL, self._positions[head.name], args
         elif isinstance(head, f.Var) and not formula.type.params:
@@ -130,7 +130,7 @@ class Program:
             kind, detail, operands = JUNCTION, head.conjunctive, head.operands
         else:
             kind, detail, operands = JUNCTION, {f.TRUE: True, f.FALSE: False}[head], ()  # type: ignore[index]
-        filled = [self._slot(operand, slots, arity, operations) for operand in operands]
+        filled = [self._slot(cast(Formula, operand), slots, arity, operations) for operand in operands]
         slots[formula] = arity + len(operations)
         operations.append((kind, detail, tuple(filled)))
         return slots[formula]
