@@ -1,8 +1,7 @@
 """The dialogue between the teachers and a learner."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from itertools import count
-from typing import Protocol
 
 from hflz_chc.clauses import ClauseSet
 from hflz_chc.disjunctive import DisjunctiveClause
@@ -13,59 +12,40 @@ from hflz_chc.engines.ice.labels import NoModel
 from hflz_chc.engines.ice.samples import Samples, trace
 from hflz_chc.engines.ice.table import Cube, Table, members
 from hflz_chc.engines.ice.teacher import Candidate, Counterexample, Lemma, Teacher
-from hflz_chc.engines.ice.tree import Trees
 from hflz_chc.evidence import Model, Trace, Undecided
-from hflz_chc.smt.context import Settings
-from hflz_chc.terms import BOOL, INT, QUANTIFIERS, TRUE, Predicate, Term, all_equal, and_, or_, subterms
+from hflz_chc.smt.solver import tuning
+from hflz_chc.terms import TRUE, Predicate, Term, all_equal, and_, or_, subterms
 
 _ROUNDS_BETWEEN_READS = 25
 _EXPLORING_ROUND = 40
 _EXPLORED_STEPS = 8
 _EXPLORED_FROM = 12
 _EFFORT = 20_000_000
-_FOR_LINEAR_INTEGERS: Settings = {"arith.solver": 2, "relevancy": 0}
-"""Z3's older simplex answers many small queries faster."""
-
-
-class Learner(Protocol):
-    incremental: bool
-    """Whether a proposal is so cheap that each counterexample is worth a new one."""
-
-    def propose(self) -> Mapping[Table, Sequence[Cube]]:
-        """For each predicate the cubes that it excludes, such that every implication so far is satisfied."""
 
 
 def ice(problem: ClauseSet, session: Session) -> Model | Trace:
-    return _learn_horn(problem, session, Trees)
-
-
-def ice_lemmas(problem: ClauseSet, session: Session) -> Model | Trace:
-    return _learn_horn(problem, session, Cubes)
+    clauses = [DisjunctiveClause.of(clause) for clause in problem.clauses]
+    return _learn(clauses, session.seed, lambda: session.invariants(problem))
 
 
 def ice_disjunctive(clauses: Sequence[DisjunctiveClause], seed: int) -> Model:
     """A definition of every predicate. Raises `NoModel` if the samples show that there is none."""
-    answer = _learn(clauses, Cubes, seed, dict)
+    answer = _learn(clauses, seed, dict)
     if isinstance(answer, Trace):
         raise NoModel
     return answer
 
 
-def _learn_horn(problem: ClauseSet, session: Session, learner: Callable[[Samples], Learner]) -> Model | Trace:
-    clauses = [DisjunctiveClause.of(clause) for clause in problem.clauses]
-    return _learn(clauses, learner, session.seed, lambda: session.invariants(problem))
-
-
 def _learn(
     clauses: Sequence[DisjunctiveClause],
-    make_learner: Callable[[Samples], Learner],
     seed: int,
     invariants: Callable[[], dict[Predicate, Term]],
 ) -> Model | Trace:
     tables = vocabulary.tables(clauses)
     samples = Samples(tables)
-    learner = make_learner(samples)
-    settings = {"rlimit": _EFFORT, "random_seed": seed, **(_FOR_LINEAR_INTEGERS if _is_plain(clauses) else {})}
+    learner = Cubes(samples)
+    parts = subterms(term for each in clauses for term in (each.constraint, *each.body, *each.heads))
+    settings = {"rlimit": _EFFORT, "random_seed": seed, **tuning(parts, dense=True)}
     teachers = [Teacher(clause, settings) for clause in clauses]
     lemmas: dict[tuple[Table, Cube], Lemma] = {}
     known: dict[Predicate, Term] = {}
@@ -87,7 +67,7 @@ def _learn(
                 if (table, cube) not in lemmas:
                     lemmas[table, cube] = Lemma(table.lemma(cube), next(numbers))
             candidate[table.predicate] = [lemmas[table, cube] for cube in cubes]
-        found = _counterexamples(teachers, candidate, learner.incremental)
+        found = _counterexamples(teachers, candidate, only_one=True)
         if not found:
             return Model({p: and_([known.get(p, TRUE), *[each.formula for each in candidate[p]]]) for p in tables})
         new = [samples.add(body, heads) for body, heads in found]
@@ -120,14 +100,3 @@ def _counterexamples(teachers: list[Teacher], candidate: Candidate, only_one: bo
                 teachers[:] = teachers[after:] + teachers[:after]
                 break
     return found
-
-
-def _is_plain(clauses: Sequence[DisjunctiveClause]) -> bool:
-    """Whether the clauses are in linear integer arithmetic without quantifiers."""
-    parts = subterms(term for each in clauses for term in (each.constraint, *each.body, *each.heads))
-    return not any(
-        part.sort not in (INT, BOOL)
-        or part.op in QUANTIFIERS
-        or (part.op in ("*", "div", "mod") and all(arg.op != "const" for arg in part.args))
-        for part in parts
-    )
