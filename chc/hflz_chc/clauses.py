@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping
 from typing import NamedTuple
 
-from hflz_chc.terms import Predicate, Term, free_variables, substitute_all
+from hflz_chc.terms import Predicate, Term, free_variables, substitute_all, subterms
 
 
 class Clause(NamedTuple):
@@ -46,6 +46,9 @@ class ClauseSet(NamedTuple):
     @property
     def is_linear(self) -> bool:
         return all(len(clause.body) <= 1 for clause in self.clauses)
+
+    def subterms(self) -> list[Term]:
+        return subterms(term for clause in self.clauses for term in (clause.constraint, *clause.atoms))
 
     def by_head(self) -> dict[Predicate | None, list[int]]:
         """The positions of each predicate's clauses. The queries are under `None`."""

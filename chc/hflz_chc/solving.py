@@ -29,7 +29,6 @@ class _Entry(NamedTuple):
 ENGINES = {
     "spacer": _Entry("spacer", "spacer"),
     "spacer-global": _Entry("spacer", "global_spacer"),
-    "spacer-iuc": _Entry("spacer", "old_cores_spacer"),
     "spacer-reversed": _Entry("spacer", "reversed_spacer"),
     "spacer-uninlined": _Entry("spacer", "spacer", None),
     "spacer-informed": _Entry("spacer", "informed_spacer"),
@@ -38,12 +37,10 @@ ENGINES = {
     "folds": _Entry("folds", "folds"),
     "cells": _Entry("cells", "cells"),
     "ice": _Entry("ice.learning", "ice"),
-    "ice-lemmas": _Entry("ice.learning", "ice_lemmas"),
     "bmc": _Entry("bmc", "bmc", _JOINED),
     "accelerate": _Entry("accelerate", "accelerate"),
     "kind": _Entry("kind", "kind"),
     "trl": _Entry("trl", "trl"),
-    "trl-wide": _Entry("trl", "wide_trl"),
 }
 
 _preprocess = lru_cache(maxsize=4)(preprocess)

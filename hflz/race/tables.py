@@ -42,19 +42,34 @@ def features(problem: ClauseSet) -> set[str]:
 
 CLAUSES = [
     Row("chc", "spacer", 1),
+    Row("chc", "bmc", 1, needs="linear many-flags"),
     Row("chc", "folds", 1, needs="datatype"),
-    Row("chc", "split", 0.8, needs="few-flags"),
-    Row("chc", "bmc", 0.8, needs="linear many-flags"),
-    Row("chc", "guess", 1),
-    Row("chc", "spacer-global", 0.8),
+    Row("chc", "kind", 1, needs="linear Real"),
+    Row("chc", "guess", 0.4, needs="many-flags"),
+    Row("chc", "guess", 1, needs="integers"),
+    Row("chc", "split", 1, needs="few-flags"),
+    Row("chc", "trl", 0.8, needs="linear integers no-flags"),
+    Row("chc", "ice", 1, needs="branching integers"),
+    Row("chc", "spacer-reversed", 1, needs="branching integers"),
+    Row("chc", "spacer-global", 0.6),
     Row("chc", "cells", 0.5, needs="Array"),
-    Row("chc", "spacer-reversed", 0.8, needs="branching"),
-    Row("chc", "bmc", 0.3),
-    Row("chc", "spacer-informed", 0.4),
+    Row("chc", "kind", 0.5, needs="linear many-flags"),
+    Row("chc", "spacer-uninlined", 0.4, needs="branching"),
+    Row("chc", "guess", 0.4),
+    Row("chc", "bmc", 0.2, needs="integers"),
+    Row("chc", "bmc", 0.6),
+    Row("chc", "accelerate", 0.2, needs="linear integers"),
+    Row("chc", "trl", 0.2, needs="linear integers few-flags"),
+    Row("chc", "ice", 0.2, needs="integers"),
+    Row("chc", "kind", 0.2, needs="linear"),
+    Row("chc", "spacer-informed", 0.3),
 ]
+"""Of several rows for one engine, the first that applies counts."""
 
 SPARE_CLAUSES = [
-    Row("chc", engine, 0.5, seed=seed) for seed in range(4) for engine in ("spacer-iuc", "spacer", "spacer-global")
+    Row("chc", engine, 0.5, seed=seed)
+    for seed in range(5)
+    for engine in ("spacer-uninlined", "spacer", "spacer-global")
 ]
 """For the cores that are left over."""
 

@@ -7,7 +7,7 @@ from hflz_chc.evidence import Rejected, Undecided, parameters
 from hflz_chc.smtlib.reader import read_script
 from hflz_chc.source import Source
 
-pytestmark = [pytest.mark.parametrize("engine", ["ice", "ice-lemmas"]), pytest.mark.usefixtures("deep")]
+pytestmark = [pytest.mark.parametrize("engine", ["ice"]), pytest.mark.usefixtures("deep")]
 
 
 def clauses(text):

@@ -113,7 +113,7 @@ def test_a_short_loop_without_a_closed_form_is_unrolled():
     assert checked(problem, "accelerate")[0] is False
 
 
-@pytest.mark.parametrize("engine", ["trl", "trl-wide"])
+@pytest.mark.parametrize("engine", ["trl"])
 @pytest.mark.parametrize("name", SAFE)
 def test_learned_relations_prove_safety(name, engine):
     verdict, evidence = checked(system(SAFE[name]), engine)
@@ -205,7 +205,7 @@ def programs():
     return [random_program(rng) for _ in range(24)]
 
 
-@pytest.mark.parametrize("engine", ["kind", "trl", "trl-wide"])
+@pytest.mark.parametrize("engine", ["kind", "trl"])
 def test_an_engine_agrees_with_enumeration(engine):
     for problem, satisfiable in small():
         if problem.is_linear:

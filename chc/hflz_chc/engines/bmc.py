@@ -4,7 +4,7 @@ from hflz_chc.clauses import ClauseSet
 from hflz_chc.engines.engine import Session
 from hflz_chc.evidence import Fact, Model, Trace, Undecided
 from hflz_chc.expansion import Expansion, Instance, Node
-from hflz_chc.smt.solver import Solver
+from hflz_chc.smt.solver import Solver, tuning
 from hflz_chc.terms import TRUE, apply, not_, or_
 
 _MOST_NODES = 20_000
@@ -13,7 +13,7 @@ _MOST_NODES = 20_000
 def bmc(problem: ClauseSet, session: Session) -> Model | Trace:
     expansion = Expansion(problem, lambda predicate: True, lambda atom: TRUE, recursive=True)
     roots = [expansion.root(position) for position in problem.by_head()[None]]
-    solver = Solver({"random_seed": session.seed})
+    solver = Solver({"random_seed": session.seed, **tuning(problem.subterms(), dense=problem.is_linear)})
     solver.add([or_(root.chosen for root in roots)])
     depth = 0
     while len(expansion.frontier) < _MOST_NODES:

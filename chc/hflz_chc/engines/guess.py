@@ -41,7 +41,7 @@ class _Stage(NamedTuple):
 
 
 def _stages(problem: ClauseSet) -> Iterator[_Stage]:
-    parts = subterms(term for clause in problem.clauses for term in (clause.constraint, *clause.atoms))
+    parts = problem.subterms()
     nonlinear = any(map(is_nonlinear, parts))
     yield _Stage(pairs=12)
     yield _Stage(guards=24, bounds=False)

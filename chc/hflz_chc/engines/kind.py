@@ -5,6 +5,7 @@ from hflz_chc.completion import image
 from hflz_chc.engines.engine import Session
 from hflz_chc.engines.unrolling import Unrolling, linear_system, whole_state
 from hflz_chc.evidence import Covering, Induction, Model, Trace, Undecided
+from hflz_chc.smt.solver import tuning
 from hflz_chc.terms import QUANTIFIERS, TRUE, Predicate, Term, and_, not_, subterms
 
 _DEEPEST = 200
@@ -18,7 +19,7 @@ def kind(problem: ClauseSet, session: Session) -> Induction | Covering | Trace:
         return system
     hypotheses = _hypotheses(problem)
     link = and_([system.before.within(hypotheses), system.step, not_(system.stutters)])
-    settings = {"random_seed": session.seed, "arith.solver": 2}
+    settings = {"random_seed": session.seed, **tuning(problem.subterms(), dense=True)}
     base, step = (Unrolling(system, settings) for _ in range(2))
     base.add(system.initial, 0)
     known: dict[Predicate, Term] | None = None

@@ -26,7 +26,6 @@ GLOBAL: Settings = {
 REVERSED: Settings = {"spacer.order_children": 1}
 """Takes the atoms of a body from last to first."""
 
-OLD_CORES: Settings = {"spacer.iuc": 0}
 
 _FIRST_EFFORT = 400_000
 _TURNS = 26
@@ -49,7 +48,6 @@ def spacer(problem: ClauseSet, session: Session, settings: Settings = _DEFAULT) 
 
 global_spacer = partial(spacer, settings=GLOBAL)
 reversed_spacer = partial(spacer, settings=REVERSED)
-old_cores_spacer = partial(spacer, settings=OLD_CORES)
 
 
 def informed_spacer(problem: ClauseSet, session: Session) -> Model | Trace:

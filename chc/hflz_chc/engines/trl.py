@@ -4,11 +4,10 @@ Unroll as in bounded model checking. When a solution runs through a loop, learn 
 it, allow that as a step, and forbid the paths that it cuts short. When no path is left, the clauses are satisfiable.
 
 When a relation leads to a query it is narrowed, and if it cannot be, withdrawn. Any conjunction of a cover's literals
-is transitive, so a `wide` search starts without the loop's guards and congruences, and adds them on demand.
+is transitive.
 """
 
 from collections.abc import Iterator, Sequence
-from functools import partial
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -18,8 +17,9 @@ from hflz_chc.engines.engine import Session
 from hflz_chc.engines.mining import mine
 from hflz_chc.engines.recurrences import transitive_cover
 from hflz_chc.engines.unrolling import Unrolling, linear_system, whole_state
-from hflz_chc.evidence import Covering, Model, Relation, Trace, Undecided, instance, parameters, successors
-from hflz_chc.terms import INT, TRUE, Predicate, Term, and_, conjuncts, free_variables, ge, le, not_, num, or_
+from hflz_chc.evidence import Covering, Model, Relation, Trace, Undecided, instance, parameters
+from hflz_chc.smt.solver import tuning
+from hflz_chc.terms import INT, TRUE, Predicate, Term, and_, conjuncts, ge, le, not_, num, or_
 from hflz_chc.transitions import Transitions
 
 _DEEPEST = 150
@@ -41,16 +41,16 @@ class _Learned(NamedTuple):
     covers: tuple[Term, Term]
 
 
-def trl(problem: ClauseSet, session: Session, wide: bool = False) -> Covering | Trace:
+def trl(problem: ClauseSet, session: Session) -> Covering | Trace:
     require_arithmetic(problem)
     system = linear_system(problem)
-    return system if isinstance(system, Trace) else _Search(problem, system, session, wide).run()
+    return system if isinstance(system, Trace) else _Search(problem, system, session).run()
 
 
 class _Search:
-    def __init__(self, problem: ClauseSet, system: Transitions, session: Session, wide: bool) -> None:
-        self._problem, self._system, self._session, self._wide = problem, system, session, wide
-        self._path = Unrolling(system, {"random_seed": session.seed, "arith.solver": 2})
+    def __init__(self, problem: ClauseSet, system: Transitions, session: Session) -> None:
+        self._problem, self._system, self._session = problem, system, session
+        self._path = Unrolling(system, {"random_seed": session.seed, **tuning(problem.subterms())})
         self._state = {*system.before.variables, *system.after.variables}
         self._tests = mine(problem)
         self._relations: dict[Term, _Learned] = {}
@@ -145,8 +145,7 @@ class _Search:
             predicate, cubes = self._path.predicate(start), [each.cube for each in steps[start : start + span]]
             covers = self._covers_of(predicate, cubes, ends)
             if covers not in self._withdrawn:
-                first = _widened(predicate, covers[0]) if self._wide else covers[0]
-                self._adopt(Relation(predicate, first, (2, span) if span > 2 else (2,)), covers)
+                self._adopt(Relation(predicate, covers[0], (2, span) if span > 2 else (2,)), covers)
                 self._resume = start
                 return True
         return False
@@ -187,19 +186,5 @@ def _is_congruence(literal: Term) -> bool:
     return literal.op == "=" and literal.args[0].op == "mod"
 
 
-def _widened(predicate: Predicate, cover: Term) -> Term:
-    """The Boolean literals, and the linear ones that relate the two ends."""
-    ends = set(parameters(predicate)), set(successors(predicate))
-    return and_(
-        each
-        for each in conjuncts(cover)
-        if each.op not in ("=", "<=")
-        or not (_is_congruence(each) or any(end.isdisjoint(free_variables(each)) for end in ends))
-    )
-
-
 def _is_equation(fact: Term) -> bool:
     return fact.op == "=" and fact.args[0].sort is INT
-
-
-wide_trl = partial(trl, wide=True)

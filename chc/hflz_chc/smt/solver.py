@@ -11,11 +11,8 @@ from z3.z3types import Ast, Z3Exception
 from hflz_chc.evidence import Undecided
 from hflz_chc.smt.context import Handle, Settings, context, vector
 from hflz_chc.smt.readback import read
-from hflz_chc.terms import BOOL, INT, QUANTIFIERS, Term, subterms
+from hflz_chc.terms import BOOL, INT, QUANTIFIERS, REAL, Term, subterms
 from hflz_chc.terms.arithmetic import is_nonlinear
-
-LINEAR_ARITHMETIC: Settings = {"arith.solver": 2}
-"""Z3's older arithmetic solver: several times faster on large linear queries, and weak on products."""
 
 
 class Solver:
@@ -115,12 +112,21 @@ def elements(asts: Handle) -> list[Handle]:
     return members
 
 
+def tuning(parts: Sequence[Term], *, dense: bool = False) -> Settings:
+    """Settings for queries made of these subterms. They are `dense` if a solution has to satisfy most of them.
+
+    Z3's older arithmetic solver is several times faster on linear queries, and weak on products.
+    """
+    if any(is_nonlinear(part) or part.op in QUANTIFIERS for part in parts):
+        return {}
+    arithmetic = all(part.sort in (INT, BOOL, REAL) for part in parts)
+    return {"arith.solver": 2, **({"relevancy": 0} if dense and arithmetic else {})}
+
+
 def solver_for(facts: Sequence[Term]) -> Solver:
     """A solver that holds `facts` and suits one query about them."""
     parts = subterms(facts)
-    if any(part.op in (*QUANTIFIERS, "bv") for part in parts):
-        solver = Solver(batch=True)
-    else:
-        solver = Solver(None if any(map(is_nonlinear, parts)) else LINEAR_ARITHMETIC)
+    batch = any(part.op in (*QUANTIFIERS, "bv") for part in parts)
+    solver = Solver(None if batch else tuning(parts), batch=batch)
     solver.add(facts)
     return solver

@@ -28,8 +28,6 @@ _GROWTH_BETWEEN_FITS = 1.5
 
 
 class Cubes:
-    incremental = True
-
     def __init__(self, samples: Samples) -> None:
         self._samples = samples
         self._language, *self._richer = _LANGUAGES
