@@ -8,6 +8,7 @@ from random import Random
 import pytest
 
 from hflz.backends.pure import counterexample, decide, describe
+from hflz.backends.pure.evaluation import Evaluator
 from hflz.certificate.pure import check_pure, is_pure
 from hflz.certificate.refutation import check_refutation
 from hflz.logic import formulas as f
@@ -171,9 +172,27 @@ def test_a_tower_is_decided_but_not_unfolded(deep):
         counterexample(system)
 
 
-def test_strategies_grow_linearly_with_a_chain(deep):
-    short, long = (len(json.dumps(decide(read(tower(length, "false")))[1])) for length in (50, 500))
-    assert long < 15 * short
+def two_way(length):
+    """The values spread against the order in which the equations are first called."""
+    steps = "".join(f"F{i} =_\\mu <a>F{i - 1} \\lor <b>F{i + 1};" for i in range(1, length))
+    ends = f"F0 =_\\mu <c>\\true \\lor <b>F1; F{length} =_\\mu S;"
+    return f"%HES S =_\\nu <c>S \\land F0; {steps} {ends} %LTS p a -> q. q a -> p. p c -> p. p b -> r."
+
+
+def continuations(length):
+    steps = "".join(f"F{i} k =v F{i + 1} (\\g. k (\\x. g x)).\n" for i in range(length))
+    return f"%HES\nS =v F0 (\\g. g true).\n{steps}F{length} k =v k (\\x. x)."
+
+
+@pytest.mark.parametrize("chain", [lambda length: tower(length, "false"), two_way, continuations])
+def test_work_grows_linearly_with_a_chain(deep, monkeypatch, chain):
+    evaluated = []
+    original = Evaluator.evaluate
+    monkeypatch.setattr(Evaluator, "evaluate", lambda *args: evaluated.append(None) or original(*args))
+    certified(read(chain(30)))
+    short = len(evaluated)
+    certified(read(chain(300)))
+    assert len(evaluated) - short < 15 * short
 
 
 def test_only_the_arguments_that_arrive_are_tabulated():

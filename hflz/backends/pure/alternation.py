@@ -13,13 +13,13 @@ from hflz.backends.pure.tables import Domain
 
 
 class _Round:
-    """`unfinished` tells, for each call that is still to be evaluated, whether its old value has been used."""
+    """`readers` has, for each call, the calls of the block that used its present value, and None for other uses."""
 
     def __init__(self, cells: dict[Key, Cell]) -> None:
         self.cells = cells
-        self.seen: dict[Key, Cell] = {}
-        self.unfinished: dict[Key, bool] = {}
-        self.postponed: list[Cell] = []
+        self.readers: dict[Cell, list[Cell | None]] = {}
+        self.reader: Cell | None = None
+        self.postponed: dict[Cell, None] = {}
         self.closures: dict[Key, Fact] = {}
         self.inner: dict[Key, Fact] = {}
         self.stable = True
@@ -65,34 +65,36 @@ class Component:
             self._running.append(current)
             self.read(key)
             while current.postponed:
-                self._update(current, current.postponed.pop())
+                self._update(current, current.postponed.popitem()[0])
             self._running.pop()
             if current.stable:
                 break
         del self._rounds[block]
         solved.update(current.inner)
-        solved.update({each: cell.fact for each, cell in current.seen.items()})
+        solved.update({cell.key: cell.fact for cell in current.readers})
 
     def _approximation(self, block: Block, key: Key) -> Fact:
         current = self._rounds[block]
-        cell = current.seen.get(key)
+        cell = current.cells.get(key)
         if cell is None:
-            cell = current.cells.get(key)
-            if cell is None:
-                greatest = block.greatest != self._evaluator.dual
-                cell = current.cells[key] = Cell(key, self._plan.top if greatest else 0, greatest)
-            current.seen[key] = cell
-            current.unfinished[key] = False
+            greatest = block.greatest != self._evaluator.dual
+            cell = current.cells[key] = Cell(key, self._plan.top if greatest else 0, greatest)
+        if cell not in current.readers:
+            current.readers[cell] = []
             # An inner iteration needs the outer values to hold still.
             if current is self._running[-1]:
                 self._update(current, cell)
             else:
-                current.postponed.append(cell)
-        if key in current.unfinished:
-            current.unfinished[key] = True
+                current.postponed[cell] = None
+        current.readers[cell].append(current.reader if current is self._running[-1] else None)
         return cell.fact
 
     def _update(self, current: _Round, cell: Cell) -> None:
+        outer, current.reader = current.reader, cell
         states, frame = self._evaluator.evaluate(cell.key, self.read)
-        if cell.advance(states, frame) & current.unfinished.pop(cell.key):
+        current.reader = outer
+        if cell.advance(states, frame) and current.readers[cell]:
             current.stable = False
+            # Left to the next round, a change would move only one call a round against the order of evaluation.
+            current.postponed.update({reader: None for reader in current.readers[cell] if reader is not None})
+            current.readers[cell] = []

@@ -26,7 +26,10 @@ class Block:
 
 
 class Plan:
-    """Covers the rules that the goal needs. A rule's `rank` is that of its component, and above those that it calls."""
+    """Covers the rules that the goal needs. A rule's `rank` is that of its component, and above those that it calls.
+
+    Only recursive rules have `blocks`. The sets of states that pass between rules are cut down to those in `top`.
+    """
 
     def __init__(self, program: Program) -> None:
         self.program = program

@@ -31,7 +31,6 @@ class _Node(Cell):
 _WATCHER: Key = (-1, (), None)
 """The key of a node that reads on behalf of a whole `Component`, and is read by the calls that enter it."""
 
-
 _PATIENCE = 1.02
 """The factor by which the work must grow between two collections. It exceeds 1 so that they cannot go on for ever."""
 

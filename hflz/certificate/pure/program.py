@@ -25,7 +25,7 @@ its arguments. JUNCTION: whether it is a conjunction. MODAL: whether it is a box
 
 
 class Rule(NamedTuple):
-    """The first slots hold the parameters, and each operation fills one more. The last one, if any, is the body."""
+    """The first slots hold the parameters, and each operation fills one more. `body` is the slot of the result."""
 
     name: str
     greatest: bool
@@ -102,6 +102,7 @@ class Program:
         self.goal = len(system.equations)
         self.rules: list[Rule] = []
         self._positions = {each.name: i for i, each in enumerate(system.equations)}
+        self._lambdas: dict[Formula, int] = {}
         self._equations = [*system.equations, Equation("", True, (), system.goal)]
         for each in self._equations:
             operations: list[Operation] = []
@@ -123,13 +124,17 @@ class Program:
             kind, detail, operands = CALL, self._lift(f.lam([head], head)), [head, *args]
         elif isinstance(head, f.Lambda):
             free = sorted(head.free, key=lambda each: (each.name, repr(f.type_of(each))))
-            kind, detail, operands = CALL, self._lift(f.lam(free, head)), [*free, *args]
+            if head not in self._lambdas:
+                self._lambdas[head] = self._lift(f.lam(free, head))
+            kind, detail, operands = CALL, self._lambdas[head], [*free, *args]
         elif isinstance(head, f.Modal):
             kind, detail, operands = MODAL, (head.universal, head.action), [head.body]
         elif isinstance(head, f.Junction):
             kind, detail, operands = JUNCTION, head.conjunctive, head.operands
+        elif isinstance(head, f.Atom):
+            kind, detail, operands = JUNCTION, head is f.TRUE, ()
         else:
-            kind, detail, operands = JUNCTION, {f.TRUE: True, f.FALSE: False}[head], ()  # type: ignore[index]
+            raise ValueError("the formula has a free variable")
         filled = [self._slot(cast(Formula, operand), slots, arity, operations) for operand in operands]
         slots[formula] = arity + len(operations)
         operations.append((kind, detail, tuple(filled)))
