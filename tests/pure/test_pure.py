@@ -3,6 +3,7 @@ import os
 import subprocess
 import sys
 from contextlib import suppress
+from pathlib import Path
 from random import Random
 
 import pytest
@@ -223,6 +224,11 @@ TWICE = (
 def test_types_are_described_with_the_names_of_states():
     system = read(TWICE)
     assert "T : (({p} -> {q}) & ({q} -> {p})) -> {p} -> {p}" in describe(system, decide(system)[1])
+
+
+def test_the_documented_strategy_is_accepted():
+    blocks = (Path(__file__).parents[2] / "docs" / "pure.md").read_text(encoding="utf-8").split("```")
+    check_pure(read(blocks[1]), json.loads(blocks[3].removeprefix("json")))
 
 
 def test_a_strategy_does_not_depend_on_the_process():

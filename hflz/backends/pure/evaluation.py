@@ -61,7 +61,9 @@ class Evaluator:
                 fact = uses[slot] = read((detail, tuple(args), extra))
                 value = fact.value
             else:
-                value = slots[detail].at(tuple(args))
+                table, point = slots[detail], tuple(args)
+                value = table.at(point)
+                table.domain.request(point)
         slots[slot] = value
         return value
 

@@ -63,10 +63,12 @@ class _Saturation:
         while not (goal := self.read(key)).value & 1:
             if not wanted or self._work >= due:
                 support = Support(self._plan, goal, lower=False)
-                wanted.clear()
+                while wanted:
+                    for domain, position in wanted.popitem()[1]:
+                        domain.requested.remove(domain.points[position])
                 for domain, positions in support.applied.items():
-                    for position in sorted(positions.keys() - domain.active):
-                        wanted.setdefault(domain.order, []).append((domain, position))
+                    for position in positions:
+                        domain.request(domain.points[position])
                 if not wanted:
                     return support
                 if self._work >= due:
@@ -85,8 +87,7 @@ class _Saturation:
             node.alive = node in support.cells
         self._alive = [node for node in self._alive if node.alive]
         for domain in self._grown:
-            applied = support.applied.get(domain, ())
-            domain.active = [position for position in domain.active if position in applied]
+            domain.retain(support.applied.get(domain, ()))
         for component, _ in self._components.values():
             component.solved.clear()
 

@@ -5,7 +5,7 @@ function of its `Domain` was needed, and only where the rows at earlier and smal
 So most tables stay the same object when their domain grows, and what was computed from them stays good.
 """
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Container, Iterable, Sequence
 from itertools import product
 from typing import Any
 
@@ -19,20 +19,10 @@ once, whereas each provisional table for them would multiply the calls of a rule
 
 
 class Domain:
-    """The points of functions that may meet in one parameter. Those functions are tabulated at the `active` ones."""
+    """The points of functions that may meet in one parameter. Those functions are tabulated at the `active` ones.
 
-    __slots__ = (
-        "_columns",
-        "_tables",
-        "_wanted",
-        "active",
-        "below",
-        "complete",
-        "order",
-        "points",
-        "positions",
-        "readers",
-    )
+    The `requested` points are those that are active or waiting to be.
+    """
 
     def __init__(self, params: Sequence[Any], top: int, wanted: "Wanted") -> None:
         self.order = 1 + max([param.order for param in params])
@@ -42,6 +32,7 @@ class Domain:
         self.positions: dict[Point, int] = {}
         self.below: list[int] = []
         self.active: list[int] = []
+        self.requested: set[Point] = set()
         self.readers: dict[Any, None] = {}
         self._columns: list[dict[Value, int]] = []
         self._tables: dict[tuple[tuple[int, int], ...], Table] = {}
@@ -50,12 +41,22 @@ class Domain:
             for bit in [1 << i for i in range(top.bit_length()) if top >> i & 1]:
                 sets += [states | bit for states in sets]
             self.active = [self._add(point) for point in product(sets, repeat=len(params))]
+            self.requested.update(self.points)
+
+    def request(self, point: Point) -> None:
+        """Ask that the functions be tabulated at one of the points."""
+        if point not in self.requested:
+            self.requested.add(point)
+            self._wanted.setdefault(self.order, []).append((self, self.positions[point]))
+
+    def retain(self, positions: Container[int]) -> None:
+        """Leave only these points active."""
+        self.requested -= {self.points[position] for position in self.active if position not in positions}
+        self.active = [position for position in self.active if position in positions]
 
     def _add(self, point: Point) -> int:
         position = self.positions[point] = len(self.points)
         self.points.append(point)
-        if not self.complete:
-            self._wanted.setdefault(self.order, []).append((self, position))
         if not position:
             self._columns = [{} for _ in point]
         below = (2 << position) - 1
