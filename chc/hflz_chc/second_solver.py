@@ -1,21 +1,16 @@
 """cvc5, as a second opinion on certificates. It is sent SMT-LIB text, and nothing here touches Z3."""
 
 import re
+from collections.abc import Hashable
 
 import cvc5
 
 from hflz_chc.evidence import Undecided
-from hflz_chc.smtlib.printer import print_datatypes, print_sort, print_term
+from hflz_chc.smtlib.layout import Layout
+from hflz_chc.smtlib.printer import print_variable
+from hflz_chc.smtlib.spelling import Spelling
 from hflz_chc.smtlib.symbols import alias
-from hflz_chc.terms import (
-    QUANTIFIERS,
-    Term,
-    datatype_groups,
-    free_variables,
-    substitute,
-    subterms,
-    var,
-)
+from hflz_chc.terms import QUANTIFIERS, Term, datatype_groups, free_variables, substitute, subterms, var
 
 _OPTIONS = {"arrays-exp": "true", "nl-ext-tplanes": "true", "mbqi": "true"}
 
@@ -39,17 +34,33 @@ def satisfiable(formula: Term) -> bool:
     return not answer.isUnsat()
 
 
+class _Numbered(Spelling):
+    """Each sort, constructor and selector gets a symbol of its own, since cvc5 resolves few overloaded names."""
+
+    def __init__(self) -> None:
+        super().__init__(alias)
+        self._numbers: dict[Hashable, int] = {}
+
+    def _spell(self, name: str, owner: Hashable) -> str:
+        return f"d{self._numbers.setdefault(owner, len(self._numbers))}"
+
+    def _is_ambiguous(self, constructor: str) -> bool:
+        return False
+
+
 def _script(formula: Term) -> str:
     formula = substitute(formula, {each: var(f"v {i}", each.sort) for i, each in enumerate(free_variables(formula))})
-    parts = subterms([formula])
+    parts, variables, spelling = subterms([formula]), free_variables(formula), _Numbered()
     sorts = [each.sort for part in parts for each in (part.data if part.op in QUANTIFIERS else [part])]
-    folds = {part.data.name(part.args[0].sort): part.args[0].sort for part in parts if part.op == "fold"}
+    folds = dict.fromkeys((part.data, part.args[0].sort) for part in parts if part.op == "fold")
+    layout = Layout(spelling, [formula])
     commands = [
         "(set-logic ALL)",
-        *[print_datatypes(group, alias) for group in datatype_groups(sorts)],
-        *[f"(declare-const {alias(each.name)} {print_sort(each.sort, alias)})" for each in free_variables(formula)],
-        *[f"(declare-fun {alias(name)} ({print_sort(sort, alias)}) Int)" for name, sort in folds.items()],
-        f"(assert {print_term(formula, alias)})",
+        *map(spelling.datatypes, datatype_groups(sorts)),
+        *[f"(declare-const {print_variable(each, alias)} {spelling.sort(each.sort)})" for each in variables],
+        *[f"(declare-fun {alias(measure.name(sort))} ({spelling.sort(sort)}) Int)" for measure, sort in folds],
+        f"(assert {layout.close(layout.text(formula))})",
     ]
-    # The element of a constant array must be a literal for cvc5, to which (- 6) is none but -6 is.
-    return re.sub(r"\(- ([0-9.]+)\)", r"-\1", "\n".join(commands))
+    # The element of a constant array must be a literal for cvc5, to which (- (/ 1.0 2.0)) is none but -1/2 is.
+    text = re.sub(r"\(/ ([0-9]+)\.0 ([1-9][0-9]*)\.0\)", r"\1/\2", "\n".join(commands))
+    return re.sub(r"\(- ([0-9./]+)\)", r"-\1", text)

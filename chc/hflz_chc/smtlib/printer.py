@@ -72,13 +72,13 @@ def print_folds(terms: Iterable[Term]) -> list[str]:
             if part.op == "fold" and (head := fold(part.data, var("x", part.args[0].sort))) not in definitions:
                 definitions[head] = fold_definition(part.data, head.args[0])
                 pending.append(definitions[head])
-    heads = [
-        f"({symbol(each.data.name(each.args[0].sort))} ((x {print_sort(each.args[0].sort)})) Int)"
-        for each in definitions
-    ]
-    return (
-        [f"(define-funs-rec ({' '.join(heads)}) ({' '.join(map(print_term, definitions.values()))}))"] if heads else []
-    )
+    heads, bodies = [], []
+    for head, body in definitions.items():
+        # The layout renames the parameter where it would hide a selector or a constructor.
+        layout = Layout(Spelling(), [body], head.args)
+        heads.append(f"({symbol(head.data.name(head.args[0].sort))} {layout.binders} Int)")
+        bodies.append(layout.close(layout.text(body)))
+    return [f"(define-funs-rec ({' '.join(heads)}) ({' '.join(bodies)}))"] if heads else []
 
 
 def sorts_in(clause_set: ClauseSet) -> list[Sort]:
