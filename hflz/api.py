@@ -27,7 +27,7 @@ def verify(path: Path, **settings: Any) -> Result:
 def solve(problem: "Path | System", **settings: Any) -> Result:
     """Decide a file of Horn clauses, a formula file, or a formula from `parse`.
 
-    Settings: `timeout` (seconds), `jobs`, `memory` (MB), `backend`, `seed`, `format` and `explain`.
+    Settings: `timeout` (seconds), `jobs`, `memory` (MB), `backend`, `seed`, `format`, `explain` and `hints` (a file).
     Bad input raises `InputError`.
     """
     return _decide("solve", _source(problem), **settings)
@@ -78,6 +78,7 @@ def make_request(
     seed: int = 0,
     format: str | None = None,
     explain: bool = False,
+    hints: Path | None = None,
     **options: str | None,
 ) -> Request:
     jobs = usable_cores() if jobs is None else jobs
@@ -85,7 +86,8 @@ def make_request(
         raise InputError("jobs and memory must be positive, and the seed between 0 and 2^32 - 1")
     backends = [each.strip() for each in backend.split(",")] if isinstance(backend, str) else list(backend or ())
     given = {name: value for name, value in options.items() if value is not None}
-    return Request(command, *source, format, given, backends, jobs, memory, seed, explain)
+    request = Request(command, *source, format, given, backends, jobs, memory, seed, explain)
+    return request if hints is None else request._replace(hints_name=os.fspath(hints), hints_text=read(hints).text)
 
 
 def _decide(command: str, source: Source, *, timeout: float = DEFAULT_TIMEOUT, **settings: Any) -> Result:

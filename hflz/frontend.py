@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from hflz.logic.system import System
 from hflz.syntax.hints import Hints
@@ -10,6 +10,9 @@ from hflz_chc.clauses import ClauseSet
 from hflz_chc.evidence import ClauseEvidence, Rejected, Undecided
 from hflz_chc.source import Source
 from hflz_chc.terms import Term
+
+if TYPE_CHECKING:
+    from hflz.signatures import Signature
 
 
 class View(NamedTuple):
@@ -42,6 +45,13 @@ class Search(NamedTuple):
     name: str
     run: Callable[[int], Witness]
     weight: float
+
+
+class Check(NamedTuple):
+    """A part of a goal that `unknown` can name, such as an assertion. It holds if `formula()` is valid."""
+
+    label: str
+    formula: Callable[[], System] | None
 
 
 class Goal(ABC):
@@ -84,6 +94,19 @@ class Goal(ABC):
     def explain(self, evidence: Witness | ClauseEvidence) -> Sequence[str]:
         """What `--explain` adds for a witness, or for evidence about `clauses()`. May call Z3."""
         return ()
+
+    def signatures(self) -> Sequence["Signature"]:
+        """The equations of the first view that the user knows, for explanations and hints."""
+        from hflz.signatures import plain_signatures
+
+        return plain_signatures(self.views()[0].system)
+
+    def checks(self) -> Sequence[Check]:
+        return ()
+
+    def inputs_of(self, witness: Witness) -> Sequence[Term] | None:
+        """The inverse of `witness_from`, for the first view."""
+        return None
 
     def info(self) -> Mapping[str, str]:
         """What `hflz info` prints besides the facts about the formula."""

@@ -3,7 +3,7 @@
 import os
 from collections.abc import Mapping, Sequence
 
-from hflz.frontend import Frontend, Goal, View
+from hflz.frontend import Check, Frontend, Goal, View
 from hflz.logic.system import System
 from hflz.plugins import registered
 from hflz.syntax.dialect import dialect_of
@@ -14,19 +14,25 @@ DIALECTS = ("hes", "homusat", "muclp")
 
 
 class FormulaGoal(Goal):
-    def __init__(self, system: System, hints: Hints | None = None) -> None:
+    def __init__(self, system: System, hints: Hints | None = None, source: Source | None = None) -> None:
+        self._source = source
         self.verdicts, self.question = ("valid", "invalid"), {}
         self._view = View("formula", system, proves=True, refutes=True, hints=hints or Hints())
 
     def views(self) -> Sequence[View]:
         return [self._view]
 
+    def checks(self) -> Sequence[Check]:
+        from hflz.conditions import checks_of
+
+        return checks_of(self._view.system, self._source)
+
 
 def _formula_frontend(dialect: str) -> Frontend:
     def load(source: Source, options: Mapping[str, str]) -> Goal:
         from hflz.syntax.reader import read_system
 
-        return FormulaGoal(read_system(source, dialect), read_hints(source))
+        return FormulaGoal(read_system(source, dialect), read_hints(source), source)
 
     return Frontend(dialect, "solve", (), lambda text: False, load)
 

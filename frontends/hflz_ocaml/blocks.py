@@ -42,6 +42,10 @@ class Block:
             self.steps.append(condition)
             self.returns &= condition is not terms.FALSE
 
+    def assume(self, condition: Term) -> None:
+        self.steps.append(lambda rest: guarded(condition, rest))
+        self.returns &= condition is not terms.FALSE
+
     def close(self, then: Formula) -> Formula:
         """The formula for "the block is safe, and so is the continuation `then` on its result"."""
         pending = [_resume(then, leaves(self.result))]

@@ -1,17 +1,19 @@
 """The question that `hflz verify` asks of a program. The interpreter is imported only by runs that need it."""
 
 from collections.abc import Mapping, Sequence
-from functools import cached_property
+from functools import cached_property, partial
 from typing import TYPE_CHECKING
 
-from hflz.frontend import Goal, Search, View, Witness
+from hflz.frontend import Check, Goal, Search, View, Witness
+from hflz.logic.system import System
 from hflz_chc.evidence import Undecided
 from hflz_chc.source import Source
-from hflz_chc.terms import Term
+from hflz_chc.terms import Term, boolean, num
 from hflz_ocaml.program import Program
-from hflz_ocaml.translation import translate
+from hflz_ocaml.translation import Site, Translation, translation
 
 if TYPE_CHECKING:
+    from hflz.signatures import Signature
     from hflz_ocaml.witnesses import Runner
 
 _ASSUMPTIONS = "assuming mathematical integers and no machine limits (stack, Random.int above 2^30)"
@@ -28,9 +30,13 @@ class Safety(Goal):
         self.question = {} if entry is None else {"entry": entry}
 
     @cached_property
+    def _translation(self) -> Translation:
+        return translation(self.program.monomorphic)
+
+    @cached_property
     def _view(self) -> View:
         # The formula is exact, but `unsafe` is said only of a run that the interpreter has seen fail.
-        return View("cps", translate(self.program.monomorphic), proves=True, refutes=False)
+        return View("cps", self._translation.system, proves=True, refutes=False)
 
     @cached_property
     def _runner(self) -> "Runner":
@@ -40,6 +46,18 @@ class Safety(Goal):
 
     def views(self) -> Sequence[View]:
         return [self._view]
+
+    def signatures(self) -> Sequence["Signature"]:
+        from hflz_ocaml.signatures import signatures
+
+        return signatures(self._translation)
+
+    def checks(self) -> Sequence[Check]:
+        sites = sorted(self._translation.sites)
+        return [Check(f"{self.program.place(at)}: {what}", partial(self._only, (at, what))) for at, what in sites]
+
+    def _only(self, site: Site) -> System:
+        return translation(self.program.monomorphic, site).system
 
     def searches(self) -> Sequence[Search]:
         return [Search("testing", self._test, _TESTING_WEIGHT)]
@@ -55,6 +73,10 @@ class Safety(Goal):
             ending = "does not fail" if run.finished else "runs for too long"
             raise Undecided(f"the program {ending} on the values that refute its formula")
         return self._runner.witness(run)
+
+    def inputs_of(self, witness: Witness) -> Sequence[Term]:
+        values = self._runner.confirm(witness).values
+        return [boolean(value) if isinstance(value, bool) else num(value) for value in values]
 
     def check_witness(self, witness: Witness) -> None:
         self._runner.confirm(witness)

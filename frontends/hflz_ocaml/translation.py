@@ -13,7 +13,7 @@ in the order of the run, except that of the entry point when there is only one.
 """
 
 from collections.abc import Callable, Sequence
-from typing import assert_never
+from typing import NamedTuple, assert_never
 
 from hflz.logic.formulas import (
     TRUE,
@@ -56,15 +56,44 @@ _ARITHMETIC: dict[str, Callable[[Term, Term], Term]] = {
 }
 
 
+Site = tuple[int, str]
+"""A place where a run may fail: a byte offset, and what stands there."""
+
+
+class Lifted(NamedTuple):
+    """A named function, and the equation that it became."""
+
+    equation: str
+    binder: Binder
+    function: core.Function
+    captured: Sequence[Variable]
+
+
+class Translation(NamedTuple):
+    system: System
+    layout: Layout
+    functions: Sequence[Lifted]
+    sites: set[Site]
+
+
 def translate(program: Expression) -> System:
-    translator = _Translator(Layout(Arities(program)))
+    return translation(program).system
+
+
+def translation(program: Expression, only: Site | None = None) -> Translation:
+    """With `only`, the formula says that no run fails there: a run that fails elsewhere just ends."""
+    layout = Layout(Arities(program))
+    translator = _Translator(layout, only)
     goal = translator.block(lambda: translator.value(program)).close(TRUE)
-    return System(goal, tuple(translator.equations))
+    return Translation(System(goal, tuple(translator.equations)), layout, translator.functions, translator.sites)
 
 
 class _Translator:
-    def __init__(self, layout: Layout) -> None:
+    def __init__(self, layout: Layout, only: Site | None) -> None:
         self.equations: list[Equation] = []
+        self.functions: list[Lifted] = []
+        self.sites: set[Site] = set()
+        self._only = only
         self._layout = layout
         self._equation_names = Names()
         self._values: dict[Binder, Value] = {}
@@ -120,8 +149,8 @@ class _Translator:
             left, right = as_term(args[0]), as_term(args[1])
             if name in ("/", "mod"):
                 if right is terms.num(0):
-                    return self._fail(primitive.type)
-                self._current.require(terms.not_(terms.eq(right, terms.num(0))))
+                    return self._fail(primitive.type, (primitive.at, "division"))
+                self._require(terms.not_(terms.eq(right, terms.num(0))), (primitive.at, "division"))
             return _ARITHMETIC[name](left, right)
         if name in ORDERINGS or name in IDENTITIES:
             return compare(name, args[0], args[1])
@@ -130,19 +159,28 @@ class _Translator:
         if name in CHOICES:
             chosen, within = as_term(self._unknown(primitive.type, hint)[0]), terms.TRUE
             if args:
-                self._current.require(terms.gt(as_term(args[0]), terms.num(0)))
+                self._require(terms.gt(as_term(args[0]), terms.num(0)), (primitive.at, f"bound of {name}"))
                 within = terms.and_([terms.ge(chosen, terms.num(0)), terms.lt(chosen, as_term(args[0]))])
             self._current.steps.append(lambda rest: forall([chosen], guarded(within, rest)))
             return chosen
         if name == "assert":
-            self._current.require(as_term(args[0]))
+            self._require(as_term(args[0]), (primitive.at, "assertion"))
             return ()
         assert name in ("assert false", "failwith", "invalid_arg"), name
-        return self._fail(primitive.type)
+        return self._fail(primitive.type, (primitive.at, "assertion" if name == "assert false" else name))
 
-    def _fail(self, type: Type) -> Value:
+    def _require(self, condition: Term, site: Site) -> None:
+        if condition is terms.TRUE:
+            return
+        self.sites.add(site)
+        if self._only in (None, site):
+            self._current.require(condition)
+        else:
+            self._current.assume(condition)
+
+    def _fail(self, type: Type, site: Site) -> Value:
         """The variables of the result stay unbound: the false condition swallows all that could mention them."""
-        self._current.require(terms.FALSE)
+        self._require(terms.FALSE, site)
         return self._unknown(type, None)[0]
 
     def _function(self, params: Sequence[Pattern], body: Expression, type: Type) -> Formula:
@@ -189,7 +227,7 @@ class _Translator:
             self._lift(functions)
         else:
             ((pattern, value),) = definition.bindings
-            self._current.require(self._match(pattern, self.value(value, pattern)))
+            self._require(self._match(pattern, self.value(value, pattern)), (pattern.at, "pattern"))
 
     def _lift(self, functions: Sequence[tuple[Binder, core.Function]]) -> None:
         """An equation for each function. They all take first the variables that any of them captures."""
@@ -201,6 +239,7 @@ class _Translator:
             (type,) = self._layout.leaf_types(function.type)
             assert isinstance(type, PredicateType)
             self._values[binder] = _closure(name, captured, type)
+            self.functions.append(Lifted(name, binder, function, captured))
         outer = self._names
         for name, (_, function) in zip(names, functions, strict=True):
             self._names = Names([each.name for each in captured])
@@ -262,7 +301,7 @@ class _Translator:
 
     def _cases(self, match: core.Match, position: int, subject: Value, hint: Pattern | None) -> Value:
         if position == len(match.cases):
-            return self._fail(match.type)
+            return self._fail(match.type, (match.at, "match"))
         case = match.cases[position]
         taken = self._match(case.pattern, subject)
         if guard := case.guard:

@@ -78,6 +78,7 @@ def _parser(options: Sequence[tuple[str, "Option"]]) -> argparse.ArgumentParser:
             add("--seed", type=int, default=0, metavar="N", help="for random choices (default: 0)")
             add("--certificate", metavar="PATH", help="write the verdict's certificate here")
             add("--explain", action="store_true", help="also print the proof or the counterexample")
+            add("--hints", metavar="FILE", help="refinement types to try, as --explain prints them")
             add("-v", "--verbose", action="store_true", help="log the strategies on standard error")
         if name != "convert":
             add("--json", action="store_true", help="print one JSON object instead")

@@ -52,11 +52,11 @@ def _answer(find: Callable[[Namespace, TextIO], Result], arguments: Namespace, o
 
 def _decide(arguments: Namespace, err: TextIO) -> Result:
     settings = {name: getattr(arguments, name) for name in ("jobs", "memory", "backend", "seed", "format", "explain")}
-    settings.update(_options(arguments))
+    settings.update(_options(arguments), hints=arguments.hints)
     if arguments.certificate is not None:
         _check_destination(arguments.certificate, arguments.file)
     request = make_request(arguments.command, _source(arguments.file, arguments.deadline), **settings)
-    request = request._replace(certify=arguments.certificate is not None)
+    request = request._replace(certify=arguments.certificate is not None, verbose=arguments.verbose)
     with progress(err, arguments.verbose) as observe:
         return run(request, arguments.timeout, observe, arguments.started)
 
@@ -74,12 +74,15 @@ def _print(result: Result, arguments: Namespace, out: TextIO, err: TextIO) -> No
         print(json.dumps({**fields, "seconds": round(result.seconds, 3)}), file=out)
         return
     print(result.verdict, *result.report, *result.explanation, sep="\n", file=out, flush=True)
+    for warning in result.warnings:
+        print(warning, file=err)
     if result.reason is not None:
         # Tools parse what `solve` prints, so there the reason goes to standard error.
         tried = [
             f"  {name}: {'still running' if state == 'running' else state}" for name, state in result.tried.items()
         ]
-        print(result.reason, *tried, sep="\n", file=err if arguments.command == "solve" else out)
+        unproved = ["not proved:", *[f"  {each}" for each in result.unproved]] if result.unproved else []
+        print(result.reason, *tried, *unproved, sep="\n", file=err if arguments.command == "solve" else out)
 
 
 def _check_destination(path: str, problem: str) -> None:

@@ -25,6 +25,7 @@ def run(request: Request, timeout: float, observe: Observer | None = None, start
     result = timed_out(timeout)
     request = request._replace(seconds=min(started + timeout - time.monotonic(), _LONGEST))
     tried: dict[str, str] = {}
+    unproved: dict[int, str] = {}
     with _host(request) as inbox:
         for message in _messages(inbox, started + timeout):
             if observe is not None:
@@ -34,6 +35,12 @@ def run(request: Request, timeout: float, observe: Observer | None = None, start
                     raise InputError(*fields)
                 case {"strategy": name, "state": state}:
                     tried[name] = state
+                case {"checks": labels}:
+                    unproved = dict(enumerate(labels))
+                case {"proved": position}:
+                    del unproved[position]
+                case {"warnings": warnings}:
+                    result = result._replace(warnings=warnings)
                 case {"result": fields, "final": final}:
                     result = result._replace(reason=None)._replace(**fields)
                     if final:
@@ -41,6 +48,8 @@ def run(request: Request, timeout: float, observe: Observer | None = None, start
         else:
             if time.monotonic() < started + timeout and result.holds is None:
                 result = result._replace(reason="the process that runs the race was killed")
+    if result.holds is None:
+        result = result._replace(unproved=list(unproved.values()))
     others = {name: state for name, state in tried.items() if name != result.strategy}
     return result._replace(tried=others, seconds=time.monotonic() - started)
 

@@ -9,6 +9,7 @@ from collections.abc import Mapping
 from contextlib import suppress
 from functools import partial
 from importlib.util import find_spec
+from typing import TYPE_CHECKING
 
 from hflz.frontend import Frontend, Goal
 from hflz.loading import frontend_for, load
@@ -19,6 +20,9 @@ from hflz_chc.evidence import Rejected
 from hflz_chc.limits import unlimited
 from hflz_chc.queries import ORACLES
 from hflz_chc.source import InputError, Source
+
+if TYPE_CHECKING:
+    from hflz.explanation.hints import Claim
 
 _GRACE = 0.25
 
@@ -55,16 +59,28 @@ def _race(request: Request, from_caller: int, to_caller: int) -> None:
     source = Source(request.name, request.text)
     frontend = frontend_for(source, request.format, request.command)
     goal = load(frontend, source, request.options)
+    hints = _hints(request, goal) if request.hints_name else []
     # These import Z3, which neither bad input nor a check by another solver should wait for.
+    from hflz.race.guidance import guided
     from hflz.race.schedule import strategies
     from hflz.race.supervisor import Supervisor
     from hflz.race.worker import attempt
 
     with Supervisor(request.jobs, from_caller, to_caller) as supervisor:
         signal.signal(signal.SIGTERM, lambda *_: supervisor.abort())
+        ordinary = strategies(goal, request.backends, request.jobs)
         supervisor.race(
-            strategies(goal, request.backends, request.jobs), partial(attempt, request, frontend.name, goal)
+            guided(ordinary, goal, hints, request.seconds, partial(send, to_caller)),
+            partial(attempt, request, frontend.name, goal, hints),
         )
+
+
+def _hints(request: Request, goal: Goal) -> list["Claim"]:
+    from hflz.explanation.hints import read_claims
+
+    if goal.clauses() is not None:
+        raise InputError("hints are for programs and formulas, not for Horn clauses", request.hints_name)
+    return read_claims(Source(request.hints_name, request.hints_text), goal)
 
 
 def _check(request: Request) -> Message:

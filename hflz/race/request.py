@@ -21,6 +21,9 @@ class Request(NamedTuple):
     to_check: str = ""
     solver: str = "z3"
     seconds: float = 60
+    hints_name: str = ""
+    hints_text: str = ""
+    verbose: bool = False
 
 
 class Result(NamedTuple):
@@ -51,3 +54,9 @@ class Result(NamedTuple):
     """What became of each other strategy that was started."""
 
     seconds: float = 0.0
+
+    unproved: Sequence[str] = ()
+    """After `unknown`, the assertions and other checks that were not proved, each as `file:line:col: what`."""
+
+    warnings: Sequence[str] = ()
+    """The hints that did not hold, each as `file:line:col: warning: ...`."""

@@ -108,13 +108,15 @@ class Supervisor:
                 self._remove([other for other in self._workers if other is not worker])
                 if message["final"]:
                     return True
+            elif "state" not in message:
+                send(self._to_caller, message)
             else:
                 self._report(worker, message["state"])
                 worker.weight *= _CHECKING_PRIORITY
                 worker.progress = min(other.progress for other in self._workers) - _SLICE
         if worker.inbox.closed:
             self._remove([worker])
-            if worker.state in ("running", "checking"):
+            if worker.state in ("running", "checking") and not self._decided:
                 self._report(worker, "crashed")
         return False
 

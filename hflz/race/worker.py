@@ -1,21 +1,31 @@
 """What a worker does: search, have the evidence checked, and only then claim a verdict."""
 
 import json
-from collections.abc import Callable
+import signal
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
 
 from hflz.certificate.checker import check
 from hflz.frontend import Goal
 from hflz.race.failures import describe
+from hflz.race.guidance import HINTED, Reporting, Tell, audit
 from hflz.race.processes import Message
 from hflz.race.request import Request
 from hflz.race.schedule import Strategy
 from hflz_chc.engines.engine import Board, Session
 from hflz_chc.source import Source
 
+if TYPE_CHECKING:
+    from hflz.explanation.hints import Claim
+
+_SECONDS_TO_SEARCH_AGAIN = 4
+
 
 def attempt(
-    request: Request, language: str, goal: Goal, strategy: Strategy, board: Board, tell: Callable[[Message], None]
+    request: Request, language: str, goal: Goal, hints: Sequence["Claim"], strategy: Strategy, board: Board, tell: Tell
 ) -> None:
+    if isinstance(strategy.run, Reporting):
+        strategy.run.tell = tell
     try:
         evidence = strategy.run(Session(request.seed, board))
         tell({"state": "checking"})
@@ -36,11 +46,27 @@ def attempt(
     except Exception as error:
         tell({"state": describe(error)})
         return
-    if not (request.explain or (goal.wants_explanation and checked.holds)):
+    explaining = request.explain or (goal.wants_explanation and checked.holds)
+    auditing = bool(hints) and strategy.name != HINTED
+    if not explaining and not auditing:
         tell({"result": result, "final": True})
         return
     # The verdict goes first, so that a slow explanation cannot cost it.
-    tell({"result": {**result, "explanation": [goal.no_explanation]}, "final": False})
-    from hflz.explanation import explain
+    tell({"result": {**result, "explanation": [goal.no_explanation] * explaining}, "final": False})
+    if auditing:
+        _allow(_SECONDS_TO_SEARCH_AGAIN)
+        audit(goal, hints, tell)
+        _allow(0)
+    if explaining:
+        from hflz.explanation.story import explanations
 
-    tell({"result": {"explanation": list(explain(goal, checked))}, "final": True})
+        for lines in explanations(goal, checked, hints, request.verbose):
+            tell({"result": {"explanation": list(lines)}, "final": False})
+            _allow(_SECONDS_TO_SEARCH_AGAIN)
+    tell({"result": {}, "final": True})
+
+
+def _allow(seconds: float) -> None:
+    """End this process after so much more CPU time, even inside Z3. What it has sent stands. 0 lifts the limit."""
+    signal.signal(signal.SIGPROF, signal.SIG_DFL)
+    signal.setitimer(signal.ITIMER_PROF, seconds)

@@ -1,0 +1,66 @@
+"""The winning evidence as it stands, about the formula that the steps led to."""
+
+import re
+from collections.abc import Iterator, Mapping, Sequence
+
+from hflz.backends import abstraction
+from hflz.certificate.checker import Checked
+from hflz.explanation.frames import Place
+from hflz.explanation.printing import print_call, print_type
+from hflz.explanation.refutations import abridged, event_lines
+from hflz.passes.steps import Reduced
+from hflz.signatures import Data, Function, Signature, plain_signatures
+from hflz.syntax.printer import print_system, print_term
+from hflz_chc.clauses import ClauseSet
+from hflz_chc.evidence import Derivation, Inference, Model
+from hflz_chc.narration import conclusion, loop_ends, path_proof_lines
+from hflz_chc.terms import Term
+
+
+def formula_lines(reduced: Reduced) -> Iterator[str]:
+    steps = [step["step"] for step in reduced.steps if step["step"] != "tidy"]
+    yield f"After the steps {', '.join(steps)}, the formula is:" if steps else "The formula is:"
+    yield from (f"  {line}" for line in print_system(reduced.system, keep_names=True).splitlines())
+
+
+def evidence_lines(checked: Checked, refinements: Mapping[Place, Term], written: Sequence[Signature]) -> list[str]:
+    assert checked.reduced is not None
+    system, lines = checked.reduced.system, list(formula_lines(checked.reduced))
+    if checked.abstraction is not None:
+        lines += abstraction.describe(system, checked.evidence, checked.abstraction)
+    elif checked.clauses is None:
+        lines += ["It is false along this unfolding:", *event_lines(checked.events, plain_signatures(system))]
+    elif isinstance(checked.about_clauses, Derivation):
+        lines += ["It is false because these calls are, innermost first:"]
+        lines += abridged(_false_calls(checked.clauses, checked.about_clauses))
+    elif isinstance(checked.about_clauses, Model) and not system.equations:
+        lines += ["It is valid, and has no recursion left."]
+    elif isinstance(checked.about_clauses, Model):
+        lines += ["It is valid with these refinement types, where o[P] is a proposition that holds whenever P does:"]
+        labels = {each.equation: each.label for each in written}
+        for each in plain_signatures(system):
+            origin = labels.get(each.equation) or labels.get(re.sub(r"(_\d+)+$", "", each.equation), each.label)
+            lines.append(f"  {print_type(each, refinements)}" + f"    (from {origin})" * (origin != each.label))
+    elif checked.about_clauses is not None:
+        lines += ["It is valid because its Horn clauses are satisfiable."]
+        lines += path_proof_lines(checked.about_clauses, _shown)
+    return lines
+
+
+def _shown(term: Term) -> str:
+    if term.op != "apply":
+        return print_term(term)
+    name = term.predicate.name
+    return print_call(Signature(name, name, Function("", [Data("", arg.sort) for arg in term.args])), term.args)
+
+
+def _false_calls(clauses: ClauseSet, derivation: Derivation) -> list[str]:
+    lines = []
+    for each in derivation.inferences:
+        if not isinstance(each, Inference):
+            lines.append(f"{_shown(loop_ends(clauses, derivation, each)[0])}, for i from 1 to {each.rounds}")
+        elif clauses.clauses[each.clause].head is not None:
+            lines.append(_shown(conclusion(clauses, each)))
+        elif values := [f"{variable.name} = {print_term(value)}" for variable, value in each.values.items()]:
+            lines.append(f"the goal, at {', '.join(values)}")
+    return lines

@@ -1,0 +1,96 @@
+"""Refinement types as text, which `hints.py` reads back."""
+
+import re
+from collections.abc import Iterator, Mapping, Sequence
+
+from hflz.explanation.frames import Frame, Place, frame_of
+from hflz.signatures import Data, Group, Shape, Signature, leaves
+from hflz.syntax.names import spell
+from hflz.syntax.printer import print_term
+from hflz_chc import terms
+from hflz_chc.terms import TRUE, Names, Sort, Term
+
+_AS_IN_PROGRAMS = {"/\\": "&&", "\\/": "||", "!=": "<>", "%": "mod"}
+
+
+def sort_word(sort: Sort) -> str:
+    return str(sort).lower()
+
+
+def named(refinement: Term, scope: Sequence[Term]) -> Term:
+    """From the parameters of a model to the variables of a frame."""
+    return terms.substitute(refinement, dict(zip(positional(scope), scope, strict=True)))
+
+
+def positional(scope: Sequence[Term]) -> list[Term]:
+    return [terms.var(f"x{i}", each.sort) for i, each in enumerate(scope)]
+
+
+def print_type(signature: Signature, refinements: Mapping[Place, Term]) -> str:
+    top = frame_of(signature)
+    printer = _Printer(top, refinements, direct=signature.shape.result is not None)
+    return f"{signature.label} : {printer.function(top, len(signature.captured))}"
+
+
+class _Printer:
+    def __init__(self, top: Frame, refinements: Mapping[Place, Term], direct: bool) -> None:
+        self._refinements = {each.place: named(refinements.get(each.place, TRUE), each.scope) for each in top.walk()}
+        self._direct = direct
+
+    def function(self, frame: Frame, captured: int = 0) -> str:
+        items = self._items(frame)
+        if frame.result is not None:
+            last = self._items(frame.result)[0]
+        else:
+            last = f"o[{self._condition(self._refinements[frame.place], frame.scope[-1:])}]"
+        return (f"[{', '.join(items[:captured])}] " if captured else "") + " -> ".join([*items[captured:], last])
+
+    def _items(self, frame: Frame) -> list[str]:
+        """Each conjunct goes to the last variable that it mentions, or else to the last item."""
+        own = [slot for slot in frame.slots if isinstance(slot, Term)]
+        placed: dict[Term | None, list[Term]] = {}
+        for conjunct in terms.conjuncts(self._refinements[frame.place]) if self._direct else ():
+            free = terms.free_variables(conjunct)
+            placed.setdefault(next((each for each in reversed(own) if each in free), None), []).append(conjunct)
+        if own and None in placed and isinstance(frame.shapes[-1], Data):
+            placed.setdefault(own[-1], []).extend(placed.pop(None))
+        mentioned = set(terms.free_variables(*[self._refinements[each.place] for each in frame.walk()]))
+        slots = iter(frame.slots)
+        items = [self._item(shape, slots, placed, mentioned) for shape in frame.shapes]
+        if None in placed:
+            items[-1] = f"{{{items[-1]} | {self._condition(terms.and_(placed[None]), ())}}}"
+        return items
+
+    def _item(
+        self, shape: Shape, slots: Iterator[Term | Frame], placed: Mapping[Term | None, list[Term]], used: set[Term]
+    ) -> str:
+        if isinstance(shape, Group):
+            items = [self._item(each, slots, placed, used) for each in shape.items]
+            return f"({' * '.join(items)})" if items else shape.word
+        slot = next(slots)
+        if isinstance(slot, Frame):
+            return f"{spell(shape.name)}:" * bool(shape.name) + f"({self.function(slot)})"
+        text = f"{spell(slot.name)}:" * bool(shape.name or slot in used or slot in placed) + sort_word(slot.sort)
+        return f"{{{text} | {self._condition(terms.and_(placed[slot]), [slot])}}}" if slot in placed else text
+
+    def _condition(self, term: Term, subject: Sequence[Term]) -> str:
+        # Comparisons start with their alphabetically first variable, so the subject borrows such a name.
+        first = Names([each.name for each in terms.free_variables(term)]).fresh("A'")
+        text = print_term(terms.substitute(term, {each: terms.var(first, each.sort) for each in subject}))
+        words = {**(_AS_IN_PROGRAMS if self._direct else {}), first: spell(subject[0].name) if subject else first}
+        tokens = r'"[^"]*"|[\w\']+|/\\|\\/|!=|%'
+        return re.sub(tokens, lambda token: words.get(token[0], token[0]), text.replace("\n  ", " "))
+
+
+def print_call(signature: Signature, values: Sequence[Term | None]) -> str:
+    """`values` has one entry for each parameter of the equation. A function is shown as `_`."""
+    rest = iter(values[len(list(leaves(signature.captured))) :])
+
+    def show(shape: Shape) -> str:
+        if isinstance(shape, Group):
+            return f"({', '.join([show(each) for each in shape.items])})" if shape.word == "unit" else "_"
+        value = next(rest)
+        return "_" if value is None else print_term(value)
+
+    shown = [show(each) for each in signature.shape.params]
+    return " ".join([signature.label, *[x if x.isalnum() or x[0] in "_(" else f"({x})" for x in shown]])

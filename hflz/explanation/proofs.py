@@ -1,0 +1,95 @@
+"""From any proof of validity to refinement types for the equations that the user wrote."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
+
+from hflz.certificate.checker import Checked, check
+from hflz.explanation.frames import Place, frame_of, predicates_of
+from hflz.explanation.hints import Claim
+from hflz.explanation.inference import Typing, thorough, typable_forms, typing_evidence
+from hflz.explanation.printing import named, positional, print_type
+from hflz.explanation.simplification import in_context, pushed, simplified, weakened
+from hflz.frontend import Goal
+from hflz.logic.system import System
+from hflz.passes.steps import Reduced
+from hflz.signatures import plain_signatures
+from hflz_chc import certificate, terms
+from hflz_chc.completion import complete
+from hflz_chc.evidence import Model, Rejected, Undecided
+from hflz_chc.terms import QUANTIFIERS, TRUE, Term
+
+
+def refinements_of(checked: Checked) -> dict[Place, Term]:
+    """What the proof says of the equations of its own formula, if it is a typing."""
+    if checked.reduced is None or checked.clauses is None or not isinstance(checked.about_clauses, Model):
+        return {}
+    model, predicates = complete(checked.clauses, checked.about_clauses), predicates_of(checked.reduced.system)
+    with suppress(Rejected, Undecided):
+        shorter = {predicate: simplified(body) for predicate, body in model.items()}
+        certificate.check(checked.clauses, Model(shorter))
+        model = shorter
+    # The predicates of first-order clauses say where an equation may be false.
+    failures = checked.evidence["by"] == "chc"
+    found = {place: model[each] for place, each in predicates.items() if each in model}
+    return {place: pushed(body, failures) for place, body in found.items()}
+
+
+def own_types(goal: Goal, checked: Checked, known: Mapping[Place, Term], hints: Sequence[Claim]) -> list[str] | None:
+    """`known` is what `refinements_of` gives. `None` if the formula as it was written gets no typing."""
+    assert checked.reduced is not None
+    start = Reduced.of(checked.reduced.view)
+    claims = [*hints, *_seeds(checked.reduced.system, known, start.system)]
+    for form in typable_forms(start, {hint.place[0] for hint in hints}):
+        with suppress(Undecided, Rejected):
+            if form.system == checked.reduced.system and known and checked.evidence["by"] != "chc":
+                return _lines(goal, checked)
+            typing = Typing(form, claims)
+            typing.audit()
+            return _lines(goal, check(goal, typing.prove(thorough)))
+    return None
+
+
+def _seeds(proved: System, known: Mapping[Place, Term], written: System) -> Iterator[Claim]:
+    """The steps keep the names of equations and parameters, so refinements are carried over by name, as guesses."""
+    targets = {each.equation: each for each in plain_signatures(written)}
+    for signature in plain_signatures(proved):
+        if signature.equation not in targets:
+            continue
+        frames = list(frame_of(targets[signature.equation]).walk())
+        for source in frame_of(signature).walk():
+            for conjunct in terms.conjuncts(named(known.get(source.place, TRUE), source.scope)):
+                for frame in frames:
+                    alike = len(frame.place[1]) == len(source.place[1])
+                    if alike and set(terms.free_variables(conjunct)) <= set(frame.scope):
+                        renaming = dict(zip(frame.scope, positional(frame.scope), strict=True))
+                        yield Claim(frame.place, terms.substitute(conjunct, renaming), guess=True)
+
+
+def _lines(goal: Goal, checked: Checked) -> list[str]:
+    reduced, clauses = checked.reduced, checked.clauses
+    assert reduced is not None and clauses is not None and isinstance(checked.about_clauses, Model)
+    predicates, by = predicates_of(reduced.system), checked.evidence["by"]
+    model = complete(clauses, checked.about_clauses)
+    weaker = weakened(clauses, model)
+    for candidate in in_context(predicates, weaker), weaker, in_context(predicates, model), model:
+        with suppress(Rejected, Undecided):
+            check(goal, typing_evidence(reduced, "refinement" if by == "summaries" else by, candidate))
+            model = candidate
+            break
+    else:
+        raise Undecided("the checker did not confirm the completed typing")
+    refinements = {place: model.get(each, TRUE) for place, each in predicates.items()}
+    if any(part.op in QUANTIFIERS for part in terms.subterms(refinements.values())):
+        raise Undecided("a refinement has a quantifier")
+    signatures = goal.signatures()
+    lines = [f"  {print_type(each, refinements)}" for each in signatures if (each.equation, ()) in predicates]
+    if not lines:
+        lines = ["# The proof needs no refinement types."]
+    elif signatures[0].shape.result is None:
+        lines.insert(0, "# Refinement types, where o[P] is a proposition that holds whenever P does:")
+    else:
+        lines.insert(0, "# Refinement types:")
+    inlined = {name for step in reduced.steps if step["step"] == "inline" for name in step["names"]}
+    if labels := [each.label for each in signatures if each.equation in inlined]:
+        lines.append(f"# Checked at each use, with no type of their own: {', '.join(labels)}")
+    return lines

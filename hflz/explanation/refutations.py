@@ -1,0 +1,98 @@
+"""Counterexamples as values and calls."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+
+from hflz.backends.catalog import named
+from hflz.certificate.checker import Checked
+from hflz.certificate.refutation import Event, check_refutation
+from hflz.explanation.printing import print_call
+from hflz.logic import formulas as f
+from hflz.logic.machine import Closure, head_form
+from hflz.logic.system import System
+from hflz.signatures import Signature
+from hflz.syntax.printer import print_term
+from hflz_chc import terms
+from hflz_chc.evidence import Derivation, Inference, Undecided
+from hflz_chc.terms import Term
+
+_MOST_EVENTS = 60
+
+
+def abridged(lines: list[str]) -> list[str]:
+    half = _MOST_EVENTS // 2
+    if len(lines) > _MOST_EVENTS + 1:
+        lines = [*lines[:half], f"... {len(lines) - _MOST_EVENTS} more ...", *lines[-half:]]
+    return [f"  {line}" for line in lines or ["(no call is needed)"]]
+
+
+def event_lines(events: Sequence[Event], signatures: Sequence[Signature]) -> list[str]:
+    """Calls of equations without a signature are left out."""
+    known, lines = {each.equation: each for each in signatures}, []
+    for is_call, name, values in events:
+        if not is_call:
+            lines += [f"{name} = {print_term(value)}" for value in values if value is not None]
+        elif name in known:
+            lines.append(print_call(known[name], values))
+    return abridged(lines)
+
+
+def own_refutation(checked: Checked) -> Sequence[Event]:
+    """A checked refutation of the formula as it was written. The search may not end. Raises `Undecided`."""
+    assert checked.reduced is not None
+    written = checked.reduced.view.system
+    if checked.events and all(step["step"] == "tidy" for step in checked.reduced.steps):
+        return checked.events
+    refute = named("unfolding").refute
+    assert refute is not None
+    try:
+        guided = _pinned(written, list(_chosen(checked)))
+        return check_refutation(guided, refute(guided, 0).moves)
+    except Undecided:
+        return check_refutation(written, refute(written, 0).moves)
+
+
+def _chosen(checked: Checked) -> Iterator[tuple[str, Term]]:
+    for event in checked.events:
+        yield from ((event.name, value) for value in event.values if value is not None and not event.is_call)
+    if isinstance(checked.about_clauses, Derivation):
+        last = checked.about_clauses.inferences[-1]
+        yield from ((each.name, value) for each, value in last.values.items()) if isinstance(last, Inference) else ()
+
+
+def _pinned(system: System, chosen: Sequence[tuple[str, Term]]) -> System:
+    """A weaker formula, in which each ∀ whose name identifies it takes only the value that is known to refute."""
+    binders = Counter(part.variable.name for part in system.subformulas() if isinstance(part, f.Quantifier))
+    times = Counter(name for name, _ in chosen)
+    values = {terms.var(name, value.sort): value for name, value in chosen if times[name] == binders[name] == 1}
+
+    def pin(formula: f.Formula) -> f.Formula:
+        parts = [pin(part) for part in f.parts(formula)]
+        if isinstance(formula, f.Quantifier) and formula.universal and formula.variable in values:
+            parts = [f.guarded(terms.eq(formula.variable, values[formula.variable]), parts[0])]
+        return f.with_parts(formula, parts)
+
+    return system.map_bodies(pin)
+
+
+def calls_of_run(system: System, inputs: Sequence[Term]) -> list[Event]:
+    """The calls of a program's formula up to its first false atom, when `inputs` answer the ∀s in turn."""
+    equations, remaining = {each.name: each for each in system.equations}, list(inputs)[::-1]
+    pending, events = [Closure(system.goal, {})], []
+    while pending:
+        closure, unfolded = head_form(pending.pop(), equations)
+        if unfolded is not None:
+            args = [closure.term(param) if isinstance(param, Term) else None for param in unfolded.params]
+            events.append(Event(True, unfolded.name, args))
+            pending.append(closure)
+            continue
+        match closure.formula:
+            case f.Atom(term) if closure.term(term) is terms.FALSE:
+                return events
+            case f.Junction(True, operands):
+                pending += [closure.at(operand) for operand in reversed(operands)]
+            case f.Junction(False, (f.Atom(term), *rest)) if closure.term(term) is terms.FALSE:
+                pending.append(closure.at(f.disj(rest)))
+            case f.Quantifier(True, variable) as quantifier if remaining and remaining[-1].sort is variable.sort:
+                pending.append(closure.opened(quantifier, remaining.pop()))
+    raise Undecided("the formula does not fail on these inputs")

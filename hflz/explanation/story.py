@@ -1,0 +1,57 @@
+"""What `--explain` prints: first the evidence as it stands, then, if a further search succeeds, the user's view."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+
+from hflz.backends import pure
+from hflz.certificate.checker import Checked
+from hflz.explanation.evidence import evidence_lines, formula_lines
+from hflz.explanation.hints import Claim
+from hflz.explanation.proofs import own_types, refinements_of
+from hflz.explanation.refutations import calls_of_run, event_lines, own_refutation
+from hflz.frontend import Goal
+from hflz.passes.quantifiers import existentials
+from hflz.tactics.approximate import has_least
+from hflz_chc.evidence import Rejected, Undecided
+
+
+def explanations(
+    goal: Goal, checked: Checked, hints: Sequence[Claim] = (), verbose: bool = False
+) -> Iterator[Sequence[str]]:
+    """At least one. Each replaces the one before, and the search for the next may not end."""
+    reduced = checked.reduced
+    if reduced is None:
+        evidence = checked.witness or checked.about_clauses
+        assert evidence is not None
+        yield (lines := goal.explain(evidence))
+        with suppress(Undecided):
+            if checked.witness is not None and (inputs := goal.inputs_of(checked.witness)) is not None:
+                calls = calls_of_run(goal.views()[0].system, inputs)
+                yield [*lines, "calls, in order:", *event_lines(calls, goal.signatures())]
+        return
+    if goal.wants_explanation and checked.holds:
+        # The input asks in its own language, in which a proof of the formula is no answer.
+        yield [goal.no_explanation]
+        return
+    if checked.evidence["by"] == "pure":
+        side = "formula" if checked.holds else "dual of the formula"
+        lines = [f"The {side} has a winning strategy:", *pure.describe(reduced.system, checked.evidence["strategy"])]
+        yield lines
+        return
+    known = refinements_of(checked)
+    lines = evidence_lines(checked, known, goal.signatures())
+    dual = sum(step["step"] == "dual" for step in reduced.steps) % 2
+    if dual:
+        outcome = "refuted" if checked.holds else "proved"
+        lines.insert(0, f"The dual of the formula, which is its negation, was {outcome}.")
+    # Whatever follows `valid` must be fit for a hints file, where `#` starts a comment.
+    yield [f"# {line}" for line in lines] if checked.holds else lines
+    details = list(formula_lines(reduced)) if verbose else []
+    written = reduced.view.system
+    if checked.holds:
+        if (types := own_types(goal, checked, {} if dual else known, hints)) is not None:
+            yield [*types, *[f"# {line}" for line in details]]
+    elif not written.is_modal and (not dual or not (has_least(written) or existentials(written))):
+        with suppress(Undecided, Rejected):
+            events = event_lines(own_refutation(checked), goal.signatures())
+            yield [*lines[:dual], "The formula is false with these values, along these calls:", *events, *details]
