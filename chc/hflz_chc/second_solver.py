@@ -1,14 +1,13 @@
 """cvc5, as a second opinion on certificates. It is sent SMT-LIB text, and nothing here touches Z3."""
 
 import re
-from collections.abc import Hashable
 
 import cvc5
 
 from hflz_chc.evidence import Undecided
 from hflz_chc.smtlib.layout import Layout
 from hflz_chc.smtlib.printer import print_variable
-from hflz_chc.smtlib.spelling import Spelling
+from hflz_chc.smtlib.spelling import NumberedSpelling
 from hflz_chc.smtlib.symbols import alias
 from hflz_chc.terms import QUANTIFIERS, Term, datatype_groups, free_variables, substitute, subterms, var
 
@@ -34,23 +33,9 @@ def satisfiable(formula: Term) -> bool:
     return not answer.isUnsat()
 
 
-class _Numbered(Spelling):
-    """Each sort, constructor and selector gets a symbol of its own, since cvc5 resolves few overloaded names."""
-
-    def __init__(self) -> None:
-        super().__init__(alias)
-        self._numbers: dict[Hashable, int] = {}
-
-    def _spell(self, name: str, owner: Hashable) -> str:
-        return f"d{self._numbers.setdefault(owner, len(self._numbers))}"
-
-    def _is_ambiguous(self, constructor: str) -> bool:
-        return False
-
-
 def _script(formula: Term) -> str:
     formula = substitute(formula, {each: var(f"v {i}", each.sort) for i, each in enumerate(free_variables(formula))})
-    parts, variables, spelling = subterms([formula]), free_variables(formula), _Numbered()
+    parts, variables, spelling = subterms([formula]), free_variables(formula), NumberedSpelling()
     sorts = [each.sort for part in parts for each in (part.data if part.op in QUANTIFIERS else [part])]
     folds = dict.fromkeys((part.data, part.args[0].sort) for part in parts if part.op == "fold")
     layout = Layout(spelling, [formula])

@@ -56,8 +56,9 @@ CLAUSES = [
     Row("chc", "kind", 0.5, needs="linear many-flags"),
     Row("chc", "spacer-uninlined", 0.4, needs="branching"),
     Row("chc", "guess", 0.4),
-    Row("chc", "bmc", 0.2, needs="integers"),
-    Row("chc", "bmc", 0.6),
+    Row("chc", "bmc", 0.3, needs="branching integers"),
+    Row("chc", "bmc", 0.3, needs="integers no-flags"),
+    Row("chc", "bmc", 0.8),
     Row("chc", "accelerate", 0.2, needs="linear integers"),
     Row("chc", "trl", 0.2, needs="linear integers few-flags"),
     Row("chc", "ice", 0.2, needs="integers"),
@@ -74,15 +75,19 @@ SPARE_CLAUSES = [
 """For the cores that are left over."""
 
 SAFETY = [
-    Row("refinement", "spacer-global", 1),
+    Row("refinement", "precise", 1),
     Row("unfolding", "", 0.4),
     Row("unfolding", "", 0.4, "inputs"),
     Row("chc", "spacer-global", 0.7),
+    Row("refinement", "modular", 8),
     Row("refinement", "guess", 0.7),
     Row("refinement", "summaries", 0.5),
+    Row("unfolding", "runs", 0.2),
     Row("abstraction", "guards", 0.5),
     Row("refinement", "ice-disjunctive", 0.5),
     Row("refinement", "spacer-informed", 0.4),
+    Row("unfolding", "derivation", 0.2),
+    Row("chc", "accelerate", 0.3, "inputs"),
     Row("chc", "spacer-global", 0.3, "dual"),
     Row("refinement", "spacer-global", 0.2, "dual"),
 ]

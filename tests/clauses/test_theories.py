@@ -41,3 +41,24 @@ def test_each_theory_gives_both_verdicts_with_a_certificate(theory, verdict, fil
 def test_inputs_that_broke_other_solvers(path):
     expected = path.read_text().split()[2].rstrip(":.")
     assert hflz.solve(path).verdict == expected
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        """(declare-datatypes ((A 0)) (((nil) (cons (hd Int) (tl A)))))
+        (declare-datatypes ((B 0)) (((nil) (cons (hd Bool) (tl B)))))
+        (declare-fun Z (A B) Bool)
+        (assert (Z (as nil A) (as nil B)))
+        (assert (forall ((a A) (b B) (h Int)) (=> (Z a b) (Z (cons h a) (cons (> h 0) b)))))
+        (assert (forall ((a A) (b B)) (=> (and (Z a b) ((_ is cons) a) ((_ is cons) b)) false)))""",
+        """(declare-datatypes ((K 0)) (((hole) (unused (hole0 K)))))
+        (declare-fun D (K) Bool)
+        (assert (D hole))
+        (assert (forall ((k K)) (=> (D k) (D (unused k)))))
+        (assert (not (D (unused (unused hole)))))""",
+    ],
+    ids=["shared constructors", "names that hflz uses too"],
+)
+def test_z3_never_confuses_the_names_of_datatypes(text, file):
+    assert hflz.solve(file(text), timeout=20).verdict == "unsat"

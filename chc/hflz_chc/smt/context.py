@@ -8,8 +8,8 @@ from z3 import z3core as z3
 from z3.z3types import Ast
 from z3.z3types import Sort as Z3Sort
 
-from hflz_chc.smtlib.printer import print_datatypes, print_sort, print_term
-from hflz_chc.smtlib.symbols import alias
+from hflz_chc.smtlib.layout import Layout
+from hflz_chc.smtlib.spelling import NumberedSpelling
 from hflz_chc.terms import BOOL, INT, QUANTIFIERS, REAL, Predicate, Sort, Term, datatype_groups, subterms, var
 from hflz_chc.terms.term import node
 
@@ -67,12 +67,13 @@ class Context:
         self._operators: dict[object, Handle] = {}
         self._parser: Handle = None
         self._declared: set[Sort] = set()
+        self._spelling = NumberedSpelling()
         self._count = 0
         # What reading back needs, by the address of Z3's object or by the alias of a name.
         self.known_sorts = {handle.value: sort for sort, handle in self._sorts.items()}
         self.known_variables: dict[int, Term] = {}
         self.known_predicates: dict[int, Predicate] = {}
-        self.known_names: dict[str, str] = {}
+        self.known_names = self._spelling.originals
 
     def params(self, settings: Settings) -> Handle:
         params = z3.Z3_mk_params(self.handle)
@@ -158,18 +159,14 @@ class Context:
         for group in datatype_groups(sorts):
             if group[0] not in self._declared:
                 self._declared.add(group[0])
-                commands.append(print_datatypes(group, self._alias))
-        binders = "".join(f"({self._alias(hole.name)} {print_sort(hole.sort, self._alias)})" for hole in holes)
-        text = print_term(sample, self._alias)
-        commands.append(f"(assert (forall ((unused Bool){binders}) (= {text} {text})))")
+                commands.append(self._spelling.datatypes(group))
+        layout = Layout(self._spelling, [sample], [var("unused", BOOL), *holes])
+        text = layout.close(layout.text(sample))
+        commands.append(f"(assert (forall {layout.binders} (= {text} {text})))")
         parsed = z3.Z3_parser_context_from_string(context, self._parser, "".join(commands))
         z3.Z3_ast_vector_inc_ref(context, parsed)
         equality = z3.Z3_get_quantifier_body(context, z3.Z3_ast_vector_get(context, parsed, 0))
         return z3.Z3_get_app_arg(context, equality, 0)
-
-    def _alias(self, name: str) -> str:
-        self.known_names[alias(name)] = name
-        return alias(name)
 
     def _symbol(self, prefix: str) -> Handle:
         self._count += 1
@@ -178,5 +175,5 @@ class Context:
 
 @cache
 def context() -> Context:
-    """One for the process, since each takes 10 ms to make. A process handles one problem, from one thread."""
+    """One for the process, since each takes 10 ms to make. Use it from one thread only."""
     return Context()

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Callable, Hashable, Iterable
 
-from hflz_chc.smtlib.symbols import BUILTINS, RESERVED, SOLVER_MARKS, symbol, unquoted
+from hflz_chc.smtlib.symbols import BUILTINS, RESERVED, SOLVER_MARKS, alias, symbol, unquoted
 from hflz_chc.terms import Names, Predicate, Sort, datatype_groups
 
 Rename = Callable[[str], str]
@@ -85,6 +85,23 @@ class DistinctSpelling(Spelling):
             if names is self._functions:
                 self.declared.add(chosen)
         return self._chosen[owner]
+
+    def _is_ambiguous(self, constructor: str) -> bool:
+        return False
+
+
+class NumberedSpelling(Spelling):
+    """For a solver's eyes: each sort, constructor and selector gets a symbol of its own, so none is overloaded."""
+
+    def __init__(self) -> None:
+        super().__init__(alias)
+        self._symbols: dict[Hashable, str] = {}
+        self.originals: dict[str, str] = {}
+
+    def _spell(self, name: str, owner: Hashable) -> str:
+        chosen = self._symbols.setdefault(owner, f"d{len(self._symbols)}")
+        self.originals[chosen] = name
+        return chosen
 
     def _is_ambiguous(self, constructor: str) -> bool:
         return False
