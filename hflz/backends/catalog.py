@@ -1,5 +1,6 @@
 """The back ends by name. The larger ones are imported only by a worker that runs them."""
 
+from contextlib import suppress
 from functools import cache
 
 from hflz.backends import clausal, unfolding
@@ -14,7 +15,16 @@ from hflz_chc.evidence import Undecided
 
 
 def _unfolding(reduced: Reduced, engine: str, session: Session) -> Evidence:
-    return about_formula(reduced, "unfolding", {"moves": unfolding.refute(reduced.system, session.seed).moves})
+    if engine == "derivation":
+        with suppress(Undecided):
+            # A loop in a derivation is far smaller evidence than its unfolding.
+            return clausal.CHC.solve(reduced, "accelerate", session)
+    refute = clausal.refute_by_derivation if engine == "derivation" else unfolding.refute
+    if engine == "runs":
+        from hflz.backends import runs
+
+        refute = runs.refute
+    return about_formula(reduced, "unfolding", {"moves": refute(reduced.system, session.seed).moves})
 
 
 def _pure(reduced: Reduced, engine: str, session: Session) -> Evidence:
@@ -44,7 +54,7 @@ BUILT_IN = {
         clausal.CHC,
         clausal.REFINEMENT,
         Backend("abstraction", _abstraction, ("guards", "specialised", "plain"), refute=_refute_by_abstraction),
-        Backend("unfolding", _unfolding, takes_any=True, refute=unfolding.refute),
+        Backend("unfolding", _unfolding, ("symbolic", "runs", "derivation"), takes_any=True, refute=unfolding.refute),
         Backend("pure", _pure, ("formula", "dual"), takes_any=True),
     )
 }

@@ -1,16 +1,29 @@
 """The back ends `chc` and `refinement`, which hand Horn clauses to the clause engines."""
 
-from hflz.backends.backend import Backend, Insufficient
+from hflz.backends.backend import Backend, Insufficient, Refutation
 from hflz.certificate.checker import TRANSLATIONS, Evidence, about_formula
 from hflz.certificate.first_order import is_first_order
 from hflz.certificate.refinement import disjunctive_typing_clauses
 from hflz.logic import formulas as f
+from hflz.logic.system import System
 from hflz.passes.steps import Reduced
 from hflz.tactics.closures import specialised
 from hflz_chc import codec, solving
+from hflz_chc.clauses import ClauseSet
 from hflz_chc.disjunctive import outline
 from hflz_chc.engines.engine import Session
 from hflz_chc.evidence import Derivation, Undecided
+
+_MANY_PREDICATES = 50
+"""From here on it pays to solve a typing part by part."""
+
+
+class Untypable(Insufficient):
+    """The `derivation` shows that the typing `clauses` have no model."""
+
+    def __init__(self, clauses: ClauseSet, derivation: Derivation) -> None:
+        super().__init__("the formula has no refinement typing")
+        self.clauses, self.derivation = clauses, derivation
 
 
 def _first_order(reduced: Reduced) -> Reduced:
@@ -32,14 +45,14 @@ def typable_shape(reduced: Reduced) -> Reduced:
     return reduced.then("sequence").then("tidy") if _has_disjunction_of_calls(reduced) else reduced
 
 
-def _by_clauses(reduced: Reduced, by: str, engine: str, session: Session) -> Evidence:
+def by_clauses(reduced: Reduced, by: str, engine: str, session: Session) -> Evidence:
     clauses = TRANSLATIONS[by].clauses(reduced.system)
     evidence = solving.solve(clauses, engine, session)
     if not isinstance(evidence, Derivation):
         if reduced.if_valid is None:
             raise Insufficient("the formula holds when each μ is read as ν")
     elif not TRANSLATIONS[by].exact:
-        raise Insufficient("the formula has no refinement typing")
+        raise Untypable(clauses, evidence)
     elif reduced.if_invalid is None:
         raise Insufficient("only an approximation of the formula was refuted")
     return about_formula(reduced, by, codec.encode(clauses, evidence))
@@ -63,16 +76,42 @@ def _by_disjunctive_clauses(reduced: Reduced, session: Session) -> Evidence:
 
 
 def _chc(reduced: Reduced, engine: str, session: Session) -> Evidence:
-    return _by_clauses(_first_order(reduced), "chc", engine, session)
+    return by_clauses(_first_order(reduced), "chc", engine, session)
 
 
 def _refinement(reduced: Reduced, engine: str, session: Session) -> Evidence:
     if engine == "ice-disjunctive":
         return _by_disjunctive_clauses(reduced, session)
     if engine == "summaries":
-        return _by_clauses(typable_shape(reduced), "summaries", "spacer-global", session)
-    return _by_clauses(typable_shape(specialised(reduced)), "refinement", engine, session)
+        return by_clauses(typable_shape(reduced), "summaries", "spacer-global", session)
+    shaped = typable_shape(specialised(reduced))
+    if engine == "modular":
+        if len(TRANSLATIONS["refinement"].clauses(shaped.system).predicates) < _MANY_PREDICATES:
+            raise Undecided("the formula is too small to be worth taking apart")
+        engine = "parts"
+    if engine in ("ghosts", "data"):
+        from hflz.backends.precision import as_data, with_all_ghosts
+
+        return (as_data if engine == "data" else with_all_ghosts)(shaped, session)
+    if engine != "precise":
+        return by_clauses(shaped, "refinement", engine, session)
+    try:
+        return by_clauses(shaped, "refinement", "spacer-global", session)
+    except Untypable as failure:
+        from hflz.backends.precision import recover
+
+        return recover(shaped, failure, session)
 
 
-CHC = Backend("chc", _chc, tuple(solving.ENGINES))
-REFINEMENT = Backend("refinement", _refinement, (*solving.ENGINES, "summaries", "ice-disjunctive"))
+def refute_by_derivation(system: System, seed: int) -> Refutation:
+    from hflz.backends.derivations import refute
+
+    return refute(system, seed)
+
+
+CHC = Backend("chc", _chc, tuple(solving.ENGINES), refute=refute_by_derivation)
+REFINEMENT = Backend(
+    "refinement",
+    _refinement,
+    (*solving.ENGINES, "precise", "ghosts", "data", "modular", "summaries", "ice-disjunctive"),
+)

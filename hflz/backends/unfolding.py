@@ -20,7 +20,7 @@ from hflz_chc.smt.solver import Solver
 from hflz_chc.smtlib.printer import print_term
 from hflz_chc.terms import Term
 
-_Stack = tuple[Any, "_Stack"] | None
+Stack = tuple[Any, "Stack"] | None
 """A linked list, newest first, which paths share."""
 
 _CALLS_PER_TURN = 64
@@ -31,14 +31,14 @@ _EFFORT = 500_000
 class _Path(NamedTuple):
     """`moves` has a variable in place of each value. `checked` is the tail of `constraints` known to be satisfiable."""
 
-    pending: _Stack
-    constraints: _Stack = None
-    checked: _Stack = None
-    moves: _Stack = None
+    pending: Stack
+    constraints: Stack = None
+    checked: Stack = None
+    moves: Stack = None
     length: int = 0
 
 
-def _oldest_first(stack: _Stack) -> list[Any]:
+def oldest_first(stack: Stack) -> list[Any]:
     items = []
     while stack is not None:
         items.append(stack[0])
@@ -117,7 +117,7 @@ class _Search:
 
     def _branches(self, path: _Path, conjuncts: list[Closure]) -> Iterator[_Path]:
         for position, conjunct in enumerate(conjuncts):
-            guard, *rest = _disjuncts(conjunct.formula)
+            guard, *rest = disjuncts(conjunct.formula)
             false = terms.not_(conjunct.term(guard.term)) if isinstance(guard, f.Atom) else terms.TRUE
             if false is terms.FALSE:
                 continue
@@ -128,21 +128,21 @@ class _Search:
                     pending = (conjunct.at(operand), pending)
                 yield _Path(pending, constraints, constraints, (position, path.moves), path.length)
 
-    def _feasible(self, constraints: _Stack) -> bool:
+    def _feasible(self, constraints: Stack) -> bool:
         """A path that is too hard for Z3 is dropped."""
         if self._checks % _CHECKS_PER_SOLVER == 0:
             self._solver = Solver({"rlimit": _EFFORT})
         self._checks += 1
         try:
-            return self._solver.satisfiable(_oldest_first(constraints))
+            return self._solver.satisfiable(oldest_first(constraints))
         except Undecided:
             return False
 
     def _refutation(self, path: _Path) -> Refutation:
-        moves = _oldest_first(path.moves)
+        moves = oldest_first(path.moves)
         values = {move: self._solver.value(move) for move in moves if isinstance(move, Term)}
         return Refutation([print_term(values[m]) if isinstance(m, Term) else m for m in moves], list(values.values()))
 
 
-def _disjuncts(formula: f.Formula) -> tuple[f.Formula, ...]:
+def disjuncts(formula: f.Formula) -> tuple[f.Formula, ...]:
     return formula.operands if isinstance(formula, f.Junction) and not formula.conjunctive else (formula,)

@@ -28,7 +28,8 @@ from hflz_chc.evidence import Undecided
 from hflz_chc.terms import Names, Predicate, Sort, Term
 
 _WIDEST = 6
-"""How many atoms a context may gather. Certificates depend on this value."""
+_MOST_GUARDS = 32
+"""How many atoms and constraints a context may gather. Certificates depend on these values."""
 
 
 class Template(NamedTuple):
@@ -126,14 +127,14 @@ class _Typing:
 
     def _condensed(self, context: _Context, rest: _Closure, outer: Sequence[Term]) -> _Context:
         """Name what is known of the data that is still needed, so that n calls in a row cost O(n) and not O(n²)."""
-        own, *others = context.atoms
+        own, others = context.atoms[:1], context.atoms[1:]
         values = [rest.env[variable] for variable in rest.formula.free]
         used = [term for each in values for term in (each.outer if isinstance(each, _Typed) else [cast(Term, each)])]
-        needed = set(terms.free_variables(own, *outer, *used))
+        needed = set(terms.free_variables(*own, *outer, *used))
         live = tuple(variable for variable in context.scope if variable in needed)
         known = terms.apply(Predicate(self._predicate_names.fresh("so.far"), tuple(v.sort for v in live)), live)
-        self._clauses.append(Clause(tuple(others), terms.and_(context.constraints), known))
-        return _Context((own, known), (), live)
+        self._clauses.append(Clause(others, terms.and_(context.constraints), known))
+        return _Context((*own, known), (), live)
 
     def _call(self, function: _Value, args: Sequence[_Value], context: _Context) -> None:
         if isinstance(function, _Closure):
@@ -158,6 +159,8 @@ class _Typing:
                 for operand in operands:
                     self._holds(operand, env, args, context)
             case f.Junction(False, (f.Atom(term), *rest)):
+                if len(context.constraints) > _MOST_GUARDS:
+                    context = self._condensed(context, _Closure(formula, env), ())
                 guard = terms.not_(substitute_term(term, env))
                 self._holds(f.disj(rest), env, args, context._replace(constraints=(*context.constraints, guard)))
             case f.Junction(False, operands) if self._disjunctions:

@@ -1,6 +1,7 @@
 """The table of steps, and a formula together with the steps that led to it."""
 
 from collections.abc import Callable, Mapping
+from importlib import import_module
 from typing import Any, NamedTuple
 
 from hflz.frontend import View
@@ -22,12 +23,25 @@ class Rule(NamedTuple):
     refutes: bool = True
 
 
+def _on_demand(module: str, function: str) -> Callable[..., System]:
+    """A step that an easy problem does not need, and so should not pay for importing."""
+
+    def apply(system: System, **choices: Any) -> System:
+        result: System = getattr(import_module(f"hflz.passes.{module}"), function)(system, **choices)
+        return result
+
+    return apply
+
+
 RULES = {
     "tidy": Rule(tidy),
     "inline": Rule(inline),
     "drop": Rule(drop_parameters),
     "quantify": Rule(as_quantifiers),
     "specialise": Rule(specialise),
+    "copy": Rule(_on_demand("copies", "copy_uses")),
+    "ghosts": Rule(_on_demand("ghosts", "add_ghosts")),
+    "defunctionalise": Rule(_on_demand("defunctionalise", "defunctionalise")),
     "product": Rule(product),
     "sequence": Rule(sequence),
     "bound": Rule(bound, refutes=False),

@@ -86,12 +86,13 @@ SAFETY = [
     Row("abstraction", "guards", 0.5),
     Row("refinement", "ice-disjunctive", 0.5),
     Row("refinement", "spacer-informed", 0.4),
+    Row("refinement", "ghosts", 0.4),
     Row("unfolding", "derivation", 0.2),
     Row("chc", "accelerate", 0.3, "inputs"),
     Row("chc", "spacer-global", 0.3, "dual"),
     Row("refinement", "spacer-global", 0.2, "dual"),
 ]
-"""For formulas without μ."""
+"""For formulas without μ. `modular` gives up at once unless the formula is large, and then needs a core to itself."""
 
 LIVENESS = [
     Row("chc", "spacer-global", 1),

@@ -27,7 +27,7 @@ def approximations(reduced: Reduced, first: int) -> Iterator[Reduced]:
         if has_least(result.system):
             result = result.then("bound", scale=_BOUNDS[rung][0], offset=_BOUNDS[rung][1])
         if found := existentials(result.system):
-            constants = _constants(result.system)
+            constants = thresholds(result.system)
             result = result.then("witness", witnesses=[_witnesses(each, rung, constants) for each in found])
         if result.system not in seen:
             seen.add(result.system)
@@ -39,7 +39,7 @@ def _comparisons(formulas: list[f.Formula]) -> list[Term]:
     return [part for part in parts if part.op in ("<=", "=") and part.args[0].sort is INT]
 
 
-def _constants(system: System) -> list[int]:
+def thresholds(system: System) -> list[int]:
     """The values at which some comparison with a single variable changes, smallest first."""
     found = []
     for comparison in _comparisons(system.subformulas()):
@@ -64,7 +64,15 @@ def _witnesses(quantifier: f.Quantifier, rung: int, constants: list[int]) -> lis
             candidates += [each for each in scope if each.sort is INT][:3]
         if rung >= 2:
             candidates += [terms.num(value + step) for value in (2, -2, *constants[:rung]) for step in (0, 1)]
-    for comparison in _comparisons(inside):
+    candidates += boundaries(quantifier)
+    return [print_term(each, variables=scope) for each in dict.fromkeys(candidates or [terms.num(0)])]
+
+
+def boundaries(quantifier: f.Quantifier) -> list[Term]:
+    """The values of an integer variable at which a comparison changes, as terms over the scope of its quantifier."""
+    variable, scope = quantifier.variable, scope_of(quantifier)
+    candidates: list[Term] = []
+    for comparison in _comparisons(f.subformulas(quantifier.body)):
         coefficients, constant = terms.linear((1, comparison.args[0]), (-1, comparison.args[1]))
         sign = coefficients.pop(variable, 0)
         rest = terms.from_linear(coefficients, constant, INT)
@@ -72,4 +80,4 @@ def _witnesses(quantifier: f.Quantifier, rung: int, constants: list[int]) -> lis
             boundary = terms.div(terms.neg(rest), terms.num(sign))
             steps = (0, 1, -1) if comparison.op == "=" else (0,)
             candidates += [terms.add([boundary, terms.num(step)]) for step in steps]
-    return [print_term(each, variables=scope) for each in dict.fromkeys(candidates or [terms.num(0)])]
+    return candidates

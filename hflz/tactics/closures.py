@@ -11,14 +11,17 @@ _Position = tuple[str, int]
 _GROWTH = 8
 
 
+def copying_limit(system: System) -> int:
+    return 1000 + _GROWTH * (system.goal.size + sum(each.body.size for each in system.equations))
+
+
 def specialised(reduced: Reduced) -> Reduced:
     """The ν-formula with a copy of each equation for the closures that it gets, unless there would be too many."""
     positions = _bounded_positions(reduced.system)
     if not positions:
         return reduced
-    size = reduced.system.goal.size + sum(each.body.size for each in reduced.system.equations)
     try:
-        copied = reduced.then("specialise", positions=positions, limit=1000 + _GROWTH * size)
+        copied = reduced.then("specialise", positions=positions, limit=copying_limit(reduced.system))
     except Undecided:
         return reduced
     return (

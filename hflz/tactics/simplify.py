@@ -12,6 +12,9 @@ from hflz_chc.graphs import components, reachable
 
 _ROUNDS = 3
 _LARGEST_INLINED = 1500
+_MOST_CALLEES = 60
+"""A body that calls more equations stays as it is: merging them takes quadratic time, and gives one huge query."""
+
 _COPIES = {False: 60, True: 1500}
 """The nodes that inlining an equation may copy. One that takes functions gains precision from each copy."""
 
@@ -46,6 +49,7 @@ def _worth_inlining(system: System) -> list[str]:
     by_name = {each.name: each for each in system.equations}
     counts = {each.name: _mentions(each.body) for each in system.equations}
     uses = _mentions(system.goal)
+    staying.update(name for callees in (uses, *counts.values()) if len(callees) > _MOST_CALLEES for name in callees)
     for count in counts.values():
         uses.update(count)
     sizes: dict[str, int] = {}

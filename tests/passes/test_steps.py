@@ -39,6 +39,19 @@ def specialise_any(reduced, rng):
     return reduced.then("specialise", positions=positions, limit=3000)
 
 
+def copy_any(reduced, rng):
+    return reduced.then("copy", names=[e.name for e in reduced.system.equations if rng.random() < 0.7], limit=3000)
+
+
+def ghosts_anywhere(reduced, rng):
+    functions = {e.name: [i for i, p in enumerate(e.params) if isinstance(p, f.Var)] for e in reduced.system.equations}
+    positions = {name: rng.sample(found, min(1, len(found))) for name, found in functions.items()}
+    result = reduced.then("ghosts", positions=positions)
+    erased = result.then("drop", positions={name: list(range(5 * len(found))) for name, found in positions.items()})
+    assert [e.params for e in erased.system.equations] == [e.params for e in reduced.system.equations]
+    return result
+
+
 def witness_any(reduced, rng):
     found = existentials(reduced.system)
     pools = [["true", "false"] if each.variable.sort is terms.BOOL else ["0", "1", "2"] for each in found]
@@ -65,6 +78,8 @@ STEPS = {
     "inline": ({}, inline_any),
     "drop": ({}, lambda reduced, rng: reduced.then("drop", positions=_unused_parameters(reduced.system))),
     "specialise": ({"least": False}, specialise_any),
+    "copy": ({"least": False}, copy_any),
+    "ghosts": ({}, ghosts_anywhere),
     "product": ({"modal": True}, lambda reduced, rng: reduced.then("product")),
     "sequence": ({"least": False}, lambda reduced, rng: reduced.then("sequence")),
     "bound": ({}, bound_by_constant),
@@ -110,6 +125,9 @@ def test_an_equation_that_decides_a_priority_is_not_inlined():
         ("quantify", {"names": ["F"]}),
         ("specialise", {"positions": {}, "limit": 100}),
         ("sequence", {}),
+        ("copy", {"names": ["F"], "limit": 100}),
+        ("ghosts", {"positions": {"F": [0]}}),
+        ("defunctionalise", {}),
     ],
 )
 def test_a_step_checks_its_side_conditions(step, choices):
