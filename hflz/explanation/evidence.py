@@ -1,11 +1,10 @@
 """The winning evidence as it stands, about the formula that the steps led to."""
 
-import re
 from collections.abc import Iterator, Mapping, Sequence
 
 from hflz.backends import abstraction
 from hflz.certificate.checker import Checked
-from hflz.explanation.frames import Place
+from hflz.explanation.frames import Place, origin_of
 from hflz.explanation.printing import print_call, print_type
 from hflz.explanation.refutations import abridged, event_lines
 from hflz.passes.steps import Reduced
@@ -39,7 +38,7 @@ def evidence_lines(checked: Checked, refinements: Mapping[Place, Term], written:
         lines += ["It is valid with these refinement types, where o[P] is a proposition that holds whenever P does:"]
         labels = {each.equation: each.label for each in written}
         for each in plain_signatures(system):
-            origin = labels.get(each.equation) or labels.get(re.sub(r"(_\d+)+$", "", each.equation), each.label)
+            origin = labels.get(origin_of(each.equation, labels), each.label)
             lines.append(f"  {print_type(each, refinements)}" + f"    (from {origin})" * (origin != each.label))
     elif checked.about_clauses is not None:
         lines += ["It is valid because its Horn clauses are satisfiable."]

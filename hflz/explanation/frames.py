@@ -1,6 +1,7 @@
 """The refinements in the type of an equation, and the variables that each may mention."""
 
-from collections.abc import Iterator, Sequence
+import re
+from collections.abc import Container, Iterator, Sequence
 from typing import NamedTuple
 
 from hflz.certificate.refinement import Template, templates
@@ -54,6 +55,13 @@ def _frame(place: Place, shapes: Sequence[Shape], result: Shape | None, outer: S
     ]
     after = None if result is None else _frame((equation, (*path, len(parts))), [result], None, scope, "r")
     return Frame(place, shapes, scope, slots, after)
+
+
+def origin_of(name: str, written: Container[str]) -> str:
+    """The steps name a copy by adding a number to the name of its original."""
+    while name not in written and (copy := re.fullmatch(r"(.+)_\d+", name)):
+        name = copy[1]
+    return name
 
 
 def predicates_of(system: System) -> dict[Place, Predicate]:

@@ -9,6 +9,7 @@ from hflz.explanation.frames import predicates_of
 from hflz.explanation.hints import Claim
 from hflz.logic.system import System
 from hflz.passes.steps import Reduced
+from hflz.tactics.precision import copied
 from hflz_chc import codec, solving
 from hflz_chc.clauses import Clause, ClauseSet
 from hflz_chc.disjunctive import DisjunctiveClause, outline
@@ -51,12 +52,15 @@ def thorough(clauses: ClauseSet) -> ClauseEvidence:
 
 
 def typable_forms(reduced: Reduced, kept: set[str]) -> Iterator[Reduced]:
-    """The formula as written; then with its non-recursive equations inlined, which types each use on its own."""
+    """The formula as written; then with the equations that are not `kept` inlined or copied, for a type at each use."""
     yield (reduced := reduced.then("tidy"))
     calls = reduced.system.calls()
     staying = kept.union(*cycles(calls))
     if names := [name for (name,) in components({name: calls[name] for name in calls if name not in staying})]:
-        yield reduced.then("inline", names=names).then("tidy")
+        yield (reduced := reduced.then("inline", names=names).then("tidy"))
+    if all(each.greatest for each in reduced.system.equations):
+        copies = copied(reduced, calls.keys() - kept)
+        yield from [copies] if copies is not reduced else []
 
 
 class Typing:
@@ -201,12 +205,12 @@ def prove_with_hints(
 
 def audit_hints(reduced: Reduced, claims: Sequence[Claim], warn: Callable[[list[str]], None]) -> None:
     with suppress(Undecided):
-        for typing in _audited(reduced, claims, warn):
-            if all(each.guess for each in typing.dropped):
-                return
+        next(_audited(reduced, claims, warn))
 
 
 def _audited(reduced: Reduced, claims: Sequence[Claim], warn: Callable[[list[str]], None]) -> Iterator[Typing]:
+    """A hint may need a more precise form, so the forms in which one fails come last."""
+    failed, confirmed = [], False
     for form in typable_forms(reduced, {claim.place[0] for claim in claims}):
         try:
             typing = Typing(form, claims)
@@ -215,5 +219,11 @@ def _audited(reduced: Reduced, claims: Sequence[Claim], warn: Callable[[list[str
             raise
         typing.audit()
         useful = {claim.origin for claim in typing.claims if claim.guess}
-        warn(list({f"{c.origin} {why}": None for c, why in typing.dropped.items() if c.origin not in useful}))
-        yield typing
+        if not confirmed:
+            warn(list({f"{c.origin} {why}": None for c, why in typing.dropped.items() if c.origin not in useful}))
+        if all(claim.guess for claim in typing.dropped):
+            confirmed = True
+            yield typing
+        else:
+            failed.append(typing)
+    yield from failed

@@ -4,15 +4,17 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 
 from hflz.certificate.checker import Checked, check
-from hflz.explanation.frames import Place, frame_of, predicates_of
+from hflz.explanation.frames import Place, frame_of, origin_of, predicates_of
 from hflz.explanation.hints import Claim
 from hflz.explanation.inference import Typing, thorough, typable_forms, typing_evidence
 from hflz.explanation.printing import named, positional, print_type
 from hflz.explanation.simplification import in_context, pushed, simplified, weakened
 from hflz.frontend import Goal
-from hflz.logic.system import System
+from hflz.logic.formulas import type_of
+from hflz.logic.system import Equation, System
 from hflz.passes.steps import Reduced
-from hflz.signatures import plain_signatures
+from hflz.signatures import Signature, plain_shape, plain_signatures
+from hflz.tactics.precision import with_ghosts
 from hflz_chc import certificate, terms
 from hflz_chc.completion import complete
 from hflz_chc.evidence import Model, Rejected, Undecided
@@ -38,15 +40,26 @@ def own_types(goal: Goal, checked: Checked, known: Mapping[Place, Term], hints: 
     """`known` is what `refinements_of` gives. `None` if the formula as it was written gets no typing."""
     assert checked.reduced is not None
     start = Reduced.of(checked.reduced.view)
-    claims = [*hints, *_seeds(checked.reduced.system, known, start.system)]
-    for form in typable_forms(start, {hint.place[0] for hint in hints}):
+    for form in _forms(start, hints, {step["step"] for step in checked.reduced.steps}):
         with suppress(Undecided, Rejected):
-            if form.system == checked.reduced.system and known and checked.evidence["by"] != "chc":
+            if form == checked.reduced and known and checked.evidence["by"] != "chc":
                 return _lines(goal, checked)
-            typing = Typing(form, claims)
+            fitting = () if any(step["step"] == "ghosts" for step in form.steps) else hints
+            typing = Typing(form, [*fitting, *_seeds(checked.reduced.system, known, form.system)])
             typing.audit()
             return _lines(goal, check(goal, typing.prove(thorough)))
     return None
+
+
+def _forms(start: Reduced, hints: Sequence[Claim], taken: set[str]) -> Iterator[Reduced]:
+    """Ever more precise, but all with the parameters that the user wrote. `taken` has the steps of the proof."""
+    base = start
+    for form in typable_forms(start, {hint.place[0] for hint in hints}):
+        yield form
+        base = base if any(step["step"] == "copy" for step in form.steps) else form
+    if taken & {"ghosts", "specialise", "defunctionalise"}:
+        with suppress(Undecided, Rejected):
+            yield with_ghosts(base, base.system.calls(), continuations=False)
 
 
 def _seeds(proved: System, known: Mapping[Place, Term], written: System) -> Iterator[Claim]:
@@ -81,8 +94,25 @@ def _lines(goal: Goal, checked: Checked) -> list[str]:
     refinements = {place: model.get(each, TRUE) for place, each in predicates.items()}
     if any(part.op in QUANTIFIERS for part in terms.subterms(refinements.values())):
         raise Undecided("a refinement has a quantifier")
-    signatures = goal.signatures()
-    lines = [f"  {print_type(each, refinements)}" for each in signatures if (each.equation, ()) in predicates]
+    return _listing(goal.signatures(), reduced, refinements)
+
+
+def _listing(signatures: Sequence[Signature], reduced: Reduced, refinements: Mapping[Place, Term]) -> list[str]:
+    """A type that holds for one use only, or needs ghosts, is no hint, so it is printed as a comment."""
+    written = {each.name: each for each in reduced.view.system.equations}
+    versions: dict[str, list[Equation]] = {}
+    for each in reduced.system.equations:
+        versions.setdefault(origin_of(each.name, written), []).append(each)
+    lines = []
+    for signature in signatures:
+        own, types = written[signature.equation], {}
+        for each in versions.get(own.name, ()):
+            ghosts = [plain_shape(p.name, type_of(p)) for p in each.params[: len(each.params) - len(own.params)]]
+            version = signature._replace(equation=each.name, captured=[*ghosts, *signature.captured])
+            types[print_type(version, refinements)] = "with ghost parameters" if ghosts else ""
+        for text, remark in types.items():
+            remark = "for one of its uses" if len(types) > 1 else remark
+            lines.append(f"# {text}    ({remark})" if remark else f"  {text}")
     if not lines:
         lines = ["# The proof needs no refinement types."]
     elif signatures[0].shape.result is None:
