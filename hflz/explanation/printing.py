@@ -26,10 +26,11 @@ def positional(scope: Sequence[Term]) -> list[Term]:
     return [terms.var(f"x{i}", each.sort) for i, each in enumerate(scope)]
 
 
-def print_type(signature: Signature, refinements: Mapping[Place, Term]) -> str:
+def print_type(signature: Signature, refinements: Mapping[Place, Term], ghosts: int = 0) -> str:
+    """The first so many captured variables are `ghosts`, which are shown only if a refinement mentions them."""
     top = frame_of(signature)
     printer = _Printer(top, refinements, direct=signature.shape.result is not None)
-    return f"{signature.label} : {printer.function(top, len(signature.captured))}"
+    return f"{signature.label} : {printer.function(top, len(signature.captured), ghosts)}"
 
 
 class _Printer:
@@ -37,13 +38,18 @@ class _Printer:
         self._refinements = {each.place: named(refinements.get(each.place, TRUE), each.scope) for each in top.walk()}
         self._direct = direct
 
-    def function(self, frame: Frame, captured: int = 0) -> str:
+    def function(self, frame: Frame, captured: int = 0, ghosts: int = 0) -> str:
         items = self._items(frame)
         if frame.result is not None:
             last = self._items(frame.result)[0]
         else:
             last = f"o[{self._condition(self._refinements[frame.place], frame.scope[-1:])}]"
-        return (f"[{', '.join(items[:captured])}] " if captured else "") + " -> ".join([*items[captured:], last])
+        mentioned = self._mentioned(frame) if ghosts else set()
+        outer = [item for i, item in enumerate(items[:captured]) if i >= ghosts or frame.scope[i] in mentioned]
+        return (f"[{', '.join(outer)}] " if outer else "") + " -> ".join([*items[captured:], last])
+
+    def _mentioned(self, frame: Frame) -> set[Term]:
+        return set(terms.free_variables(*[self._refinements[each.place] for each in frame.walk()]))
 
     def _items(self, frame: Frame) -> list[str]:
         """Each conjunct goes to the last variable that it mentions, or else to the last item."""
@@ -54,7 +60,7 @@ class _Printer:
             placed.setdefault(next((each for each in reversed(own) if each in free), None), []).append(conjunct)
         if own and None in placed and isinstance(frame.shapes[-1], Data):
             placed.setdefault(own[-1], []).extend(placed.pop(None))
-        mentioned = set(terms.free_variables(*[self._refinements[each.place] for each in frame.walk()]))
+        mentioned = self._mentioned(frame)
         slots = iter(frame.slots)
         items = [self._item(shape, slots, placed, mentioned) for shape in frame.shapes]
         if None in placed:

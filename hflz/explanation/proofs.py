@@ -109,7 +109,7 @@ def _listing(signatures: Sequence[Signature], reduced: Reduced, refinements: Map
         for each in versions.get(own.name, ()):
             ghosts = [plain_shape(p.name, type_of(p)) for p in each.params[: len(each.params) - len(own.params)]]
             version = signature._replace(equation=each.name, captured=[*ghosts, *signature.captured])
-            types[print_type(version, refinements)] = "with ghost parameters" if ghosts else ""
+            types[print_type(version, refinements, len(ghosts))] = "with ghost parameters" if ghosts else ""
         for text, remark in types.items():
             remark = "for one of its uses" if len(types) > 1 else remark
             lines.append(f"# {text}    ({remark})" if remark else f"  {text}")

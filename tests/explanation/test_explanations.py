@@ -76,6 +76,13 @@ let main n x = assert (again (fun y -> y + 1) n x > x); assert (again (fun y -> 
     assert len([line for line in result.explanation if line.startswith("# again : f:(")]) == 2
 
 
+def test_a_type_with_a_ghost_parameter(file):
+    text = """let rec grow n f = if n = 0 then f 0 else grow (n - 1) (fun y -> f y + 1)
+let main n = assert (grow n (fun y -> y) = n)"""
+    result = hflz.verify(file(text, "p.ml"), explain=True, jobs=1, timeout=8)
+    assert result.explanation[1].startswith("# grow : [f_depth:int] n:int -> f:(")
+
+
 def test_verbose_adds_the_formula(file, hflz_command):
     run = hflz_command("verify", file(SUM, "p.ml"), "--explain", "-v", "--jobs", 1, "--timeout", 5)
     assert "sum : n:int" in run.stdout
