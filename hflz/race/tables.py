@@ -53,6 +53,7 @@ CLAUSES = [
     Row("chc", "spacer-reversed", 1, needs="branching integers"),
     Row("chc", "spacer-global", 0.6),
     Row("chc", "cells", 0.5, needs="Array"),
+    Row("chc", "ice", 0.5, needs="Array"),
     Row("chc", "kind", 0.5, needs="linear many-flags"),
     Row("chc", "spacer-uninlined", 0.4, needs="branching"),
     Row("chc", "guess", 0.4),
@@ -63,7 +64,8 @@ CLAUSES = [
     Row("chc", "trl", 0.2, needs="linear integers few-flags"),
     Row("chc", "ice", 0.2, needs="integers"),
     Row("chc", "kind", 0.2, needs="linear"),
-    Row("chc", "spacer-informed", 0.3),
+    Row("chc", "spacer-informed", 0.4, needs="integers"),
+    Row("chc", "spacer-informed", 0.8),
 ]
 """Of several rows for one engine, the first that applies counts."""
 
