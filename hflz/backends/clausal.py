@@ -14,7 +14,7 @@ from hflz_chc.disjunctive import outline
 from hflz_chc.engines.engine import Session
 from hflz_chc.evidence import Derivation, Undecided
 
-_MANY_PREDICATES = 50
+_MANY_EQUATIONS = 60
 """From here on it pays to solve a typing part by part."""
 
 
@@ -79,16 +79,26 @@ def _chc(reduced: Reduced, engine: str, session: Session) -> Evidence:
     return by_clauses(_first_order(reduced), "chc", engine, session)
 
 
+def _modular(reduced: Reduced, session: Session) -> Evidence:
+    """Starts again from the formula as it was written, since inlining merges the parts that should stay apart."""
+    if len(reduced.view.system.equations) < _MANY_EQUATIONS:
+        raise Undecided("the formula is too small to be worth taking apart")
+    from hflz.tactics.precision import copied
+
+    if reduced.if_valid and reduced.is_exact and not reduced.view.system.is_modal:
+        reduced = Reduced.of(reduced.view).then("tidy")
+    combinators = {each.name for each in reduced.system.equations if each.ref.type.order > 2}
+    return by_clauses(typable_shape(copied(reduced, combinators)), "refinement", "parts", session)
+
+
 def _refinement(reduced: Reduced, engine: str, session: Session) -> Evidence:
     if engine == "ice-disjunctive":
         return _by_disjunctive_clauses(reduced, session)
     if engine == "summaries":
         return by_clauses(typable_shape(reduced), "summaries", "spacer-global", session)
-    shaped = typable_shape(specialised(reduced))
     if engine == "modular":
-        if len(TRANSLATIONS["refinement"].clauses(shaped.system).predicates) < _MANY_PREDICATES:
-            raise Undecided("the formula is too small to be worth taking apart")
-        engine = "parts"
+        return _modular(reduced, session)
+    shaped = typable_shape(specialised(reduced))
     if engine in ("ghosts", "data"):
         from hflz.backends.precision import as_data, with_all_ghosts
 

@@ -50,9 +50,10 @@ def _by_loops(system: System, reduced: Reduced, seed: int) -> Refutation:
         return follow_typing(system, clauses, _derivation(clauses, "accelerate", seed), seed)
     # These clauses say where a call fails, so their derivation runs from the failure back to the goal.
     clauses = first_order_clauses(reduced.system)
-    instances = list(_instances(system, clauses, _derivation(clauses, "accelerate", seed)))[::-1]
+    derivation = _derivation(clauses, "accelerate", seed)
+    instances = list(_instances(system, clauses, derivation))[::-1]
     chosen = [pair for clause, values in instances for pair in _chosen(clause.head, values)]
-    return follow(system, _by_variable(system, chosen), seed)
+    return follow(system, _by_variable(system, chosen), _length(derivation), seed)
 
 
 def follow_typing(system: System, clauses: ClauseSet, derivation: Derivation, seed: int) -> Refutation:
@@ -63,7 +64,8 @@ def follow_typing(system: System, clauses: ClauseSet, derivation: Derivation, se
         own = next((atom for atom in clause.body[:1] if _stem(atom.predicate.name, names)), None)
         call = own and terms.substitute(own, values)
         chosen.update({(call, variable, value): None for variable, value in _chosen(own, values)})
-    return follow(system, _by_variable(system, [(variable, value) for _, variable, value in chosen]), seed)
+    found = _by_variable(system, [(variable, value) for _, variable, value in chosen])
+    return follow(system, found, _length(derivation), seed)
 
 
 def _with_distinct_names(system: System) -> System:
@@ -85,6 +87,17 @@ def _derivation(clauses: ClauseSet, engine: str, seed: int) -> Derivation:
     if not isinstance(evidence, Derivation):
         raise Undecided("the clauses have a model, so there is no derivation to follow")
     return evidence
+
+
+def _length(derivation: Derivation) -> int:
+    """As a tree, with every round of its loops."""
+    sizes: list[int] = []
+    for each in derivation.inferences:
+        if isinstance(each, Inference):
+            sizes.append(1 + sum(sizes[premise] for premise in each.premises))
+        else:
+            sizes.append(sizes[each.premise] + each.rounds * len(each.body))
+    return sizes[-1]
 
 
 def _instances(system: System, clauses: ClauseSet, derivation: Derivation) -> Iterator[_Instance]:

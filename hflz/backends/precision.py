@@ -14,7 +14,7 @@ from hflz.certificate.checker import Evidence, about_formula
 from hflz.certificate.first_order import is_first_order
 from hflz.certificate.refinement import Template, templates
 from hflz.logic.system import System
-from hflz.passes.steps import RULES, Reduced
+from hflz.passes.steps import Reduced
 from hflz.tactics.precision import copied, with_ghosts
 from hflz_chc.engines.engine import Session
 from hflz_chc.evidence import Inference, Undecided
@@ -32,7 +32,7 @@ _LADDER: Sequence[tuple[_Rung, str]] = (
 
 
 def recover(reduced: Reduced, failure: Untypable, session: Session) -> Evidence:
-    if not all(RULES[each["step"]].refutes for each in reduced.steps if each["step"] in RULES):
+    if not reduced.is_exact:
         # A weaker approximation is more likely to help than a more precise typing of this one.
         raise failure
     if refutation := _followed(reduced, failure, session):

@@ -30,8 +30,11 @@ _Path = tuple[Stack, Stack]
 
 _SCALES = (1, 2, 3, 5, 10, 30, 100, 1000, 100_000)
 _FIRST_FUEL = 300
-_MOST_FUEL = 10_000_000
-_GUIDED_FUEL = (2_000_000, *[3000] * 20)
+_MOST_FUEL = 6_000_000
+"""A run keeps all its moves, so this bounds its memory too."""
+
+_FUEL_PER_INFERENCE = 100
+_RETRIES = [3000] * 20
 
 
 def refute(system: System, seed: int) -> Refutation:
@@ -46,10 +49,10 @@ def refute(system: System, seed: int) -> Refutation:
     raise Insufficient("no concrete run refutes the formula")
 
 
-def follow(system: System, values: Mapping[Term, Sequence[int]], seed: int) -> Refutation:
-    """Each quantified variable takes its `values`: in order at first, then in any order."""
+def follow(system: System, values: Mapping[Term, Sequence[int]], length: int, seed: int) -> Refutation:
+    """Each variable takes its `values` from a derivation of `length` inferences: in order at first, then at random."""
     machine = _Machine(system, seed)
-    for attempt, fuel in enumerate(_GUIDED_FUEL):
+    for attempt, fuel in enumerate([min(_RETRIES[0] + _FUEL_PER_INFERENCE * length, _MOST_FUEL), *_RETRIES]):
         rest = {variable: iter(each) for variable, each in values.items() if not attempt}
         guess = machine.random_chooser()
 

@@ -63,6 +63,12 @@ class Reduced(NamedTuple):
     def of(view: View) -> "Reduced":
         return Reduced(view, (), view.system, True if view.proves else None, False if view.refutes else None)
 
+    @property
+    def is_exact(self) -> bool:
+        """No step so far has approximated."""
+        rules = [RULES[each["step"]] for each in self.steps if each["step"] != "dual"]
+        return all(rule.proves and rule.refutes for rule in rules)
+
     def then(self, step: str, **choices: Any) -> "Reduced":
         """Apply a step. `choices` are JSON data. A step that changes nothing is not recorded."""
         steps = (*self.steps, {"step": step, **choices})

@@ -8,9 +8,10 @@ be conjoined. A derivation in a slice that replaced an atom shows only that the 
 from collections.abc import Sequence
 
 from hflz_chc.clauses import Clause, ClauseSet
+from hflz_chc.engines.alternate import alternate
 from hflz_chc.engines.engine import Session
 from hflz_chc.engines.spacer import GLOBAL
-from hflz_chc.evidence import Model, Trace, instance
+from hflz_chc.evidence import Model, Trace, Undecided, instance
 from hflz_chc.graphs import components
 from hflz_chc.smt.fixedpoint import run_spacer
 from hflz_chc.terms import TRUE, Predicate, and_
@@ -19,6 +20,7 @@ _BATCH = 6
 """Queries in one run of Spacer, which is slow both to start and on long chains."""
 
 _CLAUSES_PER_STEP = 8
+_EFFORT = 5_000_000
 
 
 def parts(problem: ClauseSet, session: Session) -> Model | Trace:
@@ -27,7 +29,7 @@ def parts(problem: ClauseSet, session: Session) -> Model | Trace:
 
 class _Parts:
     def __init__(self, problem: ClauseSet, session: Session) -> None:
-        self._problem, self._settings = problem, {**GLOBAL, "spacer.random_seed": session.seed}
+        self._problem, self._seed = problem, session.seed
         self._rules = {head: [problem.clauses[i] for i in found] for head, found in problem.by_head().items()}
         self._known = dict.fromkeys(problem.predicates, TRUE)
 
@@ -42,7 +44,7 @@ class _Parts:
                 radius = max(1, min(radius // 2, 4))
             while True:
                 near, whole = self._slice(queries[start : start + _BATCH], radius)
-                answer = run_spacer(near, self._settings)
+                answer = self._solve(near)
                 if isinstance(answer, Model):
                     break
                 if whole:
@@ -50,6 +52,13 @@ class _Parts:
                 radius *= 2
             self._known.update({each: and_([self._known[each], body]) for each, body in answer.definitions.items()})
         return Model(self._known)
+
+    def _solve(self, near: ClauseSet) -> Model | Trace:
+        """One slice on which Spacer diverges would stop everything, so then guessing joins in."""
+        try:
+            return run_spacer(near, {**GLOBAL, "spacer.random_seed": self._seed, "rlimit": _EFFORT})
+        except Undecided:
+            return alternate(near, Session(self._seed))
 
     def _slice(self, queries: Sequence[Clause], radius: int) -> tuple[ClauseSet, bool]:
         """The slice, and whether it kept every atom.
