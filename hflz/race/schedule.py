@@ -83,9 +83,12 @@ def _distinct(rows: Sequence[Row]) -> list[Row]:
     return list(first.values())
 
 
+def _fitting(table: Sequence[Row], shape: set[str]) -> list[Row]:
+    return _distinct([row for row in table if shape.issuperset(row.needs.split())])
+
+
 def _clause_rows(clauses: ClauseSet, cores: int) -> list[Row]:
-    shape = tables.features(solving.prepare(clauses, tables.CLAUSES[0].engine).problem)
-    rows = _distinct([row for row in tables.CLAUSES if shape.issuperset(row.needs.split())])
+    rows = _fitting(tables.CLAUSES, tables.features(solving.prepare(clauses, tables.CLAUSES[0].engine).problem))
     return _distinct([*rows, *tables.SPARE_CLAUSES])[: max(len(rows), cores)]
 
 
@@ -93,7 +96,10 @@ def _formula_rows(view: View, choices: Sequence[_Choice]) -> list[Row]:
     """A pure formula is left as it is, unless other back ends are asked for."""
     if view.refutes and is_pure(view.system) and all(name == "pure" for name, _ in choices):
         return tables.PURE[: len({each.greatest for each in view.system.equations}) or 1]
-    return tables.LIVENESS if has_least(_side(view, "formula").system) else tables.SAFETY
+    system = _side(view, "formula").system
+    return _fitting(
+        tables.LIVENESS if has_least(system) else tables.SAFETY, {"first-order"} if system.order <= 1 else set()
+    )
 
 
 @cache

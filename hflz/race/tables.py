@@ -10,7 +10,7 @@ class Row(NamedTuple):
     """`side` is the `formula`, its `dual`, the formula `relaxed` to ν, or a program's `inputs`.
 
     `rung` is the first approximation to try.
-    A row for clauses is used if the problem has every feature that it `needs`. `seed` is added to the user's.
+    A row is used if the problem has every feature that it `needs`. `seed` is added to the user's.
     """
 
     backend: str
@@ -77,6 +77,7 @@ SPARE_CLAUSES = [
 """For the cores that are left over."""
 
 SAFETY = [
+    Row("chc", "spacer-global", 1, needs="first-order"),
     Row("refinement", "precise", 1),
     Row("unfolding", "", 0.4),
     Row("unfolding", "", 0.4, "inputs"),
