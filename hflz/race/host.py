@@ -32,7 +32,10 @@ def serve(request: Request, from_caller: int, to_caller: int) -> None:
     gc.disable()
     _silence()
     with suppress(ValueError, OverflowError):  # A lower limit is in force already, or this one is beyond any.
-        resource.setrlimit(resource.RLIMIT_AS, (request.memory << 20, resource.getrlimit(resource.RLIMIT_AS)[1]))
+        resource.setrlimit(
+            resource.RLIMIT_AS,
+            (_inherited_memory() + (request.memory << 20), resource.getrlimit(resource.RLIMIT_AS)[1]),
+        )
     # The caller keeps the deadline, unless it has been suspended.
     signal.signal(signal.SIGALRM, lambda *_: os.kill(os.getpid(), signal.SIGTERM))
     signal.setitimer(signal.ITIMER_REAL, max(request.seconds, 0) + _GRACE)
@@ -46,6 +49,14 @@ def serve(request: Request, from_caller: int, to_caller: int) -> None:
         send(to_caller, {"bad_input": error.args})
     except Exception as error:
         send(to_caller, {"result": {"reason": describe(error)}, "final": True})
+
+
+def _inherited_memory() -> int:
+    """The address space that came with the fork, which for a large calling program can exceed any limit."""
+    if sys.platform != "linux":
+        return 0
+    with open("/proc/self/statm", encoding="ascii") as file:
+        return int(file.read().split()[0]) * resource.getpagesize()
 
 
 def _silence() -> None:

@@ -145,3 +145,11 @@ def test_workers_end_at_the_deadline_while_the_command_is_suspended(file):
         finally:
             process.send_signal(signal.SIGCONT)
         assert process.communicate()[0] == b"unknown\n"
+
+
+def test_a_large_caller_does_not_use_up_the_memory_limit(examples):
+    program = (
+        "import mmap, sys, hflz; held = mmap.mmap(-1, 2 << 30); print(hflz.solve(sys.argv[1], memory=1024).verdict)"
+    )
+    command = [sys.executable, "-c", program, examples / "mult.smt2"]
+    assert subprocess.run(command, capture_output=True, text=True, check=True).stdout == "sat\n"
