@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from functools import cache, partial
+from importlib import import_module
 from typing import NamedTuple
 
 from hflz.backends.backend import Backend, Insufficient
@@ -118,6 +119,10 @@ def _on_view(goal: Goal, view: View, rows: Sequence[Row]) -> Iterator[Strategy]:
                 yield Strategy(row.name, row.weight, partial(_find_witness, goal, view, backend))
             continue
         reduced = Reduced.of(view) if row.backend == "pure" else _side(view, row.side)
+        if row.mu != "bound":
+            if reduced.if_valid is not None:
+                yield Strategy(row.name, row.weight, partial(_learn, reduced, backend, row))
+            continue
         if backend.takes_any:
             if reduced.if_invalid is not None:
                 yield Strategy(row.name, row.weight, partial(backend.solve, reduced, row.engine))
@@ -140,6 +145,12 @@ def _find_witness(goal: Goal, view: View, backend: Backend, session: Session) ->
     """Works on the formula as it was translated, where the ∀s still stand for the inputs."""
     assert backend.refute is not None
     return checker.about_witness(goal.witness_from(view, backend.refute(view.system, session.seed).values))
+
+
+def _learn(reduced: Reduced, backend: Backend, row: Row, session: Session) -> Evidence:
+    module = import_module(f"hflz.backends.{'rankings' if row.mu == 'rank' else 'folding'}")
+    evidence: Evidence = module.solve(reduced, backend, row.engine, session)
+    return evidence
 
 
 def _climb(reduced: Reduced, backend: Backend, row: Row, session: Session) -> Evidence:

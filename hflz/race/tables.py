@@ -9,7 +9,7 @@ from hflz_chc.terms import BOOL, INT
 class Row(NamedTuple):
     """`side` is the `formula`, its `dual`, the formula `relaxed` to ν, or a program's `inputs`.
 
-    `rung` is the first approximation to try.
+    `mu` says how μ and ∃ are removed: `bound`, `rank` or `fold`. `rung` is the first bound to try.
     A row is used if the problem has every feature that it `needs`. `seed` is added to the user's.
     """
 
@@ -20,10 +20,12 @@ class Row(NamedTuple):
     rung: int = 0
     needs: str = ""
     seed: int = 0
+    mu: str = "bound"
 
     @property
     def name(self) -> str:
         notes = {self.side: self.side != "formula", f"rung {self.rung}": self.rung, f"seed +{self.seed}": self.seed}
+        notes[self.mu] = self.mu != "bound"
         remarks = ", ".join(note for note, applies in notes.items() if applies)
         return self.backend + f":{self.engine}" * bool(self.engine) + f" ({remarks})" * bool(remarks)
 
