@@ -46,6 +46,8 @@ RULES = {
     "sequence": Rule(sequence),
     "bound": Rule(bound, refutes=False),
     "witness": Rule(use_witnesses, refutes=False),
+    "fold": Rule(_on_demand("fold", "fold"), refutes=False),
+    "instantiate": Rule(_on_demand("instantiate", "instantiate"), refutes=False),
     "relax": Rule(relax, proves=False),
 }
 
