@@ -113,16 +113,22 @@ def scope_of(quantifier: f.Quantifier) -> list[Term]:
 
 def use_witnesses(system: System, witnesses: Sequence[Sequence[str]]) -> System:
     """Replace each of the `existentials` by the disjunction of some instances. The result implies the system."""
+    chosen = []
+    for quantifier, texts in zip(existentials(system), witnesses, strict=True):
+        variable, scope = quantifier.variable, scope_of(quantifier)
+        chosen.append([read_term(text, scope, [each.sort for each in (variable, *scope)]) for text in texts])
+        if any(value.sort is not variable.sort for value in chosen[-1]):
+            raise Rejected(f"a witness for {variable.name} has another sort")
+    return instantiate(system, chosen)
+
+
+def instantiate(system: System, witnesses: Sequence[Sequence[Term]]) -> System:
     choices = dict(zip(existentials(system), witnesses, strict=True))
     new: dict[Formula, Formula] = {}
     for part in system.subformulas():
         inner = [new[each] for each in f.parts(part)]
         if isinstance(part, f.Quantifier) and part in choices:
-            scope = scope_of(part)
-            values = [read_term(text, scope, [each.sort for each in (part.variable, *scope)]) for text in choices[part]]
-            if any(value.sort is not part.variable.sort for value in values):
-                raise Rejected(f"a witness for {part.variable.name} has another sort")
-            new[part] = f.disj([substitute(inner[0], {part.variable: value}) for value in values])
+            new[part] = f.disj([substitute(inner[0], {part.variable: value}) for value in choices[part]])
         else:
             new[part] = f.with_parts(part, inner)
     return system.map_bodies(new.__getitem__)

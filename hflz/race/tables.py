@@ -102,9 +102,12 @@ SAFETY = [
 LIVENESS = [
     Row("chc", "spacer-global", 1),
     Row("chc", "spacer-global", 1, "dual"),
+    Row("chc", "alternate", 1, mu="rank"),
+    Row("chc", "alternate", 0.5, "dual", mu="rank"),
     Row("unfolding", "", 0.2),
     Row("refinement", "spacer-global", 0.7),
     Row("refinement", "spacer-global", 0.7, "dual"),
+    Row("refinement", "alternate", 0.7, mu="rank"),
     Row("refinement", "guess", 0.7),
     Row("refinement", "guess", 0.7, "dual"),
     Row("chc", "spacer", 0.4, rung=2),

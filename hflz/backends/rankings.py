@@ -1,0 +1,54 @@
+"""Removes μ and ∃ by rankings and witnesses that are learned from counterexamples. See docs/rankings.md."""
+
+from hflz.backends.backend import Backend
+from hflz.backends.clausal import typable_shape
+from hflz.backends.learning import demands
+from hflz.backends.learning.fitting import Fitter
+from hflz.backends.learning.sketch import Meaning, Sketch, filled
+from hflz.certificate.checker import TRANSLATIONS, Evidence
+from hflz.passes.steps import Reduced
+from hflz.tactics.approximate import thresholds
+from hflz.tactics.closures import specialised
+from hflz.tactics.simplify import simplify
+from hflz_chc import solving, terms
+from hflz_chc.clauses import Clause, ClauseSet
+from hflz_chc.engines.engine import Session
+from hflz_chc.evidence import Derivation, Undecided
+
+_MOST_LANDMARKS = 8
+
+
+def solve(reduced: Reduced, backend: Backend, engine: str, session: Session) -> Evidence:
+    """The search needs derivations, so it works on clauses. `backend` then proves the formula that it arrives at."""
+    sketch = Sketch(reduced)
+    if not sketch.signatures:
+        raise Undecided("the formula needs no ranking and no witness")
+    first_order = backend.name == "chc"
+    shaped = specialised(simplify(reduced._replace(system=sketch.system), quantifiers=False))
+    translation = TRANSLATIONS["chc" if first_order else "refinement"]
+    clauses = translation.clauses((shaped if first_order else typable_shape(shaped)).system)
+    landmarks = thresholds(reduced.system)[-_MOST_LANDMARKS:]
+    fitter = Fitter(sketch.signatures, landmarks, session.seed)
+    fitter.demand(demands.from_runs(sketch.system, landmarks, session.seed))
+    teacher = engine if engine in solving.ENGINES else "alternate"
+    tried: set[ClauseSet] = set()
+    while True:
+        meaning = fitter.fit()
+        candidate = _filled(clauses, meaning)
+        if candidate in tried:
+            raise Undecided("a counterexample depends on an unspecified value, such as a division by zero")
+        tried.add(candidate)
+        answer = solving.solve(candidate, teacher, Session(session.seed))
+        if not isinstance(answer, Derivation):
+            return backend.solve(simplify(sketch.completed(meaning), quantifiers=False), engine, session)
+        fitter.demand(terms.conjuncts(demands.from_derivation(clauses, answer, from_goal=first_order)))
+
+
+def _filled(clauses: ClauseSet, meaning: Meaning) -> ClauseSet:
+    """Each clause keeps its position, so that a derivation fits the clauses with holes too."""
+    return ClauseSet.of(
+        Clause(
+            tuple(filled(atom, meaning) for atom in body), filled(constraint, meaning), head and filled(head, meaning)
+        )
+        for body, constraint, head in clauses.clauses
+    )
