@@ -5,8 +5,9 @@ import os
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
+from hflz.options import option_texts
 from hflz.race.caller import run
-from hflz.race.request import Request, Result
+from hflz.race.request import MU_METHODS, Request, Result
 from hflz_chc.limits import unlimited
 from hflz_chc.source import InputError, Source
 
@@ -20,15 +21,18 @@ DEFAULT_MEMORY = 4096
 
 
 def verify(path: Path, **settings: Any) -> Result:
-    """Is the program safe? Takes the settings of `solve`, and the options of its language, such as `entry`."""
+    """Is the program safe? Takes the settings of `solve`, and the options of its language, such as `entry`.
+
+    With `termination=True`: does every run end?
+    """
     return _decide("verify", read(path), **settings)
 
 
 def solve(problem: "Path | System", **settings: Any) -> Result:
     """Decide a file of Horn clauses, a formula file, or a formula from `parse`.
 
-    Settings: `timeout` (seconds), `jobs`, `memory` (MB), `backend`, `seed`, `format`, `explain` and `hints` (a file).
-    Bad input raises `InputError`.
+    Settings: `timeout` (seconds), `jobs`, `memory` (MB), `backend`, `mu`, `seed`, `format`, `explain` and `hints`
+    (a file). Bad input raises `InputError`.
     """
     return _decide("solve", _source(problem), **settings)
 
@@ -75,18 +79,21 @@ def make_request(
     jobs: int | None = None,
     memory: int = DEFAULT_MEMORY,
     backend: str | Sequence[str] | None = None,
+    mu: str | None = None,
     seed: int = 0,
     format: str | None = None,
     explain: bool = False,
     hints: Path | None = None,
-    **options: str | None,
+    **options: str | bool | None,
 ) -> Request:
     jobs = usable_cores() if jobs is None else jobs
     if jobs < 1 or memory < 1 or not 0 <= seed < 1 << 32:
         raise InputError("jobs and memory must be positive, and the seed between 0 and 2^32 - 1")
+    if mu not in (None, *MU_METHODS):
+        raise InputError(f"there is no method '{mu}' for least fixpoints; choose from {', '.join(MU_METHODS)}")
     backends = [each.strip() for each in backend.split(",")] if isinstance(backend, str) else list(backend or ())
-    given = {name: value for name, value in options.items() if value is not None}
-    request = Request(command, *source, format, given, backends, jobs, memory, seed, explain)
+    given = option_texts(options)
+    request = Request(command, *source, format, given, backends, jobs, memory, seed, explain, mu=mu)
     return request if hints is None else request._replace(hints_name=os.fspath(hints), hints_text=read(hints).text)
 
 

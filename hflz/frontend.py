@@ -66,6 +66,9 @@ class Goal(ABC):
     wants_explanation: bool = False
     """The input itself asks for what `--explain` prints, should the goal hold."""
 
+    is_termination: bool = False
+    """The first view is a program in continuation-passing style, and says that every run ends."""
+
     no_explanation: str = "no explanation was ready in time"
 
     @abstractmethod
@@ -114,7 +117,7 @@ class Goal(ABC):
 
 
 class Option(NamedTuple):
-    """`--name METAVAR` on the command line, and `name=` in the API."""
+    """`--name METAVAR` on the command line, and `name=` in the API. Without a `metavar` it is a flag."""
 
     name: str
     metavar: str

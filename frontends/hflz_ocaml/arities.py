@@ -22,13 +22,16 @@ class Arities:
         self._visit(program, Type())
         self._working = reachable(self._callers, self._direct)
 
+    def works(self, arrow: Type) -> bool:
+        return arrow in self._working
+
     def signature(self, function: Type) -> tuple[list[Type], Type]:
         """The types of the arguments of one call, and of its result."""
         params: list[Type] = []
         while (function := function.resolved()).name == "->":
             params.append(function.args[0])
             arrow, function = function, function.args[1]
-            if arrow in self._working:
+            if self.works(arrow):
                 break
         return params, function
 
@@ -53,6 +56,6 @@ class Arities:
 
     def _works(self, expression: Expression) -> bool:
         if isinstance(expression, Use):
-            # Simply typed code can diverge only by way of such a variable.
+            # With a failure for each such use the program is simply typed, so an endless run evaluates one of them.
             return expression.binder in self._being_defined
         return fails_or_chooses(expression)

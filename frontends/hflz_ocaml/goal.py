@@ -1,5 +1,6 @@
 """The question that `hflz verify` asks of a program. The interpreter is imported only by runs that need it."""
 
+from abc import abstractmethod
 from collections.abc import Mapping, Sequence
 from functools import cached_property, partial
 from typing import TYPE_CHECKING
@@ -20,14 +21,41 @@ _ASSUMPTIONS = "assuming mathematical integers and no machine limits (stack, Ran
 _TESTING_WEIGHT = 0.15
 
 
-class Safety(Goal):
-    """No run ends in an uncaught exception."""
-
-    verdicts = ("safe", "unsafe")
+class ProgramGoal(Goal):
+    """A question about all runs of a program."""
 
     def __init__(self, source: Source, entry: str | None) -> None:
         self.program = Program(source, entry)
         self.question = {} if entry is None else {"entry": entry}
+
+    @cached_property
+    @abstractmethod
+    def _translation(self) -> Translation: ...
+
+    @cached_property
+    @abstractmethod
+    def _view(self) -> View: ...
+
+    def views(self) -> Sequence[View]:
+        return [self._view]
+
+    def signatures(self) -> Sequence["Signature"]:
+        from hflz_ocaml.signatures import signatures
+
+        return signatures(self._translation)
+
+    def report(self, holds: bool, witness: Witness | None) -> Sequence[str]:
+        return [f"{key}: {value}" for key, value in self.info().items()] + [_ASSUMPTIONS]
+
+    def info(self) -> Mapping[str, str]:
+        labels = [entry.label for entry in self.program.entries]
+        return {"entry points" if len(labels) > 1 else "entry point": ", ".join(labels) or "none, only the top level"}
+
+
+class Safety(ProgramGoal):
+    """No run ends in an uncaught exception."""
+
+    verdicts = ("safe", "unsafe")
 
     @cached_property
     def _translation(self) -> Translation:
@@ -43,14 +71,6 @@ class Safety(Goal):
         from hflz_ocaml.witnesses import Runner
 
         return Runner(self.program)
-
-    def views(self) -> Sequence[View]:
-        return [self._view]
-
-    def signatures(self) -> Sequence["Signature"]:
-        from hflz_ocaml.signatures import signatures
-
-        return signatures(self._translation)
 
     def checks(self) -> Sequence[Check]:
         sites = sorted(self._translation.sites)
@@ -83,9 +103,5 @@ class Safety(Goal):
 
     def report(self, holds: bool, witness: Witness | None) -> Sequence[str]:
         if holds:
-            return [f"{key}: {value}" for key, value in self.info().items()] + [_ASSUMPTIONS]
+            return super().report(holds, witness)
         return self._runner.describe(self._runner.confirm(witness)) if witness else ()
-
-    def info(self) -> Mapping[str, str]:
-        labels = [entry.label for entry in self.program.entries]
-        return {"entry points" if len(labels) > 1 else "entry point": ", ".join(labels) or "none, only the top level"}

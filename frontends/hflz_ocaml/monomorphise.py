@@ -41,8 +41,8 @@ _Instance = tuple[int, ...]
 """The numbers of the ground types that the generic variables of a definition stand for."""
 
 
-def monomorphise(program: Expression) -> Expression:
-    copier = _Copier()
+def monomorphise(program: Expression, copier: "Copier | None" = None) -> Expression:
+    copier = copier or Copier()
     copy = copier.expression(program)
     Inference(polymorphic=False).infer(copy)
     for comparison in sorted(copier.comparisons, key=lambda each: each.at):
@@ -59,7 +59,7 @@ def _check_comparison(comparison: Primitive) -> None:
         raise unsupported(comparison.at, "physical equality of tuples")
 
 
-class _Copier:
+class Copier:
     def __init__(self) -> None:
         self.comparisons: list[Primitive] = []
         self._ground_types: dict[tuple[str, _Instance], int] = {}

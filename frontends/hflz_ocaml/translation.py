@@ -82,18 +82,33 @@ def translate(program: Expression) -> System:
 
 def translation(program: Expression, only: Site | None = None) -> Translation:
     """With `only`, the formula says that no run fails there: a run that fails elsewhere just ends."""
+    return _translation(program, lambda site: only in (None, site))
+
+
+def termination(program: Expression) -> Translation:
+    """A μ-formula that is valid exactly if every run ends.
+
+    No failure is forbidden, so the formula has no false leaf, and each path of its unfolding is a run. With least
+    fixpoints it holds exactly if no path is infinite.
+    """
+    found = _translation(program, lambda site: False)
+    equations = tuple(each._replace(greatest=False) for each in found.system.equations)
+    return found._replace(system=found.system._replace(equations=equations))
+
+
+def _translation(program: Expression, forbidden: Callable[[Site], bool]) -> Translation:
     layout = Layout(Arities(program))
-    translator = _Translator(layout, only)
+    translator = _Translator(layout, forbidden)
     goal = translator.block(lambda: translator.value(program)).close(TRUE)
     return Translation(System(goal, tuple(translator.equations)), layout, translator.functions, translator.sites)
 
 
 class _Translator:
-    def __init__(self, layout: Layout, only: Site | None) -> None:
+    def __init__(self, layout: Layout, forbidden: Callable[[Site], bool]) -> None:
         self.equations: list[Equation] = []
         self.functions: list[Lifted] = []
         self.sites: set[Site] = set()
-        self._only = only
+        self._forbidden = forbidden
         self._layout = layout
         self._equation_names = Names()
         self._values: dict[Binder, Value] = {}
@@ -173,7 +188,7 @@ class _Translator:
         if condition is terms.TRUE:
             return
         self.sites.add(site)
-        if self._only in (None, site):
+        if self._forbidden(site):
             self._current.require(condition)
         else:
             self._current.assume(condition)

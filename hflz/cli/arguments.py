@@ -5,13 +5,17 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from hflz.api import DEFAULT_MEMORY, DEFAULT_TIMEOUT
+from hflz.race.request import MU_METHODS
 from hflz.version import VERSION
 
 if TYPE_CHECKING:
     from hflz.frontend import Option
 
 _COMMANDS = {
-    "verify": ("decide whether an OCaml program is safe", "Prints safe, unsafe or unknown, and exits with 0, 1 or 3."),
+    "verify": (
+        "decide whether an OCaml program is safe, or whether it terminates",
+        "Prints safe, unsafe or unknown (or terminating, nonterminating or unknown), and exits with 0, 1 or 3.",
+    ),
     "solve": (
         "decide Horn clauses or a fixpoint formula",
         "Prints sat, unsat or unknown for clauses, valid, invalid or unknown for a formula, and exits with 0.",
@@ -75,6 +79,7 @@ def _parser(options: Sequence[tuple[str, "Option"]]) -> argparse.ArgumentParser:
                 metavar="NAME[:ENGINE],...",
                 help="only these: chc, refinement, abstraction, unfolding, pure",
             )
+            add("--mu", choices=MU_METHODS, help="remove least fixpoints only in this way")
             add("--seed", type=int, default=0, metavar="N", help="for random choices (default: 0)")
             add("--certificate", metavar="PATH", help="write the verdict's certificate here")
             add("--explain", action="store_true", help="also print the proof or the counterexample")
@@ -84,6 +89,9 @@ def _parser(options: Sequence[tuple[str, "Option"]]) -> argparse.ArgumentParser:
             add("--json", action="store_true", help="print one JSON object instead")
         own = [option for owner, option in options if name in (owner, "info", "convert")]
         for option in own:
-            add(f"--{option.name}", dest=option.name, metavar=option.metavar, help=option.help)
+            if option.metavar:
+                add(f"--{option.name}", dest=option.name, metavar=option.metavar, help=option.help)
+            else:
+                add(f"--{option.name}", dest=option.name, action="store_true", help=option.help)
         command.set_defaults(options=[option.name for option in own])
     return parser

@@ -11,6 +11,7 @@ from typing import TextIO
 
 from hflz.api import make_request, read
 from hflz.cli.progress import progress
+from hflz.options import option_texts
 from hflz.race.caller import run, timed_out
 from hflz.race.processes import readable
 from hflz.race.request import Result
@@ -34,7 +35,7 @@ def _source(path: str, deadline: float = inf) -> Source:
 
 
 def _options(arguments: Namespace) -> dict[str, str]:
-    return {name: value for name in arguments.options if (value := getattr(arguments, name)) is not None}
+    return option_texts({name: getattr(arguments, name) for name in arguments.options})
 
 
 def _answer(find: Callable[[Namespace, TextIO], Result], arguments: Namespace, out: TextIO, err: TextIO) -> int:
@@ -52,7 +53,7 @@ def _answer(find: Callable[[Namespace, TextIO], Result], arguments: Namespace, o
 
 def _decide(arguments: Namespace, err: TextIO) -> Result:
     settings = {name: getattr(arguments, name) for name in ("jobs", "memory", "backend", "seed", "format", "explain")}
-    settings.update(_options(arguments), hints=arguments.hints)
+    settings.update(_options(arguments), hints=arguments.hints, mu=arguments.mu)
     if arguments.certificate is not None:
         _check_destination(arguments.certificate, arguments.file)
     request = make_request(arguments.command, _source(arguments.file, arguments.deadline), **settings)

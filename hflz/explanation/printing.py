@@ -80,12 +80,17 @@ class _Printer:
         return f"{{{text} | {self._condition(terms.and_(placed[slot]), [slot])}}}" if slot in placed else text
 
     def _condition(self, term: Term, subject: Sequence[Term]) -> str:
-        # Comparisons start with their alphabetically first variable, so the subject borrows such a name.
-        first = Names([each.name for each in terms.free_variables(term)]).fresh("A'")
-        text = print_term(terms.substitute(term, {each: terms.var(first, each.sort) for each in subject}))
-        words = {**(_AS_IN_PROGRAMS if self._direct else {}), first: spell(subject[0].name) if subject else first}
-        tokens = r'"[^"]*"|[\w\']+|/\\|\\/|!=|%'
-        return re.sub(tokens, lambda token: words.get(token[0], token[0]), text.replace("\n  ", " "))
+        return print_condition(term, subject, self._direct)
+
+
+def print_condition(term: Term, subject: Sequence[Term] = (), direct: bool = True) -> str:
+    """On one line, and if `direct` with the operators of programs."""
+    # Comparisons start with their alphabetically first variable, so the subject borrows such a name.
+    first = Names([each.name for each in terms.free_variables(term)]).fresh("A'")
+    text = print_term(terms.substitute(term, {each: terms.var(first, each.sort) for each in subject}))
+    words = {**(_AS_IN_PROGRAMS if direct else {}), first: spell(subject[0].name) if subject else first}
+    tokens = r'"[^"]*"|[\w\']+|/\\|\\/|!=|%'
+    return re.sub(tokens, lambda token: words.get(token[0], token[0]), text.replace("\n  ", " "))
 
 
 def print_call(signature: Signature, values: Sequence[Term | None]) -> str:

@@ -44,6 +44,12 @@ def explanations(
     if dual:
         outcome = "refuted" if checked.holds else "proved"
         lines.insert(0, f"The dual of the formula, which is its negation, was {outcome}.")
+    if goal.is_termination:
+        from hflz.explanation.termination import termination_stories
+
+        yield lines
+        yield from ([*story, *lines * verbose] for story in termination_stories(goal, checked))
+        return
     # Whatever follows `valid` must be fit for a hints file, where `#` starts a comment.
     yield [f"# {line}" for line in lines] if checked.holds else lines
     details = list(formula_lines(reduced)) if verbose else []

@@ -68,7 +68,7 @@ def _race(request: Request, from_caller: int, to_caller: int) -> None:
 
     with Supervisor(request.jobs, from_caller, to_caller) as supervisor:
         signal.signal(signal.SIGTERM, lambda *_: supervisor.abort())
-        ordinary = strategies(goal, request.backends, request.jobs)
+        ordinary = strategies(goal, request.backends, request.jobs, request.mu)
         supervisor.race(
             guided(ordinary, goal, hints, request.seconds, partial(send, to_caller)),
             partial(attempt, request, frontend.name, goal, hints),
@@ -80,6 +80,8 @@ def _hints(request: Request, goal: Goal) -> list["Claim"]:
 
     if goal.clauses() is not None:
         raise InputError("hints are for programs and formulas, not for Horn clauses", request.hints_name)
+    if goal.is_termination:
+        raise InputError("hints are for safety, not for termination", request.hints_name)
     return read_claims(Source(request.hints_name, request.hints_text), goal)
 
 
@@ -101,7 +103,8 @@ def _check(request: Request) -> Message:
             file.check_certificate(source, frontend.name, goal, certificate, ORACLES[request.solver])
     except Rejected as rejection:
         return {"verdict": "rejected", "holds": False, "reason": str(rejection)}
-    question = "".join(f", {name} {value}" for name, value in goal.question.items())
+    flags = [option.name for option in frontend.options if not option.metavar]
+    question = "".join(f", {name} {value}" for name, value in goal.question.items() if name not in flags)
     return {"verdict": "accepted", "holds": True, "report": [f"verdict: {certificate['verdict']}{question}"]}
 
 

@@ -3,6 +3,9 @@
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
+MU_METHODS = ("bound", "rank", "fold")
+"""The ways to remove least fixpoints."""
+
 
 class Request(NamedTuple):
     """`command` is `verify`, `solve` or `check`. `to_check` is the text of the certificate for the last of these."""
@@ -24,6 +27,7 @@ class Request(NamedTuple):
     hints_name: str = ""
     hints_text: str = ""
     verbose: bool = False
+    mu: str | None = None
 
 
 class Result(NamedTuple):
@@ -33,7 +37,7 @@ class Result(NamedTuple):
     """The first line that the command prints, such as `safe`, `unsat`, `accepted` or `unknown`."""
 
     holds: bool | None = None
-    """True for `safe`, `sat`, `valid` and `accepted`, false for their opposites, and `None` for `unknown`."""
+    """True for `safe`, `terminating`, `sat`, `valid` and `accepted`, false for their opposites, else `None`."""
 
     reason: str | None = None
     """Why the verdict is `unknown` or `rejected`."""

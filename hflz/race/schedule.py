@@ -34,8 +34,11 @@ _Choice = tuple[str, str]
 """A back end, and an engine or the empty string."""
 
 
-def strategies(goal: Goal, wanted: Sequence[str], cores: int) -> Iterator[Strategy]:
-    """`wanted` holds `NAME` or `NAME:ENGINE`; none means all. Shared work waits until a strategy needs it."""
+def strategies(goal: Goal, wanted: Sequence[str], cores: int, mu: str | None = None) -> Iterator[Strategy]:
+    """`wanted` holds `NAME` or `NAME:ENGINE`; none means all. `mu` is the only way in which a μ may be removed.
+
+    Shared work waits until a strategy needs it.
+    """
     searches = {search.name: search for search in goal.searches()}
     choices = [_choice(each, list(searches)) for each in wanted]
     for search in searches.values():
@@ -51,10 +54,10 @@ def strategies(goal: Goal, wanted: Sequence[str], cores: int) -> Iterator[Strate
     if choices or (not wanted and clauses is None):
         for view in goal.views():
             table = _formula_rows(view, choices)
-            yield from _on_view(goal, view, _chosen(table, choices) if wanted else table)
+            yield from _on_view(goal, view, _chosen(table, choices) if wanted else table, mu)
     if not wanted and plug_ins():
         for view in goal.views():
-            yield from _on_view(goal, view, _chosen([], [(name, "") for name in plug_ins()]))
+            yield from _on_view(goal, view, _chosen([], [(name, "") for name in plug_ins()]), mu)
 
 
 def _choice(text: str, searches: Sequence[str]) -> _Choice:
@@ -110,7 +113,7 @@ def _side(view: View, side: str) -> Reduced:
     return simplify(_side(view, "formula").then({"dual": "dual", "relaxed": "relax"}[side]))
 
 
-def _on_view(goal: Goal, view: View, rows: Sequence[Row]) -> Iterator[Strategy]:
+def _on_view(goal: Goal, view: View, rows: Sequence[Row], mu: str | None = None) -> Iterator[Strategy]:
     """Leaves out the rows whose answer could not carry over."""
     for row in rows:
         backend = named(row.backend)
@@ -120,12 +123,14 @@ def _on_view(goal: Goal, view: View, rows: Sequence[Row]) -> Iterator[Strategy]:
             continue
         reduced = Reduced.of(view) if row.backend == "pure" else _side(view, row.side)
         if row.mu != "bound":
-            if reduced.if_valid is not None:
+            if reduced.if_valid is not None and mu in (None, row.mu):
                 yield Strategy(row.name, row.weight, partial(_learn, reduced, backend, row))
             continue
         if backend.takes_any:
             if reduced.if_invalid is not None:
                 yield Strategy(row.name, row.weight, partial(backend.solve, reduced, row.engine))
+            continue
+        if has_least(reduced.system) and mu not in (None, row.mu):
             continue
         exact = not has_least(reduced.system) and not existentials(reduced.system)
         if (reduced.if_valid is not None or (exact and reduced.if_invalid is not None)) and not (exact and row.rung):
