@@ -1,0 +1,71 @@
+"""Values for the ∃s at the head of the goal, from a model of its first few unfoldings.
+
+Calls that share many variables have few common solutions, which trying constants for each variable would miss.
+"""
+
+from collections.abc import Iterator
+from contextlib import suppress
+
+from hflz.logic import formulas as f
+from hflz.logic.formulas import Formula
+from hflz.logic.reduction import substitute, unfold
+from hflz.logic.system import System
+from hflz.passes.steps import Reduced
+from hflz.tactics.simplify import simplify
+from hflz_chc import terms
+from hflz_chc.evidence import Undecided
+from hflz_chc.smt.solver import Solver
+from hflz_chc.smtlib.printer import print_term
+from hflz_chc.terms import Term
+
+_DEPTHS = (2, 4, 8, 16)
+_LARGEST = 2000
+_EFFORT = 500_000
+
+
+def instances(reduced: Reduced) -> Iterator[Reduced]:
+    """Gives none unless the goal has several calls.
+
+    The calls that are left over are first read as false, so that a model is right. Then a ν is read as true, which is a
+    guess, and the deepest unfolding makes the best one.
+    """
+    system = reduced.system
+    names, goal, unknowns = system.unused_names(), system.goal, []
+    while isinstance(goal, f.Quantifier) and not goal.universal:
+        unknowns.append(names.variable("unknown", goal.variable.sort))
+        goal = substitute(goal.body, {goal.variable: unknowns[-1]})
+    if not unknowns or sum(isinstance(each, f.App) for each in f.subformulas(goal)) < 2:
+        return
+    unfolded = list(_unfoldings(system, goal))
+    for formula, hopeful in [*[(each, False) for each in unfolded], *[(each, True) for each in unfolded[:-3:-1]]]:
+        ends = {
+            each.name: f.lam(each.params, f.atom(terms.boolean(hopeful and each.greatest))) for each in system.equations
+        }
+        with suppress(Undecided):
+            solver = Solver({"rlimit": _EFFORT}, batch=True)
+            solver.add([_as_term(unfold(formula, ends))])
+            if solver.satisfiable():
+                values = [print_term(solver.value(each)) for each in unknowns]
+                yield simplify(reduced.then("instantiate", values=values))
+
+
+def _unfoldings(system: System, formula: Formula) -> Iterator[Formula]:
+    definitions = {each.name: each.definition for each in system.equations}
+    for depth in range(1, _DEPTHS[-1] + 1):
+        formula = unfold(formula, definitions)
+        if formula.size > _LARGEST:
+            return
+        if depth in _DEPTHS:
+            yield formula
+
+
+def _as_term(formula: Formula) -> Term:
+    match formula:
+        case f.Atom(term):
+            return term
+        case f.Junction(conjunctive, operands):
+            inner = [_as_term(each) for each in operands]
+            return terms.and_(inner) if conjunctive else terms.or_(inner)
+        case f.Quantifier(universal, variable, body):
+            return terms.quantifier("forall" if universal else "exists", [variable], _as_term(body))
+    raise Undecided("the unfolding is not plain arithmetic")
