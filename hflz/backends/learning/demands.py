@@ -1,5 +1,6 @@
 """Demands: ground conditions on the holes that every proof of the sketch has to meet."""
 
+from collections import Counter
 from collections.abc import Sequence
 from random import Random
 
@@ -61,10 +62,11 @@ class _Runner:
     def __init__(self, system: System, landmarks: Sequence[int], seed: int) -> None:
         self._goal, self._equations = system.goal, {each.name: each for each in system.equations}
         self._random, self._landmarks = Random(seed), landmarks
+        self._visits: Counter[f.Formula] = Counter()
 
     def run(self) -> Term:
         self._spread = self._random.choice(_SPREADS)
-        return self._needs(Closure(self._goal, {}), _CALLS)
+        return self._needs(Closure(self._goal, {}), _CALLS + len(self._equations))
 
     def _needs(self, closure: Closure, calls: int) -> Term:
         """A consequence of the proposition, from at most so many unfoldings."""
@@ -80,8 +82,10 @@ class _Runner:
             case f.Junction(True, operands):
                 atoms = [each for each in operands if isinstance(each, f.Atom)]
                 live = [each for each in operands[len(atoms) :] if not self._is_settled(closure.at(each))]
-                chosen = [*atoms, *self._random.sample(live, min(1, len(live)))]
-                return terms.and_([self._needs(closure.at(each), calls) for each in chosen])
+                # Preferring the conjunct that was taken least spreads the runs over the formula.
+                chosen = sorted(live, key=lambda each: self._visits[each] + 2 * self._random.random())[:1]
+                self._visits.update(chosen)
+                return terms.and_([self._needs(closure.at(each), calls) for each in (*atoms, *chosen)])
             case f.Quantifier(True, variable) as quantifier if variable.sort in (INT, BOOL):
                 value = terms.num(self._number()) if variable.sort is INT else terms.boolean(self._number() > 0)
                 return self._needs(closure.opened(quantifier, value), calls)

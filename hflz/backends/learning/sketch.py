@@ -31,6 +31,7 @@ class Unknown(NamedTuple):
 
     group: int
     name: str = ""
+    leads: bool = False
 
 
 class Signature(NamedTuple):
@@ -52,9 +53,10 @@ class Sketch:
         witnessed = instantiate(reduced.system, [self._witnesses(*each) for each in enumerate(self._quantifiers)])
         self._groups = {nest: i for i, nest in enumerate(least_nests(witnessed), len(self._quantifiers))}
         equations = {each.name: each for each in reduced.system.equations}
-        for nest, group in self._groups.items():
+        for nest in self._groups:
             for name in nest.members:
-                self.signatures[Unknown(group, name)] = _signature(data(equations[name].params), equations[name].body)
+                _, _, params, body = equations[name]
+                self.signatures[self._member(nest, name)] = _signature(data(params), body)
         self.system = with_conditions(witnessed, self._descent)
 
     def _witnesses(self, group: int, quantifier: f.Quantifier) -> list[Term]:
@@ -64,9 +66,11 @@ class Sketch:
         self.signatures[Unknown(group)] = _signature(scope, quantifier, *self._reduced.system.subformulas())
         return [node("hole", INT, tuple(scope), (Unknown(group),))]
 
+    def _member(self, nest: Nest, name: str) -> Unknown:
+        return Unknown(self._groups[nest], name, name in nest.leaders)
+
     def _descent(self, nest: Nest, caller: Call, callee: Call) -> Term:
-        group = self._groups[nest]
-        label = (Unknown(group, caller[0]), Unknown(group, callee[0]), len(caller[1]), caller[0] in nest.leaders)
+        label = (self._member(nest, caller[0]), self._member(nest, callee[0]), len(caller[1]))
         return node("hole", BOOL, (*caller[1], *callee[1]), label)
 
     def completed(self, meaning: Meaning) -> Reduced:
@@ -82,9 +86,9 @@ class Sketch:
         ]
         reduced = self._reduced.then("witness", witnesses=witnesses)
         # A witness can make a call vanish, so a nest may be only a part of the one in the sketch.
-        groups = {name: group for nest, group in self._groups.items() for name in nest.leaders}
+        whole = {name: nest for nest in self._groups for name in nest.leaders}
         rankings = [
-            {name: texts(Unknown(groups[nest.leaders[0]], name)) for name in nest.members}
+            {name: texts(self._member(whole[nest.leaders[0]], name)) for name in nest.members}
             for nest in least_nests(reduced.system)
         ]
         return reduced.then("rank", rankings=rankings)
@@ -110,8 +114,8 @@ def filled(term: Term, meaning: Meaning) -> Term:
             return part
         if part.sort is INT:
             return meaning(part.data[0], part.args)[0]
-        caller, callee, count, strictly = part.data
-        return descends(meaning(caller, part.args[:count]), meaning(callee, part.args[count:]), strictly)
+        caller, callee, count = part.data
+        return descends(meaning(caller, part.args[:count]), meaning(callee, part.args[count:]), caller.leads)
 
     return terms.rewrite(term, fill)
 

@@ -3,19 +3,23 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from hflz.backends.learning.sketch import Signature
+from hflz.backends.learning.sketch import Signature, Unknown
 from hflz_chc import terms
 from hflz_chc.smt.solver import Solver
-from hflz_chc.terms import INT, Names, Term
+from hflz_chc.terms import INT, Term
 
 
 class Shape(NamedTuple):
-    """Each of the `splits` doubles the number of pieces. `factor` and `offset` limit coefficients and constants."""
+    """Each of the `splits` doubles the number of pieces. `factor` and `offset` limit coefficients and constants.
+
+    If it is `shared`, parameters with one name have one coefficient in all the leaders of a nest, and one in the rest.
+    """
 
     components: int
     splits: int
     factor: int
     offset: int
+    shared: bool = False
 
 
 class _Linear(NamedTuple):
@@ -30,31 +34,35 @@ class Template:
     number, which orders the equations that a loop passes through.
     """
 
-    def __init__(self, signature: Signature, shape: Shape, landmarks: Sequence[int], places: int, names: Names) -> None:
-        self._signature, self._shape, self._names = signature, shape, names
+    def __init__(
+        self, unknown: Unknown, signature: Signature, shape: Shape, landmarks: Sequence[int], places: int
+    ) -> None:
+        self._unknown, self._signature, self._shape = unknown, signature, shape
         self.limits: list[Term] = []
         self.wishes: list[Term] = []
         """What makes an instance simple."""
         splits = shape.splits if signature.guards else 0
-        self._selectors = [self._between(0, len(signature.guards) - 1) for _ in range(splits)]
-        self._pieces = [[self._linear(landmarks) for _ in range(2**splits)] for _ in range(shape.components)]
+        self._selectors = [self._between(0, len(signature.guards) - 1, f"guard {i}") for i in range(splits)]
+        pieces = range(2**splits)
+        self._pieces = [[self._linear(landmarks, f"{i}.{j}") for j in pieces] for i in range(shape.components)]
         if places:
-            self._pieces.append([_Linear({}, self._between(0, places)) for _ in range(2**splits)])
+            self._pieces.append([_Linear({}, self._between(0, places, f"place {j}")) for j in pieces])
         self._known: dict[tuple[Term, ...], list[Term]] = {}
 
-    def _between(self, low: int, high: int) -> Term:
-        unknown = self._names.variable("c", INT)
-        self.limits += [terms.ge(unknown, terms.num(low)), terms.le(unknown, terms.num(high))]
-        return unknown
+    def _between(self, low: int, high: int, role: str, *, shared: bool = False) -> Term:
+        group, name, leads = self._unknown
+        variable = terms.var(f"{group} {leads if shared else name} {role}")
+        self.limits += [terms.ge(variable, terms.num(low)), terms.le(variable, terms.num(high))]
+        return variable
 
-    def _linear(self, landmarks: Sequence[int]) -> _Linear:
-        _, _, factor, offset = self._shape
-        factors = {each: self._between(-factor, factor) for each in self._signature.variables if each.sort is INT}
+    def _linear(self, landmarks: Sequence[int], role: str) -> _Linear:
+        _, _, factor, offset, shared = self._shape
+        integers = [each for each in self._signature.variables if each.sort is INT]
+        factors = {x: self._between(-factor, factor, f"{role} times {x.name}", shared=shared) for x in integers}
         self.wishes += [terms.eq(each, terms.num(0)) for each in factors.values()]
-        constant = self._between(-offset, offset)
-        far = [sign * value for value in landmarks if abs(value) >= offset for sign in (1, -1)]
-        if far:
-            base = self._names.variable("c", INT)
+        constant = self._between(-offset, offset, f"{role} offset")
+        if far := [sign * value for value in landmarks if abs(value) >= offset for sign in (1, -1)]:
+            base = self._between(min(far), max(far), f"{role} base", shared=shared)
             self.limits.append(terms.or_([terms.eq(base, terms.num(value)) for value in (0, *far)]))
             self.wishes.append(terms.eq(base, terms.num(0)))
             constant = terms.add([constant, base])
