@@ -1,18 +1,43 @@
-"""Ever weaker ν-formulas without ∃ that imply a given formula."""
+"""A ladder of ν-formulas without ∃, each of which implies a given formula. See docs/liveness.md."""
 
 from collections.abc import Iterator
+from typing import NamedTuple
 
 from hflz.logic import formulas as f
 from hflz.logic.system import System
+from hflz.logic.types import PredicateType
 from hflz.passes.quantifiers import existentials, scope_of
 from hflz.passes.steps import Reduced
+from hflz.tactics.closures import specialised
 from hflz.tactics.simplify import simplify
 from hflz_chc import terms
 from hflz_chc.smtlib.printer import print_term
 from hflz_chc.terms import BOOL, INT, Term
 
-_BOUNDS = [(1, 2), (1, 16), (2, 128), (8, 1024), (64, 1 << 16), (1024, 1 << 32)]
-"""Scale and offset."""
+
+class _Rung(NamedTuple):
+    """The offset grows by `constants` times the formula's largest one. More `guesses` give an ∃ more instances."""
+
+    scale: int
+    offset: int
+    constants: int
+    counters: int
+    guesses: int
+    ghosts: bool = False
+
+
+_RUNGS = [
+    _Rung(scale=1, offset=2, constants=0, counters=1, guesses=0),
+    _Rung(scale=2, offset=4, constants=2, counters=1, guesses=1),
+    _Rung(scale=2, offset=4, constants=2, counters=1, guesses=1, ghosts=True),
+    _Rung(scale=1, offset=2, constants=0, counters=2, guesses=1),
+    _Rung(scale=2, offset=128, constants=2, counters=1, guesses=2),
+    _Rung(scale=4, offset=16, constants=4, counters=2, guesses=3, ghosts=True),
+    _Rung(scale=16, offset=1024, constants=16, counters=1, guesses=3),
+    _Rung(scale=4, offset=16, constants=4, counters=3, guesses=4),
+    _Rung(scale=1024, offset=1 << 32, constants=1024, counters=2, guesses=5),
+]
+"""The rows of the schedule name these by position."""
 
 
 def has_least(system: System) -> bool:
@@ -22,16 +47,40 @@ def has_least(system: System) -> bool:
 def approximations(reduced: Reduced, first: int) -> Iterator[Reduced]:
     """Starts at the rung `first`. Gives the formula itself if it has no μ and no ∃."""
     seen: set[System] = set()
-    for rung in range(first, len(_BOUNDS)):
-        result = reduced
-        if has_least(result.system):
-            result = result.then("bound", scale=_BOUNDS[rung][0], offset=_BOUNDS[rung][1])
-        if found := existentials(result.system):
-            constants = thresholds(result.system)
-            result = result.then("witness", witnesses=[_witnesses(each, rung, constants) for each in found])
+    for rung in _RUNGS[first:]:
+        result = _approximation(reduced, rung)
         if result.system not in seen:
             seen.add(result.system)
-            yield result if result is reduced else simplify(result, quantifiers=False)
+            yield result
+
+
+def _approximation(reduced: Reduced, rung: _Rung) -> Reduced:
+    result = reduced
+    if has_least(result.system):
+        largest = max([abs(each.args[1].data) for each in _comparisons(result.system.subformulas())], default=0)
+        offset = rung.offset + rung.constants * largest
+        result = _sized(result).then("bound", scale=rung.scale, offset=offset, counters=rung.counters)
+    if found := existentials(result.system):
+        constants = thresholds(result.system)
+        result = result.then("witness", witnesses=[_witnesses(each, rung.guesses, constants) for each in found])
+    if result is reduced:
+        return reduced
+    result = simplify(result, quantifiers=False)
+    # Simplifying drops the sizes that no bound needs, but a typing may need them to relate two closures.
+    return _sized(specialised(result)) if rung.ghosts else result
+
+
+def _sized(reduced: Reduced) -> Reduced:
+    """Gives sizes to the functions that are data. A continuation's size would only burden the invariants."""
+    types = {param for part in reduced.system.subformulas() for param in part.type.params}
+    chosen = sorted(repr(each) for each in types if isinstance(each, PredicateType) and _is_value(each))
+    return reduced.then("sizes", types=chosen) if chosen else reduced
+
+
+def _is_value(type: PredicateType) -> bool:
+    """In continuation-passing style a function takes a continuation last, and a continuation takes a value last."""
+    last = type.params[-1] if type.params else None
+    return isinstance(last, PredicateType) and not _is_value(last)
 
 
 def _comparisons(formulas: list[f.Formula]) -> list[Term]:
@@ -49,8 +98,8 @@ def thresholds(system: System) -> list[int]:
     return sorted(dict.fromkeys(found), key=abs)
 
 
-def _witnesses(quantifier: f.Quantifier, rung: int, constants: list[int]) -> list[str]:
-    """The boundaries of the comparisons on the variable; and if it reaches a call, more guesses on each rung."""
+def _witnesses(quantifier: f.Quantifier, guesses: int, constants: list[int]) -> list[str]:
+    """The boundaries of the comparisons on the variable; and if it reaches a call, others as `guesses` allows."""
     variable, scope = quantifier.variable, scope_of(quantifier)
     if variable.sort is BOOL:
         return ["true", "false"]
@@ -60,10 +109,10 @@ def _witnesses(quantifier: f.Quantifier, rung: int, constants: list[int]) -> lis
     candidates: list[Term] = []
     if any(isinstance(part, f.App) and variable in part.free for part in inside):
         candidates += map(terms.num, (0, 1, -1))
-        if rung >= 1:
+        if guesses >= 1:
             candidates += [each for each in scope if each.sort is INT][:3]
-        if rung >= 2:
-            candidates += [terms.num(value + step) for value in (2, -2, *constants[:rung]) for step in (0, 1)]
+        if guesses >= 2:
+            candidates += [terms.num(value + step) for value in (2, -2, *constants[:guesses]) for step in (0, 1)]
     candidates += boundaries(quantifier)
     return [print_term(each, variables=scope) for each in dict.fromkeys(candidates or [terms.num(0)])]
 
