@@ -20,6 +20,7 @@ from hflz_ocaml.core import (
     Named,
     Tuple,
     Use,
+    Wildcard,
     curried,
     walk,
 )
@@ -55,6 +56,9 @@ class _Forcer(Copier):
             return self._function(old)
         if isinstance(old, Apply):
             return self._apply(old)
+        if isinstance(old, Match) and _only_discards_unit(old):
+            # Then `let n = read_int ()` lends its name to the input.
+            return self.expression(old.cases[0].body)
         return super().expression(old)
 
     def _function(self, old: Function) -> Expression:
@@ -77,6 +81,12 @@ class _Forcer(Copier):
         function = self.expression(old.function)
         case = Case(Components(at, [Named(name) for name in names]), Apply(at, function, kept) if kept else function)
         return Match(at, Tuple(at, [self.expression(arg) for arg in old.args]), [case])
+
+
+def _only_discards_unit(match: Match) -> bool:
+    first = match.cases[0]
+    always = isinstance(first.pattern, Wildcard) and first.guard is None
+    return always and all(isinstance(part, Tuple) for part in walk(match.subject))
 
 
 def _is_unit(type: Type) -> bool:

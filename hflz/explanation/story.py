@@ -15,6 +15,12 @@ from hflz.tactics.approximate import has_least
 from hflz_chc.evidence import Rejected, Undecided
 
 
+def _termination(goal: Goal, checked: Checked, details: Sequence[str]) -> Iterator[Sequence[str]]:
+    from hflz.explanation.termination import termination_stories
+
+    return ([*story, *details] for story in termination_stories(goal, checked))
+
+
 def explanations(
     goal: Goal, checked: Checked, hints: Sequence[Claim] = (), verbose: bool = False
 ) -> Iterator[Sequence[str]]:
@@ -37,6 +43,7 @@ def explanations(
         side = "formula" if checked.holds else "dual of the formula"
         lines = [f"The {side} has a winning strategy:", *pure.describe(reduced.system, checked.evidence["strategy"])]
         yield lines
+        yield from _termination(goal, checked, lines * verbose) if goal.is_termination else ()
         return
     known = refinements_of(checked)
     lines = evidence_lines(checked, known, goal.signatures())
@@ -45,10 +52,8 @@ def explanations(
         outcome = "refuted" if checked.holds else "proved"
         lines.insert(0, f"The dual of the formula, which is its negation, was {outcome}.")
     if goal.is_termination:
-        from hflz.explanation.termination import termination_stories
-
         yield lines
-        yield from ([*story, *lines * verbose] for story in termination_stories(goal, checked))
+        yield from _termination(goal, checked, lines * verbose)
         return
     # Whatever follows `valid` must be fit for a hints file, where `#` starts a comment.
     yield [f"# {line}" for line in lines] if checked.holds else lines

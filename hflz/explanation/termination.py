@@ -19,6 +19,7 @@ from hflz.logic.system import Nest, System
 from hflz.passes.quantifiers import existentials, scope_of
 from hflz.passes.rank import data, least_nests
 from hflz.passes.steps import Reduced
+from hflz.passes.tidy import tidy
 from hflz.tactics.closures import specialised
 from hflz.tactics.simplify import simplify
 from hflz_chc import terms
@@ -28,6 +29,7 @@ from hflz_chc.smtlib.reader import read_term
 from hflz_chc.terms import INT, Term
 
 _Labels = Mapping[str, str]
+_Witnesses = Sequence[Sequence[str]]
 
 
 def termination_stories(goal: Goal, checked: Checked) -> Iterator[list[str]]:
@@ -40,22 +42,26 @@ def termination_stories(goal: Goal, checked: Checked) -> Iterator[list[str]]:
             yield _rankings(before.system, step["rankings"], labels)
         elif step.get("step") == "bound":
             yield _bounds(before.system, step, labels)
-        elif not before.system.equations:
+        elif not cycles(tidy(before.view.system).calls()):
             yield ["No recursive function is called."]
-    elif step.get("step") == "witness" or not existentials(before.system):
-        witnesses = list(step.get("witnesses", ()))
-        yield _inputs(before.system, witnesses) + _recurrent_set(checked, labels)
-        for i, options in reversed(list(enumerate(witnesses))):
-            for option in options if len(options) > 1 else ():
-                with suppress(Undecided, Rejected):
-                    narrower = [*witnesses[:i], [option], *witnesses[i + 1 :]]
-                    witnesses, checked = narrower, _typed(goal, before.then("witness", witnesses=narrower))
-                    yield _inputs(before.system, witnesses) + _recurrent_set(checked, labels)
-                    break
+    elif before.if_valid is False and (step.get("step") == "witness" or not existentials(before.system)):
+        for witnesses, proof in _narrowed(goal, checked, before, step.get("witnesses", [])):
+            yield _inputs(before.system, witnesses) + _recurrent_set(proof, labels)
+
+
+def _narrowed(goal: Goal, proof: Checked, dual: Reduced, witnesses: _Witnesses) -> Iterator[tuple[_Witnesses, Checked]]:
+    """Proofs of the dual with ever fewer values for its inputs, starting with the given one."""
+    yield witnesses, proof
+    for i, options in reversed(list(enumerate(witnesses))):
+        for option in options if len(options) > 1 else ():
+            narrower = [*witnesses[:i], [option], *witnesses[i + 1 :]]
+            with suppress(Undecided, Rejected):
+                yield narrower, (proof := _typed(goal, dual, narrower))
+                witnesses = narrower
+                break
+    if not refinements_of(proof):
         with suppress(Undecided, Rejected):
-            if not refinements_of(checked):
-                checked = _typed(goal, before.then("witness", witnesses=witnesses))
-                yield _inputs(before.system, witnesses) + _recurrent_set(checked, labels)
+            yield witnesses, _typed(goal, dual, witnesses)
 
 
 def _first_approximation(reduced: Reduced) -> tuple[Reduced, Mapping[str, Any]]:
@@ -74,7 +80,7 @@ def _label(name: str, labels: _Labels) -> str:
 
 def _rankings(system: System, rankings: Sequence[Mapping[str, Sequence[str]]], labels: _Labels) -> list[str]:
     params = {each.name: data(each.params) for each in system.equations}
-    lines = ["These rankings fall at each recursive call, and cannot fall for ever below 0:"]
+    lines = ["At each recursive call these rankings fall, from a value that is not negative:"]
     for ranking in rankings:
         for name, texts in ranking.items():
             shown = [print_condition(read_term(text, params[name], [])) for text in texts]
@@ -112,12 +118,12 @@ def _is_given_captured_integers(system: System, nest: Nest) -> bool:
     )
 
 
-def _typed(goal: Goal, reduced: Reduced) -> Checked:
-    form = typable_shape(specialised(simplify(reduced, quantifiers=False)))
+def _typed(goal: Goal, dual: Reduced, witnesses: _Witnesses) -> Checked:
+    form = typable_shape(specialised(simplify(dual.then("witness", witnesses=witnesses), quantifiers=False)))
     return check(goal, Typing(form, []).prove(bounded))
 
 
-def _inputs(system: System, witnesses: Sequence[Sequence[str]]) -> list[str]:
+def _inputs(system: System, witnesses: _Witnesses) -> list[str]:
     """Those of the goal come first, in the order of the run."""
     if not witnesses:
         return ["No run ends, whatever the inputs are."]

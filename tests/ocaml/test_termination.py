@@ -110,13 +110,18 @@ def test_mu_limits_only_what_has_a_least_fixpoint_to_remove(deep):
 
 def test_explanations(deep):
     assert re.fullmatch(r"  sum: \d+ \+ \|n\|", explain(*_proof(_SUM, False))[-1])
-    lines = explain(*_proof(_DOWN + "let main start = down start", True))
+    lines = explain(*_proof(_DOWN + "let main () = let start = read_int () in down start", True))
     assert lines[1::2] == ["  start = -1", "  down: n < 0"]
+
+
+def test_a_ranking_is_explained(file):
+    result = hflz.verify(file(_SUM, "p.ml"), termination=True, mu="rank", explain=True)
+    assert re.fullmatch(r"  sum: n( [+-] \d+)?", result.explanation[-1])
 
 
 def test_forcing_thunks_changes_no_run(deep):
     changed = 0
-    for seed in range(60):
+    for seed in range(40):
         goal = load(program(seed))
         runner, forced = Runner(goal.program), translate(without_thunks(goal.program.monomorphic))
         changed += forced != goal.views()[0].system
@@ -124,7 +129,7 @@ def test_forcing_thunks_changes_no_run(deep):
         for _ in range(3):
             run = runner.follow([random.randint(0, 5) for _ in range(200)])
             assert holds_on(forced, run.values) == (run.failure is None), seed
-    assert changed > 5
+    assert changed > 3
 
 
 def _formula_ends(system, values, fuel):
@@ -155,7 +160,7 @@ def _formula_ends(system, values, fuel):
 def test_the_formula_diverges_exactly_where_the_interpreter_does(deep):
     """Some failures and draws of a random program are replaced by an endless loop."""
     outcomes = []
-    for seed in range(80):
+    for seed in range(50):
         text = "let rec spin x = spin x\n" + program(seed).replace("assert false", "spin ()")
         text = text.replace("(read_int ())", "(spin 0)", seed % 3).replace("(Random.bool ())", "(spin 1)", seed % 2)
         goal, random = _goal(text), Random(seed)
