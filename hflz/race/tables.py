@@ -102,7 +102,7 @@ SAFETY = [
 LIVENESS = [
     Row("chc", "spacer-global", 1),
     Row("chc", "spacer-global", 1, "dual"),
-    Row("chc", "alternate", 1, mu="rank"),
+    Row("chc", "alternate", 2, mu="rank"),
     Row("chc", "alternate", 0.5, "dual", mu="rank"),
     Row("unfolding", "", 0.2),
     Row("chc", "spacer-global", 0.4, needs="first-order", mu="fold"),
@@ -113,6 +113,7 @@ LIVENESS = [
     Row("refinement", "guess", 0.8, rung=2),
     Row("refinement", "guess", 0.5),
     Row("refinement", "guess", 0.6, "dual"),
+    Row("refinement", "alternate", 0.3, "dual", mu="rank"),
     Row("refinement", "ice", 0.6, rung=3),
     Row("refinement", "ice", 0.4, rung=2),
     Row("refinement", "summaries", 0.5, rung=2),
