@@ -61,7 +61,7 @@ def fold(
         raise Rejected("a conjunction can be folded only into a μ")
     if greatest and unfoldings[designated] < 1:
         raise Rejected("the designated disjunct of a ν-fold must be unfolded")
-    if greatest and parts[designated] not in designable(system):
+    if greatest and not (equations[designated].greatest and parts[designated] in self_recursive(system)):
         raise Rejected("the designated disjunct of a ν-fold must be a ν that is recursive through no other equation")
 
     folder = _Folder(system, equations, conjunctive, hidden)
@@ -71,10 +71,9 @@ def fold(
     return System(folder.inside(system.goal), (*others, folder.definition(greatest, unfoldings)), system.lts)
 
 
-def designable(system: System) -> set[str]:
-    """The ν-equations that call themselves, and lie on no cycle with another."""
-    alone = {group[0] for group in cycles(system.calls()) if len(group) == 1}
-    return {each.name for each in system.equations if each.greatest and each.name in alone}
+def self_recursive(system: System) -> set[str]:
+    """The equations that call themselves, and lie on no cycle with another."""
+    return {group[0] for group in cycles(system.calls()) if len(group) == 1}
 
 
 def cases(formula: Formula, conjunctive: bool, names: Names) -> list[Case]:

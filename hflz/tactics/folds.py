@@ -9,7 +9,7 @@ from typing import Any
 from hflz.logic import formulas as f
 from hflz.logic.formulas import Formula
 from hflz.logic.system import Equation, System, mentioned
-from hflz.passes.fold import Case, cases, designable
+from hflz.passes.fold import Case, cases, self_recursive
 from hflz.passes.steps import Reduced
 from hflz.tactics.simplify import simplify
 from hflz_chc import terms
@@ -22,7 +22,9 @@ _MOST_ATTEMPTS = 8
 _FURTHER_FOLDS = 3
 
 _Choices = dict[str, Any]
-_Calls = Sequence[tuple[str, Formula]]
+_Calls = Sequence[tuple[Equation, Formula]]
+_Ranked = tuple[int, _Choices]
+"""0 for a fold that removes an ∃, 1 for one whose parts move in step, and 2 for any other."""
 
 
 def folds(reduced: Reduced) -> Iterator[Reduced]:
@@ -37,68 +39,84 @@ def folds(reduced: Reduced) -> Iterator[Reduced]:
             yield simplify(result, quantifiers=False)
 
 
+def relations(system: System) -> set[str]:
+    """The equations that are defined by counting: each calls itself, and adds a constant to some argument.
+
+    Any other is more likely a part of a program, on which folding only takes time from the other strategies.
+    """
+    alone = self_recursive(system)
+    return {each.name for each in system.equations if each.name in alone and any(_changes(each))}
+
+
 def _candidates(system: System, hosts: Sequence[Equation]) -> list[_Choices]:
-    """The folds in the goal and in the `hosts`. Those that remove an ∃ come first, then those with more parts."""
-    graph, names, leaders = system.calls(), system.unused_names(), designable(system)
+    """The folds in the goal and in the `hosts`, best first."""
+    graph, names = system.calls(), system.unused_names()
     by_name = {each.name: each for each in system.equations}
-    usable = {name for name in by_name if name in graph[name]}
-    found: list[_Choices] = []
+    usable = relations(system)
+    found: list[_Ranked] = []
     for host, body in [("", system.goal), *[(each.name, each.body) for each in hosts]]:
         below = {name for name in usable.intersection(mentioned(body)) if host not in reachable(graph, [name])}
         for formula in reversed(f.subformulas(body)) if below else ():
             if isinstance(formula, f.Quantifier) and not formula.universal:
                 for case in cases(formula, True, names):
-                    found += _under_exists(case, [each for each in case.calls() if each[0] in below], by_name)
+                    found += _under_exists(
+                        case, [(by_name[name], call) for name, call in case.calls() if name in below]
+                    )
             elif isinstance(formula, f.Junction) and not formula.conjunctive:
                 for case in cases(formula, False, names):
-                    found += _disjunctions([each for each in case.calls() if each[0] in below], leaders, by_name)
-    distinct = {repr(each): each for each in found}.values()
-    return sorted(distinct, key=lambda each: ("hidden" not in each, -len(each["parts"])))
+                    found += _disjunctions([(by_name[name], call) for name, call in case.calls() if name in below])
+    found.sort(key=lambda each: (each[0], -len(each[1]["parts"])))
+    return list({repr(choices): choices for _, choices in found}.values())
 
 
-def _under_exists(case: Case, calls: _Calls, by_name: dict[str, Equation]) -> Iterator[_Choices]:
+def _under_exists(case: Case, calls: _Calls) -> Iterator[_Ranked]:
     """Hides each argument of a μ-call that is a variable of the ∃."""
-    calls = [(name, call) for name, call in calls if not by_name[name].greatest and call.free & set(case.variables)]
+    calls = [(callee, call) for callee, call in calls if not callee.greatest and call.free & set(case.variables)]
     args = [arg for _, call in calls for arg in f.spine(call)[1]]
     hidden = [case.variables.index(arg) if arg in case.variables else None for arg in args]
     if len(calls) <= _MOST_PARTS and any(each is not None for each in hidden):
-        yield {
-            "parts": [name for name, _ in calls],
-            "unfoldings": [1] * len(calls),
-            "conjunctive": True,
-            "hidden": hidden,
-        }
+        parts = [callee.name for callee, _ in calls]
+        yield 0, {"parts": parts, "unfoldings": [1] * len(parts), "conjunctive": True, "hidden": hidden}
 
 
-def _disjunctions(calls: _Calls, leaders: set[str], by_name: dict[str, Equation]) -> Iterator[_Choices]:
-    """A ν-call and a μ-call have to be among the parts, since the point is that the one ends the other."""
-    if not 2 <= len(calls) <= _MOST_PARTS:
+def _disjunctions(calls: _Calls) -> Iterator[_Ranked]:
+    """A ν-call is among the parts, and a μ-call is near: the point is that the one ends the other."""
+    if len(calls) > _MOST_PARTS or all(callee.greatest for callee, _ in calls):
         return
-    for size in range(len(calls), 1, -1):
-        for group in combinations(calls, size):
-            parts = [name for name, _ in group]
-            leading = [i for i, name in enumerate(parts) if name in leaders]
-            if leading and not all(by_name[name].greatest for name in parts) and _connected(group):
-                strides = [_stride(by_name[name]) for name in parts]
-                for unfoldings in [lcm(*strides) // each for each in strides], [1] * size:
-                    yield {"parts": parts, "unfoldings": unfoldings, "greatest": True, "designated": leading[0]}
+    for group in [group for size in range(2, len(calls) + 1) for group in combinations(calls, size)]:
+        parts = [callee.name for callee, _ in group]
+        leading = [i for i, (callee, _) in enumerate(group) if callee.greatest]
+        if leading and _connected(group):
+            strides = [min([abs(each) for each in _changes(callee) if each], default=1) for callee, _ in group]
+            for unfoldings in [lcm(*strides) // each for each in strides], [1] * len(parts):
+                choices = {"parts": parts, "unfoldings": unfoldings, "greatest": True, "designated": leading[0]}
+                yield 1 if _in_step(group, unfoldings) else 2, choices
 
 
 def _connected(calls: _Calls) -> bool:
     """Whether shared variables link all the calls."""
-    edges = {
-        i: [j for j, (_, other) in enumerate(calls) if call.free & other.free] for i, (_, call) in enumerate(calls)
-    }
+    free = [call.free for _, call in calls]
+    edges = {i: [j for j, other in enumerate(free) if own & other] for i, own in enumerate(free)}
     return len(reachable(edges, [0])) == len(calls)
 
 
-def _stride(equation: Equation) -> int:
-    """The smallest constant by which a recursive call changes an argument."""
-    changes = [
-        terms.sub(arg, param)
-        for call in f.subformulas(equation.body)
-        if isinstance(call, f.App) and call.head is equation.ref
-        for param, arg in zip(equation.params, call.args, strict=False)
-        if isinstance(param, Term) and isinstance(arg, Term) and arg.sort is INT
-    ]
-    return min((abs(each.data) for each in changes if each.op == "const" and each.data), default=1)
+def _in_step(calls: _Calls, unfoldings: Sequence[int]) -> bool:
+    """Whether the arguments over the same variables change alike in all the calls."""
+    seen: dict[frozenset[f.Variable], int | None] = {}
+    for (callee, call), times in zip(calls, unfoldings, strict=True):
+        for arg, change in zip(f.spine(call)[1], _changes(callee), strict=True):
+            total = None if change is None else change * times
+            if f.free_in(arg) and seen.setdefault(f.free_in(arg), total) != total:
+                return False
+    return True
+
+
+def _changes(equation: Equation) -> list[int | None]:
+    """What the first recursive call adds to each parameter, if that is a constant."""
+    calls = [each for each in f.subformulas(equation.body) if isinstance(each, f.App) and each.head is equation.ref]
+    changes: list[int | None] = [None] * len(equation.params)
+    for i, (param, arg) in enumerate(zip(equation.params, calls[0].args if calls else (), strict=False)):
+        if isinstance(param, Term) and isinstance(arg, Term) and arg.sort is INT:
+            change = terms.sub(arg, param)
+            changes[i] = change.data if change.op == "const" else None
+    return changes

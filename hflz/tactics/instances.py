@@ -9,8 +9,9 @@ from contextlib import suppress
 from hflz.logic import formulas as f
 from hflz.logic.formulas import Formula
 from hflz.logic.reduction import substitute, unfold
-from hflz.logic.system import System
+from hflz.logic.system import System, mentioned
 from hflz.passes.steps import Reduced
+from hflz.tactics.folds import relations
 from hflz.tactics.simplify import simplify
 from hflz_chc import terms
 from hflz_chc.evidence import Undecided
@@ -24,7 +25,7 @@ _EFFORT = 500_000
 
 
 def instances(reduced: Reduced) -> Iterator[Reduced]:
-    """Gives none unless the goal has several calls.
+    """Gives none unless the goal has several calls, all of `relations`.
 
     The calls that are left over are first read as false, so that a model is right. Then a ν is read as true, which is a
     guess, and the deepest unfolding makes the best one.
@@ -34,7 +35,8 @@ def instances(reduced: Reduced) -> Iterator[Reduced]:
     while isinstance(goal, f.Quantifier) and not goal.universal:
         unknowns.append(names.variable("unknown", goal.variable.sort))
         goal = substitute(goal.body, {goal.variable: unknowns[-1]})
-    if not unknowns or sum(isinstance(each, f.App) for each in f.subformulas(goal)) < 2:
+    calls = [each for each in f.subformulas(goal) if isinstance(each, f.App)]
+    if not unknowns or len(calls) < 2 or not relations(system).issuperset(mentioned(goal)):
         return
     unfolded = list(_unfoldings(system, goal))
     for formula, hopeful in [*[(each, False) for each in unfolded], *[(each, True) for each in unfolded[:-3:-1]]]:

@@ -112,6 +112,14 @@ def test_an_unsound_fold_into_nu_is_rejected(text, choices, reason):
         parsed(text).then("fold", greatest=True, **choices)
 
 
+@pytest.mark.parametrize("goal", ["r = 2 /\\ A 1 r", "r > 1 /\\ A 1 r", "A r r"])
+def test_a_condition_on_a_hidden_argument_is_kept(goal):
+    reduced = parsed(f"S =v ∃r. {goal}. A n r =u (n = 0 /\\ r = 1) \\/ (n = 1 /\\ r = 0).")
+    folded = reduced.then("fold", parts=["A"], unfoldings=[1], conjunctive=True, hidden=[None, 0]).then("tidy")
+    assert "A_1" in [each.name for each in folded.system.equations]
+    assert not evaluate(folded.system)
+
+
 def test_the_equations_that_the_parts_depend_on_stay():
     reduced = parsed("S =v A \\/ M. A =v A /\\ M. M =u A \\/ M.")
     folded = reduced.then("fold", parts=["A", "M"], unfoldings=[1, 1])
@@ -136,9 +144,10 @@ def bounded(universal, variable, body):
 
 
 def random_equations(rng):
-    """Three equations over 0..2 that mostly call themselves, since a ν can be designated only then."""
+    """Three equations over 0..2. Mostly each calls only itself, since a ν can be designated only then."""
     x, y, refs = terms.var("x"), terms.var("y"), [f.ref(name, predicate_type([terms.INT] * 2)) for name in "FGH"]
     values = [x, y, x, y, terms.num(0), terms.num(1), terms.mod(terms.add([x, terms.num(1)]), terms.num(3))]
+    loyalty = rng.choice([0.2, 0.9, 0.9])
 
     def body(own, depth):
         kind = rng.choices(
@@ -147,7 +156,7 @@ def random_equations(rng):
         if kind == ["atom"]:
             return f.atom(rng.choice([terms.eq, terms.le, terms.lt])(*rng.sample(values, 2)))
         if kind == ["call"]:
-            return f.app(own if rng.random() < 0.8 else rng.choice(refs), rng.choices(values, k=2))
+            return f.app(own if rng.random() < loyalty else rng.choice(refs), rng.choices(values, k=2))
         if kind == ["junction"]:
             return f.junction(rng.random() < 0.55, [body(own, depth - 1), body(own, depth - 1)])
         return bounded(rng.random() < 0.5, rng.choice([x, y]), body(own, depth - 1))
@@ -158,15 +167,15 @@ def random_equations(rng):
 def random_fold(rng):
     """A system whose goal is a junction of calls, and choices that fit the goal but may break a side condition."""
     equations, x, conjunctive = random_equations(rng), terms.var("x"), rng.random() < 0.3
-    parts = rng.choices(equations, k=rng.choice([1, 2, 2, 3]))
+    parts = rng.choices(equations, k=rng.choice([1, 1, 2, 2, 3]))
     args = [rng.choices([x, *map(terms.num, range(3))], [3, 1, 1, 1], k=2) for _ in parts]
     goal = f.junction(conjunctive, [f.app(each.ref, own) for each, own in zip(parts, args, strict=True)])
     goal = f.exists([x], goal) if conjunctive and rng.random() < 0.5 else bounded(not conjunctive, x, goal)
     choices = {
         "parts": [each.name for each in parts],
-        "unfoldings": rng.choices([0, 1, 2], [1, 5, 1], k=len(parts)),
+        "unfoldings": rng.choices([0, 1, 2], [2, 4, 2], k=len(parts)),
         "conjunctive": conjunctive,
-        "greatest": rng.random() < (0.2 if conjunctive else 0.9),
+        "greatest": rng.random() < (0.3 if conjunctive else 0.9),
         "designated": rng.randrange(len(parts)),
         "hidden": [0 if arg is x else None for own in args for arg in own] * (conjunctive and rng.random() < 0.7),
     }
@@ -176,7 +185,7 @@ def random_fold(rng):
 def test_a_random_fold_proves_only_what_is_valid(deep):
     rng = Random(0)
     seen = {(greatest, valid): 0 for greatest in (False, True) for valid in (False, True)}
-    for _ in range(400):
+    for _ in range(700):
         system, choices = random_fold(rng)
         try:
             folded = start(system).then("fold", **choices).system
