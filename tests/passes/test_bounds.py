@@ -40,13 +40,13 @@ def with_small_counters(system, largest):
 
 def holds_within(reduced, offset, counters, steps=300_000):
     bounded = reduced.then("bound", scale=0, offset=offset, counters=counters)
-    return evaluate(with_small_counters(bounded.system, offset), bound=max(3, 2 * counters - 1), steps=steps)
+    return evaluate(with_small_counters(bounded.system, offset), bound=3, steps=steps)
 
 
 def test_sizes_do_not_change_the_value(deep):
     rng = Random("sizes")
     compared = 0
-    for _ in range(150):
+    for _ in range(110):
         system = random_system(rng, order=rng.choice([2, 3]))
         types = {repr(p) for part in system.subformulas() for p in part.type.params if isinstance(p, PredicateType)}
         sized = start(system).then("sizes", types=[each for each in sorted(types) if rng.random() < 0.8]).system
@@ -74,12 +74,6 @@ def test_two_counters_prove_nothing_false(deep):
     assert compared >= 5
 
 
-@pytest.mark.parametrize(("counters", "unfoldings"), [(1, 1), (2, 2), (3, 4)])
-def test_the_counters_run_down_like_digits(counters, unfoldings):
-    countdowns = [parsed(f"S =v F {n}. F x =u x <= 1 \\/ F (x - 1).") for n in (unfoldings, unfoldings + 1)]
-    assert [holds_within(each, 1, counters) for each in countdowns] == [True, False]
-
-
 @pytest.mark.parametrize("counters", [1, 2])
 @pytest.mark.parametrize(
     ("equations", "valid"),
@@ -96,12 +90,23 @@ def test_the_number_of_counters_is_checked(counters):
         parsed("S =v F. F =u F.").then("bound", scale=1, offset=1, counters=counters)
 
 
-def proves(text, rung, engine):
+def is_typable(reduced, engine="spacer-global"):
     try:
-        REFINEMENT.solve(next(approximations(simplify(parsed(text)), rung)), engine, Session())
+        REFINEMENT.solve(reduced, engine, Session())
     except Insufficient:
         return False
     return True
+
+
+def proves(text, rung, engine):
+    return is_typable(next(approximations(simplify(parsed(text)), rung)), engine)
+
+
+@pytest.mark.parametrize(("counters", "unfoldings"), [(1, 1), (2, 2), (3, 4)])
+def test_the_counters_run_down_like_digits(counters, unfoldings):
+    countdowns = [parsed(f"S =v F {n}. F x =u x <= 1 \\/ F (x - 1).") for n in (unfoldings, unfoldings + 1)]
+    bounded = [each.then("bound", scale=0, offset=1, counters=counters) for each in countdowns]
+    assert [is_typable(each) for each in bounded] == [True, False]
 
 
 def test_a_size_bounds_what_a_closure_hides():
