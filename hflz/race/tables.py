@@ -106,7 +106,7 @@ LIVENESS = [
     Row("chc", "alternate", 0.5, "dual", mu="rank"),
     Row("unfolding", "", 0.2),
     Row("chc", "spacer-global", 0.6, needs="first-order", mu="fold"),
-    Row("chc", "spacer-global", 0.6, "dual", needs="first-order", mu="fold"),
+    Row("chc", "spacer-global", 1, "dual", needs="first-order", mu="fold"),
     Row("refinement", "spacer-global", 0.7),
     Row("refinement", "spacer-global", 0.7, "dual"),
     Row("refinement", "alternate", 0.7, mu="rank"),
