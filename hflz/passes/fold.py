@@ -49,6 +49,8 @@ def fold(
     hidden: Sequence[int | None] = (),
 ) -> System:
     """`hidden` is empty or has an entry for each argument of the parts. Those with one number share a variable of ∃."""
+    if not isinstance(conjunctive, bool) or not isinstance(greatest, bool):
+        raise Rejected("the kinds of a fold must be true or false")
     by_name = {each.name: each for each in system.equations}
     equations = [by_name[name] for name in parts]
     if system.is_modal or not all(isinstance(param, Term) for each in equations for param in each.params):

@@ -96,6 +96,8 @@ SAFETY = [
     Row("chc", "accelerate", 0.3, "inputs"),
     Row("chc", "spacer-global", 0.3, "dual"),
     Row("refinement", "spacer-global", 0.2, "dual"),
+    Row("chc", "alternate", 0.4, needs="existential", mu="rank"),
+    Row("chc", "spacer-global", 0.6, "dual", needs="first-order", mu="fold"),
 ]
 """For formulas without μ. `modular` gives up at once unless the formula is large, and then needs a core to itself."""
 

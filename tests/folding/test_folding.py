@@ -212,3 +212,9 @@ def test_a_random_instance_proves_only_what_is_valid(deep):
         except (Rejected, Undecided):
             continue
     assert compared >= 10
+
+
+def test_a_kind_that_is_neither_true_nor_false_is_rejected():
+    reduced = parsed("S =v A 0 /\\ A 1. A n =u n = 0 \\/ A (n - 2).")
+    with pytest.raises(Rejected, match="true or false"):
+        reduced.then("fold", parts=["A"], unfoldings=[1], conjunctive=2)
