@@ -1,7 +1,7 @@
 """A ladder of ν-formulas without ∃, each of which implies a given formula. See docs/liveness.md."""
 
 from collections.abc import Iterator
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from hflz.logic import formulas as f
 from hflz.logic.system import System
@@ -16,23 +16,27 @@ from hflz_chc.terms import BOOL, INT, Term
 
 
 class _Rung(NamedTuple):
-    """The offset grows by `constants` times the formula's largest one. More `guesses` give an ∃ more instances."""
+    """The offset grows by `constants` times the formula's largest one. More `guesses` give an ∃ more instances.
+
+    Simplifying drops the sizes that no bound reads, though a typing may need them to relate two closures. So `sizes`
+    can be `kept`, by not simplifying, or `renewed` once the closures have been specialised.
+    """
 
     scale: int
     offset: int
     constants: int
     counters: int
     guesses: int
-    ghosts: bool = False
+    sizes: Literal["dropped", "kept", "renewed"] = "dropped"
 
 
 _RUNGS = [
     _Rung(scale=1, offset=2, constants=0, counters=1, guesses=0),
-    _Rung(scale=2, offset=4, constants=2, counters=1, guesses=1),
-    _Rung(scale=2, offset=4, constants=2, counters=1, guesses=1, ghosts=True),
+    _Rung(scale=2, offset=4, constants=2, counters=1, guesses=1, sizes="kept"),
+    _Rung(scale=2, offset=4, constants=2, counters=1, guesses=1, sizes="renewed"),
     _Rung(scale=1, offset=2, constants=0, counters=2, guesses=1),
     _Rung(scale=2, offset=128, constants=2, counters=1, guesses=2),
-    _Rung(scale=4, offset=16, constants=4, counters=2, guesses=3, ghosts=True),
+    _Rung(scale=4, offset=16, constants=4, counters=2, guesses=3, sizes="renewed"),
     _Rung(scale=16, offset=1024, constants=16, counters=1, guesses=3),
     _Rung(scale=4, offset=16, constants=4, counters=3, guesses=4),
     _Rung(scale=1024, offset=1 << 32, constants=1024, counters=2, guesses=5),
@@ -65,9 +69,10 @@ def _approximation(reduced: Reduced, rung: _Rung) -> Reduced:
         result = result.then("witness", witnesses=[_witnesses(each, rung.guesses, constants) for each in found])
     if result is reduced:
         return reduced
+    if rung.sizes == "kept" and any(each["step"] == "sizes" for each in result.steps):
+        return result.then("tidy")
     result = simplify(result, quantifiers=False)
-    # Simplifying drops the sizes that no bound needs, but a typing may need them to relate two closures.
-    return _sized(specialised(result)) if rung.ghosts else result
+    return _sized(specialised(result)) if rung.sizes == "renewed" else result
 
 
 def _sized(reduced: Reduced) -> Reduced:
