@@ -41,11 +41,15 @@ RULES = {
     "specialise": Rule(specialise),
     "copy": Rule(_on_demand("copies", "copy_uses")),
     "ghosts": Rule(_on_demand("ghosts", "add_ghosts")),
+    "sizes": Rule(_on_demand("sizes", "add_sizes")),
     "defunctionalise": Rule(_on_demand("defunctionalise", "defunctionalise")),
     "product": Rule(product),
     "sequence": Rule(sequence),
     "bound": Rule(bound, refutes=False),
+    "rank": Rule(_on_demand("rank", "rank"), refutes=False),
     "witness": Rule(use_witnesses, refutes=False),
+    "fold": Rule(_on_demand("fold", "fold"), refutes=False),
+    "instantiate": Rule(_on_demand("instantiate", "instantiate"), refutes=False),
     "relax": Rule(relax, proves=False),
 }
 

@@ -9,7 +9,7 @@ from hflz_chc.terms import BOOL, INT
 class Row(NamedTuple):
     """`side` is the `formula`, its `dual`, the formula `relaxed` to ν, or a program's `inputs`.
 
-    `rung` is the first approximation to try.
+    `mu` says how μ and ∃ are removed: `bound`, `rank` or `fold`. `rung` is the first bound to try.
     A row is used if the problem has every feature that it `needs`. `seed` is added to the user's.
     """
 
@@ -20,10 +20,12 @@ class Row(NamedTuple):
     rung: int = 0
     needs: str = ""
     seed: int = 0
+    mu: str = "bound"
 
     @property
     def name(self) -> str:
         notes = {self.side: self.side != "formula", f"rung {self.rung}": self.rung, f"seed +{self.seed}": self.seed}
+        notes[self.mu] = self.mu != "bound"
         remarks = ", ".join(note for note, applies in notes.items() if applies)
         return self.backend + f":{self.engine}" * bool(self.engine) + f" ({remarks})" * bool(remarks)
 
@@ -94,19 +96,35 @@ SAFETY = [
     Row("chc", "accelerate", 0.3, "inputs"),
     Row("chc", "spacer-global", 0.3, "dual"),
     Row("refinement", "spacer-global", 0.2, "dual"),
+    Row("chc", "alternate", 0.4, needs="existential", mu="rank"),
+    Row("chc", "spacer-global", 0.6, "dual", needs="first-order", mu="fold"),
 ]
 """For formulas without μ. `modular` gives up at once unless the formula is large, and then needs a core to itself."""
 
 LIVENESS = [
     Row("chc", "spacer-global", 1),
     Row("chc", "spacer-global", 1, "dual"),
+    Row("chc", "alternate", 2, mu="rank"),
+    Row("chc", "alternate", 0.5, "dual", mu="rank"),
     Row("unfolding", "", 0.2),
+    Row("chc", "spacer-global", 0.6, needs="first-order", mu="fold"),
+    Row("chc", "spacer-global", 1, "dual", needs="first-order", mu="fold"),
     Row("refinement", "spacer-global", 0.7),
     Row("refinement", "spacer-global", 0.7, "dual"),
-    Row("refinement", "guess", 0.7),
-    Row("refinement", "guess", 0.7, "dual"),
-    Row("chc", "spacer", 0.4, rung=2),
-    Row("chc", "spacer", 0.4, "dual", rung=2),
+    Row("refinement", "alternate", 0.7, mu="rank"),
+    Row("chc", "spacer-global", 0.6, rung=1),
+    Row("chc", "spacer-global", 0.6, "dual", rung=1),
+    Row("refinement", "guess", 0.8, rung=2),
+    Row("refinement", "guess", 0.5),
+    Row("refinement", "guess", 0.6, "dual"),
+    Row("refinement", "alternate", 0.3, "dual", mu="rank"),
+    Row("refinement", "ice", 0.6, rung=3),
+    Row("refinement", "ice", 0.4, rung=2),
+    Row("refinement", "summaries", 0.6, rung=1),
+    Row("refinement", "guess", 0.3, "dual", rung=2),
+    Row("refinement", "ice", 0.2, "dual", rung=3),
+    Row("chc", "spacer", 0.2, rung=4),
+    Row("chc", "spacer", 0.2, "dual", rung=4),
     Row("chc", "spacer", 0.2, "relaxed"),
     Row("abstraction", "guards", 0.2),
     Row("abstraction", "guards", 0.2, "dual"),
