@@ -101,7 +101,7 @@ def _formula_rows(view: View, choices: Sequence[_Choice]) -> list[Row]:
     if view.refutes and is_pure(view.system) and all(name == "pure" for name, _ in choices):
         return tables.PURE[: len({each.greatest for each in view.system.equations}) or 1]
     system = _side(view, "formula").system
-    shape = {*["first-order"] * (system.order <= 1), *["existential"] * bool(existentials(system))}
+    shape = {"first-order" if system.order <= 1 else "higher-order", *["existential"] * bool(existentials(system))}
     return _fitting(tables.LIVENESS if has_least(system) else tables.SAFETY, shape)
 
 
