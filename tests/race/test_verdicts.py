@@ -2,11 +2,10 @@
 
 from random import Random
 
-from random_formulas import random_system
-
 import hflz
 from hflz.logic.evaluate import evaluate
 from hflz_chc.evidence import Undecided
+from random_formulas import random_system
 
 
 def test_random_formulas_with_alternation_get_the_right_verdict(deep):
