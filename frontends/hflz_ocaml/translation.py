@@ -76,10 +76,6 @@ class Translation(NamedTuple):
     sites: set[Site]
 
 
-def translate(program: Expression) -> System:
-    return translation(program).system
-
-
 def translation(program: Expression, only: Site | None = None) -> Translation:
     """With `only`, the formula says that no run fails there: a run that fails elsewhere just ends."""
     return _translation(program, lambda site: only in (None, site))

@@ -1,6 +1,6 @@
 """Systems as text in hflz's own dialect, which is plain %HES whenever that is enough. Nothing here imports lark."""
 
-from hflz.logic.formulas import Formula, ref, type_of
+from hflz.logic.formulas import ref, type_of
 from hflz.logic.system import Lts, System
 from hflz.logic.types import PROP, PredicateType, Type
 from hflz.syntax.annotations import TYPE_WORDS, write_datatypes
@@ -26,14 +26,6 @@ def print_system(system: System, keep_names: bool = False) -> str:
         text, extended = _print(clear, inventory)
         plain = clear if keep_names or extended else conventional(clear, inventory)
         return text if plain is clear else _print(plain, Inventory.of(plain))[0]
-
-
-def print_formula(formula: Formula) -> str:
-    """For explanations: names are shown as they are, even if two are alike."""
-    with unlimited():
-        writer = Writer(Inventory(formula).names(), {})
-        writer.block(formula)
-        return writer.text()
 
 
 def print_term(term: Term) -> str:

@@ -21,7 +21,7 @@ from hflz_chc.evidence import Undecided
 from hflz_chc.source import Source
 from hflz_ocaml import FRONTEND
 from hflz_ocaml.thunks import without_thunks
-from hflz_ocaml.translation import translate
+from hflz_ocaml.translation import translation
 from hflz_ocaml.witnesses import Runner
 from ocaml.generator import program
 from ocaml.support import holds_on, load
@@ -123,7 +123,7 @@ def test_forcing_thunks_changes_no_run(deep):
     changed = 0
     for seed in range(40):
         goal = load(program(seed))
-        runner, forced = Runner(goal.program), translate(without_thunks(goal.program.monomorphic))
+        runner, forced = Runner(goal.program), translation(without_thunks(goal.program.monomorphic)).system
         changed += forced != goal.views()[0].system
         random = Random(seed)
         for _ in range(3):

@@ -1,3 +1,4 @@
+from contextlib import suppress
 from random import Random
 
 import pytest
@@ -197,3 +198,33 @@ def test_steps_work_at_any_depth(deep):
         body = f.junction(i % 2 == 0, [f.atom(terms.ge(x, terms.num(i))), f.forall([terms.var("y")], body)])
     reduced = start(System(f.app(f.lam([x], body), [terms.num(20_000)]), ()))
     assert simplify(reduced.then("dual")).system.goal is f.FALSE
+
+
+def test_random_counted_searches_keep_their_value_as_quantifiers(deep):
+    rng, values = Random(3), []
+    for _ in range(400):
+        moves = rng.choice([[0], [1], [1, -1], [-1, 1]])
+        calls = [f"Q (n - {rng.choice([1, 1, 1, 2])}) (x + ({move})) p" for move in moves]
+        search = " \\/ ".join([rng.choice(["p x", "p n", "p (0 - x)"]), *calls])
+        wanted = f"\\z. z {rng.choice(['=', '>', '<'])} ({rng.randint(-3, 3)})"
+        goal = f"Q {rng.randint(0, 3)} ({rng.randint(-1, 1)}) ({wanted})"
+        reduced = parsed(f"S =v {goal}. Q n x p ={rng.choice('uv')} n > 0 /\\ ({search}).")
+        if quantified_body(reduced.system.equations[0]) is not None:
+            values.append(evaluate(reduced.system))
+            assert evaluate(reduced.then("quantify", names=["Q"]).then("inline", names=["Q"]).system) == values[-1]
+    assert min(values.count(True), values.count(False)) >= 15
+
+
+def test_an_instance_of_the_goal_implies_it(deep):
+    rng, proved = Random(4), 0
+    for _ in range(400):
+        system = random_system(rng, order=rng.choice([1, 2]))
+        if isinstance(system.goal, f.Quantifier) and not system.goal.universal:
+            value = rng.choice(["true", "false"] if system.goal.variable.sort is terms.BOOL else ["0", "1", "2"])
+            reduced = start(system).then("instantiate", values=[value])
+            assert reduced.if_invalid is None
+            with suppress(Undecided):
+                if evaluate(reduced.system):
+                    assert evaluate(system)
+                    proved += 1
+    assert proved >= 5

@@ -3,8 +3,9 @@ import z3
 
 from hflz_chc import terms
 from hflz_chc.clauses import Clause, ClauseSet
-from hflz_chc.smtlib.printer import print_clauses, print_datatypes, print_definition, print_term, symbol
+from hflz_chc.smtlib.printer import print_clauses, print_definition, print_term, symbol
 from hflz_chc.smtlib.reader import read_term
+from hflz_chc.smtlib.spelling import Spelling
 from hflz_chc.terms import BOOL, INT, TRUE, Constructor, Predicate, and_, apply, construct, eq, num, quantifier, var
 from smtlib.oracle import LIST, equivalent, script, term
 
@@ -112,7 +113,7 @@ def test_rename_spells_every_name():
         return f"user_{name}"
 
     assert print_term(term("(= (hd l) 0)"), rename) == "(= (user_hd user_l) 0)"
-    assert print_datatypes([LIST], rename) == (
+    assert Spelling(rename).datatypes([LIST]) == (
         "(declare-datatypes ((user_L 0)) (((user_nil) (user_cons (user_hd Int) (user_tl user_L)))))"
     )
 
@@ -120,7 +121,7 @@ def test_rename_spells_every_name():
 def test_a_parameter_does_not_hide_a_constructor():
     sort = terms.datatype("D", (("D", (Constructor("x0", ()), Constructor("other", ()))),))
     definition = print_definition(Predicate("P", (sort,)), eq(var("x0", sort), construct(sort, "x0", [])))
-    assert equivalent("(P other)", "false", print_datatypes([sort]) + definition)
+    assert equivalent("(P other)", "false", Spelling().datatypes([sort]) + definition)
 
 
 @pytest.mark.parametrize("name", [*AWKWARD, "Int", "List"])

@@ -8,7 +8,7 @@ from hflz.logic.evaluate import evaluate
 from hflz.logic.formulas import Argument, Formula, Var, app, atom, conj, disj, forall, lam, modal, ref
 from hflz.logic.system import Equation, Lts, System
 from hflz.logic.types import PROP, predicate_type
-from hflz.syntax.printer import print_formula, print_system, print_term
+from hflz.syntax.printer import print_system, print_term
 from hflz.syntax.reader import read_system
 from hflz_chc import terms
 from hflz_chc.source import Source
@@ -162,7 +162,6 @@ def test_datatypes_of_one_name_stay_apart() -> None:
     reprinted(closed(terms.and_([terms.gt(first, X), second])))
 
 
-def test_open_formulas_and_terms() -> None:
+def test_open_terms() -> None:
     assert print_term(terms.gt(X, Y)) == "x > y"
     assert print_term(terms.sub(Y, terms.scale(2, X))) == "y - 2 * x"
-    assert print_formula(lam([X], app(ref("F", predicate_type([INT])), [terms.neg(X)]))) == "\\x. F (-x)"

@@ -15,7 +15,6 @@ from hflz_chc.terms.folds import fold, fold_definition
 
 __all__ = [
     "print_clauses",
-    "print_datatypes",
     "print_definition",
     "print_fact",
     "print_folds",
@@ -49,11 +48,6 @@ def print_fact(term: Term, sorts: Iterable[Sort]) -> str:
     """A ground term for a person to read, in a problem that has these `sorts`."""
     layout = Layout(Spelling(symbol, sorts), [term])
     return layout.close(layout.text(term))
-
-
-def print_datatypes(group: list[Sort], rename: Rename = symbol) -> str:
-    """The command that declares one of the `datatype_groups`."""
-    return Spelling(rename).datatypes(group)
 
 
 def print_definition(predicate: Predicate, body: Term, sorts: Iterable[Sort] = ()) -> str:
