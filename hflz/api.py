@@ -31,8 +31,8 @@ def verify(path: Path, **settings: Any) -> Result:
 def solve(problem: "Path | System", **settings: Any) -> Result:
     """Decide a file of Horn clauses, a formula file, or a formula from `parse`.
 
-    Settings: `timeout` (seconds), `jobs`, `memory` (MB), `backend`, `mu`, `seed`, `format`, `explain` and `hints`
-    (a file). Bad input raises `InputError`.
+    Settings: `timeout` (seconds), `jobs`, `memory` (MB), `backend`, `mu`, `seed`, `format`, `explain`, `hints`
+    (a file) and `dump` (a folder). Bad input raises `InputError`.
     """
     return _decide("solve", _source(problem), **settings)
 
@@ -84,6 +84,7 @@ def make_request(
     format: str | None = None,
     explain: bool = False,
     hints: Path | None = None,
+    dump: Path | None = None,
     **options: str | bool | None,
 ) -> Request:
     jobs = usable_cores() if jobs is None else jobs
@@ -94,6 +95,12 @@ def make_request(
     backends = [each.strip() for each in backend.split(",")] if isinstance(backend, str) else list(backend or ())
     given = option_texts(options)
     request = Request(command, *source, format, given, backends, jobs, memory, seed, explain, mu=mu)
+    if dump is not None:
+        try:
+            os.makedirs(dump, exist_ok=True)
+        except OSError as error:
+            raise InputError(f"cannot make the folder: {error.strerror}", os.fspath(dump)) from error
+        request = request._replace(dump=os.path.abspath(dump))
     return request if hints is None else request._replace(hints_name=os.fspath(hints), hints_text=read(hints).text)
 
 

@@ -20,6 +20,7 @@ class View(NamedTuple):
 
     `proves`: if it is valid, the goal holds. `refutes`: if it is invalid, the goal fails. A view that does not
     refute may still lead to a witness, through `Goal.witness_from`. `hints` are never trusted.
+    `share` scales the time that the strategies on this view get.
     """
 
     name: str
@@ -27,6 +28,7 @@ class View(NamedTuple):
     proves: bool
     refutes: bool
     hints: Hints = Hints()
+    share: float = 1
 
 
 class Witness(NamedTuple):
@@ -52,6 +54,14 @@ class Check(NamedTuple):
 
     label: str
     formula: Callable[[], System] | None
+
+
+class Output(NamedTuple):
+    """A file that the user asked for, such as a script that repeats a failure. `what` names it in errors."""
+
+    path: str
+    text: str
+    what: str
 
 
 class Goal(ABC):
@@ -92,6 +102,10 @@ class Goal(ABC):
 
     def report(self, holds: bool, witness: Witness | None) -> Sequence[str]:
         """The lines that always follow a verdict."""
+        return ()
+
+    def outputs(self, witness: Witness | None) -> Sequence[Output]:
+        """The files to write with a verdict."""
         return ()
 
     def explain(self, evidence: Witness | ClauseEvidence) -> Sequence[str]:

@@ -56,6 +56,8 @@ def prepare(problem: ClauseSet, engine: str) -> Reduction:
 def solve(problem: ClauseSet, engine: str, session: Session) -> ClauseEvidence:
     """Evidence about `problem` as it is given, not yet checked."""
     reduction = prepare(problem, engine)
+    session.record(problem)
+    session.record(reduction.problem)
     if not reduction.clauses:
         return reduction.back(Model({}))
     module, function, _ = ENGINES[engine]

@@ -46,6 +46,7 @@ def typable_shape(reduced: Reduced) -> Reduced:
 
 
 def by_clauses(reduced: Reduced, by: str, engine: str, session: Session) -> Evidence:
+    session.record(reduced)
     clauses = TRANSLATIONS[by].clauses(reduced.system)
     evidence = solving.solve(clauses, engine, session)
     if not isinstance(evidence, Derivation):

@@ -18,9 +18,14 @@ EXIT_CLOSED_PIPE = 141
 def main(words: Sequence[str], out: TextIO, err: TextIO) -> int:
     started = time.monotonic()
     try:
-        arguments = parse_arguments(words)
-        arguments.started = started
-        status = COMMANDS[arguments.command](arguments, out, err)
+        if list(words[:1]) == ["bench"]:
+            from hflz.bench.command import bench
+
+            status = bench(words[1:], out, err)
+        else:
+            arguments = parse_arguments(words)
+            arguments.started = started
+            status = COMMANDS[arguments.command](arguments, out, err)
         out.flush()
     except InputError as error:
         print(error, file=err)

@@ -22,6 +22,7 @@ _COMMANDS = {
     ),
     "check": ("check a certificate, with no search", "Prints accepted, rejected or unknown, and exits with 0, 1 or 3."),
     "info": ("describe a problem and its formula", ""),
+    "bench": ("run suites of problems, compare solvers, and report the results", ""),
     "convert": ("print a problem as a formula or as Horn clauses", ""),
 }
 
@@ -84,6 +85,7 @@ def _parser(options: Sequence[tuple[str, "Option"]]) -> argparse.ArgumentParser:
             add("--certificate", metavar="PATH", help="write the verdict's certificate here")
             add("--explain", action="store_true", help="also print the proof or the counterexample")
             add("--hints", metavar="FILE", help="refinement types to try, as --explain prints them")
+            add("--dump", metavar="DIR", help="write each intermediate formula and clause set into this folder")
             add("-v", "--verbose", action="store_true", help="log the strategies on standard error")
         if name != "convert":
             add("--json", action="store_true", help="print one JSON object instead")

@@ -11,6 +11,7 @@ from typing import TextIO
 
 from hflz.api import make_request, read
 from hflz.cli.progress import progress
+from hflz.files import check_destination, write_whole
 from hflz.options import option_texts
 from hflz.race.caller import run, timed_out
 from hflz.race.processes import readable
@@ -46,16 +47,16 @@ def _answer(find: Callable[[Namespace, TextIO], Result], arguments: Namespace, o
         result = timed_out(arguments.timeout)
     if result.certificate is not None:
         with unlimited():
-            _write(arguments.certificate, json.dumps(result.certificate, indent=1) + "\n")
+            write_whole(arguments.certificate, json.dumps(result.certificate, indent=1) + "\n", "certificate")
     _print(result, arguments, out, err)
     return 0 if arguments.command == "solve" else _STATUS[result.holds]
 
 
 def _decide(arguments: Namespace, err: TextIO) -> Result:
     settings = {name: getattr(arguments, name) for name in ("jobs", "memory", "backend", "seed", "format", "explain")}
-    settings.update(_options(arguments), hints=arguments.hints, mu=arguments.mu)
+    settings.update(_options(arguments), hints=arguments.hints, mu=arguments.mu, dump=arguments.dump)
     if arguments.certificate is not None:
-        _check_destination(arguments.certificate, arguments.file)
+        check_destination(arguments.certificate, "certificate", arguments.file)
     request = make_request(arguments.command, _source(arguments.file, arguments.deadline), **settings)
     request = request._replace(certify=arguments.certificate is not None, verbose=arguments.verbose)
     with progress(err, arguments.verbose) as observe:
@@ -82,33 +83,13 @@ def _print(result: Result, arguments: Namespace, out: TextIO, err: TextIO) -> No
         tried = [
             f"  {name}: {'still running' if state == 'running' else state}" for name, state in result.tried.items()
         ]
-        unproved = ["not proved:", *[f"  {each}" for each in result.unproved]] if result.unproved else []
-        print(result.reason, *tried, *unproved, sep="\n", file=err if arguments.command == "solve" else out)
-
-
-def _check_destination(path: str, problem: str) -> None:
-    """Fail before the search, not after it."""
-    if os.path.exists(path) and os.path.exists(problem) and os.path.samefile(path, problem):
-        raise InputError("the certificate would overwrite the problem", path)
-    if os.path.isdir(path) or not os.path.isdir(os.path.dirname(path) or "."):
-        raise InputError("cannot write the certificate: this is not a file in an existing folder", path)
-
-
-def _write(path: str, text: str) -> None:
-    """A regular file is replaced whole or not at all."""
-    in_place = os.path.exists(path) and not os.path.isfile(path)
-    target = os.path.realpath(path)
-    draft = path if in_place else f"{target}.{os.getpid()}.tmp"
-    try:
-        with open(draft, "w", encoding="utf-8") as file:
-            file.write(text)
-        if not in_place:
-            os.replace(draft, target)
-    except OSError as error:
-        raise InputError(f"cannot write the certificate: {error.strerror}", path) from error
-    finally:
-        if not in_place and os.path.exists(draft):
-            os.remove(draft)
+        checks = [
+            line
+            for title, listed in (("proved:", result.proved), ("not proved:", result.unproved))
+            if listed
+            for line in (title, *[f"  {each}" for each in listed])
+        ]
+        print(result.reason, *tried, *checks, sep="\n", file=err if arguments.command == "solve" else out)
 
 
 def _info(arguments: Namespace, out: TextIO, err: TextIO) -> int:

@@ -7,6 +7,7 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 
+from hflz.files import write_whole
 from hflz.race.processes import Inbox, Message, fork, readable, send, send_signal
 from hflz.race.request import Request, Result
 from hflz_chc.source import InputError
@@ -26,6 +27,7 @@ def run(request: Request, timeout: float, observe: Observer | None = None, start
     request = request._replace(seconds=min(started + timeout - time.monotonic(), _LONGEST))
     tried: dict[str, str] = {}
     unproved: dict[int, str] = {}
+    proved: dict[int, str] = {}
     with _host(request) as inbox:
         for message in _messages(inbox, started + timeout):
             if observe is not None:
@@ -38,7 +40,9 @@ def run(request: Request, timeout: float, observe: Observer | None = None, start
                 case {"checks": labels}:
                     unproved = dict(enumerate(labels))
                 case {"proved": position}:
-                    del unproved[position]
+                    proved[position] = unproved.pop(position)
+                case {"file": path, "text": text, "what": what}:
+                    write_whole(path, text, what)
                 case {"warnings": warnings}:
                     result = result._replace(warnings=warnings)
                 case {"result": fields, "final": final}:
@@ -49,7 +53,7 @@ def run(request: Request, timeout: float, observe: Observer | None = None, start
             if time.monotonic() < started + timeout and result.holds is None:
                 result = result._replace(reason="the process that runs the race was killed")
     if result.holds is None:
-        result = result._replace(unproved=list(unproved.values()))
+        result = result._replace(unproved=list(unproved.values()), proved=[proved[at] for at in sorted(proved)])
     others = {name: state for name, state in tried.items() if name != result.strategy}
     return result._replace(tried=others, seconds=time.monotonic() - started)
 

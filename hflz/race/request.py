@@ -28,6 +28,7 @@ class Request(NamedTuple):
     hints_text: str = ""
     verbose: bool = False
     mu: str | None = None
+    dump: str = ""
 
 
 class Result(NamedTuple):
@@ -64,3 +65,6 @@ class Result(NamedTuple):
 
     warnings: Sequence[str] = ()
     """The hints that did not hold, each as `file:line:col: warning: ...`."""
+
+    proved: Sequence[str] = ()
+    """After `unknown`, the checks that were proved, each on its own."""

@@ -127,7 +127,7 @@ def _on_view(goal: Goal, view: View, rows: Sequence[Row], mu: str | None = None)
             continue
         if backend.takes_any:
             if reduced.if_invalid is not None:
-                yield Strategy(row.name, row.weight, partial(backend.solve, reduced, row.engine))
+                yield Strategy(row.name, row.weight, partial(_solve, reduced, backend, row))
             continue
         if has_least(reduced.system) and mu not in (None, row.mu):
             continue
@@ -157,11 +157,16 @@ def _learn(reduced: Reduced, backend: Backend, row: Row, session: Session) -> Ev
     return evidence
 
 
+def _solve(reduced: Reduced, backend: Backend, row: Row, session: Session) -> Evidence:
+    session.record(reduced)
+    return backend.solve(reduced, row.engine, session)
+
+
 def _climb(reduced: Reduced, backend: Backend, row: Row, session: Session) -> Evidence:
     failure = Undecided("there is no approximation to try")
     for approximation in approximations(reduced, row.rung):
         try:
-            return backend.solve(approximation, row.engine, session)
+            return _solve(approximation, backend, row, session)
         except Insufficient as insufficient:
             failure = insufficient
     raise failure

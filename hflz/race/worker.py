@@ -27,7 +27,7 @@ def attempt(
     if isinstance(strategy.run, Reporting):
         strategy.run.tell = tell
     try:
-        evidence = strategy.run(Session(request.seed, board))
+        evidence = strategy.run(_session(request, strategy, board))
         tell({"state": "checking"})
         evidence = json.loads(json.dumps(evidence))  # Check exactly what a file would hold.
         checked = check(goal, evidence)
@@ -37,6 +37,8 @@ def attempt(
             "strategy": strategy.name,
             "report": list(goal.report(checked.holds, checked.witness)),
         }
+        for output in goal.outputs(checked.witness):
+            tell({"file": output.path, "text": output.text, "what": output.what})
         if request.certify:
             from hflz.certificate.file import assemble
 
@@ -64,6 +66,14 @@ def attempt(
             tell({"result": {"explanation": list(lines)}, "final": False})
             _allow(_SECONDS_TO_SEARCH_AGAIN)
     tell({"result": {}, "final": True})
+
+
+def _session(request: Request, strategy: Strategy, board: Board) -> Session:
+    if not request.dump:
+        return Session(request.seed, board)
+    from hflz.race.dump import Dump
+
+    return Session(request.seed, board, Dump(request.dump, strategy.name))
 
 
 def _allow(seconds: float) -> None:

@@ -26,6 +26,8 @@ class Session(NamedTuple):
 
     seed: int = 0
     board: Board | None = None
+    record: Callable[[object], None] = lambda problem: None
+    """Is shown each problem that is worked on, for `--dump`."""
 
     def share(self, problem: ClauseSet, invariants: Mapping[Predicate, Term]) -> None:
         """Publish definitions that satisfy every clause but the queries."""
