@@ -13,6 +13,7 @@ from hflz_chc.terms import Term
 
 if TYPE_CHECKING:
     from hflz.signatures import Signature
+    from hflz_chc.queries import Oracle
 
 
 class View(NamedTuple):
@@ -32,9 +33,10 @@ class View(NamedTuple):
 
 
 class Witness(NamedTuple):
-    """Evidence, in a front end's own terms, that its goal fails. `data` is JSON data."""
+    """Evidence, in a front end's own terms, that its goal fails, or that it `holds`. `data` is JSON data."""
 
     data: Any
+    holds: bool = False
 
 
 class Search(NamedTuple):
@@ -99,6 +101,10 @@ class Goal(ABC):
     def check_witness(self, witness: Witness) -> None:
         """Raise `Rejected` unless the witness, which may be damaged, shows that the goal fails."""
         raise Rejected("this kind of input has no witnesses")
+
+    def check_proof(self, witness: Witness, oracle: "Oracle") -> None:
+        """Raise `Rejected` unless the witness, which may be damaged, shows that the goal holds."""
+        raise Rejected("this kind of input has no proofs of its own")
 
     def report(self, holds: bool, witness: Witness | None) -> Sequence[str]:
         """The lines that always follow a verdict."""

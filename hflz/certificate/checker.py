@@ -56,6 +56,10 @@ def check(goal: Goal, evidence: Evidence, oracle: Oracle = ask_z3) -> Checked:
                 witness = Witness(evidence["data"])
                 goal.check_witness(witness)
                 return Checked(False, witness)
+            case "proof":
+                witness = Witness(evidence["data"], holds=True)
+                goal.check_proof(witness, oracle)
+                return Checked(True, witness)
             case "clauses" if (clauses := goal.clauses()) is not None:
                 return _check_clauses(clauses, evidence, oracle)
             case "formula":
@@ -121,4 +125,4 @@ def about_clauses(clauses: ClauseSet, evidence: ClauseEvidence) -> Evidence:
 
 
 def about_witness(witness: Witness) -> Evidence:
-    return {"kind": "witness", "data": witness.data}
+    return {"kind": "proof" if witness.holds else "witness", "data": witness.data}
