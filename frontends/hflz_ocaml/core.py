@@ -1,13 +1,18 @@
 """The core language, which the interpreter runs and the translation reads.
 
-Names are resolved: a `Use` points at its `Binder`. The operands of `Tuple`, `Primitive` and `Apply` are evaluated
-from right to left, and an applied function after its arguments. Unit is the empty tuple.
+Names are resolved: a `Use` points at its `Binder`. The operands of `Tuple`, `Construct`, `Primitive`, `Get`, `Set`
+and `Apply` are evaluated from right to left, and an applied function after its arguments. Unit is the empty tuple.
+Loops are local recursive functions. Each use of a library function is a copy of its definition, all of whose nodes
+have the place of the use.
+
+Inference finishes what depends on types: it sets each `constructor` from its `candidates`, lists fields in the order of
+their declaration, and turns labelled and optional arguments into plain ones.
 """
 
 from collections.abc import Iterator, Sequence
 from typing import assert_never
 
-from hflz_ocaml.types import UNIT, Type
+from hflz_ocaml.types import UNIT, Constructor, Type
 
 
 class ProgramError(Exception):
@@ -23,12 +28,12 @@ def unsupported(at: int, construct: str) -> ProgramError:
 
 
 class Binder:
-    """A variable. Its `type` is polymorphic in `generics`."""
+    """A variable. Its `type` is polymorphic in `generics`. One that the user did not write is `internal`."""
 
-    __slots__ = ("at", "generics", "name", "type")
+    __slots__ = ("at", "generics", "internal", "name", "type")
 
-    def __init__(self, at: int, name: str) -> None:
-        self.at, self.name, self.type = at, name, Type()
+    def __init__(self, at: int, name: str, internal: bool = False) -> None:
+        self.at, self.name, self.internal, self.type = at, name, internal, Type()
         self.generics: Sequence[Type] = ()
 
 
@@ -53,10 +58,45 @@ class Named(_Node):
 
 
 class Constant(_Node):
-    """An expression or a pattern. A string is opaque: `value` is its spelling, for messages."""
+    """An expression or a pattern. A string is its bytes."""
 
-    def __init__(self, at: int, value: int | bool | str) -> None:
+    def __init__(self, at: int, value: int | bool | bytes) -> None:
         self.at, self.value = at, value
+
+
+class Character(Constant):
+    """Its `value` is its code."""
+
+
+class Interval(_Node):
+    """The pattern for the characters with a code from `low` to `high`."""
+
+    def __init__(self, at: int, low: int, high: int) -> None:
+        self.at, self.low, self.high = at, low, high
+
+
+class _Declared(_Node):
+    """Mentions a constructor, or the `fields` of a record. Of the `candidates`, the one defined last comes first."""
+
+    constructor: Constructor
+    candidates: Sequence[Constructor] = ()
+    fields: Sequence[str] = ()
+
+
+class Constructed(_Declared):
+    """The pattern for a variant, an exception or a record. After inference it has an item for each field."""
+
+    def __init__(self, at: int, items: Sequence["Pattern"], constructor: Constructor | None = None) -> None:
+        self.at, self.items = at, items
+        if constructor is not None:
+            self.constructor = constructor
+
+
+class Cells(_Node):
+    """The pattern for an array of exactly this length."""
+
+    def __init__(self, at: int, items: Sequence["Pattern"]) -> None:
+        self.at, self.items = at, items
 
 
 class Components(_Node):
@@ -73,7 +113,7 @@ class Alternatives(_Node):
         self.at, self.items = at, items
 
 
-Pattern = Wildcard | Named | Constant | Components | Alternatives
+Pattern = Wildcard | Named | Constant | Interval | Components | Constructed | Cells | Alternatives
 
 
 class Use(_Node):
@@ -89,23 +129,80 @@ class Tuple(_Node):
         self.at, self.items = at, items
 
 
+class Construct(_Declared):
+    """A variant, an exception or a record.
+
+    After inference there is an item for each field. In `{base with ...}`, the `base` is evaluated first, and an item
+    that is `None` is its field, read in its turn.
+    """
+
+    def __init__(
+        self,
+        at: int,
+        items: Sequence["Expression | None"],
+        constructor: Constructor | None = None,
+        base: "Expression | None" = None,
+    ) -> None:
+        self.at, self.items, self.base = at, items, base
+        if constructor is not None:
+            self.constructor = constructor
+
+
+class Get(_Declared):
+    """The field at `position` of a record."""
+
+    position: int
+
+    def __init__(self, at: int, record: "Expression") -> None:
+        self.at, self.record = at, record
+
+
+class Set(_Declared):
+    """Assigns to the field at `position` of a record. The value is evaluated first."""
+
+    position: int
+
+    def __init__(self, at: int, record: "Expression", value: "Expression") -> None:
+        self.at, self.record, self.value = at, record, value
+
+
 class Primitive(_Node):
-    """An operation of `library.PRIMITIVES`, with all its operands."""
+    """An operation of `primitives.PRIMITIVES`, with all its operands."""
 
     def __init__(self, at: int, name: str, args: Sequence["Expression"] = ()) -> None:
         self.at, self.name, self.args = at, name, args
 
 
-class Function(_Node):
-    """A curried function. Its patterns cannot fail."""
+class Argument(_Node):
+    """Any value of the type `shape`, which has neither variables nor functions, as an argument of the entry point.
 
-    def __init__(self, at: int, params: Sequence[Pattern], body: "Expression") -> None:
-        self.at, self.params, self.body = at, params, body
+    Its mutable parts may be those of another argument, or of one of the top-level `variables`. Evaluating those has
+    no effect.
+    """
+
+    def __init__(self, at: int, shape: Type, variables: Sequence["Expression"] = ()) -> None:
+        self.at, self.shape, self.variables = at, shape, variables
+
+
+class Sealed(_Node):
+    """A value as a signature shows it: it has the type `inside`, and is used at `outside`."""
+
+    def __init__(self, at: int, value: "Expression", inside: Type, outside: Type) -> None:
+        self.at, self.value, self.inside, self.outside = at, value, inside, outside
+
+
+class Function(_Node):
+    """A curried function. Its patterns cannot fail and read nothing mutable. Only inference heeds the `labels`."""
+
+    def __init__(self, at: int, params: Sequence[Pattern], body: "Expression", labels: Sequence[str] = ()) -> None:
+        self.at, self.params, self.body, self.labels = at, params, body, labels
 
 
 class Apply(_Node):
-    def __init__(self, at: int, function: "Expression", args: Sequence["Expression"]) -> None:
-        self.at, self.function, self.args = at, function, args
+    def __init__(
+        self, at: int, function: "Expression", args: Sequence["Expression"], labels: Sequence[str] = ()
+    ) -> None:
+        self.at, self.function, self.args, self.labels = at, function, args, labels
 
 
 class If(_Node):
@@ -119,8 +216,10 @@ class Case:
 
 
 class Match(_Node):
-    def __init__(self, at: int, subject: "Expression", cases: Sequence[Case]) -> None:
-        self.at, self.subject, self.cases = at, subject, cases
+    """The `handlers` are for an exception that the subject raises. One that none of them takes goes on."""
+
+    def __init__(self, at: int, subject: "Expression", cases: Sequence[Case], handlers: Sequence[Case] = ()) -> None:
+        self.at, self.subject, self.cases, self.handlers = at, subject, cases, handlers
 
 
 class Definition:
@@ -137,7 +236,9 @@ class Let(_Node):
         self.at, self.definition, self.body = at, definition, body
 
 
-Expression = Constant | Use | Tuple | Primitive | Function | Apply | If | Match | Let
+Expression = (
+    Constant | Use | Tuple | Construct | Get | Set | Primitive | Argument | Sealed | Function | Apply | If | Match | Let
+)
 
 
 def let(pattern: Pattern, value: Expression, body: Expression) -> Let:
@@ -156,16 +257,12 @@ def subpatterns(root: Pattern) -> Iterator[Pattern]:
         yield (pattern := stack.pop())
         if isinstance(pattern, Named):
             stack.append(pattern.inner)
-        elif isinstance(pattern, Components | Alternatives):
+        elif isinstance(pattern, Components | Constructed | Cells | Alternatives):
             stack += reversed(pattern.items)
 
 
 def binders(pattern: Pattern) -> list[Binder]:
     return list(dict.fromkeys(part.binder for part in subpatterns(pattern) if isinstance(part, Named)))
-
-
-def may_fail(pattern: Pattern) -> bool:
-    return any(isinstance(part, Constant) for part in subpatterns(pattern))
 
 
 def plain_variable(pattern: Pattern | None) -> Binder | None:
@@ -182,15 +279,23 @@ def children(expression: Expression) -> Sequence[Expression]:
             return [expression.function, *expression.args]
         case Tuple():
             return expression.items
+        case Construct():
+            return [part for part in (expression.base, *expression.items) if part]
+        case Get():
+            return [expression.record]
+        case Set():
+            return [expression.record, expression.value]
+        case Argument():
+            return expression.variables
+        case Sealed():
+            return [expression.value]
         case Function():
             return [expression.body]
         case If():
             return [expression.condition, expression.then, expression.otherwise]
         case Match():
-            return [
-                expression.subject,
-                *[part for case in expression.cases for part in (case.guard, case.body) if part],
-            ]
+            cases = *expression.cases, *expression.handlers
+            return [expression.subject, *[part for case in cases for part in (case.guard, case.body) if part]]
         case Let():
             return [*[value for _, value in expression.definition.bindings], expression.body]
     assert_never(expression)
@@ -202,7 +307,7 @@ def patterns(expression: Expression) -> Sequence[Pattern]:
         case Function():
             return expression.params
         case Match():
-            return [case.pattern for case in expression.cases]
+            return [case.pattern for case in (*expression.cases, *expression.handlers)]
         case Let():
             return [pattern for pattern, _ in expression.definition.bindings]
     return ()

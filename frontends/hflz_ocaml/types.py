@@ -1,21 +1,32 @@
 """OCaml's types, and unification with levels."""
 
 from collections.abc import Iterable, Sequence
+from typing import NamedTuple
 
 _INNERMOST = 1 << 60
 
 
 class Type:
-    """`name` is `int`, `bool`, `string`, `*` or `->`; it is empty for a variable. Unit is the empty tuple.
+    """`name` is `int`, `bool`, `char`, `string`, `array`, `*`, `->` or that of the `declaration`; a variable has none.
 
-    Unification links equal types, variables or not, so look at a type only through `resolved`.
+    Unit is the empty tuple. The `label` of an arrow is `~x`, `?x` or empty, and `?x:int` takes an `int option`.
+    Unification links equal types, variables or not, so look at a type only through `resolved`. In a monomorphic
+    program, a declared type also has `members`: see `flows.py`.
     """
 
-    __slots__ = ("args", "level", "link", "name")
+    __slots__ = ("args", "declaration", "label", "level", "link", "members", "name")
 
-    def __init__(self, name: str = "", args: Sequence["Type"] = (), level: int = _INNERMOST) -> None:
-        self.name, self.args, self.level = name, args, level
+    def __init__(
+        self,
+        name: str = "",
+        args: Sequence["Type"] = (),
+        level: int = _INNERMOST,
+        declaration: "Declaration | None" = None,
+        label: str = "",
+    ) -> None:
+        self.name, self.args, self.level, self.declaration, self.label = name, args, level, declaration, label
         self.link: Type | None = None
+        self.members: dict[Constructor, Sequence[Type]] | None = None
 
     def resolved(self) -> "Type":
         root = self
@@ -28,16 +39,82 @@ class Type:
         return root
 
 
-INT, BOOL, STRING, UNIT = Type("int"), Type("bool"), Type("string"), Type("*")
+class Field(NamedTuple):
+    """An argument of a constructor, or a field of a record. `type` is over the parameters of the declaration."""
+
+    type: Type
+    name: str = ""
+    mutable: bool = False
+
+
+class Declaration:
+    """A variant, a record or, without constructors, an abstract type or `exn`.
+
+    A record has one constructor, whose name is empty. The inline record of `C of {...}` is a declaration of its own.
+    `prefix` is the path of the module that declares it, such as `M.N.`. Outside that module, nobody can write a value
+    of a type that is `hidden`.
+    """
+
+    def __init__(self, name: str, arity: int = 0, prefix: str = "") -> None:
+        self.name, self.prefix, self.hidden = name, prefix, False
+        self.params = [Type() for _ in range(arity)]
+        self.constructors: list[Constructor] = []
+
+    def of(self, *args: Type) -> Type:
+        return Type(self.name, args, declaration=self)
+
+    def define(self, cases: Sequence[tuple[str, Sequence[Field]]]) -> list["Constructor"]:
+        """Returns the constructors in the order of their tags."""
+        ordered = sorted(cases, key=lambda case: bool(case[1]))
+        self.constructors = [Constructor(name, self, fields, tag) for tag, (name, fields) in enumerate(ordered)]
+        return self.constructors
+
+    @property
+    def is_record(self) -> bool:
+        return len(self.constructors) == 1 and not self.constructors[0].name
+
+
+class Constructor:
+    """Tags count from 0 in the order of `compare`: constant constructors first. An exception's tag means nothing.
+
+    A `local` exception, from `let exception`, has a first field that the user does not see: a `unit ref` whose
+    identity tells one evaluation of the definition from another.
+    """
+
+    def __init__(self, name: str, declaration: Declaration, fields: Sequence[Field] = (), tag: int = 0) -> None:
+        self.name, self.declaration, self.fields, self.tag = name, declaration, fields, tag
+        self.prefix, self.local = declaration.prefix, False
+
+    @property
+    def is_mutable(self) -> bool:
+        return any(field.mutable for field in self.fields)
+
+    def field_types(self, args: Sequence[Type]) -> list[Type]:
+        """Where the declaration's parameters are `args`."""
+        copies = dict(zip(self.declaration.params, args, strict=True))
+        return [substitute(field.type, copies) for field in self.fields]
+
+
+INT, BOOL, CHAR, STRING, UNIT = Type("int"), Type("bool"), Type("char"), Type("string"), Type("*")
+
+
+def array_of(element: Type) -> Type:
+    return Type("array", (element,))
+
+
+def is_mutable(type: Type) -> bool:
+    """Whether the values of this resolved type have an identity: arrays, and records with a mutable field."""
+    declaration = type.declaration
+    return declaration.is_record and declaration.constructors[0].is_mutable if declaration else type.name == "array"
 
 
 class Mismatch(Exception):
     """Two types do not unify. The message, which may be empty, adds to the obvious."""
 
 
-def function_type(params: Sequence[Type], result: Type) -> Type:
-    for param in reversed(params):
-        result = Type("->", (param, result))
+def function_type(params: Sequence[Type], result: Type, labels: Sequence[str] = ()) -> Type:
+    for i in reversed(range(len(params))):
+        result = Type("->", (params[i], result), label=labels[i] if labels else "")
     return result
 
 
@@ -74,12 +151,25 @@ def unify(left: Type, right: Type) -> None:
         _bind(left, right)
     elif not right.name:
         _bind(right, left)
-    elif left.name != right.name or len(left.args) != len(right.args):
+    elif _head(left) != _head(right):
         raise Mismatch("")
+    elif left.members is not None and right.members is not None:
+        left.link = right  # First, since members lead back to their type.
+        for one, other in zip(parts_of(left), parts_of(right), strict=True):
+            unify(one, other)
     elif left.args:
         for one, other in zip(left.args, right.args, strict=True):
             unify(one, other)
         left.link = right
+
+
+def _head(type: Type) -> tuple[object, ...]:
+    return type.name, type.declaration, type.label, len(type.args)
+
+
+def parts_of(type: Type) -> list[Type]:
+    """The arguments and the members."""
+    return [*type.args, *[member for members in (type.members or {}).values() for member in members]]
 
 
 def _bind(variable: Type, type: Type) -> None:
@@ -94,7 +184,8 @@ def substitute(type: Type, copies: dict[Type, Type]) -> Type:
     """Replace the variables that are keys of `copies`, which also collects the parts that were copied."""
     type = type.resolved()
     if type.args and type not in copies:
-        copies[type] = Type(type.name, [substitute(arg, copies) for arg in type.args])
+        args = [substitute(arg, copies) for arg in type.args]
+        copies[type] = Type(type.name, args, declaration=type.declaration, label=type.label)
     return copies.get(type, type)
 
 
@@ -106,12 +197,18 @@ def show(*types: Type) -> list[str]:
 
 def _show(type: Type, names: dict[Type, str], context: int, depth: int) -> str:
     type = type.resolved()
+    name = type.declaration.prefix + type.name if type.declaration else type.name
     if not type.args:
-        return "unit" if type.name == "*" else type.name or names[type]
+        return "unit" if name == "*" else name or names[type]
     if not depth:
         return "..."
-    if type.name == "->":
-        text = f"{_show(type.args[0], names, 1, depth - 1)} -> {_show(type.args[1], names, 0, depth - 1)}"
+    if name == "->":
+        param = type.args[0].resolved()
+        param = param.args[0] if type.label.startswith("?") and param.args else param
+        label = f"{type.label.removeprefix('~')}:" if type.label else ""
+        text = f"{label}{_show(param, names, 1, depth - 1)} -> {_show(type.args[1], names, 0, depth - 1)}"
         return f"({text})" if context else text
+    if name != "*" and len(type.args) > 1:
+        return f"({', '.join([_show(arg, names, 0, depth - 1) for arg in type.args])}) {name}"
     text = " * ".join([_show(arg, names, 2, depth - 1) for arg in type.args])
-    return f"({text})" if context == 2 else text
+    return f"{text} {name}" if name != "*" else f"({text})" if context == 2 else text
