@@ -1,0 +1,231 @@
+(* A result is allocated with its first element and then filled. So its length needs no invariant, and it never holds a
+   filler, which would weaken what is known of all its elements. *)
+
+type 'a t = 'a array
+
+let length a = Primitive.array_length a
+let get a i = Primitive.array_get a i
+let set a i x = Primitive.array_set a i x
+
+(* Out of range, the real ones have no defined behaviour. *)
+let unsafe_get a i = Primitive.array_get a i
+let unsafe_set a i x = Primitive.array_set a i x
+
+let _get a i = Primitive.array_get_unchecked a i
+let _set a i x = Primitive.array_set_unchecked a i x
+let make n x = if n < 0 then invalid_arg "Array.make" else Primitive.array_make n x
+let create n x = make n x
+
+let init n f =
+  if n < 0 then invalid_arg "Array.init"
+  else if n = 0 then [||]
+  else
+    let made = Primitive.array_make n (f 0) in
+    for i = 1 to n - 1 do _set made i (f i) done;
+    made
+
+let make_matrix rows columns x =
+  if rows = 0 then [||]
+  else if rows < 0 || columns < 0 then invalid_arg "Array.make"
+  else
+    let made = Primitive.array_make rows (Primitive.array_make columns x) in
+    for i = 1 to rows - 1 do _set made i (Primitive.array_make columns x) done;
+    made
+
+let create_matrix rows columns x = make_matrix rows columns x
+
+let init_matrix rows columns f =
+  if columns < 0 then invalid_arg "Array.init_matrix"
+  else if rows < 0 then invalid_arg "Array.make"
+  else init rows (fun i -> init columns (fun j -> f i j))
+
+let _slice a start n =
+  if n = 0 then [||]
+  else
+    let made = Primitive.array_make n (_get a start) in
+    for i = 1 to n - 1 do _set made i (_get a (start + i)) done;
+    made
+
+let _outside a start n = start < 0 || n < 0 || start + n > length a
+let copy a = _slice a 0 (length a)
+let sub a start n = if _outside a start n then invalid_arg "Array.sub" else _slice a start n
+
+let append a b =
+  let m = length a in
+  let n = m + length b in
+  if n = 0 then [||]
+  else
+    let made = Primitive.array_make n (if m > 0 then _get a 0 else _get b 0) in
+    for i = 1 to n - 1 do _set made i (if i < m then _get a i else _get b (i - m)) done;
+    made
+
+let rec concat arrays = match arrays with [] -> [||] | a :: rest -> append a (concat rest)
+
+let fill a start n x =
+  if _outside a start n then invalid_arg "Array.fill" else for i = start to start + n - 1 do _set a i x done
+
+(* The ranges may overlap, so a move to the right starts at the end. *)
+let blit source from target start n =
+  if _outside source from n || _outside target start n then invalid_arg "Array.blit"
+  else
+    for step = 0 to n - 1 do
+      let i = if from < start then n - 1 - step else step in
+      _set target (start + i) (_get source (from + i))
+    done
+
+let rec _to_list a i = if i >= length a then [] else _get a i :: _to_list a (i + 1)
+let to_list a = _to_list a 0
+let rec _store a i l = match l with [] -> () | x :: rest -> _set a i x; _store a (i + 1) rest
+
+let of_list l =
+  match l with
+  | [] -> [||]
+  | x :: rest ->
+    let made = Primitive.array_make (Primitive.list_length l) x in
+    _store made 1 rest;
+    made
+
+(* Iterators *)
+
+let iter (f : _ -> unit) a = for i = 0 to length a - 1 do f (_get a i) done
+let iteri (f : _ -> _ -> unit) a = for i = 0 to length a - 1 do f i (_get a i) done
+
+let map f a =
+  let n = length a in
+  if n = 0 then [||]
+  else
+    let made = Primitive.array_make n (f (_get a 0)) in
+    for i = 1 to n - 1 do _set made i (f (_get a i)) done;
+    made
+
+let mapi f a =
+  let n = length a in
+  if n = 0 then [||]
+  else
+    let made = Primitive.array_make n (f 0 (_get a 0)) in
+    for i = 1 to n - 1 do _set made i (f i (_get a i)) done;
+    made
+
+let map_inplace f a = for i = 0 to length a - 1 do _set a i (f (_get a i)) done
+let mapi_inplace f a = for i = 0 to length a - 1 do _set a i (f i (_get a i)) done
+let rec _fold_left f acc a i = if i >= length a then acc else _fold_left f (f acc (_get a i)) a (i + 1)
+let fold_left f acc a = _fold_left f acc a 0
+let rec _fold_right f a i acc = if i < 0 then acc else _fold_right f a (i - 1) (f (_get a i) acc)
+let fold_right f a acc = _fold_right f a (length a - 1) acc
+
+let rec _fold_into made f acc a i =
+  if i >= length a then acc
+  else
+    let next, y = f acc (_get a i) in
+    _set made i y;
+    _fold_into made f next a (i + 1)
+
+let fold_left_map f acc a =
+  if length a = 0 then acc, [||]
+  else
+    let next, y = f acc (_get a 0) in
+    let made = Primitive.array_make (length a) y in
+    _fold_into made f next a 1, made
+
+let iter2 (f : _ -> _ -> unit) a b =
+  if length a <> length b then invalid_arg "Array.iter2: arrays must have the same length"
+  else for i = 0 to length a - 1 do f (_get a i) (_get b i) done
+
+let map2 f a b =
+  let n = length a in
+  if n <> length b then invalid_arg "Array.map2: arrays must have the same length"
+  else if n = 0 then [||]
+  else
+    let made = Primitive.array_make n (f (_get a 0) (_get b 0)) in
+    for i = 1 to n - 1 do _set made i (f (_get a i) (_get b i)) done;
+    made
+
+let split a = map fst a, map snd a
+let combine a b = if length a <> length b then invalid_arg "Array.combine" else mapi (fun i x -> x, _get b i) a
+
+(* Scanning and searching *)
+
+let rec _for_all p a i = i >= length a || (p (_get a i) && _for_all p a (i + 1))
+let for_all p a = _for_all p a 0
+let rec _exists p a i = i < length a && (p (_get a i) || _exists p a (i + 1))
+let exists p a = _exists p a 0
+let rec _for_all2 p a b i = i >= length a || (p (_get a i) (_get b i) && _for_all2 p a b (i + 1))
+let for_all2 p a b = if length a <> length b then invalid_arg "Array.for_all2" else _for_all2 p a b 0
+let rec _exists2 p a b i = i < length a && (p (_get a i) (_get b i) || _exists2 p a b (i + 1))
+let exists2 p a b = if length a <> length b then invalid_arg "Array.exists2" else _exists2 p a b 0
+let equal (eq : 'a -> 'a -> bool) a b = length a = length b && _for_all2 eq a b 0
+let rec _mem x a i = i < length a && (_get a i = x || _mem x a (i + 1))
+let mem x a = _mem x a 0
+let rec _memq x a i = i < length a && (_get a i == x || _memq x a (i + 1))
+let memq x a = _memq x a 0
+
+let rec _find_opt p a i =
+  if i >= length a then None else let x = _get a i in if p x then Some x else _find_opt p a (i + 1)
+
+let find_opt p a = _find_opt p a 0
+let rec _find_index p a i = if i >= length a then None else if p (_get a i) then Some i else _find_index p a (i + 1)
+let find_index p a = _find_index p a 0
+
+let rec _find_map f a i =
+  if i >= length a then None else match f (_get a i) with None -> _find_map f a (i + 1) | found -> found
+
+let find_map f a = _find_map f a 0
+
+let rec _find_mapi f a i =
+  if i >= length a then None else match f i (_get a i) with None -> _find_mapi f a (i + 1) | found -> found
+
+let find_mapi f a = _find_mapi f a 0
+
+(* Sorting. `sort` is not stable, so only the real algorithm, a ternary heap sort, puts equal elements where it does. *)
+
+(* The greatest among the sibling `first` and the next two, as far as they are below `n`. *)
+let _greatest cmp a n first =
+  let best = if first + 1 < n && cmp (_get a first) (_get a (first + 1)) < 0 then first + 1 else first in
+  if first + 2 < n && cmp (_get a best) (_get a (first + 2)) < 0 then first + 2 else best
+
+(* Moves the hole at `i` down while its greatest child exceeds `x`, or to a leaf if not `careful`. Returns the hole. *)
+let rec _descend cmp a n i careful x =
+  if i < 0 || 3 * i + 1 >= n then i
+  else
+    let child = _greatest cmp a n (3 * i + 1) in
+    if careful && cmp (_get a child) x <= 0 then i
+    else (_set a i (_get a child); _descend cmp a n child careful x)
+
+let rec _ascend cmp a i x =
+  let parent = (i - 1) / 3 in
+  if i > 0 && cmp (_get a parent) x < 0 then (_set a i (_get a parent); _ascend cmp a parent x) else _set a i x
+
+let sort cmp a =
+  let n = length a in
+  for i = (n + 1) / 3 - 1 downto 0 do
+    let x = _get a i in
+    _set a (_descend cmp a n i true x) x
+  done;
+  for last = n - 1 downto 1 do
+    let x = _get a last in
+    _set a last (_get a 0);
+    _ascend cmp a (_descend cmp a last 0 false x) x
+  done
+
+let rec _insert cmp a start i x =
+  if i > start && cmp (_get a (i - 1)) x > 0 then (_set a i (_get a (i - 1)); _insert cmp a start (i - 1) x)
+  else _set a i x
+
+(* Merges `left` from `i` on with `a` from `j` to `stop`, into the gap that ends at `j`. *)
+let rec _merge cmp left i a j stop =
+  if i < length left then
+    let gap = j - length left + i in
+    if j < stop && cmp (_get left i) (_get a j) > 0 then (_set a gap (_get a j); _merge cmp left i a (j + 1) stop)
+    else (_set a gap (_get left i); _merge cmp left (i + 1) a j stop)
+
+(* Like the real one, this sorts the second half first, and up to five elements by insertion. *)
+let rec _merge_sort cmp a start n =
+  if n <= 5 then for i = start + 1 to start + n - 1 do _insert cmp a start i (_get a i) done
+  else
+    let half = n / 2 in
+    _merge_sort cmp a (start + half) (n - half);
+    _merge_sort cmp a start half;
+    _merge cmp (_slice a start half) 0 a (start + half) (start + n)
+
+let stable_sort cmp a = _merge_sort cmp a 0 (length a)
+let fast_sort cmp a = stable_sort cmp a

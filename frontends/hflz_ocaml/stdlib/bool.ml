@@ -1,0 +1,7 @@
+type t = bool
+
+let not b = if b then false else true
+let equal (a : bool) b = a = b
+let compare (a : bool) b = Stdlib.compare a b
+let to_int b = if b then 1 else 0
+let to_string b = string_of_bool b

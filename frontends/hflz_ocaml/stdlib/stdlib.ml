@@ -1,0 +1,35 @@
+(* The part of Stdlib that the reader does not expand itself. docs/ocaml-library.md has the rules for these files. *)
+
+type ('a, 'e) result = Ok of 'a | Error of 'e
+type out_channel = { descriptor : int }
+
+exception Exit
+exception Not_found
+exception End_of_file
+exception Stack_overflow
+exception Out_of_memory
+exception Sys_error of string
+
+let raise_notrace e = raise e
+let incr r = r := Primitive.fits (!r + 1)
+let decr r = r := Primitive.fits (!r - 1)
+let lnot x = -1 - x
+let rec ( @ ) a b = match a with [] -> b | x :: rest -> x :: (rest @ b)
+
+let int_of_char c = Primitive.char_code c
+let char_of_int n = if n < 0 || n > 255 then invalid_arg "char_of_int" else Primitive.char_unchecked n
+let string_of_int (n : int) = Primitive.format "%d" n
+let int_of_string_opt s = Primitive.parse_int s
+let int_of_string s = match Primitive.parse_int s with Some n -> n | None -> failwith "int_of_string"
+let string_of_bool b = if b then "true" else "false"
+let bool_of_string_opt s = if s = "true" then Some true else if s = "false" then Some false else None
+let bool_of_string s = if s = "true" then true else if s = "false" then false else invalid_arg "bool_of_string"
+
+let stdout = { descriptor = 1 }
+let stderr = { descriptor = 2 }
+let print_char (_ : char) = ()
+let prerr_char (_ : char) = ()
+let output_char (_ : out_channel) (_ : char) = ()
+let output_string (_ : out_channel) (_ : string) = ()
+let flush (_ : out_channel) = ()
+let flush_all () = ()

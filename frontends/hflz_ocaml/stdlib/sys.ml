@@ -1,0 +1,10 @@
+exception Break
+
+(* Each use makes a new reference, so reading it always gives false. *)
+let interactive = ref false
+
+let word_size = 64
+let int_size = 63
+let max_array_length = 18014398509481983
+let max_string_length = 144115188075855863
+let opaque_identity x = x
