@@ -10,7 +10,7 @@ their declaration, and turns labelled and optional arguments into plain ones.
 """
 
 from collections.abc import Iterator, Sequence
-from typing import assert_never
+from typing import TypeVar, assert_never
 
 from hflz_ocaml.types import UNIT, Constructor, Type
 
@@ -76,11 +76,15 @@ class Interval(_Node):
 
 
 class _Declared(_Node):
-    """Mentions a constructor, or the `fields` of a record. Of the `candidates`, the one defined last comes first."""
+    """Until its `constructor` is set, `fields` names the fields of a record or, if it `is_variant`, a constructor.
+
+    Of the `candidates`, the one defined last comes first.
+    """
 
     constructor: Constructor
     candidates: Sequence[Constructor] = ()
     fields: Sequence[str] = ()
+    is_variant = False
 
 
 class Constructed(_Declared):
@@ -198,6 +202,10 @@ class Function(_Node):
         self.at, self.params, self.body, self.labels = at, params, body, labels
 
 
+class LibraryFunction(Function):
+    """A library function that is not recursive. Where it has all its arguments, its body can replace the call."""
+
+
 class Apply(_Node):
     def __init__(
         self, at: int, function: "Expression", args: Sequence["Expression"], labels: Sequence[str] = ()
@@ -241,8 +249,25 @@ Expression = (
 )
 
 
+_Access = TypeVar("_Access", Get, Set)
+
+
 def let(pattern: Pattern, value: Expression, body: Expression) -> Let:
     return Let(value.at, Definition([(pattern, value)]), body)
+
+
+def bind(binder: Binder, value: Expression, body: Expression) -> Match:
+    """Like `let`, but the variable has one type."""
+    return Match(value.at, value, [Case(Named(binder), body)])
+
+
+def temporary(at: int, name: str = "x") -> Binder:
+    return Binder(at, name, internal=True)
+
+
+def at_field(node: _Access, constructor: Constructor, position: int) -> _Access:
+    node.constructor, node.position = constructor, position
+    return node
 
 
 def nest(definitions: Sequence[Definition], body: Expression) -> Expression:

@@ -6,6 +6,7 @@ from hflz_chc.graphs import components
 from hflz_chc.source import InputError, Source
 from hflz_ocaml.core import (
     Apply,
+    Argument,
     Binder,
     Case,
     Constant,
@@ -13,101 +14,134 @@ from hflz_ocaml.core import (
     Expression,
     Function,
     Let,
+    LibraryFunction,
     Match,
     Named,
     Pattern,
     Primitive,
     ProgramError,
+    Sealed,
     Tuple,
     Use,
     Wildcard,
     binders,
+    children,
     curried,
     let,
     mentions,
     nest,
     plain_variable,
-    walk,
+    temporary,
 )
-from hflz_ocaml.library import BOOL_ARGUMENT, ENTRY, INT_ARGUMENT, LibraryFunction
-from hflz_ocaml.types import Type, arrows, show, subtypes
+from hflz_ocaml.predefined import EXCEPTIONS
+from hflz_ocaml.primitives import BOOL_ARGUMENT, ENTRY, INT_ARGUMENT
+from hflz_ocaml.reading.scopes import Exported, mention
+from hflz_ocaml.reading.top_level import TopLevel
+from hflz_ocaml.types import BOOL, INT, Type, arrows, constituents, is_mutable, show, substitute, variables
 
 
 class Entry:
-    """An entry point. `label` is its name, unless a later definition hides that."""
+    """An entry point. `label` is its name, unless a later definition hides that.
 
-    def __init__(self, binder: Binder, label: str, patterns: Sequence[Pattern]) -> None:
-        self.binder, self.label, self._patterns = binder, label, patterns
-        self._types = [arrow.args[0] for arrow in arrows(binder.type)]
-        if any(part.name == "->" for part in subtypes(self._types)):
-            message = f"the entry point `{binder.name}` has type {show(binder.type)[0]}, so it takes a function"
-            raise ProgramError(binder.at, f"{message}; call it from a `main`, or choose another with --entry")
+    `head` is the OCaml text that names it, from the byte offset `end` on. `params` holds labels and ground types.
+    """
 
-    def call(self) -> Expression:
-        """Choose each integer and Boolean of the arguments, from left to right, and make the call."""
+    def __init__(self, top: TopLevel, name: str, value: Binder | Exported, label: str) -> None:
+        self._top, self._value, self.label, self.is_hidden = top, value, label, name != label
+        self.binder = _origin(value)
+        self.end = top.ends[self.binder]
+        *path, last = name.rsplit(self.binder.name, 1)[0], self.binder.name
+        self.head = "".join([*path, last if last.replace("'", "").isidentifier() else f"( {last} )"])
+        type = _shown_type(value)
+        ground = substitute(type, dict.fromkeys(variables([type]), INT))
+        self.params = [(arrow.label, arrow.args[0].resolved()) for arrow in arrows(ground)]
+        for part in constituents([param for _, param in self.params]):
+            if (what := _obstacle(part)) is not None:
+                message = f"the entry point `{name}` has type {show(type)[0]}, so it takes {what}"
+                raise ProgramError(self.binder.at, f"{message}; call it from a `main`, or choose another with --entry")
+
+    def call(self, patterns: Sequence[Pattern]) -> Expression:
+        """Choose the arguments from left to right, and make the call. `patterns` lend their names."""
         at = self.binder.at
-        choices: list[tuple[Binder, str]] = []
+        choices: list[tuple[Binder, Expression]] = []
 
         def argument(type: Type, names: Iterator[str]) -> Expression:
             type = type.resolved()
             if type.name == "*":
                 return Tuple(at, [argument(item, names) for item in type.args])
-            if type.name == "string":
-                return Constant(at, '""')
-            choices.append((Binder(at, next(names, "x")), BOOL_ARGUMENT if type.name == "bool" else INT_ARGUMENT))
+            scalar = {INT: INT_ARGUMENT, BOOL: BOOL_ARGUMENT}.get(type)
+            choice = Primitive(at, scalar) if scalar else Argument(at, type, self._sharing_with(type))
+            choices.append((temporary(at, next(names, "x")), choice))
             return Use(at, choices[-1][0])
 
-        names = [[binder.name for binder in binders(pattern)] for pattern in self._patterns]
-        args = [argument(type, iter(names[i] if i < len(names) else ())) for i, type in enumerate(self._types)]
-        result = let(Wildcard(at), Apply(at, Use(at, self.binder), args), Tuple(at, ()))
+        names = [[binder.name for binder in binders(pattern)] for pattern in patterns]
+        args = [argument(type, iter(names[i] if i < len(names) else ())) for i, (_, type) in enumerate(self.params)]
+        function = mention(at, self._value)
+        assert function is not None
+        result = let(Wildcard(at), Apply(at, function, args, [label for label, _ in self.params]), Tuple(at, ()))
         for binder, choice in reversed(choices):
-            result = let(Named(binder), Primitive(at, choice), result)
+            result = let(Named(binder), choice, result)
         return result
 
-    def spell(self, values: Sequence[int]) -> str:
-        """The call as OCaml text, given what `call` chose."""
-        rest = iter(values)
-
-        def argument(type: Type) -> str:
-            type = type.resolved()
-            if type.name == "*":
-                return f"({', '.join([argument(item) for item in type.args])})"
-            return '""' if type.name == "string" else str(next(rest)).lower()
-
-        name = self.binder.name
-        head = name if name[0].isalpha() or name[0] == "_" else f"( {name} )"
-        return " ".join([head, *[f"({text})" if text[0] == "-" else text for text in map(argument, self._types)]])
+    def _sharing_with(self, type: Type) -> list[Expression]:
+        """The top-level variables that may have a mutable part in common with a value of this type."""
+        if not (own := _mutable_parts(type)):
+            return []
+        visible = [_origin(value) for value in self._top.visible.values()]
+        return [Use(each.at, each) for each in visible if not each.generics and own & _mutable_parts(each.type)]
 
 
-def find_entries(source: Source, definitions: Sequence[Definition], requested: str | None) -> list[Entry]:
+def _mutable_parts(type: Type) -> set[object]:
+    return {part.declaration or part.name for part in constituents([type], into_functions=False) if is_mutable(part)}
+
+
+def _obstacle(type: Type) -> str | None:
+    if type.declaration and (type.declaration.hidden or not type.declaration.constructors):
+        return "an exception" if type.declaration is EXCEPTIONS else "a value of an abstract or private type"
+    return "a function" if type.name == "->" else None
+
+
+def _origin(value: Binder | Exported) -> Binder:
+    while isinstance(value, Exported):
+        assert isinstance(value.value, Binder | Exported)
+        value = value.value
+    return value
+
+
+def _shown_type(value: Binder | Exported) -> Type:
+    return value.outside if isinstance(value, Exported) else value.type
+
+
+def find_entries(source: Source, top: TopLevel, requested: str | None) -> list[Entry]:
     """The definitions must have their types."""
-    visible = {binder.name: binder for definition in definitions for binder in definition.binders}
-    params = {
-        binder: curried(value)[0]
-        for definition in definitions
-        for pattern, value in definition.bindings
-        if isinstance(value, Function) and (binder := plain_variable(pattern))
-    }
-    chosen = visible.get("main" if requested is None else requested)
-    if chosen and arrows(chosen.type):
-        found = [chosen]
-    elif requested is None:
-        found = [] if _calls_a_function(definitions) else _uncalled(definitions)
-    elif chosen:
-        raise ProgramError(chosen.at, f"the entry point `{requested}` is not a function")
-    else:
+    name = "main" if requested is None else requested
+    chosen = top.visible.get(name)
+    if chosen and arrows(_shown_type(chosen)):
+        return [Entry(top, name, chosen, name)]
+    if requested is not None:
+        if chosen:
+            raise ProgramError(_origin(chosen).at, f"the entry point `{requested}` is not a function")
         raise InputError(f"the entry point `{requested}` is not defined at the top level", source.name)
-    entries, counts = [], dict.fromkeys(visible, 0)
-    for binder in found:
-        counts[binder.name] += 1
-        label = binder.name if visible[binder.name] is binder else f"{binder.name} (hidden #{counts[binder.name]})"
-        entries.append(Entry(binder, label, params.get(binder, ())))
+    paths = {_origin(value): path for path, value in reversed(top.visible.items())}
+    entries, counts = [], dict.fromkeys(top.visible, 0)
+    for binder in [] if _calls_a_function(top.definitions) else _uncalled(top.definitions):
+        if binder in paths and arrows(_shown_type(value := top.visible[paths[binder]])):
+            entries.append(Entry(top, paths[binder], value, paths[binder]))
+        elif binder in top.outside_modules:
+            count = counts[binder.name] = counts.get(binder.name, 0) + 1
+            entries.append(Entry(top, binder.name, binder, f"{binder.name} (hidden #{count})"))
     return entries
 
 
 def _calls_a_function(definitions: Sequence[Definition]) -> bool:
     """Whether the top level runs a function of the file. A partial application runs nothing of it."""
-    parts = list(walk(nest(definitions, Tuple(0, ())), into_functions=False))
+    parts, stack = [], list[Expression]([nest(definitions, Tuple(0, ()))])
+    while stack:
+        parts.append(part := stack.pop())
+        if isinstance(part, Let) and _is_loop(part):
+            stack += children(part.definition.bindings[0][1])
+        elif not isinstance(part, Function):
+            stack += children(part)
     values = {
         binder: value
         for part in parts
@@ -118,22 +152,31 @@ def _calls_a_function(definitions: Sequence[Definition]) -> bool:
     return any(isinstance(part, Apply) and _is_call(part, values) for part in parts)
 
 
+def _is_loop(part: Let) -> bool:
+    return part.definition.recursive and part.definition.binders[0].internal and isinstance(part.body, Apply)
+
+
 def _is_call(application: Apply, values: Mapping[Binder, Expression]) -> bool:
     callee: Expression | None = application
-    given = 0
-    while isinstance(callee, Apply | Use | Let):
+    given: list[Expression] = []
+    internal = False
+    while isinstance(callee, Apply | Use | Let | Sealed):
+        internal = isinstance(callee, Use) and callee.binder.internal
         if isinstance(callee, Apply):
-            given += len(callee.args)
+            given += callee.args
             callee = callee.function
+        elif isinstance(callee, Use):
+            callee = None if internal else values.get(callee.binder)
         else:
-            callee = values.get(callee.binder) if isinstance(callee, Use) else callee.body
+            callee = callee.body if isinstance(callee, Let) else callee.value
+    if internal or isinstance(callee, LibraryFunction):
+        # The library runs a function of the file only if it is given one.
+        used = [binder for arg in given for binder in mentions(arg) if binder in values and not binder.internal]
+        own = [each for each in used if arrows(each.type) and not isinstance(values[each], LibraryFunction)]
+        return bool(own) and not arrows(application.type)
     if not isinstance(callee, Function):
         return not arrows(application.type)
-    params, body = curried(callee)
-    # Of the library, only `|>` and `@@` call what they are given.
-    if isinstance(callee, LibraryFunction) and not isinstance(body, Apply):
-        return given > len(params) and not arrows(application.type)
-    return given >= len(params)
+    return len(given) >= len(curried(callee)[0])
 
 
 def _uncalled(definitions: Sequence[Definition]) -> list[Binder]:
@@ -160,11 +203,17 @@ def _unmentioned(definitions: Sequence[Definition]) -> list[Binder]:
     ]
 
 
-def driver(entries: Sequence[Entry]) -> Expression:
+def driver(entries: Sequence[Entry], definitions: Sequence[Definition]) -> Expression:
     """What runs after the top level. It first chooses the position of an entry point."""
-    calls = [entry.call() for entry in entries]
+    params = {
+        binder: curried(value)[0]
+        for definition in definitions
+        for pattern, value in definition.bindings
+        if isinstance(value, Function) and (binder := plain_variable(pattern))
+    }
+    calls = [entry.call(params.get(entry.binder, ())) for entry in entries]
     if not calls:
         return Tuple(0, ())
     cases = [Case(Constant(0, i), call) for i, call in enumerate(calls[:-1])] + [Case(Wildcard(0), calls[-1])]
-    which = Binder(0, "entry")
+    which = temporary(0, "entry")
     return let(Named(which), Primitive(0, ENTRY, [Constant(0, len(calls))]), Match(0, Use(0, which), cases))

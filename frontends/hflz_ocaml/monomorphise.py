@@ -2,86 +2,119 @@
 
     let id x = x in (id 1, id true)    becomes    let id1 x = x in let id2 x = x in (id1 1, id2 true)
 
-The copy is typed afresh. So two function types in it are one object exactly if values can flow between them,
-which `arities.py` relies on; and a type that is still a variable has no values.
+Labels, signatures and `{... with ...}` are gone too, and library functions that do not recurse stand in place of their
+calls. The copy is typed afresh, by `flows.py`.
 """
 
+from collections.abc import Collection
 from typing import assert_never
 
 from hflz_ocaml.core import (
     Alternatives,
     Apply,
+    Argument,
     Binder,
     Case,
+    Cells,
     Components,
     Constant,
+    Construct,
+    Constructed,
     Definition,
     Expression,
     Function,
+    Get,
     If,
+    Interval,
     Let,
+    LibraryFunction,
     Match,
     Named,
     Pattern,
     Primitive,
+    Sealed,
+    Set,
     Tuple,
     Use,
     Wildcard,
+    at_field,
+    bind,
     curried,
     nest,
+    temporary,
     unsupported,
     walk,
 )
-from hflz_ocaml.inference import Inference
-from hflz_ocaml.library import IDENTITIES, ORDERINGS, PURE
-from hflz_ocaml.types import UNIT, Type, subtypes
+from hflz_ocaml.flows import Flows, check_comparison
+from hflz_ocaml.primitives import IDENTITIES, ORDERINGS
+from hflz_ocaml.purity import may_work
+from hflz_ocaml.types import UNIT, Type, arrows, constituents, is_mutable
+
+FUNCTION, MUTABLE, CONTAINER = "function", "mutable", "container"
+"""What the values of a type may hold."""
+
+_MOST_NODES_SPLIT = 4000
 
 _Renaming = dict[Binder, Binder]
 _Instance = tuple[int, ...]
-"""The numbers of the ground types that the generic variables of a definition stand for."""
+"""The numbers of the ground types that the generic variables of a definition stand for, and that of the copy."""
 
 
 def monomorphise(program: Expression, copier: "Copier | None" = None) -> Expression:
     copier = copier or Copier()
     copy = copier.expression(program)
-    Inference(polymorphic=False).infer(copy)
+    Flows().infer(copy)
     for comparison in sorted(copier.comparisons, key=lambda each: each.at):
-        _check_comparison(comparison)
+        check_comparison(comparison)
     return copy
 
 
-def _check_comparison(comparison: Primitive) -> None:
-    operand = comparison.args[0].type.resolved()
-    for part in subtypes([operand]):
-        if part.name in ("->", "string"):
-            raise unsupported(comparison.at, f"comparison of {'functions' if part.name == '->' else 'strings'}")
-    if comparison.name in IDENTITIES and operand.args:
-        raise unsupported(comparison.at, "physical equality of tuples")
-
-
 class Copier:
-    def __init__(self) -> None:
+    """Each use gets its own copy of a function that takes or returns one of the `splitting` kinds, up to a limit.
+
+    That keeps apart the data that flows through different uses.
+    """
+
+    def __init__(self, splitting: Collection[str] = ()) -> None:
         self.comparisons: list[Primitive] = []
-        self._ground_types: dict[tuple[str, _Instance], int] = {}
+        self._splitting, self._allowance = splitting, _MOST_NODES_SPLIT
+        self._ground_types: dict[object, int] = {}
+        self._kinds: list[set[str]] = []
         self._assigned: dict[Type, int] = {}
         self._definitions: dict[Binder, Definition] = {}
         self._wanted: dict[Definition, dict[_Instance, _Renaming]] = {}
+        self._copying: dict[Definition, _Renaming] = {}
         self._renamed: _Renaming = {}
 
     def _ground(self, type: Type, done: dict[Type, int]) -> int:
         """Nothing constrains a variable that is not assigned, so it may as well be unit."""
         type = type.resolved()
-        if not type.name:
+        if type not in done and not type.name:
             return self._assigned[type] if type in self._assigned else self._ground(UNIT, done)
         if type not in done:
-            key = type.name, tuple([self._ground(arg, done) for arg in type.args])
-            done[type] = self._ground_types.setdefault(key, len(self._ground_types))
+            args = tuple([self._ground(arg, done) for arg in type.args])
+            done[type] = self._ground_types.setdefault((type.name, type.declaration, args), len(self._ground_types))
+            if self._splitting and done[type] == len(self._kinds):
+                self._kinds.append(_own_kinds(type).union(*[self._kinds[arg] for arg in args]))
         return done[type]
 
-    def _want(self, definition: Definition, types: dict[Type, Type]) -> _Renaming:
-        """A recursive use gives no `types`, and so gets the instance that is being copied."""
-        instance = tuple([self._ground(types.get(generic, generic), {}) for generic in definition.generics])
-        return self._wanted[definition].setdefault(instance, {})
+    def _want(self, definition: Definition, use: Use | None = None) -> _Renaming:
+        types, wanted = use.instance if use else {}, self._wanted[definition]
+        grounds = [self._ground(types.get(generic, generic), {}) for generic in definition.generics]
+        split = wanted and use and self._splits(definition, use, dict(zip(definition.generics, grounds, strict=True)))
+        return wanted.setdefault((*grounds, len(wanted) if split else 0), {})
+
+    def _splits(self, definition: Definition, use: Use, grounds: dict[Type, int]) -> bool:
+        value = definition.bindings[0][1]
+        if not self._splitting or self._allowance <= 0 or not arrows(use.binder.type) or not _repeatable(value):
+            return False
+        taken = arrows(use.binder.type, len(curried(value)[0])) if isinstance(value, Function) else []
+        taken = taken or arrows(use.binder.type)
+        parts = [self._ground(type, grounds) for type in (*[arrow.args[0] for arrow in taken], taken[-1].args[1])]
+        if all(self._kinds[part].isdisjoint(self._splitting) for part in parts):
+            return False
+        self._allowance -= sum(1 for _, each in definition.bindings for _ in walk(each))
+        return True
 
     def _use(self, use: Use) -> Expression:
         definition = self._definitions.get(use.binder)
@@ -90,7 +123,8 @@ class Copier:
         if use.binder.type.resolved() in use.binder.generics:
             # No value has every type: the definition does not return, and this place is never reached.
             return Primitive(use.at, "assert false")
-        return Use(use.at, _rename(use.binder, self._want(definition, use.instance)))
+        renaming = self._copying[definition] if definition in self._copying else self._want(definition, use)
+        return Use(use.at, _rename(use.binder, renaming))
 
     def _let(self, let: Let) -> Expression:
         definition = let.definition
@@ -99,16 +133,18 @@ class Copier:
         body = self.expression(let.body)
         pattern, value = definition.bindings[0]
         if not wanted and not isinstance(value, Function):
-            self._want(definition, {})
+            self._want(definition)
         if len(wanted) > 1 and not _repeatable(value):
             raise unsupported(
                 pattern.at, "using a polymorphic value at several types, if computing it makes a call or a draw,"
             )
         copies = []
         for instance, renaming in list(wanted.items()):
-            self._assigned.update(zip(definition.generics, instance, strict=True))
+            self._assigned.update(zip(definition.generics, instance[:-1], strict=True))
+            self._copying[definition] = renaming
             bindings = [(_pattern(left, renaming), self.expression(right)) for left, right in definition.bindings]
             copies.append(Definition(bindings, definition.recursive))
+        self._copying.pop(definition, None)
         for generic in definition.generics:
             self._assigned.pop(generic, None)
         return nest(copies, body)
@@ -129,12 +165,24 @@ class Copier:
             case Use():
                 return self._use(old)
             case Constant():
-                return Constant(at, old.value)
+                return type(old)(at, old.value)
             case Primitive():
                 new = Primitive(at, old.name, [copy(arg) for arg in old.args])
                 if old.name in ORDERINGS or old.name in IDENTITIES:
                     self.comparisons.append(new)
                 return new
+            case Construct():
+                return self._construct(old)
+            case Get():
+                return at_field(Get(at, copy(old.record)), old.constructor, old.position)
+            case Set():
+                return at_field(Set(at, copy(old.record), copy(old.value)), old.constructor, old.position)
+            case Argument():
+                return Argument(at, old.shape, [copy(each) for each in old.variables])
+            case Sealed():
+                return copy(old.value)
+            case Apply(function=LibraryFunction(params=params, body=body)) if len(params) == len(old.args):
+                return copy(Match(at, Tuple(at, old.args), [Case(Components(at, params), body)]))
             case Apply():
                 return Apply(at, copy(old.function), [copy(arg) for arg in old.args])
             case If():
@@ -147,21 +195,39 @@ class Copier:
                 params, body = curried(old)
                 return Function(at, [self._local(param) for param in params], copy(body))
             case Match():
-                return Match(at, copy(old.subject), [self._case(case) for case in old.cases])
+                subject, cases = copy(old.subject), [self._case(case) for case in old.cases]
+                return Match(at, subject, cases, [self._case(case) for case in old.handlers])
         assert_never(old)
+
+    def _construct(self, old: Construct) -> Expression:
+        at, base = old.at, temporary(old.at)
+        items = [
+            self.expression(item) if item else at_field(Get(at, Use(at, base)), old.constructor, position)
+            for position, item in enumerate(old.items)
+        ]
+        new = Construct(at, items, old.constructor)
+        return bind(base, self.expression(old.base), new) if old.base else new
+
+
+def _own_kinds(type: Type) -> set[str]:
+    """Apart from those of its arguments."""
+    parts = constituents([Type(type.name, declaration=type.declaration)])
+    declarations = [part.declaration for part in parts if part.declaration]
+    return {
+        *[FUNCTION] * any(part.name == "->" for part in parts),
+        *[MUTABLE] * any(is_mutable(part) for part in parts),
+        *[CONTAINER] * (len(set(declarations)) < len(declarations)),
+    }
 
 
 def _repeatable(value: Expression) -> bool:
     """Whether evaluating `value` twice is the same as evaluating it once."""
-    return not any(
-        isinstance(part, Apply) or (isinstance(part, Primitive) and part.name not in PURE)
-        for part in walk(value, into_functions=False)
-    )
+    return not any(may_work(part) and not isinstance(part, Match | Let) for part in walk(value, into_functions=False))
 
 
 def _rename(binder: Binder, renaming: _Renaming) -> Binder:
     if binder not in renaming:
-        renaming[binder] = Binder(binder.at, binder.name)
+        renaming[binder] = Binder(binder.at, binder.name, binder.internal)
     return renaming[binder]
 
 
@@ -172,7 +238,11 @@ def _pattern(old: Pattern, renaming: _Renaming) -> Pattern:
         case Wildcard():
             return Wildcard(old.at)
         case Constant():
-            return Constant(old.at, old.value)
-        case Components() | Alternatives():
+            return type(old)(old.at, old.value)
+        case Interval():
+            return Interval(old.at, old.low, old.high)
+        case Constructed():
+            return Constructed(old.at, [_pattern(item, renaming) for item in old.items], old.constructor)
+        case Components() | Cells() | Alternatives():
             return type(old)(old.at, [_pattern(item, renaming) for item in old.items])
     assert_never(old)

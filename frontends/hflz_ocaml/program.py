@@ -1,39 +1,51 @@
-"""Loading a program: parse, read into the core language, infer types, find the entry points, monomorphise."""
+"""Loading a program: read it into the core language, infer types, and find the entry points."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 from hflz_chc.source import Source
 from hflz_ocaml.core import ProgramError, nest
 from hflz_ocaml.entries import driver, find_entries
 from hflz_ocaml.inference import Inference
-from hflz_ocaml.monomorphise import monomorphise
-from hflz_ocaml.reader import read
+from hflz_ocaml.reading.top_level import read
 
 
 class Program:
-    """`whole` runs the top level and then an entry point.
+    """`whole` runs the top level and then an entry point. With `overflow`, its arithmetic is checked.
 
-    The interpreter runs `whole` and the translation reads `monomorphic`, so a failure is confirmed on the program
+    The interpreter runs `whole`, and the translation reads copies of it. So a failure is confirmed on the program
     as it was written.
     """
 
-    def __init__(self, source: Source, entry: str | None = None) -> None:
-        self.source = source
-        try:
-            definitions = read(source.encode())
-            inference = Inference(polymorphic=True)
-            for definition in definitions:
+    def __init__(self, source: Source, entry: str | None = None, overflow: bool = False) -> None:
+        self.source, self.overflow = source, overflow
+        self._data = source.encode()
+        with self.locating():
+            top = read(self._data, overflow)
+            inference = Inference()
+            for definition in top.definitions:
                 inference.define(definition)
-            self.entries = find_entries(source, definitions, entry)
-            calls = driver(self.entries)
+            self.entries = find_entries(source, top, entry)
+            calls = driver(self.entries, top.definitions)
             inference.infer(calls)
-            self.whole = nest(definitions, calls)
-            self.monomorphic = monomorphise(self.whole)
+            self.whole = nest(top.definitions, calls)
+
+    @contextmanager
+    def locating(self) -> Iterator[None]:
+        """Turns a `ProgramError` into an `InputError`."""
+        try:
+            yield
         except ProgramError as error:
-            raise source.error(self._characters(error.at), error.message) from None
+            raise self.source.error(self._characters(error.at), error.message) from None
 
     def _characters(self, at: int) -> int:
-        return len(self.source.encode()[:at].decode("utf-8", "surrogateescape"))
+        return len(self._data[:at].decode("utf-8", "surrogateescape"))
 
     def place(self, at: int) -> str:
         """`file:line:col` for a byte offset."""
         line, column = self.source.position(self._characters(at))
         return f"{self.source.name}:{line}:{column}"
+
+    def position(self, at: int) -> tuple[int, int]:
+        """The line and the column as OCaml counts them: the latter in bytes, from 0."""
+        return self._data.count(b"\n", 0, at) + 1, at - self._data.rfind(b"\n", 0, at) - 1

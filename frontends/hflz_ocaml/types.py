@@ -52,13 +52,14 @@ class Declaration:
 
     A record has one constructor, whose name is empty. The inline record of `C of {...}` is a declaration of its own.
     `prefix` is the path of the module that declares it, such as `M.N.`. Outside that module, nobody can write a value
-    of a type that is `hidden`.
+    of a type that is `hidden`. What a signature makes abstract has a `representation`.
     """
 
-    def __init__(self, name: str, arity: int = 0, prefix: str = "") -> None:
-        self.name, self.prefix, self.hidden = name, prefix, False
+    def __init__(self, name: str, arity: int = 0, prefix: str = "", at: int | None = None) -> None:
+        self.name, self.prefix, self.at, self.hidden = name, prefix, at, False
         self.params = [Type() for _ in range(arity)]
         self.constructors: list[Constructor] = []
+        self.representation: Type | None = None
 
     def of(self, *args: Type) -> Type:
         return Type(self.name, args, declaration=self)
@@ -136,6 +137,23 @@ def subtypes(roots: Iterable[Type]) -> list[Type]:
         if type not in found:
             found[type] = None
             stack += type.args[::-1]
+    return list(found)
+
+
+def constituents(roots: Iterable[Type], into_functions: bool = True) -> list[Type]:
+    """The parts, and those of the declarations that they mention, where the parameters are still variables."""
+    found: dict[Type, None] = {}
+    opened: set[Declaration] = set()
+    stack = list(roots)
+    while stack:
+        type = stack.pop().resolved()
+        if type not in found:
+            found[type] = None
+            stack += type.args if into_functions or type.name != "->" else ()
+            if (declaration := type.declaration) and declaration not in opened:
+                opened.add(declaration)
+                stack += [field.type for each in declaration.constructors for field in each.fields]
+                stack += [declaration.representation] if declaration.representation else []
     return list(found)
 
 

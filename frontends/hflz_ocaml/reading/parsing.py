@@ -1,5 +1,7 @@
 """Syntax trees from tree-sitter. It knows all of OCaml, so what hflz lacks is refused by name."""
 
+import re
+
 import tree_sitter_ocaml
 from tree_sitter import Language, Node, Parser
 
@@ -10,37 +12,28 @@ _IGNORED = frozenset(
 )
 
 _CONSTRUCTS = {
-    "list": "a list",
-    "cons": "a list",
-    "array": "an array",
-    "array_get": "an array",
-    "record": "a record",
-    "field_get": "a record",
-    "set": "an assignment",
-    "constructor": "a variant or exception constructor",
-    "variant": "a variant type",
     "tag": "a polymorphic variant",
-    "try": "`try`",
-    "for": "a `for` loop",
-    "while": "a `while` loop",
-    "exception": "an exception definition or handler",
-    "module": "a module",
-    "open_module": "`open`",
-    "local_open": "`open`",
-    "include_module": "`include`",
+    "polymorphic_variant": "a polymorphic variant",
+    "polymorphic_variant_type": "a polymorphic variant",
     "external": "`external`",
-    "string": "matching on a string",
-    "string_get": "indexing a string",
-    "labeled_argument": "a labelled argument",
-    "labeled_argument_type": "a labelled argument",
     "abstract_type": "a locally abstract type",
     "polymorphic_type": "an explicitly polymorphic annotation",
     "attribute_id": "an extension node",
-    "let_operator": "a binding operator",
     "lazy": "`lazy`",
     "new": "an object",
     "method_invocation": "an object",
+    "object_type": "an object",
+    "module_parameter": "a functor",
+    "module_application": "a functor",
+    "functor_type": "a functor",
+    "package": "a first-class module",
+    "package_type": "a first-class module",
+    "packed_module": "a first-class module",
+    "effect": "an effect handler",
 }
+
+_ESCAPE = re.compile(rb"\\(?:\n[ \t]*|(\d{3})|x([0-9a-fA-F]{2})|o([0-3][0-7]{2})|u\{([0-9a-fA-F]+)\}|([\\\"'ntbr ]))")
+_LETTERS = {b"n": b"\n", b"t": b"\t", b"b": b"\b", b"r": b"\r"}
 
 
 def parse(data: bytes) -> Node:
@@ -59,6 +52,13 @@ def _syntax_error(node: Node) -> ProgramError:
     # An error node opens with the phrases that did parse.
     stray = next((child for child in node.children if not child.is_named), node)
     return ProgramError(stray.start_byte, "syntax error at or after this point")
+
+
+def field(node: Node, name: str) -> Node:
+    found = node.child_by_field_name(name)
+    if found is None:
+        raise refusal(node)
+    return found
 
 
 def parts(node: Node) -> list[Node]:
@@ -105,3 +105,29 @@ def integer(node: Node) -> int:
     if not decimal and abs(value) >= 1 << 62:
         raise unsupported(node.start_byte, "an integer literal that wraps around")
     return value
+
+
+def contents(node: Node) -> bytes:
+    """Of a string or a character."""
+    if node.type == "quoted_string":
+        return b"".join([part.text or b"" for part in node.named_children])
+
+    def unescape(found: re.Match[bytes]) -> bytes:
+        decimal, hexadecimal, octal, unicode, letter = found.groups(b"")
+        try:
+            if unicode:
+                return chr(int(unicode, 16)).encode()
+            if digits := decimal or hexadecimal or octal:
+                return bytes([int(digits, 10 if decimal else 16 if hexadecimal else 8)])
+        except (ValueError, OverflowError):
+            raise ProgramError(node.start_byte, f"the escape `{found[0].decode()}` is out of range") from None
+        return _LETTERS.get(letter, letter)
+
+    return _ESCAPE.sub(unescape, (node.text or b"")[1:-1])
+
+
+def character(node: Node) -> int:
+    found = contents(node)
+    if len(found) != 1:
+        raise ProgramError(node.start_byte, "a character is one byte; write this as a string")
+    return found[0]

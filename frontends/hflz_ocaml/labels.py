@@ -1,0 +1,108 @@
+"""Labelled and optional arguments: which parameter each one is for, and the same call with plain arguments."""
+
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
+
+from hflz_ocaml.core import (
+    Apply,
+    Binder,
+    Construct,
+    Expression,
+    Function,
+    LibraryFunction,
+    Named,
+    ProgramError,
+    Use,
+    bind,
+    temporary,
+)
+from hflz_ocaml.predefined import NONE, OPTION, SOME
+from hflz_ocaml.types import Type, arrows, function_type, show, unify
+
+
+class Slot(NamedTuple):
+    """A parameter. Without an `argument` it is left for a later call."""
+
+    label: str
+    type: Type
+    argument: Expression | None
+
+
+def _is_optional(label: str) -> bool:
+    return label.startswith("?")
+
+
+def assign(call: Apply, whole: Type, fresh: Callable[[], Type]) -> tuple[list[Slot], Type]:
+    """The parameters up to the last one that gets an argument, and the type of the rest."""
+    waiting = list(zip(call.labels or [""] * len(call.args), call.args, strict=True))[::-1]
+    in_order = not any(call.labels) and _takes_exactly(whole, len(waiting))
+    slots, rest = list[Slot](), whole
+    while waiting:
+        label, argument = waiting[-1]
+        if not rest.resolved().name:
+            unify(rest, function_type([OPTION.of(fresh()) if _is_optional(label) else fresh()], fresh(), [label]))
+        if (arrow := rest.resolved()).name != "->":
+            problem = "it is applied to too many arguments" if slots else "it is not a function"
+            if label:
+                raise ProgramError(argument.at, f"a function of type {show(whole)[0]} takes no argument {label}")
+            raise ProgramError(call.function.at, f"this expression has type {show(whole)[0]}; {problem}")
+        name = "" if in_order and not _is_optional(arrow.label) else arrow.label[1:]
+        position = next((i for i in reversed(range(len(waiting))) if waiting[i][0][1:] == name), None)
+        given: Expression | None = None
+        if position is not None:
+            label, given = waiting.pop(position)
+            if _is_optional(arrow.label) and not _is_optional(label):
+                given = Construct(given.at, [given], SOME)
+        elif _is_optional(arrow.label) and any(not label for label, _ in waiting):
+            given = Construct(call.at, (), NONE)
+        slots.append(Slot(arrow.label, arrow.args[0], given))
+        rest = arrow.args[1]
+    return slots, rest
+
+
+def _takes_exactly(function: Type, count: int) -> bool:
+    """A call that is certainly complete may leave out all labels."""
+    taken = arrows(function, 4 * count + 16)
+    required = [arrow for arrow in taken if not _is_optional(arrow.label)]
+    return len(required) == count and bool(taken[-1].args[1].resolved().name)
+
+
+def make_plain(call: Apply, args: Sequence[Expression | None], labels: Sequence[str]) -> None:
+    call.labels, call.args = (), [arg for arg in args if arg]
+    if len(call.args) < len(args):
+        result = temporary(call.at)
+        call.args = [_closure(call.at, call.function, args, labels)]
+        call.function = LibraryFunction(call.at, [Named(result)], Use(call.at, result))
+
+
+def _closure(at: int, function: Expression, args: Sequence[Expression | None], labels: Sequence[str]) -> Expression:
+    """As OCaml does it: apply what precedes the first gap, evaluate the rest in order, and wait for the gap."""
+    gap = next((i for i, arg in enumerate(args) if not arg), len(args))
+    leading = [arg for arg in args[:gap] if arg]
+    if gap == len(args):
+        return Apply(at, function, leading)
+    if not all(map(_is_optional, labels[:gap])):
+        return _closure(at, Apply(at, function, leading), args[gap:], labels[gap:])
+    head, missing = temporary(at), temporary(at)
+    values: list[tuple[Binder, Expression]] = [(head, function)]
+    names: list[Expression | None] = []
+    for index, arg in enumerate(args):
+        if arg:
+            values.append((temporary(at), arg))
+        names.append(Use(at, values[-1][0]) if arg else Use(at, missing) if index == gap else None)
+    result: Expression = Function(at, [Named(missing)], _closure(at, Use(at, head), names, labels))
+    for binder, value in reversed(values):
+        result = bind(binder, value, result)
+    return result
+
+
+def without_optionals(function: Expression, type: Type) -> tuple[Expression, Type]:
+    """The function with `None` for its leading optional parameters, and its type then."""
+    at, absent = function.at, list[Expression]()
+    while _is_optional((type := type.resolved()).label):
+        absent.append(Construct(at, (), NONE))
+        type = type.args[1]
+    if not absent:
+        return function, type
+    head, param = temporary(at), temporary(at)
+    return bind(head, function, Function(at, [Named(param)], Apply(at, Use(at, head), [*absent, Use(at, param)]))), type

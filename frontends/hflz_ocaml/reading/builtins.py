@@ -1,0 +1,232 @@
+"""The library functions that expand to the core language at once, and so cost an easy program no reading."""
+
+import re
+from collections.abc import Callable, Sequence
+from functools import reduce
+
+from hflz_ocaml.core import (
+    Apply,
+    Binder,
+    Case,
+    Components,
+    Constant,
+    Construct,
+    Expression,
+    Get,
+    If,
+    LibraryFunction,
+    Match,
+    Named,
+    Pattern,
+    Primitive,
+    ProgramError,
+    Set,
+    Tuple,
+    Use,
+    Wildcard,
+    at_field,
+    let,
+    temporary,
+    unsupported,
+)
+from hflz_ocaml.predefined import CELL
+from hflz_ocaml.primitives import BITWISE, IDENTITIES, MAX_INT, MIN_INT, ORDERINGS, PRIMITIVES
+from hflz_ocaml.types import BOOL, CHAR, INT, STRING, UNIT, Type
+
+_Expansion = Callable[[int, Sequence[Expression]], Expression]
+_Builtin = tuple[int, _Expansion]
+"""An arity, and what a call with that many arguments at some place stands for."""
+
+
+class _ShortCircuit(LibraryFunction):
+    """`( && )` or `( || )` as a value."""
+
+    name: str
+
+
+def _primitive(name: str) -> _Builtin:
+    return len(PRIMITIVES[name].types) - 1, lambda at, args: Primitive(at, name, args)
+
+
+def _discarding(types: Sequence[Type], result: Callable[[int], Expression] = lambda at: Tuple(at, ())) -> _Builtin:
+    return len(types), lambda at, args: Match(at, Tuple(at, _annotated(args, types)), [Case(Wildcard(at), result(at))])
+
+
+def _annotated(args: Sequence[Expression], types: Sequence[Type]) -> Sequence[Expression]:
+    for arg, type in zip(args, types, strict=True):
+        arg.declared += (type,)
+    return args
+
+
+def _sharing(arity: int, body: Callable[..., Expression]) -> _Builtin:
+    """Evaluate the arguments once. `body` gets the place, and for each argument a maker of uses."""
+
+    def maker(binder: Binder) -> Callable[[], Expression]:
+        return lambda: Use(binder.at, binder)
+
+    def expand(at: int, args: Sequence[Expression]) -> Expression:
+        names = [temporary(arg.at) for arg in args]
+        pattern = Components(at, [Named(name) for name in names])
+        return Match(at, Tuple(at, args), [Case(pattern, body(at, *map(maker, names)))])
+
+    return arity, expand
+
+
+def _selecting(test: str) -> _Builtin:
+    return _sharing(2, lambda at, a, b: If(at, Primitive(at, test, [a(), b()]), a(), b()))
+
+
+def _projection(position: int) -> _Builtin:
+    def expand(at: int, args: Sequence[Expression]) -> Expression:
+        name = temporary(at)
+        items: list[Pattern] = [Named(name) if i == position else Wildcard(at) for i in range(2)]
+        return Match(at, args[0], [Case(Components(args[0].at, items), Use(at, name))])
+
+    return 1, expand
+
+
+def _negated(at: int, operand: Expression) -> Expression:
+    return Primitive(at, "-", [Constant(at, 0), operand])
+
+
+def _absolute(at: int, x: Callable[[], Expression]) -> Expression:
+    return If(at, Primitive(at, "<=", [Constant(at, 0), x()]), x(), _negated(at, x()))
+
+
+def _compare(at: int, a: Callable[[], Expression], b: Callable[[], Expression]) -> Expression:
+    otherwise = If(at, Primitive(at, "=", [a(), b()]), Constant(at, 0), Constant(at, 1))
+    return If(at, Primitive(at, "<", [a(), b()]), Constant(at, -1), otherwise)
+
+
+def _short_circuit(decisive: bool) -> _Builtin:
+    def expand(at: int, args: Sequence[Expression]) -> Expression:
+        left, right = args
+        right.declared += (BOOL,)
+        return If(at, left, Constant(at, True), right) if decisive else If(at, left, right, Constant(at, False))
+
+    return 2, expand
+
+
+def _random_int(at: int, args: Sequence[Expression]) -> Expression:
+    bound = args[0]
+    if isinstance(bound, Constant) and type(bound.value) is int and bound.value == 0:
+        return Primitive(at, "Random.int 0")
+    return Primitive(at, "Random.int", args)
+
+
+_SHORT_CIRCUITS = {"&&": False, "&": False, "||": True, "or": True}
+_OVERFLOWING = ("+", "-", "*", "/", "lsl", "~-", "succ", "pred", "abs")
+_AS_THEY_ARE = "+ - * / mod ^ failwith invalid_arg raise exit"
+
+_BUILTINS: dict[str, _Builtin] = {
+    **{name: _primitive(name) for name in [*_AS_THEY_ARE.split(), *BITWISE, *ORDERINGS, *IDENTITIES]},
+    **{f"Primitive.{name}": _primitive(name) for name in PRIMITIVES},
+    **{name: _short_circuit(decisive) for name, decisive in _SHORT_CIRCUITS.items()},
+    "not": (1, lambda at, args: If(at, args[0], Constant(at, False), Constant(at, True))),
+    "~-": (1, lambda at, args: _negated(at, args[0])),
+    "~+": (1, lambda at, args: Primitive(at, "+", [args[0], Constant(at, 0)])),
+    "succ": (1, lambda at, args: Primitive(at, "+", [args[0], Constant(at, 1)])),
+    "pred": (1, lambda at, args: Primitive(at, "-", [args[0], Constant(at, 1)])),
+    "abs": _sharing(1, _absolute),
+    "min": _selecting("<="),
+    "max": _selecting(">="),
+    "compare": _sharing(2, _compare),
+    "fst": _projection(0),
+    "snd": _projection(1),
+    "ignore": (1, lambda at, args: Match(at, args[0], [Case(Wildcard(at), Tuple(at, ()))])),
+    "|>": (2, lambda at, args: Apply(at, args[1], [args[0]])),
+    "@@": (2, lambda at, args: Apply(at, args[0], [args[1]])),
+    "read_int": _discarding([UNIT], lambda at: Primitive(at, "read_int ()")),
+    "Random.int": (1, _random_int),
+    "Random.bool": _discarding([UNIT], lambda at: Primitive(at, "Random.bool ()")),
+    **dict.fromkeys(["Random.self_init", "print_newline", "prerr_newline"], _discarding([UNIT])),
+    **dict.fromkeys(["print_int", "prerr_int"], _discarding([INT])),
+    **dict.fromkeys(["print_string", "print_endline", "prerr_string", "prerr_endline"], _discarding([STRING])),
+    "Primitive.same": (1, lambda at, args: args[0]),
+    "max_int": (0, lambda at, args: Constant(at, MAX_INT)),
+    "min_int": (0, lambda at, args: Constant(at, MIN_INT)),
+    "ref": (1, lambda at, args: Construct(at, args, CELL)),
+    "!": (1, lambda at, args: at_field(Get(at, args[0]), CELL, 0)),
+    ":=": (2, lambda at, args: at_field(Set(at, args[0], args[1]), CELL, 0)),
+}
+
+_FORMATTERS = {
+    **dict.fromkeys(["Printf.printf", "Printf.eprintf", "Format.printf", "Format.eprintf"], (0, False)),
+    **dict.fromkeys(["Printf.sprintf", "Format.sprintf", "Format.asprintf"], (0, True)),
+    "Printf.fprintf": (1, False),
+    "Printf.ksprintf": (1, True),
+}
+"""For each, the position of the format, and whether the text is used."""
+
+NAMES = (*_BUILTINS, *_FORMATTERS)
+
+_CONVERSIONS = {b"dixXou": INT, b"bB": BOOL, b"sS": STRING, b"cC": CHAR}
+
+_REST_OF_STDLIB = r"""(?x)
+    at_exit | \^\^ | (max|min)_float | __[A-Z_]+__
+  | [-+*/]\. | ~[-+]\. | \*\* | float | truncate | sqrt | exp | expm1
+  | log(10|1p|2)? | a?(cos|sin|tan)h? | atan2 | hypot | ceil | floor | copysign | frexp | ldexp | modf | nan
+  | (neg_)?infinity | (abs|mod|epsilon|classify)_float | (int|float|bool|char|string|format)_of_[a-z_]+
+  | (print|prerr)_(char|bytes|float) | read_(line|float)(_opt)? | read_int_opt | std(in|out|err) | flush(_all)?
+  | (open|close|seek|pos)_(in|out)\w* | (really_)?(in|out)put(_\w+)? | (in|out)_channel_length
+"""
+
+
+def unbound(at: int, name: str) -> ProgramError:
+    if re.fullmatch(_REST_OF_STDLIB, name):
+        return unsupported(at, f"the library value `{name}`")
+    return ProgramError(at, f"unbound value `{name}`")
+
+
+def call(at: int, name: str, args: Sequence[Expression], checked: bool) -> Expression:
+    """A function of `NAMES` with any number of arguments. If `checked`, its arithmetic must not overflow."""
+    arity, expand = _formatter(at, name, args) if name in _FORMATTERS else _BUILTINS[name]
+    missing = [temporary(at) for _ in range(arity)] if len(args) < arity else []
+    head = expand(at, [Use(at, each) for each in missing] or args[:arity])
+    if checked and name in _OVERFLOWING:
+        head = Primitive(at, "fits", [head])
+    if not missing:
+        args = args[arity:]
+    elif name in _SHORT_CIRCUITS:
+        head = _ShortCircuit(at, [Named(each) for each in missing], head)
+        head.name = name
+    else:
+        head = LibraryFunction(at, [Named(each) for each in missing], head)
+    return Apply(at, head, args) if args else head
+
+
+def apply(at: int, function: Expression, args: Sequence[Expression], labels: Sequence[str]) -> Expression:
+    """A call of something other than a builtin. An annotation around `( && )` does not make it strict."""
+    if isinstance(function, _ShortCircuit) and len(args) > 1 and not any(labels):
+        return let(Wildcard(at), function, call(at, function.name, args, checked=False))
+    return Apply(at, function, args, labels) if args else function
+
+
+def _formatter(at: int, name: str, args: Sequence[Expression]) -> _Builtin:
+    position, used = _FORMATTERS[name]
+    format = args[position] if len(args) > position else None
+    if not isinstance(format, Constant) or not isinstance(format.value, bytes):
+        raise unsupported(at, "printing with a format that is not a string literal")
+    if used and name.startswith("Format") and b"@" in format.value:
+        raise unsupported(format.at, "pretty-printing to a string")
+    texts, conversions, types = [b""], [], [*[Type()] * position, STRING]
+    for index, piece in enumerate(re.split(rb"(%[-+ #0-9]*.?)", format.value, flags=re.DOTALL)):
+        type = next((type for letters, type in _CONVERSIONS.items() if piece[-1:] in letters), None)
+        if index % 2 == 0 or piece in (b"%%", b"%@", b"%!", b"%,"):
+            texts[-1] += piece[1:].strip(b"!,") if index % 2 else piece
+        elif type is None:
+            raise unsupported(format.at, f"the conversion `{piece.decode('ascii', 'replace')}`")
+        else:
+            texts, conversions, types = [*texts, b""], [*conversions, piece], [*types, type]
+    if not used:
+        return _discarding(types)
+
+    def text(at: int, *given: Callable[[], Expression]) -> Expression:
+        pieces: list[Expression] = [Constant(at, texts[0])]
+        for conversion, value, after in zip(conversions, given[position + 1 :], texts[1:], strict=True):
+            pieces += [Primitive(at, "format", [Constant(at, conversion), value()]), Constant(at, after)]
+        whole = reduce(lambda left, right: Primitive(at, "^", [left, right]), pieces)
+        return Apply(at, given[0](), [whole]) if position else whole
+
+    arity, expand = _sharing(len(types), text)
+    return arity, lambda at, args: expand(at, _annotated(args, types))

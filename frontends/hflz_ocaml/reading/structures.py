@@ -1,0 +1,78 @@
+"""Structures and modules. Their definitions join those of the top level, in order."""
+
+from tree_sitter import Node
+
+from hflz_ocaml.core import Construct, Definition, Named, Tuple, Wildcard, temporary, unsupported
+from hflz_ocaml.predefined import CELL
+from hflz_ocaml.reading.expressions import ExpressionReader
+from hflz_ocaml.reading.parsing import field, has_token, name, parts, refusal
+from hflz_ocaml.reading.scopes import Module
+from hflz_ocaml.reading.signatures import Signature, seal
+
+
+class Reader(ExpressionReader):
+    def item(self, node: Node) -> list[Definition]:
+        """Read a phrase of the top level."""
+        return self._item(node, local=False)
+
+    def _item(self, node: Node, local: bool) -> list[Definition]:
+        at, inner = node.start_byte, parts(node)
+        if not local:
+            self._types.forget_variables()
+        definitions: list[Definition] = []
+        match node.type:
+            case "value_definition":
+                return self._definitions(node, local)
+            case "expression_item":
+                return [Definition([(Wildcard(at), self._expression(inner[0]))])]
+            case "type_definition":
+                self._types.define(node)
+            case "exception_definition":
+                constructor = self._types.exception(node, local)
+                if constructor.local and constructor not in self._identities:
+                    identity = self._identities[constructor] = temporary(at, constructor.name)
+                    return [Definition([(Named(identity), Construct(at, [Tuple(at, ())], CELL))])]
+            case "module_definition":
+                if has_token(node, "rec"):
+                    raise unsupported(at, "a recursive module")
+                self._define_module(inner[0], definitions, local)
+            case "module_type_definition":
+                self._scope.define("module type", name(inner[0]), self._signature(field(node, "body")))
+            case "open_module" | "include_module":
+                self._scope.open(self._module(inner[0], definitions, local), exported=node.type == "include_module")
+            case _:
+                raise refusal(node)
+        return definitions
+
+    def _signature(self, node: Node) -> Signature:
+        return Signature(node, self._scope.snapshot())
+
+    def _define_module(self, binding: Node, definitions: list[Definition], local: bool) -> None:
+        for part in parts(binding):
+            if part.type == "module_parameter":
+                raise refusal(part)
+        spelling = name(binding.children[0])
+        outer, self._types.prefix = self._types.prefix, f"{self._types.prefix}{spelling}."
+        module = self._module(field(binding, "body"), definitions, local)
+        if (type := binding.child_by_field_name("module_type")) is not None:
+            module = seal(module, self._signature(type), self._types.prefix)
+        self._types.prefix = outer
+        self._scope.define("module", spelling, module)
+
+    def _module(self, node: Node, definitions: list[Definition], local: bool) -> Module:
+        inner = parts(node)
+        match node.type:
+            case "module_path":
+                return self._scope.module(node)
+            case "parenthesized_module_expression":
+                return self._module(inner[0], definitions, local)
+            case "typed_module_expression":
+                return seal(self._module(inner[0], definitions, local), self._signature(inner[1]), self._types.prefix)
+            case "structure":
+                mark = self._scope.mark()
+                for item in inner:
+                    definitions += self._item(item, local)
+                module = self._scope.since(mark)
+                self._scope.undo(mark)
+                return module
+        raise refusal(node)

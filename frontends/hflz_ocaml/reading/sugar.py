@@ -1,0 +1,157 @@
+"""The constructs that the core language lacks, written with those that it has."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from hflz_ocaml.core import (
+    Apply,
+    Binder,
+    Case,
+    Components,
+    Constant,
+    Construct,
+    Constructed,
+    Definition,
+    Expression,
+    Function,
+    If,
+    Let,
+    Match,
+    Named,
+    Pattern,
+    Primitive,
+    ProgramError,
+    Tuple,
+    Use,
+    Wildcard,
+    bind,
+    let,
+    mentions,
+    plain_variable,
+    subpatterns,
+    temporary,
+    unsupported,
+    walk,
+)
+from hflz_ocaml.predefined import NONE, SOME
+from hflz_ocaml.purity import inspects, may_work
+from hflz_ocaml.types import INT, UNIT
+
+
+class Parameter(NamedTuple):
+    label: str
+    pattern: Pattern
+    default: Expression | None = None
+
+
+def abstraction(at: int, params: Sequence[Parameter], body: Expression) -> Expression:
+    """A pattern is matched as soon as its argument is given. A default waits while only plain variables follow."""
+    while isinstance(body, Function) and not body.declared and any(param.default for param in params):
+        labels = body.labels or [""] * len(body.params)
+        params, body = [*params, *map(Parameter, labels, body.params)], body.body
+    groups: list[tuple[list[Parameter], list[tuple[Pattern, Expression]]]] = [([], [])]
+    for label, pattern, default in params:
+        taken, matches = groups[-1]
+        subject = temporary(pattern.at)
+        if default:
+            value = temporary(pattern.at)
+            given = Case(Constructed(pattern.at, [Named(value)], SOME), Use(pattern.at, value))
+            cases = [given, Case(Constructed(pattern.at, (), NONE), default)]
+            matches.append((pattern, Match(pattern.at, Use(pattern.at, subject), cases)))
+        elif inspects(pattern) or (matches and not _is_trivial(pattern)):
+            matches.append((pattern, Use(pattern.at, subject)))
+            groups.append(([], []))
+        else:
+            taken.append(Parameter(label, pattern))
+            continue
+        taken.append(Parameter(label, Named(subject)))
+    for index, (taken, matches) in reversed(list(enumerate(groups))):
+        for pattern, value_matched in reversed(matches):
+            body = Match(pattern.at, value_matched, [Case(pattern, body)])
+        if taken:
+            start = taken[0].pattern.at if index else at
+            body = Function(start, [each.pattern for each in taken], body, [each.label for each in taken])
+    return body
+
+
+def _is_trivial(pattern: Pattern) -> bool:
+    unit = isinstance(pattern, Components) and not pattern.items
+    return unit or isinstance(pattern, Wildcard) or plain_variable(pattern) is not None
+
+
+def while_loop(at: int, condition: Expression, body: Expression) -> Expression:
+    return _loop(at, Components(at, ()), Tuple(at, ()), condition, body, Tuple(at, ()))
+
+
+def for_loop(
+    at: int, index: Binder, first: Expression, last: Expression, upwards: bool, body: Expression
+) -> Expression:
+    low, high = temporary(at, "first"), temporary(at, "last")
+    first.declared, last.declared = (*first.declared, INT), (*last.declared, INT)
+    condition = Primitive(at, "<=" if upwards else ">=", [Use(at, index), Use(at, high)])
+    following = Primitive(at, "+" if upwards else "-", [Use(at, index), Constant(at, 1)])
+    return bind(low, first, bind(high, last, _loop(at, Named(index), Use(at, low), condition, body, following)))
+
+
+def _loop(
+    at: int, param: Pattern, start: Expression, condition: Expression, body: Expression, following: Expression
+) -> Expression:
+    name = temporary(at, "loop")
+    step = If(at, condition, let(Wildcard(body.at), body, Apply(at, Use(at, name), [following])), Tuple(at, ()))
+    step.declared = (UNIT,)
+    definition = Definition([(Named(name), Function(at, [param], step))], recursive=True)
+    return Let(at, definition, Apply(at, Use(at, name), [start]))
+
+
+def has_constructor(pattern: Pattern) -> bool:
+    """Then OCaml compiles a `let` as a `match`."""
+    return any(
+        (isinstance(part, Constant) and isinstance(part.value, bool))
+        or (isinstance(part, Components) and not part.items)
+        or (isinstance(part, Constructed) and (part.is_variant or not part.fields))
+        for part in subpatterns(pattern)
+    )
+
+
+def left_to_right(subject: Expression) -> Expression:
+    """OCaml never builds the tuple of `match a, b with`, and evaluates its components in the order written."""
+    if not isinstance(subject, Tuple):
+        return subject
+    names = [temporary(item.at) for item in subject.items]
+    result: Expression = Tuple(subject.at, [Use(each.at, each) for each in names])
+    result.declared = subject.declared
+    for each, item in zip(reversed(names), reversed(subject.items), strict=True):
+        result = bind(each, item, result)
+    return result
+
+
+def _may_work(value: Expression) -> bool:
+    return any(may_work(part) for part in walk(value, into_functions=False))
+
+
+def _may_be_preallocated(value: Expression) -> bool:
+    """In a `let rec`, OCaml computes a value whose size it can predict after the others."""
+    while isinstance(value, Let | Match):
+        value = value.body if isinstance(value, Let) else value.cases[0].body
+    array = isinstance(value, Primitive) and value.name == "array_literal"
+    return array or isinstance(value, Function | Use) or (isinstance(value, Tuple | Construct) and bool(value.items))
+
+
+def split_recursive(bindings: Sequence[tuple[Pattern, Expression]]) -> list[Definition]:
+    """Move the values of a `let rec` that are not functions in front of it."""
+    group = {plain_variable(pattern) for pattern, _ in bindings}
+    definitions, functions = [], []
+    for pattern, value in bindings:
+        if not plain_variable(pattern):
+            raise ProgramError(pattern.at, "only variables are allowed on the left-hand side of `let rec`")
+        if isinstance(value, Function):
+            functions.append((pattern, value))
+        elif group.isdisjoint(mentions(value)):
+            definitions.append(Definition([(pattern, value)]))
+        else:
+            raise unsupported(value.at, "a recursive definition of something other than a function")
+    computed = [value for _, value in bindings if _may_work(value)]
+    for value in computed if len(computed) > 1 else ():
+        if _may_be_preallocated(value):
+            raise unsupported(value.at, "computing a tuple or a closure beside other values in a `let rec`")
+    return [*definitions, Definition(functions, recursive=True)] if functions else definitions

@@ -1,0 +1,44 @@
+"""A whole file."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from typing import NamedTuple
+
+from hflz_ocaml.core import Binder, Definition
+from hflz_ocaml.reading.library import Library
+from hflz_ocaml.reading.parsing import parse, parts
+from hflz_ocaml.reading.scopes import Exported, Module, Scope, mention
+from hflz_ocaml.reading.structures import Reader
+
+
+class TopLevel(NamedTuple):
+    """`visible` holds the program's own values that can be named after its end, by path.
+
+    `ends` has the byte offset at which the phrase that defines a variable ends.
+    """
+
+    definitions: Sequence[Definition]
+    visible: Mapping[str, Binder | Exported]
+    ends: Mapping[Binder, int]
+    outside_modules: set[Binder]
+
+
+def read(data: bytes, overflow: bool) -> TopLevel:
+    scope = Scope(Library(overflow).meanings)
+    reader = Reader(scope, checked=overflow)
+    definitions: list[Definition] = []
+    ends: dict[Binder, int] = {}
+    outside: set[Binder] = set()
+    for node in parts(parse(data)):
+        definitions += (new := reader.item(node))
+        bound = [binder for definition in new for binder in definition.binders]
+        ends.update(dict.fromkeys(bound, node.end_byte))
+        outside.update(bound if node.type == "value_definition" else ())
+    return TopLevel(definitions, dict(_values(scope.everything(), "")), ends, outside)
+
+
+def _values(module: Module, prefix: str) -> Iterator[tuple[str, Binder | Exported]]:
+    for (space, name), meaning in dict(module.entries).items():
+        if space == "value" and mention(0, meaning):
+            yield prefix + name, meaning
+        elif space == "module" and not meaning.library:
+            yield from _values(meaning, f"{prefix}{name}.")
