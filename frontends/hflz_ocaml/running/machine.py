@@ -1,0 +1,221 @@
+"""The state of a run, and the meaning of the primitives. Keep to NOTE(symbolic)."""
+
+import operator
+from collections.abc import Callable, Sequence
+from functools import partial
+from operator import index
+from typing import Any, NoReturn
+
+from hflz_ocaml import core, predefined
+from hflz_ocaml.primitives import CHOICES, MAX_INT, MIN_INT, PRIMITIVES
+from hflz_ocaml.program import Program
+from hflz_ocaml.running import texts
+from hflz_ocaml.running.values import (
+    ARRAY,
+    CHARS,
+    STRING,
+    TUPLE,
+    UNIT,
+    Exited,
+    Mutable,
+    OutOfFuel,
+    Overflowed,
+    Raised,
+    Value,
+    difference,
+    identical,
+    string,
+)
+from hflz_ocaml.types import Constructor
+
+Chooser = Callable[[core.Primitive, int | None], int]
+"""Gives the result of a choice. The second argument, if any, is a positive bound on it."""
+
+WIDE = "needs integers of more than 63 bits, where OCaml's wrap around"
+DEEP = "nests its calls so deeply that OCaml's stack may overflow first"
+LARGE_BOUND = "draws with a bound above 2^30, which OCaml's Random.int rejects"
+
+_CELLS_PER_FUEL = 4
+
+
+def _quotient(left: int, right: int) -> int:
+    if right < 0:
+        left, right = -left, -right
+    return -(-left // right) if left < 0 else left // right
+
+
+def _shift_logically(left: int, right: int) -> int:
+    count = index(right % 64)
+    return (left % (1 << 63) if count and left < 0 else left) // (1 << count)
+
+
+ARITHMETIC: dict[str, Callable[[int, int], int]] = {
+    "+": operator.add,
+    "-": operator.sub,
+    "*": operator.mul,
+    "land": operator.and_,
+    "lor": operator.or_,
+    "lxor": operator.xor,
+    "lsl": lambda left, right: left * (1 << index(right % 64)),
+    "asr": lambda left, right: left // (1 << index(right % 64)),
+    "lsr": _shift_logically,
+}
+COMPARISONS: dict[str, Callable[[Any, Any], bool]] = {
+    "=": operator.eq,
+    "<>": operator.ne,
+    "<": operator.lt,
+    "<=": operator.le,
+    ">": operator.gt,
+    ">=": operator.ge,
+}
+
+
+def _bytes(text: Value) -> bytes:
+    return bytes([index(code) for code in text[1:]])
+
+
+class Machine:
+    """A call costs one unit of `fuel`, and so does a choice. Long integers and large data cost more.
+
+    `node` is the primitive or the pattern that last looked at something other than plain integers. `limits` are those
+    of a real machine that the run has passed.
+    """
+
+    def __init__(self, program: Program) -> None:
+        self.program = program
+        self.fuel = 0
+        self.node: core.Primitive | core.Pattern = core.Wildcard(0)
+        self.limits: set[str] = set()
+        self.chooser: Chooser = lambda choice, bound: 0
+        self._places: dict[int, Value] = {}
+
+    def spend(self, amount: int) -> None:
+        self.fuel -= amount
+        if self.fuel < 0:
+            raise OutOfFuel
+
+    def choose(self, choice: core.Primitive, bound: int | None = None) -> int:
+        self.node = choice
+        if bound is not None and bound <= 0:
+            self._refuse("Random.int")
+        if type(bound) is int and bound > 1 << 30:
+            self.limits.add(LARGE_BOUND)
+        self.spend(1)
+        return self.chooser(choice, bound)
+
+    def weigh(self, result: int) -> int:
+        """Account for an integer that may be long."""
+        if type(result) is int and not MIN_INT <= result <= MAX_INT:
+            self.limits.add(WIDE)
+        words = result.bit_length() // 64
+        self.spend(words + words * words // 64)
+        return result
+
+    def located(self, constructor: Constructor, at: int) -> Raised:
+        """An `Assert_failure` or a `Match_failure`."""
+        if at not in self._places:
+            name = string(self.program.source.name.encode("utf-8", "surrogateescape"))
+            self._places[at] = (TUPLE, name, *self.program.position(at))
+        return Raised(at, (constructor, self._places[at]))
+
+    def compare(self, name: str, left: Value, right: Value) -> bool:
+        if not isinstance(left, tuple | Mutable) and hasattr(left, "__index__"):
+            return COMPARISONS[name](left, right)
+        found = difference(left, right, name not in ("=", "<>"), self.fuel * _CELLS_PER_FUEL)
+        if found is None:
+            self._raise(predefined.INVALID_ARGUMENT, string(b"compare: functional value"))
+        self.spend(found.steps // _CELLS_PER_FUEL)
+        return COMPARISONS[name](found.left, found.right)
+
+    def operation(self, primitive: core.Primitive) -> Callable[..., Value]:
+        """What a primitive does with its operands, unless it is in `ARITHMETIC` or `COMPARISONS`. Set `node` first."""
+        if primitive.name in CHOICES:
+            return partial(self.choose, primitive)
+        table: dict[str, Callable[..., Value]] = {
+            "/": self._divide,
+            "mod": self._remainder,
+            "==": identical,
+            "!=": lambda left, right: not identical(left, right),
+            "assert": lambda holds: UNIT if holds else self._fail_assertion(),
+            "assert false": self._fail_assertion,
+            "failwith": partial(self._raise, predefined.FAILURE),
+            "invalid_arg": partial(self._raise, predefined.INVALID_ARGUMENT),
+            "raise": lambda exception: self._throw(Raised(primitive.at, exception)),
+            "exit": lambda status: self._throw(Exited()),
+            "fits": lambda n: n if MIN_INT <= n <= MAX_INT else self._throw(Overflowed(primitive.at, n)),
+            "list_length": self._list_length,
+            "array_literal": lambda *items: Mutable(self._block(ARRAY, items)),
+            "array_make": lambda length, item: Mutable(self._block(ARRAY, [item], index(length))),
+            **dict.fromkeys(["array_length", "string_length"], lambda block: len(block) - 1),
+            **dict.fromkeys(["array_get", "array_get_unchecked", "string_get", "string_get_unchecked"], self._get),
+            **dict.fromkeys(["array_set", "array_set_unchecked"], self._set),
+            "char_code": lambda char: char + 0,
+            "char_unchecked": lambda code: CHARS[code] if type(code) is int and 0 <= code < 256 else code,
+            "string_sub_unchecked": lambda text, start, n: self._block(STRING, text[start + 1 : start + n + 1]),
+            "string_make_unchecked": lambda length, char: self._block(STRING, [char], index(length)),
+            "string_of_array": lambda chars: self._block(STRING, chars[1:]),
+            "^": lambda left, right: self._block(STRING, left[1:] + right[1:]),
+            "format": self._format,
+            "parse_int": self._parse,
+        }
+        return table[primitive.name]
+
+    def _throw(self, ending: Exception) -> NoReturn:
+        raise ending
+
+    def _raise(self, constructor: Constructor, *fields: Value) -> NoReturn:
+        raise Raised(self.node.at, (constructor, *fields))
+
+    def _refuse(self, primitive: str) -> NoReturn:
+        self._raise(predefined.INVALID_ARGUMENT, string(PRIMITIVES[primitive].message))
+
+    def _fail_assertion(self) -> NoReturn:
+        raise self.located(predefined.ASSERT_FAILURE, self.node.at)
+
+    def _divide(self, left: int, right: int) -> int:
+        if right == 0:
+            self._raise(predefined.DIVISION_BY_ZERO)
+        if type(left) is int and MIN_INT < left <= MAX_INT:
+            return _quotient(left, right)
+        return self.weigh(_quotient(self.weigh(left), right))
+
+    def _remainder(self, left: int, right: int) -> int:
+        if right == 0:
+            self._raise(predefined.DIVISION_BY_ZERO)
+        if type(left) is not int or not MIN_INT <= left <= MAX_INT:
+            self.weigh(left)
+        modulus = -right if right < 0 else right
+        return -(-left % modulus) if left < 0 else left % modulus
+
+    def _block(self, head: Constructor, items: Sequence[Value], times: int = 1) -> tuple[Value, ...]:
+        self.spend(len(items) * max(times, 0) // _CELLS_PER_FUEL)
+        return (head, *tuple(items) * times)
+
+    def _list_length(self, cell: Value) -> int:
+        length = 0
+        while len(cell) > 1:
+            length, cell = length + 1, cell[2]
+        self.spend(length // (4 * _CELLS_PER_FUEL))
+        return length
+
+    def _get(self, block: Value, position: int) -> Value:
+        if not 0 <= position < len(block) - 1:
+            self._refuse("array_get")
+        return block[position + 1]
+
+    def _set(self, block: Value, position: int, value: Value) -> Value:
+        if not 0 <= position < len(block) - 1:
+            self._refuse("array_set")
+        block[position + 1] = value
+        return UNIT
+
+    def _format(self, conversion: Value, value: Value) -> Value:
+        self.spend(texts.width_of(spelling := _bytes(conversion)) // _CELLS_PER_FUEL)
+        text = texts.formatted(spelling, _bytes(value) if isinstance(value, tuple) else index(value))
+        self.spend(len(text) // _CELLS_PER_FUEL)
+        return string(text)
+
+    def _parse(self, text: Value) -> Value:
+        self.spend(len(text) // _CELLS_PER_FUEL)
+        number = texts.parsed(_bytes(text))
+        return (predefined.NONE,) if number is None else (predefined.SOME, number)

@@ -1,0 +1,105 @@
+"""A script that repeats a run in the real `ocaml`: a prelude that fixes the draws, the user's file, and the call."""
+
+from textwrap import fill
+
+from hflz_ocaml.running.printing import printable
+from hflz_ocaml.running.reports import Draws, call_of, draws_of, remarks
+from hflz_ocaml.running.runs import Run, Runner
+from hflz_ocaml.running.values import Overflowed
+
+_ALIAS = "hflz_entry_point"
+
+# The draws are text, since the compiler's stack does not hold a long list. The literal `Random.int 0` gives any
+# integer, while a bound that only happens to be 0 raises; so the draws of the literal are marked with `?`.
+_DRAWS = """\
+[@@@warning "-a"]
+[@@@alert "-all"]
+module Hflz_replay = struct
+  let words text =
+    String.split_on_char ' ' (String.map (function '\\n' -> ' ' | c -> c) text) |> List.filter (( <> ) "")
+  let once = words "{once}"
+  let repeated = words "{repeated}"
+  let left = ref once
+  let stop reason = prerr_endline reason; exit 2
+  let peek () =
+    if !left = [] then left := repeated;
+    match !left with word :: _ -> word | [] -> ""
+  let next () =
+    let word = peek () in
+    if word = "" then stop "the replay has run out of draws";
+    left := List.tl !left;
+    word
+  let below name bound = if bound <= 0 then invalid_arg name else int_of_string (next ())
+  let int bound =
+    match String.split_on_char '?' (peek ()) with
+    | [ _; any ] when bound = 0 -> ignore (next ()); int_of_string any
+    | _ -> below "Random.int" bound
+end
+module Stdlib = struct
+  include Stdlib
+  let read_int () = int_of_string (Hflz_replay.next ())
+  let read_int_opt () = Some (read_int ())
+  module Random = struct
+    include Random
+    let int = Hflz_replay.int
+    let full_int = Hflz_replay.below "Random.full_int"
+    let bits () = int 1
+    let int_in_range ~min ~max = min + Hflz_replay.below "Random.int_in_range" (max - min + 1)
+    let bool () = bool_of_string (Hflz_replay.next ())
+  end
+{checks}end
+module Pervasives = Stdlib
+module Random = Stdlib.Random
+let read_int, read_int_opt = Stdlib.(read_int, read_int_opt)
+"""
+
+_CHECKS = """\
+  module Hflz_checked = struct
+    let unless wrong result = if wrong then Hflz_replay.stop "integer overflow" else result
+    let ( + ) a b = let r = a + b in unless ((a < 0) = (b < 0) && (r < 0) <> (a < 0)) r
+    let ( - ) a b = let r = a - b in unless ((a < 0) <> (b < 0) && (r < 0) <> (a < 0)) r
+    let ( * ) a b = let r = a * b in unless (a <> 0 && (r / a <> b || (a = -1 && b = min_int))) r
+    let ( / ) a b = unless (a = min_int && b = -1) (a / b)
+    let ( lsl ) a n = let r = a lsl n in unless (r asr n <> a) r
+    let ( ~- ) a = 0 - a
+    let succ a = a + 1
+    let pred a = a - 1
+    let abs a = if a < 0 then 0 - a else a
+    let incr r = r := !r + 1
+    let decr r = r := !r - 1
+    module Int = struct
+      include Int
+      let add, sub, mul, div, shift_left = ( + ), ( - ), ( * ), ( / ), ( lsl )
+      let neg, succ, pred, abs = ( ~- ), succ, pred, abs
+    end
+  end
+  include Hflz_checked
+"""
+
+
+def _words(draws: Draws) -> str:
+    words = ["?" * (choice.name == "Random.int 0") + str(value).lower() for choice, value in draws]
+    return fill(" ".join(words), 100, subsequent_indent="    ", break_long_words=False, break_on_hyphens=False)
+
+
+def script(runner: Runner, run: Run) -> str:
+    program, overflows = runner.program, isinstance(run.failed, Overflowed)
+    once, repeated = draws_of(run)
+    parts = [f"(* {remark.replace(chr(39), '')} *)\n" for remark in remarks(run)]
+    parts.append(_DRAWS.format(once=_words(once), repeated=_words(repeated), checks=_CHECKS * overflows))
+    parts.append("open Stdlib.Hflz_checked\n" * overflows + ";;\n")
+    # A line directive has no escapes.
+    name = printable(program.source.name).replace('"', "?")
+    text = program.source.encode()
+    if text.startswith(b"#!"):
+        first, newline, rest = text.partition(b"\n")
+        text = b" " * len(first) + newline + rest
+    entry = None if run.entry is None else program.entries[run.entry]
+    if entry and entry.is_hidden:
+        line, column = program.position(entry.end)
+        alias = f'\n;; let {_ALIAS} = {entry.head} ;;\n# {line} "{name}"\n{" " * column}'
+        text = text[: entry.end] + alias.encode("utf-8", "surrogateescape") + text[entry.end :]
+    parts.append(f'# 1 "{name}"\n{text.decode("utf-8", "surrogateescape")}\n')
+    if entry:
+        parts.append(f";;\nlet _ = {call_of(runner, run, _ALIAS if entry.is_hidden else entry.head)}\n")
+    return "".join(parts)

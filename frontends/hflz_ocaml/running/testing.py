@@ -1,0 +1,49 @@
+"""Looking for a failure or a lasso by running the program on boundary and random inputs."""
+
+from collections.abc import Iterator
+
+from hflz.frontend import Witness
+from hflz_chc.evidence import Undecided
+from hflz_ocaml.running.generation import Generator
+from hflz_ocaml.running.runs import FULL_FUEL, Run, Runner
+from hflz_ocaml.running.shrinking import best_refutation, shrink
+from hflz_ocaml.running.witnesses import witness_of
+
+_FUELS = (300, 3000, 30_000, 300_000, 3_000_000)
+_LONG_RUNS_SHARE = 0.2
+
+
+def test(runner: Runner, seed: int) -> Witness:
+    """Run until a run refutes the goal. If the program takes no input, its one run may prove the goal instead."""
+    run, fuel = _opening(runner)
+    if runner.refutes(run):
+        run = shrink(runner, run)
+    elif run.finished and not run.values:
+        return Witness({"paths": [[]]}, holds=True)
+    else:
+        found = best_refutation(runner, _random_runs(runner, seed, fuel))
+        assert found
+        run = found
+    return witness_of(runner, run)
+
+
+def _opening(runner: Runner) -> tuple[Run, int]:
+    """A run on zeros, and enough fuel to reach the first choice. Until then there is nothing to vary."""
+    for fuel in *_FUELS[::2], FULL_FUEL:
+        run = runner.attempt([], fuel)
+        if runner.termination and not run.finished and not run.lasso and not run.values:
+            run = runner.follow([], fuel)
+        if run.finished or run.lasso or run.values:
+            return run, 0 if fuel == _FUELS[0] else run.cost
+    raise Undecided("the program runs for too long before it takes any input")
+
+
+def _random_runs(runner: Runner, seed: int, base: int) -> Iterator[Run]:
+    """Long runs may all be endless, so the runs of each order of length get only a share of the time."""
+    generator, spent, total = Generator(runner, seed), dict.fromkeys(_FUELS, 0), 0
+    while True:
+        allowed = [fuel for fuel in _FUELS if spent[fuel] + fuel // 5 <= _LONG_RUNS_SHARE * total]
+        fuel = max(allowed, default=_FUELS[0])
+        yield (run := Run(runner.detector, generator.chooser(), min(base + fuel, runner.full_fuel)))
+        spent[next((each for each in _FUELS if run.cost - base < 2 * each), fuel)] += run.cost
+        total += run.cost
