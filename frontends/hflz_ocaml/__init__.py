@@ -1,4 +1,4 @@
-"""OCaml programs as HFL(Z) formulas. `program.py` shows the stages."""
+"""OCaml programs as HFL(Z) formulas. `program.py` loads one, `translating` gives its formulas, `running` runs it."""
 
 from collections.abc import Mapping
 
@@ -6,27 +6,28 @@ from hflz.frontend import Frontend, Goal, Option
 from hflz.options import FLAG
 from hflz_chc.source import InputError, Source
 
+_OPTIONS = (
+    Option("entry", "NAME", "the function to verify, for all of its arguments (default: main)"),
+    Option("termination", "", "ask whether every run of the OCaml program ends"),
+    Option("overflow", "", "also demand that no operation leaves OCaml's 63-bit integers"),
+    Option("replay", "FILE.ml", "write an OCaml script that repeats the failure, if there is one"),
+)
+
 
 def _load(source: Source, options: Mapping[str, str]) -> Goal:
-    if "termination" in options:
-        from hflz_ocaml.termination import Termination
+    from hflz.files import check_destination
+    from hflz_ocaml.goal import ProgramGoal
 
-        if options["termination"] != FLAG:
-            raise InputError("the option 'termination' is a flag, and takes no value", source.name)
-        return Termination(source, options.get("entry"))
-    from hflz_ocaml.goal import Safety
-
-    return Safety(source, options.get("entry"))
+    for option in _OPTIONS:
+        if not option.metavar and options.get(option.name, FLAG) != FLAG:
+            raise InputError(f"the option '{option.name}' is a flag, and takes no value", source.name)
+    if "termination" in options and "overflow" in options:
+        raise InputError("--overflow is a question about safety: ask it without --termination", source.name)
+    if (replay := options.get("replay")) is not None:
+        check_destination(replay, "replay script", source.name)
+    return ProgramGoal(source, options.get("entry"), "termination" in options, "overflow" in options, replay)
 
 
 FRONTEND = Frontend(
-    name="ocaml",
-    command="verify",
-    extensions=(".ml",),
-    recognises=lambda text: False,
-    load=_load,
-    options=(
-        Option("entry", "NAME", "the function to verify, for all of its arguments (default: main)"),
-        Option("termination", "", "ask whether every run of the OCaml program ends"),
-    ),
+    name="ocaml", command="verify", extensions=(".ml",), recognises=lambda text: False, load=_load, options=_OPTIONS
 )

@@ -120,3 +120,7 @@ def check_comparison(comparison: Primitive) -> None:
             raise unsupported(at, "comparison of functions")
         if part.declaration is EXCEPTIONS and comparison.name not in ("=", "<>"):
             raise unsupported(at, "ordering of exceptions")
+
+
+def may_be_cyclic(type: Type) -> bool:
+    return any(is_mutable(part) and part in within(parts_of(part)) for part in within([type]))

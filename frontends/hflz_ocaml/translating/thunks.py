@@ -3,11 +3,10 @@
     let pred f = let x = f () in fun () -> x - 1    becomes    let pred f = let x = f in x - 1
 
 The integers that such closures hide become arguments, which a bound or a ranking can mention. An arrow that does not
-work, in the sense of `arities.py`, neither fails nor chooses nor diverges. So to evaluate the body when the function
+work, in the sense of `calls.py`, neither fails nor chooses nor diverges. So to evaluate the body when the function
 is made, and not when it is called, changes no run.
 """
 
-from hflz_ocaml.arities import Arities
 from hflz_ocaml.core import (
     Apply,
     Binder,
@@ -25,6 +24,7 @@ from hflz_ocaml.core import (
     walk,
 )
 from hflz_ocaml.monomorphise import Copier, monomorphise
+from hflz_ocaml.translating.calls import Calls
 from hflz_ocaml.types import Type, arrows
 
 
@@ -35,7 +35,7 @@ def without_thunks(program: Expression) -> Expression:
 class _Forcer(Copier):
     def __init__(self, program: Expression) -> None:
         super().__init__()
-        self._arities = Arities(program)
+        self._calls = Calls(program)
         # What `let rec` defines has to stay a function.
         self._recursive = {
             function.type.resolved()
@@ -47,7 +47,7 @@ class _Forcer(Copier):
     def _forced(self, function: Type, count: int) -> list[bool]:
         """For each of the first `count` arguments, whether it goes."""
         return [
-            _is_unit(arrow.args[0]) and not self._arities.works(arrow) and arrow not in self._recursive
+            _is_unit(arrow.args[0]) and not self._calls.works(arrow) and arrow not in self._recursive
             for arrow in arrows(function, count)
         ]
 

@@ -1,6 +1,6 @@
 """Straight-line code in continuation-passing style, built from the first step on and closed from the last."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 
 from hflz.logic.formulas import (
     Argument,
@@ -19,7 +19,8 @@ from hflz.logic.formulas import (
 )
 from hflz_chc import terms
 from hflz_chc.terms import Term
-from hflz_ocaml.symbolic import Value, as_term, leaves
+from hflz_ocaml.translating.symbolic import Value, as_term, leaves
+from hflz_ocaml.types import Type
 
 _SMALL_ATOM = 20
 
@@ -28,11 +29,15 @@ Step = Term | Callable[[Formula], Formula]
 
 
 class Block:
-    """Steps, and then a `result`. If a block is known to stop at a false condition, `returns` is false."""
+    """Steps, and then a `result`. If a block is known to stop at a false condition, `returns` is false.
 
-    __slots__ = ("result", "returns", "steps")
+    `store` has the state of each region after the steps, unless that is still empty.
+    """
 
-    def __init__(self) -> None:
+    __slots__ = ("result", "returns", "steps", "store")
+
+    def __init__(self, store: Mapping[Type, Value]) -> None:
+        self.store = dict(store)
         self.steps: list[Step] = []
         self.result: Value = ()
         self.returns = True
@@ -45,6 +50,11 @@ class Block:
     def assume(self, condition: Term) -> None:
         self.steps.append(lambda rest: guarded(condition, rest))
         self.returns &= condition is not terms.FALSE
+
+    def leave(self, exit: Formula) -> None:
+        """The run goes on with `exit`, and not with the rest."""
+        self.steps.append(lambda rest: exit)
+        self.returns = False
 
     def close(self, then: Formula) -> Formula:
         """The formula for "the block is safe, and so is the continuation `then` on its result"."""

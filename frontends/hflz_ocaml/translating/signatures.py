@@ -5,12 +5,13 @@ from collections.abc import Sequence
 
 from hflz.logic.formulas import Variable, type_of
 from hflz.logic.types import PredicateType, Type
-from hflz.signatures import Data, Function, Group, Shape, Signature
+from hflz.signatures import Data, Function, Group, Shape, Signature, plain_shape
 from hflz.syntax.names import is_plain
-from hflz_chc import terms
 from hflz_ocaml import core, types
-from hflz_ocaml.symbolic import Layout, identifier
-from hflz_ocaml.translation import Translation
+from hflz_ocaml.translating import symbolic
+from hflz_ocaml.translating.layout import Layout
+from hflz_ocaml.translating.symbolic import identifier
+from hflz_ocaml.translating.translation import Translation
 
 
 def signatures(translation: Translation) -> list[Signature]:
@@ -27,9 +28,14 @@ def signatures(translation: Translation) -> list[Signature]:
 
 
 def _function(layout: Layout, name: str, type: types.Type, patterns: Sequence[core.Pattern]) -> Function:
-    params, result = layout.signature(type)
+    """The state of the regions and the handlers are shown as further arguments, and the new state as further results."""
+    params, result, touched, written, handlers = layout.call(type)
     shapes = [_shape(layout, each, patterns[i] if i < len(patterns) else None) for i, each in enumerate(params)]
-    return Function(name, shapes, _shape(layout, result, None))
+    shapes += _flat("state", tuple([layout.region(each).shape for each in touched]))
+    for each in handlers:
+        shapes += _flat(f"on_{identifier(each.name, '')}", layout.exit_shape(layout.payload(each), written))
+    given, after = _shape(layout, result, None), _flat("after", tuple([layout.region(each).shape for each in written]))
+    return Function(name, shapes, Group([given, *after]) if after else given)
 
 
 def _shape(layout: Layout, type: types.Type, pattern: core.Pattern | None, name: str = "") -> Shape:
@@ -39,11 +45,15 @@ def _shape(layout: Layout, type: types.Type, pattern: core.Pattern | None, name:
         name = name if is_plain(name) else identifier(name, "")
     if type.name == "->":
         return _function(layout, name, type, ())
-    if type.name in ("int", "bool"):
-        return Data(name, terms.INT if type.name == "int" else terms.BOOL)
+    if type.name != "*":
+        parts = _flat(name, layout.shape(type))
+        return parts[0] if len(parts) == 1 else Group(parts, "string" if type is types.STRING else "unit")
     patterns = pattern.items if isinstance(pattern, core.Components) else [None] * len(type.args)
-    items = [_shape(layout, item, inner, name) for item, inner in zip(type.args, patterns, strict=True)]
-    return Group(items, "string" if type.name == "string" else "unit")
+    return Group([_shape(layout, item, inner, name) for item, inner in zip(type.args, patterns, strict=True)])
+
+
+def _flat(name: str, shape: symbolic.Shape) -> list[Shape]:
+    return [plain_shape(name, leaf) for leaf in symbolic.leaf_types(shape)]
 
 
 def _captured(variable: Variable) -> Shape:
@@ -54,8 +64,9 @@ def _from_logic(name: str, type: Type) -> Shape:
     """Only the formula knows the type of a captured variable, so its tuples are flat."""
     if not isinstance(type, PredicateType):
         return Data(name, type)
-    *params, continuation = type.params
-    assert isinstance(continuation, PredicateType)
+    if not type.params or not isinstance(continuation := type.params[-1], PredicateType):
+        return plain_shape(name, type)
+    params = type.params[:-1]
     results = [_from_logic("", each) for each in continuation.params]
     shapes = [_from_logic("", each) for each in params] or [Group(())]
     return Function(name, shapes, results[0] if len(results) == 1 else Group(results))

@@ -1,0 +1,94 @@
+"""Which mutable values each function touches, and which regions never hold more than one.
+
+This is Talpin and Jouvelot's effect inference. A region that neither the type of a function nor those of its free
+variables lead to is *local*: a call can reach none of its earlier values, and leaves none behind. So each call starts it
+empty, and callers do not see it. Where one call, or the top level, makes at most one value in a local region, that
+value's fields can be plain variables.
+"""
+
+from collections.abc import Iterable, Mapping
+
+from hflz_ocaml.core import Apply, Binder, Expression, Function, If, Match, Primitive, children, free_binders, walk
+from hflz_ocaml.predefined import EXCEPTIONS
+from hflz_ocaml.primitives import IDENTITIES
+from hflz_ocaml.translating.actions import MANY, Access, accesses
+from hflz_ocaml.types import Type, arrows, parts_of
+
+Effect = Mapping[Type, Access]
+
+
+def _both(effects: Iterable[Effect], alternatives: bool = False) -> Effect:
+    whole: dict[Type, Access] = {}
+    for effect in effects:
+        for region, (allocations, writes) in effect.items():
+            before = whole.get(region, Access())
+            total = max(before.allocations, allocations) if alternatives else before.allocations + allocations
+            whole[region] = Access(min(total, MANY), before.writes or writes)
+    return whole
+
+
+class Regions:
+    """`many` holds the regions in which a run may reach several values, and `compared` those that `==` is used on."""
+
+    def __init__(self, program: Expression) -> None:
+        parts = list(walk(program))
+        self._own = {part: _both([dict([each]) for each in found]) for part in parts if (found := list(accesses(part)))}
+        self._of_arrows: dict[Type, Effect] = {}
+        self._of_subjects: dict[Match, Effect] = {}
+        self._free: dict[Function, list[Binder]] = {}
+        self._exceptions = {part.type.resolved() for part in parts if part.type.resolved().declaration is EXCEPTIONS}
+        identities = [part for part in parts if isinstance(part, Primitive) and part.name in IDENTITIES]
+        self.compared = {part.args[0].type.resolved() for part in identities}
+        self.many: set[Type] = set()
+        self._grown = bool(self._own)
+        while self._grown:
+            self._grown = False
+            self.many.clear()
+            self._localise(self._effect(program))
+
+    def of_call(self, arrow: Type) -> Effect:
+        return self._of_arrows.get(arrow, {})
+
+    def of_subject(self, match: Match) -> Effect:
+        """Of a `match` with handlers."""
+        return self._of_subjects.get(match, {})
+
+    def _effect(self, node: Expression) -> Effect:
+        if isinstance(node, Function):
+            self._function(node)
+            return {}
+        inner = {part: self._effect(part) for part in children(node)}
+        branches: list[Expression] = []
+        if isinstance(node, If):
+            branches = [node.then, node.otherwise]
+        elif isinstance(node, Match):
+            branches = [case.body for case in (*node.cases, *node.handlers)]
+            self._of_subjects[node] = inner[node.subject]
+        calls = arrows(node.function.type, len(node.args)) if isinstance(node, Apply) else ()
+        taken = _both([inner.pop(branch) for branch in branches], alternatives=True)
+        return _both([self._own.get(node, {}), *inner.values(), *map(self.of_call, calls), taken])
+
+    def _function(self, function: Function) -> None:
+        effect = self._effect(function.body)
+        if not effect:
+            return
+        free = [binder.type for binder in free_binders(function, self._free)]
+        visible = self._reached([function.type, *free, *self._exceptions])
+        self._localise({region: access for region, access in effect.items() if region not in visible})
+        arrow = arrows(function.type, len(function.params))[-1]
+        shown = {region: access for region, access in effect.items() if region in visible}
+        grown = _both([self.of_call(arrow), shown], alternatives=True)
+        self._grown |= grown != self.of_call(arrow)
+        self._of_arrows[arrow] = grown
+
+    def _localise(self, effect: Effect) -> None:
+        self.many.update(region for region, access in effect.items() if access.allocations == MANY)
+
+    def _reached(self, roots: list[Type]) -> set[Type]:
+        found: set[Type] = set()
+        while roots:
+            type = roots.pop().resolved()
+            if type not in found:
+                found.add(type)
+                roots += [*parts_of(type), *self.of_call(type)]
+        return found

@@ -1,0 +1,113 @@
+"""The formulas of a program, from the cheapest to the most precise."""
+
+from collections.abc import Callable, Iterator
+from functools import cached_property
+
+from hflz.frontend import View
+from hflz.logic.formulas import FALSE
+from hflz.logic.system import System
+from hflz_ocaml import core
+from hflz_ocaml.flows import may_be_cyclic
+from hflz_ocaml.monomorphise import CONTAINER, FUNCTION, MUTABLE, Copier, monomorphise
+from hflz_ocaml.primitives import ORDERINGS
+from hflz_ocaml.program import Program
+from hflz_ocaml.translating.failures import Site
+from hflz_ocaml.translating.layout import Precision
+from hflz_ocaml.translating.symbolic import Untranslatable
+from hflz_ocaml.translating.translation import Translation, translation
+
+_PRECISIONS = {
+    "sizes": Precision(elements=False, positions=False),
+    "elements": Precision(elements=True, positions=False),
+    "positions": Precision(elements=True, positions=True),
+}
+
+
+class Formulas:
+    """For `termination`, no failure is forbidden and every equation is a least fixpoint.
+
+    Such a formula has no false leaf, and each run is a path of its unfolding. It holds exactly if no path is infinite.
+    """
+
+    def __init__(self, program: Program, termination: bool) -> None:
+        self._program, self._termination = program, termination
+        self._has_data = any(_is_about_data(part) for part in core.walk(program.whole))
+        self._copies: dict[bool, core.Expression] = {}
+        self.obstacle = ""
+        """Why there is no formula, if there is none."""
+        with program.locating():
+            self._copy(elements=False)
+
+    def _copy(self, elements: bool) -> core.Expression:
+        """What flows through one use of a function should not spoil the invariants of another."""
+        if elements not in self._copies:
+            splitting = [FUNCTION, MUTABLE, *[CONTAINER] * elements] if self._has_data else []
+            copy = monomorphise(self._program.whole, Copier(splitting))
+            if self._termination:
+                from hflz_ocaml.translating.thunks import without_thunks
+
+                copy = without_thunks(copy)
+            self._copies[elements] = copy
+        return self._copies[elements]
+
+    def _translate(self, precision: Precision, forbidden: Callable[[Site], bool]) -> Translation:
+        program = self._copy(precision.elements)
+        if self._termination and any(_may_compare_for_ever(part) for part in core.walk(program)):
+            raise Untranslatable("a comparison may meet a cyclic value")
+        return translation(program, precision, self._program.overflow, forbidden)
+
+    def _each_translation(self) -> Iterator[tuple[str, Translation]]:
+        for name, precision in _PRECISIONS.items():
+            try:
+                found = self._translate(precision, lambda site: not self._termination)
+            except Untranslatable as obstacle:
+                self.obstacle = str(obstacle)
+                return
+            yield name, found
+            if not found.layout.omitted or not found.layout.builder.guesses:
+                return
+
+    @cached_property
+    def translations(self) -> dict[str, Translation]:
+        """By the name of their view."""
+        found = dict(self._each_translation())
+        return {"termination" if self._termination else "cps": found["sizes"]} if len(found) == 1 else found
+
+    @cached_property
+    def views(self) -> list[View]:
+        # `unsafe` is said only of a run that the interpreter has seen fail, so no view for safety refutes.
+        views = [
+            View(name, self._system(each), proves=True, refutes=self._termination and not each.layout.builder.guesses)
+            for name, each in self.translations.items()
+        ]
+        return views or [View("none", System(FALSE, ()), proves=True, refutes=False)]
+
+    def _system(self, found: Translation) -> System:
+        equations = tuple(each._replace(greatest=not self._termination) for each in found.system.equations)
+        return found.system._replace(equations=equations)
+
+    def follows_runs(self, view: str) -> bool:
+        """Whether the paths of the view are the runs, and its ∀s their choices."""
+        arguments = any(isinstance(part, core.Argument) for part in core.walk(self._program.whole))
+        return view in self.translations and not self.translations[view].layout.builder.guesses and not arguments
+
+    @property
+    def sites(self) -> list[Site]:
+        return sorted({site for each in self.translations.values() for site in each.sites})
+
+    def only(self, site: Site) -> System:
+        """Valid only if no run fails there. A run that fails elsewhere just ends."""
+        return self._translate(_PRECISIONS["elements" if len(self.views) > 1 else "sizes"], site.__eq__).system
+
+
+def _is_about_data(node: core.Expression) -> bool:
+    if isinstance(node, core.Primitive):
+        return node.name.startswith("array_")
+    return isinstance(node, core.Construct | core.Argument) or (isinstance(node, core.Match) and bool(node.handlers))
+
+
+def _may_compare_for_ever(node: core.Expression) -> bool:
+    if not isinstance(node, core.Primitive) or node.name not in ORDERINGS:
+        return False
+    shallow = any(isinstance(arg, core.Construct) and not arg.items for arg in node.args)
+    return not shallow and may_be_cyclic(node.args[0].type)
