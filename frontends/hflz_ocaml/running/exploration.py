@@ -15,7 +15,7 @@ from hflz_chc.smt.solver import Solver
 from hflz_chc.terms import Term, and_, conjuncts, eq, num, substitute, subterms
 from hflz_chc.terms.arithmetic import is_nonlinear
 from hflz_ocaml.running.cover import Fork
-from hflz_ocaml.running.generation import Generator
+from hflz_ocaml.running.fuzzing import Fuzzer
 from hflz_ocaml.running.lassos import LassoFinder, State
 from hflz_ocaml.running.runs import Run, Runner
 from hflz_ocaml.running.shrinking import best_refutation
@@ -32,9 +32,10 @@ class _Allowance(NamedTuple):
 
 
 _WHILE_PROVABLE, _FOR_BUGS = _Allowance(200_000, 8000, 2_500_000), _Allowance(30_000, 3000, 1_000_000)
-_WORK_COST, _QUERY_COST, _FACT_COST, _PRODUCT_COST, _UNKNOWN_COST = 12, 200, 10, 1500, 30_000
+_WORK_COST, _QUERY_COST, _FACT_COST, _PRODUCT_COST, _UNKNOWN_COST = 8, 200, 10, 1500, 30_000
 _NEW_BRANCH_SHARE = 4
-_FIRST_RANDOM_RUN, _RANDOM_SHARE = 30_000, 0.25
+_FIRST_RANDOM_RUN, _RANDOM_SHARE = 20_000, 0.35
+_RANDOM_FUELS, _RANDOM_RUN_COST = (300, 300, 300, 1000, 1000, 5000), 50
 _RESOURCES = 300_000
 
 _Site = tuple[object, bool]
@@ -68,7 +69,7 @@ class _Explorer:
     def __init__(self, runner: Runner, seed: int) -> None:
         self.inputs: list[list[int]] = []
         self.obstacle = ""
-        self._runner, self._random, self._generator = runner, Random(seed), Generator(runner, seed + 1)
+        self._runner, self._random, self._fuzzer = runner, Random(seed), Fuzzer(runner, seed + 1)
         self._interpreter = _SymbolicFinder(runner.program) if runner.termination else runner.interpreter
         self._root, self._queries = Fork(), _Queries(self._random)
         self._open: dict[_Site, deque[tuple[Fork, list[int]]]] = {}
@@ -90,9 +91,10 @@ class _Explorer:
                 return
             if on_random < _RANDOM_SHARE * before:
                 # Z3 makes a loop one round longer at a time, and a random input goes deep at once.
-                yield (run := Run(self._runner.interpreter, self._generator.chooser(), _FOR_BUGS.fuel // 10))
-                self._effort += run.cost
-                yield self._trace(run.values)
+                yield (run := self._fuzzer.run(self._random.choice(_RANDOM_FUELS)))
+                self._effort += run.cost + _RANDOM_RUN_COST
+                if self._fuzzer.is_new:
+                    yield self._trace(run.values)
                 on_random += self._effort - before
                 continue
             site = min(sites, key=self._spent.__getitem__)

@@ -21,6 +21,7 @@ _ALPHABETS = (
     bytes(range(32, 127)),
     bytes(range(256)),
 )
+_FILLERS = (b"", b"", b"a", b"a1", b"19", b"059")  # To go with the program's own characters.
 
 _Source = Callable[[int | None], int]
 
@@ -38,7 +39,7 @@ class Generator:
         self.texts = sorted({b"", *[each.value for each in literals if isinstance(each.value, bytes)]})
         codes = {each.value for each in literals if isinstance(each, core.Character) and isinstance(each.value, int)}
         codes |= {code for each in patterns if isinstance(each, core.Interval) for code in (each.low, each.high)}
-        self.alphabets = [*_ALPHABETS, *[bytes(sorted(codes)), bytes(sorted({*codes, *b"a1"}))] * (3 * bool(codes))]
+        self.alphabets = [*_ALPHABETS, *[bytes(sorted({*codes, *more})) for more in _FILLERS if codes]]
 
     def chooser(self) -> Chooser:
         return _Style(self).choose
@@ -54,13 +55,13 @@ class _Style:
         self._sources: dict[core.Primitive, _Source] = {}
         self._earlier: list[int] = []
         self._left: list[int] = []  # Elements to come, for each sequence that is being built.
-        self._last_length = 0
+        self._last_length, self._regularity = 0, self._random.choice((0.1, 0.3, 1.0))
         self._text: list[int] = []
 
     def choose(self, choice: core.Primitive, bound: int | None) -> int:
         if choice is MORE or choice is SEQUENCE or choice is TEXT:
-            if choice is not MORE:
-                self._left.append(self._length() if choice is SEQUENCE else self._new_text())
+            if choice is not MORE or not self._left:
+                self._left.append(self._new_text() if choice is TEXT else self._length())
             self._left[-1] -= 1
             return int(self._left[-1] >= 0 or self._left.pop() >= 0)
         if choice is CHARACTER and self._text:
@@ -76,7 +77,7 @@ class _Style:
 
     def _length(self) -> int:
         random, luck = self._random, self._random.random()
-        if luck < 0.25 and self._last_length:
+        if luck < self._regularity and self._last_length:
             return self._last_length
         length = random.randint(0, random.choice(_LENGTHS[:6] if self._left else _LENGTHS))
         if luck > 0.85 and not self._left and 0 <= (special := self._special()) <= _LONGEST:

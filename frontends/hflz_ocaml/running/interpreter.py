@@ -146,7 +146,7 @@ class Interpreter(Machine):
         return (lambda frame: (head, *fields(frame))) if items else lambda frame: alone
 
     def _construct(self, node: core.Construct) -> Code:
-        base = node.base and self._compile(node.base)
+        base = self._compile(node.base) if node.base else None
         slot = self._slot(core.temporary(node.at)) if base else 0
 
         def kept(position: int) -> Code:

@@ -217,5 +217,8 @@ class Machine:
 
     def _parse(self, text: Value) -> Value:
         self.spend(len(text) // _CELLS_PER_FUEL)
+        if 1 < len(text) < 20 and all(ord("0") <= code <= ord("9") for code in text[1:]):
+            # As arithmetic, plain digits stay symbolic.
+            return predefined.SOME, sum([(code - ord("0")) * 10**i for i, code in enumerate(text[:0:-1])])
         number = texts.parsed(_bytes(text))
         return (predefined.NONE,) if number is None else (predefined.SOME, number)

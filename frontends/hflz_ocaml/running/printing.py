@@ -46,7 +46,7 @@ class Printer:
             if self._room < _UNLIMITED // 2 and value.bit_length() > 256:
                 return f"<{value.bit_length()} bits>"
             return f"({value})" if as_argument and value < 0 else str(value).lower()
-        if name := self._names.get(id(_identity(value))):
+        if not _is_inline(value[0]) and (name := self._names.get(id(_identity(value)))):
             return name
         if id(value) in self._open:
             return "<cycle>"
@@ -76,7 +76,7 @@ class Printer:
         return f"{{{'' if _is_inline(head) else name}{'; '.join(pairs)}}}", False
 
     def _items(self, values: Iterator[Value], as_argument: bool = False) -> list[str]:
-        items = []
+        items: list[str] = []
         for value in values:
             if self._room <= 0:
                 return [*items, "..."]

@@ -38,7 +38,7 @@ def draws_of(run: Run) -> tuple[Draws, Draws]:
 
 
 def remarks(run: Run) -> list[str]:
-    return [f"note: this run {limit}" for limit in sorted(run.limits) if not isinstance(run.failed, Overflowed)]
+    return [f"note: this run {limit}" for limit in sorted(run.limits)]
 
 
 def describe(runner: Runner, run: Run) -> list[str]:

@@ -12,7 +12,7 @@ from hflz_ocaml.running.interpreter import Interpreter
 from hflz_ocaml.running.lassos import Lasso, LassoFinder
 from hflz_ocaml.running.machine import WIDE, Chooser
 from hflz_ocaml.running.printing import Printer
-from hflz_ocaml.running.values import Exited, Failed, OutOfFuel, Raised
+from hflz_ocaml.running.values import Exited, Failed, OutOfFuel, Overflowed, Raised
 
 FULL_FUEL = 10_000_000
 _LASSO_FUEL = 2_000_000  # The states of all active calls are kept.
@@ -73,7 +73,7 @@ class Run:
             self.lasso, self.finished = lasso.with_traceback(None), False
         except OutOfFuel:
             self.finished = False
-        self.limits = interpreter.limits
+        self.limits = interpreter.limits - {WIDE} if isinstance(self.failed, Overflowed) else interpreter.limits
         # Even a run without calls takes time.
         self.cost = fuel - max(interpreter.fuel, 0) + 10
 
@@ -81,7 +81,7 @@ class Run:
     def failure(self) -> tuple[str, int] | None:
         """The exception as text, or `overflow`, and its place. Arguments that only repeat the place are left out."""
         if not isinstance(self.failed, Raised):
-            return self.failed and ("overflow", self.failed.at)
+            return ("overflow", self.failed.at) if self.failed else None
         exception, at = self.failed.exception, self.failed.at
         if exception[0] in (ASSERT_FAILURE, MATCH_FAILURE) and exception[1][2:] == self._program.position(at):
             return exception[0].name, at

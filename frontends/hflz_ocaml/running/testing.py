@@ -1,9 +1,11 @@
 """Looking for a failure or a lasso by running the program on boundary and random inputs."""
 
 from collections.abc import Iterator
+from functools import partial
 
 from hflz.frontend import Witness
 from hflz_chc.evidence import Undecided
+from hflz_ocaml.running.fuzzing import Fuzzer
 from hflz_ocaml.running.generation import Generator
 from hflz_ocaml.running.runs import FULL_FUEL, Run, Runner
 from hflz_ocaml.running.shrinking import best_refutation, shrink
@@ -38,12 +40,17 @@ def _opening(runner: Runner) -> tuple[Run, int]:
     raise Undecided("the program runs for too long before it takes any input")
 
 
+def _lasso_run(generator: Generator, fuel: int) -> Run:
+    return Run(generator.runner.detector, generator.chooser(), fuel)
+
+
 def _random_runs(runner: Runner, seed: int, base: int) -> Iterator[Run]:
     """Long runs may all be endless, so the runs of each order of length get only a share of the time."""
-    generator, spent, total = Generator(runner, seed), dict.fromkeys(_FUELS, 0), 0
+    spent, total = dict.fromkeys(_FUELS, 0), 0
+    attempt = partial(_lasso_run, Generator(runner, seed)) if runner.termination else Fuzzer(runner, seed).run
     while True:
         allowed = [fuel for fuel in _FUELS if spent[fuel] + fuel // 5 <= _LONG_RUNS_SHARE * total]
         fuel = max(allowed, default=_FUELS[0])
-        yield (run := Run(runner.detector, generator.chooser(), min(base + fuel, runner.full_fuel)))
+        yield (run := attempt(min(base + fuel, runner.full_fuel)))
         spent[next((each for each in _FUELS if run.cost - base < 2 * each), fuel)] += run.cost
         total += run.cost
