@@ -258,12 +258,18 @@ class Inference:
     def _given(self, argument: Expression, expected: Type) -> Expression:
         """Where a plain function is expected, one with optional parameters loses them."""
         wanted = expected.resolved()
-        if wanted.name != "->" or wanted.label or not isinstance(argument, Use | Sealed | Apply | Get):
+        if wanted.name != "->" or wanted.label or not _has_own_type(argument):
             self.check(argument, expected)
             return argument
         plain, actual = without_optionals(argument, self.infer(argument))
         _expect(argument.at, actual, expected)
         return plain
+
+
+def _has_own_type(expression: Expression) -> bool:
+    while isinstance(expression, Let | If):
+        expression = expression.body if isinstance(expression, Let) else expression.otherwise
+    return isinstance(expression, Use | Sealed | Apply | Get)
 
 
 def _type_of(constant: Constant) -> Type:

@@ -68,6 +68,7 @@ def _by_disjunctive_clauses(reduced: Reduced, session: Session) -> Evidence:
     if reduced.if_valid is None:
         raise Undecided("a typing would not carry over to the problem")
     reduced = specialised(reduced)
+    session.record(reduced)
     clauses = disjunctive_typing_clauses(reduced.system)
     try:
         model = ice_disjunctive(clauses, session.seed)

@@ -51,7 +51,11 @@ def strategies(goal: Goal, wanted: Sequence[str], cores: int, mu: str | None = N
             solving.prepare(clauses, row.engine)
             yield Strategy(row.name, row.weight, partial(_solve_clauses, clauses, row))
         choices = [choice for choice in choices if choice[0] != "chc"]
-    if choices or (not wanted and clauses is None):
+    if not wanted and clauses is None and len(views := goal.views()) > 1:
+        for row in tables.LIVENESS_OF_DATA if has_least(views[0].system) else tables.SAFETY_OF_DATA:
+            for view in views[row.view : row.view + 1]:
+                yield from _on_view(goal, view, [row], mu)
+    elif choices or (not wanted and clauses is None):
         for view in goal.views():
             table = _formula_rows(view, choices)
             yield from _on_view(goal, view, _chosen(table, choices) if wanted else table, mu)
@@ -114,26 +118,26 @@ def _side(view: View, side: str) -> Reduced:
 
 def _on_view(goal: Goal, view: View, rows: Sequence[Row], mu: str | None = None) -> Iterator[Strategy]:
     """Leaves out the rows whose answer could not carry over."""
+    suffix = f" on {view.name}" if len(goal.views()) > 1 else ""
     for row in rows:
-        backend = named(row.backend)
-        if row.side == "inputs":
-            if not view.refutes:
-                yield Strategy(row.name, row.weight, partial(_find_witness, goal, view, backend))
-            continue
-        reduced = Reduced.of(view) if row.backend == "pure" else _side(view, row.side)
-        if row.mu != "bound":
-            if reduced.if_valid is not None and mu in (None, row.mu):
-                yield Strategy(row.name, row.weight, partial(_learn, reduced, backend, row))
-            continue
-        if backend.takes_any:
-            if reduced.if_invalid is not None:
-                yield Strategy(row.name, row.weight, partial(_solve, reduced, backend, row))
-            continue
-        if has_least(reduced.system) and mu not in (None, row.mu):
-            continue
-        exact = not has_least(reduced.system) and not existentials(reduced.system)
-        if (reduced.if_valid is not None or (exact and reduced.if_invalid is not None)) and not (exact and row.rung):
-            yield Strategy(row.name, row.weight, partial(_climb, reduced, backend, row))
+        if run := _run_of(goal, view, row, mu):
+            yield Strategy(row.name + suffix, row.weight, run)
+
+
+def _run_of(goal: Goal, view: View, row: Row, mu: str | None) -> Callable[[Session], Evidence] | None:
+    backend = named(row.backend)
+    if row.side == "inputs":
+        return None if view.refutes else partial(_find_witness, goal, view, backend)
+    reduced = Reduced.of(view) if row.backend == "pure" else _side(view, row.side)
+    if row.mu != "bound":
+        return partial(_learn, reduced, backend, row) if reduced.if_valid is not None and mu in (None, row.mu) else None
+    if backend.takes_any:
+        return None if reduced.if_invalid is None else partial(_solve, reduced, backend, row)
+    if has_least(reduced.system) and mu not in (None, row.mu):
+        return None
+    exact = not has_least(reduced.system) and not existentials(reduced.system)
+    carries = reduced.if_valid is not None or (exact and reduced.if_invalid is not None)
+    return partial(_climb, reduced, backend, row) if carries and not (exact and row.rung) else None
 
 
 def _search(search: Search, session: Session) -> Evidence:
@@ -148,10 +152,12 @@ def _solve_clauses(clauses: ClauseSet, row: Row, session: Session) -> Evidence:
 def _find_witness(goal: Goal, view: View, backend: Backend, session: Session) -> Evidence:
     """Works on the formula as it was translated, where the ∀s still stand for the inputs."""
     assert backend.refute is not None
+    session.record(Reduced.of(view))
     return checker.about_witness(goal.witness_from(view, backend.refute(view.system, session.seed).values))
 
 
 def _learn(reduced: Reduced, backend: Backend, row: Row, session: Session) -> Evidence:
+    session.record(reduced)
     module = import_module(f"hflz.backends.{'rankings' if row.mu == 'rank' else 'folding'}")
     evidence: Evidence = module.solve(reduced, backend, row.engine, session)
     return evidence

@@ -10,7 +10,8 @@ class Row(NamedTuple):
     """`side` is the `formula`, its `dual`, the formula `relaxed` to ν, or a program's `inputs`.
 
     `mu` says how μ and ∃ are removed: `bound`, `rank` or `fold`. `rung` is the first bound to try.
-    A row is used if the problem has every feature that it `needs`. `seed` is added to the user's.
+    A row is used if the problem has every feature that it `needs`. `seed` is added to the user's. Of a goal's views,
+    it works on that at position `view`.
     """
 
     backend: str
@@ -21,6 +22,7 @@ class Row(NamedTuple):
     needs: str = ""
     seed: int = 0
     mu: str = "bound"
+    view: int = 0
 
     @property
     def name(self) -> str:
@@ -131,6 +133,34 @@ LIVENESS = [
     Row("chc", "spacer", 0.2, "relaxed"),
     Row("abstraction", "guards", 0.1),
     Row("abstraction", "guards", 0.1, "dual"),
+]
+
+SAFETY_OF_DATA = [
+    Row("refinement", "guess", 1),
+    Row("refinement", "precise", 0.7),
+    Row("refinement", "guess", 1.2, view=1),
+    Row("refinement", "precise", 0.6, view=1),
+    Row("refinement", "ice", 0.5, view=1),
+    Row("abstraction", "guards", 0.4),
+    Row("refinement", "guess", 0.6, view=2),
+    Row("refinement", "ice", 0.3),
+    Row("refinement", "spacer-informed", 0.4),
+    Row("refinement", "precise", 0.3, view=2),
+    Row("refinement", "spacer-informed", 0.3, view=1),
+    Row("refinement", "ice", 0.3, view=2),
+]
+"""For a goal with several views, each more precise than the one before."""
+
+LIVENESS_OF_DATA = [
+    *LIVENESS[:4],
+    Row("refinement", "alternate", 1, mu="rank"),
+    Row("refinement", "guess", 1),
+    Row("refinement", "alternate", 0.6, mu="rank", view=1),
+    Row("refinement", "guess", 0.5, view=1),
+    Row("refinement", "spacer-global", 0.5),
+    Row("refinement", "guess", 0.4, rung=2),
+    Row("refinement", "spacer-global", 0.4, "dual", view=2),
+    Row("refinement", "alternate", 0.3, mu="rank", view=2),
 ]
 
 PURE = [Row("pure", "formula", 1), Row("pure", "dual", 1)]

@@ -9,13 +9,13 @@ from hflz_chc import terms
 from hflz_chc.limits import unlimited
 from hflz_chc.source import Source
 from hflz_ocaml import FRONTEND
-from hflz_ocaml.goal import Safety
+from hflz_ocaml.goal import ProgramGoal
 
 
-def load(text: str, **options: str) -> Safety:
+def load(text: str, **options: str) -> ProgramGoal:
     with unlimited():
         goal = FRONTEND.load(Source("p.ml", text), options)
-    assert isinstance(goal, Safety)
+    assert isinstance(goal, ProgramGoal)
     return goal
 
 

@@ -45,12 +45,12 @@ class Parameter(NamedTuple):
 
 
 def abstraction(at: int, params: Sequence[Parameter], body: Expression) -> Expression:
-    """A pattern is matched as soon as its argument is given. A default waits while only plain variables follow."""
+    """A pattern is matched as soon as its argument is given. A default waits for the last one, or for such a match."""
     while isinstance(body, Function) and not body.declared and any(param.default for param in params):
         labels = body.labels or [""] * len(body.params)
         params, body = [*params, *map(Parameter, labels, body.params)], body.body
     groups: list[tuple[list[Parameter], list[tuple[Pattern, Expression]]]] = [([], [])]
-    for label, pattern, default in params:
+    for position, (label, pattern, default) in enumerate(params, 1):
         taken, matches = groups[-1]
         subject = temporary(pattern.at)
         if default:
@@ -58,7 +58,10 @@ def abstraction(at: int, params: Sequence[Parameter], body: Expression) -> Expre
             given = Case(Constructed(pattern.at, [Named(value)], SOME), Use(pattern.at, value))
             cases = [given, Case(Constructed(pattern.at, (), NONE), default)]
             matches.append((pattern, Match(pattern.at, Use(pattern.at, subject), cases)))
-        elif inspects(pattern) or (matches and not _is_trivial(pattern)):
+        elif inspects(pattern):
+            if position < len(params) and any(each.default and _may_work(each.default) for each in params[:position]):
+                # When OCaml computes the default depends on whether the pattern can fail, which only its type tells.
+                raise unsupported(pattern.at, "this pattern between a computed default and a further parameter")
             matches.append((pattern, Use(pattern.at, subject)))
             groups.append(([], []))
         else:
@@ -72,11 +75,6 @@ def abstraction(at: int, params: Sequence[Parameter], body: Expression) -> Expre
             start = taken[0].pattern.at if index else at
             body = Function(start, [each.pattern for each in taken], body, [each.label for each in taken])
     return body
-
-
-def _is_trivial(pattern: Pattern) -> bool:
-    unit = isinstance(pattern, Components) and not pattern.items
-    return unit or isinstance(pattern, Wildcard) or plain_variable(pattern) is not None
 
 
 def while_loop(at: int, condition: Expression, body: Expression) -> Expression:

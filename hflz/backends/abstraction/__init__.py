@@ -40,6 +40,7 @@ def solve(reduced: Reduced, engine: str, session: Session) -> Evidence:
     """All engines but `plain` copy equations for their closures. `guards` also starts from the formula's conditions."""
     variant = _VARIANTS[engine]
     reduced = typable_shape(specialised(reduced) if variant.specialise else reduced)
+    session.record(reduced)
     system, outline = reduced.system, Outline(reduced.system)
     hints = hinted(system, outline, reduced.view.hints)
     starting = joined([hints, own_conditions(outline) if variant.guards else {}])
