@@ -11,7 +11,7 @@ from hflz.frontend import Witness
 from hflz_chc.evidence import Rejected, Undecided
 from hflz_chc.queries import Oracle
 from hflz_chc.terms import FALSE, Term, and_, not_, or_
-from hflz_ocaml.running.runs import FULL_FUEL, Runner
+from hflz_ocaml.running.runs import Runner
 from hflz_ocaml.running.symbolic import Path, Step
 
 _MAX_WORK = 1_000_000
@@ -54,7 +54,7 @@ def check_proof(runner: Runner, witness: Witness, oracle: Oracle) -> None:
     for values in data["paths"]:
         if not isinstance(values, list) or any(type(value) is not int for value in values):
             raise Rejected("a path is given by a list of integers")
-        path = Path(runner, runner.interpreter, values, FULL_FUEL, _MAX_WORK)
+        path = Path(runner, runner.interpreter, values, runner.full_fuel, _MAX_WORK)
         if not path.run.finished:
             raise Undecided("a path of the proof is too long for the interpreter")
         if runner.refutes(path.run):

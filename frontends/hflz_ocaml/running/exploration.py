@@ -14,6 +14,7 @@ from hflz_chc.evidence import Undecided
 from hflz_chc.smt.solver import Solver
 from hflz_chc.terms import Term, and_, conjuncts, eq, num, substitute, subterms
 from hflz_chc.terms.arithmetic import is_nonlinear
+from hflz_ocaml.running.arguments import SEQUENCE, TEXT
 from hflz_ocaml.running.cover import Fork
 from hflz_ocaml.running.fuzzing import Fuzzer
 from hflz_ocaml.running.lassos import LassoFinder, State
@@ -36,6 +37,7 @@ _WORK_COST, _QUERY_COST, _FACT_COST, _PRODUCT_COST, _UNKNOWN_COST = 8, 200, 10, 
 _NEW_BRANCH_SHARE = 4
 _FIRST_RANDOM_RUN, _RANDOM_SHARE = 20_000, 0.35
 _RANDOM_FUELS, _RANDOM_RUN_COST = (300, 300, 300, 1000, 1000, 5000), 50
+_MOST_OPEN_FORKS = 5000
 _RESOURCES = 300_000
 
 _Site = tuple[object, bool]
@@ -86,8 +88,10 @@ class _Explorer:
         on_random = _FIRST_RANDOM_RUN * _RANDOM_SHARE
         while sites := [site for site, forks in self._open.items() if forks]:
             before = self._effort
-            if before - self._last_news > self._allowance.patience:
+            is_stale = before - self._last_news > self._allowance.patience
+            if is_stale or sum([len(self._open[site]) for site in sites]) > _MOST_OPEN_FORKS:
                 self.obstacle = self.obstacle or "there are too many more"
+            if is_stale:
                 return
             if on_random < _RANDOM_SHARE * before:
                 # Z3 makes a loop one round longer at a time, and a random input goes deep at once.
@@ -137,6 +141,8 @@ class _Explorer:
                 self._open[site].append((fork.parent, path.values))
         if new or not self.inputs:
             self.inputs.append(path.values)
+        if SEQUENCE in path.run.choices or TEXT in path.run.choices:
+            self.obstacle = "an argument may have any length"
         if path.may_share:
             self.obstacle = "an argument may be part of a top-level value"
         if path.run.finished and not runner.refutes(path.run):

@@ -70,7 +70,7 @@ _CHECKS = """\
     module Int = struct
       include Int
       let add, sub, mul, div, shift_left = ( + ), ( - ), ( * ), ( / ), ( lsl )
-      let neg, succ, pred, abs = ( ~- ), succ, pred, abs
+      let neg, succ, pred, abs = ( ~- ), ( + ) 1, ( + ) (-1), fun a -> if a < 0 then 0 - a else a
     end
   end
   include Hflz_checked

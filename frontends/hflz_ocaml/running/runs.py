@@ -96,7 +96,8 @@ class Runner:
 
     def __init__(self, program: Program, termination: bool = False) -> None:
         self.program, self.termination = program, termination
-        self.full_fuel = _LASSO_FUEL if termination else FULL_FUEL
+        self.full_fuel = FULL_FUEL
+        self.refuting_fuel = min(_LASSO_FUEL, FULL_FUEL) if termination else FULL_FUEL
 
     @cached_property
     def interpreter(self) -> Interpreter:
@@ -133,4 +134,4 @@ class Runner:
 
     def attempt(self, values: Sequence[int], fuel: int = FULL_FUEL) -> Run:
         """A run that may refute the goal."""
-        return Run(self.detector, self.following(values), min(fuel, self.full_fuel))
+        return Run(self.detector, self.following(values), min(fuel, self.refuting_fuel))

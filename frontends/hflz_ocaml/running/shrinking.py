@@ -100,8 +100,8 @@ def _simpler(run: Run, position: int) -> Iterator[list[int]]:
         small = range(min(distance, _SMALL if position < _FIRST_FEW and not origin else 1))
         for nearer in dict.fromkeys([*small, *halves[::-1], *[distance - half for half in halves]]):
             yield [*before, origin + sign * nearer, *after]
-        if value < 0:
-            yield [*before, -value, *after]
+        if sign < 0:
+            yield [*before, origin + distance, *after]
         # Inputs often have to stay equal, or a fixed distance apart.
         for step in dict.fromkeys([distance, (distance + 1) // 2, 1]):
             rest = zip(run.choices[position:], values[position:], strict=True)

@@ -44,6 +44,7 @@ class Path:
             if limits := runner.range_of(choice, bound):
                 within = [terms.le(term_of(limits[0]), chosen.term), terms.le(chosen.term, term_of(limits[1]))]
                 self.steps.append(Step(terms.and_(within), True, (choice, True)))
+                self.charge(self.steps[-1].fact)
             return chosen > 0 if is_boolean(choice) else chosen
 
         self.run = Run(interpreter, choose, fuel)

@@ -7,7 +7,7 @@ from hflz.frontend import Witness
 from hflz_chc.evidence import Undecided
 from hflz_ocaml.running.fuzzing import Fuzzer
 from hflz_ocaml.running.generation import Generator
-from hflz_ocaml.running.runs import FULL_FUEL, Run, Runner
+from hflz_ocaml.running.runs import Run, Runner
 from hflz_ocaml.running.shrinking import best_refutation, shrink
 from hflz_ocaml.running.witnesses import witness_of
 
@@ -31,10 +31,10 @@ def test(runner: Runner, seed: int) -> Witness:
 
 def _opening(runner: Runner) -> tuple[Run, int]:
     """A run on zeros, and enough fuel to reach the first choice. Until then there is nothing to vary."""
-    for fuel in *_FUELS[::2], FULL_FUEL:
-        run = runner.attempt([], fuel)
-        if runner.termination and not run.finished and not run.lasso and not run.values:
-            run = runner.follow([], fuel)
+    for fuel in *[each for each in _FUELS[::2] if each < runner.full_fuel], runner.full_fuel:
+        run = runner.follow([], fuel)
+        if runner.termination and not run.finished and (looping := runner.attempt([], fuel)).lasso:
+            run = looping
         if run.finished or run.lasso or run.values:
             return run, 0 if fuel == _FUELS[0] else run.cost
     raise Undecided("the program runs for too long before it takes any input")
@@ -51,6 +51,6 @@ def _random_runs(runner: Runner, seed: int, base: int) -> Iterator[Run]:
     while True:
         allowed = [fuel for fuel in _FUELS if spent[fuel] + fuel // 5 <= _LONG_RUNS_SHARE * total]
         fuel = max(allowed, default=_FUELS[0])
-        yield (run := attempt(min(base + fuel, runner.full_fuel)))
+        yield (run := attempt(min(base + fuel, runner.refuting_fuel)))
         spent[next((each for each in _FUELS if run.cost - base < 2 * each), fuel)] += run.cost
         total += run.cost

@@ -45,7 +45,7 @@ def confirm(runner: Runner, witness: Witness) -> Run:
             raise Rejected(f"the witness has a value out of range for `{choice.name}`")
         return value
 
-    run = Run(runner.detector, choose, runner.full_fuel)
+    run = Run(runner.detector, choose, runner.refuting_fuel)
     if not runner.refutes(run):
         if not run.finished:
             raise Undecided("the run of the witness is too long for the interpreter")

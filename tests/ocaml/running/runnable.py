@@ -1,0 +1,36 @@
+"""Goals that have only their run-based half."""
+
+import json
+from collections.abc import Sequence
+
+from hflz.frontend import View, Witness
+from hflz_chc.queries import ask_z3
+from hflz_chc.source import Source
+from hflz_ocaml.program import Program
+from hflz_ocaml.running.goal import RunningGoal
+
+
+class Runnable(RunningGoal):
+    follows_runs = False
+
+    def __init__(
+        self, text: str | bytes, termination: bool = False, overflow: bool = False, name: str = "p.ml"
+    ) -> None:
+        source = Source.decode(name, text if isinstance(text, bytes) else text.encode())
+        super().__init__(Program(source, None, overflow), termination, "replay.ml")
+
+    def views(self) -> Sequence[View]:
+        return []
+
+    def found_by(self, name: str) -> Witness:
+        """What a search finds, once it has passed the check."""
+        witness = next(search for search in self.searches() if search.name == name).run(0)
+        witness = witness._replace(data=json.loads(json.dumps(witness.data)))
+        if witness.holds:
+            self.check_proof(witness, ask_z3)
+        else:
+            self.check_witness(witness)
+        return witness
+
+    def report_by(self, name: str) -> Sequence[str]:
+        return self.failure_report(self.found_by(name))
