@@ -41,6 +41,7 @@ RULES = {
     "specialise": Rule(specialise),
     "copy": Rule(_on_demand("copies", "copy_uses")),
     "ghosts": Rule(_on_demand("ghosts", "add_ghosts")),
+    "carry": Rule(_on_demand("carry", "carry")),
     "sizes": Rule(_on_demand("sizes", "add_sizes")),
     "defunctionalise": Rule(_on_demand("defunctionalise", "defunctionalise")),
     "product": Rule(product),

@@ -140,6 +140,8 @@ SAFETY_OF_DATA = [
     Row("refinement", "precise", 0.7),
     Row("refinement", "guess", 1.2, view=1),
     Row("refinement", "precise", 0.6, view=1),
+    Row("refinement", "context", 1, view=1),
+    Row("refinement", "context", 0.6),
     Row("refinement", "ice", 0.5, view=1),
     Row("abstraction", "guards", 0.4),
     Row("refinement", "guess", 0.6, view=2),

@@ -7,6 +7,7 @@ the conditions that the clauses test. Each stage builds on what the earlier ones
 
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
+from functools import cache, partial
 from math import lcm
 from typing import NamedTuple
 
@@ -22,13 +23,17 @@ from hflz_chc.terms.arithmetic import is_nonlinear
 
 _SETTINGS = {"rlimit": 3_000_000}
 _MOST_VALUES = 128
+_MANY_PREDICATES = 9
 
 
 class _Stage(NamedTuple):
     """Split by up to `guards` conditions, one at a time or `together`. Bound `±x ±y` for up to `pairs` integers.
 
+    Bound `x + y - z` for up to `triples` integers.
+
     `tabulate` splits by each value of a small argument instead, which computes calls such as fibonacci(25).
-    Without `bounds` only equalities and truth values are guessed, which takes far fewer points.
+    Without `bounds` only equalities and truth values are guessed, which takes far fewer points. A `coarse` stage
+    knows only each predicate's own conditions, and gives up a bound sooner.
     """
 
     guards: int = 0
@@ -38,13 +43,18 @@ class _Stage(NamedTuple):
     squares: bool = False
     tabulate: bool = False
     bounds: bool = True
+    coarse: bool = False
+    triples: int = 0
 
 
 def _stages(problem: ClauseSet) -> Iterator[_Stage]:
     parts = problem.subterms()
     nonlinear = any(map(is_nonlinear, parts))
+    if len(problem.predicates) >= _MANY_PREDICATES:
+        yield _Stage(pairs=12, coarse=True)
     yield _Stage(pairs=12)
     yield _Stage(guards=24, bounds=False)
+    yield _Stage(triples=6, coarse=True)
     yield _Stage(guards=4, together=True, pairs=5)
     yield _Stage(pairs=6, congruences=True)
     if any(_table(problem, each) for each in problem.predicates):
@@ -90,16 +100,17 @@ def guess(problem: ClauseSet, session: Session) -> Model | Trace:
 
 def guess_by_stages(problem: ClauseSet, session: Session) -> Iterator[Model | None]:
     """After each stage, a model if the invariants suffice."""
-    tests = mine(problem)
+    mined = cache(partial(mine, problem))
     modulus = _modulus(problem)
     known = dict.fromkeys(problem.predicates, TRUE)
     for stage in _stages(problem):
         with suppress(Undecided):
-            guesses = {}
+            guesses, tests = {}, mined(0) if stage.coarse else mined()
             for each in problem.predicates:
                 params = parameters(each)
+                period = modulus if stage.congruences else 1
                 space = Space(
-                    params, tests[each], stage.pairs, modulus if stage.congruences else 1, stage.squares, stage.bounds
+                    params, tests[each], stage.pairs, period, stage.squares, stage.bounds, stage.coarse, stage.triples
                 )
                 guesses[each] = _Guess(params, space, _cuts(problem, each, tests[each], stage))
             _saturate(problem, known, guesses)

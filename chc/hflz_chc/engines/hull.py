@@ -11,7 +11,6 @@ Form = tuple[tuple[int, int], ...]
 """A linear combination of dimensions, as (index, coefficient) pairs."""
 
 _SMALL = (-2, -1, 0, 1, 2)
-_EXACT_RAISES = 1
 _FEW = 12
 
 
@@ -29,17 +28,20 @@ class Space:
         modulus: int,
         squares: bool,
         bounds: bool = True,
+        coarse: bool = False,
+        triples: int = 0,
     ) -> None:
         integers = [param for param in params if param.sort is INT]
-        self.modulus = modulus
+        self.modulus, self.exact_raises = modulus, int(not coarse)
+        small = _SMALL[1:-1] if coarse else _SMALL
         self.flags = list(dict.fromkeys([*_flags(params), *[test for test in tests if not _is_bound(test)]]))
         self.negated_flags = [not_(flag) for flag in self.flags]
         self._index = {param: i for i, param in enumerate(integers)}
         ladders: dict[Form, set[int]] = {}
 
         def admit(form: Form, rungs: Sequence[int]) -> None:
-            ladders.setdefault(form, set(_SMALL)).update(rungs)
-            ladders.setdefault(tuple((i, -c) for i, c in form), set(_SMALL)).update(-rung for rung in rungs)
+            ladders.setdefault(form, set(small)).update(rungs)
+            ladders.setdefault(tuple((i, -c) for i, c in form), set(small)).update(-rung for rung in rungs)
 
         for i in range(len(integers)):
             admit(((i, 1),), ())
@@ -51,6 +53,9 @@ class Space:
         for i, j in combinations(range(len(integers)), 2) if len(integers) <= pairs else ():
             admit(((i, 1), (j, -1)), ())
             admit(((i, 1), (j, 1)), ())
+        for three in combinations(range(len(integers)), 3) if len(integers) <= triples else ():
+            for minus in three:
+                admit(tuple((i, -1 if i == minus else 1) for i in three), ())
         for left, right in combinations_with_replacement(integers, 2) if squares else ():
             self._index.setdefault(mul(left, right), len(self._index))
         self.dimensions = list(self._index)
@@ -118,7 +123,7 @@ class Hull:
                 ladder = self._space.ladders[i]
                 self._raises[i] += 1
                 rung = ladder[bisect_left(ladder, value)]
-                self._upper[i] = value if self._raises[i] <= _EXACT_RAISES else rung
+                self._upper[i] = value if self._raises[i] <= self._space.exact_raises else rung
                 grown = True
             if self._spread[i] != 1 and value != self._first.forms[i]:
                 spread = gcd(self._spread[i], self._space.modulus, value - self._first.forms[i])

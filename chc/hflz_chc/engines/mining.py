@@ -10,8 +10,10 @@ from hflz_chc.terms import (
     QUANTIFIERS,
     Predicate,
     Term,
+    add,
     eq,
     free_variables,
+    le,
     linear,
     mul,
     not_,
@@ -28,7 +30,7 @@ _LARGEST = 40
 _MOST = 60
 
 
-def mine(problem: ClauseSet) -> dict[Predicate, list[Term]]:
+def mine(problem: ClauseSet, rounds: int = _ROUNDS) -> dict[Predicate, list[Term]]:
     """For each predicate: its own clauses' conditions first, then those that reach it from its neighbours."""
     found: dict[Predicate, dict[Term, None]] = {each: {} for each in problem.predicates}
     views = [[(atom, _inverse(atom)) for atom in clause.atoms] for clause in problem.clauses]
@@ -37,10 +39,15 @@ def mine(problem: ClauseSet) -> dict[Predicate, list[Term]]:
         for atom, inverse in atoms:
             _restate(tests, inverse, found[atom.predicate])
     for atom in dict.fromkeys(atom for clause in problem.clauses for atom in clause.body):
-        _restate(_patterns(atom), {each: each for each in parameters(atom.predicate)}, found[atom.predicate])
+        _restate(_patterns(atom), _itself(atom), found[atom.predicate])
+    for clause, atoms in zip(problem.clauses, views, strict=True):
+        if clause.head is not None:
+            _restate(
+                _quotients(clause.head), dict(atoms)[clause.head] | _itself(clause.head), found[clause.head.predicate]
+            )
     links = {(source, atom): inverse for atoms in views for source, _ in atoms for atom, inverse in atoms}
     sent = dict.fromkeys(links, 0)
-    for _ in range(_ROUNDS):
+    for _ in range(rounds):
         for (source, atom), inverse in links.items():
             if source.predicate != atom.predicate and len(found[atom.predicate]) < _MOST:
                 news = list(found[source.predicate])[sent[source, atom] :]
@@ -56,6 +63,20 @@ def _patterns(atom: Term) -> Iterator[Term]:
     for param, arg in zip(parameters(atom.predicate), atom.args, strict=True):
         if arg.sort is not BOOL:
             yield eq(param, arg if arg.op == "const" else first.setdefault(arg, param))
+
+
+def _itself(atom: Term) -> dict[Term, Term]:
+    return {each: each for each in parameters(atom.predicate)}
+
+
+def _quotients(head: Term) -> Iterator[Term]:
+    """An argument `a / c` gives no test, but its bounds in terms of `a` are what later clauses rely on."""
+    for param, arg in zip(parameters(head.predicate), head.args, strict=True):
+        quotient = arg.args[1] if arg.op == "ite" else arg
+        if quotient.op == "div" and quotient.args[1].op == "const" and quotient.args[1].data > 0:
+            dividend, divisor = quotient.args
+            yield le(mul(divisor, param), dividend)
+            yield le(dividend, sub(mul(divisor, add([param, num(1)])), num(1)))
 
 
 def conditions(clause: Clause) -> list[Term]:
