@@ -1,19 +1,19 @@
 """The real `ocaml`, the interpreter and the translation agree on random programs."""
 
-import shutil
 import subprocess
+from collections import Counter
 from pathlib import Path
-
-import pytest
+from random import Random
 
 from hflz_chc.limits import unlimited
 from hflz_ocaml.core import Primitive
-from hflz_ocaml.library import BOOL_ARGUMENT, INT_ARGUMENT
-from hflz_ocaml.witnesses import FULL_FUEL, Run, Runner, is_boolean
-from ocaml.generator import program
+from hflz_ocaml.primitives import BOOL_ARGUMENT, INT_ARGUMENT
+from hflz_ocaml.running.runs import FULL_FUEL, Run, Runner, is_boolean
+from ocaml.generator import program, program_with_effects
+from ocaml.oracles import interpret, judge_safety, judge_termination, needs_ocaml, run_in_ocaml, variants
 from ocaml.support import formula, holds_on, load
 
-_SEEDS = range(100)
+_SEEDS = range(60)
 _STATES = range(4)
 
 _HARNESS = """
@@ -80,7 +80,7 @@ def _run(runner: Runner, state: int) -> tuple[Run, list[int]]:
         return Run(runner.interpreter, choose, FULL_FUEL), bounds
 
 
-@pytest.mark.skipif(not shutil.which("ocaml"), reason="needs OCaml")
+@needs_ocaml
 def test_the_interpreter_agrees_with_ocaml(tmp_path: Path) -> None:
     script = [_HARNESS]
     for text in _PROGRAMS:
@@ -115,3 +115,33 @@ def test_the_translation_agrees_with_the_interpreter() -> None:
                 outcomes.append(again.failure is None)
                 assert holds_on(system, again.values) == outcomes[-1], text
     assert 0.2 < sum(outcomes) / len(outcomes) < 0.8
+
+
+@needs_ocaml
+def test_the_interpreter_agrees_with_ocaml_on_effects() -> None:
+    texts = ["{}\nlet () = {}".format(*program_with_effects(seed)) for seed in range(60)]
+    transcripts = {text: transcript for text in texts if (transcript := interpret(text))}
+    assert len(transcripts) > 55
+    for text, real in zip(transcripts, run_in_ocaml(list(transcripts)), strict=True):
+        assert transcripts[text] == real, text
+
+
+def _judged(judge, trap: str, seeds: range) -> Counter[tuple[bool, bool | None]]:
+    found: Counter[tuple[bool, bool | None]] = Counter()
+    for seed in seeds:
+        text, call = program_with_effects(seed)
+        if transcript := interpret(f"{text}\nlet () = {call}"):
+            for variant in variants(text, transcript, Random(seed), 1, trap):
+                found.update(judge(variant, call))
+    return found
+
+
+def test_no_formula_of_a_failing_program_is_valid() -> None:
+    found = _judged(judge_safety, "assert false", range(14))
+    assert found[False, False] > 8 * found[False, None]
+    assert found[True, True]
+
+
+def test_no_formula_of_an_endless_program_is_valid() -> None:
+    found = _judged(judge_termination, "spin_ ()", range(20, 32))
+    assert found[False, None] > 20

@@ -108,24 +108,24 @@ let mapi f a =
 
 let map_inplace f a = for i = 0 to length a - 1 do _set a i (f (_get a i)) done
 let mapi_inplace f a = for i = 0 to length a - 1 do _set a i (f i (_get a i)) done
-let rec _fold_left f acc a i = if i >= length a then acc else _fold_left f (f acc (_get a i)) a (i + 1)
-let fold_left f acc a = _fold_left f acc a 0
-let rec _fold_right f a i acc = if i < 0 then acc else _fold_right f a (i - 1) (f (_get a i) acc)
-let fold_right f a acc = _fold_right f a (length a - 1) acc
 
-let rec _fold_into made f acc a i =
-  if i >= length a then acc
-  else
-    let next, y = f acc (_get a i) in
-    _set made i y;
-    _fold_into made f next a (i + 1)
+let fold_left f acc a =
+  let rec fold acc i = if i >= length a then acc else fold (f acc (_get a i)) (i + 1) in
+  fold acc 0
+
+let fold_right f a acc =
+  let rec fold i acc = if i < 0 then acc else fold (i - 1) (f (_get a i) acc) in
+  fold (length a - 1) acc
 
 let fold_left_map f acc a =
   if length a = 0 then acc, [||]
   else
     let next, y = f acc (_get a 0) in
     let made = Primitive.array_make (length a) y in
-    _fold_into made f next a 1, made
+    let rec fold acc i =
+      if i >= length a then acc else let next, y = f acc (_get a i) in _set made i y; fold next (i + 1)
+    in
+    fold next 1, made
 
 let iter2 (f : _ -> _ -> unit) a b =
   if length a <> length b then invalid_arg "Array.iter2: arrays must have the same length"
@@ -145,87 +145,82 @@ let combine a b = if length a <> length b then invalid_arg "Array.combine" else 
 
 (* Scanning and searching *)
 
-let rec _for_all p a i = i >= length a || (p (_get a i) && _for_all p a (i + 1))
-let for_all p a = _for_all p a 0
-let rec _exists p a i = i < length a && (p (_get a i) || _exists p a (i + 1))
-let exists p a = _exists p a 0
-let rec _for_all2 p a b i = i >= length a || (p (_get a i) (_get b i) && _for_all2 p a b (i + 1))
-let for_all2 p a b = if length a <> length b then invalid_arg "Array.for_all2" else _for_all2 p a b 0
-let rec _exists2 p a b i = i < length a && (p (_get a i) (_get b i) || _exists2 p a b (i + 1))
-let exists2 p a b = if length a <> length b then invalid_arg "Array.exists2" else _exists2 p a b 0
-let equal (eq : 'a -> 'a -> bool) a b = length a = length b && _for_all2 eq a b 0
-let rec _mem x a i = i < length a && (_get a i = x || _mem x a (i + 1))
-let mem x a = _mem x a 0
-let rec _memq x a i = i < length a && (_get a i == x || _memq x a (i + 1))
-let memq x a = _memq x a 0
+let for_all p a = let rec for_all i = i >= length a || (p (_get a i) && for_all (i + 1)) in for_all 0
+let exists p a = let rec exists i = i < length a && (p (_get a i) || exists (i + 1)) in exists 0
+let _for_all2 p a b = let rec for_all i = i >= length a || (p (_get a i) (_get b i) && for_all (i + 1)) in for_all 0
+let for_all2 p a b = if length a <> length b then invalid_arg "Array.for_all2" else _for_all2 p a b
+let equal (eq : 'a -> 'a -> bool) a b = length a = length b && _for_all2 eq a b
 
-let rec _find_opt p a i =
-  if i >= length a then None else let x = _get a i in if p x then Some x else _find_opt p a (i + 1)
+let exists2 p a b =
+  let rec exists i = i < length a && (p (_get a i) (_get b i) || exists (i + 1)) in
+  if length a <> length b then invalid_arg "Array.exists2" else exists 0
 
-let find_opt p a = _find_opt p a 0
-let rec _find_index p a i = if i >= length a then None else if p (_get a i) then Some i else _find_index p a (i + 1)
-let find_index p a = _find_index p a 0
+let mem x a = let rec mem i = i < length a && (_get a i = x || mem (i + 1)) in mem 0
+let memq x a = let rec memq i = i < length a && (_get a i == x || memq (i + 1)) in memq 0
 
-let rec _find_map f a i =
-  if i >= length a then None else match f (_get a i) with None -> _find_map f a (i + 1) | found -> found
+let find_opt p a =
+  let rec find i = if i >= length a then None else let x = _get a i in if p x then Some x else find (i + 1) in
+  find 0
 
-let find_map f a = _find_map f a 0
+let find_index p a =
+  let rec find i = if i >= length a then None else if p (_get a i) then Some i else find (i + 1) in
+  find 0
 
-let rec _find_mapi f a i =
-  if i >= length a then None else match f i (_get a i) with None -> _find_mapi f a (i + 1) | found -> found
+let find_map f a =
+  let rec find i = if i >= length a then None else match f (_get a i) with None -> find (i + 1) | found -> found in
+  find 0
 
-let find_mapi f a = _find_mapi f a 0
+let find_mapi f a =
+  let rec find i = if i >= length a then None else match f i (_get a i) with None -> find (i + 1) | found -> found in
+  find 0
 
-(* Sorting. `sort` is not stable, so only the real algorithm, a ternary heap sort, puts equal elements where it does. *)
+(* Sorting *)
 
-(* The greatest among the sibling `first` and the next two, as far as they are below `n`. *)
-let _greatest cmp a n first =
-  let best = if first + 1 < n && cmp (_get a first) (_get a (first + 1)) < 0 then first + 1 else first in
-  if first + 2 < n && cmp (_get a best) (_get a (first + 2)) < 0 then first + 2 else best
-
-(* Moves the hole at `i` down while its greatest child exceeds `x`, or to a leaf if not `careful`. Returns the hole. *)
-let rec _descend cmp a n i careful x =
-  if i < 0 || 3 * i + 1 >= n then i
-  else
-    let child = _greatest cmp a n (3 * i + 1) in
-    if careful && cmp (_get a child) x <= 0 then i
-    else (_set a i (_get a child); _descend cmp a n child careful x)
-
-let rec _ascend cmp a i x =
-  let parent = (i - 1) / 3 in
-  if i > 0 && cmp (_get a parent) x < 0 then (_set a i (_get a parent); _ascend cmp a parent x) else _set a i x
-
+(* This sort is not stable, so only the real algorithm, a ternary heap sort, puts equal elements where it does. *)
 let sort cmp a =
-  let n = length a in
-  for i = (n + 1) / 3 - 1 downto 0 do
+  (* Moves the hole at `i` down while its greatest child exceeds `x`, or to a leaf if not `careful`; and returns it. *)
+  let rec descend n i careful x =
+    let first = 3 * i + 1 in
+    if i < 0 || first >= n then i
+    else
+      let best = if first + 1 < n && cmp (_get a first) (_get a (first + 1)) < 0 then first + 1 else first in
+      let best = if first + 2 < n && cmp (_get a best) (_get a (first + 2)) < 0 then first + 2 else best in
+      if careful && cmp (_get a best) x <= 0 then i else (_set a i (_get a best); descend n best careful x)
+  in
+  let rec ascend i x =
+    let parent = (i - 1) / 3 in
+    if i > 0 && cmp (_get a parent) x < 0 then (_set a i (_get a parent); ascend parent x) else _set a i x
+  in
+  for i = (length a + 1) / 3 - 1 downto 0 do
     let x = _get a i in
-    _set a (_descend cmp a n i true x) x
+    _set a (descend (length a) i true x) x
   done;
-  for last = n - 1 downto 1 do
+  for last = length a - 1 downto 1 do
     let x = _get a last in
     _set a last (_get a 0);
-    _ascend cmp a (_descend cmp a last 0 false x) x
+    ascend (descend last 0 false x) x
   done
 
-let rec _insert cmp a start i x =
-  if i > start && cmp (_get a (i - 1)) x > 0 then (_set a i (_get a (i - 1)); _insert cmp a start (i - 1) x)
-  else _set a i x
-
-(* Merges `left` from `i` on with `a` from `j` to `stop`, into the gap that ends at `j`. *)
-let rec _merge cmp left i a j stop =
-  if i < length left then
-    let gap = j - length left + i in
-    if j < stop && cmp (_get left i) (_get a j) > 0 then (_set a gap (_get a j); _merge cmp left i a (j + 1) stop)
-    else (_set a gap (_get left i); _merge cmp left (i + 1) a j stop)
-
 (* Like the real one, this sorts the second half first, and up to five elements by insertion. *)
-let rec _merge_sort cmp a start n =
-  if n <= 5 then for i = start + 1 to start + n - 1 do _insert cmp a start i (_get a i) done
-  else
-    let half = n / 2 in
-    _merge_sort cmp a (start + half) (n - half);
-    _merge_sort cmp a start half;
-    _merge cmp (_slice a start half) 0 a (start + half) (start + n)
+let stable_sort cmp a =
+  let rec insert start i x =
+    if i > start && cmp (_get a (i - 1)) x > 0 then (_set a i (_get a (i - 1)); insert start (i - 1) x) else _set a i x
+  in
+  (* Merges `left` from `i` on with `a` from `j` to `stop`, into the gap that ends at `j`. *)
+  let rec merge left i j stop =
+    if i < length left then
+      let gap = j - length left + i in
+      if j < stop && cmp (_get left i) (_get a j) > 0 then (_set a gap (_get a j); merge left i (j + 1) stop)
+      else (_set a gap (_get left i); merge left (i + 1) j stop)
+  in
+  let rec sort start n =
+    if n <= 5 then for i = start + 1 to start + n - 1 do insert start i (_get a i) done
+    else
+      let half = n / 2 in
+      sort (start + half) (n - half);
+      sort start half;
+      merge (_slice a start half) 0 (start + half) (start + n)
+  in
+  sort 0 (length a)
 
-let stable_sort cmp a = _merge_sort cmp a 0 (length a)
 let fast_sort cmp a = stable_sort cmp a

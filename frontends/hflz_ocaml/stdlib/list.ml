@@ -1,4 +1,6 @@
-(* A `let` before `::` calls the callback on the head first: the operands of `::` are evaluated from right to left. *)
+(* A recursion captures its callback instead of passing it on. Once the call is inlined, the formula is first-order.
+
+   A `let` before `::` calls the callback on the head first: the operands of `::` are evaluated from right to left. *)
 
 type 'a t = 'a list
 
@@ -22,8 +24,10 @@ let nth_opt l n =
   if n < 0 then invalid_arg "List.nth"
   else match l with x :: rest when n < Primitive.list_length l -> Some (_nth x rest n) | _ -> None
 
-let rec _init f i n = if i >= n then [] else let x = f i in x :: _init f (i + 1) n
-let init n f = if n < 0 then invalid_arg "List.init" else _init f 0 n
+let init n f =
+  let rec init i = if i >= n then [] else let x = f i in x :: init (i + 1) in
+  if n < 0 then invalid_arg "List.init" else init 0
+
 let rec rev_append a b = match a with [] -> b | x :: rest -> rev_append rest (x :: b)
 let rev l = rev_append l []
 let append a b = a @ b
@@ -32,144 +36,196 @@ let flatten lists = concat lists
 
 (* Comparison *)
 
-let rec equal (eq : 'a -> 'a -> bool) a b =
-  match a, b with
-  | [], [] -> true
-  | x :: xs, y :: ys -> eq x y && equal eq xs ys
-  | _ -> false
+let equal (eq : 'a -> 'a -> bool) a b =
+  let rec equal a b = match a, b with [], [] -> true | x :: xs, y :: ys -> eq x y && equal xs ys | _ -> false in
+  equal a b
 
-let rec compare (cmp : 'a -> 'a -> int) a b =
-  match a, b with
-  | [], [] -> 0
-  | [], _ :: _ -> -1
-  | _ :: _, [] -> 1
-  | x :: xs, y :: ys -> let c = cmp x y in if c <> 0 then c else compare cmp xs ys
+let compare (cmp : 'a -> 'a -> int) a b =
+  let rec compare a b =
+    match a, b with
+    | [], [] -> 0
+    | [], _ :: _ -> -1
+    | _ :: _, [] -> 1
+    | x :: xs, y :: ys -> let c = cmp x y in if c <> 0 then c else compare xs ys
+  in
+  compare a b
 
 (* Iterators *)
 
-let rec iter (f : _ -> unit) l = match l with [] -> () | x :: rest -> f x; iter f rest
-let rec _iteri (f : _ -> _ -> unit) i l = match l with [] -> () | x :: rest -> f i x; _iteri f (i + 1) rest
-let iteri f l = _iteri f 0 l
-let rec map f l = match l with [] -> [] | x :: rest -> let y = f x in y :: map f rest
-let rec _mapi f i l = match l with [] -> [] | x :: rest -> let y = f i x in y :: _mapi f (i + 1) rest
-let mapi f l = _mapi f 0 l
-let rec _rev_map f l made = match l with [] -> made | x :: rest -> _rev_map f rest (f x :: made)
-let rev_map f l = _rev_map f l []
+let iter (f : _ -> unit) l = let rec iter l = match l with [] -> () | x :: rest -> f x; iter rest in iter l
 
-let rec filter_map f l =
-  match l with
-  | [] -> []
-  | x :: rest -> (match f x with None -> filter_map f rest | Some y -> y :: filter_map f rest)
+let iteri (f : _ -> _ -> unit) l =
+  let rec iteri i l = match l with [] -> () | x :: rest -> f i x; iteri (i + 1) rest in
+  iteri 0 l
 
-let rec concat_map f l = match l with [] -> [] | x :: rest -> let ys = f x in ys @ concat_map f rest
-let rec fold_left f acc l = match l with [] -> acc | x :: rest -> fold_left f (f acc x) rest
-let rec fold_right f l acc = match l with [] -> acc | x :: rest -> f x (fold_right f rest acc)
+let map f l = let rec map l = match l with [] -> [] | x :: rest -> let y = f x in y :: map rest in map l
 
-let rec fold_left_map f acc l =
-  match l with
-  | [] -> acc, []
-  | x :: rest ->
-    let next, y = f acc x in
-    let last, ys = fold_left_map f next rest in
-    last, y :: ys
+let mapi f l =
+  let rec mapi i l = match l with [] -> [] | x :: rest -> let y = f i x in y :: mapi (i + 1) rest in
+  mapi 0 l
+
+let rev_map f l =
+  let rec rev_map l made = match l with [] -> made | x :: rest -> rev_map rest (f x :: made) in
+  rev_map l []
+
+let filter_map f l =
+  let rec filter_map l =
+    match l with
+    | [] -> []
+    | x :: rest -> (match f x with None -> filter_map rest | Some y -> y :: filter_map rest)
+  in
+  filter_map l
+
+let concat_map f l =
+  let rec concat_map l = match l with [] -> [] | x :: rest -> let ys = f x in ys @ concat_map rest in
+  concat_map l
+
+let fold_left f acc l = let rec fold acc l = match l with [] -> acc | x :: rest -> fold (f acc x) rest in fold acc l
+let fold_right f l acc = let rec fold l = match l with [] -> acc | x :: rest -> f x (fold rest) in fold l
+
+let fold_left_map f acc l =
+  let rec fold acc l =
+    match l with
+    | [] -> acc, []
+    | x :: rest ->
+      let next, y = f acc x in
+      let last, ys = fold next rest in
+      last, y :: ys
+  in
+  fold acc l
 
 (* Iterators on two lists *)
 
-let rec iter2 (f : _ -> _ -> unit) a b =
-  match a, b with
-  | [], [] -> ()
-  | x :: xs, y :: ys -> f x y; iter2 f xs ys
-  | _ -> invalid_arg "List.iter2"
+let iter2 (f : _ -> _ -> unit) a b =
+  let rec iter2 a b =
+    match a, b with
+    | [], [] -> ()
+    | x :: xs, y :: ys -> f x y; iter2 xs ys
+    | _ -> invalid_arg "List.iter2"
+  in
+  iter2 a b
 
-let rec map2 f a b =
-  match a, b with
-  | [], [] -> []
-  | x :: xs, y :: ys -> let z = f x y in z :: map2 f xs ys
-  | _ -> invalid_arg "List.map2"
+let map2 f a b =
+  let rec map2 a b =
+    match a, b with
+    | [], [] -> []
+    | x :: xs, y :: ys -> let z = f x y in z :: map2 xs ys
+    | _ -> invalid_arg "List.map2"
+  in
+  map2 a b
 
-let rec _rev_map2 f a b made =
-  match a, b with
-  | [], [] -> made
-  | x :: xs, y :: ys -> _rev_map2 f xs ys (f x y :: made)
-  | _ -> invalid_arg "List.rev_map2"
+let rev_map2 f a b =
+  let rec rev_map2 a b made =
+    match a, b with
+    | [], [] -> made
+    | x :: xs, y :: ys -> rev_map2 xs ys (f x y :: made)
+    | _ -> invalid_arg "List.rev_map2"
+  in
+  rev_map2 a b []
 
-let rev_map2 f a b = _rev_map2 f a b []
+let fold_left2 f acc a b =
+  let rec fold acc a b =
+    match a, b with
+    | [], [] -> acc
+    | x :: xs, y :: ys -> fold (f acc x y) xs ys
+    | _ -> invalid_arg "List.fold_left2"
+  in
+  fold acc a b
 
-let rec fold_left2 f acc a b =
-  match a, b with
-  | [], [] -> acc
-  | x :: xs, y :: ys -> fold_left2 f (f acc x y) xs ys
-  | _ -> invalid_arg "List.fold_left2"
-
-let rec fold_right2 f a b acc =
-  match a, b with
-  | [], [] -> acc
-  | x :: xs, y :: ys -> f x y (fold_right2 f xs ys acc)
-  | _ -> invalid_arg "List.fold_right2"
+let fold_right2 f a b acc =
+  let rec fold a b =
+    match a, b with
+    | [], [] -> acc
+    | x :: xs, y :: ys -> f x y (fold xs ys)
+    | _ -> invalid_arg "List.fold_right2"
+  in
+  fold a b
 
 (* Scanning *)
 
-let rec for_all p l = match l with [] -> true | x :: rest -> p x && for_all p rest
-let rec exists p l = match l with [] -> false | x :: rest -> p x || exists p rest
+let for_all p l = let rec for_all l = match l with [] -> true | x :: rest -> p x && for_all rest in for_all l
+let exists p l = let rec exists l = match l with [] -> false | x :: rest -> p x || exists rest in exists l
 
-let rec for_all2 p a b =
-  match a, b with
-  | [], [] -> true
-  | x :: xs, y :: ys -> p x y && for_all2 p xs ys
-  | _ -> invalid_arg "List.for_all2"
+let for_all2 p a b =
+  let rec for_all2 a b =
+    match a, b with
+    | [], [] -> true
+    | x :: xs, y :: ys -> p x y && for_all2 xs ys
+    | _ -> invalid_arg "List.for_all2"
+  in
+  for_all2 a b
 
-let rec exists2 p a b =
-  match a, b with
-  | [], [] -> false
-  | x :: xs, y :: ys -> p x y || exists2 p xs ys
-  | _ -> invalid_arg "List.exists2"
+let exists2 p a b =
+  let rec exists2 a b =
+    match a, b with
+    | [], [] -> false
+    | x :: xs, y :: ys -> p x y || exists2 xs ys
+    | _ -> invalid_arg "List.exists2"
+  in
+  exists2 a b
 
 let rec mem x l = match l with [] -> false | y :: rest -> y = x || mem x rest
 let rec memq x l = match l with [] -> false | y :: rest -> y == x || memq x rest
 
 (* Searching *)
 
-let rec find p l = match l with [] -> raise Not_found | x :: rest -> if p x then x else find p rest
-let rec find_opt p l = match l with [] -> None | x :: rest -> if p x then Some x else find_opt p rest
-let rec _find_index p i l = match l with [] -> None | x :: rest -> if p x then Some i else _find_index p (i + 1) rest
-let find_index p l = _find_index p 0 l
-let rec find_map f l = match l with [] -> None | x :: rest -> (match f x with None -> find_map f rest | found -> found)
+let find p l = let rec find l = match l with [] -> raise Not_found | x :: rest -> if p x then x else find rest in find l
+let find_opt p l = let rec find l = match l with [] -> None | x :: rest -> if p x then Some x else find rest in find l
 
-let rec _find_mapi f i l =
-  match l with
-  | [] -> None
-  | x :: rest -> (match f i x with None -> _find_mapi f (i + 1) rest | found -> found)
+let find_index p l =
+  let rec find i l = match l with [] -> None | x :: rest -> if p x then Some i else find (i + 1) rest in
+  find 0 l
 
-let find_mapi f l = _find_mapi f 0 l
-let rec filter p l = match l with [] -> [] | x :: rest -> if p x then x :: filter p rest else filter p rest
+let find_map f l =
+  let rec find l = match l with [] -> None | x :: rest -> (match f x with None -> find rest | found -> found) in
+  find l
+
+let find_mapi f l =
+  let rec find i l =
+    match l with
+    | [] -> None
+    | x :: rest -> (match f i x with None -> find (i + 1) rest | found -> found)
+  in
+  find 0 l
+
+let filter p l =
+  let rec filter l = match l with [] -> [] | x :: rest -> if p x then x :: filter rest else filter rest in
+  filter l
+
 let find_all p l = filter p l
 
-let rec _filteri p i l =
-  match l with
-  | [] -> []
-  | x :: rest -> if p i x then x :: _filteri p (i + 1) rest else _filteri p (i + 1) rest
+let filteri p l =
+  let rec filteri i l =
+    match l with
+    | [] -> []
+    | x :: rest -> if p i x then x :: filteri (i + 1) rest else filteri (i + 1) rest
+  in
+  filteri 0 l
 
-let filteri p l = _filteri p 0 l
 let rec take n l = match l with x :: rest when n > 0 -> x :: take (n - 1) rest | _ -> []
 let rec drop n l = match l with _ :: rest when n > 0 -> drop (n - 1) rest | _ -> l
-let rec take_while p l = match l with [] -> [] | x :: rest -> if p x then x :: take_while p rest else []
-let rec drop_while p l = match l with [] -> [] | x :: rest -> if p x then drop_while p rest else l
+let take_while p l = let rec take l = match l with x :: rest when p x -> x :: take rest | _ -> [] in take l
+let drop_while p l = let rec drop l = match l with x :: rest when p x -> drop rest | _ -> l in drop l
 
-let rec partition p l =
-  match l with
-  | [] -> [], []
-  | x :: rest ->
-    let keep = p x in
-    let yes, no = partition p rest in
-    if keep then x :: yes, no else yes, x :: no
+let partition p l =
+  let rec partition l =
+    match l with
+    | [] -> [], []
+    | x :: rest ->
+      if p x then let yes, no = partition rest in x :: yes, no else let yes, no = partition rest in yes, x :: no
+  in
+  partition l
 
-let rec partition_map f l =
-  match l with
-  | [] -> [], []
-  | x :: rest ->
-    let side = f x in
-    let lefts, rights = partition_map f rest in
-    (match side with Either.Left y -> y :: lefts, rights | Either.Right y -> lefts, y :: rights)
+let partition_map f l =
+  let rec partition l =
+    match l with
+    | [] -> [], []
+    | x :: rest ->
+      (match f x with
+       | Either.Left y -> let lefts, rights = partition rest in y :: lefts, rights
+       | Either.Right y -> let lefts, rights = partition rest in lefts, y :: rights)
+  in
+  partition l
 
 (* Association lists *)
 
@@ -196,53 +252,59 @@ let rec combine a b =
 
 (* Sorting *)
 
-let rec merge cmp a b =
-  match a, b with
-  | [], _ -> b
-  | _, [] -> a
-  | x :: xs, y :: ys -> if cmp x y <= 0 then x :: merge cmp xs b else y :: merge cmp a ys
+let merge cmp a b =
+  let rec merge a b =
+    match a, b with
+    | [], _ -> b
+    | _, [] -> a
+    | x :: xs, y :: ys -> if cmp x y <= 0 then x :: merge xs b else y :: merge a ys
+  in
+  merge a b
 
 (* The sorts make the comparisons of the real ones, in their order. Each level merges from the other end than the level
    below, and three elements are split as two and one. `up` tells whether the result ascends. *)
 
-let rec _join cmp up a b made =
-  match a, b with
-  | [], [] -> made
-  | x :: xs, [] -> _join cmp up xs b (x :: made)
-  | [], y :: ys -> _join cmp up a ys (y :: made)
-  | x :: xs, y :: ys -> if (cmp x y > 0) = up then _join cmp up xs b (x :: made) else _join cmp up a ys (y :: made)
+let rec _cut n l = match l with x :: rest when n > 0 -> let a, b = _cut (n - 1) rest in x :: a, b | _ -> [], l
+let _half n = if n = 3 then 2 else n / 2
 
-(* The first `n` elements, sorted, and the others. *)
-let rec _sort cmp up n l =
-  if n <= 1 then match l with [] -> [], [] | x :: rest -> [ x ], rest
-  else
-    let half = if n = 3 then 2 else n / 2 in
-    let a, after = _sort cmp (not up) half l in
-    let b, rest = _sort cmp (not up) (n - half) after in
-    _join cmp up a b [], rest
+let sort cmp l =
+  let rec join up a b made =
+    match a, b with
+    | [], [] -> made
+    | x :: xs, [] -> join up xs b (x :: made)
+    | [], y :: ys -> join up a ys (y :: made)
+    | x :: xs, y :: ys -> if (cmp x y > 0) = up then join up xs b (x :: made) else join up a ys (y :: made)
+  in
+  let rec sort up n l =
+    if n <= 1 then l
+    else
+      let a, b = _cut (_half n) l in
+      let a = sort (not up) (_half n) a in
+      join up a (sort (not up) (n - _half n) b) []
+  in
+  sort true (length l) l
 
-let sort cmp l = let sorted, _ = _sort cmp true (Primitive.list_length l) l in sorted
 let stable_sort cmp l = sort cmp l
 let fast_sort cmp l = sort cmp l
 
 (* Of two equal elements the earlier stays, except for the first two of a group of three: there it is the `later`. *)
-let rec _join_uniq cmp up later a b made =
-  match a, b with
-  | [], [] -> made
-  | x :: xs, [] -> _join_uniq cmp up later xs b (x :: made)
-  | [], y :: ys -> _join_uniq cmp up later a ys (y :: made)
-  | x :: xs, y :: ys ->
-    let c = cmp x y in
-    if c = 0 then _join_uniq cmp up later xs ys ((if later then y else x) :: made)
-    else if (c > 0) = up then _join_uniq cmp up later xs b (x :: made)
-    else _join_uniq cmp up later a ys (y :: made)
-
-let rec _sort_uniq cmp up later n l =
-  if n <= 1 then match l with [] -> [], [] | x :: rest -> [ x ], rest
-  else
-    let half = if n = 3 then 2 else n / 2 in
-    let a, after = _sort_uniq cmp (not up) (n = 3) half l in
-    let b, rest = _sort_uniq cmp (not up) false (n - half) after in
-    _join_uniq cmp up later a b [], rest
-
-let sort_uniq cmp l = let sorted, _ = _sort_uniq cmp true false (Primitive.list_length l) l in sorted
+let sort_uniq cmp l =
+  let rec join up later a b made =
+    match a, b with
+    | [], [] -> made
+    | x :: xs, [] -> join up later xs b (x :: made)
+    | [], y :: ys -> join up later a ys (y :: made)
+    | x :: xs, y :: ys ->
+      let c = cmp x y in
+      if c = 0 then join up later xs ys ((if later then y else x) :: made)
+      else if (c > 0) = up then join up later xs b (x :: made)
+      else join up later a ys (y :: made)
+  in
+  let rec sort up later n l =
+    if n <= 1 then l
+    else
+      let a, b = _cut (_half n) l in
+      let a = sort (not up) (n = 3) (_half n) a in
+      join up later a (sort (not up) false (n - _half n) b) []
+  in
+  sort true false (length l) l

@@ -41,14 +41,16 @@ let iter (f : char -> unit) s = for i = 0 to length s - 1 do f (_get s i) done
 let iteri (f : int -> char -> unit) s = for i = 0 to length s - 1 do f i (_get s i) done
 let map f s = init (length s) (fun i -> f (_get s i))
 let mapi f s = init (length s) (fun i -> f i (_get s i))
-let rec _fold_left f acc s i = if i >= length s then acc else _fold_left f (f acc (_get s i)) s (i + 1)
-let fold_left f acc s = _fold_left f acc s 0
-let rec _fold_right f s i acc = if i < 0 then acc else _fold_right f s (i - 1) (f (_get s i) acc)
-let fold_right f s acc = _fold_right f s (length s - 1) acc
-let rec _for_all p s i = i >= length s || (p (_get s i) && _for_all p s (i + 1))
-let for_all p s = _for_all p s 0
-let rec _exists p s i = i < length s && (p (_get s i) || _exists p s (i + 1))
-let exists p s = _exists p s 0
+let for_all p s = let rec for_all i = i >= length s || (p (_get s i) && for_all (i + 1)) in for_all 0
+let exists p s = let rec exists i = i < length s && (p (_get s i) || exists (i + 1)) in exists 0
+
+let fold_left f acc s =
+  let rec fold acc i = if i >= length s then acc else fold (f acc (_get s i)) (i + 1) in
+  fold acc 0
+
+let fold_right f s acc =
+  let rec fold i acc = if i < 0 then acc else fold (i - 1) (f (_get s i) acc) in
+  fold (length s - 1) acc
 
 (* Searching. Without a match, `_next` gives the length and `_previous` gives -1. *)
 

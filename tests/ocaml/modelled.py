@@ -1,0 +1,83 @@
+"""The public values of the library's model, and their types.
+
+A type is a name, such as "int" or "'a", or a tuple of a name and arguments, such as ("list", "int"),
+("*", left, right) or ("->", argument, result).
+"""
+
+import re
+from functools import cache
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import hflz_ocaml
+from hflz_ocaml.core import Let
+from hflz_ocaml.types import Type, arrows, show, variables
+from ocaml.oracles import checked
+
+NEWER = {
+    *[f"List.{name}" for name in ("is_empty", "singleton", "find_index", "find_mapi")],
+    *[f"List.{name}" for name in ("take", "drop", "take_while", "drop_while")],
+    *[f"Array.{name}" for name in ("init_matrix", "map_inplace", "mapi_inplace", "find_index", "find_mapi", "equal")],
+    *["Stack.drop", "Queue.drop", "Fun.compose", "Random.int_in_range"],
+}
+"""Those that OCaml 4.13 lacks."""
+
+
+class Signature(NamedTuple):
+    """`params` holds labels and types, and `text` is the whole type in OCaml."""
+
+    params: list[tuple[str, Any]]
+    result: Any
+    text: str
+
+
+def names() -> dict[str, list[str]]:
+    """By module."""
+    files = sorted(Path(hflz_ocaml.__file__).with_name("stdlib").glob("*.ml"))
+    definition = re.compile(r"^(?:let rec|let|and) (?!rec )([a-z]\w*|\( \S+ \))", re.MULTILINE)
+    return {file.stem.capitalize(): definition.findall(file.read_text()) for file in files}
+
+
+@cache
+def signatures() -> dict[str, Signature]:
+    paths = [f"{module}.{name}" for module, own in names().items() for name in own]
+    part = checked("".join(f"let v{i} = {path}\n" for i, path in enumerate(paths)) + "let main () = ()").whole
+    found = {}
+    for path in paths:
+        assert isinstance(part, Let)
+        type, part = part.definition.binders[0].type, part.body
+        letters = {each: f"'{letter}" for each, letter in zip(variables([type]), "abcdef", strict=False)}
+        steps = arrows(type)
+        params = [(step.label, _plain(step.args[0], letters)) for step in steps]
+        found[path] = Signature(params, _plain(steps[-1].args[1] if steps else type, letters), show(type)[0])
+    return found
+
+
+def _plain(type: Type, letters: dict[Type, str]):
+    type = type.resolved()
+    name = type.declaration.prefix + type.name if type.declaration else type.name
+    if type.args:
+        return name, *[_plain(arg, letters) for arg in type.args]
+    return "unit" if name == "*" else name or letters[type]
+
+
+def spell(type) -> str:
+    if isinstance(type, str):
+        return type
+    name, *args = type[0], *map(spell, type[1:])
+    return f"({f' {name} '.join(args)})" if name in ("*", "->") else f"(({', '.join(args)}) {name})"
+
+
+def instance(type, values):
+    """Replaces the variables that are keys of `values`."""
+    if isinstance(type, str):
+        return values.get(type, type)
+    return type[0], *[instance(arg, values) for arg in type[1:]]
+
+
+def matches(general, type, values) -> bool:
+    """Whether `type` is an instance of `general`, for `values` as this extends them."""
+    if isinstance(general, str):
+        return (values.setdefault(general, type) if general[0] == "'" else general) == type
+    same_head = not isinstance(type, str) and general[0] == type[0] and len(general) == len(type)
+    return same_head and all(matches(one, other, values) for one, other in zip(general[1:], type[1:], strict=True))

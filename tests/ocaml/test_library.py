@@ -1,0 +1,294 @@
+"""The model of the standard library against the real one: types, results, exceptions and the order of callbacks."""
+
+import re
+from pathlib import Path
+from random import Random
+
+import pytest
+
+from hflz_chc.limits import unlimited
+from hflz_chc.source import Source
+from hflz_ocaml.program import Program
+from hflz_ocaml.running.runs import Runner
+from ocaml.modelled import NEWER, Signature, instance, names, signatures, spell
+from ocaml.oracles import interpret, needs_ocaml, run_in_ocaml, toplevel
+
+_ROUNDS = 16
+
+_PRELUDE = """
+let log = ref []
+let put text = log := (text ^ " ") :: !log
+let rec halve = function late :: early :: rest -> (early ^ late) :: halve rest | short -> short
+let rec finish = function [] -> () | [whole] -> failwith whole | pieces -> finish (halve pieces)
+let int n = Printf.sprintf "%d" n
+let bool b = if b then "true" else "false"
+let char c = Printf.sprintf "%C" c
+let string s = Printf.sprintf "%S" s
+let unit () = "()"
+let out_channel _ = "channel"
+let rec list f = function [] -> "[]" | x :: rest -> f x ^ "::" ^ list f rest
+let array f a = let rec from i = if i = Array.length a then "|" else f a.(i) ^ ";" ^ from (i + 1) in "|" ^ from 0
+let option f = function None -> "None" | Some x -> "Some " ^ f x
+let result f g = function Ok x -> "Ok " ^ f x | Error x -> "Error " ^ g x
+let either f g = function Either.Left x -> "Left " ^ f x | Either.Right x -> "Right " ^ g x
+let pair f g (x, y) = "(" ^ f x ^ "," ^ g y ^ ")"
+let cell f r = f !r
+let stack f s = list f (Stack.fold (fun l x -> x :: l) [] s)
+let queue f q = list f (Queue.fold (fun l x -> x :: l) [] q)
+let buffer b = Buffer.contents b
+let hashtbl _ f t = array (list f) (Array.init 4 (Hashtbl.find_all t))
+let filled create add items = let made = create () in List.iter (fun x -> add x made) items; made
+let rec exn = function
+  | Failure text -> "Failure " ^ text
+  | Invalid_argument text -> "Invalid_argument " ^ text
+  | Fun.Finally_raised e -> "Finally_raised " ^ exn e
+  | Not_found -> "Not_found" | Exit -> "Exit" | Division_by_zero -> "Division_by_zero"
+  | Stack.Empty -> "Stack.Empty" | Queue.Empty -> "Queue.Empty"
+let attempt f = put (try f () with e -> exn e)
+let fuel = ref 0
+let called text = put text; fuel := !fuel - 1; if !fuel = 0 then raise Exit
+"""
+
+_SHOWN_BY = {"*": "pair", "ref": "cell"}
+_MUTABLE = ("array", "ref", "Stack.t", "Queue.t", "Hashtbl.t")
+
+# Those that `ocaml` cannot be asked about: it lacks them, or they draw or print. For each, calls and their logs.
+_CALLBACK = "(fun x -> called (int x); x > 1)"
+_INDEXED = "(fun i x -> called (int i); if x > 1 then Some (i + x) else None)"
+_DIRECTED = {
+    "List.is_empty": {"bool (# [])": "true", "bool (# [1])": "false"},
+    "List.singleton": {"list int (# 1)": "1::[]"},
+    "List.take": {"list int (# 1 [1; 2])": "1::[]", "list int (# 3 [1])": "1::[]", "list int (# (-1) [1])": "[]"},
+    "List.drop": {"list int (# 1 [1; 2])": "2::[]", "list int (# 3 [1])": "[]", "list int (# (-1) [1])": "1::[]"},
+    "List.take_while": {f"list int (# {_CALLBACK} [2; 3; 1; 4])": "2 3 1 2::3::[]"},
+    "List.drop_while": {f"list int (# {_CALLBACK} [2; 3; 1; 4])": "2 3 1 1::4::[]"},
+    "List.find_index": {
+        f"option int (# {_CALLBACK} [0; 5; 6])": "0 5 Some 1",
+        f"option int (# {_CALLBACK} [])": "None",
+    },
+    "List.find_mapi": {
+        f"option int (# {_INDEXED} [0; 5; 6])": "0 1 Some 6",
+        f"option int (# {_INDEXED} [0])": "0 None",
+    },
+    "Array.find_index": {f"option int (# {_CALLBACK} [|0; 5; 6|])": "0 5 Some 1"},
+    "Array.find_mapi": {f"option int (# {_INDEXED} [|0; 5; 6|])": "0 1 Some 6"},
+    "Array.init_matrix": {
+        "array (array int) (# 2 2 (fun i j -> called (int j); 2 * i + j))": "0 1 0 1 ||0;1;|;|2;3;|;|",
+        "array (array int) (# 1 0 ( + ))": "|||;|",
+        "array (array int) (# 0 (-1) ( + ))": "Invalid_argument Array.init_matrix",
+    },
+    "Array.map_inplace": {"let a = [|1; 2|] in # (fun x -> called (int x); -x) a; array int a": "1 2 |-1;-2;|"},
+    "Array.mapi_inplace": {"let a = [|1; 2|] in # (fun i x -> called (int x); i + x) a; array int a": "1 2 |1;3;|"},
+    "Array.equal": {
+        "bool (# (fun x y -> called (int x); x = y) [|1; 2; 3|] [|1; 0; 3|])": "1 2 false",
+        "bool (# ( = ) [|1|] [|1|]) ^ bool (# ( = ) [|1|] [||])": "truefalse",
+    },
+    "Stack.drop": {
+        "let s = filled Stack.create Stack.push [1] in # s; put (stack int s); unit (# s)": "[] Stack.Empty"
+    },
+    "Queue.drop": {
+        "let q = filled Queue.create Queue.add [1; 2] in # q; put (queue int q); # q; unit (# q)": "2::[] Queue.Empty"
+    },
+    "Fun.compose": {"int (# (fun x -> 2 * x) succ 3)": "8"},
+    "Random.bits": {"int (# () + # ())": "0"},
+    "Random.full_int": {"int (# 1 + # 1)": "0", "int (# 0)": "Invalid_argument Random.full_int"},
+    "Random.int_in_range": {
+        "int (# ~min:3 ~max:3 + # ~min:4 ~max:4)": "7",
+        "int (# ~min:1 ~max:0)": "Invalid_argument Random.int_in_range",
+    },
+    "Random.init": {"unit (# 1)": "()"},
+    "Random.full_init": {"unit (# [|1|])": "()"},
+    "Stdlib.print_char": {"unit (# 'a')": "()"},
+    "Sys.interactive": {"bool !#": "false"},
+    "Array.unsafe_get": {"int (# [|4|] 0)": "4", "int (# [|4|] 1)": "Invalid_argument index out of bounds"},
+    "Array.unsafe_set": {"let a = [|4|] in # a 0 5; array int a": "|5;|"},
+    "String.unsafe_get": {'char (# "ab" 1)': "'b'", 'char (# "ab" 2)': "Invalid_argument index out of bounds"},
+}
+
+
+def _shower(type) -> str:
+    name, *args = [type] if isinstance(type, str) else type
+    return f"({' '.join([_SHOWN_BY.get(name, name.removesuffix('.t').lower()), *map(_shower, args)])})"
+
+
+def _is_mutable(type) -> bool:
+    return type == "Buffer.t" or type[0] in _MUTABLE
+
+
+class _Arguments:
+    """The arguments of one call. They tend to have one size, and integers tend to be indices near it."""
+
+    def __init__(self, path: str, random: Random) -> None:
+        self._path, self._random = path, random
+        self._size = random.randrange(16 if "sort" in path else 6)
+        self._in_range = random.random() < 0.4
+
+    def value(self, type) -> str:
+        random, size = self._random, self._size
+        length = size if self._in_range or random.random() < 0.5 else random.randrange(5)
+        match type:
+            case "int" if self._path.startswith("Int.shift"):
+                return f"({random.randrange(40)})"
+            case "int" if "_of_int" in self._path or self._path == "Char.chr":
+                return f"({random.choice([-1, 0, 65, 255, 256])})"
+            case "int" if "sort" in self._path:
+                return str(random.randrange(20))
+            case "int" if self._in_range:
+                return str(random.randint(0, size // 2 + 1))
+            case "int":
+                return f"({random.choice([-2, -1, 0, 0, 0, 1, 1, 1, 2, 2, 3, size - 1, size, size + 1])})"
+            case "bool":
+                return random.choice(["true", "false"])
+            case "unit":
+                return "()"
+            case "char":
+                return f"'{self._character()}'"
+            case "string" if "_of_string" in self._path:
+                words = ["true", "false", "True", "", "12", "-7", "+3", "0x1f", "1_0", "_1", " 1", "0b11", "9" * 19]
+                return f'"{random.choice(words)}"'
+            case "string":
+                return f'"{"".join(self._character() for _ in range(length))}"'
+            case "exn":
+                return random.choice(["Exit", "Not_found"])
+            case "out_channel":
+                return "stderr"
+            case "Buffer.t":
+                return f"(let b = Buffer.create 1 in Buffer.add_string b {self.value('string')}; b)"
+            case "list" | "array" as kind, item:
+                items = "; ".join(self.value(item) for _ in range(length))
+                return f"[{items}]" if kind == "list" else f"[|{items}|]"
+            case "Stack.t" | "Queue.t" as kind, item:
+                return f"(filled {kind[:-2]}.create {kind[:-2]}.push {self.value(('list', item))})"
+            case "Hashtbl.t", key, item:
+                items = self.value(("list", ("*", key, item)))
+                return f"(filled (fun () -> Hashtbl.create 1) (fun (k, v) t -> Hashtbl.add t k v) {items})"
+            case "option", item:
+                return random.choice(["None", f"(Some {self.value(item)})"])
+            case "ref", item:
+                return f"(ref {self.value(item)})"
+            case "*", left, right:
+                return f"({self.value(left)}, {self.value(right)})"
+            case "result", left, right:
+                return random.choice([f"(Ok {self.value(left)})", f"(Error {self.value(right)})"])
+            case "Either.t", left, right:
+                return random.choice([f"(Either.Left {self.value(left)})", f"(Either.Right {self.value(right)})"])
+        raise AssertionError(type)
+
+    def _character(self) -> str:
+        rare = ["z", "A", "Z", "@", "[", "`", "{", "\\t", "\\n", "\\r", "\\012", "\\\\", "\\'", '\\"', "\\233", "\\000"]
+        return self._random.choice(self._random.choice([["a", "b", " "], ["a", " "], rare]))
+
+
+def _callback(path: str, type) -> str:
+    """It logs its arguments, raises when the fuel runs out, and returns what depends on all of them."""
+    params = []
+    while type[0] == "->":
+        params, type = [*params, type[1]], type[2]
+    shown = " ^ ".join(f'{_shower(param)} p{i} ^ ","' for i, param in enumerate(params))
+    numbers = {"int": "p{}", "char": "Char.code p{}", "unit": "0"}
+    mixed = " + ".join(f"{i + 1} * {numbers[param].format(i)}" for i, param in enumerate(params))
+    results = {
+        "unit": "()",
+        "int": "p0 / 3 - p1 / 3" if re.search("sort|merge|compare", path) else "n mod 7",
+        "bool": "n mod 3 = 0" if re.search("exists|find", path) else "n mod 3 <> 1",
+        "char": "Char.chr (97 + n mod 26)",
+        "list": "if n mod 3 = 0 then [] else [n; 1]",
+        "option": "if n mod 3 = 0 then Some n else None",
+        "result": "if n mod 2 = 0 then Ok n else Error n",
+        "Either.t": "if n mod 2 = 0 then Either.Left n else Either.Right n",
+        "*": "n, n + 1",
+    }
+    head = " ".join(f"p{i}" for i in range(len(params)))
+    return f"(fun {head} -> called ({shown}); let n = {mixed} in {results[type if type in results else type[0]]})"
+
+
+def _program(path: str, signature: Signature, rounds: int) -> str:
+    """Defines `case`, which logs a call and then its mutable arguments, and calls that."""
+    random = Random(path)
+    ground = dict.fromkeys(["'a", "'b", "'c", "'d"], "int")
+    params = [(label, instance(type, ground)) for label, type in signature.params]
+    data = {f"a{i}": type for i, (_, type) in enumerate(params) if type[0] != "->"}
+    args = [
+        f"{label}{':' * bool(label)}{_callback(path, type) if type[0] == '->' else f'a{i}'}"
+        for i, (label, type) in enumerate(params)
+    ]
+    call = f"attempt (fun () -> {_shower(instance(signature.result, ground))} ({path} {' '.join(args)}))"
+    after = "".join(f"; put ({_shower(type)} {name})" for name, type in data.items() if _is_mutable(type))
+    head = " ".join(f"({name} : {spell(type)})" for name, type in data.items())
+    lines = [f'let case limit {head} = put "\\n{path}"; fuel := limit; {call}{after}']
+    for _ in range(rounds * max(1, list(data.values()).count("int")) if params else 1):
+        arguments = _Arguments(path, random)
+        values = [arguments.value(type) for type in data.values()]
+        shared = [i for i, type in enumerate(data.values()) if _is_mutable(type)]
+        first = values[shared[0]] if len(shared) > 1 and random.random() < 0.4 else None
+        values = ["same" if first and i in shared else value for i, value in enumerate(values)]
+        # The array that a stable sort leaves behind after an exception is not the real one.
+        limit = 0 if re.match(r"Array.\w+_sort", path) else random.choice([0, 0, 0, 0, 1, 2, 3])
+        lines.append(f"let () = {f'let same = {first} in ' if first else ''}case {limit} {' '.join(values)}")
+    return "\n".join(lines)
+
+
+def compare_with_ocaml(module: str, rounds: int) -> None:
+    paths = [path for name in names()[module] if (path := f"{module}.{name}") not in _DIRECTED]
+    cases = [_program(path, signatures()[path], rounds) for path in paths]
+    text = "\n".join([_PRELUDE, *cases, "let () = finish !log"])
+    (real,), model = run_in_ocaml([text]), interpret(text)
+    assert model and all(path in real.outcome for path in paths)
+    for ours, theirs in zip(model.outcome.split("\\n" + module), real.outcome.split("\\n" + module), strict=True):
+        assert ours == theirs
+
+
+@needs_ocaml
+@pytest.mark.parametrize("module", sorted(names().keys() - {"Random"}))
+def test_calls_agree_with_ocaml(module: str) -> None:
+    compare_with_ocaml(module, _ROUNDS)
+
+
+def test_directed_calls() -> None:
+    assert _DIRECTED.keys() >= NEWER | {f"Random.{name}" for name in names()["Random"]}
+    cases = {call.replace("#", path): log for path, calls in _DIRECTED.items() for call, log in calls.items()}
+    calls = [f'let () = attempt (fun () -> {call}); put "/"' for call in cases]
+    transcript = interpret("\n".join([_PRELUDE, *calls, "let () = finish !log"]))
+    assert transcript
+    logs = transcript.outcome.removeprefix('Failure "').split(" / ")[:-1]
+    assert dict(zip(cases, logs, strict=True)) == cases
+
+
+@pytest.mark.parametrize(
+    ("call", "overflows"),
+    [
+        *[
+            (call, True)
+            for call in ("incr (ref max_int)", "decr (ref min_int)", "Int.add max_int 1", "Int.abs min_int")
+        ],
+        *[(f"Int.{name} min_int", True) for name in ("neg", "pred", "sub 0", "mul 2")],
+        *[(f"Int.{call}", True) for call in ("succ max_int", "div min_int (-1)", "shift_left 1 62")],
+        *[(call, False) for call in ("incr (ref (max_int - 1))", "lnot min_int", "Int.rem min_int (-1)")],
+        ("try Array.sub [|1|] max_int max_int with _ -> [||]", False),
+    ],
+)
+def test_overflow_counts_where_the_user_can_see_it(call: str, overflows: bool) -> None:
+    for overflow in False, True:
+        with unlimited():
+            run = Runner(Program(Source("p.ml", f"let _ = {call}"), overflow=overflow)).follow([])
+        assert run.failure == (("overflow", 8) if overflow and overflows else None)
+
+
+@needs_ocaml
+def test_types_agree_with_ocaml() -> None:
+    """Each signature must be as general as the other."""
+    phrases = [
+        f"module type Model = sig val v : {signature.text} end module Real = struct let v = {path} end\n"
+        "module Narrow : Model = Real module Wide (M : Model) : module type of Real = M\n"
+        f'let () = print_endline "\\n@{path}";;'
+        for path, signature in signatures().items()
+    ]
+    agreeing = re.findall("^@(.*)", toplevel("\n".join(phrases)), re.MULTILINE)
+    assert signatures().keys() - agreeing <= NEWER
+
+
+def test_the_table_in_the_docs_lists_the_model() -> None:
+    page = (Path(__file__).parents[2] / "docs" / "ocaml-library.md").read_text()
+    rows = re.findall(r"^\| `(\w+)` \|(.*?)\|", page, re.MULTILINE)
+    listed = {module: set(" ".join(re.findall("`(.*?)`", cell)).split()) for module, cell in rows}
+    assert listed == {module: {name.strip("( )") for name in own} for module, own in names().items()}
