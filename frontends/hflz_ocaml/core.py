@@ -14,6 +14,9 @@ from typing import TypeVar, assert_never
 
 from hflz_ocaml.types import UNIT, Constructor, Type
 
+WHILE = "while"
+"""The name of the function that a `while` loop becomes."""
+
 
 class ProgramError(Exception):
     """Bad or unsupported input, at a byte offset."""

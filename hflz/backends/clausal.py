@@ -105,12 +105,10 @@ def _refinement(reduced: Reduced, engine: str, session: Session) -> Evidence:
         from hflz.backends.precision import as_data, with_all_ghosts
 
         return (as_data if engine == "data" else with_all_ghosts)(shaped, session)
-    if engine == "context":
-        from hflz.tactics.precision import with_context
+    if engine in ("tables", "context"):
+        from hflz.backends.tables import solve
 
-        if (wider := with_context(shaped)) is shaped:
-            raise Undecided("no equation lacks a variable of its callers")
-        return by_clauses(wider, "refinement", "guess", session)
+        return solve(shaped, engine == "context", session)
     if engine != "precise":
         return by_clauses(shaped, "refinement", engine, session)
     try:
@@ -131,5 +129,5 @@ CHC = Backend("chc", _chc, tuple(solving.ENGINES), refute=refute_by_derivation)
 REFINEMENT = Backend(
     "refinement",
     _refinement,
-    (*solving.ENGINES, "precise", "ghosts", "context", "data", "modular", "summaries", "ice-disjunctive"),
+    (*solving.ENGINES, "precise", "ghosts", "tables", "context", "data", "modular", "summaries", "ice-disjunctive"),
 )

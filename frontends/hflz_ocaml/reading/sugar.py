@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from hflz_ocaml.core import (
+    WHILE,
     Apply,
     Binder,
     Case,
@@ -78,7 +79,7 @@ def abstraction(at: int, params: Sequence[Parameter], body: Expression) -> Expre
 
 
 def while_loop(at: int, condition: Expression, body: Expression) -> Expression:
-    return _loop(at, Components(at, ()), Tuple(at, ()), condition, body, Tuple(at, ()))
+    return _loop(temporary(at, WHILE), Components(at, ()), Tuple(at, ()), condition, body, Tuple(at, ()))
 
 
 def for_loop(
@@ -88,13 +89,13 @@ def for_loop(
     first.declared, last.declared = (*first.declared, INT), (*last.declared, INT)
     condition = Primitive(at, "<=" if upwards else ">=", [Use(at, index), Use(at, high)])
     following = Primitive(at, "+" if upwards else "-", [Use(at, index), Constant(at, 1)])
-    return bind(low, first, bind(high, last, _loop(at, Named(index), Use(at, low), condition, body, following)))
+    return bind(low, first, bind(high, last, _loop(temporary(at, "for"), Named(index), Use(at, low), condition, body, following)))
 
 
 def _loop(
-    at: int, param: Pattern, start: Expression, condition: Expression, body: Expression, following: Expression
+    name: Binder, param: Pattern, start: Expression, condition: Expression, body: Expression, following: Expression
 ) -> Expression:
-    name = temporary(at, "loop")
+    at = name.at
     step = If(at, condition, let(Wildcard(body.at), body, Apply(at, Use(at, name), [following])), Tuple(at, ()))
     step.declared = (UNIT,)
     definition = Definition([(Named(name), Function(at, [param], step))], recursive=True)

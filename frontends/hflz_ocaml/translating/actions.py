@@ -24,7 +24,7 @@ from hflz_ocaml.primitives import ORDERINGS, PRIMITIVES
 from hflz_ocaml.translating.coverage import covers
 from hflz_ocaml.types import Constructor, Type, is_mutable, parts_of
 
-MANY = 2
+MANY = 5
 
 
 class Access(NamedTuple):

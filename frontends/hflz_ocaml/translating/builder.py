@@ -196,8 +196,8 @@ class Builder:
         self.current.store[region] = self.named(self.shared(state, "state"))
 
     def either(self, condition: Term, yes: Value, no: Value) -> Value:
-        if yes is no:
-            return yes
+        if yes is no or condition.op == "const":
+            return yes if yes is no or condition.data else no
         if isinstance(yes, tuple):
             return tuple([self.either(condition, one, other) for one, other in zip(yes, as_tuple(no), strict=True)])
         if isinstance(yes, Term):

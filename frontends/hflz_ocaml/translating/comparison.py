@@ -4,7 +4,9 @@ from collections.abc import Sequence
 
 from hflz_chc import terms
 from hflz_chc.terms import Term
+from hflz_ocaml.flows import may_be_cyclic
 from hflz_ocaml.primitives import IDENTITIES
+from hflz_ocaml.translating.heap import Variables
 from hflz_ocaml.translating.layout import Layout
 from hflz_ocaml.translating.symbolic import Value, as_term, as_tuple, positive
 from hflz_ocaml.translating.variants import Flat, Tree, size
@@ -54,8 +56,15 @@ def _parts(layout: Layout, type: Type, left: Value, right: Value) -> list[_Outco
         return [_sequences(layout, type, left, right)]
     if not is_mutable(type):
         return _outcomes(layout, layout.inline_parts(type), as_tuple(left), as_tuple(right))
-    # A region with one record has nothing else to compare it with. Others are not read, since they may be absent.
-    return [] if layout.region(type).is_plain else [_guessed(layout, terms.TRUE, terms.FALSE)]
+    region = layout.region(type)
+    if not isinstance(region, Variables) or may_be_cyclic(type):
+        return [_guessed(layout, terms.TRUE, terms.FALSE)]
+    ((record, types),) = (type.members or {}).items()
+    lefts, rights = [
+        [region.read(value, i) if field.mutable else as_tuple(value)[i] for i, field in enumerate(record.fields)]
+        for value in (left, right)
+    ]
+    return _outcomes(layout, types, lefts, rights)
 
 
 def _trees(form: Tree, left: Value, right: Value) -> tuple[Term, Term]:

@@ -20,9 +20,10 @@ from hflz_chc.terms import Term
 from hflz_ocaml import core
 from hflz_ocaml.flows import within
 from hflz_ocaml.primitives import MAX_INT, MIN_INT, ORDERINGS
+from hflz_ocaml.translating.actions import MANY
 from hflz_ocaml.translating.builder import Builder
 from hflz_ocaml.translating.calls import Calls
-from hflz_ocaml.translating.heap import Region
+from hflz_ocaml.translating.heap import Region, Tables, Variables
 from hflz_ocaml.translating.regions import Regions
 from hflz_ocaml.translating.symbolic import Shape, Untranslatable, Value, between, identifier, leaf_types, natural
 from hflz_ocaml.translating.tables import Table
@@ -123,13 +124,15 @@ class Layout:
         return bool(type.members) and type.declaration is not None and not type.declaration.is_record
 
     def is_addressed(self, region: Type) -> bool:
-        return region in self.regions.many and (self.precision.positions or region in self.regions.compared)
+        capacity = self.regions.capacity(region)
+        return capacity > 1 and (capacity < MANY or self.precision.positions or region in self.regions.compared)
 
     def region(self, type: Type) -> Region:
         type = type.resolved()
         if type not in self._regions:
             self._regions[type] = None
-            self._regions[type] = Region(self, type)
+            few = type.declaration is not None and self.regions.capacity(type) < MANY
+            self._regions[type] = Variables(self, type) if few else Tables(self, type)
         if (region := self._regions[type]) is None:
             raise _circular()
         return region

@@ -10,6 +10,7 @@ from hflz_ocaml.core import Binder, Pattern
 from hflz_ocaml.purity import inspects
 from hflz_ocaml.translating.builder import Evaluate
 from hflz_ocaml.translating.comparison import compare
+from hflz_ocaml.translating.heap import Variables
 from hflz_ocaml.translating.layout import Layout
 from hflz_ocaml.translating.symbolic import Shape, Value, as_term, as_tuple, between, placeholder
 from hflz_ocaml.translating.variants import size
@@ -108,7 +109,7 @@ class Matcher:
             position, index = (0, [terms.num(i)]) if isinstance(pattern, core.Cells) else (i, [])
             region = layout.region(type)
             parts[i] = self._guarded(
-                terms.TRUE if region.is_plain else real,
+                terms.TRUE if isinstance(region, Variables) else real,
                 lambda region=region, at=position, index=index: region.read(value, at, index),  # type: ignore[misc]
                 layout.shape(pattern.items[i].type),
             )

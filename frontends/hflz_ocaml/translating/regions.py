@@ -1,14 +1,26 @@
-"""Which mutable values each function touches, and which regions never hold more than one.
+"""Which mutable values each function touches, and how many each region can hold.
 
 This is Talpin and Jouvelot's effect inference. A region that neither the type of a function nor those of its free
 variables lead to is *local*: a call can reach none of its earlier values, and leaves none behind. So each call starts it
-empty, and callers do not see it. Where one call, or the top level, makes at most one value in a local region, that
-value's fields can be plain variables.
+empty, and callers do not see it. Where one call, or the top level, makes only a few records in a local region, their
+fields can be plain variables.
 """
 
 from collections.abc import Iterable, Mapping
 
-from hflz_ocaml.core import Apply, Binder, Expression, Function, If, Match, Primitive, children, free_binders, walk
+from hflz_ocaml.core import (
+    Apply,
+    Argument,
+    Binder,
+    Expression,
+    Function,
+    If,
+    Match,
+    Primitive,
+    children,
+    free_binders,
+    walk,
+)
 from hflz_ocaml.predefined import EXCEPTIONS
 from hflz_ocaml.primitives import IDENTITIES
 from hflz_ocaml.translating.actions import MANY, Access, accesses
@@ -28,7 +40,7 @@ def _both(effects: Iterable[Effect], alternatives: bool = False) -> Effect:
 
 
 class Regions:
-    """`many` holds the regions in which a run may reach several values, and `compared` those that `==` is used on."""
+    """`compared` holds the regions that `==` is used on."""
 
     def __init__(self, program: Expression) -> None:
         parts = list(walk(program))
@@ -39,12 +51,18 @@ class Regions:
         self._exceptions = {part.type.resolved() for part in parts if part.type.resolved().declaration is EXCEPTIONS}
         identities = [part for part in parts if isinstance(part, Primitive) and part.name in IDENTITIES]
         self.compared = {part.args[0].type.resolved() for part in identities}
-        self.many: set[Type] = set()
+        self._given = {region for part in parts if isinstance(part, Argument) for region in self._own.get(part, ())}
+        self._counts: dict[Type, int] = {}
         self._grown = bool(self._own)
         while self._grown:
             self._grown = False
-            self.many.clear()
+            self._counts.clear()
             self._localise(self._effect(program))
+
+    def capacity(self, region: Type) -> int:
+        """How many of its values a run can reach at once. Several arrays, or arguments, count as `MANY`."""
+        count = self._counts.get(region, 1)
+        return MANY if count > 1 and (region.declaration is None or region in self._given) else count
 
     def of_call(self, arrow: Type) -> Effect:
         return self._of_arrows.get(arrow, {})
@@ -82,7 +100,8 @@ class Regions:
         self._of_arrows[arrow] = grown
 
     def _localise(self, effect: Effect) -> None:
-        self.many.update(region for region, access in effect.items() if access.allocations == MANY)
+        for region, access in effect.items():
+            self._counts[region] = max(self._counts.get(region, 1), access.allocations)
 
     def _reached(self, roots: list[Type]) -> set[Type]:
         found: set[Type] = set()

@@ -121,7 +121,8 @@ class _Translator:
     def _argument(self, type: Type) -> Value:
         layout, parts = self._layout, within([type])
         trees = [part for part in parts if layout.is_variant(part) and isinstance(layout.form(part), Tree)]
-        with self._builder.choosing(not trees and STRING not in parts and layout.regions.many.isdisjoint(parts)):
+        shared = any(layout.regions.capacity(part) > 1 for part in parts)
+        with self._builder.choosing(not trees and not shared and STRING not in parts):
             for part in filter(is_mutable, parts):
                 layout.region(part).take_arguments()
             return layout.any_value(type)

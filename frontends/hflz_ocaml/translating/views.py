@@ -24,9 +24,11 @@ _PRECISIONS = {
 
 
 class Formulas:
-    """For `termination`, no failure is forbidden and every equation is a least fixpoint.
+    """For `termination`, no failure is forbidden and the equations are least fixpoints.
 
     Such a formula has no false leaf, and each run is a path of its unfolding. It holds exactly if no path is infinite.
+    A `for` loop or a function of the library calls itself only finitely often, so an endless run needs another
+    recursion too. They stay greatest fixpoints, inside all the others, and need no ranking.
     """
 
     def __init__(self, program: Program, termination: bool) -> None:
@@ -83,8 +85,11 @@ class Formulas:
         return views or [View("none", System(FALSE, ()), proves=True, refutes=False)]
 
     def _system(self, found: Translation) -> System:
-        equations = tuple(each._replace(greatest=not self._termination) for each in found.system.equations)
-        return found.system._replace(equations=equations)
+        if not self._termination:
+            return found.system
+        bounded = {name for name, binder, _, _ in found.functions if binder.internal and binder.name != core.WHILE}
+        equations = [each._replace(greatest=each.name in bounded) for each in found.system.equations]
+        return found.system._replace(equations=tuple(sorted(equations, key=lambda each: each.greatest)))
 
     def follows_runs(self, view: str) -> bool:
         """Whether the paths of the view are the runs, and its ∀s their choices."""
