@@ -89,7 +89,11 @@ def for_loop(
     first.declared, last.declared = (*first.declared, INT), (*last.declared, INT)
     condition = Primitive(at, "<=" if upwards else ">=", [Use(at, index), Use(at, high)])
     following = Primitive(at, "+" if upwards else "-", [Use(at, index), Constant(at, 1)])
-    return bind(low, first, bind(high, last, _loop(temporary(at, "for"), Named(index), Use(at, low), condition, body, following)))
+    return bind(
+        low,
+        first,
+        bind(high, last, _loop(temporary(at, "for"), Named(index), Use(at, low), condition, body, following)),
+    )
 
 
 def _loop(

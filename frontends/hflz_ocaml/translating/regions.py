@@ -48,6 +48,11 @@ class Regions:
         self._of_arrows: dict[Type, Effect] = {}
         self._of_subjects: dict[Match, Effect] = {}
         self._free: dict[Function, list[Binder]] = {}
+        bindings = [each for part in parts if isinstance(part, Let) for each in part.definition.bindings]
+        self._functions = {plain_variable(name): value for name, value in bindings if isinstance(value, Function)}
+        self._mentions = {
+            name: free_binders(value, self._free) for name, value in self._functions.items() if name and self._own
+        }
         self._exceptions = {part.type.resolved() for part in parts if part.type.resolved().declaration is EXCEPTIONS}
         identities = [part for part in parts if isinstance(part, Primitive) and part.name in IDENTITIES]
         self.compared = {part.args[0].type.resolved() for part in identities}
@@ -90,14 +95,18 @@ class Regions:
         effect = self._effect(function.body)
         if not effect:
             return
-        free = [binder.type for binder in free_binders(function, self._free)]
-        visible = self._reached([function.type, *free, *self._exceptions])
+        held = [each.type for each in self._captured(function) if each not in self._functions]
+        visible = self._reached([function.type, *held, *self._exceptions])
         self._localise({region: access for region, access in effect.items() if region not in visible})
         arrow = arrows(function.type, len(function.params))[-1]
         shown = {region: access for region, access in effect.items() if region in visible}
         grown = _both([self.of_call(arrow), shown], alternatives=True)
         self._grown |= grown != self.of_call(arrow)
         self._of_arrows[arrow] = grown
+
+    def _captured(self, function: Function) -> set[Binder]:
+        """A named function leads to no values but those that it captures in turn."""
+        return reachable(self._mentions, free_binders(function, self._free))
 
     def _localise(self, effect: Effect) -> None:
         for region, access in effect.items():
