@@ -181,8 +181,8 @@ class Copier:
                 return Argument(at, old.shape, [copy(each) for each in old.variables])
             case Sealed():
                 return copy(old.value)
-            case Apply(function=LibraryFunction(params=params, body=body)) if len(params) == len(old.args):
-                return copy(Match(at, Tuple(at, old.args), [Case(Components(at, params), body)]))
+            case Apply() if (inlined := self._inlined(old)) is not None:
+                return copy(inlined)
             case Apply():
                 return Apply(at, copy(old.function), [copy(arg) for arg in old.args])
             case If():
@@ -198,6 +198,19 @@ class Copier:
                 subject, cases = copy(old.subject), [self._case(case) for case in old.cases]
                 return Match(at, subject, cases, [self._case(case) for case in old.handlers])
         assert_never(old)
+
+    def _inlined(self, call: Apply) -> Expression | None:
+        """The body of a library function in place of its call. Its own recursion then captures its arguments."""
+        at, function, args = call.at, call.function, list(call.args)
+        while self._splitting and isinstance(function, Apply):
+            function, args = function.function, [*function.args, *args]
+        if not isinstance(function, LibraryFunction):
+            return None
+        given, missing = function.params[: len(args)], function.params[len(args) :]
+        if len(args) > len(given) or (missing and not self._splitting):
+            return None
+        body = Function(at, missing, function.body) if missing else function.body
+        return Match(at, Tuple(at, args), [Case(Components(at, given), body)])
 
     def _construct(self, old: Construct) -> Expression:
         at, base = old.at, temporary(old.at)

@@ -136,20 +136,19 @@ LIVENESS = [
 ]
 
 SAFETY_OF_DATA = [
-    Row("refinement", "guess", 1),
-    Row("refinement", "precise", 0.7),
-    Row("refinement", "guess", 1.2, view=1),
-    Row("refinement", "precise", 0.6, view=1),
+    Row("refinement", "tables", 1),
+    Row("refinement", "precise", 0.6),
+    Row("refinement", "tables", 1, view=1),
     Row("refinement", "context", 1, view=1),
-    Row("refinement", "context", 0.6),
-    Row("refinement", "ice", 0.5, view=1),
-    Row("abstraction", "guards", 0.4),
-    Row("refinement", "guess", 0.6, view=2),
-    Row("refinement", "ice", 0.3),
-    Row("refinement", "spacer-informed", 0.4),
-    Row("refinement", "precise", 0.3, view=2),
-    Row("refinement", "spacer-informed", 0.3, view=1),
-    Row("refinement", "ice", 0.3, view=2),
+    Row("refinement", "precise", 0.5, view=1),
+    Row("refinement", "context", 0.5),
+    Row("abstraction", "guards", 0.3),
+    Row("refinement", "context", 0.5, view=2),
+    Row("refinement", "spacer-informed", 0.3),
+    Row("refinement", "ice", 0.3, view=1),
+    Row("refinement", "guess", 0.3, view=2),
+    Row("refinement", "precise", 0.2, view=2),
+    Row("refinement", "ice", 0.2),
 ]
 """For a goal with several views, each more precise than the one before."""
 

@@ -50,11 +50,11 @@ class _Stage(NamedTuple):
 def _stages(problem: ClauseSet) -> Iterator[_Stage]:
     parts = problem.subterms()
     nonlinear = any(map(is_nonlinear, parts))
-    if len(problem.predicates) >= _MANY_PREDICATES:
-        yield _Stage(pairs=12, coarse=True)
+    large, triples = len(problem.predicates) >= _MANY_PREDICATES, _Stage(triples=7, coarse=True)
+    yield from [_Stage(pairs=12, coarse=True), triples] * large
     yield _Stage(pairs=12)
     yield _Stage(guards=24, bounds=False)
-    yield _Stage(triples=6, coarse=True)
+    yield from [triples] * (not large)
     yield _Stage(guards=4, together=True, pairs=5)
     yield _Stage(pairs=6, congruences=True)
     if any(_table(problem, each) for each in problem.predicates):
