@@ -2,9 +2,16 @@
 
 import os
 import re
+import time
+from contextlib import suppress
+from functools import cached_property
 from hashlib import sha256
+from itertools import count
 
-from hflz.files import write_whole
+import psutil
+
+from hflz.files import write_new
+from hflz.logic.system import System
 from hflz.passes.steps import Reduced
 from hflz.syntax.printer import print_system
 from hflz_chc.clauses import ClauseSet
@@ -12,15 +19,20 @@ from hflz_chc.smtlib.printer import print_clauses
 
 
 class Dump:
-    """Writes into a folder of the strategy's own, numbering the files in the order of their making."""
+    """Writes into `folder/RUN/STRATEGY`, numbering the files in the order of their making. It lives in a worker."""
 
     def __init__(self, folder: str, strategy: str) -> None:
-        self._folder = os.path.join(folder, re.sub(r"[^\w+]+", "-", strategy).strip("-"))
+        # The workers of a run have their host in common, so they agree on a name without a word.
+        host = psutil.Process(os.getppid())
+        run = f"{time.strftime('%Y%m%d-%H%M%S', time.localtime(host.create_time()))}-{host.pid}"
+        self._wanted = os.path.join(folder, run, re.sub(r"[^\w+]+", "-", strategy).strip("-"))
         self._written: set[bytes] = set()
 
     def __call__(self, problem: object) -> None:
         if isinstance(problem, ClauseSet):
             self._write("clauses.smt2", print_clauses(problem))
+        elif isinstance(problem, System):
+            self._write("formula.hes", print_system(problem))
         elif isinstance(problem, Reduced):
             current = Reduced.of(problem.view)
             self._write("start.hes", print_system(current.system))
@@ -28,9 +40,18 @@ class Dump:
                 current = current.then(**step)
                 self._write(f"{step['step']}.hes", print_system(current.system))
 
+    @cached_property
+    def _folder(self) -> str:
+        """Strategies for different formulas of one problem can have the same name."""
+        numbers, folder = count(2), self._wanted
+        while True:
+            with suppress(FileExistsError):
+                os.makedirs(folder)
+                return folder
+            folder = f"{self._wanted}.{next(numbers)}"
+
     def _write(self, name: str, text: str) -> None:
         digest = sha256(text.encode("utf-8", "surrogateescape")).digest()
         if digest not in self._written:
             self._written.add(digest)
-            os.makedirs(self._folder, exist_ok=True)
-            write_whole(os.path.join(self._folder, f"{len(self._written):03}-{name}"), text, "dump")
+            write_new(os.path.join(self._folder, f"{len(self._written):03}-{name}"), text, "dump")
