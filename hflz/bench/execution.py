@@ -1,0 +1,160 @@
+"""One run from start to end on this machine, and several side by side."""
+
+import json
+import os
+import shlex
+import signal
+import subprocess
+import sys
+from collections.abc import Generator, Iterable, Sequence
+from contextlib import suppress
+from datetime import UTC, datetime
+from hashlib import sha256
+from typing import NamedTuple, Protocol
+
+import psutil
+
+from hflz.bench import cores
+from hflz.bench.contestants import Contestant
+from hflz.bench.problems import Problem, extension
+from hflz.bench.results import Limits, Run
+from hflz.bench.verdicts import VERDICTS
+from hflz.bench.versions import machine, version_of
+from hflz.bench.warden import FOLDER, Measurement, Order
+from hflz.race.processes import readable
+from hflz_chc.source import InputError
+
+_GRACE = 1.0
+"""hflz keeps its own time limit, and is at fault if it needs this much longer."""
+
+_EXIT_BAD_INPUT = 2
+_LONGEST_MESSAGE = 300
+
+
+class Job(NamedTuple):
+    """All that another machine needs for a run."""
+
+    problem: Problem
+    content: bytes
+    contestant: Contestant
+    version: str
+    limits: Limits
+
+
+class Venue(Protocol):
+    """Where jobs run."""
+
+    def versions(self, contestants: Sequence[Contestant]) -> list[str]: ...
+
+    def run(self, jobs: Iterable[Job]) -> Generator[Run, None, None]:
+        """Yields each run as it ends."""
+
+
+class Attempt:
+    """A job that is under way, in the care of a warden."""
+
+    def __init__(self, job: Job) -> None:
+        self._job, self._date = job, datetime.now(UTC).isoformat(timespec="seconds")
+        # A neutral name tells the solver nothing, and cannot pass for an option.
+        file = "problem" + extension(job.problem.path)
+        command = job.contestant.command(os.path.join(FOLDER, file), job.problem.ask, job.limits)
+        seconds = job.limits.timeout + _GRACE * job.contestant.is_hflz
+        order = Order(command, file, len(job.content), seconds, job.limits.memory, cores.slots(job.limits.cores))
+        self._warden = subprocess.Popen(
+            [sys.executable, "-P", "-m", "hflz.bench.warden"],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.STDOUT,
+            start_new_session=True,
+        )
+        assert self._warden.stdin and self._warden.stdout
+        self.answer = self._warden.stdout
+        with suppress(BrokenPipeError):
+            self._warden.stdin.write(json.dumps(order._asdict()).encode() + b"\n" + job.content)
+            self._warden.stdin.flush()
+
+    def abandon(self) -> None:
+        self._warden.communicate()
+
+    def result(self) -> Run:
+        last = self.answer.read().decode(errors="replace").strip().rpartition("\n")[2]
+        self.abandon()
+        problem, content, contestant, version, limits = self._job
+        if self._warden.returncode != 0:
+            raise InputError(f"cannot run {contestant.name} on {problem.key}: {last or 'its warden was killed'}")
+        measured = Measurement(**json.loads(last))
+        verdict, ending = judge(measured, limits.timeout, contestant.is_hflz)
+        return Run(
+            *problem.key,
+            contestant.name,
+            problem.expected,
+            verdict,
+            ending,
+            round(measured.seconds, 4),
+            round(measured.cpu_seconds, 3),
+            measured.peak_memory,
+            measured.status,
+            "" if ending == "answered" else _message(measured, ending),
+            *limits,
+            sha256(content).hexdigest(),
+            shlex.join(contestant.words),
+            version,
+            machine(),
+            self._date,
+        )
+
+
+def judge(measured: Measurement, timeout: float, is_hflz: bool) -> tuple[str | None, str]:
+    """The verdict, which is the first word printed, and the ending."""
+    word = "".join(measured.stdout.split(maxsplit=1)[:1]).lower()
+    verdict = word if word in VERDICTS else None
+    if measured.exceeded == "memory":
+        return verdict, "memory"
+    if measured.exceeded:
+        return verdict, "overran" if is_hflz else "timeout"
+    if verdict:
+        return verdict, "answered" if measured.seconds <= timeout else "timeout"
+    if word in ("unknown", "timeout"):
+        return None, "timeout" if word == "timeout" or measured.seconds >= timeout else "unknown"
+    mistaken = measured.stderr.startswith(("usage:", "hflz: error: internal error"))
+    return (
+        None,
+        "refused" if is_hflz and measured.status == _EXIT_BAD_INPUT and not word and not mistaken else "crashed",
+    )
+
+
+def _message(measured: Measurement, ending: str) -> str:
+    if ending != "crashed":
+        lines = (measured.stdout.partition("\n")[2] or measured.stderr).strip().splitlines()
+        return "".join(lines[:1])[:_LONGEST_MESSAGE]
+    how = signal.strsignal(-measured.status) if measured.status < 0 else f"exit status {measured.status}"
+    said = [*measured.stdout.strip().splitlines()[:1], *measured.stderr.strip().splitlines()[-1:]]
+    return "; ".join([f"no verdict, {how}", *said])[:_LONGEST_MESSAGE]
+
+
+class ThisMachine:
+    def __init__(self, limits: Limits, parallel: int | None) -> None:
+        """By default, as many runs go side by side as the cores and the memory allow."""
+        room = len(cores.slots(limits.cores))
+        if parallel is not None and parallel > room:
+            raise InputError(f"only {room} at a time can have cores of their own here; lower --parallel or --cores")
+        self._parallel = parallel or max(1, min(room, (psutil.virtual_memory().total >> 20) // limits.memory))
+
+    def versions(self, contestants: Sequence[Contestant]) -> list[str]:
+        return [version_of(each) for each in contestants]
+
+    def run(self, jobs: Iterable[Job]) -> Generator[Run, None, None]:
+        waiting = iter(jobs)
+        running: dict[int, Attempt] = {}
+        try:
+            while True:
+                while len(running) < self._parallel and (job := next(waiting, None)) is not None:
+                    attempt = Attempt(job)
+                    running[attempt.answer.fileno()] = attempt
+                if not running:
+                    return
+                for descriptor in readable(running, float("inf")):
+                    yield running.pop(descriptor).result()
+        finally:
+            for attempt in running.values():
+                attempt.abandon()

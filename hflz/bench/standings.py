@@ -1,0 +1,120 @@
+"""The figures by which contestants are compared."""
+
+import os
+import statistics
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
+from typing import NamedTuple
+
+from hflz.bench.contestants import BEST
+from hflz.bench.problems import Key
+from hflz.bench.results import FAULTS, Run
+from hflz.bench.verdicts import POSITIVE
+from hflz_chc.source import InputError
+
+
+class Flag(NamedTuple):
+    kind: str
+    problem: Key
+    detail: str
+
+    def __str__(self) -> str:
+        return f"{self.kind.upper()} {self.problem}: {self.detail}"
+
+
+def flags_of(runs: Sequence[Run]) -> list[Flag]:
+    """The faults among the runs on one problem. Where there is a label, a disagreement shows as a wrong answer."""
+    flags = [Flag(run.outcome, run.key, _fault(run)) for run in runs if run.outcome in FAULTS]
+    answers = [run for run in runs if run.verdict and run.expected is None]
+    if len({run.verdict for run in answers}) > 1:
+        detail = ", ".join(f"{run.contestant} says {run.verdict}" for run in answers)
+        flags.append(Flag("disagreement", answers[0].key, detail))
+    return flags
+
+
+def _fault(run: Run) -> str:
+    if run.outcome == "wrong":
+        return f"{run.contestant} says {run.verdict}, but the label is {run.expected}"
+    return f"{run.contestant}: {run.message if run.outcome == 'crashed' else 'it ran past its time limit'}"
+
+
+class Score(NamedTuple):
+    """`times` are those of the solved problems, in rising order. `proved` of them have a positive verdict."""
+
+    times: Sequence[float]
+    outcomes: Counter[str]
+    proved: int
+    unique: int
+    par2: float
+
+    @property
+    def median(self) -> float | None:
+        return statistics.median(self.times) if self.times else None
+
+
+class Standings:
+    """Runs by problem and contestant. They all have the same time limit."""
+
+    def __init__(self, runs: Sequence[Run]) -> None:
+        self.runs, self.timeout = runs, runs[0].timeout
+        self.contestants = list(dict.fromkeys(run.contestant for run in runs))
+        self.problems: dict[Key, dict[str, Run]] = {}
+        for run in runs:
+            self.problems.setdefault(run.key, {})[run.contestant] = run
+        self.suites: dict[str, list[Key]] = {}
+        for key in self.problems:
+            self.suites.setdefault(key.suite, []).append(key)
+        self.flags = [flag for each in self.problems.values() for flag in flags_of(list(each.values()))]
+        self.names = [*self.contestants, *[BEST] * (len(self.contestants) > 1)]
+
+    def scores(self, keys: Iterable[Key]) -> dict[str, Score]:
+        """Each contestant that ran any of these problems, over those that it ran; and the virtual best, over all."""
+        runs: dict[str, list[Run]] = {name: [] for name in (*self.contestants, BEST)}
+        unique: Counter[str] = Counter()
+        for key in keys:
+            rivals = self.problems[key].values()
+            for run in rivals:
+                runs[run.contestant].append(run)
+            solvers = [run for run in rivals if run.outcome == "solved"]
+            runs[BEST].append(min(solvers or rivals, key=lambda run: run.seconds))
+            if len(solvers) == 1:
+                unique[solvers[0].contestant] += 1
+        return {name: self._score(runs[name], unique[name]) for name in self.names if runs[name]}
+
+    def _score(self, runs: Sequence[Run], unique: int) -> Score:
+        solved = [run for run in runs if run.outcome == "solved"]
+        times = sorted(run.seconds for run in solved)
+        par2 = (sum(times) + 2 * self.timeout * (len(runs) - len(solved))) / len(runs)
+        proved = sum(run.verdict in POSITIVE for run in solved)
+        return Score(times, Counter(run.outcome for run in runs), proved, unique, par2)
+
+
+def merged(files: Mapping[str, Sequence[Run]]) -> list[Run]:
+    """The runs of several files. A name that stands for different things gets the name of each file."""
+    first: dict[Key, tuple[str, Run]] = {}
+    by_name: dict[str, list[Run]] = {}
+    timeout = next(run.timeout for runs in files.values() for run in runs)
+    labels = {run.key: run.expected for runs in files.values() for run in runs if run.expected}
+    for path, runs in files.items():
+        for run in runs:
+            other, earlier = first.setdefault(run.key, (path, run))
+            if run.timeout != timeout:
+                raise InputError(f"these results had --timeout {run.timeout:g}, but the first had {timeout:g}", path)
+            if run.sha256 != earlier.sha256:
+                raise InputError(f"the problem {run.key} is not the same as in {other}", path)
+            by_name.setdefault(run.contestant, []).append(run)
+    clashing = {
+        name
+        for name, runs in by_name.items()
+        if len({(run.solver, run.limits) for run in runs}) > 1 or len({run.key for run in runs}) < len(runs)
+    }
+    stems = {path: os.path.splitext(os.path.basename(path))[0] for path in files}
+    tags = stems if len(set(stems.values())) == len(files) else {path: path for path in files}
+    return [
+        run._replace(
+            contestant=f"{run.contestant} ({tags[path]})" if run.contestant in clashing else run.contestant,
+            expected=labels.get(run.key),
+        )
+        for path, runs in files.items()
+        for run in runs
+    ]
