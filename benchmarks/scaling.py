@@ -1,15 +1,15 @@
-"""Time `hflz verify` on safe programs of many small functions, each with an assertion.
+"""Write the problems behind the scaling figures, with a manifest for `hflz bench`.
 
-python benchmarks/scaling.py [--sizes 100 1000] [--keep DIRECTORY] [SHAPE ...]
+    python benchmarks/scaling.py DIR [--shapes SHAPE ...] [--sizes N ...]
+    hflz bench DIR --timeout 60
+
+Each OCaml program is safe and has that many functions. Each pure formula is valid and has that many equations.
 """
 
 import argparse
-import subprocess
-import sys
-import tempfile
-import time
 from collections.abc import Callable
 from pathlib import Path
+from typing import NamedTuple
 
 
 def _counters(size: int) -> list[str]:
@@ -48,26 +48,62 @@ def entries(size: int) -> list[str]:
     return _counters(size)
 
 
-SHAPES: dict[str, Callable[[int], list[str]]] = {each.__name__: each for each in (chain, branches, recursive, entries)}
+def tower(size: int) -> list[str]:
+    """Each equation applies the next one twice."""
+    steps = [f"F{i} f x =v F{i + 1} (F{i + 1} f) x." for i in range(size)]
+    return ["%HES", r"S =v F0 (\x. x) true.", *steps, f"F{size} f x =v f (f x)."]
+
+
+def continuations(size: int) -> list[str]:
+    """Each equation wraps a continuation that takes a function."""
+    steps = [rf"F{i} k =v F{i + 1} (\g. k (\x. g x))." for i in range(size)]
+    return ["%HES", r"S =v F0 (\g. g true).", *steps, rf"F{size} k =v k (\x. x)."]
+
+
+def ring(size: int) -> list[str]:
+    """A ring of μ inside a ν passes a function around."""
+    steps = [rf"F{i} f =_\mu f (<b>S) \lor <a>(F{(i + 1) % size} f);" for i in range(size)]
+    return ["%HES", r"S =_\nu F0 (\lambda x. x);", *steps, "%LTS", "p a -> q. q a -> p. q b -> p."]
+
+
+def neighbours(size: int) -> list[str]:
+    """Each μ inside a ν calls the one before it and the one after it."""
+    steps = [rf"F{i} =_\mu <a>F{i - 1} \lor <b>F{i + 1};" for i in range(1, size)]
+    first, last = r"F0 =_\mu <c>\true \lor <b>F1;", rf"F{size} =_\mu S;"
+    return ["%HES", r"S =_\nu <c>S \land F0;", *steps, first, last, "%LTS", "p a -> q. q a -> p. p c -> p. p b -> r."]
+
+
+class Family(NamedTuple):
+    shapes: list[Callable[[int], list[str]]]
+    extension: str
+    verdict: str
+    sizes: list[int]
+
+
+FAMILIES = [
+    Family([chain, branches, recursive, entries], "ml", "safe", [100, 1000]),
+    Family([tower, continuations, ring, neighbours], "hes", "valid", [1600, 16000]),
+]
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("shapes", nargs="*", default=list(SHAPES), metavar="SHAPE", help=", ".join(SHAPES))
-    parser.add_argument("--sizes", nargs="+", type=int, default=[100, 1000])
-    parser.add_argument("--keep", type=Path, help="write the programs to this directory")
+    shapes = {shape.__name__: (shape, family) for family in FAMILIES for shape in family.shapes}
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("folder", type=Path, metavar="DIR")
+    parser.add_argument("--shapes", nargs="+", choices=list(shapes), default=list(shapes))
+    parser.add_argument("--sizes", nargs="+", type=int, metavar="N", help="(default: two for each shape)")
     options = parser.parse_args()
-    with tempfile.TemporaryDirectory() as scratch:
-        directory = options.keep or Path(scratch)
-        directory.mkdir(parents=True, exist_ok=True)
-        for shape in options.shapes:
-            for size in options.sizes:
-                path = directory / f"{shape}{size}.ml"
-                path.write_text("\n".join(SHAPES[shape](size)) + "\n")
-                start = time.monotonic()
-                done = subprocess.run([sys.executable, "-m", "hflz", "verify", path], capture_output=True, text=True)
-                verdict = (done.stdout or done.stderr).partition("\n")[0]
-                print(f"{shape:10} {size:6} {verdict:8} {time.monotonic() - start:6.1f} s", flush=True)
+    if options.sizes and min(options.sizes) < 1:
+        parser.error("a size must be positive")
+    manifest = ["suite\tname\texpected"]
+    for suite in options.shapes:
+        shape, family = shapes[suite]
+        (options.folder / suite).mkdir(parents=True, exist_ok=True)
+        for size in options.sizes or family.sizes:
+            name = f"{size}.{family.extension}"
+            (options.folder / suite / name).write_text("\n".join(shape(size)) + "\n")
+            manifest.append(f"{suite}\t{name}\t{family.verdict}")
+    (options.folder / "manifest.tsv").write_text("\n".join(manifest) + "\n")
 
 
 if __name__ == "__main__":
