@@ -7,7 +7,7 @@ demo: $(VENV)/installed
 	$(VENV)/bin/hflz verify examples/mult.ml --explain
 
 test: $(VENV)/installed
-	$(VENV)/bin/pytest -q
+	$(VENV)/bin/pytest -q -n auto --maxprocesses 4 --dist worksteal
 
 lint: $(VENV)/installed
 	$(VENV)/bin/pip install -q -e '.[lint]'
