@@ -6,9 +6,10 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import takewhile
 from pathlib import Path
 from typing import NamedTuple, Protocol, TypeVar
+from unicodedata import normalize
 
 from hflz.bench.manifest import MANIFEST, read_manifest
-from hflz.bench.tasks import NoTask, matches, read_set, read_task
+from hflz.bench.tasks import NoTask, matches, on_disk, read_set, read_task
 from hflz.bench.verdicts import NEGATIVE, POSITIVE
 from hflz_chc.source import InputError
 
@@ -50,7 +51,7 @@ class Problem(NamedTuple):
 
     @property
     def key(self) -> Key:
-        return Key(self.suite, self.name, self.ask)
+        return Key(normalize("NFC", self.suite), normalize("NFC", self.name), self.ask)
 
 
 def extension(path: str) -> str:
@@ -60,7 +61,7 @@ def extension(path: str) -> str:
 def collect(inputs: Sequence[str], ask: str | None = None) -> list[Problem]:
     """`ask` is for the problems that bring no question of their own. A file that is named twice counts once."""
     by_file: dict[tuple[str, str], Problem] = {}
-    for pattern in inputs:
+    for pattern in map(on_disk, inputs):
         if not (paths := matches(pattern)):
             raise InputError("there is no such file or folder, and none matches this as a pattern", pattern)
         for problem in _given(pattern, paths, ask):
@@ -135,7 +136,7 @@ def _usual_question(path: str) -> str:
 
 def _listed(manifest: str, ask: str | None) -> Iterator[Problem]:
     for entry in read_manifest(manifest):
-        path = os.path.join(os.path.dirname(manifest), entry.suite, entry.name)
+        path = on_disk(os.path.join(os.path.dirname(manifest), entry.suite, entry.name))
         if not os.path.isfile(path):
             advice = "; `hflz bench fetch` gets it" if entry.cells.get("repo", "") not in ("", "-") else ""
             raise entry.error("name", f"there is no file {path}{advice}")

@@ -3,6 +3,7 @@
 import glob
 import os
 from typing import NamedTuple
+from unicodedata import normalize
 
 import yaml
 
@@ -21,10 +22,16 @@ class NoTask(InputError):
     """The file is YAML, but about something else."""
 
 
+def on_disk(path: str) -> str:
+    """macOS and Linux tend to store the same accent in different ways."""
+    return next(filter(os.path.exists, [path, normalize("NFC", path), normalize("NFD", path)]), path)
+
+
 def matches(pattern: str, folder: str = "") -> list[str]:
     """A name that exists is taken as it is, whatever characters it has."""
-    exists = os.path.exists(os.path.join(folder, pattern))
-    names = [pattern] if exists else sorted(glob.glob(pattern, root_dir=folder or None, recursive=True))
+    if os.path.exists(path := on_disk(os.path.join(folder, pattern))):
+        return [path]
+    names = sorted(glob.glob(pattern, root_dir=folder or None, recursive=True))
     return [os.path.join(folder, name) for name in names]
 
 

@@ -1,4 +1,5 @@
 import re
+import unicodedata
 
 import pytest
 
@@ -19,6 +20,7 @@ properties:
 SAVINGS = {
     "clean": str.encode,
     "windows": lambda text: text.replace("\n", "\r\n").encode("utf-8-sig"),
+    "accents of macOS": lambda text: unicodedata.normalize("NFD", text).encode(),
     "no last newline": lambda text: text.rstrip("\n").encode(),
     "blanks": lambda text: ("\n" + text.replace("\n", " \t\n\n")).encode(),
     "comment in Latin-1": lambda text: "# Müller\n".encode("latin-1") + text.encode(),
@@ -26,7 +28,7 @@ SAVINGS = {
 
 
 def found(*inputs, ask=None):
-    return [(each.suite, each.name, each.ask, each.expected) for each in collect(inputs, ask)]
+    return [(*each.key, each.expected) for each in collect(inputs, ask)]
 
 
 def test_a_folder_gives_its_problems_at_any_depth(write):
@@ -58,7 +60,7 @@ def test_a_manifest_however_it_was_saved(write, saved):
 def test_the_lists_of_chc_comp_however_they_were_saved(write, saved):
     for name, verdict in ("a", "true"), ("b", "false"), ("é", "null"):
         write({f"comp/f/{name}.yml": saved(TASK.format(f"{name}.smt2", verdict)), f"comp/f/{name}.smt2": ""})
-    write({"comp/LIA.set": saved("# linear\nf/a.yml\nf/[bé].yml\n")})
+    write({"comp/LIA.set": saved("# linear\nf/[ab].yml\nf/é.yml\n")})
     listed = [("f/a.smt2", "solve", "sat"), ("f/b.smt2", "solve", "unsat"), ("f/é.smt2", "solve", None)]
     assert found("comp/LIA.set") == [("LIA", *each) for each in listed]
     assert found("comp") == [("comp", *each) for each in listed]
