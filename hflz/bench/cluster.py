@@ -1,5 +1,6 @@
 """Runs on a Dask cluster. Problems travel with their jobs, so the workers need no shared file system."""
 
+import logging
 from collections.abc import Generator, Iterable, Sequence
 from functools import lru_cache
 from typing import Any, Self, TextIO
@@ -35,6 +36,8 @@ def _execute(job: Job, bench: str) -> Run:
 class Cluster:
     def __init__(self, address: str, err: TextIO) -> None:
         self._address, self._bench = address, uuid4().hex
+        # Each failure is raised too, and reported in one line. The log would add a traceback.
+        logging.getLogger("distributed.client").setLevel(logging.CRITICAL)
         try:
             self._client = _dask.Client(address, set_as_default=False)
         except (OSError, ValueError) as error:

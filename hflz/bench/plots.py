@@ -25,6 +25,7 @@ _STYLE: dict[str, Any] = {
     "svg.hashsalt": "hflz",
     "pdf.fonttype": 42,
     "font.size": 9,
+    "lines.linewidth": 1.3,
     "axes.grid": True,
     "axes.axisbelow": True,
     "grid.color": "#e6e6e6",
@@ -85,10 +86,10 @@ def cactus(standings: Standings, keys: Sequence[Key], format: str) -> bytes:
                 "marker": _MARKERS[number % len(_MARKERS)],
             }
             if name == BEST:
-                look = {"color": "#333333", "linestyle": "--", "marker": "." if solved == 1 else "", "zorder": 1.9}
+                look = {"color": "#c4c4c4", "linewidth": 5, "marker": "o" if solved == 1 else "", "zorder": 1.9}
             times = [max(time, _SHORTEST) for time in score.times]
             marked = list(range(solved - 1, -1, -max(1, len(keys) // 15)))
-            lines += axes.plot(range(1, solved + 1), times, linewidth=1.3, markersize=4, markevery=marked, **look)
+            lines += axes.plot(range(1, solved + 1), times, markersize=4, markevery=marked, **look)
             labels.append(f"{_label(name)}: {solved} of {ran}")
         axes.set(yscale="log", xlabel="Problems solved", ylabel="Seconds for each")
         axes.set(xlim=(0, len(keys) * 1.02), ylim=(low, standings.timeout * 1.1))

@@ -10,7 +10,7 @@ LOOPBACK = ("--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127
 
 def test_a_bench_survives_the_death_of_a_worker(bench, write, spawn, eventually, alive, recorded):
     here = Path.cwd()
-    spawn("distributed.cli.dask_scheduler", *LOOPBACK, "--port", 0, "--scheduler-file", "scheduler.json")
+    scheduler = spawn("distributed.cli.dask_scheduler", *LOOPBACK, "--port", 0, "--scheduler-file", "scheduler.json")
     eventually(lambda: os.path.exists("scheduler.json") and Path("scheduler.json").read_text().endswith("}"))
     address = json.loads(Path("scheduler.json").read_text())["address"]
     workers = {}
@@ -43,6 +43,15 @@ def test_a_bench_survives_the_death_of_a_worker(bench, write, spawn, eventually,
     missing = bench("s", "-c", "other=./gone", "--scheduler", address)
     assert missing.status == 2
     assert "on a worker: cannot find the program './gone'" in missing.err
+
+    write({"s/last.in": "touch $TEST/last; sleep 600"})
+    process = spawn("hflz", "bench", *words, stderr=subprocess.PIPE, text=True)
+    eventually(Path("last").exists)
+    scheduler.kill()
+    _, said = process.communicate(timeout=120)
+    assert (process.returncode, len(recorded())) == (2, 8)
+    assert "the same command will resume" in said
+    assert "Traceback" not in said
 
 
 def test_a_bad_address_is_bad_input(bench, write):

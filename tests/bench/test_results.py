@@ -38,11 +38,12 @@ def test_a_cut_at_any_byte_loses_only_that_line(golden, write, results):
         assert len(warnings) == (cut > 0)
 
 
-def test_a_full_disk_stops_the_bench_and_spoils_nothing(bench, write, spawn):
+def test_a_full_disk_stops_the_bench_and_spoils_nothing(bench, write, spawn, monkeypatch):
     def little_room():
         signal.signal(signal.SIGXFSZ, signal.SIG_IGN)
         resource.setrlimit(resource.RLIMIT_FSIZE, (800, 800))
 
+    monkeypatch.setenv("PYTHONDONTWRITEBYTECODE", "1")  # Python would keep a cached module that was cut short.
     write({"s/a.in": "sat", "s/b.in": "sat"})
     assert spawn("hflz", "bench", "s", "-c", "cat=cat", preexec_fn=little_room).wait() == 2
     assert Path("hflz-bench.jsonl").stat().st_size == 800
