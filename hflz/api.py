@@ -5,6 +5,7 @@ import os
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
+from hflz.files import make_folder
 from hflz.options import option_texts
 from hflz.race.caller import run
 from hflz.race.request import MU_METHODS, Request, Result
@@ -23,13 +24,23 @@ DEFAULT_MEMORY = 4096
 def verify(path: Path, **settings: Any) -> Result:
     """Is the program safe? Takes the settings of `solve`, and the options of its language, such as `entry`.
 
-    With `termination=True`: does every run end?
+    With `termination=True`: does every run end? For a system model: does every spec hold?
     """
     return _decide("verify", read(path), **settings)
 
 
+def example(path: Path, **settings: Any) -> Result:
+    """Find runs of a system model. Takes the settings of `solve`, and the options of `hflz example`."""
+    return ask("example", path, **settings)
+
+
+def ask(command: str, path: Path, *, timeout: float = DEFAULT_TIMEOUT, **settings: Any) -> Result:
+    """Run a command that a front end has registered."""
+    return run(make_request(command, read(path), **settings), timeout)
+
+
 def solve(problem: "Path | System", **settings: Any) -> Result:
-    """Decide a file of Horn clauses, a formula file, or a formula from `parse`.
+    """Decide a file of Horn clauses, a DIMACS file, a formula file, or a formula from `parse`.
 
     Settings: `timeout` (seconds), `jobs`, `memory` (MB), `backend`, `mu`, `seed`, `format`, `explain`, `hints`
     (a file) and `dump` (a folder). Bad input raises `InputError`.
@@ -85,7 +96,7 @@ def make_request(
     explain: bool = False,
     hints: Path | None = None,
     dump: Path | None = None,
-    **options: str | bool | None,
+    **options: object,
 ) -> Request:
     jobs = usable_cores() if jobs is None else jobs
     if jobs < 1 or memory < 1 or not 0 <= seed < 1 << 32:
@@ -96,10 +107,7 @@ def make_request(
     given = option_texts(options)
     request = Request(command, *source, format, given, backends, jobs, memory, seed, explain, mu=mu)
     if dump is not None:
-        try:
-            os.makedirs(dump, exist_ok=True)
-        except OSError as error:
-            raise InputError(f"cannot make the folder: {error.strerror}", os.fspath(dump)) from error
+        make_folder(dump)
         request = request._replace(dump=os.path.abspath(dump))
     return request if hints is None else request._replace(hints_name=os.fspath(hints), hints_text=read(hints).text)
 

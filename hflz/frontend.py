@@ -83,6 +83,12 @@ class Goal(ABC):
 
     no_explanation: str = "no explanation was ready in time"
 
+    backends: Sequence[str] = ()
+    """The searches and back ends that run unless the user chooses others. None means all."""
+
+    prefers_witness: bool = False
+    """After a refutation of a view, the searches get a little longer to find evidence that the user can read."""
+
     @abstractmethod
     def views(self) -> Sequence[View]:
         """The goal as formulas; the first is exact. The same input must always give the same formulas."""
@@ -106,9 +112,21 @@ class Goal(ABC):
         """Raise `Rejected` unless the witness, which may be damaged, shows that the goal holds."""
         raise Rejected("this kind of input has no proofs of its own")
 
+    def check_failure(self, witness: Witness, oracle: "Oracle") -> None:
+        """Takes the place of `check_witness` where the check asks SMT queries."""
+        self.check_witness(witness)
+
+    def statement(self) -> str | None:
+        """The problem as the certificate of a witness states it, if not as the first view. Comments must not count."""
+        return None
+
     def report(self, holds: bool, witness: Witness | None) -> Sequence[str]:
         """The lines that always follow a verdict."""
         return ()
+
+    def details(self, holds: bool, witness: Witness | None) -> Mapping[str, Any]:
+        """What `report` says, as JSON data."""
+        return {}
 
     def outputs(self, witness: Witness | None) -> Sequence[Output]:
         """The files to write with a verdict."""
@@ -136,12 +154,80 @@ class Goal(ABC):
         return {}
 
 
+class Part(NamedTuple):
+    """One of several goals. The answer waits only a little for one that is `optional`, such as that of a warning."""
+
+    name: str
+    goal: Goal
+    optional: bool = False
+
+
+class Outcome(NamedTuple):
+    """What the checker has accepted about a part. The fields are those of `Result`."""
+
+    holds: bool
+    report: Sequence[str] = ()
+    explanation: Sequence[str] = ()
+    details: Mapping[str, Any] = {}
+    strategy: str | None = None
+
+
+class Summary(NamedTuple):
+    """The answer to the whole input. `holds` is `None` as long as it is open."""
+
+    holds: bool | None
+    report: Sequence[str] = ()
+    warnings: Sequence[str] = ()
+    details: Mapping[str, Any] = {}
+    outputs: Sequence[Output] = ()
+
+
+class Goals(ABC):
+    """Several questions about one input, which race side by side. `outcomes` are by the names of the parts."""
+
+    verdicts: tuple[str, str]
+    question: Mapping[str, str]
+
+    @abstractmethod
+    def parts(self, outcomes: Mapping[str, Outcome]) -> Sequence[Part]:
+        """The goals that matter, decided or not. One that is no longer listed is stopped."""
+
+    @abstractmethod
+    def summary(self, outcomes: Mapping[str, Outcome]) -> Summary:
+        """The answer if time ran out now."""
+
+    @abstractmethod
+    def whole(self) -> Goal:
+        """One goal with the same verdict, for `info` and `convert`."""
+
+
 class Option(NamedTuple):
-    """`--name METAVAR` on the command line, and `name=` in the API. Without a `metavar` it is a flag."""
+    """`--name METAVAR` on the command line, and `name=` in the API. Without a `metavar` it is a flag.
+
+    A `_` in the name is a `-` on the command line. One that is `repeated` may be given several times, or as a list; its
+    text then has one value a line.
+    """
 
     name: str
     metavar: str
     help: str
+    repeated: bool = False
+
+
+Load = Callable[[Source, Mapping[str, str]], Goal | Goals]
+
+
+class Command(NamedTuple):
+    """A front end's own subcommand, `hflz NAME FILE`. It races what `load` gives, prints the answer and exits with 0.
+
+    `summary` and `outcome` are for `--help`.
+    """
+
+    name: str
+    summary: str
+    outcome: str
+    load: Load
+    options: tuple[Option, ...] = ()
 
 
 class Frontend(NamedTuple):
@@ -155,5 +241,6 @@ class Frontend(NamedTuple):
     command: str
     extensions: tuple[str, ...]
     recognises: Callable[[str], bool]
-    load: Callable[[Source, Mapping[str, str]], Goal]
+    load: Load
     options: tuple[Option, ...] = ()
+    commands: tuple[Command, ...] = ()

@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 
 from hflz.certificate.first_order import first_order_clauses, is_first_order
+from hflz.frontend import Frontend, Goal, Goals
 from hflz.loading import frontend_for, load
 from hflz.logic import formulas as f
 from hflz.logic.dual import dual as dual_of
@@ -17,9 +18,14 @@ from hflz_chc.smtlib.printer import print_clauses
 from hflz_chc.source import InputError, Source
 
 
+def _goal(frontend: Frontend, source: Source, options: Mapping[str, str]) -> Goal:
+    loaded = load(frontend, source, options)
+    return loaded.whole() if isinstance(loaded, Goals) else loaded
+
+
 def facts(source: Source, format: str | None, options: Mapping[str, str]) -> dict[str, str | int]:
     frontend = frontend_for(source, format, None)
-    goal = load(frontend, source, options)
+    goal = _goal(frontend, source, options)
     system = goal.views()[0].system
     least = sum(not each.greatest for each in system.equations)
     quantifiers = {"∀" if part.universal else "∃" for part in system.subformulas() if isinstance(part, f.Quantifier)}
@@ -42,7 +48,7 @@ def facts(source: Source, format: str | None, options: Mapping[str, str]) -> dic
 
 def convert(source: Source, format: str | None, options: Mapping[str, str], to: str, dual: bool) -> str:
     """Clauses are satisfiable exactly if the formula is valid. What cannot be converted exactly is refused."""
-    goal = load(frontend_for(source, format, None), source, options)
+    goal = _goal(frontend_for(source, format, None), source, options)
     if to == "smt2" and not dual and (clauses := goal.clauses()) is not None:
         return print_clauses(clauses)
     view = goal.views()[0]

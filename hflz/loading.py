@@ -1,9 +1,9 @@
-"""From a source text to a goal."""
+"""From a source text to its goals."""
 
 import os
 from collections.abc import Mapping, Sequence
 
-from hflz.frontend import Check, Frontend, Goal, View
+from hflz.frontend import Check, Frontend, Goal, Goals, View
 from hflz.logic.system import System
 from hflz.plugins import registered
 from hflz.syntax.dialect import dialect_of
@@ -42,11 +42,27 @@ def frontends() -> list[Frontend]:
 
 
 def frontend_for(source: Source, format: str | None, command: str | None) -> Frontend:
-    """`command` is `verify` or `solve`, or `None` if any input will do."""
+    """`command` is `None` if any input will do. A front end's own command takes every input to be of its kind."""
+    if command not in (None, "verify", "solve"):
+        return _for_own_command(source, format, command)
     frontend = _named(format) if format else _detected(source, command)
     if command not in (None, frontend.command):
         raise InputError(f"this is {frontend.name} input: use `hflz {frontend.command}`", source.name)
     return frontend
+
+
+def _for_own_command(source: Source, format: str | None, command: str) -> Frontend:
+    owners = {each.name: (each, own) for each in frontends() for own in each.commands if own.name == command}
+    if not owners:
+        raise InputError(f"there is no command '{command}'")
+    try:
+        name = frontend_for(source, format, None).name
+    except InputError:
+        name = format or next(iter(owners))
+    if name not in owners:
+        raise InputError(f"`hflz {command}` takes {' or '.join(owners)} input, not {name} input", source.name)
+    frontend, own = owners[name]
+    return frontend._replace(command=command, load=own.load, options=own.options)
 
 
 def _named(format: str) -> Frontend:
@@ -77,7 +93,7 @@ def _detected(source: Source, command: str | None) -> Frontend:
     raise source.error(start, "cannot tell the format: expected %HES, a muCLP query or SMT-LIB clauses (see --format)")
 
 
-def load(frontend: Frontend, source: Source, options: Mapping[str, str]) -> Goal:
+def load(frontend: Frontend, source: Source, options: Mapping[str, str]) -> Goal | Goals:
     for name in options:
         if name not in [option.name for option in frontend.options]:
             raise InputError(f"the option '{name}' does not apply to {frontend.name} input", source.name)

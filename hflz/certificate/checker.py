@@ -54,7 +54,7 @@ def check(goal: Goal, evidence: Evidence, oracle: Oracle = ask_z3) -> Checked:
         match evidence["kind"]:
             case "witness":
                 witness = Witness(evidence["data"])
-                goal.check_witness(witness)
+                goal.check_failure(witness, oracle)
                 return Checked(False, witness)
             case "proof":
                 witness = Witness(evidence["data"], holds=True)
@@ -67,7 +67,7 @@ def check(goal: Goal, evidence: Evidence, oracle: Oracle = ask_z3) -> Checked:
         raise Rejected("this kind of evidence does not fit the problem")
     except InputError as error:
         raise Rejected(f"a term of the evidence cannot be read: {error.message}") from error
-    except (LookupError, TypeError, ValueError, AttributeError, OverflowError) as error:
+    except (LookupError, TypeError, ValueError, AttributeError, ArithmeticError) as error:
         raise Rejected(f"the evidence is malformed ({type(error).__name__}: {error})") from error
 
 

@@ -2,11 +2,11 @@
 
 import hashlib
 import json
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from hflz.certificate.checker import Checked, Evidence, check
-from hflz.frontend import Goal
+from hflz.frontend import Goal, Goals, Outcome
 from hflz.syntax.printer import print_system
 from hflz.version import VERSION
 from hflz_chc.evidence import Rejected, Undecided
@@ -17,11 +17,12 @@ from hflz_chc.source import Source
 FORMAT = "hflz-certificate"
 FORMAT_VERSION = 1
 _FIELDS = {"language": str, "question": dict, "verdict": str, "source": str, "problem": str, "evidence": dict}
+_PART = {"name": str, "verdict": str, "problem": str, "evidence": dict}
 
 Certificate = Mapping[str, Any]
 
 
-def assemble(source: Source, language: str, goal: Goal, holds: bool, evidence: Evidence) -> Certificate:
+def assemble(source: Source, language: str, goal: Goal | Goals, holds: bool, evidence: Evidence) -> Certificate:
     return {
         "format": FORMAT,
         "version": FORMAT_VERSION,
@@ -33,6 +34,12 @@ def assemble(source: Source, language: str, goal: Goal, holds: bool, evidence: E
         "problem": _problem(goal, evidence),
         "evidence": evidence,
     }
+
+
+def about_parts(parts: Sequence[tuple[str, Certificate]]) -> Evidence:
+    """The evidence for several goals, from the certificate of each, in the order in which they were decided."""
+    kept = ("verdict", "problem", "evidence")
+    return {"kind": "parts", "parts": [{"name": name, **{key: each[key] for key in kept}} for name, each in parts]}
 
 
 def parse(text: str) -> Certificate:
@@ -74,12 +81,40 @@ def check_certificate(
     return checked
 
 
+def check_parts(
+    source: Source, language: str, goals: Goals, certificate: Certificate, oracle: Oracle = ask_z3
+) -> dict[str, str]:
+    """The verdict of each part that the certificate has evidence for. Together they must give its own verdict."""
+    outcomes: dict[str, Outcome] = {}
+    verdicts = {}
+    entries = certificate["evidence"].get("parts")
+    for entry in entries if isinstance(entries, list) else [None]:
+        if not isinstance(entry, dict) or not all(isinstance(entry.get(key), kind) for key, kind in _PART.items()):
+            raise Rejected("the evidence is not a list of parts, each with a name, a verdict and evidence")
+        name = entry["name"]
+        if (goal := {part.name: part.goal for part in goals.parts(outcomes)}.get(name)) is None:
+            raise Rejected(f"the certificate is for another problem: this one has no part {name!r}")
+        try:
+            holds, witness, *_ = check_certificate(source, language, goal, {**certificate, **entry}, oracle)
+        except (Rejected, Undecided) as error:
+            raise type(error)(f"{name}: {error}") from error
+        outcomes[name], verdicts[name] = Outcome(holds, details=goal.details(holds, witness)), entry["verdict"]
+    whole = goals.summary(outcomes).holds
+    if whole is None or certificate["verdict"] != goals.verdicts[not whole]:
+        raise Rejected(f"the evidence does not show {certificate['verdict']!r}")
+    return verdicts
+
+
 def _digest(source: Source) -> str:
     return "sha256:" + hashlib.sha256(source.encode()).hexdigest()
 
 
-def _problem(goal: Goal, evidence: Evidence) -> str:
-    """What the evidence starts from."""
+def _problem(goal: Goal | Goals, evidence: Evidence) -> str:
+    """What the evidence starts from. Several goals each state their own."""
+    if isinstance(goal, Goals):
+        return ""
+    if evidence.get("kind") in ("witness", "proof") and (statement := goal.statement()) is not None:
+        return statement
     if (clauses := goal.clauses()) is not None:
         return print_clauses(clauses)
     views = goal.views()

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from typing import NoReturn, TextIO
 
 from hflz.cli.arguments import parse_arguments
-from hflz.cli.commands import COMMANDS
+from hflz.cli.commands import COMMANDS, own_command
 from hflz_chc.source import InputError
 
 EXIT_BAD_INPUT = 2
@@ -25,7 +25,7 @@ def main(words: Sequence[str], out: TextIO, err: TextIO) -> int:
         else:
             arguments = parse_arguments(words)
             arguments.started = started
-            status = COMMANDS[arguments.command](arguments, out, err)
+            status = COMMANDS.get(arguments.command, own_command)(arguments, out, err)
         out.flush()
     except InputError as error:
         print(error, file=err)

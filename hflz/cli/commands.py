@@ -17,7 +17,7 @@ from hflz.race.caller import run, timed_out
 from hflz.race.processes import readable
 from hflz.race.request import Result
 from hflz_chc.limits import unlimited
-from hflz_chc.source import InputError, Source
+from hflz_chc.source import Source
 
 _STATUS = {True: 0, False: 1, None: 3}
 
@@ -49,7 +49,7 @@ def _answer(find: Callable[[Namespace, TextIO], Result], arguments: Namespace, o
         with unlimited():
             write_whole(arguments.certificate, json.dumps(result.certificate, indent=1) + "\n", "certificate")
     _print(result, arguments, out, err)
-    return 0 if arguments.command == "solve" else _STATUS[result.holds]
+    return _STATUS[result.holds] if arguments.command in ("verify", "check") else 0
 
 
 def _decide(arguments: Namespace, err: TextIO) -> Result:
@@ -109,6 +109,11 @@ def _convert(arguments: Namespace, out: TextIO, err: TextIO) -> int:
     with unlimited():
         out.write(convert(_source(arguments.file), arguments.format, _options(arguments), arguments.to, arguments.dual))
     return 0
+
+
+def own_command(arguments: Namespace, out: TextIO, err: TextIO) -> int:
+    """A command that a front end has registered."""
+    return _answer(_decide, arguments, out, err)
 
 
 COMMANDS: dict[str, Callable[[Namespace, TextIO, TextIO], int]] = {

@@ -25,6 +25,8 @@ def progress(err: TextIO, verbose: bool) -> Iterator[Observer | None]:
     def live(seconds: float, message: Message) -> None:
         if "state" in message:
             states[message["strategy"]] = message["state"]
+        if "decided" in message:
+            states.update({name: "stopped" for name in states if name.startswith(message["decided"])})
         if seconds > _QUIET_SECONDS:
             active = [name for name, state in states.items() if state in ("running", "checking")]
             line = f"{seconds:.1f} s  {', '.join(active) or 'reading'}"

@@ -37,6 +37,8 @@ def run(request: Request, timeout: float, observe: Observer | None = None, start
                     raise InputError(*fields)
                 case {"strategy": name, "state": state}:
                     tried[name] = state
+                case {"decided": prefix}:
+                    tried = {name: state for name, state in tried.items() if not name.startswith(prefix)}
                 case {"checks": labels}:
                     unproved = dict(enumerate(labels))
                 case {"proved": position}:
@@ -53,6 +55,7 @@ def run(request: Request, timeout: float, observe: Observer | None = None, start
             if time.monotonic() < started + timeout and result.holds is None:
                 result = result._replace(reason="the process that runs the race was killed")
     if result.holds is None:
+        result = result._replace(reason=result.reason or timed_out(timeout).reason)
         result = result._replace(unproved=list(unproved.values()), proved=[proved[at] for at in sorted(proved)])
     others = {name: state for name, state in tried.items() if name != result.strategy}
     return result._replace(tried=others, seconds=time.monotonic() - started)

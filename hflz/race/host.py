@@ -11,7 +11,7 @@ from functools import partial
 from importlib.util import find_spec
 from typing import TYPE_CHECKING
 
-from hflz.frontend import Frontend, Goal
+from hflz.frontend import Frontend, Goal, Goals
 from hflz.loading import frontend_for, load
 from hflz.race.failures import describe
 from hflz.race.processes import Inbox, Message, die_with, send
@@ -74,21 +74,29 @@ def _race(request: Request, from_caller: int, to_caller: int) -> None:
     # These import Z3, which neither bad input nor a check by another solver should wait for.
     from hflz.race.guidance import guided
     from hflz.race.schedule import strategies
-    from hflz.race.supervisor import Supervisor
+    from hflz.race.supervisor import Lane, Supervisor
     from hflz.race.worker import attempt
 
-    with Supervisor(request.jobs, from_caller, to_caller) as supervisor:
+    tell = partial(send, to_caller)
+    with Supervisor(request.jobs, from_caller) as supervisor:
         signal.signal(signal.SIGTERM, lambda *_: supervisor.abort())
-        ordinary = strategies(goal, request.backends, request.jobs, request.mu)
-        supervisor.race(
-            guided(ordinary, goal, hints, request.seconds, partial(send, to_caller)),
-            partial(attempt, request, frontend.name, goal, hints),
-        )
+        if isinstance(goal, Goals):
+            from hflz.race.parts import Parts
+
+            Parts(request, frontend.name, goal, tell).race(supervisor)
+            return
+        ordinary = strategies(goal, request.backends or goal.backends, request.jobs, request.mu)
+        work = partial(attempt, request, frontend.name, goal, hints)
+        searches = [search.name for search in goal.searches()] if goal.prefers_witness else []
+        lane = Lane(guided(ordinary, goal, hints, request.seconds, tell), work, tell, searches)
+        supervisor.race(lambda: [lane])
 
 
-def _hints(request: Request, goal: Goal) -> list["Claim"]:
+def _hints(request: Request, goal: Goal | Goals) -> list["Claim"]:
     from hflz.explanation.hints import read_claims
 
+    if isinstance(goal, Goals):
+        raise InputError("hints are for programs and formulas, not for this kind of input", request.hints_name)
     if goal.clauses() is not None:
         raise InputError("hints are for programs and formulas, not for Horn clauses", request.hints_name)
     if goal.is_termination:
@@ -104,6 +112,7 @@ def _check(request: Request) -> Message:
     if find_spec(request.solver) is None:
         raise InputError(f"{request.solver} is not installed: run `pip install {request.solver}`")
     source = Source(request.name, request.text)
+    parts: Mapping[str, str] = {}
     try:
         # The JSON reader recurses in C, so the limit on recursion has to stay while it runs.
         sys.set_int_max_str_digits(0)
@@ -111,12 +120,17 @@ def _check(request: Request) -> Message:
         with unlimited():
             frontend = _frontend(source, request.format, certificate["language"])
             goal = _goal_asked(frontend, source, certificate["question"])
-            file.check_certificate(source, frontend.name, goal, certificate, ORACLES[request.solver])
+            if isinstance(goal, Goals):
+                parts = file.check_parts(source, frontend.name, goal, certificate, ORACLES[request.solver])
+            else:
+                file.check_certificate(source, frontend.name, goal, certificate, ORACLES[request.solver])
     except Rejected as rejection:
         return {"verdict": "rejected", "holds": False, "reason": str(rejection)}
     flags = [option.name for option in frontend.options if not option.metavar]
     question = "".join(f", {name} {value}" for name, value in goal.question.items() if name not in flags)
-    return {"verdict": "accepted", "holds": True, "report": [f"verdict: {certificate['verdict']}{question}"]}
+    report = [f"verdict: {certificate['verdict']}{question}".replace("\n", "; ")]
+    report += [f"{name}: {verdict}" for name, verdict in parts.items()]
+    return {"verdict": "accepted", "holds": True, "report": report}
 
 
 def _frontend(source: Source, format: str | None, language: str) -> Frontend:
@@ -129,7 +143,7 @@ def _frontend(source: Source, format: str | None, language: str) -> Frontend:
         return frontend_for(source, None, "verify")
 
 
-def _goal_asked(frontend: Frontend, source: Source, question: Mapping[str, str]) -> Goal:
+def _goal_asked(frontend: Frontend, source: Source, question: Mapping[str, str]) -> Goal | Goals:
     try:
         return load(frontend, source, question)
     except InputError as error:

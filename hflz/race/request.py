@@ -8,7 +8,7 @@ MU_METHODS = ("bound", "rank", "fold")
 
 
 class Request(NamedTuple):
-    """`command` is `verify`, `solve` or `check`. `to_check` is the text of the certificate for the last of these."""
+    """`command` is `verify`, `solve`, `check` or a front end's own. `to_check` is the text of a certificate."""
 
     command: str
     name: str
@@ -64,7 +64,10 @@ class Result(NamedTuple):
     """After `unknown`, the assertions and other checks that were not proved, each as `file:line:col: what`."""
 
     warnings: Sequence[str] = ()
-    """The hints that did not hold, each as `file:line:col: warning: ...`."""
+    """The hints that did not hold, and what makes a model's proof empty, each as `file:line:col: warning: ...`."""
 
     proved: Sequence[str] = ()
     """After `unknown`, the checks that were proved, each on its own."""
+
+    details: Mapping[str, Any] = {}
+    """The report as JSON data: the specs of a model with their traces, its examples, or the assignments of a CNF."""

@@ -1,10 +1,16 @@
-"""Runs more workers than there are cores, in weighted time slices. Calls no Z3."""
+"""Runs more workers than there are cores, in weighted time slices. Calls no Z3.
+
+Each goal has a lane. The cores go to the lanes that have had the least time, and within a lane to the workers that
+have had the least for their weight.
+"""
 
 import os
 import signal
 import time
-from collections.abc import Callable, Iterator
+from collections import Counter
+from collections.abc import Callable, Collection, Iterator, Sequence
 from functools import partial
+from math import inf
 from typing import NoReturn, Self
 
 from hflz.race.board import FileBoard
@@ -12,36 +18,58 @@ from hflz.race.processes import Inbox, Message, fork, readable, send, send_signa
 from hflz.race.schedule import Strategy
 from hflz_chc.engines.engine import Board
 
-Attempt = Callable[[Strategy, Board, Callable[[Message], None]], None]
+Tell = Callable[[Message], None]
+Attempt = Callable[[Strategy, Board, Tell], None]
 
 _SLICE = 0.03
 _STAGGER = 0.04
 """How far the others must have come before a further strategy joins, so that an easy problem pays for few."""
 
 _CHECKING_PRIORITY = 8
+_OPTIONAL_WEIGHT = 0.5
+"""The share of all optional lanes together, where each other lane has 1."""
+
+_SECONDS_FOR_A_WITNESS = 2
+
+
+class Lane:
+    """The race for one goal. `tell` gets its messages, of which the last is a final result.
+
+    The strategies named in `searches` go on for a while after a worker has called its own result `modest`.
+    """
+
+    def __init__(
+        self, strategies: Iterator[Strategy], attempt: Attempt, tell: Tell, searches: Collection[str] = ()
+    ) -> None:
+        self.strategies, self.attempt, self.tell, self.searches = strategies, attempt, tell, searches
+        self.optional = False
+        self.waiting, self.decided, self.finished = True, False, False
+        self.entry = 0.0
+        """The progress at which the next strategy joins."""
+        self.progress = 0.0
+        self.allowance = inf
+        """The seconds that it may still run."""
+
+    def finish(self) -> None:
+        self.finished = True
+        self.tell({"result": {} if self.decided else {"reason": "every strategy gave up"}, "final": True})
 
 
 class _Worker:
     """`progress` is the time that it has run, divided by its weight. The least advanced workers run."""
 
-    def __init__(self, strategy: Strategy, process: int, inbox: Inbox, progress: float) -> None:
-        self.name, self.weight, self.process, self.inbox, self.progress = (
-            strategy.name,
-            strategy.weight,
-            process,
-            inbox,
-            progress,
-        )
-        self.running = True
+    def __init__(self, lane: Lane, strategy: Strategy, process: int, inbox: Inbox, progress: float) -> None:
+        self.lane, self.process, self.inbox, self.progress = lane, process, inbox, progress
+        self.name, self.weight = strategy.name, strategy.weight
+        self.running, self.modest = True, False
         self.state = "running"
 
 
 class Supervisor:
-    def __init__(self, jobs: int, from_caller: int, to_caller: int) -> None:
-        self._jobs, self._from_caller, self._to_caller = jobs, from_caller, to_caller
+    def __init__(self, jobs: int, from_caller: int) -> None:
+        self._jobs, self._from_caller = jobs, from_caller
         self._workers: list[_Worker] = []
         self._board = FileBoard()
-        self._decided = False
 
     def __enter__(self) -> Self:
         return self
@@ -53,78 +81,103 @@ class Supervisor:
         self._remove(self._workers)
         os._exit(0)
 
-    def race(self, strategies: Iterator[Strategy], attempt: Attempt) -> None:
-        """Returns when the caller has a final result."""
-        waiting, entry = True, 0.0
-        clock = time.monotonic()
-        while True:
-            ahead = sum(worker.progress < entry for worker in self._workers)
-            if waiting and not self._decided and ahead < self._jobs:
-                self._allot(self._jobs - 1)
-                strategy = next(strategies, None)
-                waiting = strategy is not None
-                if strategy is not None:
-                    self._start(strategy, attempt, min([entry, *[worker.progress for worker in self._workers]]))
-                    entry += _STAGGER
-            if not self._workers:
-                result = {} if self._decided else {"reason": "every strategy gave up"}
-                send(self._to_caller, {"result": result, "final": True})
+    def race(self, wanted: Callable[[], Sequence[Lane]], patience: float = 0) -> None:
+        """Returns when the `wanted` lanes have finished, or only optional ones have run for `patience` seconds."""
+        while patience >= 0 and (lanes := [lane for lane in wanted() if not lane.finished]):
+            clock = time.monotonic()
+            self._remove([worker for worker in self._workers if worker.lane not in lanes])
+            optional = sum(lane.optional for lane in lanes)
+            weights = {lane: _OPTIONAL_WEIGHT / optional if lane.optional else 1 for lane in lanes}
+            cores = Counter[Lane]()
+            for _ in range(self._jobs):
+                cores[min(lanes, key=lambda lane: lane.progress + cores[lane] * _SLICE / weights[lane])] += 1
+            for lane in cores:
+                self._admit(lane, cores)
+            self._allot(cores)
+            if not any(lane.finished for lane in cores) and self._listen():
                 return
-            self._allot(self._jobs)
-            if self._listen():
-                return
-            elapsed, clock = time.monotonic() - clock, time.monotonic()
+            elapsed = time.monotonic() - clock
             for worker in self._workers:
                 worker.progress += worker.running * elapsed / worker.weight
+            for lane, count in cores.items():
+                lane.progress += count * elapsed / weights[lane]
+                lane.allowance -= elapsed
+            patience -= elapsed * (optional == len(lanes))
 
-    def _start(self, strategy: Strategy, attempt: Attempt, progress: float) -> None:
+    def _of(self, lane: Lane) -> list[_Worker]:
+        return [worker for worker in self._workers if worker.lane is lane]
+
+    def _admit(self, lane: Lane, cores: Counter[Lane]) -> None:
+        """Start the lane's next strategy if it is due, and finish the lane if nothing is left to wait for."""
+        progress = [worker.progress for worker in self._of(lane)]
+        if lane.waiting and not lane.decided and sum(each < lane.entry for each in progress) < cores[lane]:
+            self._allot(cores - Counter([lane]))
+            strategy = next(lane.strategies, None)
+            lane.waiting = strategy is not None
+            if strategy is not None:
+                self._start(lane, strategy, min([lane.entry, *progress]))
+                lane.entry += _STAGGER
+        if not self._of(lane) or lane.allowance < 0:
+            lane.finish()
+
+    def _start(self, lane: Lane, strategy: Strategy, progress: float) -> None:
         reading, writing = os.pipe()
-        process = fork(lambda: attempt(strategy, self._board, partial(send, writing)))
-        self._workers.append(_Worker(strategy, process, Inbox(reading), progress))
+        process = fork(lambda: lane.attempt(strategy, self._board, partial(send, writing)))
+        self._workers.append(_Worker(lane, strategy, process, Inbox(reading), progress))
         os.close(writing)
-        send(self._to_caller, {"strategy": strategy.name, "state": "running"})
+        self._report(self._workers[-1], "running")
 
-    def _allot(self, cores: int) -> None:
-        for rank, worker in enumerate(sorted(self._workers, key=lambda worker: worker.progress)):
-            if worker.running != (rank < cores):
-                worker.running = rank < cores
+    def _allot(self, cores: Counter[Lane]) -> None:
+        left = cores.copy()
+        for worker in sorted(self._workers, key=lambda worker: worker.progress):
+            left[worker.lane] -= 1
+            if worker.running != (left[worker.lane] >= 0):
+                worker.running = not worker.running
                 send_signal(worker.process, signal.SIGCONT if worker.running else signal.SIGSTOP)
 
     def _listen(self) -> bool:
-        """Handle the messages of one slice. True if the race is over."""
+        """Handle the messages of one slice. True if the caller has gone."""
         ready = readable([self._from_caller, *[worker.inbox.descriptor for worker in self._workers]], _SLICE)
         if self._from_caller in ready:
             return True
-        for worker in self._workers:
-            if worker.inbox.descriptor in ready:
-                return self._hear(worker)
+        if worker := next((worker for worker in self._workers if worker.inbox.descriptor in ready), None):
+            self._hear(worker)
         return False
 
-    def _hear(self, worker: _Worker) -> bool:
+    def _hear(self, worker: _Worker) -> None:
+        lane = worker.lane
         for message in worker.inbox.receive():
             if "result" in message:
-                send(self._to_caller, message)
-                self._decided = True
-                self._remove([other for other in self._workers if other is not worker])
-                if message["final"]:
-                    return True
+                self._accept(worker, message)
+            elif "modest" in message:
+                worker.modest = True
             elif "state" not in message:
-                send(self._to_caller, message)
+                lane.tell(message)
             else:
                 self._report(worker, message["state"])
                 worker.weight *= _CHECKING_PRIORITY
-                worker.progress = min(other.progress for other in self._workers) - _SLICE
+                worker.progress = min(other.progress for other in self._of(lane)) - _SLICE
         if worker.inbox.closed:
             self._remove([worker])
-            if worker.state in ("running", "checking") and not self._decided:
+            if worker.state in ("running", "checking") and not lane.decided:
                 self._report(worker, "crashed")
-        return False
+
+    def _accept(self, worker: _Worker, message: Message) -> None:
+        lane = worker.lane
+        staying = [other for other in self._of(lane) if other is not worker and other.name in lane.searches]
+        staying *= worker.modest
+        lane.decided, lane.finished = True, message["final"] and not staying
+        lane.allowance = _SECONDS_FOR_A_WITNESS if staying and message["final"] else inf
+        lane.tell({**message, "final": lane.finished})
+        self._remove([other for other in self._of(lane) if other is not worker and other not in staying])
 
     def _report(self, worker: _Worker, state: str) -> None:
         worker.state = state
-        send(self._to_caller, {"strategy": worker.name, "state": state})
+        worker.lane.tell({"strategy": worker.name, "state": state})
 
     def _remove(self, workers: list[_Worker]) -> None:
+        if not workers:
+            return
         mask = signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGTERM})
         for worker in workers:
             send_signal(worker.process, signal.SIGKILL)

@@ -27,15 +27,19 @@ def attempt(
     if isinstance(strategy.run, Reporting):
         strategy.run.tell = tell
     try:
-        evidence = strategy.run(_session(request, strategy, board))
+        session = _session(request, strategy, board)
+        evidence = strategy.run(session)
         tell({"state": "checking"})
         evidence = json.loads(json.dumps(evidence))  # Check exactly what a file would hold.
         checked = check(goal, evidence)
+        session.record(checked.reduced)
+        session.record(checked.abstraction)
         result: Message = {
             "verdict": goal.verdicts[not checked.holds],
             "holds": checked.holds,
             "strategy": strategy.name,
             "report": list(goal.report(checked.holds, checked.witness)),
+            "details": goal.details(checked.holds, checked.witness),
         }
         for output in goal.outputs(checked.witness):
             tell({"file": output.path, "text": output.text, "what": output.what})
@@ -48,6 +52,8 @@ def attempt(
     except Exception as error:
         tell({"state": describe(error)})
         return
+    if goal.prefers_witness and not checked.holds and checked.witness is None:
+        tell({"modest": True})
     explaining = request.explain or (goal.wants_explanation and checked.holds)
     auditing = bool(hints) and strategy.name != HINTED
     if not explaining and not auditing:

@@ -1,0 +1,89 @@
+"""The race for an input with several goals: a lane for each, and a new summary whenever one is decided."""
+
+from collections.abc import Iterator, Sequence
+from functools import partial
+
+from hflz.frontend import Goals, Outcome, Part
+from hflz.race.failures import describe
+from hflz.race.processes import Message
+from hflz.race.request import Request
+from hflz.race.schedule import Strategy, strategies
+from hflz.race.supervisor import Lane, Supervisor, Tell
+from hflz.race.worker import attempt
+from hflz_chc.source import InputError, Source
+
+_LEAST_PATIENCE = 2
+_PATIENCE = 1 / 15
+"""How long optional parts go on after the others, in seconds and as a share of the time limit, whichever is more."""
+
+
+class Parts:
+    def __init__(self, request: Request, language: str, goals: Goals, tell: Tell) -> None:
+        self._request, self._language, self._goals, self._tell = request, language, goals, tell
+        self._lanes: dict[str, Lane] = {}
+        self._wanted: list[Lane] = []
+        self._results: dict[str, Message] = {}
+
+    def race(self, supervisor: Supervisor) -> None:
+        self._update()
+        supervisor.race(lambda: self._wanted, max(_LEAST_PATIENCE, _PATIENCE * self._request.seconds))
+        undecided = self._goals.summary(self._outcomes()).holds is None
+        self._tell({"result": {"reason": "every strategy gave up"} if undecided else {}, "final": True})
+
+    def _outcomes(self) -> dict[str, Outcome]:
+        return {
+            name: Outcome(**{field: result[field] for field in Outcome._fields if field in result})
+            for name, result in self._results.items()
+        }
+
+    def _update(self) -> None:
+        outcomes = self._outcomes()
+        parts = self._goals.parts(outcomes)
+        # A lane that joins late must not have the cores to itself until it has caught up.
+        progress = min((lane.progress for lane in self._wanted if not lane.finished), default=0)
+        for part in parts:
+            if part.name not in self._lanes:
+                self._lanes[part.name] = self._lane(part)
+                self._lanes[part.name].progress = progress
+            self._lanes[part.name].optional = part.optional
+        self._wanted = [self._lanes[part.name] for part in parts]
+        holds, report, warnings, details, outputs = self._goals.summary(outcomes)
+        for output in outputs:
+            self._tell({"file": output.path, "text": output.text, "what": output.what})
+        verdict = "unknown" if holds is None else self._goals.verdicts[not holds]
+        result = {"verdict": verdict, "holds": holds, "report": report, "warnings": warnings, "details": details}
+        if self._request.certify and holds is not None:
+            from hflz.certificate.file import about_parts, assemble
+
+            proved = [(name, each["certificate"]) for name, each in self._results.items() if "certificate" in each]
+            source = Source(self._request.name, self._request.text)
+            result["certificate"] = assemble(source, self._language, self._goals, holds, about_parts(proved))
+        self._tell({"result": result, "final": False})
+
+    def _lane(self, part: Part) -> Lane:
+        request = self._request._replace(certify=False, explain=False) if part.optional else self._request
+        searches = [f"{part.name}: {search.name}" for search in part.goal.searches()]
+        work = partial(attempt, request, self._language, part.goal, ())
+        return Lane(self._strategies(part, request.backends), work, partial(self._hear, part.name), searches)
+
+    def _strategies(self, part: Part, backends: Sequence[str]) -> Iterator[Strategy]:
+        """A goal that cannot be translated must not cost the others their verdicts."""
+        try:
+            for each in strategies(part.goal, backends or part.goal.backends, self._request.jobs, self._request.mu):
+                yield each._replace(name=f"{part.name}: {each.name}")
+        except InputError:
+            raise
+        except Exception as error:
+            self._tell({"strategy": f"{part.name}: translation", "state": describe(error)})
+
+    def _hear(self, name: str, message: Message) -> None:
+        if "result" not in message:
+            self._tell(message)
+        elif "holds" in (result := message["result"]):
+            self._tell({"strategy": result["strategy"], "state": result["verdict"]})
+            self._tell({"decided": f"{name}: "})
+            self._results[name] = {**result, "strategy": result["strategy"].removeprefix(f"{name}: ")}
+            self._update()
+        elif "explanation" in result:
+            self._results[name].update(result)
+            self._update()
