@@ -1,0 +1,118 @@
+"""CTL as fixpoints, and the part of CTL and the μ-calculus that says no more than LTL."""
+
+from itertools import count
+
+from hflz_chc import terms
+from hflz_chc.terms import Term
+from hflz_systems import properties as p
+from hflz_systems.model import STEP, Model
+from hflz_systems.properties import Property
+
+
+class Fixpoints:
+    """`formula` is the spec in the μ-calculus. `origins` leads from its parts back to those of the spec.
+
+    In CTL, paths are the fair ones, and an initial state counts only if it has one.
+    """
+
+    def __init__(self, model: Model, spec: Property) -> None:
+        self._model, self._numbers = model, count()
+        self._known: dict[Property, Property] = {}
+        self._fair = self._globally(p.TRUE) if model.recurrences and "CTL" in spec.logics else p.TRUE
+        self.formula = p.either(p.negate(self._fair), self._translate(spec))
+        self.origins = {new: old for old, new in self._known.items()}
+
+    def _translate(self, formula: Property) -> Property:
+        if formula not in self._known:
+            if formula.op in ("all", "some"):
+                path = formula.args[0]
+                args = [self._translate(each) for each in path.args]
+                if formula.op == "some":
+                    result = self._some(path.op, args)
+                else:
+                    result = p.negate(self._some(p.negate(path).op, [p.negate(each) for each in args]))
+            elif "CTL" in formula.logics:
+                result = p.junction(formula.op, [self._translate(each) for each in formula.args])
+            else:
+                result = formula
+            self._known[formula] = result
+        return self._known[formula]
+
+    def _some(self, op: str, args: list[Property]) -> Property:
+        if op == "next":
+            return _step(p.both(args[0], self._fair))
+        if op == "until":
+            return self._until(args[0], p.both(args[1], self._fair))
+        if self._model.conditions:
+            return p.either(self._until(args[1], p.both(*args, self._fair)), self._globally(args[1]))
+        again = self._name()
+        return p.make("nu", p.both(args[1], p.either(args[0], _step(again))), data=again.data)
+
+    def _name(self) -> Property:
+        return p.make("name", data=f"{next(self._numbers)}")
+
+    def _until(self, way: Property, aim: Property) -> Property:
+        again = self._name()
+        return aim if aim is p.FALSE else p.make("mu", p.either(aim, p.both(way, _step(again))), data=again.data)
+
+    def _globally(self, body: Property) -> Property:
+        """A fair path ends in a set in which each request can be answered without leaving it (Emerson and Lei)."""
+        inside = self._name()
+        answered = [
+            p.either(p.atom(terms.not_(request)), self._until(inside, _step(inside, response)))
+            for request, response in self._model.conditions
+        ]
+        return self._until(body, p.make("nu", p.both(body, _step(inside), *answered), data=inside.data))
+
+
+def _step(body: Property, condition: Term = terms.TRUE) -> Property:
+    return p.make("diamond", body, data=condition)
+
+
+def as_ctl(model: Model, formula: Property) -> Property:
+    """Rewrites `nu X. a and [] X` as `AG a`, and `mu X. a or <> X` as `EF a`, outside other fixpoints.
+
+    The idle step changes neither, but a recurrence would, since the μ-calculus ignores it.
+    """
+    if model.recurrences or "μ-calculus" not in formula.logics:
+        return formula
+    if formula.op in ("and", "or"):
+        return p.junction(formula.op, [as_ctl(model, each) for each in formula.args])
+    if formula.op in ("mu", "nu") and (body := formula.args[0]).op == ("and" if formula.op == "nu" else "or"):
+        steps = terms.lt(STEP, terms.num(model.idle))
+        again = p.make("box" if formula.op == "nu" else "diamond", p.make("name", data=formula.data), data=steps)
+        rest = p.junction(body.op, [each for each in body.args if each is not again])
+        if not rest.free:
+            rest = as_ctl(model, rest)
+            return p.make("all", p.always(rest)) if formula.op == "nu" else p.make("some", p.eventually(rest))
+    return formula
+
+
+def linear(model: Model, formula: Property, *, exact: bool = True) -> Property | None:
+    """A formula of LTL that all runs satisfy exactly if the spec holds, if there is an obvious one.
+
+    If not `exact`, it only implies the spec: what holds on all paths holds on some.
+    """
+    if formula.op == "atom" or formula.logics == {"LTL"}:
+        return formula
+    if formula.op in ("box", "diamond") and model.recurrences:
+        return None
+    if formula.op == "diamond" and formula.args[0] is p.TRUE:
+        cases = [(each, model.at(i, formula.data)) for i, each in enumerate(model.transitions)]
+        known = all(test.op == "const" for _, test in cases)
+        return p.atom(terms.or_([each.enabled for each, test in cases if test.data])) if known else None
+    quantified = formula.op == "all" or (formula.op == "some" and not exact)
+    if not quantified and formula.op not in ("and", "or", "box"):
+        return None
+    inner = formula.args[0] if quantified else formula
+    found = [linear(model, each, exact=exact) for each in inner.args]
+    args = [each for each in found if each is not None]
+    # A condition on the present state is the same on every path, so the quantifier can move across it.
+    open = [i for i, each in enumerate(args) if each.op != "atom"]
+    if len(args) < len(found) or (inner.op, len(open) > 1) == ("or", True):
+        return None
+    if (inner.op == "until" and 1 in open) or (inner.op == "release" and 0 in open):
+        return None
+    if inner.op == "box":
+        return p.either(p.atom(terms.not_(inner.data)), p.make("next", *args))
+    return p.make(inner.op, *args) if quantified else p.junction(inner.op, args)

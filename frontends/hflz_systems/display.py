@@ -1,0 +1,179 @@
+"""Runs for people: as JSON data in the model's own names, as a list of changes, and as a table."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
+
+from hflz_chc import terms
+from hflz_chc.terms import BOOL, REAL, Term
+from hflz_systems.evidence.runs import Run, named
+from hflz_systems.model import IDLE, Model
+from hflz_systems.space import Step
+from hflz_systems.types import INTEGER, NUMBER, Plain, Type
+
+Trace = Mapping[str, Any]
+"""`unknowns`, `states`, the `actions` between them, where the `loop` begins, and a `note` on how it goes on."""
+
+_WIDTH = 100
+_LONGEST = 60
+"""Of a longer trace only the ends are printed."""
+
+
+def trace_of(model: Model, run: Run, note: str = "") -> Trace:
+    shown = [each for each in model.variables if not each.name.startswith("#")]
+    states = [named(model.variables, state) for state in run.states]
+    loop, steps = run.loop, list(run.steps)
+    if loop is not None and steps[loop].transition == model.idle:
+        loop = next(i for i, step in enumerate(steps) if step.transition == model.idle)
+        del steps[loop + 1 :], states[loop + 2 :]
+        note = "no action is enabled, so this state repeats for ever"
+    elif loop is not None:
+        which = f"step {len(steps)} repeats" if loop + 1 == len(steps) else f"steps {loop + 1} to {len(steps)} repeat"
+        note = f"{which} for ever"
+        if run.region is not None:
+            note += f", each time from a state of the recurrent set: {condition(model, run.region)}"
+            rules = [
+                (choice, rule)
+                for step, own in zip(steps[loop:], run.rules, strict=True)
+                for choice, rule in zip(model.transitions[step.transition].choices, own, strict=True)
+            ]
+            note += "".join(f"; {each.name} is always {_number(rule)}" for each, rule in rules if rule.op != "const")
+    return {
+        "unknowns": {each.name.removeprefix("any."): states[0][each.name] for each in shown if each.frozen},
+        "states": [{each.name: state[each.name] for each in shown if not each.frozen} for state in states],
+        "actions": [action_text(model, step) for step in steps],
+        "loop": loop,
+        "set": None if run.region is None else condition(model, run.region),
+        "note": note,
+    }
+
+
+def action_text(model: Model, step: Step) -> str:
+    transition = model.transitions[step.transition]
+    chosen = {each.term: value for each, value in zip(transition.choices, step.choices, strict=True)}
+    values = [type.show(chosen.get(term, term.data)) for _, type, term in transition.arguments]
+    return f"{transition.action}({', '.join(values)})" if values else transition.action
+
+
+def shown(value: Plain) -> str:
+    return str(value).lower() if isinstance(value, bool) else str(value)
+
+
+def equations(values: Mapping[str, Plain]) -> list[str]:
+    return [f"{name} = {shown(value)}" for name, value in values.items()]
+
+
+def wrapped(head: str, items: Iterable[str]) -> list[str]:
+    """Items after a head, with commas between them. A line breaks only between items."""
+    lines = [head]
+    for i, item in enumerate(items):
+        if i and len(lines[-1]) + len(item) > _WIDTH:
+            lines[-1] += ","
+            lines.append(" " * len(head) + item)
+        else:
+            lines[-1] += f"{', ' * bool(i)}{item}"
+    return [line.rstrip() for line in lines]
+
+
+def _times(trace: Trace) -> list[int | None]:
+    """The states to print, with `None` for a gap. The idle step at the end shows nothing new."""
+    count = len(trace["states"]) - (trace["actions"][-1:] == [IDLE] and trace["loop"] is not None)
+    return [*range(count)] if count <= _LONGEST else [*range(_LONGEST // 3), None, *range(count - _LONGEST // 3, count)]
+
+
+def _around(trace: Trace, lines: Sequence[str]) -> list[str]:
+    unknowns = wrapped("with ", equations(trace["unknowns"])) if trace["unknowns"] else []
+    return [*unknowns, *lines, *[trace["note"]] * bool(trace["note"])]
+
+
+def changes(trace: Trace) -> list[str]:
+    states, labels, times = trace["states"], ["start", *trace["actions"]], _times(trace)
+    width = max(len(labels[time]) for time in times if time is not None)
+    lines = []
+    for time in times:
+        if time is None:
+            lines.append(f"... {len(states) - len(times) + 1} steps; --json has them all")
+            continue
+        items = equations(states[0])
+        if time:
+            before = states[time - 1]
+            items = [
+                f"{name}: {shown(before[name])} -> {shown(value)}"
+                for name, value in states[time].items()
+                if value != before[name]
+            ]
+        lines += wrapped(f"{time:>{len(str(times[-1]))}}  {labels[time]:<{width}}  ", items)
+    return _around(trace, lines)
+
+
+def instance(trace: Trace) -> list[str]:
+    """The one state of a model without actions, with a line for each table."""
+    groups: dict[str, dict[str, Plain]] = {}
+    for name, value in (trace["unknowns"] | trace["states"][0]).items():
+        groups.setdefault(name.partition("[")[0], {})[name] = value
+    return [line for each in groups.values() for line in wrapped("", equations(each))]
+
+
+def table(trace: Trace) -> list[str]:
+    rows = [["step", "action", *trace["states"][0]]]
+    for time in _times(trace):
+        rows.append(
+            ["..."]
+            if time is None
+            else [str(time), ["start", *trace["actions"]][time], *map(shown, trace["states"][time].values())]
+        )
+    return _around(trace, aligned(rows))
+
+
+def aligned(rows: Sequence[Sequence[str]]) -> list[str]:
+    widths = [max(len(row[i]) for row in rows if i < len(row)) for i in range(len(rows[0]))]
+    return ["  ".join(cell.ljust(width) for cell, width in zip(row, widths, strict=False)).rstrip() for row in rows]
+
+
+def condition(model: Model, term: Term) -> str:
+    """In the language of models, as far as that goes."""
+    types = {each.term: each.type for each in model.variables}
+    facts = [
+        each
+        for each in terms.conjuncts(term)
+        if each not in terms.conjuncts(terms.and_([type.admits(x) for x, type in types.items()]))
+    ]
+    return _text(terms.and_(facts), types, outermost=True)
+
+
+def _text(term: Term, types: Mapping[Term, Type], *, outermost: bool = False) -> str:
+    if term.op in ("and", "or"):
+        text = f" {term.op} ".join([_text(each, types) for each in term.args])
+        return text if outermost else f"({text})"
+    positive = term.args[0] if term.op == "not" else term
+    if positive.op not in ("=", "<=", "<") or positive.args[0].sort is BOOL:
+        return f"not {_text(positive, types)}" if term.op == "not" else _number(term)
+    sign, (left, right) = "!=" if term.op == "not" else term.op, positive.args
+    coefficients, _ = terms.linear((1, left))
+    if all(factor < 0 for factor in coefficients.values()):
+        sign, left, right = sign.replace("<", ">"), terms.neg(left), terms.neg(right)
+    elif negative := [terms.scale(-factor, each) for each, factor in coefficients.items() if factor < 0]:
+        left, right = terms.add([left, *negative]), terms.add([right, *negative])
+    names = types[left].names if left in types and right.op == "const" else ()
+    return f"{_number(left)} {sign} {names[right.data] if names and 0 <= right.data < len(names) else _number(right)}"
+
+
+def _number(term: Term) -> str:
+    if term.op == "const":
+        return shown(term.data) if term.sort is BOOL else (NUMBER if term.sort is REAL else INTEGER).show(term.data)
+    if term.op == "+":
+        return " + ".join([_number(each) for each in term.args]).replace("+ -1 * ", "- ").replace("+ -", "- ")
+    args = [
+        _text(each, {}) if each.sort is BOOL else f"({_number(each)})" if each.op == "+" else _number(each)
+        for each in term.args
+    ]
+    if term.op == "ite":
+        return f"(if {args[0]} then {args[1]} else {args[2]})"
+    return (
+        term.name
+        if term.op == "var"
+        else args[0]
+        if term.op == "to_real"
+        else f" {term.op} ".join(args)
+        if len(args) == 2
+        else f"{term.op}({', '.join(args)})"
+    )

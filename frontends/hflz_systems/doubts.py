@@ -1,0 +1,116 @@
+"""What makes a proof empty. Each doubt is a goal, and becomes a warning only when the checker accepts its verdict."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from typing import NamedTuple
+
+from hflz_chc import terms
+from hflz_chc.evidence import Undecided
+from hflz_systems import properties as p
+from hflz_systems.branching import as_ctl, linear
+from hflz_systems.goals import LinearGoal
+from hflz_systems.language.reader import Claim, Document
+from hflz_systems.model import STEP, Model, Transition, Variable, with_idle
+from hflz_systems.properties import Property
+from hflz_systems.quantifiers import exists
+from hflz_systems.types import INTEGER
+
+CONTRADICTION = "whether the model has a run"
+
+
+class Doubt(NamedTuple):
+    """If the goal's verdict is `when`, the `message` is printed at the `place`."""
+
+    question: str
+    goal: LinearGoal
+    when: bool
+    place: str
+    message: str
+
+
+def doubts(document: Document, specs: Sequence[Claim], file: str) -> Iterator[Doubt]:
+    """`specs` are those that are asked about."""
+    model, hard = document.model, document.hard
+    cause = "the assumptions contradict each other or the model" if hard else "the initial conditions are contradictory"
+    message = f"{cause}: there is no run, so a spec that holds says nothing"
+    yield Doubt(CONTRADICTION, LinearGoal(model, p.FALSE), True, hard[0].place if hard else file, message)
+    steps = model.without_conditions()
+
+    def never(term: terms.Term) -> LinearGoal:
+        return LinearGoal(steps, p.always(p.atom(terms.not_(term))))
+
+    if document.actions and (stuck := model.transitions[model.idle].enabled) is not terms.FALSE:
+        yield Doubt(
+            "whether there is a deadlock", never(stuck), False, file, "deadlock: no action is enabled after this run"
+        )
+    for name, place, numbers, escapes in document.actions:
+        enabled = terms.or_([model.transitions[i].enabled for i in numbers])
+        if enabled is not terms.TRUE:
+            yield Doubt(
+                f"whether `{name}` can fire", never(enabled), True, place, f"the action `{name}` can never fire"
+            )
+        with suppress(Undecided):
+            if (blocked := terms.or_([exists(*each) for each in escapes])) is not terms.FALSE:
+                message = f"after this run `{name}` would take a variable out of its range, so it is not enabled"
+                yield Doubt(f"whether a range blocks `{name}`", never(blocked), False, place, message)
+    for spec in specs:
+        if not spec.reads_guards:
+            yield from _about_spec(document, spec)
+
+
+def _about_spec(document: Document, spec: Claim) -> Iterator[Doubt]:
+    """These ignore the actions and the initial conditions, or else every spec that holds would follow.
+
+    So they make no sense for a spec that says which actions are enabled.
+    """
+    model, name = document.model, spec.name
+    assumed = p.both(*[each.formula for each in document.hard])
+    under = " under the assumptions" * bool(document.hard)
+    if (negation := linear(model, as_ctl(model, p.negate(spec.formula)), exact=False)) is not None:
+        goal = _whatever_happens(model, spec, p.either(p.negate(assumed), negation))
+        message = f"the spec `{name}` is unsatisfiable{under}: no behaviour at all meets it"
+        yield Doubt(f"whether `{name}` is satisfiable", goal, True, spec.place, message)
+    others = [each for each in document.specs if each is not spec and not each.unknowns]
+    premises = [linear(model, as_ctl(model, each.formula)) or p.TRUE for each in others]
+    repeated = any(each.formula is spec.formula for each in others)
+    if (conclusion := p.TRUE if repeated else linear(model, as_ctl(model, spec.formula), exact=False)) is not None:
+        goal = _whatever_happens(model, spec, p.either(p.negate(p.both(assumed, *premises)), conclusion))
+        sources = [what for what, some in (("the other specs", others), ("the assumptions", document.hard)) if some]
+        why = f"it follows from {' and '.join(sources)}" if sources else "every behaviour meets it"
+        yield Doubt(f"whether `{name}` is redundant", goal, True, spec.place, f"the spec `{name}` is redundant: {why}")
+
+
+def _whatever_happens(model: Model, spec: Claim, formula: Property) -> LinearGoal:
+    """The formula, of a model in which any variable may take any value of its type at each step.
+
+    Which action fires, and with which choices, becomes a variable like the others.
+    """
+    action = Variable(terms.var("#action"), INTEGER._replace(bounds=(terms.num(0), terms.num(model.idle))))
+    rebuilt: dict[Property, Property] = {}
+    for each in p.subformulas(formula):
+        renamed = terms.substitute(each.data, {STEP: action.term}) if each.op == "atom" else None
+        rebuilt[each] = p.make(each.op, *[rebuilt[arg] for arg in each.args], data=renamed)
+    atoms = [each.data for each in rebuilt.values() if each.op == "atom"]
+    used = {each.name.rstrip("'") for each in terms.free_variables(*atoms)}
+    known = [
+        *model.variables,
+        *spec.unknowns,
+        action,
+        *[choice for each in model.transitions for choice in each.choices],
+    ]
+    variables = [each for each in known if each.name in used or each.frozen]
+    choices = {
+        each.term: Variable(terms.var(f"#next {each.name}", each.term.sort), each.type)
+        for each in variables
+        if not each.frozen
+    }
+    typed = [terms.and_([each.type.admits(each.term) for each in group]) for group in (variables, choices.values())]
+    anything = Transition(
+        "anything",
+        (),
+        tuple(choices.values()),
+        typed[1],
+        {cell: each.term for cell, each in choices.items()},
+        terms.TRUE,
+    )
+    return LinearGoal(Model(variables, typed[0], with_idle([anything])), rebuilt[formula])

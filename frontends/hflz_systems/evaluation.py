@@ -1,0 +1,103 @@
+"""Terms as Python functions, and the solutions of a constraint that has finitely many."""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from fractions import Fraction
+from math import floor
+from typing import Any
+
+from hflz_chc import terms
+from hflz_chc.evidence import Undecided
+from hflz_chc.terms import BOOL, INT, Term
+from hflz_systems.quantifiers import boundary
+from hflz_systems.types import Value, constant
+
+Values = tuple[Value, ...]
+Function = Callable[[Sequence[Value]], Values]
+
+Guess = Callable[[Term, Value | None, Value | None], Iterable[Value]]
+"""Some values for a variable that has too many, given its lower and upper bound."""
+
+_CODE = {
+    "not": "not {0}",
+    "ite": "{1} if {0} else {2}",
+    "=": "{0} == {1}",
+    "<=": "{0} <= {1}",
+    "<": "{0} < {1}",
+    "*": "{0} * {1}",
+    "mod": "{0} % abs({1})",
+    "div": "({0} - {0} % abs({1})) // {1}",
+    "to_real": "Fraction({0})",
+    "to_int": "floor({0})",
+}
+_WIDEST = 2000
+
+
+def compiled(variables: Sequence[Term], results: Sequence[Term]) -> Function:
+    """A function from the values of the variables to those of the results. Its code holds no text of the user's."""
+    names = {variable: f"v{i}" for i, variable in enumerate(variables)}
+    constants: dict[str, Any] = {"Fraction": Fraction, "floor": floor}
+    lines = [f"[{', '.join(f'v{i}' for i in range(len(variables)))}] = values"]
+    for i, part in enumerate(terms.subterms(results, skip=set(names))):
+        names[part], args = f"t{i}", [names[arg] for arg in part.args]
+        if part.op == "const":
+            constants[f"t{i}"] = part.data
+        elif part.op in ("and", "or"):
+            lines.append(f"t{i} = {f' {part.op} '.join(args)}")
+        elif part.op == "+":
+            lines.append(f"t{i} = {' + '.join(args)}" if len(args) < 8 else f"t{i} = sum([{', '.join(args)}])")
+        else:
+            lines.append(f"t{i} = {_CODE[part.op].format(*args)}")
+    lines.append(f"return ({''.join(f'{names[each]}, ' for each in results)})")
+    exec("def function(values):\n " + "\n ".join(lines), constants)
+    function: Function = constants["function"]
+    return function
+
+
+def assignment(variables: Sequence[Term], values: Sequence[Value]) -> dict[Term, Term]:
+    return {variable: constant(value, variable.sort) for variable, value in zip(variables, values, strict=True)}
+
+
+def no_guess(variable: Term, low: Value | None, high: Value | None) -> Iterable[Value]:
+    raise Undecided(f"`{variable.name}` has too many values to list")
+
+
+def solutions(constraint: Term, variables: Sequence[Term], guess: Guess = no_guess) -> Iterator[Values]:
+    """All of them, unless `guess` is asked. The constraint has no other variables."""
+    stack: list[Iterator[tuple[Term, dict[Term, Term]]]] = [iter([(constraint, {})])]
+    while stack:
+        if (found := next(stack[-1], None)) is None:
+            stack.pop()
+        elif found[0] is not terms.FALSE:
+            if unknown := [each for each in variables if each not in found[1]]:
+                stack.append(_cases(*found, unknown, guess))
+            elif found[0] is terms.TRUE:
+                yield tuple([found[1][each].data for each in variables])
+
+
+def _cases(
+    constraint: Term, known: dict[Term, Term], unknown: Sequence[Term], guess: Guess
+) -> Iterator[tuple[Term, dict[Term, Term]]]:
+    """Sets the variables that are forced, or else splits on the one with the fewest values."""
+    forced: dict[Term, Term] = {}
+    lows: dict[Term, Value] = {}
+    highs: dict[Term, Value] = {}
+    for fact in terms.conjuncts(constraint):
+        if len(free := terms.free_variables(fact)) != 1:
+            continue
+        if fact in (free[0], terms.not_(free[0]) if free[0].sort is BOOL else None):
+            forced[free[0]] = terms.boolean(fact is free[0])
+        elif (found := boundary(free[0], fact)) is not None and fact.op == "=":
+            forced[free[0]] = found[0]
+        elif found is not None:
+            (highs if found[1] else lows)[free[0]] = found[0].data
+    options = [forced]
+    if not forced:
+        ranges = {each: range(2) for each in unknown if each.sort is BOOL}
+        for each in unknown:
+            if each.sort is INT and each in lows and each in highs and highs[each] - lows[each] < _WIDEST:
+                ranges[each] = range(int(lows[each]), int(highs[each]) + 1)
+        chosen = min(ranges, key=lambda each: len(ranges[each]), default=unknown[0])
+        values = ranges[chosen] if chosen in ranges else guess(chosen, lows.get(chosen), highs.get(chosen))
+        options = [assignment([chosen], [value]) for value in values]
+    for option in options:
+        yield terms.substitute(constraint, option), known | option

@@ -1,0 +1,87 @@
+"""A formula of the μ-calculus holds in a finite set of states if its prover has a winning strategy.
+
+A position is a subformula and a state. The prover moves at `or` and `diamond`, and loses at a false atom or where there
+is no move. She wins an infinite play if the outermost fixpoint that it passes infinitely often is a ν.
+"""
+
+from collections.abc import Iterable, Iterator, Sequence
+
+from hflz_chc.evidence import Rejected
+from hflz_chc.graphs import cycles
+from hflz_systems import properties as p
+from hflz_systems.evaluation import compiled
+from hflz_systems.evidence.runs import require_index
+from hflz_systems.properties import Property
+from hflz_systems.space import Space, State, Step
+
+Position = tuple[Property, State]
+
+
+class Game:
+    """`priorities` are even for ν and odd for μ, and no lower than those of the fixpoints inside."""
+
+    def __init__(self, space: Space, root: Property) -> None:
+        self.space, self._binders = space, p.binders(root)
+        parts = p.subformulas(root)
+        self._atoms = {each: compiled(space.model.state, [each.data]) for each in parts if each.op == "atom"}
+        self._filters = {each: space.observer([each.data]) for each in parts if each.op in ("box", "diamond")}
+        highest: dict[Property, int] = {}
+        self.priorities: dict[Property, int] = {}
+        for each in parts:
+            highest[each] = max([highest[arg] for arg in each.args if arg.free], default=0)
+            if each.op in ("mu", "nu"):
+                highest[each] += highest[each] % 2 != (each.op == "mu")
+            self.priorities[each] = highest[each] if each.op in ("mu", "nu") else 0
+
+    def steps(self, formula: Property, state: State) -> list[Step]:
+        counts = self._filters[formula]
+        return [step for step in self.space.steps(state) if counts(state, step)[0]]
+
+    def moves(self, position: Position) -> tuple[bool, list[Position]]:
+        """Whether the prover moves, and where to. An atom ends the game: whoever it goes against is left to move."""
+        formula, state = position
+        if formula.op == "atom":
+            return not self._atoms[formula](state)[0], []
+        args = [self._binders[each.data] if each.op == "name" else each for each in formula.args]
+        if formula.op in ("box", "diamond"):
+            return formula.op == "diamond", [(args[0], step.target) for step in self.steps(formula, state)]
+        if formula.op in ("and", "or") and args[0].op == "atom":
+            if self._atoms[args[0]](state)[0] == (formula.op == "or"):
+                return formula.op == "and", []
+            args = args[1:]
+        return formula.op == "or", [(each, state) for each in args]
+
+
+def played(
+    game: Game, starts: Iterable[Position], choices: Iterator[int], limit: int
+) -> dict[Position, list[Position]]:
+    """All plays in which the prover makes the `choices`, breadth first, wherever she has more than one move."""
+    graph: dict[Position, list[Position]] = {}
+    queue: list[Position] = []
+
+    def visit(positions: Iterable[Position]) -> None:
+        for each in positions:
+            if each not in graph:
+                graph[each] = []
+                queue.append(each)
+                if len(queue) > limit:
+                    raise Rejected(f"the game has more than {limit} positions")
+
+    visit(starts)
+    for position in queue:
+        proving, moves = game.moves(position)
+        if proving and len(moves) != 1:
+            moves = [moves[require_index(next(choices, None), len(moves))]]
+        graph[position] = moves
+        visit(moves)
+    return graph
+
+
+def check_strategy(game: Game, starts: Iterable[Position], choices: Sequence[int], limit: int) -> None:
+    graph = played(game, starts, iter(choices), limit)
+    pending = cycles(graph)
+    for group in pending:
+        highest = max(game.priorities[formula] for formula, _ in group)
+        if highest % 2:
+            raise Rejected("the strategy allows a play that stays in a least fixpoint for ever")
+        pending += cycles({each: graph[each] for each in group if game.priorities[each[0]] < highest})

@@ -1,0 +1,246 @@
+"""The goal that a formula holds of a model. The searches are imported by the workers that run them."""
+
+from collections.abc import Callable, Mapping, Sequence
+from functools import cached_property
+from typing import Any
+
+from hflz.frontend import Goal, Search, View, Witness
+from hflz.logic.system import System
+from hflz_chc import terms
+from hflz_chc.evidence import Rejected, Undecided
+from hflz_chc.queries import Oracle
+from hflz_chc.terms import Term
+from hflz_systems import display, lowering
+from hflz_systems import properties as p
+from hflz_systems.branching import Fixpoints, as_ctl, linear
+from hflz_systems.evidence import runs
+from hflz_systems.evidence.games import Game, check_strategy, played
+from hflz_systems.evidence.graphs import check_states
+from hflz_systems.evidence.runs import Run
+from hflz_systems.model import Model
+from hflz_systems.product import Product
+from hflz_systems.properties import Property
+from hflz_systems.search.exploring import Guesser, explore
+from hflz_systems.space import Space
+
+
+class SpecGoal(Goal):
+    """Each has the searches `states`, `traces` and `diagram`, so that `--backend` can name them for any model."""
+
+    verdicts = ("holds", "fails")
+    prefers_witness = True
+
+    def __init__(self, model: Model, formula: Property, text: str = "") -> None:
+        self.question = {}
+        self.model, self.formula, self._text = model, formula, text
+
+    def system(self, prefix: str) -> System:
+        """`prefix` starts the name of each equation."""
+        raise NotImplementedError
+
+    @cached_property
+    def _view(self) -> View:
+        return View("spec", self.system("X"), proves=True, refutes=True)
+
+    def views(self) -> Sequence[View]:
+        return [self._view]
+
+    def statement(self) -> str:
+        return self._text
+
+    @cached_property
+    def _space(self) -> Space:
+        return Space(self.model)
+
+    def _searches(self, *runs: Callable[[int], Witness]) -> list[Search]:
+        """Listing the states comes first if they are few and each has few successors."""
+        small = all(each.type.size is not None for each in self.model.variables) and len(self.model.choices) < 4
+        # The clause engines are as quick as a diagram on safety, and far slower on liveness under fairness.
+        liveness = any(
+            each.op == "until" for each in p.subformulas(p.either(self.formula, p.negate(self.model.assumed)))
+        )
+        weights = (12 if small else 2, 2, 16 if liveness else 3)
+        states, traces, diagram = map(Search, ("states", "traces", "diagram"), runs, weights)
+        return [states, traces, diagram] if small else [traces, states, diagram]
+
+    def report(self, holds: bool, witness: Witness | None) -> Sequence[str]:
+        if holds:
+            return ()
+        if (trace := self.details(holds, witness)["trace"]) is None:
+            return ["its negation was proved, but no single run was found to show it; --explain prints the proof"]
+        return display.changes(trace)
+
+    def details(self, holds: bool, witness: Witness | None) -> Mapping[str, Any]:
+        return {"trace": None if holds or witness is None else self._trace(witness.data)}
+
+    def _trace(self, data: Mapping[str, Any]) -> display.Trace:
+        return display.trace_of(self.model, runs.replay(self.model, data))
+
+    def explain(self, evidence: Any) -> Sequence[str]:
+        data = evidence.data
+        if "nodes" in data:
+            size = f"{len(data['nodes'])} sets of states and {len(data['arcs'])} arcs"
+            facts = [f"{key}: {each}" for key in ("observed", "ranks") for each in data[key]]
+            return [f"a diagram of {size} covers every run, and none of its fair cycles breaks the spec", *facts]
+        if "states" in data:
+            return [f"with the spec's automaton there are {data['states']} states, and no fair run of them breaks it"]
+        return [f"a strategy wins the spec's game, in {data['positions']} positions"] if "strategy" in data else ()
+
+
+class LinearGoal(SpecGoal):
+    """Every run satisfies a formula of LTL."""
+
+    @cached_property
+    def product(self) -> Product:
+        return Product(self.model, p.negate(self.formula))
+
+    def system(self, prefix: str) -> System:
+        return lowering.emptiness_system(self.product, prefix)
+
+    def searches(self) -> Sequence[Search]:
+        return self._searches(self._explore, self._unroll, self._draw)
+
+    def _explore(self, seed: int) -> Witness:
+        space = Space(self.model, guesser := Guesser())
+        found = explore(self.product, guesser, space)
+        return (
+            Witness({"states": found}, holds=True)
+            if isinstance(found, int)
+            else Witness(runs.encode(self.model, found))
+        )
+
+    def _unroll(self, seed: int) -> Witness:
+        from hflz_systems.search.unrolling import first_run
+
+        return Witness(runs.encode(self.model, first_run(self.product, seed)))
+
+    def _draw(self, seed: int) -> Witness:
+        from hflz_systems.search.abstraction import find_diagram
+
+        return Witness(find_diagram(self.product), holds=True)
+
+    def check_failure(self, witness: Witness, oracle: Oracle) -> None:
+        runs.check_run(self.product, runs.replay(self.model, witness.data), oracle)
+
+    def check_proof(self, witness: Witness, oracle: Oracle) -> None:
+        if "states" in witness.data:
+            check_states(self.product, self._space, witness.data)
+        else:
+            from hflz_systems.evidence.diagrams import check_diagram
+
+            check_diagram(self.product, witness.data, oracle)
+
+
+class BranchingGoal(SpecGoal):
+    """Every initial state satisfies a formula of CTL or the μ-calculus. `labels` name its parts."""
+
+    def __init__(self, model: Model, formula: Property, text: str, labels: Mapping[Property, str]) -> None:
+        super().__init__(model, formula, text)
+        self._labels = labels
+
+    @cached_property
+    def _fixpoints(self) -> Fixpoints:
+        return Fixpoints(self.model, self.formula)
+
+    def system(self, prefix: str) -> System:
+        return lowering.fixpoint_system(self.model, self._fixpoints.formula, prefix)
+
+    def searches(self) -> Sequence[Search]:
+        return self._searches(self._play, self._find_trap, _no_diagram)
+
+    def _play(self, seed: int) -> Witness:
+        from hflz_systems.search.parity import solve_game
+
+        holds, data = solve_game(self._space, self._fixpoints.formula)
+        return Witness(data, holds)
+
+    @cached_property
+    def _traps(self) -> list[tuple[Term, Term, bool]]:
+        """For each conjunct `AG (a implies EF b)` or `a implies EF b`: `a`, `not b`, and whether it has the `AG`."""
+        found = []
+        for conjunct in p.conjuncts(as_ctl(self.model, self.formula)) if not self.model.recurrences else ():
+            anywhere = conjunct.op == "all" and p.is_always(conjunct.args[0])
+            for part in p.conjuncts(conjunct.args[0].args[1] if anywhere else conjunct):
+                *first, last = p.conjuncts(p.negate(part))
+                condition = p.both(*first)
+                if (
+                    condition.op == "atom"
+                    and last.op == "all"
+                    and p.is_always(last.args[0])
+                    and last.args[0].args[1].op == "atom"
+                ):
+                    found.append((condition.data, last.args[0].args[1].data, anywhere))
+        return found
+
+    def _find_trap(self, seed: int) -> Witness:
+        from hflz_systems.search.traps import find_trap
+
+        for i, (arrival, staying, anywhere) in enumerate(self._traps):
+            if (run := find_trap(self.model, arrival, staying, anywhere=anywhere, seed=seed)) is not None:
+                return Witness({**runs.encode(self.model, run), "trap": i})
+        raise Undecided("found no trap")
+
+    def check_proof(self, witness: Witness, oracle: Oracle) -> None:
+        root = self._fixpoints.formula
+        starts = ((root, state) for state in self._space.initial())
+        check_strategy(Game(self._space, root), starts, witness.data["strategy"], witness.data["positions"])
+
+    def check_failure(self, witness: Witness, oracle: Oracle) -> None:
+        data = witness.data
+        if "trap" in data:
+            arrival, staying, anywhere = self._traps[runs.require_index(data["trap"], len(self._traps))]
+            run = runs.replay(self.model, data)
+            if run.steps and not anywhere:
+                raise Rejected("this part of the spec speaks only of initial states")
+            runs.check_trap(self.model, run, arrival, staying, oracle)
+            return
+        root, start = p.negate(self._fixpoints.formula), runs.values_of(self.model.variables, data["start"])
+        if not self._space.is_initial(start):
+            raise Rejected("the play does not start in an initial state")
+        check_strategy(Game(self._space, root), [(root, start)], data["strategy"], data["positions"])
+
+    def _trace(self, data: Mapping[str, Any]) -> display.Trace:
+        if "trap" not in data:
+            return self._play_out(data)
+        run, aim = runs.replay(self.model, data), terms.not_(self._traps[data["trap"]][1])
+        region = display.condition(self.model, run.region or terms.TRUE)
+        wanted = display.condition(self.model, aim)
+        note = f"no state with {wanted} can be reached from here, since no step leaves the set: {region}"
+        return display.trace_of(self.model, run, note)
+
+    def _play_out(self, data: Mapping[str, Any]) -> display.Trace:
+        """Follows the refuter's strategy for as long as it has only one line to follow."""
+        root, start = p.negate(self._fixpoints.formula), runs.values_of(self.model.variables, data["start"])
+        game = Game(self._space, root)
+        graph = played(game, [(root, start)], iter(data["strategy"]), data["positions"])
+        position, steps, seen = (root, start), [], {}
+        blamed = 0, "the spec"
+        while position not in seen:
+            seen[position] = len(steps)
+            formula, state = position
+            origin = self._fixpoints.origins.get(p.negate(formula), p.negate(formula))
+            if origin in self._labels and not origin.free:
+                blamed = len(steps), f"`{self._labels[origin]}`"
+            if len(graph[position]) != 1 or formula.op == "box":
+                where = "here" if blamed[0] == len(steps) else f"in state {blamed[0]}"
+                return display.trace_of(self.model, Run(start, steps), f"{blamed[1]} is false {where}")
+            position = graph[position][0]
+            steps += (
+                [each for each in game.steps(formula, state) if each.target == position[1]][:1]
+                if formula.op == "diamond"
+                else []
+            )
+        return display.trace_of(
+            self.model, Run(start, steps, loop=seen[position] if seen[position] < len(steps) else None)
+        )
+
+
+def _no_diagram(seed: int) -> Witness:
+    raise Undecided("a diagram proves only what can be said in LTL")
+
+
+def goal_for(model: Model, formula: Property, text: str, labels: Mapping[Property, str]) -> SpecGoal:
+    """What can be said in LTL is, since a run then shows a failure."""
+    if (equivalent := linear(model, as_ctl(model, formula))) is not None:
+        return LinearGoal(model, equivalent, text)
+    return BranchingGoal(model, formula, text, labels)

@@ -1,0 +1,314 @@
+"""Reads a whole model: first its variables, then its actions, then what is said about its runs."""
+
+import re
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
+from functools import partial
+from typing import NamedTuple, TypeVar
+
+from lark import Token
+
+from hflz.syntax.tree import Mistake
+from hflz_chc import terms
+from hflz_chc.source import InputError, Source
+from hflz_chc.terms import Term
+from hflz_systems import properties as p
+from hflz_systems.language.actions import add_transitions, rules
+from hflz_systems.language.expressions import TOP, Ambiguous, Context
+from hflz_systems.language.formulas import Formulas, TooEarly
+from hflz_systems.language.parser import Node, offset, parse, words
+from hflz_systems.language.scope import Definition, Scope, Table, Typed, mistake, suggestion
+from hflz_systems.language.variables import Declarations
+from hflz_systems.model import Fairness, Model, Variable, at_transition, primed, taken, with_idle
+from hflz_systems.properties import Property
+from hflz_systems.types import constant
+
+T = TypeVar("T")
+
+
+class Claim(NamedTuple):
+    """A spec or an assumption. `place` is `file:line:col`. A spec must hold for all values of its `unknowns`."""
+
+    name: str
+    formula: Property
+    place: str
+    unknowns: Sequence[Variable] = ()
+    reads_guards: bool = False
+
+
+class Declared(NamedTuple):
+    """An action. With some choices its own guard holds where an update would leave its range: those are `escapes`."""
+
+    name: str
+    place: str
+    transitions: Sequence[int]
+    escapes: Sequence[tuple[Sequence[Term], Term]]
+
+
+class Document(NamedTuple):
+    """The `hard` assumptions are part of the `model` already. `text` has neither comments nor layout."""
+
+    model: Model
+    specs: Sequence[Claim]
+    hard: Sequence[Claim]
+    soft: Sequence[Claim]
+    actions: Sequence[Declared]
+    fixed: Mapping[Variable, Term]
+    tables: Mapping[str, Table]
+    labels: Mapping[Property, str]
+    text: str
+
+
+def read_model(source: Source, options: Mapping[str, str]) -> Document:
+    """Takes the options `set`, `free`, `free_all`, `assume` and `prefer`. Call it with Python's limits lifted."""
+    with _located(source):
+        return _Reader(source, options).read()
+
+
+@contextmanager
+def _located(source: Source) -> Iterator[None]:
+    try:
+        yield
+    except Mistake as error:
+        raise source.error(error.offset, error.message) from None
+
+
+def listed(options: Mapping[str, str], name: str) -> list[str]:
+    """The items of a repeated option. A comma separates them too, unless it stands in brackets."""
+    lines = options.get(name, "").splitlines()
+    return [item.strip() for line in lines for item in re.split(r",(?![^{(\[]*[})\]])", line) if item.strip()]
+
+
+def chosen_specs(document: Document, options: Mapping[str, str], file: str) -> list[Claim]:
+    """Those that the option `spec` names, or else all."""
+    names, known = listed(options, "spec"), [each.name for each in document.specs]
+    for name in names:
+        if name not in known:
+            raise InputError(f"there is no spec `{name}`{suggestion(name, known)}", file)
+    return [each for each in document.specs if not names or each.name in names]
+
+
+class _Reader:
+    def __init__(self, source: Source, options: Mapping[str, str]) -> None:
+        self._source, self._options = source, options
+        self._nodes = parse(source.text)
+        self._scope = Scope()
+        self._formulas = Formulas(self._scope, source.text)
+        self._initial: list[Term] = []
+        self._restrictions: list[Term] = []
+        self._recurrences: list[Term] = []
+        self._assumed: list[Property] = []
+        self._action_places: dict[str, Token] = {}
+
+    def read(self) -> Document:
+        declarations = self._declarations()
+        self._initial += declarations.initial
+        self._initial += [self._state_term(node.items[1]) for node in self._of("init")]
+        self._read_actions()
+        self._scope.stage = "steps"
+        early: dict[int, Claim] = {}
+        for i, read in enumerate(readers := self._assumptions("assume")):
+            with suppress(TooEarly):
+                early[i] = self._assume(read())
+        actions = self._restrict_steps()
+        self._scope.stage = "runs"
+        hard = [early.get(i) or self._assume(read()) for i, read in enumerate(readers)]
+        self._check_definitions()
+        soft = [read() for read in self._assumptions("prefer")]
+        specs = [self._spec(node) for node in self._of("spec")]
+        self._require_distinct_names()
+        initial, assumed = terms.and_(self._initial), p.junction("and", self._assumed)
+        model = Model(
+            self._scope.variables, initial, self._scope.transitions, self._fairness(), self._recurrences, assumed
+        )
+        text = " ".join(words(self._source.text))
+        return Document(
+            model, specs, hard, soft, actions, declarations.fixed, declarations.tables, self._formulas.labels, text
+        )
+
+    def _of(self, *kinds: str) -> list[Node]:
+        return [node for node in self._nodes if node.kind in kinds]
+
+    def _place(self, where: Node | Token) -> str:
+        return "{}:{}:{}".format(self._source.name, *self._source.position(offset(where)))
+
+    def _outside(self, option: str, text: str, read: Callable[[Node], T]) -> T:
+        """Read the formula or the value that an option gives."""
+        self._formulas.text = text
+        try:
+            with _located(Source(f"--{option}", text)):
+                return read(parse(text, formula=True)[0])
+        finally:
+            self._formulas.text = self._source.text
+
+    def _declarations(self) -> Declarations:
+        given = [[part.strip() for part in item.split("=", 1)] for item in listed(self._options, "set")]
+        if bad := [item[0] for item in given if len(item) < 2]:
+            raise InputError(f"--set takes NAME=VALUE, not '{bad[0]}'")
+        settings = {name: partial(self._outside, "set", text) for name, text in given}
+        freed = listed(self._options, "free")
+        declarations = Declarations(self._formulas, settings, None if "free_all" in self._options else freed)
+        for node in self._nodes:
+            declarations.read(node)
+        for name in *settings, *freed:
+            if name not in declarations.parameters:
+                raise InputError(
+                    f"there is no parameter `{name}`{suggestion(name, declarations.parameters)}", self._source.name
+                )
+            if name in settings and name in freed:
+                raise InputError(f"`{name}` cannot be both set and free", self._source.name)
+        return declarations
+
+    def _is_state_term(self, term: Term) -> bool:
+        return set(terms.free_variables(term)) <= {each.term for each in self._scope.variables}
+
+    def _state_term(self, node: Node) -> Term:
+        if not self._is_state_term(term := self._formulas.term(node, TOP)):
+            raise mistake(node, "an initial condition cannot speak of the next state")
+        return term
+
+    def _read_actions(self) -> None:
+        """Only the edges of one machine may share a name."""
+        fair = {reference.items[0] for node in self._of("fairness") for reference in node.items[-1].items}
+        for node in self._of("action", "flow", "machine"):
+            earlier = set(self._scope.actions)
+            for rule in rules(node, self._formulas):
+                if rule.name in earlier:
+                    raise mistake(rule.name, f"there is already an action `{rule.name}`")
+                self._action_places.setdefault(str(rule.name), rule.name)
+                add_transitions(rule, self._formulas, fair=rule.name in fair)
+
+    def _assumptions(self, option: str) -> list[Callable[[], Claim]]:
+        def read(name: Token | None, place: str, node: Node) -> Claim:
+            formula = self._formulas.formula(node, TOP)
+            if not formula.is_linear:
+                raise mistake(node, "an assumption speaks of each run, so it must be a formula of LTL")
+            return Claim(str(name or self._formulas.quote(node)), formula, place)
+
+        own = [node for node in self._of("assumption") if (node.items[0] is None) == (option == "assume")]
+        texts = self._options.get(option, "").splitlines()
+        return [
+            *[partial(read, node.items[-2], self._place(node), node.items[-1]) for node in own],
+            *[partial(self._outside, option, text, partial(read, None, f"--{option}")) for text in texts],
+        ]
+
+    def _assume(self, claim: Claim) -> Claim:
+        """What can be said of the first state or of each step becomes part of the system. The rest selects runs."""
+        pending = list(p.conjuncts(claim.formula))
+        for each in pending:
+            body = each.args[1] if p.is_always(each) else p.TRUE
+            if each.op == "atom" and self._is_state_term(each.data):
+                self._initial.append(each.data)
+            elif body.op == "and":
+                pending += [p.always(part) for part in body.args]
+            elif p.is_eventually(body) and body.args[1].op == "atom":
+                self._recurrences.append(body.args[1].data)
+            elif p.is_always(each) and body.op == "atom" and self._scope.stage == "steps":
+                self._restrictions += terms.conjuncts(body.data)
+            else:
+                self._assumed.append(each)
+        return claim
+
+    def _restrict_steps(self) -> list[Declared]:
+        scope = self._scope
+        after = {each.term: primed(each.term) for each in scope.variables}
+        invariants = [each for each in self._restrictions if self._is_state_term(each)]
+        steps = terms.and_([each for each in self._restrictions if each not in invariants])
+        self._initial += invariants
+        escapes = []
+        for i, transition in enumerate(scope.transitions):
+            updates, choices = transition.updates, [each.term for each in transition.choices]
+            touched = [each for each in invariants if not updates.keys().isdisjoint(terms.free_variables(each))]
+            wanted = terms.and_([transition.guard, steps, terms.substitute(terms.and_(touched), after)])
+            guard = at_transition(wanted, scope.variables, i, updates)
+            ranges = [each for cell, value in updates.items() for each in self._range(cell, value)]
+            escapes.append([(choices, terms.and_([guard, terms.not_(each)])) for each in ranges])
+            guard = terms.and_([guard, *ranges])
+            enabled = self._formulas.eliminated(choices, guard, self._action_places[transition.action])
+            scope.transitions[i] = transition._replace(guard=guard, enabled=enabled)
+        scope.transitions = with_idle(scope.transitions)
+        # The idle step is taken even if it breaks an assumption. It repeats, so such a run is no run of the model.
+        idle = len(scope.transitions) - 1
+        breaks = terms.not_(at_transition(steps, scope.variables, idle, {}))
+        if terms.and_([scope.transitions[idle].guard, breaks]) is not terms.FALSE:
+            self._recurrences.append(terms.not_(terms.and_([taken(idle), breaks])))
+        return [
+            Declared(
+                name, self._place(self._action_places[name]), numbers, [each for i in numbers for each in escapes[i]]
+            )
+            for name, (numbers,) in scope.actions.items()
+        ]
+
+    def _range(self, cell: Term, value: Term) -> list[Term]:
+        """What must hold for the value to fit the cell, where the types do not see to it."""
+        type = self._scope.types[cell]
+        if type.bounds is None or type.names:
+            return []
+        low, high = self._scope.interval(value)
+        domain = type.domain
+        sure = (False, False) if domain is None else (domain.start <= low, high < domain.stop)
+        facts = terms.le(type.bounds[0], value), terms.le(value, type.bounds[1])
+        return [fact for fact, known in zip(facts, sure, strict=True) if not known]
+
+    def _check_definitions(self) -> None:
+        """A mistake is reported even in one that is never used."""
+        for name, meaning in self._scope.meanings.items():
+            if isinstance(meaning, Definition):
+                parameters = self._formulas.binders(meaning.parameters, TOP)
+                context = Context({}, dead=True, definitions=frozenset([name]))
+                for each, type in parameters:
+                    context.bound[each] = Typed(constant(type.domain[-1] if type.domain else 1, type.sort), type)
+                with suppress(Ambiguous):
+                    self._formulas.result(meaning.body, context)
+
+    def _fairness(self) -> list[Fairness]:
+        found: dict[Fairness, None] = {}
+        for node in self._of("fairness"):
+            for reference in node.items[-1].items:
+                instances: dict[tuple[Term, ...], list[tuple[int, Term]]] = {}
+                for number, condition in self._formulas.matching(reference, TOP):
+                    arguments = [each.term for each in self._scope.transitions[number].arguments]
+                    instances.setdefault(tuple(each for each in arguments if each.op == "const"), []).append(
+                        (number, condition)
+                    )
+                for each in instances.values():
+                    enabled, fired = self._formulas.enabled(each, reference), self._formulas.fired(each)
+                    if not self._is_state_term(enabled):
+                        raise mistake(reference, "the arguments of a fair action cannot speak of a step")
+                    weak = Fairness(terms.TRUE, terms.or_([terms.not_(enabled), fired]))
+                    found[weak if node.items[0] is None else Fairness(enabled, fired)] = None
+        return list(found)
+
+    def _spec(self, node: Node) -> Claim:
+        _, name, body = node.items
+        contexts, unknowns, before = [TOP], [], self._formulas.guards_read
+        while body.kind == "quantifier" and body.items[0] == "forall" and len(contexts) == 1:
+            context, numbers, finite = self._formulas.opened(
+                self._formulas.binders(body.items[1], contexts[0]), contexts[0]
+            )
+            unknowns += [Variable(term, type, frozen=True) for term, type in numbers]
+            contexts, body = self._formulas.instances(finite, context), body.items[2]
+        formula = p.junction("and", [self._formulas.formula(body, each) for each in contexts])
+        if not formula.is_linear:
+            state = {each.term for each in (*self._scope.variables, *unknowns)}
+            if (
+                not set(terms.free_variables(*[each.data for each in p.subformulas(formula) if each.op == "atom"]))
+                <= state
+            ):
+                raise mistake(
+                    body, "primes and `fired` speak of a run's next step, so they belong to LTL; use AX or [action]"
+                )
+            if self._assumed:
+                raise mistake(
+                    name,
+                    "a spec in CTL or the μ-calculus takes only assumptions of the forms `p`, `always p` and "
+                    "`always eventually p`, and this model has another",
+                )
+        return Claim(str(name), formula, self._place(node), unknowns, self._formulas.guards_read > before)
+
+    def _require_distinct_names(self) -> None:
+        seen = set()
+        for node in self._of("spec", "assumption"):
+            if (name := node.items[-2]) in seen:
+                raise mistake(name, f"there is already a spec or an assumption `{name}`")
+            seen.update([name] if name else [])

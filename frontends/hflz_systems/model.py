@@ -1,0 +1,145 @@
+"""A model as a transition system over scalar variables.
+
+A *step term* speaks of a state, the number of the transition that leaves it (`STEP`), that transition's choices, and
+the next state (`primed`). Guards and updates speak only of the state and the choices.
+"""
+
+from collections.abc import Mapping, Sequence
+from functools import cached_property
+from typing import NamedTuple
+
+from hflz_chc import terms
+from hflz_chc.terms import Term
+from hflz_systems import properties
+from hflz_systems.properties import Property
+from hflz_systems.types import Type
+
+STEP = terms.var("#step")
+IDLE = "(no action)"
+
+
+class Variable(NamedTuple):
+    """A cell of a table is a variable of its own. One that is `frozen` is an unknown parameter."""
+
+    term: Term
+    type: Type
+    frozen: bool = False
+
+    @property
+    def name(self) -> str:
+        return self.term.name
+
+
+class Argument(NamedTuple):
+    """`term` is a constant, or a choice of the transition."""
+
+    name: str
+    type: Type
+    term: Term
+
+
+class Transition(NamedTuple):
+    """An action, with values for its small arguments. The others, and each `any`, are its `choices`.
+
+    It is `enabled` where some choices meet the `guard`.
+    """
+
+    action: str
+    arguments: tuple[Argument, ...]
+    choices: tuple[Variable, ...]
+    guard: Term
+    updates: Mapping[Term, Term]
+    enabled: Term
+
+
+class Fairness(NamedTuple):
+    """If the `request` holds infinitely often, so does the `response`. They are a state term and a step term."""
+
+    request: Term
+    response: Term
+
+
+def primed(variable: Term) -> Term:
+    return terms.var(f"{variable.name}'", variable.sort)
+
+
+def taken(index: int) -> Term:
+    return terms.eq(STEP, terms.num(index))
+
+
+def at_transition(term: Term, variables: Sequence[Variable], index: int, updates: Mapping[Term, Term]) -> Term:
+    """A step term as it reads at one transition."""
+    after = {primed(each.term): updates.get(each.term, each.term) for each in variables}
+    return terms.substitute(term, {STEP: terms.num(index), **after})
+
+
+class Model:
+    """The last transition is the idle one, which is enabled exactly where no other is. So every run is infinite.
+
+    Any finite run can be continued so that it meets the `fairness`. That need not be so for the `recurrences`, which
+    are assumed to hold infinitely often, or for the `assumed` formula of LTL.
+    """
+
+    def __init__(
+        self,
+        variables: Sequence[Variable],
+        initial: Term,
+        transitions: Sequence[Transition],
+        fairness: Sequence[Fairness] = (),
+        recurrences: Sequence[Term] = (),
+        assumed: Property = properties.TRUE,
+    ) -> None:
+        self.variables, self.initial, self.transitions = variables, initial, transitions
+        self.fairness, self.recurrences, self.assumed = fairness, recurrences, assumed
+        self.state = [each.term for each in variables]
+        self.choices = list(dict.fromkeys(each.term for transition in transitions for each in transition.choices))
+        self.idle = len(transitions) - 1
+
+    @property
+    def conditions(self) -> list[Fairness]:
+        """All that a run has to meet in the long run, but for the `assumed` formula."""
+        return [*self.fairness, *[Fairness(terms.TRUE, each) for each in self.recurrences]]
+
+    @cached_property
+    def following(self) -> list[Term]:
+        return [primed(each) for each in self.state]
+
+    @cached_property
+    def relation(self) -> Term:
+        """The step term that every step satisfies."""
+        facts = [terms.le(terms.num(0), STEP), terms.le(STEP, terms.num(self.idle))]
+        facts += [terms.implies(taken(i), each.guard) for i, each in enumerate(self.transitions)]
+        for variable, after in zip(self.state, self.following, strict=True):
+            changes = [
+                (taken(i), each.updates[variable])
+                for i, each in enumerate(self.transitions)
+                if variable in each.updates
+            ]
+            facts += [terms.implies(chosen, terms.eq(after, value)) for chosen, value in changes]
+            facts.append(terms.or_([*[chosen for chosen, _ in changes], terms.eq(after, variable)]))
+        return terms.and_(facts)
+
+    def at(self, index: int, term: Term) -> Term:
+        return at_transition(term, self.variables, index, self.transitions[index].updates)
+
+    def after(self, index: int) -> list[Term]:
+        updates = self.transitions[index].updates
+        return [updates.get(each, each) for each in self.state]
+
+    def is_state_term(self, term: Term) -> bool:
+        return set(terms.free_variables(term)) <= set(self.state)
+
+    def extended(self, unknowns: Sequence[Variable]) -> "Model":
+        """With further unknown parameters."""
+        initial = terms.and_([self.initial, *[each.type.admits(each.term) for each in unknowns]])
+        variables = [*self.variables, *unknowns]
+        return Model(variables, initial, self.transitions, self.fairness, self.recurrences, self.assumed)
+
+    def without_conditions(self) -> "Model":
+        """The same steps, for questions about what can be reached."""
+        return Model(self.variables, self.initial, self.transitions)
+
+
+def with_idle(transitions: Sequence[Transition]) -> list[Transition]:
+    stuck = terms.and_([terms.not_(each.enabled) for each in transitions])
+    return [*transitions, Transition(IDLE, (), (), stuck, {}, stuck)]

@@ -1,0 +1,186 @@
+"""Draws diagrams over ever more facts about the numbers of a model, until one has no fair cycle.
+
+The facts are the model's own comparisons; then what those were some steps earlier, and the differences of variables
+that flow into each other, up to a growing distance. A protocol whose numbers matter only by their order gets a
+finite diagram so.
+"""
+
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from fractions import Fraction
+from itertools import combinations
+from typing import Any
+
+from hflz_chc import terms
+from hflz_chc.evidence import Undecided
+from hflz_chc.graphs import components
+from hflz_chc.smt.solver import Solver, tuning
+from hflz_chc.smtlib.printer import print_term
+from hflz_chc.terms import BOOL, REAL, Term
+from hflz_systems.evaluation import Values
+from hflz_systems.evidence.diagrams import Vocabulary, falling
+from hflz_systems.evidence.graphs import Arc, fair_component
+from hflz_systems.product import Marks, Product, bits
+from hflz_systems.quantifiers import exists
+
+_MOST_NODES = 20_000
+_MOST_RANKS = 6
+_MOST_PULLED_BACK = 10
+_WIDEST_OBSERVED = 32
+"""A variable with more values is treated like any integer."""
+
+
+def find_diagram(product: Product) -> dict[str, Any]:
+    facts = _Facts(product)
+    if not facts.numbers:
+        raise Undecided("the model has no large numbers to abstract")
+    seen = []
+    for predicates in facts.ladder():
+        if predicates not in seen:
+            seen.append(predicates)
+            observed = [*facts.small, *predicates]
+            if (diagram := _prove(product, observed, facts.ranks(predicates))) is not None:
+                return diagram
+    raise Undecided("every diagram that it drew has a fair cycle")
+
+
+def _prove(product: Product, observed: Sequence[Term], candidates: Sequence[Term]) -> dict[str, Any] | None:
+    """Ranks multiply the arcs, so they join only after a cycle has been found on which they fall."""
+    ranks: list[Term] = []
+    while True:
+        drawing = _Drawing(product, observed, ranks)
+        cycle = drawing.draw()
+        if cycle is None:
+            arcs = [[source, target, *marks] for source, target, marks, _ in drawing.arcs]
+            texts = {"observed": list(map(print_term, observed)), "ranks": list(map(print_term, ranks))}
+            return {**texts, "nodes": drawing.nodes, "arcs": arcs}
+        useful = drawing.falling(cycle, [each for each in candidates if each not in ranks])
+        if useful is None or len(ranks) == _MOST_RANKS:
+            return None
+        ranks.append(useful)
+
+
+class _Drawing:
+    def __init__(self, product: Product, observed: Sequence[Term], ranks: Sequence[Term]) -> None:
+        self._product = product
+        self._vocabulary = Vocabulary(product, observed, ranks)
+        self._settings = tuning(terms.subterms([self._vocabulary.relation, self._vocabulary.initial]))
+        self.nodes: list[Values] = []
+        self.arcs: list[Arc] = []
+        self._numbers: dict[Values, int] = {}
+
+    def _node(self, solver: Solver, variables: Sequence[Term]) -> int:
+        node = tuple([int(solver.integer(each)) for each in variables])
+        if node not in self._numbers:
+            if len(self.nodes) == _MOST_NODES:
+                raise Undecided(f"the diagram has more than {_MOST_NODES} nodes")
+            self._numbers[node] = len(self.nodes)
+            self.nodes.append(node)
+        return self._numbers[node]
+
+    def draw(self) -> list[Arc] | None:
+        """Stops early if it finds a fair component."""
+        vocabulary, solver, due = self._vocabulary, Solver(self._settings), 16
+        with solver.scope([vocabulary.initial]):
+            while solver.satisfiable():
+                solver.add([terms.not_(vocabulary.source(self.nodes[self._node(solver, vocabulary.before)]))])
+        solver.add([vocabulary.relation])
+        for source, node in enumerate(self.nodes):
+            with solver.scope([vocabulary.source(node)]):
+                while solver.satisfiable():
+                    target = self._node(solver, vocabulary.after)
+                    marks = Marks(
+                        *[bits(map(solver.holds, each)) for each in (vocabulary.requests, vocabulary.responses)]
+                    )
+                    self.arcs.append(Arc(source, target, marks))
+                    solver.add([terms.not_(vocabulary.arc(self.nodes[target], marks))])
+            if source == due:
+                due += due // 2
+                if (cycle := fair_component(self.arcs)) is not None:
+                    return cycle
+        return fair_component(self.arcs)
+
+    def falling(self, cycle: Sequence[Arc], candidates: Sequence[Term]) -> Term | None:
+        """A rank that no step of the component raises, and that all steps of one of its arcs lower."""
+        vocabulary, solver = self._vocabulary, Solver(self._settings)
+        steps = [
+            terms.and_([vocabulary.source(self.nodes[a]), vocabulary.arc(self.nodes[b], marks)])
+            for a, b, marks, _ in cycle
+        ]
+        solver.add([vocabulary.relation, terms.or_(steps)])
+        for rank in candidates:
+            falls, rises = falling(self._product.model, rank)
+            if solver.satisfiable([rises]) or not solver.satisfiable([falls]):
+                continue
+            if any(not solver.satisfiable([step, terms.not_(falls)]) for step in steps):
+                return rank
+        return None
+
+
+class _Facts:
+    def __init__(self, product: Product) -> None:
+        model = self._model = product.model
+        self.small = [
+            each.term for each in model.variables if (each.type.size or _WIDEST_OBSERVED + 1) <= _WIDEST_OBSERVED
+        ]
+        self.numbers = [each for each in model.state if each not in self.small]
+        updates = [(cell, value) for each in model.transitions for cell, value in each.updates.items()]
+        tests = [each.guard for each in product.edges] + [each.enabled for each in model.transitions]
+        tests += [each.guard for each in model.transitions] + [each.response for each in model.conditions]
+        self._own = self._atoms([*tests, *[value for _, value in updates]])
+        self._initial = self._atoms([model.initial])
+        related: dict[Term, list[Term]] = {each: [] for each in self.numbers}
+        for group in *[terms.free_variables(*each) for each in updates], *map(terms.free_variables, self._own):
+            members = [each for each in group if each in related]
+            for each in members:
+                related[each] += members
+        pairs = [pair for group in components(related) for pair in combinations(group, 2)]
+        self._differences = [terms.sub(left, right) for left, right in pairs if left.sort is right.sort]
+        changes = [terms.sub(value, cell) for cell, value in updates if cell.sort is REAL]
+        changes += [each.args[1] for each in _comparisons(tests) if each.args[1].sort is REAL]
+        self._unit = min([abs(each.data) for each in changes if each.op == "const" and each.data] + [Fraction(1)])
+
+    def _atoms(self, roots: Sequence[Term]) -> list[Term]:
+        tests = [each for each in _comparisons(roots) if self._model.is_state_term(each)]
+        return [each for each in tests if not set(terms.free_variables(each)).isdisjoint(self.numbers)]
+
+    def _before(self, predicates: Sequence[Term]) -> list[Term]:
+        """The comparisons that say whether a step can make each predicate true, and false."""
+        found = []
+        for transition in self._model.transitions:
+            choices = [each.term for each in transition.choices]
+            for each in predicates:
+                if (later := terms.substitute(each, transition.updates)) is not each:
+                    found += [exists(choices, terms.and_([transition.guard, x])) for x in (later, terms.not_(later))]
+        return self._atoms(found)
+
+    def ladder(self) -> Iterator[list[Term]]:
+        yield (earlier := _distinct(self._own))
+        for distance in 0, 1, 2, 4:
+            with suppress(Undecided):
+                if len(earlier) <= _MOST_PULLED_BACK:
+                    earlier = _distinct([*earlier, *self._before(earlier)])
+                    yield from [earlier] * (len(earlier) <= 2 * _MOST_PULLED_BACK)
+            measured = [*self.numbers, *self._differences]
+            near = [terms.num(k, each.sort) for each in measured for k in range(-distance, distance + 1)]
+            repeated = [each for each in measured for _ in range(-distance, distance + 1)]
+            bounds = [*map(terms.le, repeated, near), *map(terms.lt, repeated, near)]
+            yield _distinct([*self._own, *self._initial, *bounds])
+
+    def ranks(self, predicates: Sequence[Term]) -> list[Term]:
+        """The distance to each bound, from either side. One over the reals counts in the smallest constant."""
+        gaps = [terms.sub(*each.args) for each in predicates]
+        gaps = [terms.scale(1 / self._unit, each) if each.sort is REAL else each for each in gaps]
+        return list(dict.fromkeys(signed for each in gaps for signed in (each, terms.neg(each))))
+
+
+def _comparisons(roots: Sequence[Term]) -> list[Term]:
+    return [each for each in terms.subterms(roots) if each.op in ("=", "<=", "<") and each.args[0].sort is not BOOL]
+
+
+def _distinct(predicates: Sequence[Term]) -> list[Term]:
+    kept: dict[Term, None] = {}
+    for each in predicates:
+        if each.op != "const" and terms.not_(each) not in kept:
+            kept[each] = None
+    return list(kept)

@@ -1,0 +1,112 @@
+"""Goes through the states of a product one by one. If there are infinitely many, it can still find a run."""
+
+from collections.abc import Callable, Iterable, Sequence
+from fractions import Fraction
+
+from hflz_chc.evidence import Undecided
+from hflz_chc.terms import REAL, Term
+from hflz_systems.evidence.graphs import Arc, Exploration, fair_component
+from hflz_systems.evidence.runs import Run
+from hflz_systems.product import Product, unanswered
+from hflz_systems.space import Space
+from hflz_systems.types import Value
+
+_MOST_NODES = 2_000_000
+_MOST_GUESSED_NODES = 50_000
+_MOST_BITS = 4096
+"""Of a value. A number that is squared at each step would fill the memory within a few dozen."""
+
+
+class Guesser:
+    """Picks values near the bounds and near zero, and remembers that the states are then not all."""
+
+    def __init__(self) -> None:
+        self.used = False
+
+    def __call__(self, variable: Term, low: Value | None, high: Value | None) -> Iterable[Value]:
+        self.used = True
+        near: list[Value] = [0, 1, -1] if low is None and high is None else [0]
+        near += [
+            bound + sign * offset for bound, sign in ((low, 1), (high, -1)) if bound is not None for offset in (0, 1)
+        ]
+        if variable.sort is REAL and low is not None and high is not None:
+            near.append(Fraction(low + high) / 2)
+        return dict.fromkeys(near)
+
+
+def require_small(state: Sequence[Value]) -> None:
+    if any((each.numerator * each.denominator).bit_length() > _MOST_BITS for each in state):
+        raise Undecided("the values grow too large")
+
+
+def explore(product: Product, guesser: Guesser, space: Space) -> Run | int:
+    """A run of the product; or, if there is none, its number of states."""
+    exploration, due = Exploration(product, space), 64
+    for node in exploration.explore():
+        state, location = exploration.nodes[node]
+        if product.ends(state)[location]:
+            return _run(exploration, node)
+        if node % 8 == 0:
+            require_small(state)
+        if node == due:
+            due *= 4
+            if (lasso := _lasso(exploration)) is not None:
+                return lasso
+        if node > (_MOST_GUESSED_NODES if guesser.used else _MOST_NODES):
+            raise Undecided(f"found no run among {node} states")
+    if (lasso := _lasso(exploration)) is not None:
+        return lasso
+    if guesser.used:
+        raise Undecided("found no run with the values that it tried")
+    return len(exploration.nodes)
+
+
+def _stem(exploration: Exploration, node: int) -> list[Arc]:
+    arcs = []
+    while (parent := exploration.parents[node]) is not None:
+        arcs.append(parent)
+        node = parent.source
+    return arcs[::-1]
+
+
+def _lasso(exploration: Exploration) -> Run | None:
+    """From the component's earliest node, walks to one missing response after another, and back."""
+    if (component := fair_component(exploration.arcs)) is None:
+        return None
+    outgoing: dict[int, list[Arc]] = {}
+    for arc in component:
+        outgoing.setdefault(arc.source, []).append(arc)
+    entry = min(outgoing)
+    loop: list[Arc] = []
+    while True:
+        here = loop[-1].target if loop else entry
+        if missing := unanswered([arc.marks for arc in loop]):
+            loop += _path(outgoing, here, lambda arc: bool(arc.marks.responses & missing))
+        elif not loop or here != entry:
+            loop += _path(outgoing, here, lambda arc: arc.target == entry)
+        else:
+            return _run(exploration, entry, loop)
+
+
+def _path(outgoing: dict[int, list[Arc]], start: int, wanted: Callable[[Arc], bool]) -> list[Arc]:
+    """A shortest one that ends with a wanted arc, which the component has."""
+    parents: dict[int, Arc | None] = {start: None}
+    queue = [start]
+    for node in queue:
+        for arc in outgoing[node]:
+            if wanted(arc):
+                path = [arc]
+                while (parent := parents[path[-1].source]) is not None:
+                    path.append(parent)
+                return path[::-1]
+            if arc.target not in parents:
+                parents[arc.target] = arc
+                queue.append(arc.target)
+    raise Undecided("the component is not connected")
+
+
+def _run(exploration: Exploration, node: int, loop: Sequence[Arc] = ()) -> Run:
+    stem = _stem(exploration, node)
+    labels = [arc.label for arc in (*stem, *loop)]
+    start = exploration.nodes[stem[0].source if stem else node][0]
+    return Run(start, [step for step, _ in labels], [edge for _, edge in labels], len(stem) if loop else None)

@@ -1,0 +1,95 @@
+"""`hflz verify` for a model: a goal for each spec, and one for each warning."""
+
+from collections.abc import Mapping, Sequence
+from functools import cached_property
+
+from hflz.frontend import Goal, Goals, Outcome, Part, Summary, View
+from hflz.logic import formulas as f
+from hflz.logic.system import System
+from hflz_chc.evidence import Undecided
+from hflz_chc.source import InputError, Source
+from hflz_systems.doubts import CONTRADICTION, Doubt, doubts
+from hflz_systems.goals import SpecGoal, goal_for
+from hflz_systems.language.reader import Document, chosen_specs, read_model
+
+
+class Verification(Goals):
+    verdicts = SpecGoal.verdicts
+
+    def __init__(self, source: Source, options: Mapping[str, str]) -> None:
+        self.question, self._file = options, source.name
+        document = self._document = read_model(source, options)
+        self._specs = chosen_specs(document, options, source.name)
+        self._goals = {
+            each.name: goal_for(document.model.extended(each.unknowns), each.formula, document.text, document.labels)
+            for each in self._specs
+        }
+
+    @cached_property
+    def _doubts(self) -> list[Doubt]:
+        return [] if "no_warnings" in self.question else list(doubts(self._document, self._specs, self._file))
+
+    def _open_doubts(self, outcomes: Mapping[str, Outcome]) -> list[Doubt]:
+        """Without a run every other doubt is moot."""
+        return self._doubts[:1] if CONTRADICTION in outcomes and outcomes[CONTRADICTION].holds else self._doubts
+
+    def parts(self, outcomes: Mapping[str, Outcome]) -> Sequence[Part]:
+        if not self._specs:
+            raise InputError("the model has no spec to verify; `hflz example` shows its runs", self._file)
+        optional = [Part(each.question, each.goal, optional=True) for each in self._open_doubts(outcomes)]
+        return [*[Part(name, goal) for name, goal in self._goals.items()], *optional]
+
+    def summary(self, outcomes: Mapping[str, Outcome]) -> Summary:
+        found = {name: outcomes.get(name) for name in self._goals}
+        verdicts = {name: "unknown" if each is None else self.verdicts[not each.holds] for name, each in found.items()}
+        report = [f"{name}: {verdict}" for name, verdict in verdicts.items()]
+        specs = []
+        for name, outcome in found.items():
+            if outcome is not None and (lines := [*outcome.report, *outcome.explanation]):
+                report += ["", f"{name} {verdicts[name]}:", *[f"  {line}" for line in lines]]
+            known = (
+                {"strategy": None, "trace": None}
+                if outcome is None
+                else {"strategy": outcome.strategy, **outcome.details}
+            )
+            specs.append({"name": name, "verdict": verdicts[name], **known})
+        holds = False if "fails" in verdicts.values() else None if "unknown" in verdicts.values() else True
+        return Summary(holds, report, self._warnings(outcomes), {"specs": specs})
+
+    def _warnings(self, outcomes: Mapping[str, Outcome]) -> list[str]:
+        warnings, open = [], []
+        for question, _, when, place, message in self._open_doubts(outcomes):
+            if question not in outcomes:
+                open.append(question)
+            elif outcomes[question].holds == when:
+                warnings.append("\n  ".join([f"{place}: warning: {message}", *outcomes[question].report]))
+        return warnings + [f"{self._file}: note: not decided in time: {'; '.join(open)}"] * bool(open)
+
+    def whole(self) -> Goal:
+        return _AllSpecs(self._document, self._goals, self._file)
+
+
+class _AllSpecs(Goal):
+    verdicts = SpecGoal.verdicts
+
+    def __init__(self, document: Document, goals: Mapping[str, SpecGoal], file: str) -> None:
+        self.question = {}
+        self._document, self._goals, self._file = document, goals, file
+
+    def views(self) -> Sequence[View]:
+        try:
+            systems = [goal.system(f"S{i}_") for i, goal in enumerate(self._goals.values(), 1)]
+        except Undecided as error:
+            raise InputError(str(error), self._file) from error
+        whole = System(f.conj([each.goal for each in systems]), tuple(x for each in systems for x in each.equations))
+        return [View("specs", whole, proves=True, refutes=True)]
+
+    def info(self) -> Mapping[str, str]:
+        model, specs = self._document.model, [each for each in self._document.specs if each.name in self._goals]
+        return {
+            "variables": str(sum(not each.frozen for each in model.variables)),
+            "unknown parameters": ", ".join(each.name for each in model.variables if each.frozen) or "none",
+            "actions": ", ".join(each.name for each in self._document.actions) or "none",
+            "specs": ", ".join(f"{each.name} ({min(each.formula.logics, default='initial')})" for each in specs)
+            or "none",
+        }
