@@ -21,7 +21,7 @@ class View(NamedTuple):
 
     `proves`: if it is valid, the goal holds. `refutes`: if it is invalid, the goal fails. A view that does not
     refute may still lead to a witness, through `Goal.witness_from`. `hints` are never trusted.
-    `share` scales the time that the strategies on this view get.
+    Unless it is `exact`, it may be invalid although the goal holds.
     """
 
     name: str
@@ -29,7 +29,7 @@ class View(NamedTuple):
     proves: bool
     refutes: bool
     hints: Hints = Hints()
-    share: float = 1
+    exact: bool = True
 
 
 class Witness(NamedTuple):
@@ -91,7 +91,7 @@ class Goal(ABC):
 
     @abstractmethod
     def views(self) -> Sequence[View]:
-        """The goal as formulas; the first is exact. The same input must always give the same formulas."""
+        """The goal as formulas, each more precise than the last. The same input must always give the same ones."""
 
     def clauses(self) -> ClauseSet | None:
         """Clauses that are satisfiable exactly if the goal holds, if the input came as clauses."""
@@ -136,18 +136,14 @@ class Goal(ABC):
         """What `--explain` adds for a witness, or for evidence about `clauses()`. May call Z3."""
         return ()
 
-    def signatures(self) -> Sequence["Signature"]:
-        """The equations of the first view that the user knows, for explanations and hints."""
+    def signatures(self, view: View) -> Sequence["Signature"]:
+        """The equations of a view that the user knows, for explanations and hints."""
         from hflz.signatures import plain_signatures
 
-        return plain_signatures(self.views()[0].system)
+        return plain_signatures(view.system)
 
     def checks(self) -> Sequence[Check]:
         return ()
-
-    def inputs_of(self, witness: Witness) -> Sequence[Term] | None:
-        """The inverse of `witness_from`, for the first view."""
-        return None
 
     def info(self) -> Mapping[str, str]:
         """What `hflz info` prints besides the facts about the formula."""

@@ -17,6 +17,8 @@ from hflz.tactics.simplify import simplify
 from hflz_chc.smtlib.printer import print_clauses
 from hflz_chc.source import InputError, Source
 
+_ONLY_IMPLIES = "/* If this formula is valid, the goal holds. If it is not, the goal may hold all the same. */\n"
+
 
 def _goal(frontend: Frontend, source: Source, options: Mapping[str, str]) -> Goal:
     loaded = load(frontend, source, options)
@@ -26,7 +28,7 @@ def _goal(frontend: Frontend, source: Source, options: Mapping[str, str]) -> Goa
 def facts(source: Source, format: str | None, options: Mapping[str, str]) -> dict[str, str | int]:
     frontend = frontend_for(source, format, None)
     goal = _goal(frontend, source, options)
-    system = goal.views()[0].system
+    system = goal.views()[-1].system
     least = sum(not each.greatest for each in system.equations)
     quantifiers = {"∀" if part.universal else "∃" for part in system.subformulas() if isinstance(part, f.Quantifier)}
     found: dict[str, str | int] = {
@@ -51,9 +53,11 @@ def convert(source: Source, format: str | None, options: Mapping[str, str], to: 
     goal = _goal(frontend_for(source, format, None), source, options)
     if to == "smt2" and not dual and (clauses := goal.clauses()) is not None:
         return print_clauses(clauses)
-    view = goal.views()[0]
+    view = goal.views()[-1]
+    if not view.exact and (dual or to != "hes"):
+        raise InputError("no exact formula is known; `--to hes` prints one that implies the goal", source.name)
     if to == "hes":
-        return print_system(dual_of(view.system) if dual else view.system)
+        return _ONLY_IMPLIES * (not view.exact) + print_system(dual_of(view.system) if dual else view.system)
     reduced = (Reduced.of(view).then("dual") if dual else Reduced.of(view)).then("tidy")
     if _obstacle(reduced.system):
         reduced = simplify(reduced)

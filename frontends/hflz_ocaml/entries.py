@@ -122,7 +122,7 @@ def find_entries(source: Source, top: TopLevel, requested: str | None) -> list[E
         if chosen:
             raise ProgramError(_origin(chosen).at, f"the entry point `{requested}` is not a function")
         raise InputError(f"the entry point `{requested}` is not defined at the top level", source.name)
-    paths = {_origin(value): path for path, value in reversed(top.visible.items())}
+    paths = {_origin(value): path for path, value in reversed(list(top.visible.items()))}
     entries, counts = [], dict.fromkeys(top.visible, 0)
     for binder in [] if _calls_a_function(top.definitions) else _uncalled(top.definitions):
         if binder in paths and arrows(_shown_type(value := top.visible[paths[binder]])):

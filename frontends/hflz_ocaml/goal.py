@@ -25,7 +25,7 @@ class ProgramGoal(RunningGoal):
     ) -> None:
         super().__init__(Program(source, entry, overflow), termination, replay)
         self.formulas = Formulas(self.program, termination)
-        self.is_termination = termination
+        self.prefers_witness = replay is not None
         self.verdicts = ("terminating", "nonterminating") if termination else ("safe", "unsafe")
         flags = {name: FLAG for name, given in (("termination", termination), ("overflow", overflow)) if given}
         self.question = flags if entry is None else {"entry": entry, **flags}
@@ -33,14 +33,10 @@ class ProgramGoal(RunningGoal):
     def views(self) -> Sequence[View]:
         return self.formulas.views
 
-    @property
-    def follows_runs(self) -> bool:
-        return self.formulas.follows_runs(self.views()[0].name)
-
-    def signatures(self) -> Sequence["Signature"]:
+    def signatures(self, view: View) -> Sequence["Signature"]:
         from hflz_ocaml.translating.signatures import signatures
 
-        found = self.formulas.translations.get(self.views()[0].name)
+        found = self.formulas.translations.get(view.name)
         return signatures(found) if found else ()
 
     def checks(self) -> Sequence[Check]:
@@ -53,6 +49,10 @@ class ProgramGoal(RunningGoal):
         if witness and not holds:
             return self.failure_report(witness)
         lines = [f"{key}: {value}" for key, value in self.info().items()]
+        if holds and not self.is_termination and self.formulas.translations:
+            lines.append(f"checks proved: {len(self.formulas.sites)}")
+        if not holds and self.prefers_witness:
+            lines.append("no replay script: the proof shows that some run is endless, but gives none")
         integers = "63-bit integers that never overflow" if self.program.overflow else "mathematical integers"
         return [*lines, f"assuming {integers} and {_LIMITS}"]
 

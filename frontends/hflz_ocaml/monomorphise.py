@@ -203,7 +203,8 @@ class Copier:
         """The body of a library function in place of its call. Its own recursion then captures its arguments."""
         at, function, args = call.at, call.function, list(call.args)
         while self._splitting and isinstance(function, Apply):
-            function, args = function.function, [*function.args, *args]
+            args = [*function.args, *args]
+            function = function.function
         if not isinstance(function, LibraryFunction):
             return None
         given, missing = function.params[: len(args)], function.params[len(args) :]

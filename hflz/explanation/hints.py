@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from hflz.explanation.frames import Frame, Place, frame_of
 from hflz.explanation.printing import positional, print_type, sort_word
-from hflz.frontend import Goal
+from hflz.frontend import Goal, View
 from hflz.logic.formulas import Atom
 from hflz.signatures import Group, Shape, Signature
 from hflz.syntax.names import spell, unquote
@@ -20,6 +20,7 @@ _LABEL = re.compile(rf"(?:{_NAME}|\( [^\s)]+ \))(?:/\d+)?")
 _BINDER = re.compile(rf"({_NAME})\s*:")
 _COMMENT = re.compile(r'"[^"\n]*"|\( [^\s)]+ \)|(#[^\n]*|\(\*.*?\*\)|/\*.*?\*/)', re.DOTALL)
 _WORD = re.compile(rf"@\w+|\d[\w.]*|{_NAME}")
+_VIEW = re.compile(r"\s*view +(\w+)")
 _KEYWORDS = ("true", "false", "not", "if", "then", "else", "let", "in", "mod")
 
 
@@ -33,6 +34,7 @@ class Claim(NamedTuple):
     term: Term
     origin: str = ""
     guess: bool = False
+    view: str = ""
 
 
 def read_claims(source: Source, goal: Goal) -> list[Claim]:
@@ -41,7 +43,18 @@ def read_claims(source: Source, goal: Goal) -> list[Claim]:
     pasted = {goal.verdicts[0], *goal.report(True, None)}
     text = "\n".join(" " * len(line) if line.strip() in pasted else line for line in source.text.split("\n"))
     text = _COMMENT.sub(lambda found: re.sub(r"[^\n]", " ", found[0]) if found[1] else found[0], text)
-    return _Reader(source, re.sub(r"[^\S\n]", " ", text)).run({each.label: each for each in goal.signatures()})
+    views = {view.name: view for view in goal.views()}
+    chosen = next(iter(views))
+    if named := _VIEW.match(text):
+        if (chosen := named[1]) not in views:
+            raise source.error(named.start(1), f"there is no view `{chosen}`; there are: {', '.join(views)}")
+        text = re.sub(r"[^\n]", " ", named[0]) + text[named.end() :]
+    signatures = {each.label: each for each in goal.signatures(views[chosen])}
+    return [claim._replace(view=chosen) for claim in _Reader(source, re.sub(r"[^\S\n]", " ", text)).run(signatures)]
+
+
+def hinted_view(goal: Goal, hints: Sequence[Claim]) -> View:
+    return next(view for view in goal.views() if view.name == hints[0].view)
 
 
 class _Reader:

@@ -40,6 +40,7 @@ def own_types(goal: Goal, checked: Checked, known: Mapping[Place, Term], hints: 
     """`known` is what `refinements_of` gives. `None` if the formula as it was written gets no typing."""
     assert checked.reduced is not None
     start = Reduced.of(checked.reduced.view)
+    hints = [hint for hint in hints if hint.view == start.view.name]
     for form in _forms(start, hints, {step["step"] for step in checked.reduced.steps}):
         with suppress(Undecided, Rejected):
             if form == checked.reduced and known and checked.evidence["by"] != "chc":
@@ -94,7 +95,8 @@ def _lines(goal: Goal, checked: Checked) -> list[str]:
     refinements = {place: model.get(each, TRUE) for place, each in predicates.items()}
     if any(part.op in QUANTIFIERS for part in terms.subterms(refinements.values())):
         raise Undecided("a refinement has a quantifier")
-    return _listing(goal.signatures(), reduced, refinements)
+    lines = _listing(goal.signatures(reduced.view), reduced, refinements)
+    return [f"view {reduced.view.name}", *lines] if len(goal.views()) > 1 else lines
 
 
 def _listing(signatures: Sequence[Signature], reduced: Reduced, refinements: Mapping[Place, Term]) -> list[str]:

@@ -8,7 +8,6 @@ from hflz.certificate.checker import Checked
 from hflz.certificate.refutation import Event, check_refutation
 from hflz.explanation.printing import print_call
 from hflz.logic import formulas as f
-from hflz.logic.machine import Closure, head_form
 from hflz.logic.system import System
 from hflz.signatures import Signature
 from hflz.syntax.printer import print_term
@@ -73,26 +72,3 @@ def _pinned(system: System, chosen: Sequence[tuple[str, Term]]) -> System:
         return f.with_parts(formula, parts)
 
     return system.map_bodies(pin)
-
-
-def calls_of_run(system: System, inputs: Sequence[Term]) -> list[Event]:
-    """The calls of a program's formula up to its first false atom, when `inputs` answer the ∀s in turn."""
-    equations, remaining = {each.name: each for each in system.equations}, list(inputs)[::-1]
-    pending, events = [Closure(system.goal, {})], []
-    while pending:
-        closure, unfolded = head_form(pending.pop(), equations)
-        if unfolded is not None:
-            args = [closure.term(param) if isinstance(param, Term) else None for param in unfolded.params]
-            events.append(Event(True, unfolded.name, args))
-            pending.append(closure)
-            continue
-        match closure.formula:
-            case f.Atom(term) if closure.term(term) is terms.FALSE:
-                return events
-            case f.Junction(True, operands):
-                pending += [closure.at(operand) for operand in reversed(operands)]
-            case f.Junction(False, (f.Atom(term), *rest)) if closure.term(term) is terms.FALSE:
-                pending.append(closure.at(f.disj(rest)))
-            case f.Quantifier(True, variable) as quantifier if remaining and remaining[-1].sort is variable.sort:
-                pending.append(closure.opened(quantifier, remaining.pop()))
-    raise Undecided("the formula does not fail on these inputs")

@@ -8,7 +8,7 @@ from hflz.certificate.checker import Checked
 from hflz.explanation.evidence import evidence_lines, formula_lines
 from hflz.explanation.hints import Claim
 from hflz.explanation.proofs import own_types, refinements_of
-from hflz.explanation.refutations import calls_of_run, event_lines, own_refutation
+from hflz.explanation.refutations import event_lines, own_refutation
 from hflz.frontend import Goal
 from hflz.passes.quantifiers import existentials
 from hflz.tactics.approximate import has_least
@@ -29,11 +29,7 @@ def explanations(
     if reduced is None:
         evidence = checked.witness or checked.about_clauses
         assert evidence is not None
-        yield (lines := goal.explain(evidence))
-        with suppress(Undecided):
-            if checked.witness is not None and (inputs := goal.inputs_of(checked.witness)) is not None:
-                calls = calls_of_run(goal.views()[0].system, inputs)
-                yield [*lines, "calls, in order:", *event_lines(calls, goal.signatures())]
+        yield goal.explain(evidence)
         return
     if goal.wants_explanation and checked.holds:
         # The input asks in its own language, in which a proof of the formula is no answer.
@@ -46,7 +42,7 @@ def explanations(
         yield from _termination(goal, checked, lines * verbose) if goal.is_termination else ()
         return
     known = refinements_of(checked)
-    lines = evidence_lines(checked, known, goal.signatures())
+    lines = evidence_lines(checked, known, goal.signatures(reduced.view))
     dual = sum(step["step"] == "dual" for step in reduced.steps) % 2
     if dual:
         outcome = "refuted" if checked.holds else "proved"
@@ -64,5 +60,5 @@ def explanations(
             yield [*types, *[f"# {line}" for line in details]]
     elif not written.is_modal and (not dual or not (has_least(written) or existentials(written))):
         with suppress(Undecided, Rejected):
-            events = event_lines(own_refutation(checked), goal.signatures())
+            events = event_lines(own_refutation(checked), goal.signatures(reduced.view))
             yield [*lines[:dual], "The formula is false with these values, along these calls:", *events, *details]

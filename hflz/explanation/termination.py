@@ -35,7 +35,7 @@ _Witnesses = Sequence[Sequence[str]]
 def termination_stories(goal: Goal, checked: Checked) -> Iterator[list[str]]:
     """Each is better than the one before. There may be none, and the search for the next may not end."""
     assert checked.reduced is not None
-    labels = {each.equation: each.label for each in goal.signatures()}
+    labels = {each.equation: each.label for each in goal.signatures(checked.reduced.view)}
     before, step = _first_approximation(checked.reduced)
     if checked.holds:
         if step.get("step") == "rank":

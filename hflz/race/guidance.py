@@ -52,6 +52,7 @@ def guided(
     if checks := goal.checks():
         tell({"checks": [each.label for each in checks]})
     if len(checks) > 1:
+        hints = hints if len(goal.views()) == 1 else ()
         yield Strategy("single checks", _CHECKS_WEIGHT, Reporting(partial(_try_each, checks, hints)))
     yield from ordinary
 
@@ -61,16 +62,18 @@ def _warn(tell: Tell, warnings: list[str]) -> None:
 
 
 def _follow(goal: Goal, hints: Sequence["Claim"], tell: Tell) -> Evidence:
+    from hflz.explanation.hints import hinted_view
     from hflz.explanation.inference import prove_with_hints, thorough
 
-    return prove_with_hints(Reduced.of(goal.views()[0]), hints, thorough, partial(_warn, tell))
+    return prove_with_hints(Reduced.of(hinted_view(goal, hints)), hints, thorough, partial(_warn, tell))
 
 
 def audit(goal: Goal, hints: Sequence["Claim"], tell: Tell) -> None:
     """For when another strategy has won before the hints were judged."""
+    from hflz.explanation.hints import hinted_view
     from hflz.explanation.inference import audit_hints
 
-    audit_hints(Reduced.of(goal.views()[0]), hints, partial(_warn, tell))
+    audit_hints(Reduced.of(hinted_view(goal, hints)), hints, partial(_warn, tell))
 
 
 def _try_each(checks: Sequence[Check], hints: Sequence["Claim"], tell: Tell) -> Evidence:

@@ -25,9 +25,16 @@ from hflz_chc.source import InputError
 
 
 class Strategy(NamedTuple):
+    """`view` names the one that it works on, if any."""
+
     name: str
     weight: float
     run: Callable[[Session], Evidence]
+    view: str = ""
+
+
+class Futile(Undecided):
+    """The strategy's view is invalid, and that does not carry over. So no other strategy can win on it."""
 
 
 _Choice = tuple[str, str]
@@ -52,7 +59,7 @@ def strategies(goal: Goal, wanted: Sequence[str], cores: int, mu: str | None = N
             yield Strategy(row.name, row.weight, partial(_solve_clauses, clauses, row))
         choices = [choice for choice in choices if choice[0] != "chc"]
     if not wanted and clauses is None and len(views := goal.views()) > 1:
-        for row in tables.LIVENESS_OF_DATA if has_least(views[0].system) else tables.SAFETY_OF_DATA:
+        for row in tables.LIVENESS_OF_DATA if has_least(_side(views[0], "formula").system) else tables.SAFETY_OF_DATA:
             for view in views[row.view : row.view + 1]:
                 yield from _on_view(goal, view, [row], mu)
     elif choices or (not wanted and clauses is None):
@@ -121,7 +128,7 @@ def _on_view(goal: Goal, view: View, rows: Sequence[Row], mu: str | None = None)
     suffix = f" on {view.name}" if len(goal.views()) > 1 else ""
     for row in rows:
         if run := _run_of(goal, view, row, mu):
-            yield Strategy(row.name + suffix, row.weight, run)
+            yield Strategy(row.name + suffix, row.weight, run, view.name)
 
 
 def _run_of(goal: Goal, view: View, row: Row, mu: str | None) -> Callable[[Session], Evidence] | None:
@@ -153,7 +160,13 @@ def _find_witness(goal: Goal, view: View, backend: Backend, session: Session) ->
     """Works on the formula as it was translated, where the ∀s still stand for the inputs."""
     assert backend.refute is not None
     session.record(Reduced.of(view))
-    return checker.about_witness(goal.witness_from(view, backend.refute(view.system, session.seed).values))
+    values = backend.refute(view.system, session.seed).values
+    try:
+        if not view.exact:
+            raise Undecided("this view is too coarse for a proof")
+        return checker.about_witness(goal.witness_from(view, values))
+    except Undecided as reason:
+        raise Futile(*reason.args) from None
 
 
 def _learn(reduced: Reduced, backend: Backend, row: Row, session: Session) -> Evidence:

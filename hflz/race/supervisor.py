@@ -44,6 +44,8 @@ class Lane:
         self.strategies, self.attempt, self.tell, self.searches = strategies, attempt, tell, searches
         self.optional = False
         self.waiting, self.decided, self.finished = True, False, False
+        self.futile: set[str] = set()
+        """The views on which no strategy can win."""
         self.entry = 0.0
         """The progress at which the next strategy joins."""
         self.progress = 0.0
@@ -60,7 +62,7 @@ class _Worker:
 
     def __init__(self, lane: Lane, strategy: Strategy, process: int, inbox: Inbox, progress: float) -> None:
         self.lane, self.process, self.inbox, self.progress = lane, process, inbox, progress
-        self.name, self.weight = strategy.name, strategy.weight
+        self.name, self.weight, self.view = strategy.name, strategy.weight, strategy.view
         self.running, self.modest = True, False
         self.state = "running"
 
@@ -112,7 +114,7 @@ class Supervisor:
         progress = [worker.progress for worker in self._of(lane)]
         if lane.waiting and not lane.decided and sum(each < lane.entry for each in progress) < cores[lane]:
             self._allot(cores - Counter([lane]))
-            strategy = next(lane.strategies, None)
+            strategy = next((each for each in lane.strategies if each.view not in lane.futile), None)
             lane.waiting = strategy is not None
             if strategy is not None:
                 self._start(lane, strategy, min([lane.entry, *progress]))
@@ -157,10 +159,19 @@ class Supervisor:
                 self._report(worker, message["state"])
                 worker.weight *= _CHECKING_PRIORITY
                 worker.progress = min(other.progress for other in self._of(lane)) - _SLICE
+                if message.get("futile"):
+                    self._abandon(worker)
         if worker.inbox.closed:
             self._remove([worker])
             if worker.state in ("running", "checking") and not lane.decided:
                 self._report(worker, "crashed")
+
+    def _abandon(self, refuter: _Worker) -> None:
+        refuter.lane.futile.add(refuter.view)
+        others = [each for each in self._of(refuter.lane) if each.view == refuter.view and each is not refuter]
+        for worker in others:
+            self._report(worker, refuter.state)
+        self._remove(others)
 
     def _accept(self, worker: _Worker, message: Message) -> None:
         lane = worker.lane

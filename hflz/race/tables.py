@@ -137,10 +137,12 @@ LIVENESS = [
 
 SAFETY_OF_DATA = [
     Row("refinement", "tables", 1),
-    Row("refinement", "precise", 0.6),
+    Row("unfolding", "", 0.2, "inputs"),
     Row("refinement", "tables", 1, view=1),
+    Row("refinement", "precise", 0.6),
     Row("refinement", "context", 1, view=1),
     Row("refinement", "precise", 0.5, view=1),
+    Row("unfolding", "", 0.15, "inputs", view=1),
     Row("refinement", "context", 0.5),
     Row("abstraction", "guards", 0.3),
     Row("refinement", "context", 0.5, view=2),

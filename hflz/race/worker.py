@@ -11,7 +11,7 @@ from hflz.race.failures import describe
 from hflz.race.guidance import HINTED, Reporting, Tell, audit
 from hflz.race.processes import Message
 from hflz.race.request import Request
-from hflz.race.schedule import Strategy
+from hflz.race.schedule import Futile, Strategy
 from hflz_chc.engines.engine import Board, Session
 from hflz_chc.source import Source
 
@@ -50,7 +50,7 @@ def attempt(
                 Source(request.name, request.text), language, goal, checked.holds, evidence
             )
     except Exception as error:
-        tell({"state": describe(error)})
+        tell({"state": describe(error), "futile": isinstance(error, Futile)})
         return
     if goal.prefers_witness and not checked.holds and checked.witness is None:
         tell({"modest": True})

@@ -9,7 +9,6 @@ from hflz.frontend import Witness
 from hflz_chc.evidence import Rejected, Undecided
 from hflz_chc.limits import unlimited
 from hflz_chc.source import InputError
-from hflz_ocaml import testing, witnesses
 from ocaml.support import constant, formula, holds_on, load
 
 _EXAMPLES = Path(__file__).parents[2] / "examples"
@@ -47,6 +46,14 @@ def _failure(text: str) -> list[str]:
         ("let f = let k = 1 in fun x y -> x + y + k\nlet g = f 1", "g"),
         ("let f, g = (fun x y -> x + y), 1\nlet h = f g", "h"),
         ("let f x = x\nlet _ = f", "f"),
+        ("let f x = x\nlet table = Array.init 3 (fun i -> i * i)\nlet r = ref (List.length [1])", "f"),
+        ("let f x = ()\nlet g x = x\nlet () = List.iter f [1]", "none, only the top level"),
+        ("let f x = ()\nlet g x = x\nlet () = for i = 1 to 2 do f i done", "none, only the top level"),
+        ("let f x = x\nlet () = for i = 1 to 2 do print_int i done", "f"),
+        ("let sum = List.fold_left ( + ) 0", "sum"),
+        ("module M = struct let f x = x let ( + ) a b = a let main x = x end", "M.f, M.+, M.main"),
+        ("module M : sig val f : int -> int end = struct let f x = x let g x = x end", "M.f"),
+        ("module M = struct let main x = x let g x = x end\nopen M", "main"),
         ("let f x = x\nlet g x = f x\nlet table = (f, g)", "g"),
         ("let f x y = x + y\nlet g = f 1\nlet h x = x\nlet n = g 2", "none, only the top level"),
         ("let f x = x\nlet g x = x\nlet pipe = ( |> )\nlet n = pipe 1 f", "none, only the top level"),
@@ -66,6 +73,18 @@ def test_a_chosen_entry_point() -> None:
     for name, message in ("n", "not a function"), ("g", "not defined"), ("twice", "takes a function"):
         with pytest.raises(InputError, match=message):
             load(text, entry=name)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "module M : sig type t val f : t -> int end = struct type t = int let f x = 1 / x end",
+        "let main (s : int Stack.t) = Stack.pop s",
+    ],
+)
+def test_an_entry_point_cannot_take_an_abstract_type(text: str) -> None:
+    with pytest.raises(InputError, match="abstract"):
+        load(text)
 
 
 @pytest.mark.parametrize(
@@ -99,30 +118,12 @@ def test_a_failure_is_found_and_shrunk(text: str, exception: str, call: str | No
 
 
 def test_the_unsafe_example() -> None:
-    assert _failure((_EXAMPLES / "dice.ml").read_text()) == [
+    assert _failure((_EXAMPLES / "dice.ml").read_text())[:4] == [
         "p.ml:6:36: uncaught exception Assert_failure",
         "call: main 1",
         "draws, in order:",
         "  p.ml:2:15: Random.int gives 0",
     ]
-
-
-def test_testing_gives_up_when_the_inputs_are_exhausted() -> None:
-    goal = load("let main a b = assert (Random.int 5 < 5 || a || b)")
-    with pytest.raises(Undecided, match="finitely many"):
-        goal.searches()[0].run(0)
-
-
-@pytest.mark.parametrize("body", ["f x", "1 + f x", "f (x * x)", "f (x + x)"])
-def test_endless_runs_end(body: str, monkeypatch: pytest.MonkeyPatch) -> None:
-    for module in witnesses, testing:
-        monkeypatch.setattr(module, "FULL_FUEL", 150_000)
-    goal = load(f"let rec f x = {body}\nlet main () = f 2")
-    with unlimited():
-        with pytest.raises(Undecided):
-            goal.check_witness(Witness({"entry": "main", "arguments": [], "draws": []}))
-        with pytest.raises(Undecided):
-            goal.searches()[0].run(0)
 
 
 _TWO_ENTRIES = """

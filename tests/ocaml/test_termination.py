@@ -20,15 +20,22 @@ from hflz_chc import terms
 from hflz_chc.evidence import Undecided
 from hflz_chc.source import Source
 from hflz_ocaml import FRONTEND
-from hflz_ocaml.thunks import without_thunks
-from hflz_ocaml.translation import translation
-from hflz_ocaml.witnesses import Runner
+from hflz_ocaml.monomorphise import monomorphise
+from hflz_ocaml.running.runs import Runner
+from hflz_ocaml.translating.layout import Precision
+from hflz_ocaml.translating.thunks import without_thunks
+from hflz_ocaml.translating.translation import translation
 from ocaml.generator import program
 from ocaml.support import holds_on, load
 
 _LOOP = "let rec loop (x : int) : int = loop x\n"
 _DOWN = "let rec down n = if n = 0 then 0 else down (n - 1)\n"
 _SUM = "let rec sum n = if n <= 0 then 0 else n + sum (n - 1)\nlet main n = sum n"
+
+
+def _safety_without_thunks(program):
+    copy = without_thunks(monomorphise(program.whole))
+    return translation(copy, Precision(elements=False, positions=False), False, lambda site: True).system
 
 
 def _goal(text):
@@ -123,7 +130,7 @@ def test_forcing_thunks_changes_no_run(deep):
     changed = 0
     for seed in range(40):
         goal = load(program(seed))
-        runner, forced = Runner(goal.program), translation(without_thunks(goal.program.monomorphic)).system
+        runner, forced = Runner(goal.program), _safety_without_thunks(goal.program)
         changed += forced != goal.views()[0].system
         random = Random(seed)
         for _ in range(3):

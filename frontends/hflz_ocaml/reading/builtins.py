@@ -209,7 +209,7 @@ def _formatter(at: int, name: str, args: Sequence[Expression]) -> _Builtin:
         raise unsupported(at, "printing with a format that is not a string literal")
     if used and name.startswith("Format") and b"@" in format.value:
         raise unsupported(format.at, "pretty-printing to a string")
-    texts, conversions, types = [b""], [], [*[Type()] * position, STRING]
+    texts, conversions, types = [b""], list[bytes](), [*[Type()] * position, STRING]
     for index, piece in enumerate(re.split(rb"(%[-+ #0-9]*.?)", format.value, flags=re.DOTALL)):
         type = next((type for letters, type in _CONVERSIONS.items() if piece[-1:] in letters), None)
         if index % 2 == 0 or piece in (b"%%", b"%@", b"%!", b"%,"):

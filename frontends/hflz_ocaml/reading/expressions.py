@@ -357,7 +357,7 @@ class ExpressionReader(PatternReader, ABC):
     def _case(self, node: Node, alternatives: Sequence[Node]) -> Case:
         inner, mark = parts(node), self._scope.mark()
         bound: dict[str, Binder] = {}
-        self._tests = tests = []
+        self._tests = tests = list[Expression]()
         pattern = self._alternatives(alternatives[0].start_byte, alternatives, bound, None)
         self._tests = None
         self._enter(bound.values())

@@ -68,8 +68,8 @@ class Library:
 
     def _inner_meanings(self, own: dict[Key, Any], key: Key) -> list[Any]:
         if key == ("module", "Primitive"):
-            identity = [] if self._overflow else [(("value", "fits"), Builtin("Primitive.same"))]
-            return [Module([*_builtins("Primitive").entries, *identity])]
+            fits = Builtin("Primitive.fits" if self._overflow else "Primitive.same")
+            return [Module([*_builtins("Primitive").entries, (("value", "fits"), fits)])]
         return [own[key]] if key in own else self.meanings(key)
 
     def _module(self, spelling: str) -> Module | None:

@@ -1,13 +1,12 @@
 """The half of a goal that is answered by running the program. Only workers import the interpreter."""
 
-from abc import abstractmethod
 from collections.abc import Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING
 
 from hflz.frontend import Goal, Output, Search, View, Witness
 from hflz_chc.evidence import ClauseEvidence, Undecided
-from hflz_chc.terms import Term, boolean, num
+from hflz_chc.terms import Term
 from hflz_ocaml.program import Program
 
 if TYPE_CHECKING:
@@ -23,11 +22,6 @@ class RunningGoal(Goal):
     def __init__(self, program: Program, termination: bool, replay: str | None) -> None:
         self.program, self.is_termination, self._replay = program, termination, replay
         self._confirmed: tuple[Witness, Run] | None = None
-
-    @property
-    @abstractmethod
-    def follows_runs(self) -> bool:
-        """Whether the ∀s of the first view are the choices of a run, in order."""
 
     @cached_property
     def _runner(self) -> "Runner":
@@ -74,11 +68,6 @@ class RunningGoal(Goal):
         from hflz_ocaml.running.cover import check_proof
 
         check_proof(self._runner, witness, oracle)
-
-    def inputs_of(self, witness: Witness) -> Sequence[Term] | None:
-        if witness.holds or self.is_termination or not self.follows_runs:
-            return None
-        return [boolean(value) if isinstance(value, bool) else num(value) for value in self._run_of(witness).values]
 
     def failure_report(self, witness: Witness) -> Sequence[str]:
         from hflz_ocaml.running.reports import describe

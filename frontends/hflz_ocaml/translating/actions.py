@@ -55,7 +55,7 @@ def raised(node: Expression) -> Sequence[Constructor]:
         case Primitive(name="raise"):
             return exceptions_of(node.args[0].type)
         case Primitive():
-            return [exception] if (exception := PRIMITIVES[node.name].raises) else []
+            return [own] if (own := PRIMITIVES[node.name].raises) else []
         case Match() if not is_exhaustive(node):
             return [MATCH_FAILURE]
         case Let() if not all(covers([pattern]) for pattern in patterns(node)):

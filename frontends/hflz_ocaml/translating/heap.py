@@ -44,7 +44,7 @@ class Region(ABC):
         """Returns the address, if there is one. Of an array, the last of the cells given fills the rest."""
         address = [as_term(self._state()[_NEXT])] if self._addressed else []
         changes = {position: self._filled(position, address, values) for position, values in contents.items()}
-        self._change({**changes, **{_NEXT: plus(each, 1) for each in address}})
+        self._change({**changes, _NEXT: plus(address[0], 1)} if address else changes)
         return address
 
     def write(self, value: Value, position: int, new: Value, index: Sequence[Term] = ()) -> None:

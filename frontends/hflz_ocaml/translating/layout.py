@@ -165,18 +165,19 @@ class Layout:
     def table(self, types: Sequence[Type], keys: int, cut: Collection[Type] = ()) -> Table:
         """For elements that are tuples of these types."""
         shape = self.shapes(types, cut)
-        kept = self.precision.elements or not all([self._is_flat(type, cut) for type in types])
+        kept = self.precision.elements or not self._are_flat(types, cut)
         self.omitted |= bool(leaf_types(shape)) and (not kept or (bool(keys) and not self.precision.positions))
         exact = self.precision.positions and bool(keys)
         return Table(self.builder, shape, lambda: self.any_values(types, cut), kept, keys, exact)
 
-    def _is_flat(self, type: Type, cut: Collection[Type]) -> bool:
-        type = type.resolved()
-        if type in cut:
-            return True
-        if type.name == "->" or is_mutable(type) or (self.is_variant(type) and self._group(type)):
-            return False
-        return all([self._is_flat(part, cut) for part in self._contained(type)])
+    def _are_flat(self, types: Sequence[Type], cut: Collection[Type]) -> bool:
+        pending = [type.resolved() for type in types]
+        while pending:
+            if (type := pending.pop()) not in cut:
+                if type.name == "->" or is_mutable(type) or (self.is_variant(type) and self._group(type)):
+                    return False
+                pending += self._contained(type)
+        return True
 
     def any_values(self, types: Sequence[Type], cut: Collection[Type] = ()) -> tuple[Value, ...]:
         return tuple([() if type.resolved() in cut else self.any_value(type, cut) for type in types])

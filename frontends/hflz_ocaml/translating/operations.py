@@ -159,12 +159,10 @@ class Operations:
             return ()
         if name == "format":
             return self._formatted(node, args[1])
-        length = {
-            "^": lambda: terms.add([size(args[0]), size(args[1])]),
-            "string_sub_unchecked": lambda: args[2],
-            "string_make_unchecked": lambda: args[0],
-            "string_of_array": lambda: size(args[0]),
-        }[name]()
+        if name in ("string_sub_unchecked", "string_make_unchecked"):
+            length = args[2 if name == "string_sub_unchecked" else 0]
+        else:
+            length = terms.add([size(each) for each in args])
         return length, self._builder.guess(terms.INT)
 
     def _formatted(self, node: core.Primitive, value: Value) -> Value:

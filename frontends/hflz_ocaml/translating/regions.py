@@ -1,9 +1,9 @@
 """Which mutable values each function touches, and how many each region can hold.
 
 This is Talpin and Jouvelot's effect inference. A region that neither the type of a function nor those of the values
-it captures lead to is *local*: a call can reach none of its earlier values, and leaves none behind. So each call starts it
-empty, and callers do not see it. Where one call, or the top level, makes only a few records in a local region, their
-fields can be plain variables.
+it captures lead to is *local*: a call can reach none of its earlier values, and leaves none behind. So each call
+starts it empty, and callers do not see it. Where one call, or the top level, makes only a few records in a local
+region, their fields can be plain variables.
 """
 
 from collections.abc import Iterable, Mapping

@@ -28,7 +28,7 @@ def signatures(translation: Translation) -> list[Signature]:
 
 
 def _function(layout: Layout, name: str, type: types.Type, patterns: Sequence[core.Pattern]) -> Function:
-    """The state of the regions and the handlers are shown as further arguments, and the new state as further results."""
+    """The regions and the handlers are shown as further arguments, and the new state as further results."""
     params, result, touched, written, handlers = layout.call(type)
     shapes = [_shape(layout, each, patterns[i] if i < len(patterns) else None) for i, each in enumerate(params)]
     shapes += _flat("state", tuple([layout.region(each).shape for each in touched]))

@@ -132,7 +132,7 @@ class _Translator:
         form = self._layout.form(type) if self._layout.is_variant(type) else None
         if isinstance(form, Chain) and form.tail == len(node.items) - 1 and isinstance(node.items[-1], core.Construct):
             return self._list(form, node)
-        fields = self._operands(node.items)
+        fields: Sequence[Value] = self._operands(node.items)
         if form:
             value = form.construct(constructor, fields := as_tuple(self._builder.shared(tuple(fields), "fun")))
             if fields and not isinstance(form, Flat):

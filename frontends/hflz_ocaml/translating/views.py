@@ -79,10 +79,11 @@ class Formulas:
     def views(self) -> list[View]:
         # `unsafe` is said only of a run that the interpreter has seen fail, so no view for safety refutes.
         views = [
-            View(name, self._system(each), proves=True, refutes=self._termination and not each.layout.builder.guesses)
+            View(name, self._system(each), proves=True, refutes=self._termination and exact, exact=exact)
             for name, each in self.translations.items()
+            for exact in [not each.layout.builder.guesses]
         ]
-        return views or [View("none", System(FALSE, ()), proves=True, refutes=False)]
+        return views or [View("none", System(FALSE, ()), proves=True, refutes=False, exact=False)]
 
     def _system(self, found: Translation) -> System:
         if not self._termination:

@@ -11,8 +11,6 @@ from hflz_ocaml.running.goal import RunningGoal
 
 
 class Runnable(RunningGoal):
-    follows_runs = False
-
     def __init__(
         self, text: str | bytes, termination: bool = False, overflow: bool = False, name: str = "p.ml"
     ) -> None:
