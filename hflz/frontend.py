@@ -91,7 +91,7 @@ class Goal(ABC):
 
     @abstractmethod
     def views(self) -> Sequence[View]:
-        """The goal as formulas, each more precise than the last. The same input must always give the same ones."""
+        """The goal as formulas, from the cheapest on. The same input must always give the same ones."""
 
     def clauses(self) -> ClauseSet | None:
         """Clauses that are satisfiable exactly if the goal holds, if the input came as clauses."""

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 
 from hflz.certificate.first_order import first_order_clauses, is_first_order
-from hflz.frontend import Frontend, Goal, Goals
+from hflz.frontend import Frontend, Goal, Goals, View
 from hflz.loading import frontend_for, load
 from hflz.logic import formulas as f
 from hflz.logic.dual import dual as dual_of
@@ -25,10 +25,14 @@ def _goal(frontend: Frontend, source: Source, options: Mapping[str, str]) -> Goa
     return loaded.whole() if isinstance(loaded, Goals) else loaded
 
 
+def _most_exact(goal: Goal) -> View:
+    return next((view for view in goal.views() if view.exact), goal.views()[-1])
+
+
 def facts(source: Source, format: str | None, options: Mapping[str, str]) -> dict[str, str | int]:
     frontend = frontend_for(source, format, None)
     goal = _goal(frontend, source, options)
-    system = goal.views()[-1].system
+    system = _most_exact(goal).system
     least = sum(not each.greatest for each in system.equations)
     quantifiers = {"∀" if part.universal else "∃" for part in system.subformulas() if isinstance(part, f.Quantifier)}
     found: dict[str, str | int] = {
@@ -53,7 +57,7 @@ def convert(source: Source, format: str | None, options: Mapping[str, str], to: 
     goal = _goal(frontend_for(source, format, None), source, options)
     if to == "smt2" and not dual and (clauses := goal.clauses()) is not None:
         return print_clauses(clauses)
-    view = goal.views()[-1]
+    view = _most_exact(goal)
     if not view.exact and (dual or to != "hes"):
         raise InputError("no exact formula is known; `--to hes` prints one that implies the goal", source.name)
     if to == "hes":

@@ -84,15 +84,24 @@ class Entry:
         return result
 
     def _sharing_with(self, type: Type) -> list[Expression]:
-        """The top-level variables that may have a mutable part in common with a value of this type."""
-        if not (own := _mutable_parts(type)):
+        """The top-level variables that hold, or may return, a mutable part of a value of this type."""
+        values = [value for definition in self._top.definitions for _, value in definition.bindings]
+        if not (own := _mutable_parts(type)) or all(isinstance(value, Function) for value in values):
             return []
         visible = [_origin(value) for value in self._top.visible.values()]
-        return [Use(each.at, each) for each in visible if not each.generics and own & _mutable_parts(each.type)]
+        return [Use(each.at, each) for each in visible if own & _mutable_parts(each.type)]
 
 
 def _mutable_parts(type: Type) -> set[object]:
-    return {part.declaration or part.name for part in constituents([type], into_functions=False) if is_mutable(part)}
+    """Also those of what its functions return."""
+    found: set[object] = set()
+    seen, pending = set[Type](), [type]
+    while pending:
+        parts = [part for part in constituents([pending.pop()], into_functions=False) if part not in seen]
+        seen.update(parts)
+        pending += [part.args[1] for part in parts if part.name == "->"]
+        found.update(part.declaration or part.name for part in parts if is_mutable(part))
+    return found
 
 
 def _obstacle(type: Type) -> str | None:

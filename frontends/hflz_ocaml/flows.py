@@ -45,7 +45,7 @@ class Flows(Inference):
     def _argument(self, argument: Argument) -> Type:
         """Mutable parts of one type may be the same value, so they get one object."""
         (type,) = self._instance([argument.shape])
-        for part in within([type, *[each.type for each in argument.variables]], into_functions=False):
+        for part in within([type, *[each.type for each in argument.variables]]):
             if is_mutable(part):
                 unify(part, self._shared.setdefault(_spelled(part), part))
         return type

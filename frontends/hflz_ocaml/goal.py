@@ -14,8 +14,6 @@ from hflz_ocaml.translating.views import Formulas
 if TYPE_CHECKING:
     from hflz.signatures import Signature
 
-_LIMITS = "no machine limits (stack, array size, Random.int above 2^30)"
-
 
 class ProgramGoal(RunningGoal):
     """No run ends in an uncaught exception; or, for `termination`, every run ends, normally or by an exception."""
@@ -54,7 +52,8 @@ class ProgramGoal(RunningGoal):
         if not holds and self.prefers_witness:
             lines.append("no replay script: the proof shows that some run is endless, but gives none")
         integers = "63-bit integers that never overflow" if self.program.overflow else "mathematical integers"
-        return [*lines, f"assuming {integers} and {_LIMITS}"]
+        limits = f"stack, {'array size, ' * self.formulas.has_data}Random.int above 2^30"
+        return [*lines, f"assuming {integers} and no machine limits ({limits})"]
 
     def info(self) -> Mapping[str, str]:
         labels = [entry.label for entry in self.program.entries]

@@ -146,13 +146,15 @@ SAFETY_OF_DATA = [
     Row("refinement", "context", 0.5),
     Row("abstraction", "guards", 0.3),
     Row("refinement", "context", 0.5, view=2),
+    Row("refinement", "ice", 0.7, view=3),
     Row("refinement", "spacer-informed", 0.3),
+    Row("refinement", "spacer-global", 0.5, view=3),
     Row("refinement", "ice", 0.3, view=1),
     Row("refinement", "guess", 0.3, view=2),
     Row("refinement", "precise", 0.2, view=2),
     Row("refinement", "ice", 0.2),
 ]
-"""For a goal with several views, each more precise than the one before."""
+"""For a goal with several views, of which the later ones know more. Refuting a view ends the strategies on it."""
 
 LIVENESS_OF_DATA = [
     *LIVENESS[:4],

@@ -22,6 +22,7 @@ from hflz_chc.evidence import Undecided
 from hflz_chc.limits import unlimited
 from hflz_chc.smt.solver import Solver
 from hflz_chc.source import Source
+from hflz_ocaml import core
 from hflz_ocaml.predefined import FAILURE, INVALID_ARGUMENT
 from hflz_ocaml.program import Program
 from hflz_ocaml.running.printing import Printer
@@ -177,10 +178,8 @@ def _truths(text: str, **options: str) -> list[tuple[bool, bool, bool | None]]:
     """For each view: whether it proves, whether it claims to be exact, and its truth."""
     goal = load(text, **options)
     with unlimited():
-        return [
-            (view.proves, view.refutes or goal.formulas.follows_runs(view.name), truth(view.system))
-            for view in goal.views()
-        ]
+        closed = not any(isinstance(part, core.Argument) for part in core.walk(goal.program.whole))
+        return [(view.proves, view.refutes or (view.exact and closed), truth(view.system)) for view in goal.views()]
 
 
 def judge_safety(text: str, call: str = "()") -> list[tuple[bool, bool | None]]:

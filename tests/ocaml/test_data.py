@@ -25,11 +25,23 @@ def _verify(folder: Path, text: str, **settings):
         ("cps", "tables", "let main l m = assert (List.length (List.rev l @ m) >= List.length l)"),
         ("cps", "tables", "let main a = for i = 1 to Array.length a - 1 do a.(i) <- a.(i - 1) + 1 done"),
         ("sizes", "tables", "let main l = assert (List.length (List.filter (fun x -> x > 0) l) <= List.length l)"),
+        (
+            "sizes",
+            "tables",
+            "let main a = for i = 0 to Array.length a - 1 do if a.(i) > 0 then a.(i) <- 9 / a.(i) done",
+        ),
+        ("cps", "tables", "let main s = if s <> \"\" && s.[0] >= 'a' then assert (Char.code s.[0] > 96)"),
         ("elements", "tables", "let main l = List.iter (fun x -> assert (x >= 0)) (List.map abs l)"),
         (
             "elements",
             "context",
             _RANGE + "let main a = List.iter (fun i -> a.(i) <- 0) (List.rev (range 0 (Array.length a)))",
+        ),
+        (
+            "neighbours",
+            "guess",
+            _RANGE
+            + "let rec f = function a :: (b :: _ as r) -> assert (a < b); f r | _ -> ()\nlet main n = f (range 0 n)",
         ),
         ("positions", "guess", "let main n = if n > 3 then let a = Array.make n 0 in a.(2) <- 7; assert (a.(2) = 7)"),
     ],
@@ -73,8 +85,14 @@ def test_arguments_may_alias(text, tmp_path):
     assert _verify(tmp_path, text).verdict == "unsafe"
 
 
-def test_an_argument_may_be_a_value_of_the_top_level(tmp_path):
-    text = "let total = ref 0\nlet main r = total := 1; r := 2; assert (!total = 1)"
+@pytest.mark.parametrize(
+    "text",
+    [
+        "let total = ref 0\nlet main r = total := 1; r := 2; assert (!total = 1)",
+        "let total = let r = ref 0 in fun () -> r\nlet main r = total () := 1; r := 2; assert (!(total ()) = 1)",
+    ],
+)
+def test_an_argument_may_be_a_value_of_the_top_level(text, tmp_path):
     assert _verify(tmp_path, text, backend="refinement:guess,paths").verdict != "safe"
 
 

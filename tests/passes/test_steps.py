@@ -44,6 +44,14 @@ def copy_any(reduced, rng):
     return reduced.then("copy", names=[e.name for e in reduced.system.equations if rng.random() < 0.7], limit=3000)
 
 
+def carry_anything(reduced, rng):
+    bodies = {"": reduced.system.goal, **{e.name: e.definition for e in reduced.system.equations}}
+    bound = {(owner, v.name) for owner, body in bodies.items() for part in f.subformulas(body) for v in part.free}
+    origins = [*sorted(bound), ("nowhere", "x")]
+    variables = {e.name: [list(rng.choice(origins)) for _ in range(3)] for e in reduced.system.equations}
+    return reduced.then("carry", variables=variables)
+
+
 def ghosts_anywhere(reduced, rng):
     functions = {e.name: [i for i, p in enumerate(e.params) if isinstance(p, f.Var)] for e in reduced.system.equations}
     positions = {name: rng.sample(found, min(1, len(found))) for name, found in functions.items()}
@@ -81,6 +89,7 @@ STEPS = {
     "specialise": ({"least": False}, specialise_any),
     "copy": ({"least": False}, copy_any),
     "ghosts": ({}, ghosts_anywhere),
+    "carry": ({}, carry_anything),
     "product": ({"modal": True}, lambda reduced, rng: reduced.then("product")),
     "sequence": ({"least": False}, lambda reduced, rng: reduced.then("sequence")),
     "bound": ({}, bound_by_constant),

@@ -115,7 +115,14 @@ class Tables(Region):
         self.shape = (*[table.shape for table in self._tables.values()], *[terms.INT] * self._addressed)
 
     def read(self, value: Value, position: int, index: Sequence[Term] = ()) -> Value:
-        return as_tuple(self._tables[position].read(self._state()[position], [*self._address(value), *index]))[0]
+        """Each change makes a new tuple for the state, so a cell that is read again in between has the same value."""
+        state, keys = self._builder.state(self._type), [*self._address(value), *index]
+        key = id(state), id(value), position, *index
+        if not self._builder.known(key):
+            element = self._tables[position].read(self._state()[position], keys)
+            self._builder.learn(key, (state, value, as_tuple(element)[0]))
+        found: Value = self._builder.known(key)[-1]
+        return found
 
     def _written(self, position: int, keys: Sequence[Term], new: Value) -> Value:
         return self._tables[position].updated([(_at(keys), (new,))], self._state()[position], _not(_at(keys)))

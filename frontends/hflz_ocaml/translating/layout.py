@@ -27,7 +27,7 @@ from hflz_ocaml.translating.heap import Region, Tables, Variables
 from hflz_ocaml.translating.regions import Regions
 from hflz_ocaml.translating.symbolic import Shape, Untranslatable, Value, between, identifier, leaf_types, natural
 from hflz_ocaml.translating.tables import Table
-from hflz_ocaml.translating.variants import Chain, Flat, Form, Tree
+from hflz_ocaml.translating.variants import Chain, Flat, Form, Succession, Tree
 from hflz_ocaml.types import BOOL, CHAR, INT, STRING, UNIT, Constructor, Type, is_mutable
 
 LONGEST = (1 << 57) - 1
@@ -41,11 +41,12 @@ class Precision(NamedTuple):
     """What is kept of the contents of lists, trees, arrays, and of records that a region has several of.
 
     Without `elements`, only those that are or hold containers, functions or something mutable. With `positions`,
-    also where each one is.
+    also where each one is. With `neighbours`, lists of integers keep instead which element follows which.
     """
 
     elements: bool
     positions: bool
+    neighbours: bool = False
 
 
 class Call(NamedTuple):
@@ -66,6 +67,7 @@ class Layout:
         self.calls, self.regions = Calls(program), Regions(program)
         self.builder = Builder(lambda region: self.region(region).shape)
         self.has_strings = any(_inspects_strings(part) for part in core.walk(program))
+        self.has_lists_of_integers = False
         self._shapes: dict[Type, Shape | None] = {}
         self._forms: dict[Type, Form] = {}
         self._regions: dict[Type, Region | None] = {}
@@ -141,13 +143,12 @@ class Layout:
         type = type.resolved()
         if type not in self._forms:
             group = self._group(type)
-            self._forms[type] = (
-                Flat(self, type)
-                if not group
-                else Chain(self, type)
-                if Chain.fits(type, group)
-                else Tree(self, type, group)
-            )
+            if group and Chain.fits(type, group):
+                integers = [each for each in self._contained(type) if each is not type] == [INT]
+                self.has_lists_of_integers |= integers
+                self._forms[type] = (Succession if integers and self.precision.neighbours else Chain)(self, type)
+            else:
+                self._forms[type] = Tree(self, type, group) if group else Flat(self, type)
         return self._forms[type]
 
     def _contained(self, type: Type) -> list[Type]:

@@ -11,7 +11,7 @@ from hflz_ocaml.translating.comparison import compare
 from hflz_ocaml.translating.failures import Failures
 from hflz_ocaml.translating.layout import Layout
 from hflz_ocaml.translating.matching import Matcher
-from hflz_ocaml.translating.symbolic import Value, as_term, between, natural, plus, positive
+from hflz_ocaml.translating.symbolic import Value, as_term, between, leaves, natural, plus, positive
 from hflz_ocaml.translating.variants import Chain, size
 from hflz_ocaml.types import INT, STRING, Constructor
 
@@ -154,7 +154,11 @@ class Operations:
             return self._length(args[0])
         if node.type.resolved() is not STRING:
             self._check_index(node, args)
-            return layout.any_value(node.type)
+            key = name == "parse_int", *leaves(tuple(args))
+            if self._builder.known(key) is None:
+                self._builder.learn(key, layout.any_value(node.type))
+            same_as_before: Value = self._builder.known(key)
+            return same_as_before
         if not layout.has_strings:
             return ()
         if name == "format":

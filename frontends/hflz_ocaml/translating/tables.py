@@ -20,6 +20,10 @@ Where = Callable[[Sequence[Term]], Term]
 """A condition on keys."""
 
 
+def anywhere(keys: Sequence[Term]) -> Term:
+    return terms.TRUE
+
+
 class Table:
     """`keys` is their number. Unless it is `exact`, the table ignores them. `guess` makes any element."""
 
@@ -40,7 +44,7 @@ class Table:
         """With the `entries`, and `elsewhere` what the `old` table has."""
         return self.merged([(where, self._yielding(value)) for where, value in entries], old, elsewhere)
 
-    def guessed(self, where: Where = lambda keys: terms.TRUE, old: Value | None = None) -> Value:
+    def guessed(self, where: Where = anywhere, old: Value | None = None) -> Value:
         """With any elements `where` that says."""
 
         def any_element(then: Var) -> Formula:

@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Collection, Iterator, Sequence
+from functools import partial
 from typing import TYPE_CHECKING, TypeVar
 
 from hflz_chc import terms
@@ -16,7 +17,7 @@ from hflz_ocaml.translating.symbolic import (
     plus,
     positive,
 )
-from hflz_ocaml.translating.tables import Table, Where
+from hflz_ocaml.translating.tables import Table, Where, anywhere
 from hflz_ocaml.types import Constructor, Type
 
 if TYPE_CHECKING:
@@ -143,6 +144,47 @@ class Chain(Form):
         return self._layout.any_length(), self._table.guessed()
 
 
+class Succession(Chain):
+    """A list of integers as its length, a table of what follows each element, and its first element.
+
+    The refinement of that table relates neighbours, as "sorted" does.
+    """
+
+    def __init__(self, layout: "Layout", type: Type) -> None:
+        super().__init__(layout, type)
+        guess = partial(layout.any_values, self._elements)
+        self._table = Table(self._builder, (terms.INT,), guess, kept=True, keys=1, exact=True)
+        self.shape = terms.INT, self._table.shape, (terms.INT,)
+
+    def extended(self, elements: Sequence[Value], rest: Value) -> Value:
+        _, table, first = as_tuple(rest)
+        entries: list[tuple[Where, Value]] = []
+        for count, element in enumerate(elements):
+            entries.append((partial(_follows, as_term(as_tuple(element)[0]), plus(size(rest), count)), first))
+            first = element
+        return plus(size(rest), len(elements)), self._table.updated(entries, table, anywhere), first
+
+    def evident(self, value: Value, constructor: Constructor) -> Sequence[Value | None]:
+        first: Sequence[Value | None] = as_tuple(as_tuple(value)[2])
+        return self.with_tail(first, None) if constructor is self.link else ()
+
+    def fields(self, value: Value, constructor: Constructor) -> Sequence[Value]:
+        if constructor is not self.link:
+            return ()
+        builder, shorter, (_, table, first) = self._builder, plus(size(value), -1), as_tuple(value)
+        builder.guesses = True
+        read = partial(self._table.read, table, [as_term(as_tuple(first)[0])])
+        second = builder.branch(positive(shorter), read, lambda: first, lambda: builder.unknown((terms.INT,), "e"))
+        return self.with_tail(as_tuple(first), (shorter, table, second))
+
+    def any_value(self) -> Value:
+        return self._layout.any_length(), self._table.guessed(), self._layout.any_values(self._elements)
+
+
+def _follows(element: Term, remaining: Term, keys: Sequence[Term]) -> Term:
+    return terms.and_([terms.eq(keys[0], element), positive(remaining)])
+
+
 class Tree(Form):
     """Any other recursive variant. The `group` holds the types that it contains and that contain it.
 
@@ -185,7 +227,6 @@ class Tree(Form):
         payload, tables = self._fields_mapped(constructor, fields, take), []
         for index, (key, table) in enumerate(self._tables.items()):
             below = table.union([as_tuple(as_tuple(child)[2])[index] for child in children])
-            anywhere: Where = lambda keys: terms.TRUE  # noqa: E731
             own = key == (self._type, constructor)
             tables.append(table.updated([(anywhere, payload)], below, anywhere) if own else below)
         total = terms.add([terms.num(int(bool(children))), *map(size, children)])

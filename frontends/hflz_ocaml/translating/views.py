@@ -20,6 +20,7 @@ _PRECISIONS = {
     "sizes": Precision(elements=False, positions=False),
     "elements": Precision(elements=True, positions=False),
     "positions": Precision(elements=True, positions=True),
+    "neighbours": Precision(elements=True, positions=False, neighbours=True),
 }
 
 
@@ -33,7 +34,7 @@ class Formulas:
 
     def __init__(self, program: Program, termination: bool) -> None:
         self._program, self._termination = program, termination
-        self._has_data = any(_is_about_data(part) for part in core.walk(program.whole))
+        self.has_data = any(_is_about_data(part) for part in core.walk(program.whole))
         self._copies: dict[bool, core.Expression] = {}
         self.obstacle = ""
         """Why there is no formula, if there is none."""
@@ -43,7 +44,7 @@ class Formulas:
     def _copy(self, elements: bool) -> core.Expression:
         """What flows through one use of a function should not spoil the invariants of another."""
         if elements not in self._copies:
-            splitting = [FUNCTION, MUTABLE, *[CONTAINER] * elements] if self._has_data else []
+            splitting = [FUNCTION, MUTABLE, *[CONTAINER] * elements] if self.has_data else []
             copy = monomorphise(self._program.whole, Copier(splitting))
             if self._termination:
                 from hflz_ocaml.translating.thunks import without_thunks
@@ -66,7 +67,9 @@ class Formulas:
                 self.obstacle = str(obstacle)
                 return
             yield name, found
-            if not found.layout.omitted or not found.layout.builder.guesses:
+            layout = found.layout
+            more = layout.has_lists_of_integers and not self._termination if precision.positions else layout.omitted
+            if not more or not (layout.builder.guesses or precision.positions):
                 return
 
     @cached_property
@@ -91,11 +94,6 @@ class Formulas:
         bounded = {name for name, binder, _, _ in found.functions if binder.internal and binder.name != core.WHILE}
         equations = [each._replace(greatest=each.name in bounded) for each in found.system.equations]
         return found.system._replace(equations=tuple(sorted(equations, key=lambda each: each.greatest)))
-
-    def follows_runs(self, view: str) -> bool:
-        """Whether the paths of the view are the runs, and its ∀s their choices."""
-        arguments = any(isinstance(part, core.Argument) for part in core.walk(self._program.whole))
-        return view in self.translations and not self.translations[view].layout.builder.guesses and not arguments
 
     @property
     def sites(self) -> list[Site]:

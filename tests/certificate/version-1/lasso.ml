@@ -1,0 +1,1 @@
+let rec main l = match l with [] -> () | [ _ ] -> main l | _ :: rest -> main rest
