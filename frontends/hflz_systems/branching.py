@@ -5,20 +5,20 @@ from itertools import count
 from hflz_chc import terms
 from hflz_chc.terms import Term
 from hflz_systems import properties as p
-from hflz_systems.model import STEP, Model
+from hflz_systems.model import STEP, Fairness, Model, taken
 from hflz_systems.properties import Property
 
 
 class Fixpoints:
     """`formula` is the spec in the μ-calculus. `origins` leads from its parts back to those of the spec.
 
-    In CTL, paths are the fair ones, and an initial state counts only if it has one.
+    An initial state counts only if it has a fair path. In CTL, no other paths count.
     """
 
     def __init__(self, model: Model, spec: Property) -> None:
         self._model, self._numbers = model, count()
         self._known: dict[Property, Property] = {}
-        self._fair = self._globally(p.TRUE) if model.recurrences and "CTL" in spec.logics else p.TRUE
+        self._fair = self._globally(p.TRUE) if model.recurrences else p.TRUE
         self.formula = p.either(p.negate(self._fair), self._translate(spec))
         self.origins = {new: old for old, new in self._known.items()}
 
@@ -59,7 +59,7 @@ class Fixpoints:
         """A fair path ends in a set in which each request can be answered without leaving it (Emerson and Lei)."""
         inside = self._name()
         answered = [
-            p.either(p.atom(terms.not_(request)), self._until(inside, _step(inside, response)))
+            p.either(p.atom(terms.not_(request)), self._until(inside, p.both(inside, _step(inside, response))))
             for request, response in self._model.conditions
         ]
         return self._until(body, p.make("nu", p.both(body, _step(inside), *answered), data=inside.data))
@@ -86,6 +86,21 @@ def as_ctl(model: Model, formula: Property) -> Property:
             rest = as_ctl(model, rest)
             return p.make("all", p.always(rest)) if formula.op == "nu" else p.make("some", p.eventually(rest))
     return formula
+
+
+def sufficient(model: Model, formula: Property) -> tuple[Model, Property] | None:
+    """A formula of LTL and a model, whose runs all satisfying it implies the spec.
+
+    To show that something can happen, it is enough that it does on the runs that are fair to every transition: each
+    state has one. Those runs have all finite behaviours, so only an `AF` or `A[until]` needs the others.
+    """
+    spec = as_ctl(model, formula)
+    if (stronger := linear(model, spec, exact=False)) is None:
+        return None
+    if model.recurrences or any(each.op == "all" and each.args[0].op == "until" for each in p.subformulas(spec)):
+        return model, stronger
+    fairness = [Fairness(each.enabled, taken(i)) for i, each in enumerate(model.transitions[:-1])]
+    return Model(model.variables, model.initial, model.transitions, [*model.fairness, *fairness]), stronger
 
 
 def linear(model: Model, formula: Property, *, exact: bool = True) -> Property | None:

@@ -54,7 +54,8 @@ class Examples(Goals):
         self._specs: list[str] = []
         self._notes: list[str] = []
         self._wanted = p.TRUE
-        for _ in range(steps if document.actions else 0):
+        # What is asked of the last state takes no step to show, so there is one `next` more than steps.
+        for _ in range(steps + 1 if steps and document.actions else 0):
             self._wanted = p.make("next", self._wanted)
         for spec in chosen_specs(document, options, source.name):
             formula = linear(self._model, as_ctl(self._model, spec.formula), exact=False)

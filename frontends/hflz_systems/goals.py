@@ -12,16 +12,16 @@ from hflz_chc.queries import Oracle
 from hflz_chc.terms import Term
 from hflz_systems import display, lowering
 from hflz_systems import properties as p
-from hflz_systems.branching import Fixpoints, as_ctl, linear
+from hflz_systems.branching import Fixpoints, as_ctl, linear, sufficient
 from hflz_systems.evidence import runs
-from hflz_systems.evidence.games import Game, check_strategy, played
+from hflz_systems.evidence.games import Game, Position, check_strategy, played
 from hflz_systems.evidence.graphs import check_states
 from hflz_systems.evidence.runs import Run
 from hflz_systems.model import Model
 from hflz_systems.product import Product
 from hflz_systems.properties import Property
-from hflz_systems.search.exploring import Guesser, explore
-from hflz_systems.space import Space
+from hflz_systems.search.exploring import explore
+from hflz_systems.space import Space, Step
 
 
 class SpecGoal(Goal):
@@ -59,7 +59,7 @@ class SpecGoal(Goal):
         liveness = any(
             each.op == "until" for each in p.subformulas(p.either(self.formula, p.negate(self.model.assumed)))
         )
-        weights = (12 if small else 2, 2, 16 if liveness else 3)
+        weights = (12 if small else 2, 2, 16 if liveness else 6)
         states, traces, diagram = map(Search, ("states", "traces", "diagram"), runs, weights)
         return [states, traces, diagram] if small else [traces, states, diagram]
 
@@ -98,11 +98,10 @@ class LinearGoal(SpecGoal):
         return lowering.emptiness_system(self.product, prefix)
 
     def searches(self) -> Sequence[Search]:
-        return self._searches(self._explore, self._unroll, self._draw)
+        return self._searches(self._explore, self._unroll, self.draw)
 
     def _explore(self, seed: int) -> Witness:
-        space = Space(self.model, guesser := Guesser())
-        found = explore(self.product, guesser, space)
+        found = explore(self.product)
         return (
             Witness({"states": found}, holds=True)
             if isinstance(found, int)
@@ -114,7 +113,7 @@ class LinearGoal(SpecGoal):
 
         return Witness(runs.encode(self.model, first_run(self.product, seed)))
 
-    def _draw(self, seed: int) -> Witness:
+    def draw(self, seed: int) -> Witness:
         from hflz_systems.search.abstraction import find_diagram
 
         return Witness(find_diagram(self.product), holds=True)
@@ -146,13 +145,22 @@ class BranchingGoal(SpecGoal):
         return lowering.fixpoint_system(self.model, self._fixpoints.formula, prefix)
 
     def searches(self) -> Sequence[Search]:
-        return self._searches(self._play, self._find_trap, _no_diagram)
+        return self._searches(self._play, self._find_trap, self._draw)
 
     def _play(self, seed: int) -> Witness:
         from hflz_systems.search.parity import solve_game
 
         holds, data = solve_game(self._space, self._fixpoints.formula)
         return Witness(data, holds)
+
+    @cached_property
+    def _stronger(self) -> LinearGoal:
+        if (found := sufficient(self.model, self.formula)) is None:
+            raise Undecided("no formula of LTL is known to imply the spec")
+        return LinearGoal(*found)
+
+    def _draw(self, seed: int) -> Witness:
+        return self._stronger.draw(seed)
 
     @cached_property
     def _traps(self) -> list[tuple[Term, Term, bool]]:
@@ -181,6 +189,9 @@ class BranchingGoal(SpecGoal):
         raise Undecided("found no trap")
 
     def check_proof(self, witness: Witness, oracle: Oracle) -> None:
+        if "nodes" in witness.data:
+            self._stronger.check_proof(witness, oracle)
+            return
         root = self._fixpoints.formula
         starts = ((root, state) for state in self._space.initial())
         check_strategy(Game(self._space, root), starts, witness.data["strategy"], witness.data["positions"])
@@ -213,7 +224,7 @@ class BranchingGoal(SpecGoal):
         root, start = p.negate(self._fixpoints.formula), runs.values_of(self.model.variables, data["start"])
         game = Game(self._space, root)
         graph = played(game, [(root, start)], iter(data["strategy"]), data["positions"])
-        position, steps, seen = (root, start), [], {}
+        position, steps, seen = (root, start), list[Step](), dict[Position, int]()
         blamed = 0, "the spec"
         while position not in seen:
             seen[position] = len(steps)
@@ -233,10 +244,6 @@ class BranchingGoal(SpecGoal):
         return display.trace_of(
             self.model, Run(start, steps, loop=seen[position] if seen[position] < len(steps) else None)
         )
-
-
-def _no_diagram(seed: int) -> Witness:
-    raise Undecided("a diagram proves only what can be said in LTL")
 
 
 def goal_for(model: Model, formula: Property, text: str, labels: Mapping[Property, str]) -> SpecGoal:

@@ -38,7 +38,7 @@ class Result(NamedTuple):
     """The first line that the command prints, such as `safe`, `unsat`, `accepted` or `unknown`."""
 
     holds: bool | None = None
-    """True for `safe`, `terminating`, `sat`, `valid` and `accepted`, false for their opposites, else `None`."""
+    """True for a verdict such as `safe`, `holds`, `sat` or `accepted`, false for its opposite, else `None`."""
 
     reason: str | None = None
     """Why the verdict is `unknown` or `rejected`."""

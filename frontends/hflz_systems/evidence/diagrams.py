@@ -6,6 +6,7 @@ infinitely often.
 """
 
 from collections.abc import Mapping, Sequence
+from functools import cache
 from typing import Any
 
 from hflz_chc import terms
@@ -45,15 +46,19 @@ class Vocabulary:
         self.requests = [name(each.request) for each in conditions]
         self.responses = [name(each.response) for each in conditions]
         self.relation = terms.and_([product.relation, *meanings])
+        self._is = cache(lambda variable, value: terms.eq(variable, constant(value, variable.sort)))
+
+    def _cube(self, variables: Sequence[Term], values: Sequence[Value]) -> Term:
+        return terms.and_([self._is(each, value) for each, value in zip(variables, values, strict=True)])
 
     def source(self, node: Sequence[Value]) -> Term:
-        return _cube(self.before, node)
+        return self._cube(self.before, node)
 
     def arc(self, target: Sequence[Value], marks: Marks) -> Term:
         """A step matches if it makes at least the requests of the arc, and at most its responses."""
         made = [each for i, each in enumerate(self.requests) if marks.requests >> i & 1]
         withheld = [terms.not_(each) for i, each in enumerate(self.responses) if not marks.responses >> i & 1]
-        return terms.and_([_cube(self.after, target), *made, *withheld])
+        return terms.and_([self._cube(self.after, target), *made, *withheld])
 
 
 def falling(model: Model, before: Term) -> Fairness:
@@ -62,12 +67,6 @@ def falling(model: Model, before: Term) -> Fairness:
         [terms.ge(before, terms.num(0, before.sort)), terms.ge(terms.sub(before, after), terms.num(1, before.sort))]
     )
     return Fairness(falls, terms.gt(after, before))
-
-
-def _cube(variables: Sequence[Term], values: Sequence[Value]) -> Term:
-    return terms.all_equal(
-        variables, [constant(value, each.sort) for each, value in zip(variables, values, strict=True)]
-    )
 
 
 def check_diagram(product: Product, data: Mapping[str, Any], oracle: Oracle) -> None:

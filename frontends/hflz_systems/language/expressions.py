@@ -51,6 +51,7 @@ class Expressions:
     def __init__(self, scope: Scope) -> None:
         self.scope, self.names = scope, Names()
         self._work = 0
+        self._shared: dict[Node, bool] = {}
 
     def result(self, node: Node, context: Context) -> Result:
         self._work += 1
@@ -151,7 +152,9 @@ class Expressions:
 
     def _is_shared(self, node: Node, context: Context) -> bool:
         if node.kind in ("group", "conditional"):
-            return all([self._is_shared(each, context) for each in node.items[-2:]])  # noqa: C419 NOTE(depth)
+            if node not in self._shared:
+                self._shared[node] = False not in [self._is_shared(each, context) for each in node.items[-2:]]
+            return self._shared[node]
         meaning = self.scope.meanings.get(node.items[0]) if node.kind == "cell" else None
         return isinstance(meaning, Symbol) and len(meaning.types) > 1 and node.items[0] not in context.bound
 

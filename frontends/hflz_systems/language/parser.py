@@ -105,12 +105,16 @@ class Node:
         present = [item for item in items if item is not None and (isinstance(item, Token) or item.end)]
         self.kind = kind
         self.start: int = offset(present[0]) if present else 0
-        self.end: int = (present[-1].end_pos if isinstance(present[-1], Token) else present[-1].end) if present else 0
+        self.end: int = _end(present[-1]) if present else 0
         self.items = [item for item in items if not isinstance(item, Token) or item not in _PUNCTUATION]
 
 
 def offset(item: Node | Token) -> int:
     return (item.start_pos or 0) if isinstance(item, Token) else item.start
+
+
+def _end(item: Node | Token) -> int:
+    return (item.end_pos or 0) if isinstance(item, Token) else item.end
 
 
 class _Builder:
@@ -137,7 +141,7 @@ def parse(text: str, *, formula: bool = False) -> list[Node]:
     try:
         if formula:
             parser.feed_token(Token("INIT", "init", start_pos=0, end_pos=0))
-        declarations: list[Node] = parser.resume_parse().items
+        declarations: list[Node] = parser.resume_parse().items  # type: ignore[no-untyped-call]
     except UnexpectedCharacters as error:
         at = error.pos_in_stream or 0
         raise Mistake(at, f"unexpected character {text[at]!r}{_hint(text, at)}") from None

@@ -31,16 +31,16 @@ class Declarations:
         self._cells = 0
 
     def read(self, node: Node) -> None:
-        word, name, *rest = (
-            node.items if node.kind in ("alias", "definition", "machine", "variable", "stock") else [""] * 2
-        )
+        if node.kind not in ("alias", "definition", "machine", "variable", "stock"):
+            return
+        word, name, *rest = node.items
         if word == "type":
             self._scope.declare(name, self._type(rest[-1]))
         elif word == "def":
             self._scope.declare(name, Definition(rest[0], rest[-1]))
         elif word == "machine":
             self._machine(name, rest[0].items)
-        elif word:
+        else:
             indices = tuple(self._index(each) for each in rest[0].items)
             type = NUMBER if word == "stock" else self._type(rest[1])
             for each in name.items:

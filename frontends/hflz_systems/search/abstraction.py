@@ -8,7 +8,7 @@ finite diagram so.
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from fractions import Fraction
-from itertools import combinations
+from itertools import chain, combinations
 from typing import Any
 
 from hflz_chc import terms
@@ -54,7 +54,7 @@ def _prove(product: Product, observed: Sequence[Term], candidates: Sequence[Term
             arcs = [[source, target, *marks] for source, target, marks, _ in drawing.arcs]
             texts = {"observed": list(map(print_term, observed)), "ranks": list(map(print_term, ranks))}
             return {**texts, "nodes": drawing.nodes, "arcs": arcs}
-        useful = drawing.falling(cycle, [each for each in candidates if each not in ranks])
+        useful = drawing.falling(cycle, [each for each in candidates if cycle and each not in ranks])
         if useful is None or len(ranks) == _MOST_RANKS:
             return None
         ranks.append(useful)
@@ -79,7 +79,7 @@ class _Drawing:
         return self._numbers[node]
 
     def draw(self) -> list[Arc] | None:
-        """Stops early if it finds a fair component."""
+        """Stops early if it finds a fair component, or an empty one if no rank could remove it."""
         vocabulary, solver, due = self._vocabulary, Solver(self._settings), 16
         with solver.scope([vocabulary.initial]):
             while solver.satisfiable():
@@ -94,6 +94,8 @@ class _Drawing:
                     )
                     self.arcs.append(Arc(source, target, marks))
                     solver.add([terms.not_(vocabulary.arc(self.nodes[target], marks))])
+                    if self._product.endings[int(self.nodes[target][0])] is terms.TRUE:
+                        return []
             if source == due:
                 due += due // 2
                 if (cycle := fair_component(self.arcs)) is not None:
@@ -127,8 +129,8 @@ class _Facts:
         updates = [(cell, value) for each in model.transitions for cell, value in each.updates.items()]
         tests = [each.guard for each in product.edges] + [each.enabled for each in model.transitions]
         tests += [each.guard for each in model.transitions] + [each.response for each in model.conditions]
-        self._own = self._atoms([*tests, *[value for _, value in updates]])
-        self._initial = self._atoms([model.initial])
+        self._own = self._atoms(tests)
+        self._further = self._atoms([model.initial, *[value for _, value in updates]])
         related: dict[Term, list[Term]] = {each: [] for each in self.numbers}
         for group in *[terms.free_variables(*each) for each in updates], *map(terms.free_variables, self._own):
             members = [each for each in group if each in related]
@@ -156,16 +158,16 @@ class _Facts:
 
     def ladder(self) -> Iterator[list[Term]]:
         yield (earlier := _distinct(self._own))
-        for distance in 0, 1, 2, 4:
+        for distance in 0, 1, 2, 3, 5:
             with suppress(Undecided):
                 if len(earlier) <= _MOST_PULLED_BACK:
-                    earlier = _distinct([*earlier, *self._before(earlier)])
+                    earlier = _distinct([*earlier, *self._further, *self._before(earlier)])
                     yield from [earlier] * (len(earlier) <= 2 * _MOST_PULLED_BACK)
-            measured = [*self.numbers, *self._differences]
-            near = [terms.num(k, each.sort) for each in measured for k in range(-distance, distance + 1)]
-            repeated = [each for each in measured for _ in range(-distance, distance + 1)]
-            bounds = [*map(terms.le, repeated, near), *map(terms.lt, repeated, near)]
-            yield _distinct([*self._own, *self._initial, *bounds])
+            for measured in self._differences, self.numbers:
+                near = [
+                    terms.eq(each, terms.num(k, each.sort)) for each in measured for k in range(-distance, distance + 1)
+                ]
+                yield _distinct([*self._own, *near])
 
     def ranks(self, predicates: Sequence[Term]) -> list[Term]:
         """The distance to each bound, from either side. One over the reals counts in the smallest constant."""
@@ -179,8 +181,10 @@ def _comparisons(roots: Sequence[Term]) -> list[Term]:
 
 
 def _distinct(predicates: Sequence[Term]) -> list[Term]:
+    """An equation becomes two bounds. "Not equal" would let a counter pass for one on the other side."""
     kept: dict[Term, None] = {}
-    for each in predicates:
+    sides = [[terms.le(*each.args), terms.lt(*each.args)] if each.op == "=" else [each] for each in predicates]
+    for each in chain.from_iterable(sides):
         if each.op != "const" and terms.not_(each) not in kept:
             kept[each] = None
     return list(kept)

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable, Sequence
 from fractions import Fraction
 
+from hflz_chc import terms
 from hflz_chc.evidence import Undecided
 from hflz_chc.terms import REAL, Term
 from hflz_systems.evidence.graphs import Arc, Exploration, fair_component
@@ -12,16 +13,16 @@ from hflz_systems.space import Space
 from hflz_systems.types import Value
 
 _MOST_NODES = 2_000_000
-_MOST_GUESSED_NODES = 50_000
+_MOST_GUESSED_NODES = 20_000
 _MOST_BITS = 4096
 """Of a value. A number that is squared at each step would fill the memory within a few dozen."""
 
 
 class Guesser:
-    """Picks values near the bounds and near zero, and remembers that the states are then not all."""
+    """Picks values near the bounds, near zero and at the `landmarks`, and remembers that the states are not all."""
 
-    def __init__(self) -> None:
-        self.used = False
+    def __init__(self, landmarks: Sequence[int] = ()) -> None:
+        self.used, self._landmarks = False, landmarks
 
     def __call__(self, variable: Term, low: Value | None, high: Value | None) -> Iterable[Value]:
         self.used = True
@@ -31,7 +32,7 @@ class Guesser:
         ]
         if variable.sort is REAL and low is not None and high is not None:
             near.append(Fraction(low + high) / 2)
-        return dict.fromkeys(near)
+        return dict.fromkeys([*self._landmarks, *near])
 
 
 def require_small(state: Sequence[Value]) -> None:
@@ -39,9 +40,21 @@ def require_small(state: Sequence[Value]) -> None:
         raise Undecided("the values grow too large")
 
 
-def explore(product: Product, guesser: Guesser, space: Space) -> Run | int:
+def explore(product: Product) -> Run | int:
     """A run of the product; or, if there is none, its number of states."""
-    exploration, due = Exploration(product, space), 64
+    try:
+        return _explore(product, guesser := Guesser())
+    except Undecided:
+        if not guesser.used:
+            raise
+    # A run that is too long for the solver often starts from a value as large as a constant of the model.
+    parts = terms.subterms([product.relation])
+    largest = max([int(abs(each.data)) for each in parts if each.op == "const"])
+    return _explore(product, Guesser([largest + 1, -largest - 1]))
+
+
+def _explore(product: Product, guesser: Guesser) -> Run | int:
+    exploration, due = Exploration(product, Space(product.model, guesser)), 64
     for node in exploration.explore():
         state, location = exploration.nodes[node]
         if product.ends(state)[location]:

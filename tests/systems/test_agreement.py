@@ -1,0 +1,130 @@
+"""On random finite models, every way to a verdict agrees with an explicit-state check."""
+
+import os
+from contextlib import suppress
+from random import Random
+
+import pytest
+
+import hflz
+from hflz.certificate.checker import check
+from hflz.logic import formulas as f
+from hflz_chc import terms
+from hflz_chc.evidence import Undecided
+from hflz_systems.goals import BranchingGoal, LinearGoal
+from systems.explicit import Checker, sample
+from systems.support import decide, evidence, goals, load
+
+ROUNDS = int(os.environ.get("HFLZ_ROUNDS", "1"))
+LOGICS = ["ltl", "ctl", "mu"]
+
+
+def samples(logic, count, seed):
+    random = Random(f"{logic} {seed}")
+    found = [(each, Checker(each).holds()) for each in (sample(random, logic) for _ in range(count * ROUNDS))]
+    assert count < 10 or {holds for _, holds in found} == {True, False}
+    return found
+
+
+def valid(system):
+    """Evaluates a first-order formula whose quantifiers matter only on 0..2, as a system of Boolean equations."""
+    equations, bodies = {each.name: each for each in system.equations}, {}
+
+    def ground(formula, values):
+        match formula:
+            case f.Atom(term):
+                return terms.substitute(term, values) is terms.TRUE, []
+            case f.Junction(conjunctive, operands):
+                if isinstance(operands[0], f.Atom) and ground(operands[0], values)[0] != conjunctive:
+                    return not conjunctive, []
+                return conjunctive, [ground(each, values) for each in operands]
+            case f.Quantifier(universal, variable, body):
+                domain = [terms.FALSE, terms.TRUE] if variable.sort is terms.BOOL else map(terms.num, range(3))
+                return universal, [ground(body, {**values, variable: each}) for each in domain]
+        head, args = f.spine(formula)
+        call = head.name, tuple(terms.substitute_all(args, values))
+        if call not in bodies:
+            bodies[call] = None
+            bodies[call] = ground(
+                equations[head.name].body, dict(zip(equations[head.name].params, call[1], strict=True))
+            )
+        return call
+
+    def true(node, known):
+        return (
+            known[node]
+            if isinstance(node[0], str)
+            else (all if node[0] else any)(true(each, known) for each in node[1])
+        )
+
+    def solve(nests, known):
+        if not nests:
+            return known
+        greatest, calls = nests[0]
+        guess = dict.fromkeys(calls, greatest)
+        while True:
+            inner = solve(nests[1:], known | guess)
+            if (better := {call: true(bodies[call], inner) for call in calls}) == guess:
+                return inner
+            guess = better
+
+    root, blocks = ground(system.goal, {}), []
+    for each in system.equations:
+        if not blocks or blocks[-1][0] != each.greatest:
+            blocks.append((each.greatest, []))
+        blocks[-1][1].extend(call for call in bodies if call[0] == each.name)
+    return true(root, solve(blocks, {}))
+
+
+@pytest.mark.parametrize("logic", LOGICS)
+def test_the_states_and_the_formula_give_the_verdict(logic, deep):
+    for each, holds in samples(logic, 100, "states"):
+        goal = goals(each.text())["it"]
+        checked = check(goal, evidence(goal, "states"))
+        assert checked.holds == holds, each.text()
+        assert bool(goal.report(holds, checked.witness)) != holds
+        # Nested iteration takes time exponential in the depth of the fixpoints.
+        if sum(not equation.greatest for equation in goal.views()[0].system.equations) < 5:
+            assert valid(goal.views()[0].system) == holds, each.text()
+
+
+@pytest.mark.parametrize("logic", LOGICS[1:])
+def test_the_game_agrees_where_ltl_would_do(logic):
+    for each, holds in samples(logic, 60, "game"):
+        document = load(each.text())._document
+        if (formula := document.specs[0].formula).op != "atom":
+            assert decide(BranchingGoal(document.model, formula, "", {})) == holds, each.text()
+
+
+@pytest.mark.parametrize("logic", LOGICS[:2])
+def test_the_symbolic_searches_agree_when_the_variable_is_an_integer(logic):
+    decided = 0
+    for each, holds in samples(logic, 30, "symbolic"):
+        goal = goals(each.text("int"))["it"]
+        for search in ["diagram", *["traces"] * (not holds or not isinstance(goal, LinearGoal))]:
+            with suppress(Undecided):
+                assert decide(goal, search) == holds, each.text()
+                decided += 1
+    assert decided >= {"ltl": 25, "ctl": 5}[logic]
+
+
+def test_warnings_are_true():
+    for each, _ in samples("ltl", 40, "warnings"):
+        checker, asked = Checker(each), goals(each.text())
+        assert decide(asked["whether the model has a run"]) == checker.ltl(("not", ("test", "true")))
+        plain = Checker(each._replace(weak=[], strong=[], recurring=[], assumed=None))
+        for name, bad in ("there is a deadlock", ("deadlock", "")), ("`p` can fire", ("enabled", "p")):
+            if f"whether {name}" in asked:
+                assert decide(asked[f"whether {name}"]) == plain.ltl(("always", ("not", bad))), each.text()
+        if "whether `it` is redundant" in asked:
+            assert not decide(asked["whether `it` is redundant"]) or checker.holds()
+            assert not decide(asked["whether `it` is satisfiable"]) or checker.ltl(("not", each.spec))
+
+
+@pytest.mark.parametrize("logic", LOGICS)
+def test_the_race_of_the_engines_agrees(logic, file):
+    for each, holds in samples(logic, 4, "race"):
+        path = file(each.text(), "m.model")
+        result = hflz.verify(path, backend="chc,refinement,unfolding,states", no_warnings=True, timeout=30)
+        assert result.holds == holds, each.text()
+        assert hflz.check(path, result.certificate).holds
