@@ -103,6 +103,30 @@ def sufficient(model: Model, formula: Property) -> tuple[Model, Property] | None
     return Model(model.variables, model.initial, model.transitions, [*model.fairness, *fairness]), stronger
 
 
+def sufficient_without(model: Model, formula: Property, avoided: int) -> tuple[Model, Property] | None:
+    """Like `sufficient`, for a spec of `AG`s and `EF`s whose aims are reached by avoiding one transition.
+
+    Each state has a run that is fair to the others, and takes that one only where it must. So it is enough that every
+    run which is fair to the others reaches the aim or makes a detour.
+    """
+    others = [(i, each.enabled) for i, each in enumerate(model.transitions[:-1]) if i != avoided]
+    detour = p.atom(terms.and_([taken(avoided), terms.or_([enabled for _, enabled in others])]))
+    if model.recurrences or (stronger := linear(model, spec := as_ctl(model, formula), exact=False)) is None:
+        return None
+    for each in p.subformulas(spec):
+        aims = each.op == "some" and p.is_eventually(each.args[0]) and each.args[0].args[1].op == "atom"
+        if (each.op == "some" and not aims) or (each.op == "all" and not p.is_always(each.args[0])):
+            return None
+    rebuilt: dict[Property, Property] = {}
+    for each in p.subformulas(stronger):
+        args = [rebuilt[arg] for arg in each.args]
+        rebuilt[each] = (
+            p.eventually(p.either(args[1], detour)) if each.op == "until" else p.make(each.op, *args, data=each.data)
+        )
+    fairness = [Fairness(enabled, taken(i)) for i, enabled in others]
+    return Model(model.variables, model.initial, model.transitions, fairness), rebuilt[stronger]
+
+
 def linear(model: Model, formula: Property, *, exact: bool = True) -> Property | None:
     """A formula of LTL that all runs satisfy exactly if the spec holds, if there is an obvious one.
 

@@ -1,6 +1,7 @@
 """The goal that a formula holds of a model. The searches are imported by the workers that run them."""
 
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
 from functools import cached_property
 from typing import Any
 
@@ -12,7 +13,7 @@ from hflz_chc.queries import Oracle
 from hflz_chc.terms import Term
 from hflz_systems import display, lowering
 from hflz_systems import properties as p
-from hflz_systems.branching import Fixpoints, as_ctl, linear, sufficient
+from hflz_systems.branching import Fixpoints, as_ctl, linear, sufficient, sufficient_without
 from hflz_systems.evidence import runs
 from hflz_systems.evidence.games import Game, Position, check_strategy, played
 from hflz_systems.evidence.graphs import check_states
@@ -22,6 +23,8 @@ from hflz_systems.product import Product
 from hflz_systems.properties import Property
 from hflz_systems.search.exploring import explore
 from hflz_systems.space import Space, Step
+
+_FEW_RUNGS = 1
 
 
 class SpecGoal(Goal):
@@ -113,10 +116,10 @@ class LinearGoal(SpecGoal):
 
         return Witness(runs.encode(self.model, first_run(self.product, seed)))
 
-    def draw(self, seed: int) -> Witness:
+    def draw(self, seed: int, rungs: int | None = None) -> Witness:
         from hflz_systems.search.abstraction import find_diagram
 
-        return Witness(find_diagram(self.product), holds=True)
+        return Witness(find_diagram(self.product, rungs), holds=True)
 
     def check_failure(self, witness: Witness, oracle: Oracle) -> None:
         runs.check_run(self.product, runs.replay(self.model, witness.data), oracle)
@@ -153,14 +156,21 @@ class BranchingGoal(SpecGoal):
         holds, data = solve_game(self._space, self._fixpoints.formula)
         return Witness(data, holds)
 
-    @cached_property
-    def _stronger(self) -> LinearGoal:
-        if (found := sufficient(self.model, self.formula)) is None:
-            raise Undecided("no formula of LTL is known to imply the spec")
-        return LinearGoal(*found)
+    def _stronger(self, avoided: int | None) -> LinearGoal | None:
+        model, formula = self.model, self.formula
+        found = sufficient(model, formula) if avoided is None else sufficient_without(model, formula, avoided)
+        return found and LinearGoal(*found)
 
     def _draw(self, seed: int) -> Witness:
-        return self._stronger.draw(seed)
+        """A transition is worth avoiding if it can undo the progress of a number."""
+        numbers = {each.term for each in self.model.variables if each.type.size is None}
+        moving = [i for i, each in enumerate(self.model.transitions) if not numbers.isdisjoint(each.updates)]
+        for rungs in _FEW_RUNGS, None:
+            for avoided in None, *moving:
+                with suppress(Undecided):
+                    if (goal := self._stronger(avoided)) is not None:
+                        return Witness({**goal.draw(seed, rungs).data, "avoided": avoided}, holds=True)
+        raise Undecided("no diagram proves a formula of LTL that implies the spec")
 
     @cached_property
     def _traps(self) -> list[tuple[Term, Term, bool]]:
@@ -190,7 +200,12 @@ class BranchingGoal(SpecGoal):
 
     def check_proof(self, witness: Witness, oracle: Oracle) -> None:
         if "nodes" in witness.data:
-            self._stronger.check_proof(witness, oracle)
+            avoided = witness.data["avoided"]
+            if (
+                goal := self._stronger(avoided if avoided is None else runs.require_index(avoided, self.model.idle))
+            ) is None:
+                raise Rejected("a diagram cannot prove this spec")
+            goal.check_proof(witness, oracle)
             return
         root = self._fixpoints.formula
         starts = ((root, state) for state in self._space.initial())

@@ -128,6 +128,8 @@ def _check(request: Request) -> Message:
         return {"verdict": "rejected", "holds": False, "reason": str(rejection)}
     flags = [option.name for option in frontend.options if not option.metavar]
     question = "".join(f", {name} {value}" for name, value in goal.question.items() if name not in flags)
+    # A flag that the verdict's own word does not give away has to be named.
+    question += "".join(f", {name}" for name in goal.question if name in flags and isinstance(goal, Goals))
     report = [f"verdict: {certificate['verdict']}{question}".replace("\n", "; ")]
     report += [f"{name}: {verdict}" for name, verdict in parts.items()]
     return {"verdict": "accepted", "holds": True, "report": report}

@@ -11,8 +11,9 @@ from hflz.certificate.checker import check
 from hflz.logic import formulas as f
 from hflz_chc import terms
 from hflz_chc.evidence import Undecided
+from hflz_systems.branching import sufficient, sufficient_without
 from hflz_systems.goals import BranchingGoal, LinearGoal
-from systems.explicit import Checker, sample
+from systems.explicit import TESTS, Checker, sample
 from systems.support import decide, evidence, goals, load
 
 ROUNDS = int(os.environ.get("HFLZ_ROUNDS", "1"))
@@ -106,6 +107,20 @@ def test_the_symbolic_searches_agree_when_the_variable_is_an_integer(logic):
                 assert decide(goal, search) == holds, each.text()
                 decided += 1
     assert decided >= {"ltl": 25, "ctl": 5}[logic]
+
+
+def test_a_formula_that_suffices_does():
+    random, proved = Random(0), 0
+    for _ in range(40 * ROUNDS):
+        a, b = (("test", random.choice(list(TESTS))) for _ in range(2))
+        each = sample(random, "ctl")._replace(spec=("AG", ("or", a, ("EF", b))))
+        document = load(each.text())._document
+        model, formula = document.model, document.specs[0].formula
+        for found in sufficient(model, formula), *[sufficient_without(model, formula, i) for i in range(3)]:
+            if found is not None and decide(LinearGoal(*found)):
+                assert Checker(each).holds(), each.text()
+                proved += 1
+    assert proved > 20
 
 
 def test_warnings_are_true():

@@ -42,7 +42,7 @@ def test_a_line_a_spec_and_a_certificate_for_all(model, hflz_command, tmp_path):
     assert run.stdout.endswith("2  up     x: 1 -> 2\n")
     checked = hflz_command("check", path, proof).stdout.splitlines()
     assert (checked[:2], sorted(checked[2:])) == (
-        ["accepted", "verdict: fails, set top=2"],
+        ["accepted", "verdict: fails, set top=2, no_warnings"],
         ["bounded: holds", "tiny: fails"],
     )
 

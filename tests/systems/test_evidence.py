@@ -21,6 +21,7 @@ spec can_return: AG EF x = 0
 spec can_grow: AG EF x > 0
 spec natural: always x >= 0
 """
+UNBROKEN = COUNTER.replace("broken := true", "broken := false")
 RING = "var x: 0..2 = 0 action a do x := (x + 1) mod 3 action b do x := x fair a"
 FINITE = f"{RING} spec often: always eventually x = 0 spec reach: AG EF x = 2 spec stay: EG x < 2"
 DRAIN = "stock tank init tank > 0 flow leak: tank -> outside by 0.25 when tank > 0 spec empties: eventually tank <= 0"
@@ -78,6 +79,8 @@ def test_a_failure_is_shown(text, name, search, shown):
         (COUNTER, "natural", "diagram", "arcs", lambda arcs: arcs[1:]),
         (COUNTER, "natural", "diagram", "nodes", lambda nodes: [[9] * len(nodes[0]), *nodes[1:]]),
         (COUNTER, "can_grow", "diagram", "arcs", lambda arcs: [[a, b, -1, 0] for a, b, *_ in arcs]),
+        (UNBROKEN, "can_return", "diagram", "avoided", lambda avoided: 1),
+        (COUNTER, "natural", "diagram", "arcs", lambda arcs: [[a, b, c | 1 << 40, d] for a, b, c, d in arcs]),
         (DRAIN, "empties", "diagram", "ranks", lambda ranks: ["tank"]),
         (FINITE, "often", "states", "states", lambda count: count - 1),
         (FINITE, "reach", "states", "strategy", lambda choices: [1] * len(choices)),

@@ -16,7 +16,7 @@ TABLES = """
 type Item = {nut, bolt, screw}
 param price[Item]: int = {1, 5, 2}
 var stocked[Item, bool]: 0..3 = 1
-var chosen: Item = bolt
+var chosen, other[Item]: Item = bolt
 var light: {on, off} = off
 var fan: {slow, off} = off
 def worth(i: Item) = price[i] * (stocked[i, true] + stocked[i, false])
@@ -26,7 +26,7 @@ def worth(i: Item) = price[i] * (stocked[i, true] + stocked[i, false])
 @pytest.mark.parametrize(
     "formula",
     [
-        "sum(i: Item. worth(i)) = 16 and price[chosen] = 5",
+        "sum(i: Item. worth(i)) = 16 and price[chosen] = price[other[nut]] = 5",
         "count(i: Item, j: Item. i < j) = 3 and distinct(i: Item. price[i]) and not distinct(1, 2, 1)",
         "min(i: Item. price[i]) = 1 and max(1, 2.5) = 2.5 and abs(-3) = 3",
         "-7 div 2 = -4 and -7 mod 2 = 1 and 7 / 2 = 3.5 and 2 + 3 * 4 - 1 - 1 = 12",

@@ -80,6 +80,9 @@ def check_diagram(product: Product, data: Mapping[str, Any], oracle: Oracle) -> 
         Arc(require_index(source, len(nodes)), require_index(target, len(nodes)), Marks(requests, responses))
         for source, target, requests, responses in data["arcs"]
     ]
+    for arc in arcs:
+        # A request of a condition that does not exist would cut every cycle.
+        require_index(arc.marks.requests, 1 << len(vocabulary.requests))
     if fair_component(arcs) is not None:
         raise Rejected("the diagram has a fair cycle")
     sources = [vocabulary.source(each) for each in nodes]

@@ -17,7 +17,7 @@ from hflz_systems.model import primed
 from hflz_systems.properties import Property
 from hflz_systems.types import BOOLEAN, INTEGER, NUMBER, Type, enumeration
 
-_MOST_WORK = 1_000_000
+_MOST_WORK = 500_000
 
 Result = Typed | Property
 

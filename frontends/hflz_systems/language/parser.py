@@ -11,8 +11,8 @@ from hflz.syntax.tree import Mistake
 _GRAMMAR = r"""
 start: declaration*
 !declaration: "type" NAME "=" type -> alias
-    | ("param" | "var") names indices ":" type ["=" value] -> variable
-    | "stock" names indices ["=" value] -> stock
+    | ("param" | "var") slots ":" type ["=" value] -> variable
+    | "stock" slots ["=" value] -> stock
     | "init" value -> init
     | "def" NAME parameters "=" formula -> definition
     | "action" NAME parameters body -> action
@@ -22,7 +22,8 @@ start: declaration*
     | ["strongly"] "fair" references -> fairness
     | "spec" NAME ":" formula -> spec
 names: NAME ("," NAME)*
-indices: ("[" type ("," type)* "]")?
+slots: slot ("," slot)*
+slot: NAME ("[" type ("," type)* "]")?
 ?type: sum | sum ".." sum -> range | set
 ?value: formula | set
 !set: "{" formula ("," formula)* "}"

@@ -41,9 +41,9 @@ class Declarations:
         elif word == "machine":
             self._machine(name, rest[0].items)
         else:
-            indices = tuple(self._index(each) for each in rest[0].items)
-            type = NUMBER if word == "stock" else self._type(rest[1])
-            for each in name.items:
+            type = NUMBER if word == "stock" else self._type(rest[0])
+            for each, *written in [slot.items for slot in name.items]:
+                indices = tuple(map(self._index, written))
                 (self._parameter if word == "param" else self._variable)(each, indices, type, rest[-1])
 
     def _type(self, node: Node) -> Type:

@@ -8,7 +8,7 @@ finite diagram so.
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from fractions import Fraction
-from itertools import chain, combinations
+from itertools import chain, combinations, islice
 from typing import Any
 
 from hflz_chc import terms
@@ -30,12 +30,13 @@ _WIDEST_OBSERVED = 32
 """A variable with more values is treated like any integer."""
 
 
-def find_diagram(product: Product) -> dict[str, Any]:
+def find_diagram(product: Product, rungs: int | None = None) -> dict[str, Any]:
+    """Tries only so many sets of facts."""
     facts = _Facts(product)
     if not facts.numbers:
         raise Undecided("the model has no large numbers to abstract")
     seen = []
-    for predicates in facts.ladder():
+    for predicates in islice(facts.ladder(), rungs):
         if predicates not in seen:
             seen.append(predicates)
             observed = [*facts.small, *predicates]
