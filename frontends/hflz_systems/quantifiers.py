@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from hflz_chc import terms
 from hflz_chc.evidence import Undecided
 from hflz_chc.terms import BOOL, QUANTIFIERS, REAL, Term
+from hflz_chc.terms.arithmetic import is_nonlinear
 
 Z3_LOCK = threading.RLock()
 """A program may explore states from several threads, and the process has one Z3 context."""
@@ -27,10 +28,13 @@ def exists(variables: Sequence[Term], body: Term) -> Term:
 
     facts = terms.conjuncts(body)
     bound = [fact for fact in facts if not set(hard).isdisjoint(terms.free_variables(fact))]
+    products = [part for part in terms.subterms(bound) if is_nonlinear(part)]
+    if not set(hard).isdisjoint(terms.free_variables(*products)):
+        raise Undecided("it is multiplied by another unknown")
     with Z3_LOCK:
         result = eliminate_quantifiers(terms.quantifier("exists", hard, terms.and_(bound)), _MILLISECONDS)
     if any(part.op in QUANTIFIERS for part in terms.subterms([result])):
-        raise Undecided("its arithmetic is not linear, or too hard")
+        raise Undecided("the arithmetic is too hard")
     return terms.and_([*[fact for fact in facts if fact not in bound], result])
 
 

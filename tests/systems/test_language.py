@@ -103,6 +103,7 @@ def test_the_meaning_of_actions(text, holds):
         ("var x: bool\nassume eventually x\nspec $s: EF x", "takes only assumptions"),
         ("var x: bool\nspec s: $AG x'", "belong to LTL"),
         ("var x: bool\nspec s: x\nspec $s: x", "already a spec"),
+        ("var x: int\naction $root(k: int) when k * k = x", "multiplied by another unknown"),
         ("def f = $f", "in terms of itself"),
         ("def unused = $y", "`y` is not declared"),
         ("var x: int\nspec s: $exists k: int. always x < k", "quantifier over numbers"),
