@@ -81,6 +81,9 @@ class Goal(ABC):
     is_termination: bool = False
     """The first view is a program in continuation-passing style, and says that every run ends."""
 
+    has_types: bool = False
+    """A proof of the front end's own is explained by refinement types too, if the first view has some."""
+
     no_explanation: str = "no explanation was ready in time"
 
     backends: Sequence[str] = ()

@@ -189,6 +189,8 @@ class Argument(_Node):
 
     def __init__(self, at: int, shape: Type, variables: Sequence["Expression"] = ()) -> None:
         self.at, self.shape, self.variables = at, shape, variables
+        self.variable_types: Sequence[Type] = ()
+        """In a copy, which has no annotations, the types that the variables have in the original."""
 
 
 class Sealed(_Node):

@@ -89,18 +89,18 @@ class Entry:
         if not (own := _mutable_parts(type)) or all(isinstance(value, Function) for value in values):
             return []
         visible = [_origin(value) for value in self._top.visible.values()]
-        return [Use(each.at, each) for each in visible if own & _mutable_parts(each.type)]
+        return [Use(each.at, each) for each in visible if _mutable_parts(each.type) & {*own, EXCEPTIONS}]
 
 
 def _mutable_parts(type: Type) -> set[object]:
-    """Also those of what its functions return."""
+    """Also those of what its functions return, and `exn`, which may hold any."""
     found: set[object] = set()
     seen, pending = set[Type](), [type]
     while pending:
         parts = [part for part in constituents([pending.pop()], into_functions=False) if part not in seen]
         seen.update(parts)
         pending += [part.args[1] for part in parts if part.name == "->"]
-        found.update(part.declaration or part.name for part in parts if is_mutable(part))
+        found.update(part.declaration or part.name for part in parts if is_mutable(part) or part.name == "exn")
     return found
 
 

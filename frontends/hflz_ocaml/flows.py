@@ -7,11 +7,11 @@ are one object. A type that is still a variable has no values.
 
 from collections.abc import Sequence
 
-from hflz_ocaml.core import Argument, Definition, Primitive, unsupported
+from hflz_ocaml.core import Argument, Construct, Definition, Primitive, unsupported
 from hflz_ocaml.inference import Inference
 from hflz_ocaml.predefined import BUILT_IN_EXCEPTIONS, EXCEPTIONS
 from hflz_ocaml.primitives import IDENTITIES
-from hflz_ocaml.types import Constructor, Type, is_mutable, parts_of, unify
+from hflz_ocaml.types import INT, Constructor, Type, is_mutable, parts_of, unify, variables
 
 _DEEPEST_IN_ITSELF = 8
 
@@ -30,8 +30,8 @@ class Flows(Inference):
         pass
 
     def _instance(self, types: Sequence[Type]) -> list[Type]:
-        variables: dict[Type, Type] = {}
-        return [self._expand(type, variables, {}) for type in types]
+        known: dict[Type, Type] = {}
+        return [self._expand(type, known, {}) for type in types]
 
     def _fields(self, constructor: Constructor, known: Type) -> tuple[Type, Sequence[Type]]:
         type, declaration = known.resolved(), constructor.declaration
@@ -45,20 +45,22 @@ class Flows(Inference):
     def _argument(self, argument: Argument) -> Type:
         """Mutable parts of one type may be the same value, so they get one object."""
         (type,) = self._instance([argument.shape])
+        for variable, original in zip(argument.variables, argument.variable_types, strict=True):
+            unify(variable.type, self._expand(original, dict.fromkeys(variables([original]), INT), {}))
         for part in within([type, *[each.type for each in argument.variables]]):
             if is_mutable(part):
                 unify(part, self._shared.setdefault(_spelled(part), part))
         return type
 
-    def _expand(self, type: Type, variables: dict[Type, Type], open: _Open) -> Type:
+    def _expand(self, type: Type, known: dict[Type, Type], open: _Open) -> Type:
         """`open` has the declared types that are being expanded, to which their members may lead back."""
         type = type.resolved()
         declaration = type.declaration
         if not type.name:
-            return variables.setdefault(type, Type())
+            return known.setdefault(type, Type())
         if declaration is EXCEPTIONS:
             return self._exception_type()
-        args = [self._expand(arg, variables, open) for arg in type.args]
+        args = [self._expand(arg, known, open) for arg in type.args]
         if declaration is None:
             return Type(type.name, args) if args else type
         inner = dict(zip(declaration.params, args, strict=True))
@@ -107,19 +109,26 @@ def _spelled(type: Type) -> object:
     return type.name, type.declaration, tuple([_spelled(arg) for arg in type.args])
 
 
+def is_shallow(comparison: Primitive) -> bool:
+    """Against a constant constructor, only the top of the other operand is looked at."""
+    return any(isinstance(arg, Construct) and not arg.items for arg in comparison.args)
+
+
 def check_comparison(comparison: Primitive) -> None:
     """Refuse the comparisons whose result depends on how OCaml lays out values."""
-    at, operand = comparison.at, comparison.args[0].type.resolved()
+    at, operand, shallow = comparison.at, comparison.args[0].type.resolved(), is_shallow(comparison)
     if comparison.name in IDENTITIES:
         blocks = operand.name in ("string", "->") or any((operand.members or {}).values())
-        if not is_mutable(operand) and (blocks or (operand.name == "*" and operand.args)):
+        if not shallow and not is_mutable(operand) and (blocks or (operand.name == "*" and operand.args)):
             raise unsupported(at, "physical equality of immutable data")
         return
-    for part in within([operand]):
+    for part in [operand] if shallow else within([operand]):
         if part.name == "->":
             raise unsupported(at, "comparison of functions")
         if part.declaration is EXCEPTIONS and comparison.name not in ("=", "<>"):
             raise unsupported(at, "ordering of exceptions")
+        if part.declaration and part.declaration.hidden and part.declaration.at is None:
+            raise unsupported(at, f"comparison of values of the type `{part.declaration.prefix}{part.name}`")
 
 
 def may_be_cyclic(type: Type) -> bool:

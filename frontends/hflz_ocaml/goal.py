@@ -23,7 +23,7 @@ class ProgramGoal(RunningGoal):
     ) -> None:
         super().__init__(Program(source, entry, overflow), termination, replay)
         self.formulas = Formulas(self.program, termination)
-        self.prefers_witness = replay is not None
+        self.prefers_witness, self.has_types = replay is not None, not termination
         self.verdicts = ("terminating", "nonterminating") if termination else ("safe", "unsafe")
         flags = {name: FLAG for name, given in (("termination", termination), ("overflow", overflow)) if given}
         self.question = flags if entry is None else {"entry": entry, **flags}

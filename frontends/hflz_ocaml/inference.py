@@ -35,7 +35,7 @@ from hflz_ocaml.core import (
 from hflz_ocaml.labels import assign, make_plain, without_optionals
 from hflz_ocaml.overloading import resolve
 from hflz_ocaml.predefined import EXN, OPTION
-from hflz_ocaml.primitives import ANY, PRIMITIVES
+from hflz_ocaml.primitives import PRIMITIVES
 from hflz_ocaml.types import (
     BOOL,
     CHAR,
@@ -72,7 +72,7 @@ class Inference:
 
     def _instance(self, types: Sequence[Type]) -> list[Type]:
         """The types of a primitive or of an argument, for one use."""
-        copies = {ANY: self._fresh()}
+        copies = {variable: self._fresh() for variable in variables(types)}
         return [substitute(type, copies) for type in types]
 
     def _fields(self, constructor: Constructor, known: Type) -> tuple[Type, Sequence[Type]]:

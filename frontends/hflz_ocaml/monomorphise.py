@@ -178,7 +178,9 @@ class Copier:
             case Set():
                 return at_field(Set(at, copy(old.record), copy(old.value)), old.constructor, old.position)
             case Argument():
-                return Argument(at, old.shape, [copy(each) for each in old.variables])
+                argument = Argument(at, old.shape, [copy(each) for each in old.variables])
+                argument.variable_types = [each.type for each in old.variables]
+                return argument
             case Sealed():
                 return copy(old.value)
             case Apply() if (inlined := self._inlined(old)) is not None:

@@ -22,7 +22,7 @@ IDENTITIES = ("==", "!=")
 BITWISE = ("land", "lor", "lxor", "lsl", "lsr", "asr")
 ENTRY, INT_ARGUMENT, BOOL_ARGUMENT = "entry", "int argument", "bool argument"
 
-ANY = Type()
+ANY, _OTHER = Type(), Type()
 _ARRAY = array_of(ANY)
 
 
@@ -70,6 +70,9 @@ PRIMITIVES: dict[str, Operation] = {
     "exit": Operation([INT, ANY], False),
     # Returns its operand. If that is outside MIN_INT to MAX_INT, the run fails, past all handlers.
     "fits": Operation([INT, INT], False),
+    # Each returns its last operand, and marks for `interference.py` what the model of the library relies on.
+    "unchanged_during": Operation([_OTHER, ANY, ANY]),
+    "hashed": Operation([ANY, ANY]),
     "list_length": Operation([LIST.of(ANY), INT]),
     # Takes any number of elements.
     "array_literal": Operation([ANY, _ARRAY], False),

@@ -11,6 +11,7 @@ from hflz.explanation.proofs import own_types, refinements_of
 from hflz.explanation.refutations import event_lines, own_refutation
 from hflz.frontend import Goal
 from hflz.passes.quantifiers import existentials
+from hflz.passes.steps import Reduced
 from hflz.tactics.approximate import has_least
 from hflz_chc.evidence import Rejected, Undecided
 
@@ -29,7 +30,12 @@ def explanations(
     if reduced is None:
         evidence = checked.witness or checked.about_clauses
         assert evidence is not None
-        yield goal.explain(evidence)
+        if not checked.holds or not goal.has_types:
+            yield goal.explain(evidence)
+            return
+        yield [f"# {line}" for line in goal.explain(evidence)]
+        if types := own_types(goal, checked._replace(reduced=Reduced.of(goal.views()[0])), {}, hints):
+            yield types
         return
     if goal.wants_explanation and checked.holds:
         # The input asks in its own language, in which a proof of the formula is no answer.

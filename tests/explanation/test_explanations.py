@@ -111,7 +111,7 @@ def test_a_proof_of_the_dual_is_called_so(file):
 def test_a_failing_run_shows_its_calls(file):
     text = "let rec f (a, b) = assert (a <> 0); if b then f (a - 1, false)\nlet main () = f (1, true)"
     result = hflz.verify(file(text, "p.ml"), explain=True, jobs=1, timeout=5)
-    assert result.explanation == ["calls, in order:", "  main ()", "  f (1, true)", "  f (0, false)"]
+    assert result.explanation == ["calls and their results:", "  main ()", "    f (1, true)", "    f (0, false)"]
 
 
 def test_simplification():

@@ -28,7 +28,7 @@ def _verify(folder: Path, text: str, **settings):
         (
             "sizes",
             "tables",
-            "let main a = for i = 0 to Array.length a - 1 do if a.(i) > 0 then a.(i) <- 9 / a.(i) done",
+            "let main a = for i = 0 to Array.length a - 1 do if a.(i) > 0 then a.(i) <- 9/a.(i) done",
         ),
         ("cps", "tables", "let main s = if s <> \"\" && s.[0] >= 'a' then assert (Char.code s.[0] > 96)"),
         ("elements", "tables", "let main l = List.iter (fun x -> assert (x >= 0)) (List.map abs l)"),
@@ -89,11 +89,29 @@ def test_arguments_may_alias(text, tmp_path):
     "text",
     [
         "let total = ref 0\nlet main r = total := 1; r := 2; assert (!total = 1)",
+        "let r : int list ref = ref []\nlet main a (x : int) = r := []; a := [ x ]; assert (!r = [])",
+        "exception E of int ref\nlet r = ref 0\nlet e = E r\nlet r () = !r\n"
+        "let main a = let x = r () in incr a; assert (r () = x)",
         "let total = let r = ref 0 in fun () -> r\nlet main r = total () := 1; r := 2; assert (!(total ()) = 1)",
     ],
 )
 def test_an_argument_may_be_a_value_of_the_top_level(text, tmp_path):
     assert _verify(tmp_path, text, backend="refinement:guess,paths").verdict != "safe"
+
+
+@pytest.mark.parametrize(
+    ("text", "verdict"),
+    [
+        ("let fresh () = let exception E in E\nlet main () = assert (fresh () = fresh ())", "unsafe"),
+        ("let main () = assert (4611686018427387904 > 0)", "unsafe"),
+        ("let main () = assert (-4611686018427387904 = min_int)", "safe"),
+        ("let main n = let f = if n > 0 then Some succ else None in assert (f <> None || n <= 0)", "safe"),
+        ("let main l = if l != [] then assert (List.length l > 0)", "safe"),
+    ],
+)
+def test_runs_and_formulas_agree_on_a_corner(text, verdict, tmp_path):
+    assert _verify(tmp_path, text, backend="paths,refinement:spacer").verdict == verdict
+    assert (_verify(tmp_path, text, backend="refinement:spacer").verdict == "safe") == (verdict == "safe")
 
 
 def test_a_proof_says_what_it_covers(tmp_path):
@@ -140,6 +158,11 @@ def test_overflow(text, verdict, tmp_path):
             "terminating",
         ),
         ("let main l = let rec go i = if i <> List.length (0 :: l) then go (i + 2) in go 0", "nonterminating"),
+        (
+            "type s = S of (unit -> int)\nlet rec f n = if n > 0 then f (n - 1)\n"
+            "let main n = let (S g) = S (fun () -> n) in f (g ())",
+            "terminating",
+        ),
         ("let rec main n = for _ = 1 to 2 do if n > 0 then main (n + 1) done", "nonterminating"),
     ],
 )

@@ -209,7 +209,7 @@ class ExpressionReader(PatternReader, ABC):
         return self._numeral(constant)
 
     def _numeral(self, constant: Constant) -> Expression:
-        if self._checked and type(constant.value) is int and not MIN_INT <= constant.value <= -MIN_INT:
+        if self._checked and type(constant.value) is int and not MIN_INT <= constant.value <= MAX_INT:
             raise ProgramError(constant.at, f"this integer is beyond max_int, which is {MAX_INT}")
         return constant
 
@@ -247,8 +247,8 @@ class ExpressionReader(PatternReader, ABC):
         """Signs in front of a numeral belong to it, whatever `~-` means here."""
         at, operand = sign.start_byte, self._expression(node)
         numeral = operand.value if type(operand) is Constant and not operand.declared else None
-        if type(numeral) is int and text(sign) in ("+", "-"):
-            return Constant(at, -numeral if text(sign) == "-" else numeral)
+        if type(numeral) is int and text(sign) in ("+", "-") and (numeral != MIN_INT or node.type == "number"):
+            return Constant(at, -numeral if text(sign) == "-" and numeral != MIN_INT else numeral)
         return self._call(at, sign, self._value(sign, "~"), [operand])
 
     def _value(self, node: Node, prefix: str = "") -> Value:

@@ -104,7 +104,7 @@ def integer(node: Node) -> int:
         raise unsupported(node.start_byte, construct) from None
     if not decimal and abs(value) >= 1 << 62:
         raise unsupported(node.start_byte, "an integer literal that wraps around")
-    return value
+    return -value if value == 1 << 62 else value  # OCaml reads this one literal as min_int.
 
 
 def contents(node: Node) -> bytes:

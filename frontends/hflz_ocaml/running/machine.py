@@ -143,6 +143,7 @@ class Machine:
             "raise": lambda exception: self._throw(Raised(primitive.at, exception)),
             "exit": lambda status: self._throw(Exited()),
             "fits": lambda n: n if MIN_INT <= n <= MAX_INT else self._throw(Overflowed(primitive.at, n)),
+            **dict.fromkeys(["unchanged_during", "hashed"], lambda *operands: operands[-1]),
             "list_length": self._list_length,
             "array_literal": lambda *items: Mutable(self._block(ARRAY, items)),
             "array_make": lambda length, item: Mutable(self._block(ARRAY, [item], index(length))),

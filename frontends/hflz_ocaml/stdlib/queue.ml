@@ -17,6 +17,6 @@ let clear q = q.items <- []
 let copy q = { items = q.items }
 let is_empty q = match q.items with [] -> true | _ :: _ -> false
 let length q = Primitive.list_length q.items
-let iter f q = List.iter f q.items
-let fold f acc q = List.fold_left f acc q.items
+let iter f q = Primitive.unchanged_during q (List.iter f q.items)
+let fold f acc q = Primitive.unchanged_during q (List.fold_left f acc q.items)
 let transfer source target = target.items <- target.items @ source.items; source.items <- []

@@ -15,6 +15,7 @@ from hflz_ocaml.core import (
     Pattern,
     Primitive,
     Set,
+    Wildcard,
     patterns,
     subpatterns,
 )
@@ -82,12 +83,18 @@ def accesses(node: Expression) -> Iterator[tuple[Type, Access]]:
             yield from [(part, _READ) for part in within([node.args[0].type]) if is_mutable(part)]
         case Argument():
             yield from [(part, Access(count, True)) for part, count in _occurrences(node.type) if is_mutable(part)]
-    for pattern in patterns(node):
-        yield from [(part.type.resolved(), _READ) for part in subpatterns(pattern) if _reads(part)]
+    yield from [(region, _READ) for pattern in patterns(node) for region in read_by(pattern)]
+
+
+def read_by(pattern: Pattern) -> list[Type]:
+    return [part.type.resolved() for part in subpatterns(pattern) if _reads(part)]
 
 
 def _reads(pattern: Pattern) -> bool:
-    return isinstance(pattern, Cells) or (isinstance(pattern, Constructed) and pattern.constructor.is_mutable)
+    if isinstance(pattern, Constructed):
+        pairs = zip(pattern.constructor.fields, pattern.items, strict=True)
+        return any(field.mutable and not isinstance(item, Wildcard) for field, item in pairs)
+    return isinstance(pattern, Cells)
 
 
 def _occurrences(root: Type) -> list[tuple[Type, int]]:

@@ -48,6 +48,8 @@ def _parts(layout: Layout, type: Type, left: Value, right: Value) -> list[_Outco
             here = terms.and_([form.test(left, constructor), form.test(right, constructor)])
             if here is not terms.FALSE:
                 inner = _outcomes(layout, types, form.fields(left, constructor), form.fields(right, constructor))
+                # The first field of a local exception is compared by identity.
+                inner += [_guessed(layout, terms.TRUE, terms.FALSE)] if constructor.local else []
                 found += [(terms.implies(here, equal), terms.and_([here, less])) for equal, less in inner]
         return found
     if isinstance(form, Tree):

@@ -59,6 +59,8 @@ class Operations:
                 self.throw(node.at, node.args[0], args[0])
             case "exit":
                 self._builder.current.assume(terms.FALSE)
+            case "unchanged_during" | "hashed":
+                return args[-1]
             case "list_length":
                 return self._list_length(node.args[0], args[0])
             case _:

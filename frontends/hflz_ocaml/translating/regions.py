@@ -65,7 +65,7 @@ class Regions:
         while self._grown:
             self._grown = False
             self._counts.clear()
-            self._localise(self._effect(program))
+            self._localise(self.effect(program))
 
     def capacity(self, region: Type) -> int:
         """How many of its values a run can reach at once. Several arrays, or arguments, count as `MANY`."""
@@ -79,11 +79,11 @@ class Regions:
         """Of a `match` with handlers."""
         return self._of_subjects.get(match, {})
 
-    def _effect(self, node: Expression) -> Effect:
+    def effect(self, node: Expression) -> Effect:
         if isinstance(node, Function):
             self._function(node)
             return {}
-        inner = {part: self._effect(part) for part in children(node)}
+        inner = {part: self.effect(part) for part in children(node)}
         branches: list[Expression] = []
         if isinstance(node, If):
             branches = [node.then, node.otherwise]
@@ -95,7 +95,7 @@ class Regions:
         return _both([self._own.get(node, {}), *inner.values(), *map(self.of_call, calls), taken])
 
     def _function(self, function: Function) -> None:
-        effect = self._effect(function.body)
+        effect = self.effect(function.body)
         if not effect:
             return
         held = [each.type for each in self._captured(function) if each not in self._functions]

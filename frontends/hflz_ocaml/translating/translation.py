@@ -15,6 +15,7 @@ run of the program is a path of the formula. Unless something is guessed, the co
 
 from collections.abc import Callable, Sequence
 from functools import partial
+from itertools import islice
 from typing import NamedTuple, assert_never
 
 from hflz.logic.formulas import TRUE, Formula, Variable, app, free_in, lam
@@ -26,7 +27,7 @@ from hflz_ocaml.core import Binder, Case, Expression, Pattern
 from hflz_ocaml.flows import within
 from hflz_ocaml.predefined import MATCH_FAILURE
 from hflz_ocaml.translating.actions import is_exhaustive
-from hflz_ocaml.translating.builder import closure, variables
+from hflz_ocaml.translating.builder import Evaluate, closure, variables
 from hflz_ocaml.translating.calls import caught_by
 from hflz_ocaml.translating.coverage import covers
 from hflz_ocaml.translating.failures import Failures, Handler, Site
@@ -36,6 +37,8 @@ from hflz_ocaml.translating.operations import Operations
 from hflz_ocaml.translating.symbolic import Value, as_function, as_term, as_tuple, in_order, leaves
 from hflz_ocaml.translating.variants import Chain, Flat, Tree
 from hflz_ocaml.types import BOOL, STRING, Constructor, Type, is_mutable
+
+_MOST_COPIED = 60
 
 
 class Lifted(NamedTuple):
@@ -103,9 +106,7 @@ class _Translator:
             case core.Function():
                 return self._function(node.params, node.body, node.type)
             case core.If():
-                condition, then, otherwise = as_term(self.value(node.condition)), node.then, node.otherwise
-                result = partial(layout.unknown, node.type, hint, "r")
-                return builder.branch(condition, lambda: self.value(then), lambda: self.value(otherwise), result)
+                return self._test(node.condition, node, partial(layout.unknown, node.type, hint, "r"))
             case core.Match():
                 return self._try(node, hint) if node.handlers else self._select(node, self.value(node.subject), hint)
             case core.Let():
@@ -114,6 +115,17 @@ class _Translator:
             case core.Sealed():
                 return self.value(node.value, hint)
         assert_never(node)
+
+    def _test(self, condition: Expression, choice: core.If, result: Evaluate) -> Value:
+        """A join would forget what `i < n && a.(i) > 0` has read, so a small branch is copied instead."""
+        if isinstance(condition, core.If) and _is_worth_splitting(condition, choice):
+            yes, no = condition.then, condition.otherwise
+            first = as_term(self.value(condition.condition))
+            return self._builder.branch(
+                first, lambda: self._test(yes, choice, result), lambda: self._test(no, choice, result), result
+            )
+        test = as_term(self.value(condition))
+        return self._builder.branch(test, lambda: self.value(choice.then), lambda: self.value(choice.otherwise), result)
 
     def _operands(self, nodes: Sequence[Expression | None]) -> list[Value]:
         return [self.value(node) for node in reversed(nodes) if node][::-1]
@@ -302,3 +314,12 @@ class _Translator:
 
         value = self._layout.form(match.handlers[0].pattern.type).construct(exception, payload)
         return self._cases(match.handlers, 0, value, reraise, match.type, None)
+
+
+def _is_worth_splitting(condition: core.If, choice: core.If) -> bool:
+    for decided, rest in (condition.then, condition.otherwise), (condition.otherwise, condition.then):
+        if isinstance(decided, core.Constant):
+            copied = core.walk(choice.then if decided.value else choice.otherwise)
+            names = [part.name for part in islice(core.walk(rest), _MOST_COPIED) if isinstance(part, core.Primitive)]
+            return any(name.endswith("_get") for name in names) and not any(islice(copied, _MOST_COPIED, None))
+    return False

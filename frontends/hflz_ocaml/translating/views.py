@@ -7,7 +7,7 @@ from hflz.frontend import View
 from hflz.logic.formulas import FALSE
 from hflz.logic.system import System
 from hflz_ocaml import core
-from hflz_ocaml.flows import may_be_cyclic
+from hflz_ocaml.flows import is_shallow, may_be_cyclic
 from hflz_ocaml.monomorphise import CONTAINER, FUNCTION, MUTABLE, Copier, monomorphise
 from hflz_ocaml.primitives import ORDERINGS
 from hflz_ocaml.program import Program
@@ -39,14 +39,18 @@ class Formulas:
         self.obstacle = ""
         """Why there is no formula, if there is none."""
         with program.locating():
-            self._copy(elements=False)
+            copy = self._copy(elements=False)
+            if self.has_data:
+                from hflz_ocaml.translating.interference import refuse_interference
+
+                refuse_interference(copy)
 
     def _copy(self, elements: bool) -> core.Expression:
         """What flows through one use of a function should not spoil the invariants of another."""
         if elements not in self._copies:
             splitting = [FUNCTION, MUTABLE, *[CONTAINER] * elements] if self.has_data else []
             copy = monomorphise(self._program.whole, Copier(splitting))
-            if self._termination:
+            if self._termination and not self.has_data:  # A declared type fixes the form of the functions in it.
                 from hflz_ocaml.translating.thunks import without_thunks
 
                 copy = without_thunks(copy)
@@ -113,5 +117,4 @@ def _is_about_data(node: core.Expression) -> bool:
 def _may_compare_for_ever(node: core.Expression) -> bool:
     if not isinstance(node, core.Primitive) or node.name not in ORDERINGS:
         return False
-    shallow = any(isinstance(arg, core.Construct) and not arg.items for arg in node.args)
-    return not shallow and may_be_cyclic(node.args[0].type)
+    return not is_shallow(node) and may_be_cyclic(node.args[0].type)
