@@ -26,7 +26,7 @@ def _goal(frontend: Frontend, source: Source, options: Mapping[str, str]) -> Goa
 
 
 def _most_exact(goal: Goal) -> View:
-    return next((view for view in goal.views() if view.exact), goal.views()[-1])
+    return next((view for view in goal.views() if view.exact), [view for view in goal.views() if view.proves][-1])
 
 
 def facts(source: Source, format: str | None, options: Mapping[str, str]) -> dict[str, str | int]:

@@ -136,23 +136,25 @@ LIVENESS = [
 ]
 
 SAFETY_OF_DATA = [
-    Row("refinement", "tables", 1),
-    Row("unfolding", "", 0.2, "inputs"),
-    Row("refinement", "tables", 1, view=1),
-    Row("refinement", "precise", 0.6),
-    Row("refinement", "context", 1, view=1),
-    Row("refinement", "precise", 0.5, view=1),
-    Row("unfolding", "", 0.15, "inputs", view=1),
-    Row("refinement", "context", 0.5),
-    Row("abstraction", "guards", 0.3),
-    Row("refinement", "context", 0.5, view=2),
-    Row("refinement", "ice", 0.7, view=3),
-    Row("refinement", "spacer-informed", 0.3),
-    Row("refinement", "spacer-global", 0.5, view=3),
+    Row("refinement", "tables", 4),
+    Row("unfolding", "", 0.5, "inputs"),
+    Row("refinement", "precise", 1.2),
+    Row("refinement", "tables", 1.5, view=1),
+    Row("refinement", "context", 1.5, view=1),
+    Row("unfolding", "", 0.2, "inputs", view=1),
+    Row("refinement", "precise", 0.6, view=1),
+    Row("refinement", "context", 1),
+    Row("refinement", "guess", 0.4, view=2),
+    Row("abstraction", "guards", 0.4),
+    Row("refinement", "guess", 0.3, view=3),
+    Row("refinement", "ice", 0.4, view=3),
+    Row("refinement", "spacer-informed", 0.4),
+    Row("refinement", "spacer-global", 0.3, view=3),
     Row("refinement", "ice", 0.3, view=1),
-    Row("refinement", "guess", 0.3, view=2),
+    Row("refinement", "context", 0.3, view=2),
+    Row("unfolding", "", 0.1, "inputs", view=2),
     Row("refinement", "precise", 0.2, view=2),
-    Row("refinement", "ice", 0.2),
+    Row("refinement", "ice", 0.3),
 ]
 """For a goal with several views, of which the later ones know more. Refuting a view ends the strategies on it."""
 
@@ -164,7 +166,9 @@ LIVENESS_OF_DATA = [
     Row("refinement", "guess", 0.5, view=1),
     Row("refinement", "spacer-global", 0.5),
     Row("refinement", "guess", 0.4, rung=2),
-    Row("refinement", "spacer-global", 0.4, "dual", view=2),
+    Row("refinement", "spacer-global", 0.6, "dual", view=2),
+    Row("refinement", "spacer-global", 0.6, "dual", view=3),
+    Row("chc", "alternate", 0.4, "dual", mu="rank", view=3),
     Row("refinement", "alternate", 0.3, mu="rank", view=2),
 ]
 

@@ -163,6 +163,10 @@ def test_overflow(text, verdict, tmp_path):
             "let main n = let (S g) = S (fun () -> n) in f (g ())",
             "terminating",
         ),
+        (
+            "let rec f n = function [] -> n | x :: r as l -> f (n + 1) (if x > 3 then l else r)\nlet main l = f 0 l",
+            "nonterminating",
+        ),
         ("let rec main n = for _ = 1 to 2 do if n > 0 then main (n + 1) done", "nonterminating"),
     ],
 )

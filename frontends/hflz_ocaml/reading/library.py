@@ -21,6 +21,7 @@ from hflz_ocaml.core import (
 )
 from hflz_ocaml.reading import builtins
 from hflz_ocaml.reading.annotations import TypeReader, abbreviation, constructor_entries
+from hflz_ocaml.reading.labelled import LABELS, with_labels
 from hflz_ocaml.reading.parsing import name, parse, parts
 from hflz_ocaml.reading.scopes import Abbreviation, Builtin, Key, Modelled, Module, Scope
 from hflz_ocaml.reading.structures import Reader
@@ -79,6 +80,10 @@ class Library:
         return self._modules[spelling]
 
     def _read(self, spelling: str) -> Module | None:
+        if spelling == "StdLabels":
+            return Module([(("module", each), self._module(f"{each}Labels")) for each in LABELS], library=True)
+        if (plain := spelling.removesuffix("Labels")) != spelling and plain in LABELS:
+            return with_labels(self._module(plain) or Module(()), LABELS[plain])
         path = os.path.join(_MODEL, f"{spelling.lower()}.ml")
         given = self._predefined.since(0) if spelling == "Stdlib" else _builtins(spelling)
         if spelling != spelling.capitalize() or not os.path.exists(path):

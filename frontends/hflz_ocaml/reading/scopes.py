@@ -13,10 +13,9 @@ from hflz_ocaml.types import Type, substitute, variables
 Space = Literal["value", "constructor", "field", "type constructor", "module", "module type"]
 Key = tuple[Space, str]
 
-_OTHER_MODULES = """Arg ArrayLabels Atomic Bigarray Buffer Bytes BytesLabels Callback Complex Condition Digest Domain
-Dynarray Effect Either Ephemeron Filename Float Fmt Gc Hashtbl In_channel Int32 Int64 Lazy Lexing ListLabels Map Marshal
-MoreLabels Mutex Nativeint Obj Oo Out_channel Parsing Printexc Scanf Semaphore Seq Set StdLabels Str Stream StringLabels
-Thread Uchar Unit Unix Weak"""
+_OTHER_MODULES = """Arg Atomic Bigarray Bytes BytesLabels Callback Complex Condition Digest Domain Dynarray Effect
+Ephemeron Filename Float Fmt Gc In_channel Int32 Int64 Lazy Lexing Map Marshal MoreLabels Mutex Nativeint Obj Oo
+Out_channel Parsing Printexc Scanf Semaphore Seq Set Str Stream Thread Uchar Unit Unix Weak"""
 
 
 class Exported(NamedTuple):

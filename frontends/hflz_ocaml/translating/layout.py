@@ -26,7 +26,7 @@ from hflz_ocaml.translating.calls import Calls
 from hflz_ocaml.translating.heap import Region, Tables, Variables
 from hflz_ocaml.translating.regions import Regions
 from hflz_ocaml.translating.symbolic import Shape, Untranslatable, Value, between, identifier, leaf_types, natural
-from hflz_ocaml.translating.tables import Table
+from hflz_ocaml.translating.tables import Table, Uniform
 from hflz_ocaml.translating.variants import Chain, Flat, Form, Succession, Tree
 from hflz_ocaml.types import BOOL, CHAR, INT, STRING, UNIT, Constructor, Type, is_mutable
 
@@ -42,11 +42,13 @@ class Precision(NamedTuple):
 
     Without `elements`, only those that are or hold containers, functions or something mutable. With `positions`,
     also where each one is. With `neighbours`, lists of integers keep instead which element follows which.
+    With `uniform`, only those runs are kept in which each container among the arguments repeats one element.
     """
 
     elements: bool
     positions: bool
     neighbours: bool = False
+    uniform: bool = False
 
 
 class Call(NamedTuple):
@@ -169,7 +171,9 @@ class Layout:
         kept = self.precision.elements or not self._are_flat(types, cut)
         self.omitted |= bool(leaf_types(shape)) and (not kept or (bool(keys) and not self.precision.positions))
         exact = self.precision.positions and bool(keys)
-        return Table(self.builder, shape, lambda: self.any_values(types, cut), kept, keys, exact)
+        return (Uniform if self.precision.uniform else Table)(
+            self.builder, shape, lambda: self.any_values(types, cut), kept, keys, exact
+        )
 
     def _are_flat(self, types: Sequence[Type], cut: Collection[Type]) -> bool:
         pending = [type.resolved() for type in types]
@@ -190,6 +194,9 @@ class Layout:
             return guess(terms.INT, lambda term: between(MIN_INT, term, MAX_INT))
         if type in _SCALARS:
             return guess(terms.INT, lambda term: between(0, term, 255)) if type is CHAR else guess(_SCALARS[type])
+        if type is STRING and self.has_strings and self.precision.uniform:
+            # Of each such length there is a string that is no literal, and that one is meant.
+            return guess(terms.INT, lambda n: terms.or_([between(0, n, 0), terms.ge(n, terms.num(4))])), terms.num(-1)
         if type is STRING:
             return (self.any_length(), guess(terms.INT)) if self.has_strings else ()
         if self.is_variant(type):

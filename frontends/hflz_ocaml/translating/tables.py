@@ -84,3 +84,10 @@ class Table:
         element = builder.unknown(self._element, "e")
         builder.call(app(as_function(builder.shared(table, "table")), keys[: self._keys]), element)
         return element
+
+
+class Uniform(Table):
+    """Where any elements would do, it has one element everywhere. That is chosen once, so two reads agree."""
+
+    def guessed(self, where: Where = anywhere, old: Value | None = None) -> Value:
+        return self.updated([(where, self._guess())], old, lambda keys: terms.not_(where(keys)))

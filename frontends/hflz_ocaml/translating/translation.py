@@ -134,7 +134,7 @@ class _Translator:
         layout, parts = self._layout, within([type])
         trees = [part for part in parts if layout.is_variant(part) and isinstance(layout.form(part), Tree)]
         shared = any(layout.regions.capacity(part) > 1 for part in parts)
-        with self._builder.choosing(not trees and not shared and STRING not in parts):
+        with self._builder.choosing(not trees and not shared and (STRING not in parts or layout.precision.uniform)):
             for part in filter(is_mutable, parts):
                 layout.region(part).take_arguments()
             return layout.any_value(type)

@@ -12,7 +12,7 @@ from hflz_ocaml.monomorphise import CONTAINER, FUNCTION, MUTABLE, Copier, monomo
 from hflz_ocaml.primitives import ORDERINGS
 from hflz_ocaml.program import Program
 from hflz_ocaml.translating.failures import Site
-from hflz_ocaml.translating.layout import Precision
+from hflz_ocaml.translating.layout import Layout, Precision
 from hflz_ocaml.translating.symbolic import Untranslatable
 from hflz_ocaml.translating.translation import Translation, translation
 
@@ -21,6 +21,7 @@ _PRECISIONS = {
     "elements": Precision(elements=True, positions=False),
     "positions": Precision(elements=True, positions=True),
     "neighbours": Precision(elements=True, positions=False, neighbours=True),
+    "uniform": Precision(elements=True, positions=True, uniform=True),
 }
 
 
@@ -64,17 +65,28 @@ class Formulas:
         return translation(program, precision, self._program.overflow, forbidden)
 
     def _each_translation(self) -> Iterator[tuple[str, Translation]]:
-        for name, precision in _PRECISIONS.items():
+        name: str | None = "sizes"
+        while name is not None:
             try:
-                found = self._translate(precision, lambda site: not self._termination)
+                found = self._translate(_PRECISIONS[name], lambda site: not self._termination)
             except Untranslatable as obstacle:
                 self.obstacle = str(obstacle)
                 return
-            yield name, found
-            layout = found.layout
-            more = layout.has_lists_of_integers and not self._termination if precision.positions else layout.omitted
-            if not more or not (layout.builder.guesses or precision.positions):
-                return
+            if name != "uniform" or not found.layout.builder.guesses:
+                yield name, found
+            name = self._following(name, found.layout)
+
+    def _following(self, name: str, layout: Layout) -> str | None:
+        """The next view that could add something."""
+        if name == "positions" and not self._termination:
+            return "neighbours" if layout.has_lists_of_integers else None
+        if name == "positions":
+            return "uniform" if layout.builder.guesses else None
+        return (
+            {"sizes": "elements", "elements": "positions"}.get(name)
+            if layout.omitted and layout.builder.guesses
+            else None
+        )
 
     @cached_property
     def translations(self) -> dict[str, Translation]:
@@ -85,11 +97,11 @@ class Formulas:
     @cached_property
     def views(self) -> list[View]:
         # `unsafe` is said only of a run that the interpreter has seen fail, so no view for safety refutes.
-        views = [
-            View(name, self._system(each), proves=True, refutes=self._termination and exact, exact=exact)
-            for name, each in self.translations.items()
-            for exact in [not each.layout.builder.guesses]
-        ]
+        views = []
+        for name, each in self.translations.items():
+            all_runs, only_runs = not each.layout.precision.uniform, not each.layout.builder.guesses
+            refutes = self._termination and only_runs
+            views.append(View(name, self._system(each), all_runs, refutes, exact=all_runs and only_runs))
         return views or [View("none", System(FALSE, ()), proves=True, refutes=False, exact=False)]
 
     def _system(self, found: Translation) -> System:
