@@ -1,0 +1,28 @@
+"""The labels of `StdLabels` against those of the real library."""
+
+import re
+
+from hflz_ocaml.reading.labelled import LABELS
+from ocaml.modelled import NEWER
+from ocaml.oracles import interpret, needs_ocaml, toplevel
+
+
+@needs_ocaml
+def test_each_function_has_the_labels_of_the_real_one():
+    ours = {
+        f"{module}Labels.{name}": labels.split()
+        for module, table in LABELS.items()
+        for labels, names in table.items()
+        for name in names.split()
+        if f"{module}.{name}" not in NEWER
+    }
+    types = toplevel("".join(f"{name};;\n" for name in ours)).split("- :")[1:]
+    for (name, labels), type in zip(ours.items(), types, strict=True):
+        while "(" in type:
+            type = re.sub(r"\([^()]*\)", "t", type)
+        assert [param.split(":")[0].strip() if ":" in param else "_" for param in type.split("->")[:-1]] == labels, name
+
+
+def test_labelled_arguments_come_in_any_order():
+    text = "open StdLabels\nlet () = assert (List.fold_left [ 1; 2 ] ~init:9 ~f:( - ) = Array.length (Array.make 6 0))"
+    assert interpret(text).outcome == interpret("").outcome
