@@ -1,13 +1,19 @@
 PYTHON ?= python3
 VENV ?= .venv
 
-.PHONY: demo test lint
+.PHONY: demo test test-install lint
 
 demo: $(VENV)/installed
 	$(VENV)/bin/hflz verify examples/mult.ml --explain
 
 test: $(VENV)/installed
 	$(VENV)/bin/pytest -q -n auto --maxprocesses 4 --dist worksteal
+
+# The manual's examples on a wheel, with no extras, where the checkout cannot be imported.
+test-install:
+	clean=$$(mktemp -d) && trap 'rm -rf "$$clean"' EXIT && $(PYTHON) -m venv "$$clean" \
+		&& "$$clean/bin/pip" install -q . pytest \
+		&& "$$clean/bin/pytest" -q tests/cli/test_manual.py
 
 lint: $(VENV)/installed
 	$(VENV)/bin/pip install -q -e '.[lint]'

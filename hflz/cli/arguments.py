@@ -2,7 +2,7 @@
 
 import argparse
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 from hflz.api import DEFAULT_MEMORY, DEFAULT_TIMEOUT
 from hflz.race.request import MU_METHODS
@@ -11,21 +11,54 @@ from hflz.version import VERSION
 if TYPE_CHECKING:
     from hflz.frontend import Frontend, Option
 
+
+class _Help(NamedTuple):
+    summary: str
+    outcome: str = ""
+    file: str = "the problem"
+    examples: Sequence[str] = ()
+
+
 _COMMANDS = {
-    "verify": (
+    "verify": _Help(
         "decide whether an OCaml program is safe or terminates, or whether a system model meets its specs",
-        "Prints safe, unsafe or unknown (terminating or nonterminating with --termination; holds or fails for a model),"
-        " and exits with 0, 1 or 3.",
+        "Prints safe, unsafe or unknown, and exits with 0, 1 or 3. A program is safe if no input makes it raise an"
+        " uncaught exception. With --termination the verdicts are terminating and nonterminating, and for a model they"
+        " are holds and fails.",
+        "a program (.ml) or a model (.model)",
+        ["prog.ml --explain", "prog.ml --entry search --termination", "queue.model --set capacity=3 --spec bounded"],
     ),
-    "solve": (
+    "solve": _Help(
         "decide Horn clauses, a DIMACS file or a fixpoint formula",
-        "Prints sat, unsat or unknown for clauses, valid, invalid or unknown for a formula, and exits with 0.",
+        "Prints sat, unsat or unknown for clauses and DIMACS, or valid, invalid or unknown for a formula, and exits"
+        " with 0. Horn clauses are sat if they have a model, so that no query is reachable.",
+        "SMT-LIB, DIMACS, or a formula in %%HES, HomuSat or muCLP syntax",
+        ["clauses.smt2 --explain --timeout 10", "formula.hes --certificate proof.json", "puzzle.cnf --count 5"],
     ),
-    "check": ("check a certificate, with no search", "Prints accepted, rejected or unknown, and exits with 0, 1 or 3."),
-    "info": ("describe a problem and its formula", ""),
-    "bench": ("run suites of problems, compare solvers, and report the results", ""),
-    "convert": ("print a problem as a formula or as Horn clauses", ""),
+    "check": _Help(
+        "check a certificate, with no search",
+        "Prints accepted, rejected or unknown, and exits with 0, 1 or 3. The certificate holds the question, such as"
+        " the entry point, and the line after `accepted` names it.",
+        examples=["prog.ml proof.json", "clauses.smt2 proof.json --solver cvc5"],
+    ),
+    "info": _Help(
+        "describe a problem and its formula",
+        "Prints the format, and the formula's order, alternation depth and size.",
+        examples=["prog.ml --termination"],
+    ),
+    "convert": _Help(
+        "print a problem as a formula or as Horn clauses",
+        "The clauses are satisfiable exactly if the formula is valid. A formula that has no such clauses is refused.",
+        examples=["prog.ml --to hes", "formula.hes --to smt2"],
+    ),
+    "bench": _Help("run suites of problems, compare solvers, and report the results"),
 }
+
+_USAGE = {"solve": "[FILE]", "check": "FILE CERTIFICATE", "convert": "FILE --to {hes,smt2}"}
+_BACKENDS = (
+    "run only these: chc, refinement, abstraction, unfolding, pure; testing and paths for a program; states, traces"
+    " and diagram for a model; sat for DIMACS (default: all that fit)"
+)
 
 
 def parse_arguments(words: Sequence[str]) -> argparse.Namespace:
@@ -39,6 +72,96 @@ def parse_arguments(words: Sequence[str]) -> argparse.Namespace:
     return _parser(frontends()).parse_args(words)
 
 
+class _Formatter(argparse.HelpFormatter):
+    def _fill_text(self, text: str, width: int, indent: str) -> str:
+        """Fills each line on its own, so that examples keep theirs."""
+        from textwrap import fill
+
+        return "\n".join(fill(line, width, break_on_hyphens=False) for line in text.split("\n"))
+
+
+def _parser(frontends: Sequence["Frontend"]) -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(
+        prog="hflz",
+        description="Decide programs, models, clauses and HFL(Z) formulas. Every verdict is certified.",
+        epilog="`hflz COMMAND --help` describes a command.",
+    )
+    parser.add_argument("--version", action="version", version=f"hflz {VERSION}")
+    commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
+    added = {each.name: each for frontend in frontends for each in frontend.commands}
+    for name, about in (_COMMANDS | {name: _Help(each.summary, each.outcome) for name, each in added.items()}).items():
+        examples = "".join(f"\n  hflz {name} {each}" for each in about.examples)
+        command = commands.add_parser(
+            name,
+            help=about.summary,
+            usage="%(prog)s " + _USAGE.get(name, "FILE") + " [options]",
+            description=f"{about.summary[0].upper()}{about.summary[1:]}.\n\n{about.outcome} Bad input exits with 2.",
+            epilog=examples and f"examples:{examples}",
+            formatter_class=_Formatter,
+        )
+        _add_common(command, name, about.file, name in added)
+        if name in added:
+            command.set_defaults(backend=None, mu=None, certificate=None, explain=False, hints=None, dump=None)
+            _add_own(command, {f"options of {name}": added[name].options})
+        else:
+            fitting = [each for each in frontends if name in (each.command, "info", "convert")]
+            _add_own(command, {f"options for {each.name} input": each.options for each in fitting})
+    return parser
+
+
+def _add_common(command: argparse.ArgumentParser, name: str, file: str, is_added: bool) -> None:
+    add = command.add_argument
+    if name == "solve":
+        add("file", metavar="FILE", nargs="?", default="-", help=f"{file} (default: standard input)")
+    else:
+        add("file", metavar="FILE", help=f"{file}; - reads standard input")
+    if name == "check":
+        add("certificate", metavar="CERTIFICATE", help="a file that --certificate wrote")
+        add("--solver", choices=["z3", "cvc5"], default="z3", help="who answers the SMT queries (default: z3)")
+    if name == "convert":
+        add("--to", choices=["hes", "smt2"], required=True, help="a formula in %%HES, or Horn clauses in SMT-LIB")
+        add("--dual", action="store_true", help="print the dual, which is valid exactly if the problem is not")
+    if name in ("verify", "solve"):
+        add("--explain", action="store_true", help="also print the proof or the counterexample")
+        add("--certificate", metavar="PATH", help="write the verdict's certificate here, for `hflz check`")
+        add("--hints", metavar="FILE", help="refinement types to try, as --explain prints them")
+    if name != "convert":
+        add("--json", action="store_true", help="print one JSON object instead")
+    add("--format", metavar="NAME", help="ocaml, model, smt2, dimacs, hes, homusat or muclp (default: detected)")
+    searches = is_added or name in ("verify", "solve")
+    if searches or name == "check":
+        add = command.add_argument_group("limits").add_argument
+        seconds, megabytes = "seconds for the whole run", "megabytes for each process"
+        add("--timeout", type=_seconds, default=DEFAULT_TIMEOUT, metavar="S", help=f"{seconds} (default: %(default)g)")
+        add("--memory", type=int, default=DEFAULT_MEMORY, metavar="MB", help=f"{megabytes} (default: %(default)s)")
+    if searches:
+        add("--jobs", type=int, metavar="N", help="workers that run at once (default: the usable cores)")
+        add = command.add_argument_group("the search").add_argument
+        add("-v", "--verbose", action="store_true", help="log the strategies on standard error")
+        add("--seed", type=int, default=0, metavar="N", help="for random choices (default: 0)")
+    if name in ("verify", "solve"):
+        add("--backend", metavar="NAME[:ENGINE],...", help=_BACKENDS)
+        add("--mu", choices=MU_METHODS, help="remove least fixpoints only by bounds, rankings or fold/unfold")
+        add("--dump", metavar="DIR", help="write each intermediate formula and clause set into this folder")
+
+
+def _add_own(command: argparse.ArgumentParser, groups: dict[str, Sequence["Option"]]) -> None:
+    """An option that several front ends have is listed with the first."""
+    names: list[str] = []
+    for title, options in groups.items():
+        add = command.add_argument_group(title).add_argument
+        for name, metavar, help, repeated in [option for option in options if option.name not in names]:
+            names.append(name)
+            flag = f"--{name.replace('_', '-')}"
+            if repeated:
+                add(flag, dest=name, metavar=metavar, help=f"{help}; may be repeated", action="append")
+            elif metavar:
+                add(flag, dest=name, metavar=metavar, help=help)
+            else:
+                add(flag, dest=name, action="store_true", help=help)
+    command.set_defaults(options=names)
+
+
 def _seconds(text: str) -> float:
     try:
         if (seconds := float(text)) > 0:
@@ -46,65 +169,3 @@ def _seconds(text: str) -> float:
     except ValueError:
         pass
     raise argparse.ArgumentTypeError(f"expected a positive number of seconds, not '{text}'")
-
-
-def _add_own(command: argparse.ArgumentParser, options: Sequence["Option"]) -> None:
-    distinct = {option.name: option for option in options}
-    for name, metavar, help, repeated in distinct.values():
-        flag = f"--{name.replace('_', '-')}"
-        if metavar:
-            command.add_argument(flag, dest=name, metavar=metavar, help=help, action="append" if repeated else "store")
-        else:
-            command.add_argument(flag, dest=name, action="store_true", help=help)
-    command.set_defaults(options=list(distinct))
-
-
-def _parser(frontends: Sequence["Frontend"]) -> argparse.ArgumentParser:
-    parser = argparse.ArgumentParser(
-        prog="hflz", description="Decide programs, models, clauses and HFL(Z) formulas. Every verdict is certified."
-    )
-    parser.add_argument("--version", action="version", version=f"hflz {VERSION}")
-    commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
-    added = {each.name: each for frontend in frontends for each in frontend.commands}
-    for name, (summary, outcome) in (_COMMANDS | {name: each[1:3] for name, each in added.items()}).items():
-        epilog = f"{outcome} Bad input exits with 2.".strip()
-        command = commands.add_parser(
-            name, help=summary, description=f"{summary[0].upper()}{summary[1:]}.", epilog=epilog
-        )
-        add = command.add_argument
-        if name == "solve":
-            add("file", metavar="FILE", nargs="?", default="-", help="the problem (default: standard input)")
-        else:
-            add("file", metavar="FILE", help="the problem; - reads standard input")
-        add("--format", help="ocaml, model, smt2, dimacs, hes, homusat or muclp (default: by extension or content)")
-        if name == "check":
-            add("certificate", metavar="CERTIFICATE", help="a file that --certificate wrote")
-            add("--solver", choices=["z3", "cvc5"], default="z3", help="who answers the SMT queries (default: z3)")
-        if name == "convert":
-            add("--to", choices=["hes", "smt2"], required=True, help="the output format")
-            add("--dual", action="store_true", help="print the dual, which is valid exactly if the problem is not")
-        if name in ("verify", "solve", "check", *added):
-            add("--timeout", type=_seconds, default=DEFAULT_TIMEOUT, metavar="S", help="in all (default: %(default)g)")
-            add("--memory", type=int, default=DEFAULT_MEMORY, metavar="MB", help="a process (default: %(default)s)")
-        if name in ("verify", "solve", *added):
-            add("--jobs", type=int, metavar="N", help="workers that run at once (default: the usable cores)")
-            add("--seed", type=int, default=0, metavar="N", help="for random choices (default: 0)")
-            add("-v", "--verbose", action="store_true", help="log the strategies on standard error")
-        if name in added:
-            command.set_defaults(backend=None, mu=None, certificate=None, explain=False, hints=None, dump=None)
-        if name in ("verify", "solve"):
-            add(
-                "--backend",
-                metavar="NAME[:ENGINE],...",
-                help="only these: chc, refinement, abstraction, unfolding, pure",
-            )
-            add("--mu", choices=MU_METHODS, help="remove least fixpoints only in this way")
-            add("--certificate", metavar="PATH", help="write the verdict's certificate here")
-            add("--explain", action="store_true", help="also print the proof or the counterexample")
-            add("--hints", metavar="FILE", help="refinement types to try, as --explain prints them")
-            add("--dump", metavar="DIR", help="write each intermediate formula and clause set into this folder")
-        if name != "convert":
-            add("--json", action="store_true", help="print one JSON object instead")
-        own = [option for each in frontends if name in (each.command, "info", "convert") for option in each.options]
-        _add_own(command, added[name].options if name in added else own)
-    return parser
