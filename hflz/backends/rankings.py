@@ -27,7 +27,7 @@ def solve(reduced: Reduced, backend: Backend, engine: str, session: Session) -> 
     shaped = specialised(simplify(reduced._replace(system=sketch.system), quantifiers=False))
     translation = TRANSLATIONS["chc" if first_order else "refinement"]
     clauses = translation.clauses((shaped if first_order else typable_shape(shaped)).system)
-    landmarks = thresholds(reduced.system)[-_MOST_LANDMARKS:]
+    landmarks = thresholds(reduced.system, of_arguments=True)[-_MOST_LANDMARKS:]
     fitter = Fitter(sketch.signatures, landmarks, session.seed)
     fitter.demand(demands.from_runs(sketch.system, landmarks, session.seed))
     teacher = engine if engine in solving.ENGINES else "alternate"

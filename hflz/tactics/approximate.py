@@ -93,13 +93,21 @@ def _comparisons(formulas: list[f.Formula]) -> list[Term]:
     return [part for part in parts if part.op in ("<=", "=") and part.args[0].sort is INT]
 
 
-def thresholds(system: System) -> list[int]:
-    """The values at which some comparison with a single variable changes, smallest first."""
+def thresholds(system: System, *, of_arguments: bool = False) -> list[int]:
+    """The values at which some comparison with a single variable changes, smallest first.
+
+    `of_arguments` leaves out the ∀-variables that reach no call, such as a character that is read and tested.
+    """
     found = []
-    for comparison in _comparisons(system.subformulas()):
-        coefficients, _ = terms.linear((1, comparison.args[0]))
-        if len(coefficients) == 1:
-            found.append(int(sum(coefficients.values())) * comparison.args[1].data)
+    for body in system.goal, *[each.body for each in system.equations]:
+        parts = f.subformulas(body)
+        passed = [arg for part in parts if isinstance(part, f.App) for arg in part.args if isinstance(arg, Term)]
+        chosen = {part.variable for part in parts if isinstance(part, f.Quantifier) and part.universal and of_arguments}
+        ignored = chosen.difference(terms.free_variables(*passed), body.free)
+        for comparison in _comparisons(parts):
+            coefficients, _ = terms.linear((1, comparison.args[0]))
+            if len(coefficients) == 1 and ignored.isdisjoint(coefficients):
+                found.append(int(sum(coefficients.values())) * comparison.args[1].data)
     return sorted(dict.fromkeys(found), key=abs)
 
 
