@@ -32,7 +32,7 @@ from hflz_ocaml.core import (
     Wildcard,
     children,
 )
-from hflz_ocaml.labels import assign, make_plain, without_optionals
+from hflz_ocaml.labels import assign, labels_of, make_plain, without_optionals
 from hflz_ocaml.overloading import resolve
 from hflz_ocaml.predefined import EXN, OPTION
 from hflz_ocaml.primitives import PRIMITIVES
@@ -88,8 +88,11 @@ class Inference:
     def define(self, definition: Definition) -> None:
         self._level += 1
         types = [self._fresh() for _ in definition.bindings]
-        for (pattern, _), type in zip(definition.bindings, types, strict=True):
+        for (pattern, value), type in zip(definition.bindings, types, strict=True):
             self._pattern(pattern, type)
+            if definition.recursive and any(labels := labels_of(value)):
+                # A call may come before the definition, and must know the order of the labels.
+                _expect(value.at, function_type([self._fresh() for _ in labels], self._fresh(), labels), type)
         for (_, value), type in zip(definition.bindings, types, strict=True):
             self.check(value, type)
         self._level -= 1

@@ -210,23 +210,31 @@ def _formatter(at: int, name: str, args: Sequence[Expression]) -> _Builtin:
     if used and name.startswith("Format") and b"@" in format.value:
         raise unsupported(format.at, "pretty-printing to a string")
     texts, conversions, types = [b""], list[bytes](), [*[Type()] * position, STRING]
-    for index, piece in enumerate(re.split(rb"(%[-+ #0-9]*.?)", format.value, flags=re.DOTALL)):
+    for index, piece in enumerate(re.split(rb"(%[-+ #0-9*.]*.?)", format.value, flags=re.DOTALL)):
         type = next((type for letters, type in _CONVERSIONS.items() if piece[-1:] in letters), None)
         if index % 2 == 0 or piece in (b"%%", b"%@", b"%!", b"%,"):
             texts[-1] += piece[1:].strip(b"!,") if index % 2 else piece
-        elif type is None:
+        elif type is None or (used and not re.fullmatch(rb"%(-?\*|[^*.]*).", piece)):
             raise unsupported(format.at, f"the conversion `{piece.decode('ascii', 'replace')}`")
         else:
-            texts, conversions, types = [*texts, b""], [*conversions, piece], [*types, type]
+            texts, conversions, types = [*texts, b""], [*conversions, piece], [*types, *[INT] * piece.count(b"*"), type]
     if not used:
         return _discarding(types)
 
     def text(at: int, *given: Callable[[], Expression]) -> Expression:
+        values = (each() for each in given[position + 1 :])
         pieces: list[Expression] = [Constant(at, texts[0])]
-        for conversion, value, after in zip(conversions, given[position + 1 :], texts[1:], strict=True):
-            pieces += [Primitive(at, "format", [Constant(at, conversion), value()]), Constant(at, after)]
-        whole = reduce(lambda left, right: Primitive(at, "^", [left, right]), pieces)
+        for conversion, after in zip(conversions, texts[1:], strict=True):
+            before, star, letter = conversion.partition(b"*")
+            width = [Primitive(at, "format", [Constant(at, b"%d"), next(values)]), Constant(at, letter)] if star else []
+            spelled = _joined(at, [Constant(at, before), *width])
+            pieces += [Primitive(at, "format", [spelled, next(values)]), Constant(at, after)]
+        whole = _joined(at, pieces)
         return Apply(at, given[0](), [whole]) if position else whole
 
     arity, expand = _sharing(len(types), text)
     return arity, lambda at, args: expand(at, _annotated(args, types))
+
+
+def _joined(at: int, texts: Sequence[Expression]) -> Expression:
+    return reduce(lambda left, right: Primitive(at, "^", [left, right]), texts)
