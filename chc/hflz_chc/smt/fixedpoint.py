@@ -8,7 +8,7 @@ from hflz_chc.clauses import ClauseSet
 from hflz_chc.evidence import Fact, Model, Trace, Undecided, parameters
 from hflz_chc.smt.context import Handle, Settings, context, vector
 from hflz_chc.smt.readback import arguments, operator, read
-from hflz_chc.terms import FALSE, TRUE, Names, Predicate, and_, apply
+from hflz_chc.terms import FALSE, INT, REAL, TRUE, Names, Predicate, and_, apply
 
 # Z3's own transformations give wrong or quantified models, and proofs about other clauses than ours.
 _PLAIN: Settings = {
@@ -21,6 +21,9 @@ _PLAIN: Settings = {
 
 
 def run_spacer(problem: ClauseSet, settings: Settings) -> Model | Trace:
+    if settings.get("spacer.expand_bnd") and {INT, REAL} <= {part.sort for part in problem.subterms()}:
+        # Z3 would try each numeral of the clauses in the bounds on integers, and stop at the first fraction.
+        settings = {**settings, "spacer.expand_bnd": False}
     handle = context().handle
     engine = z3.Z3_mk_fixedpoint(handle)
     z3.Z3_fixedpoint_inc_ref(handle, engine)
