@@ -18,7 +18,7 @@ def _unfolding(reduced: Reduced, engine: str, session: Session) -> Evidence:
     if engine == "derivation":
         with suppress(Undecided):
             # A loop in a derivation is far smaller evidence than its unfolding.
-            return clausal.CHC.solve(reduced, "accelerate", session)
+            return clausal.CHC.solve(reduced.then("relax"), "accelerate", session)
     refute = clausal.refute_by_derivation if engine == "derivation" else unfolding.refute
     if engine == "runs":
         from hflz.backends import runs

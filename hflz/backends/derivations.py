@@ -18,6 +18,7 @@ from hflz.frontend import View
 from hflz.logic import formulas as f
 from hflz.logic.reduction import substitute
 from hflz.logic.system import System
+from hflz.passes.bound import relax
 from hflz.passes.steps import Reduced
 from hflz.tactics.closures import specialised
 from hflz.tactics.simplify import simplify
@@ -35,7 +36,8 @@ _Instance = tuple[Clause, Mapping[Term, Term]]
 
 def refute(system: System, seed: int) -> Refutation:
     """Acceleration goes first, since it finds the deepest derivations, and soon gives up if it does not apply."""
-    system = _with_distinct_names(system)
+    # Clauses cannot say μ, and a finite refutation is the same for μ and ν.
+    system = _with_distinct_names(relax(system))
     reduced = specialised(simplify(Reduced.of(View("formula", system, proves=True, refutes=True))))
     with suppress(Undecided):
         return _by_loops(system, reduced, seed)

@@ -12,6 +12,7 @@ from hflz.certificate.abstraction import read_predicates
 from hflz.certificate.abstraction.outline import Outline
 from hflz.certificate.checker import Evidence, about_formula
 from hflz.logic.system import System
+from hflz.passes.bound import relax
 from hflz.passes.steps import Reduced
 from hflz.passes.threading import sequence
 from hflz.syntax.printer import print_system, print_term
@@ -55,7 +56,8 @@ def solve(reduced: Reduced, engine: str, session: Session) -> Evidence:
 
 
 def refute(system: System, seed: int) -> Refutation:
-    """Takes any ν-formula without ∃. If it has a disjunction of calls, only the `values` apply to it as it stands."""
+    """Takes any formula without ∃. If it has a disjunction of calls, only the `values` apply to it as it stands."""
+    system = relax(system)
     try:
         outline = Outline(system)
     except Undecided:
