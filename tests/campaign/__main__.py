@@ -1,0 +1,110 @@
+"""The soundness campaign. docs/testing.md describes it."""
+
+import argparse
+import gc
+import os
+import pkgutil
+import re
+import sys
+from collections import Counter, defaultdict
+from functools import partial
+from importlib import import_module
+from random import Random
+
+from campaign import formulas, horn, models, programs
+from campaign.judging import Case, finds
+from campaign.running import OUT_OF_TIME, Tell, allow, in_child, outcomes
+from hflz.loading import frontends
+from hflz_chc.limits import unlimited
+from hflz_chc.smt.solver import Solver
+from ocaml.support import load
+
+KINDS = {
+    "formulas-nu": formulas.greatest,
+    "formulas-mu": formulas.alternating,
+    "formulas-first-order": formulas.first_order,
+    "formulas-pure": formulas.pure,
+    "clauses-small": horn.small,
+    "clauses-counters": horn.counters,
+    "dimacs": horn.dimacs,
+    "models": models.models,
+    "programs-expressions": programs.expressions,
+    "programs-recursions": programs.recursions,
+    "programs-data": programs.data,
+    "programs-effects": programs.effects,
+    "programs-termination": programs.termination,
+    "programs-overflow": programs.overflow,
+}
+_COLUMNS = ("cases", "holds", "fails", "gave up", "timed out", "by oracle")
+_SECONDS_TO_PREPARE = 20
+_PACKAGES = ("hflz.backends", "hflz.passes", "hflz.tactics", "hflz_chc", "hflz_ocaml", "hflz_horn", "hflz_systems")
+
+
+def _warm_up() -> None:
+    """Does once what every child would otherwise do again, within its limit."""
+    for package in _PACKAGES:
+        for module in pkgutil.walk_packages(import_module(package).__path__, f"{package}."):
+            import_module(module.name)
+    frontends()
+    load("let main n = List.length [n], Array.make n 0, Option.is_some None").views()
+    Solver().satisfiable()
+    gc.disable()
+
+
+def _run(kind: str, seed: int, seconds: float, tell: Tell) -> None:
+    allow(_SECONDS_TO_PREPARE)
+    rng = Random(f"{kind} {seed}")
+    for holds, problems in list(KINDS[kind](rng)):
+        cases = [
+            Case(problem, *each)
+            for problem in problems
+            for each in outcomes(problem, (holds is not False) != problem.flips, rng, seconds)
+        ]
+        for _, strategy, outcome in cases:
+            tell({"strategy": strategy, "outcome": outcome, "known": holds is not None})
+        for fault, (problem, strategy, _) in finds(holds, cases):
+            place = " ".join([problem.file, *[f"--{name}" for name in problem.options]])
+            tell({"find": f"{fault}\n{strategy} on {place} ({problem.mutation}):\n{problem.text}"})
+
+
+def _columns(outcome: bool | str, known: bool) -> list[str]:
+    if isinstance(outcome, str):
+        return ["cases", "timed out" if outcome == OUT_OF_TIME else "gave up"]
+    return ["cases", "holds" if outcome else "fails", *["by oracle"] * known]
+
+
+def _print_table(title: str, rows: dict[str, Counter[str]]) -> None:
+    print(f"\n{title:28}" + "".join(f"{column:>11}" for column in _COLUMNS))
+    for name, counts in [*sorted(rows.items()), ("all", sum(rows.values(), Counter()))]:
+        print(f"{name:28}" + "".join(f"{counts[column]:11}" for column in _COLUMNS))
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser("python -m campaign", description=__doc__)
+    parser.add_argument("first", type=int, help="the first seed")
+    parser.add_argument("last", type=int, help="the last seed")
+    parser.add_argument("--kinds", nargs="+", choices=KINDS, default=list(KINDS), metavar="KIND", help=", ".join(KINDS))
+    parser.add_argument("--seconds", type=float, default=0.1, help="CPU time for each case (default: 0.1)")
+    parser.add_argument("--engines", action="store_true", help="count by engine, not only by back end")
+    arguments = parser.parse_args()
+    by_kind, by_backend, found = defaultdict(Counter), defaultdict(Counter), 0
+    _warm_up()
+    for seed in range(arguments.first, arguments.last + 1):
+        for kind in arguments.kinds:
+            for message in in_child(partial(_run, kind, seed, arguments.seconds)):
+                if "strategy" in message:
+                    columns = _columns(message["outcome"], message["known"])
+                    by_kind[kind].update(columns)
+                    by_backend[re.split(" " if arguments.engines else "[ :]", message["strategy"])[0]].update(columns)
+                else:
+                    found += 1
+                    print(f"FIND in {kind}, seed {seed}: {message.get('find') or message['death']}\n", flush=True)
+    _print_table("kind", by_kind)
+    _print_table("back end", by_backend)
+    print(f"\nfinds: {found}, CPU seconds: {sum(os.times()[:4]):.0f}")
+    return int(found > 0)
+
+
+if __name__ == "__main__":
+    with unlimited():
+        sys.exit(main())

@@ -1,0 +1,31 @@
+"""Which strategies get a problem, and in which order."""
+
+import re
+from random import Random
+
+from hflz.backends.catalog import BUILT_IN
+from hflz.frontend import Goal
+from hflz.race.schedule import Strategy, strategies
+
+_REQUESTED, _MOST = 16, 14
+_ENGINES = [f"{name}:{engine}" for name, backend in BUILT_IN.items() for engine in backend.engines]
+
+# By their names: strategies that only refute their side, that may do both, and that decline most problems.
+_REFUTING = re.compile(r"testing|traces|unfolding|.*(bmc|accelerate|inputs|relaxed)")
+_EITHER = re.compile(r"paths|states|sat|pure")
+_NARROW = re.compile(r".*:(folds|cells|modular|data|ghosts|ice-disjunctive)|refinement:(bmc|accelerate|kind|trl)")
+_UNLIKELY = 0.03
+
+
+def chosen(goal: Goal, expected: bool, rng: Random) -> list[Strategy]:
+    """Those of the schedule, and some that only `--backend` would start. Likely winners tend to come first."""
+    searches = {search.name: max(search.weight, 1) for search in goal.searches()}
+    wanted = [*searches, *rng.sample(_ENGINES, _REQUESTED)]
+    available = {each.name: each for names in (goal.backends, wanted) for each in strategies(goal, names, 1)}
+
+    def weight(name: str) -> float:
+        proves = bool(_REFUTING.match(name)) == ("(dual" in name)
+        exact = _EITHER.match(name) or (goal.clauses() and re.match("chc:(spacer|ice|kind|split|parts)", name))
+        return searches.get(name, 1) if (exact or proves == expected) and not _NARROW.match(name) else _UNLIKELY
+
+    return sorted(available.values(), key=lambda each: rng.expovariate(weight(each.name)))[:_MOST]

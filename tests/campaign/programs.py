@@ -1,0 +1,133 @@
+"""OCaml programs, judged by running them on every input."""
+
+import re
+from collections.abc import Iterator, Mapping
+from random import Random
+
+from campaign.families import Family, Problem
+from campaign.formulas import printed
+from campaign.loops import computation
+from hflz.options import FLAG
+from hflz_ocaml.running.runs import Run, Runner, is_boolean
+from ocaml.generator import PRELUDE, program, program_with_effects
+from ocaml.oracles import interpret, variants
+from ocaml.support import load
+
+_WINDOW = range(-1, 4)
+_INSIDE = f"{_WINDOW[0]} <= n && n <= {_WINDOW[-1]}"
+_MOST_RUNS, _FUEL = 300, 5000
+_TERMINATION, _OVERFLOW = {"termination": FLAG}, {"overflow": FLAG}
+_SPIN = "let rec spin_ () = spin_ ()\n"
+
+
+def by_running(text: str, options: Mapping[str, str], confined: bool) -> bool | None:
+    """Tries every draw, and every integer in the window. `confined` says that no other integer input matters."""
+    runner = Runner(load(text, **options).program, "termination" in options)
+    pending: list[list[int]] = [[]]
+    for _ in range(_MOST_RUNS):
+        if not pending:
+            return confined or None
+        taken, given = [], pending.pop()
+
+        def choose(choice, bound, taken=taken, given=given):
+            values = [False, True] if is_boolean(choice) else range(bound) if bound else _WINDOW
+            if len(taken) == len(given):
+                pending.extend([*taken, each] for each in values[1:])
+                given.append(values[0])
+            taken.append(given[len(taken)])
+            return taken[-1]
+
+        run = Run(runner.detector, choose, _FUEL)
+        if runner.refutes(run):
+            return False
+        confined = confined and run.finished
+    return None
+
+
+def _family(rng: Random, mutation: str, text: str, options: Mapping[str, str], confined: bool) -> Family:
+    problems = [Problem(mutation, "p.ml", text, options)]
+    match rng.randrange(5):
+        case 0:
+            twin = re.sub(r"\bv(\d+)\b", lambda found: f"k_{99 - int(found[1]) % 100}{found[1]}'", text)
+            problems.append(Problem(f"{mutation}, renamed", "p.ml", twin, options))
+        case 1:
+            twin = f"{text}\nlet main = (fun pass -> pass main) (fun same -> same)"
+            problems.append(Problem(f"{mutation}, passed on", "p.ml", twin, options))
+        case 2 if (view := load(text, **options).views()[0]).exact and "overflow" not in options:
+            problems.append(printed(rng, view.system, f"{mutation}, "))
+    return Family(by_running(text, options, confined), problems)
+
+
+def _claims(rng: Random, definitions: str, guard: str, params: str, call: str, termination: bool) -> Iterator[Family]:
+    """A claim about the result, which holds in the window if one can be found, and then one that does not."""
+    options = _TERMINATION if termination else {}
+
+    def text(claim: str) -> str:
+        test = f"if not ({claim}) then spin_ ()" if termination else f"assert ({claim})"
+        return f"{_SPIN * termination}{definitions}let main {params} = if {guard} then let r = {call} in {test}\n"
+
+    slope, sign = rng.choice(["", "", "n + ", "2 * n + ", "- n + "]), rng.choice([1, -1])
+    claims = [f"r {'<=' if sign > 0 else '>='} {slope}({sign * offset})" for offset in (-4, -1, 0, 1, 2, 3, 4, 8, 16)]
+    low, high = 1, len(claims) - 1
+    while low < high:
+        middle = (low + high) // 2
+        low, high = (middle + 1, high) if by_running(text(claims[middle]), options, True) is False else (low, middle)
+    yield _family(rng, "original", text(claims[low]), options, guard == _INSIDE)
+    mutation, claim = rng.choice([("negated", f"not ({claims[low]})"), ("tightened", claims[low - 1])])
+    yield _family(rng, mutation, text(claim), options, guard == _INSIDE)
+
+
+def _guard(rng: Random) -> str:
+    return rng.choice([_INSIDE, _INSIDE, "n >= 0", "true"])
+
+
+def _iteration(rng: Random, data: bool, termination: bool = False) -> Iterator[Family]:
+    definitions = computation(rng, data, str(rng.randint(0, 2)))
+    return _claims(rng, definitions, _guard(rng), "n", "compute n", termination)
+
+
+def recursions(rng: Random) -> Iterator[Family]:
+    return _iteration(rng, data=False)
+
+
+def data(rng: Random) -> Iterator[Family]:
+    return _iteration(rng, data=True)
+
+
+def termination(rng: Random) -> Iterator[Family]:
+    if rng.random() < 0.3:
+        yield from _iteration(rng, rng.random() < 0.3, termination=True)
+        return
+    stop, next = rng.choice(["i <= 0", "i <= 0", "i = 0"]), rng.choice(["i - 1", "i - 2", "i / 2", "i - Random.int 2"])
+    definitions, guard = computation(rng, rng.random() < 0.3, "0", stop, next), _guard(rng)
+    text = f"{definitions}let main n = if {guard} then ignore (compute n)\n"
+    yield _family(rng, "original", text, _TERMINATION, guard == _INSIDE)
+    yield _family(rng, "negated", text.replace(stop, f"not ({stop})"), _TERMINATION, guard == _INSIDE)
+
+
+def overflow(rng: Random) -> Iterator[Family]:
+    start = rng.choice(["max_int - MARGIN", "max_int - MARGIN", "min_int + MARGIN"])
+    definitions, guard = computation(rng, rng.random() < 0.3, start), _guard(rng)
+    text = f"{definitions}let main n = if {guard} then ignore (compute n)\n"
+    for mutation, margin in ("original", rng.randint(3, 6)), ("tightened", rng.randint(0, 2)):
+        yield _family(rng, mutation, text.replace("MARGIN", str(margin)), _OVERFLOW, guard == _INSIDE)
+
+
+def expressions(rng: Random) -> Iterator[Family]:
+    """Draws are narrowed or fixed, so that the runs are few."""
+    text = program(rng.getrandbits(32)).rpartition("  ignore (Random.int (abs r")[0] + "r\n"
+    text = re.sub(r"read_int \(\)|Random\.int \d+", lambda _: rng.choice(["1", "2", "(-3)", "5", "Random.int 2"]), text)
+    helpers = PRELUDE.splitlines()
+    text = text.replace(PRELUDE, "\n".join(rng.sample(helpers, len(helpers))) + "\n").replace("let main", "let compute")
+    return _claims(rng, text, _INSIDE, "n b", "compute n b", rng.random() < 0.25)
+
+
+def effects(rng: Random) -> Iterator[Family]:
+    """A program without inputs, which fails or spins if it sees certain values."""
+    text, call = program_with_effects(rng.getrandbits(32))
+    trap, options = rng.choice([("assert false", {}), ("assert false", {}), ("spin_ ()", _TERMINATION)])
+    if transcript := interpret(f"{text}\nlet () = {call}"):
+        for variant in list(variants(text, transcript, rng, 1, trap))[:1]:
+            closed = f"{_SPIN}{variant}\nlet main () = {call}"
+            for mutation, each in ("original", closed), ("negated", closed.replace("v = if v = (", "v = if v <> (")):
+                yield Family(by_running(each, options, True), [Problem(mutation, "p.ml", each, options)])

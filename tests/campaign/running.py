@@ -1,0 +1,81 @@
+"""Gives problems to strategies, as the race would, but one at a time and each to its end."""
+
+import os
+import signal
+from collections.abc import Callable, Iterator
+from functools import partial
+from random import Random
+
+from campaign.choosing import chosen
+from campaign.families import Problem
+from hflz.frontend import Goals
+from hflz.loading import frontend_for, load
+from hflz.race.board import FileBoard
+from hflz.race.failures import describe
+from hflz.race.processes import Inbox, Message, fork, send
+from hflz.race.request import Request
+from hflz.race.worker import attempt
+from hflz_chc.source import Source
+
+OUT_OF_TIME = "ran out of time"
+_PATIENCE = 3
+
+Tell = Callable[[Message], None]
+
+
+def in_child(work: Callable[[Tell], None]) -> Iterator[Message]:
+    """What `work` tells in a process of its own, and then its `death` unless it returned."""
+    reading, writing = os.pipe()
+
+    def guarded() -> None:
+        try:
+            work(partial(send, writing))
+        except Exception as error:
+            send(writing, {"death": f"crashed: {describe(error)}"})
+
+    child, inbox = fork(guarded), Inbox(reading)
+    os.close(writing)
+    while not inbox.closed:
+        yield from inbox.receive()
+    os.close(reading)
+    if status := os.waitstatus_to_exitcode(os.waitpid(child, 0)[1]):
+        yield {"death": OUT_OF_TIME if status == -signal.SIGPROF else f"crashed with status {status}"}
+
+
+def allow(seconds: float) -> None:
+    """The process ends after so much more CPU time, even inside Z3."""
+    signal.setitimer(signal.ITIMER_PROF, seconds)
+
+
+def outcomes(problem: Problem, expected: bool, rng: Random, seconds: float) -> Iterator[tuple[str, bool | str]]:
+    """For some strategies: the name, and whether the goal holds or else why there is no verdict."""
+    source = Source(problem.file, problem.text)
+    frontend = frontend_for(source, None, None)
+    goal = load(frontend, source, problem.options)
+    goal = goal.parts({})[0].goal if isinstance(goal, Goals) else goal
+    request = Request(frontend.command, problem.file, problem.text, seed=rng.randrange(100))
+    pending, board, patience = chosen(goal, expected, rng), FileBoard(), _PATIENCE
+
+    def work(tell: Tell) -> None:
+        left = patience
+        for strategy in pending:
+            allow(seconds)
+            told: list[Message] = []
+            attempt(request, frontend.name, goal, (), strategy, board, told.append)
+            allow(0)
+            outcome = told[-1]["result"]["holds"] if "result" in told[-1] else told[-1]["state"]
+            tell({"outcome": outcome})
+            if (left := left - _cost(outcome)) <= 0:
+                return
+
+    # One child takes as many strategies as it survives, since a fork costs as much as an easy case.
+    while pending and patience > 0:
+        for message in in_child(work):
+            outcome = message.get("outcome", message.get("death"))
+            patience -= _cost(outcome)
+            yield pending.pop(0).name, outcome
+
+
+def _cost(outcome: bool | str) -> int:
+    """Only a verdict can be wrong, so the time goes to the problems that get verdicts."""
+    return 0 if isinstance(outcome, bool) else 3 if outcome == OUT_OF_TIME else 1

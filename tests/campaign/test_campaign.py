@@ -1,0 +1,70 @@
+"""A slice of the campaign, and that it notices each kind of fault."""
+
+import os
+import re
+import signal
+import subprocess
+import sys
+from pathlib import Path
+from random import Random
+
+import pytest
+
+from campaign import running
+from campaign.families import Problem
+from campaign.judging import Case, finds
+from campaign.programs import by_running
+from hflz.race.schedule import Strategy
+
+_VALID = Problem("original", "f.hes", "%HES\nS =v true.")
+_DUAL = Problem("dual", "f.hes", "%HES\nS =v false.", flips=True)
+
+
+def test_a_slice_finds_nothing():
+    command = [sys.executable, "-m", "campaign", "0", "0"]
+    run = subprocess.run(command, cwd=Path(__file__).parent.parent, capture_output=True, text=True, check=False)
+    assert run.returncode == 0, run.stdout + run.stderr
+    holds, fails = re.search(r"^all +\d+ +(\d+) +(\d+)", run.stdout, re.MULTILINE).groups()
+    assert min(int(holds), int(fails)) >= 10
+
+
+def test_verdicts_are_held_against_the_oracle_or_else_each_other():
+    agreeing = [Case(_VALID, "a", True), Case(_DUAL, "b", False), Case(_DUAL, "c", "Spacer gave up: unknown")]
+    odd = Case(_DUAL, "d", True)
+    assert not [*finds(True, agreeing), *finds(None, agreeing)]
+    assert list(finds(False, agreeing)) == [("wrong verdict", case) for case in agreeing[:2]]
+    assert list(finds(None, [*agreeing, odd])) == [("disagrees with a on the mutant 'original'", odd)]
+
+
+def _for_ever(session):
+    while True:
+        pass
+
+
+def test_a_faulty_strategy_is_found_and_the_others_go_on(monkeypatch):
+    runs = {
+        "forging": lambda session: {"kind": "proof", "data": None},
+        "dying": lambda session: os.kill(os.getpid(), signal.SIGKILL),
+        "raising": lambda session: 1 // 0,
+        "slow": _for_ever,
+    }
+    monkeypatch.setattr(running, "_PATIENCE", 10)
+    monkeypatch.setattr(running, "chosen", lambda *_: [Strategy(name, 1, run) for name, run in runs.items()])
+    cases = [Case(_VALID, *each) for each in running.outcomes(_VALID, True, Random(0), 0.2)]
+    assert cases[-1].outcome == running.OUT_OF_TIME
+    assert [case.strategy for _, case in finds(True, cases)] == ["forging", "dying", "raising"]
+
+
+@pytest.mark.parametrize(
+    ("body", "options", "confined", "holds"),
+    [
+        ("assert (n <> 3 || Random.int 4 <> 2 || Random.bool ())", {}, False, False),
+        ("if n <= 3 then assert (n + Random.int 4 < 7)", {}, True, True),
+        ("assert (n < 100)", {}, False, None),
+        ("let rec f x = if x = 2 then f x in f n", {"termination": "true"}, True, False),
+        ("let rec f x = f (x + 1) in f n", {"termination": "true"}, True, None),
+        ("ignore (max_int - 2 + n)", {"overflow": "true"}, True, False),
+    ],
+)
+def test_the_oracle_of_programs_tries_every_run(body, options, confined, holds, deep):
+    assert by_running(f"let main (n : int) : unit = {body}", options, confined) is holds

@@ -1,0 +1,32 @@
+"""What the campaign has found, shrunk."""
+
+import pytest
+
+from hflz.certificate.checker import check
+from hflz.loading import frontend_for, load
+from hflz.race.schedule import strategies
+from hflz_chc.engines.engine import Session
+from hflz_chc.source import Source
+from systems.support import MODELS, goals
+
+pytestmark = pytest.mark.usefixtures("deep")
+
+
+def _goal(text, file="f.hes", **options):
+    source = Source(file, text)
+    return load(frontend_for(source, None, None), source, options)
+
+
+def _holds(goal, name):
+    (strategy,) = [each for each in strategies(goal, [name.split()[0]], 1) if each.name == name]
+    return check(goal, strategy.run(Session())).holds
+
+
+def test_spacer_takes_integer_counters_beside_fractions():
+    goal = goals((MODELS / "heater.model").read_text())["warms_up"]
+    assert _holds(goal, "chc:spacer-global")
+
+
+def test_a_derivation_refutes_under_a_least_fixpoint():
+    goal = _goal("%HES\nS =v F (\\x. x > 0) 3. F p x =u p x /\\ (F p (x - 1) \\/ F p (x - 2)).")
+    assert _holds(goal, "unfolding:derivation") is False
