@@ -113,6 +113,35 @@ def to_int(term: Term) -> Term:
     return num(floor(term.data)) if term.op == "const" else node("to_int", INT, (term,))
 
 
+def evaluated(term: Term, values: Mapping[Term, Term]) -> Term | None:
+    """The value of a linear sum or comparison whose variables all have constant `values`. It builds no parts."""
+    if term.op in ("+", "*"):
+        return None if (total := _total(term, values)) is None else num(total, term.sort)
+    if term.op in ("<=", "<", "=") and term.args[0].sort in (INT, REAL):
+        left, right = _total(term.args[0], values), _total(term.args[1], values)
+        return None if left is None or right is None else _truth(term.op, right - left)
+    return None
+
+
+def _total(term: Term, values: Mapping[Term, Term]) -> Number | None:
+    total: Number = 0
+    for summand in term.args if term.op == "+" else (term,):
+        factor = 1
+        if summand.op == "*" and summand.args[0].op == "const":
+            factor, summand = summand.args[0].data, summand.args[1]
+        if summand.op == "var":
+            summand = values.get(summand, summand)
+        if summand.op != "const":
+            return None
+        total += factor * summand.data
+    return total
+
+
+def _truth(op: str, bound: Number) -> Term:
+    """Of `0 op bound`."""
+    return boolean(bound >= 0 if op == "<=" else bound > 0 if op == "<" else bound == 0)
+
+
 def le(left: Term, right: Term) -> Term:
     return compare("<=", left, right)
 
@@ -135,7 +164,7 @@ def compare(op: str, left: Term, right: Term) -> Term:
     coefficients, constant = linear((1, left), (-1, right))
     bound = -constant
     if not coefficients:
-        return boolean(bound >= 0 if op == "<=" else bound > 0 if op == "<" else bound == 0)
+        return _truth(op, bound)
     first = coefficients[min(coefficients, key=order)]
     sign = -1 if op == "=" and first < 0 else 1
     if sort is REAL:

@@ -3,10 +3,25 @@
 import threading
 from collections.abc import Hashable
 from typing import Any, NoReturn, Self
-from weakref import WeakValueDictionary
+from weakref import ref
 
-_table: WeakValueDictionary[object, Any] = WeakValueDictionary()
+
+class _Entry(ref[Any]):
+    """A `WeakValueDictionary` does the same, at twice the cost."""
+
+    __slots__ = ("key",)
+    key: object
+
+
+_table: dict[object, _Entry] = {}
 _lock = threading.RLock()
+
+
+def _forget(entry: _Entry, table: dict[object, _Entry] = _table, lock: Any = _lock) -> None:
+    """The defaults outlast the module's names when Python exits."""
+    with lock:
+        if table.get(entry.key) is entry:
+            del table[entry.key]
 
 
 class Interned:
@@ -20,13 +35,18 @@ class Interned:
     @classmethod
     def intern(cls, *fields: Hashable) -> Self:
         key = (cls, fields)
-        value: Self | None = _table.get(key)
+        entry = _table.get(key)
+        value: Self | None = None if entry is None else entry()
         if value is not None:
             return value
         value = cls()
         value._fill(*fields)
+        entry = _Entry(value, _forget)
+        entry.key = key
+        winner: Self | None
         with _lock:
-            winner: Self = _table.setdefault(key, value)
+            if (winner := _table.setdefault(key, entry)()) is None:
+                _table[key], winner = entry, value
         return winner
 
     def __copy__(self) -> Self:

@@ -1,6 +1,7 @@
 """Walking and rewriting terms. Each shared node is visited once, and only nested quantifiers recurse."""
 
 from collections.abc import Callable, Container, Iterable, Mapping, Sequence
+from weakref import WeakKeyDictionary
 
 from hflz_chc.terms import arithmetic, connectives, theories
 from hflz_chc.terms.sorts import Sort
@@ -27,6 +28,10 @@ _FLAT_BUILDERS: dict[str, Callable[[Sequence[Term]], Term]] = {
     "or": connectives.or_,
     "+": arithmetic.add,
 }
+
+
+_FREE: WeakKeyDictionary[Term, list[Term]] = WeakKeyDictionary()
+"""The free variables of each quantifier, which substitution asks for at every level of a nest."""
 
 
 def rebuild(term: Term, args: Sequence[Term]) -> Term:
@@ -78,7 +83,10 @@ def _free_variables(terms: Sequence[Term]) -> list[Term]:
         if term.op == "var":
             found[term] = None
         elif term.op in QUANTIFIERS:
-            found.update({inner: None for inner in _free_variables(term.args) if inner not in term.data})
+            if term not in _FREE:
+                bound = set(term.data)
+                _FREE[term] = [inner for inner in _free_variables(term.args) if inner not in bound]
+            found.update(dict.fromkeys(_FREE[term]))
     return list(found)
 
 
@@ -86,7 +94,7 @@ def substitute(term: Term, mapping: Mapping[Term, Term]) -> Term:
     """Replace free variables, all at once and without capture. On constants this evaluates the term."""
     if not term.args:
         return mapping.get(term, term)
-    return substitute_all([term], mapping)[0]
+    return arithmetic.evaluated(term, mapping) or substitute_all([term], mapping)[0]
 
 
 def substitute_all(terms: Sequence[Term], mapping: Mapping[Term, Term]) -> list[Term]:

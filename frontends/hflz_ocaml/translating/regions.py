@@ -8,7 +8,7 @@ region, their fields can be plain variables.
 
 from collections.abc import Iterable, Mapping
 
-from hflz_chc.graphs import reachable
+from hflz_chc.graphs import components
 from hflz_ocaml.core import (
     Apply,
     Argument,
@@ -33,8 +33,11 @@ Effect = Mapping[Type, Access]
 
 
 def _both(effects: Iterable[Effect], alternatives: bool = False) -> Effect:
+    present = [effect for effect in effects if effect]
+    if len(present) == 1:
+        return present[0]
     whole: dict[Type, Access] = {}
-    for effect in effects:
+    for effect in present:
         for region, (allocations, writes) in effect.items():
             before = whole.get(region, Access())
             total = max(before.allocations, allocations) if alternatives else before.allocations + allocations
@@ -52,10 +55,12 @@ class Regions:
         self._of_subjects: dict[Match, Effect] = {}
         self._free: dict[Function, list[Binder]] = {}
         bindings = [each for part in parts if isinstance(part, Let) for each in part.definition.bindings]
-        self._functions = {plain_variable(name): value for name, value in bindings if isinstance(value, Function)}
-        self._mentions = {
-            name: free_binders(value, self._free) for name, value in self._functions.items() if name and self._own
-        }
+        functions = {plain_variable(name): value for name, value in bindings if isinstance(value, Function)}
+        mentions = {name: free_binders(value, self._free) for name, value in functions.items() if name and self._own}
+        self._held: dict[Binder, set[Type]] = {}
+        for group in components(mentions):
+            outside = {each for name in group for each in mentions[name]}.difference(group)
+            self._held.update(dict.fromkeys(group, self._captured(outside)))
         self._exceptions = {part.type.resolved() for part in parts if part.type.resolved().declaration is EXCEPTIONS}
         identities = [part for part in parts if isinstance(part, Primitive) and part.name in IDENTITIES]
         self.compared = {part.args[0].type.resolved() for part in identities}
@@ -84,6 +89,8 @@ class Regions:
             self._function(node)
             return {}
         inner = {part: self.effect(part) for part in children(node)}
+        if not inner:
+            return self._own.get(node, {})
         branches: list[Expression] = []
         if isinstance(node, If):
             branches = [node.then, node.otherwise]
@@ -98,7 +105,7 @@ class Regions:
         effect = self.effect(function.body)
         if not effect:
             return
-        held = [each.type for each in self._captured(function) if each not in self._functions]
+        held = self._captured(free_binders(function, self._free))
         visible = self._reached([function.type, *held, *self._exceptions])
         self._localise({region: access for region, access in effect.items() if region not in visible})
         arrow = arrows(function.type, len(function.params))[-1]
@@ -107,9 +114,9 @@ class Regions:
         self._grown |= grown != self.of_call(arrow)
         self._of_arrows[arrow] = grown
 
-    def _captured(self, function: Function) -> set[Binder]:
-        """A named function leads to no values but those that it captures in turn."""
-        return reachable(self._mentions, free_binders(function, self._free))
+    def _captured(self, binders: Iterable[Binder]) -> set[Type]:
+        """The types of their values. A named function leads to none but those that it captures in turn."""
+        return {type for each in binders for type in self._held.get(each, [each.type.resolved()])}
 
     def _localise(self, effect: Effect) -> None:
         for region, access in effect.items():
