@@ -43,12 +43,14 @@ class Search(NamedTuple):
     """A front end's own way to find a witness.
 
     `run(seed)` runs in a worker, which is killed when time is up; it gives up by raising `Undecided`.
-    `weight` is its share of the time, where a main proof strategy has 1.
+    `weight` is its share of the time, where a main proof strategy has 1. One that is `late` starts after the
+    first of those, so that an easy proof does not wait for it.
     """
 
     name: str
     run: Callable[[int], Witness]
     weight: float
+    late: bool = False
 
 
 class Check(NamedTuple):
@@ -94,7 +96,10 @@ class Goal(ABC):
 
     @abstractmethod
     def views(self) -> Sequence[View]:
-        """The goal as formulas, from the cheapest on. The same input must always give the same ones."""
+        """The goal as formulas, from the cheapest on. The same input must always give the same ones.
+
+        They may be made on demand, so ask for no more than you need: `views()[1:2]` rather than `len(views()) > 1`.
+        """
 
     def clauses(self) -> ClauseSet | None:
         """Clauses that are satisfiable exactly if the goal holds, if the input came as clauses."""

@@ -26,7 +26,8 @@ def _goal(frontend: Frontend, source: Source, options: Mapping[str, str]) -> Goa
 
 
 def _most_exact(goal: Goal) -> View:
-    return next((view for view in goal.views() if view.exact), [view for view in goal.views() if view.proves][-1])
+    exact = next((view for view in goal.views() if view.exact), None)
+    return exact or [view for view in goal.views() if view.proves][-1]
 
 
 def facts(source: Source, format: str | None, options: Mapping[str, str]) -> dict[str, str | int]:

@@ -34,7 +34,7 @@ class ProgramGoal(RunningGoal):
     def signatures(self, view: View) -> Sequence["Signature"]:
         from hflz_ocaml.translating.signatures import signatures
 
-        found = self.formulas.translations.get(view.name)
+        found = self.formulas.translation_of(view)
         return signatures(found) if found else ()
 
     def checks(self) -> Sequence[Check]:
@@ -47,7 +47,7 @@ class ProgramGoal(RunningGoal):
         if witness and not holds:
             return self.failure_report(witness)
         lines = [f"{key}: {value}" for key, value in self.info().items()]
-        if holds and not self.is_termination and self.formulas.translations:
+        if holds and not self.is_termination and self.formulas.translation_of(self.views()[0]):
             lines.append(f"checks proved: {len(self.formulas.sites)}")
         if not holds and self.prefers_witness:
             lines.append("no replay script: the proof shows that some run is endless, but gives none")

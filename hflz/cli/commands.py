@@ -9,12 +9,12 @@ from functools import partial
 from math import inf
 from typing import TextIO
 
-from hflz.api import make_request, read
+from hflz.api import DEFAULT_MEMORY, make_request, read
 from hflz.cli.progress import progress
 from hflz.files import check_destination, write_whole
 from hflz.options import option_texts
 from hflz.race.caller import run, timed_out
-from hflz.race.processes import readable
+from hflz.race.processes import limit_memory, readable
 from hflz.race.request import Result
 from hflz_chc.limits import unlimited
 from hflz_chc.source import Source
@@ -95,6 +95,7 @@ def _print(result: Result, arguments: Namespace, out: TextIO, err: TextIO) -> No
 def _info(arguments: Namespace, out: TextIO, err: TextIO) -> int:
     from hflz.inspection import facts
 
+    limit_memory(DEFAULT_MEMORY)
     with unlimited():
         found = facts(_source(arguments.file), arguments.format, _options(arguments))
     print(
@@ -106,6 +107,7 @@ def _info(arguments: Namespace, out: TextIO, err: TextIO) -> int:
 def _convert(arguments: Namespace, out: TextIO, err: TextIO) -> int:
     from hflz.inspection import convert
 
+    limit_memory(DEFAULT_MEMORY)
     with unlimited():
         out.write(convert(_source(arguments.file), arguments.format, _options(arguments), arguments.to, arguments.dual))
     return 0

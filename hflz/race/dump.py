@@ -3,7 +3,6 @@
 import os
 import re
 import time
-from contextlib import suppress
 from functools import cached_property
 from hashlib import sha256
 from itertools import count
@@ -16,6 +15,7 @@ from hflz.passes.steps import Reduced
 from hflz.syntax.printer import print_system
 from hflz_chc.clauses import ClauseSet
 from hflz_chc.smtlib.printer import print_clauses
+from hflz_chc.source import InputError
 
 
 class Dump:
@@ -45,10 +45,14 @@ class Dump:
         """Strategies for different formulas of one problem can have the same name."""
         numbers, folder = count(2), self._wanted
         while True:
-            with suppress(FileExistsError):
+            try:
                 os.makedirs(folder)
+            except FileExistsError:
+                folder = f"{self._wanted}.{next(numbers)}"
+            except OSError as error:
+                raise InputError(f"cannot write the dump: {error.strerror}", folder) from error
+            else:
                 return folder
-            folder = f"{self._wanted}.{next(numbers)}"
 
     def _write(self, name: str, text: str) -> None:
         digest = sha256(text.encode("utf-8", "surrogateescape")).digest()

@@ -52,7 +52,7 @@ def guided(
     if checks := goal.checks():
         tell({"checks": [each.label for each in checks]})
     if len(checks) > 1:
-        hints = hints if len(goal.views()) == 1 else ()
+        hints = () if goal.views()[1:2] else hints
         yield Strategy("single checks", _CHECKS_WEIGHT, Reporting(partial(_try_each, checks, hints)))
     yield from ordinary
 

@@ -2,11 +2,9 @@
 
 import gc
 import os
-import resource
 import signal
 import sys
 from collections.abc import Mapping
-from contextlib import suppress
 from functools import partial
 from importlib.util import find_spec
 from typing import TYPE_CHECKING
@@ -14,8 +12,9 @@ from typing import TYPE_CHECKING
 from hflz.frontend import Frontend, Goal, Goals
 from hflz.loading import frontend_for, load
 from hflz.race.failures import describe
-from hflz.race.processes import Inbox, Message, die_with, send
+from hflz.race.processes import Message, limit_memory, send
 from hflz.race.request import Request
+from hflz.race.warmth import needs, prepare_solver
 from hflz_chc.evidence import Rejected
 from hflz_chc.limits import unlimited
 from hflz_chc.queries import ORACLES
@@ -31,17 +30,13 @@ def serve(request: Request, from_caller: int, to_caller: int) -> None:
     # Terms have no cycles, so the collector would only waste time and unshare the pages of forked workers.
     gc.disable()
     _silence()
-    with suppress(ValueError, OverflowError):  # A lower limit is in force already, or this one is beyond any.
-        resource.setrlimit(
-            resource.RLIMIT_AS,
-            (_inherited_memory() + (request.memory << 20), resource.getrlimit(resource.RLIMIT_AS)[1]),
-        )
+    limit_memory(request.memory)
     # The caller keeps the deadline, unless it has been suspended.
     signal.signal(signal.SIGALRM, lambda *_: os.kill(os.getpid(), signal.SIGTERM))
     signal.setitimer(signal.ITIMER_REAL, max(request.seconds, 0) + _GRACE)
     try:
         if request.command == "check":
-            send(to_caller, {"result": _check(request), "final": True})
+            send(to_caller, {"result": _check(request, to_caller), "final": True})
         else:
             with unlimited():
                 _race(request, from_caller, to_caller)
@@ -49,14 +44,6 @@ def serve(request: Request, from_caller: int, to_caller: int) -> None:
         send(to_caller, {"bad_input": error.args})
     except Exception as error:
         send(to_caller, {"result": {"reason": describe(error)}, "final": True})
-
-
-def _inherited_memory() -> int:
-    """The address space that came with the fork, which for a large calling program can exceed any limit."""
-    if sys.platform != "linux":
-        return 0
-    with open("/proc/self/statm", encoding="ascii") as file:
-        return int(file.read().split()[0]) * resource.getpagesize()
 
 
 def _silence() -> None:
@@ -77,6 +64,7 @@ def _race(request: Request, from_caller: int, to_caller: int) -> None:
     from hflz.race.supervisor import Lane, Supervisor
     from hflz.race.worker import attempt
 
+    prepare_solver()
     tell = partial(send, to_caller)
     with Supervisor(request.jobs, from_caller) as supervisor:
         signal.signal(signal.SIGTERM, lambda *_: supervisor.abort())
@@ -89,6 +77,7 @@ def _race(request: Request, from_caller: int, to_caller: int) -> None:
         work = partial(attempt, request, frontend.name, goal, hints)
         searches = [search.name for search in goal.searches()] if goal.prefers_witness else []
         lane = Lane(guided(ordinary, goal, hints, request.seconds, tell), work, tell, searches)
+        lane.attentive = True
         supervisor.race(lambda: [lane])
 
 
@@ -104,7 +93,7 @@ def _hints(request: Request, goal: Goal | Goals) -> list["Claim"]:
     return read_claims(Source(request.hints_name, request.hints_text), goal)
 
 
-def _check(request: Request) -> Message:
+def _check(request: Request, to_caller: int) -> Message:
     from hflz.certificate import file
 
     if request.solver not in ORACLES:
@@ -126,6 +115,7 @@ def _check(request: Request) -> Message:
                 file.check_certificate(source, frontend.name, goal, certificate, ORACLES[request.solver])
     except Rejected as rejection:
         return {"verdict": "rejected", "holds": False, "reason": str(rejection)}
+    send(to_caller, {"needs": needs(frontend.name)})
     flags = [option.name for option in frontend.options if not option.metavar]
     question = "".join(f", {name} {value}" for name, value in goal.question.items() if name not in flags)
     # A flag that the verdict's own word does not give away has to be named.
@@ -151,16 +141,3 @@ def _goal_asked(frontend: Frontend, source: Source, question: Mapping[str, str])
     except InputError as error:
         load(frontend, source, {})
         raise Rejected(f"the certificate asks another question: {error.message}") from error
-
-
-def _main() -> None:
-    inbox, to_caller = Inbox(os.dup(0)), os.dup(1)
-    while not inbox.closed:
-        for message in inbox.receive():
-            die_with(message["caller"])
-            serve(Request(**message["request"]), inbox.descriptor, to_caller)
-            os._exit(0)
-
-
-if __name__ == "__main__":
-    _main()

@@ -2,11 +2,13 @@
 
 import json
 import os
+import resource
 import select
 import signal
 import sys
-from collections.abc import Callable, Iterable
-from contextlib import suppress
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager, suppress
+from types import FrameType
 from typing import Any
 
 from hflz_chc.limits import unlimited
@@ -37,6 +39,7 @@ def fork(work: Callable[[], None]) -> int:
         try:
             signal.signal(signal.SIGINT, signal.SIG_IGN)
             signal.signal(signal.SIGTERM, signal.SIG_DFL)
+            signal.signal(signal.SIGCHLD, signal.SIG_DFL)
             signal.pthread_sigmask(signal.SIG_SETMASK, ())
             die_with(parent)
             work()
@@ -46,23 +49,72 @@ def fork(work: Callable[[], None]) -> int:
         signal.pthread_sigmask(signal.SIG_SETMASK, mask)
 
 
+def limit_memory(megabytes: int) -> None:
+    """The address space that this process may add to what it has, which for a large program can exceed any limit."""
+    held = 0
+    with suppress(OSError), open("/proc/self/statm", encoding="ascii") as file:
+        held = int(file.read().split()[0]) * resource.getpagesize()
+    soft, hard = resource.getrlimit(resource.RLIMIT_AS)
+    if soft == resource.RLIM_INFINITY or held + (megabytes << 20) < soft:
+        with suppress(ValueError, OverflowError):  # The system sets no such limit, or this one is beyond any.
+            resource.setrlimit(resource.RLIMIT_AS, (held + (megabytes << 20), hard))
+
+
+@contextmanager
+def now_and_then(work: Callable[[], object], seconds: float) -> Iterator[None]:
+    """Interrupt the block for `work` after so much CPU time, again and again. `work` may send and receive."""
+    active = True
+
+    def interrupt(number: int, frame: FrameType | None) -> None:
+        if active:
+            # There a message may be half sent, or the lock of `unlimited` held.
+            if frame is not None and frame.f_globals.get("__name__") not in (__name__, unlimited.__module__):
+                work()
+            signal.setitimer(signal.ITIMER_VIRTUAL, seconds)
+
+    signal.signal(signal.SIGVTALRM, interrupt)
+    signal.setitimer(signal.ITIMER_VIRTUAL, seconds)
+    try:
+        yield
+    finally:
+        active = False
+        signal.setitimer(signal.ITIMER_VIRTUAL, 0)
+
+
 def send_signal(process: int, number: int) -> None:
     """A negative `process` is a group."""
     with suppress(ProcessLookupError, PermissionError):
         os.kill(process, number)
 
 
+def kill_group(child: int) -> None:
+    """Kill and reap a child, with the group that it leads or is about to lead."""
+    send_signal(-child, signal.SIGKILL)
+    send_signal(child, signal.SIGKILL)
+    with suppress(ChildProcessError):
+        os.waitpid(child, 0)
+
+
+def encoded(message: Message) -> bytes:
+    return json.dumps(message).encode() + b"\n"
+
+
 def send(descriptor: int, message: Message) -> None:
-    data = memoryview(json.dumps(message).encode() + b"\n")
+    data = memoryview(encoded(message))
     while data:
         data = data[os.write(descriptor, data) :]
 
 
-def readable(descriptors: Iterable[int], seconds: float) -> set[int]:
-    """Waits for one to have data or reach its end. Unlike select(), poll() takes any descriptor."""
+def readable(descriptors: Iterable[int], seconds: float, writing: Iterable[int] = ()) -> set[int]:
+    """Waits for one to have data or reach its end, or for one of `writing` to have room.
+
+    Unlike select(), poll() takes any descriptor.
+    """
     poll = select.poll()
     for descriptor in descriptors:
         poll.register(descriptor, select.POLLIN)
+    for descriptor in writing:
+        poll.register(descriptor, select.POLLOUT)
     return {descriptor for descriptor, _ in poll.poll(min(max(seconds, 0), _LONGEST_WAIT) * 1000)}
 
 

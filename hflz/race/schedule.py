@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator, Sequence
 from functools import cache, partial
 from importlib import import_module
+from itertools import islice
 from typing import NamedTuple
 
 from hflz.backends.backend import Backend, Insufficient
@@ -48,17 +49,24 @@ def strategies(goal: Goal, wanted: Sequence[str], cores: int, mu: str | None = N
     """
     searches = {search.name: search for search in goal.searches()}
     choices = [_choice(each, list(searches)) for each in wanted]
-    for search in searches.values():
-        if not wanted or (search.name, "") in choices:
-            yield Strategy(search.name, search.weight, partial(_search, search))
-    choices = [choice for choice in choices if choice[0] not in searches]
+    chosen = [search for search in searches.values() if not wanted or (search.name, "") in choices]
+    others = _of_back_ends(goal, bool(wanted), [choice for choice in choices if choice[0] not in searches], cores, mu)
+    for late in False, True:
+        yield from (Strategy(each.name, each.weight, partial(_search, each)) for each in chosen if each.late == late)
+        yield from others if late else islice(others, 1)
+
+
+def _of_back_ends(
+    goal: Goal, wanted: bool, choices: Sequence[_Choice], cores: int, mu: str | None
+) -> Iterator[Strategy]:
+    """If only some are `wanted`, they are the `choices`."""
     if (clauses := goal.clauses()) is not None:
         table = _clause_rows(clauses, cores)
         for row in _chosen(table, [each for each in choices if each[0] == "chc"]) if wanted else table:
             solving.prepare(clauses, row.engine)
             yield Strategy(row.name, row.weight, partial(_solve_clauses, clauses, row))
         choices = [choice for choice in choices if choice[0] != "chc"]
-    if not wanted and clauses is None and len(views := goal.views()) > 1:
+    if not wanted and clauses is None and (views := goal.views())[1:2]:
         for row in tables.LIVENESS_OF_DATA if has_least(_side(views[0], "formula").system) else tables.SAFETY_OF_DATA:
             for view in views[row.view : row.view + 1]:
                 yield from _on_view(goal, view, [row], mu)
@@ -125,7 +133,7 @@ def _side(view: View, side: str) -> Reduced:
 
 def _on_view(goal: Goal, view: View, rows: Sequence[Row], mu: str | None = None) -> Iterator[Strategy]:
     """Leaves out the rows whose answer could not carry over."""
-    suffix = f" on {view.name}" if len(goal.views()) > 1 else ""
+    suffix = f" on {view.name}" if goal.views()[1:2] else ""
     for row in rows:
         if run := _run_of(goal, view, row, mu):
             yield Strategy(row.name + suffix, row.weight, run, view.name)

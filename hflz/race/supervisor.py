@@ -9,12 +9,13 @@ import signal
 import time
 from collections import Counter
 from collections.abc import Callable, Collection, Iterator, Sequence
+from contextlib import nullcontext
 from functools import partial
 from math import inf
 from typing import NoReturn, Self
 
 from hflz.race.board import FileBoard
-from hflz.race.processes import Inbox, Message, fork, readable, send, send_signal
+from hflz.race.processes import Inbox, Message, fork, now_and_then, readable, send, send_signal
 from hflz.race.schedule import Strategy
 from hflz_chc.engines.engine import Board
 
@@ -36,13 +37,15 @@ class Lane:
     """The race for one goal. `tell` gets its messages, of which the last is a final result.
 
     The strategies named in `searches` go on for a while after a worker has called its own result `modest`.
+    If `attentive`, its workers are heard even in the middle of making its next strategy, which may take many seconds.
+    `tell` must then leave the goal alone.
     """
 
     def __init__(
         self, strategies: Iterator[Strategy], attempt: Attempt, tell: Tell, searches: Collection[str] = ()
     ) -> None:
         self.strategies, self.attempt, self.tell, self.searches = strategies, attempt, tell, searches
-        self.optional = False
+        self.optional = self.attentive = False
         self.waiting, self.decided, self.finished = True, False, False
         self.futile: set[str] = set()
         """The views on which no strategy can win."""
@@ -65,6 +68,8 @@ class _Worker:
         self.name, self.weight, self.view = strategy.name, strategy.weight, strategy.view
         self.running, self.modest = True, False
         self.state = "running"
+        self.status = 0
+        """What `waitpid` said, once it is gone."""
 
 
 class Supervisor:
@@ -96,7 +101,7 @@ class Supervisor:
             for lane in cores:
                 self._admit(lane, cores)
             self._allot(cores)
-            if not any(lane.finished for lane in cores) and self._listen():
+            if not any(lane.finished for lane in cores) and self._listen(_SLICE):
                 return
             elapsed = time.monotonic() - clock
             for worker in self._workers:
@@ -114,9 +119,10 @@ class Supervisor:
         progress = [worker.progress for worker in self._of(lane)]
         if lane.waiting and not lane.decided and sum(each < lane.entry for each in progress) < cores[lane]:
             self._allot(cores - Counter([lane]))
-            strategy = next((each for each in lane.strategies if each.view not in lane.futile), None)
+            with now_and_then(partial(self._listen, 0), _SLICE) if lane.attentive else nullcontext():
+                strategy = next((each for each in lane.strategies if each.view not in lane.futile), None)
             lane.waiting = strategy is not None
-            if strategy is not None:
+            if strategy is not None and not lane.decided:
                 self._start(lane, strategy, min([lane.entry, *progress]))
                 lane.entry += _STAGGER
         if not self._of(lane) or lane.allowance < 0:
@@ -137,9 +143,9 @@ class Supervisor:
                 worker.running = not worker.running
                 send_signal(worker.process, signal.SIGCONT if worker.running else signal.SIGSTOP)
 
-    def _listen(self) -> bool:
+    def _listen(self, seconds: float) -> bool:
         """Handle the messages of one slice. True if the caller has gone."""
-        ready = readable([self._from_caller, *[worker.inbox.descriptor for worker in self._workers]], _SLICE)
+        ready = readable([self._from_caller, *[worker.inbox.descriptor for worker in self._workers]], seconds)
         if self._from_caller in ready:
             return True
         if worker := next((worker for worker in self._workers if worker.inbox.descriptor in ready), None):
@@ -164,7 +170,8 @@ class Supervisor:
         if worker.inbox.closed:
             self._remove([worker])
             if worker.state in ("running", "checking") and not lane.decided:
-                self._report(worker, "crashed")
+                killed = os.waitstatus_to_exitcode(worker.status) == -signal.SIGKILL
+                self._report(worker, "was killed, perhaps for lack of memory" if killed else "crashed")
 
     def _abandon(self, refuter: _Worker) -> None:
         refuter.lane.futile.add(refuter.view)
@@ -193,7 +200,7 @@ class Supervisor:
         for worker in workers:
             send_signal(worker.process, signal.SIGKILL)
         for worker in workers:
-            os.waitpid(worker.process, 0)
+            worker.status = os.waitpid(worker.process, 0)[1]
             os.close(worker.inbox.descriptor)
         self._workers = [worker for worker in self._workers if worker not in workers]
         signal.pthread_sigmask(signal.SIG_SETMASK, mask)

@@ -12,8 +12,9 @@ from hflz.race.guidance import HINTED, Reporting, Tell, audit
 from hflz.race.processes import Message
 from hflz.race.request import Request
 from hflz.race.schedule import Futile, Strategy
+from hflz.race.warmth import needs
 from hflz_chc.engines.engine import Board, Session
-from hflz_chc.source import Source
+from hflz_chc.source import InputError, Source
 
 if TYPE_CHECKING:
     from hflz.explanation.hints import Claim
@@ -27,7 +28,7 @@ def attempt(
     if isinstance(strategy.run, Reporting):
         strategy.run.tell = tell
     try:
-        session = _session(request, strategy, board)
+        session = _session(request, strategy, board, tell)
         evidence = strategy.run(session)
         tell({"state": "checking"})
         evidence = json.loads(json.dumps(evidence))  # Check exactly what a file would hold.
@@ -52,6 +53,7 @@ def attempt(
     except Exception as error:
         tell({"state": describe(error), "futile": isinstance(error, Futile)})
         return
+    tell({"needs": needs(language)})
     if goal.prefers_witness and not checked.holds and checked.witness is None:
         tell({"modest": True})
     explaining = request.explain or (goal.wants_explanation and checked.holds)
@@ -74,12 +76,22 @@ def attempt(
     tell({"result": {}, "final": True})
 
 
-def _session(request: Request, strategy: Strategy, board: Board) -> Session:
+def _session(request: Request, strategy: Strategy, board: Board, tell: Tell) -> Session:
     if not request.dump:
         return Session(request.seed, board)
     from hflz.race.dump import Dump
 
-    return Session(request.seed, board, Dump(request.dump, strategy.name))
+    dump = Dump(request.dump, strategy.name)
+
+    def record(problem: object) -> None:
+        """A dump that cannot be written ends the run, as any other file does."""
+        try:
+            dump(problem)
+        except InputError as error:
+            tell({"bad_input": error.args})
+            raise
+
+    return Session(request.seed, board, record)
 
 
 def _allow(seconds: float) -> None:

@@ -117,7 +117,7 @@ def test_the_api_leaves_no_process_or_descriptor(file, examples):
     before = len(os.listdir("/proc/self/fd")), len(session_members(os.getsid(0)))
     assert hflz.solve(file(COLLATZ), timeout=1).verdict == "unknown"
     assert hflz.solve(examples / "mult.smt2").verdict == "sat"
-    assert len(os.listdir("/proc/self/fd")) == before[0]
+    assert eventually(lambda: len(os.listdir("/proc/self/fd")) <= before[0])
     assert eventually(lambda: len(session_members(os.getsid(0))) <= before[1])
 
 

@@ -30,7 +30,10 @@ class RunningGoal(Goal):
         return Runner(self.program, self.is_termination)
 
     def searches(self) -> Sequence[Search]:
-        return [Search("testing", self._test, _TESTING_WEIGHT), Search("paths", self._explore, _PATHS_WEIGHT)]
+        return [
+            Search("testing", self._test, _TESTING_WEIGHT),
+            Search("paths", self._explore, _PATHS_WEIGHT, late=True),
+        ]
 
     def _test(self, seed: int) -> Witness:
         from hflz_ocaml.running.testing import test

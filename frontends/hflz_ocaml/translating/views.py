@@ -1,7 +1,8 @@
 """The formulas of a program, from the cheapest to the most precise."""
 
-from collections.abc import Callable, Iterator
-from functools import cached_property
+from collections.abc import Callable, Iterator, Sequence
+from itertools import chain, islice
+from typing import overload
 
 from hflz.frontend import View
 from hflz.logic.formulas import FALSE
@@ -25,6 +26,36 @@ _PRECISIONS = {
 }
 
 
+class _Views(Sequence[View]):
+    """Each is made when it is first asked for. Only `len` and positions from the end need them all."""
+
+    def __init__(self, coming: Iterator[View]) -> None:
+        self._made: list[View] = []
+        self._coming = coming
+        self._failure: Exception | None = None
+
+    def _up_to(self, count: int | None) -> list[View]:
+        if self._failure is not None:
+            raise self._failure
+        try:
+            self._made += islice(self._coming, None if count is None else max(count - len(self._made), 0))
+        except Exception as failure:
+            self._failure = failure  # The iterator is spent, and the list must not pass for complete.
+            raise
+        return self._made
+
+    @overload
+    def __getitem__(self, at: int) -> View: ...
+    @overload
+    def __getitem__(self, at: slice) -> list[View]: ...
+    def __getitem__(self, at: int | slice) -> View | list[View]:
+        start, stop, step = (at.start or 0, at.stop, at.step) if isinstance(at, slice) else (at, at + 1, None)
+        return self._up_to(None if step or start < 0 or stop is None or stop < 0 else stop)[at]
+
+    def __len__(self) -> int:
+        return len(self._up_to(None))
+
+
 class Formulas:
     """For `termination`, no failure is forbidden and the equations are least fixpoints.
 
@@ -37,8 +68,8 @@ class Formulas:
         self._program, self._termination = program, termination
         self.has_data = any(_is_about_data(part) for part in core.walk(program.whole))
         self._copies: dict[bool, core.Expression] = {}
-        self.obstacle = ""
-        """Why there is no formula, if there is none."""
+        self._translations: dict[str, Translation] = {}
+        self.views: Sequence[View] = _Views(self._each_view())
         with program.locating():
             copy = self._copy(elements=False)
             if self.has_data:
@@ -69,8 +100,7 @@ class Formulas:
         while name is not None:
             try:
                 found = self._translate(_PRECISIONS[name], lambda site: not self._termination)
-            except Untranslatable as obstacle:
-                self.obstacle = str(obstacle)
+            except Untranslatable:
                 return
             if name != "uniform" or not found.layout.builder.guesses:
                 yield name, found
@@ -88,21 +118,23 @@ class Formulas:
             else None
         )
 
-    @cached_property
-    def translations(self) -> dict[str, Translation]:
-        """By the name of their view."""
-        found = dict(self._each_translation())
-        return {"termination" if self._termination else "cps": found["sizes"]} if len(found) == 1 else found
-
-    @cached_property
-    def views(self) -> list[View]:
-        # `unsafe` is said only of a run that the interpreter has seen fail, so no view for safety refutes.
-        views = []
-        for name, each in self.translations.items():
+    def _each_view(self) -> Iterator[View]:
+        rest = self._each_translation()
+        first = list(islice(rest, 2))
+        if not first:
+            yield View("none", System(FALSE, ()), proves=True, refutes=False, exact=False)
+        elif len(first) == 1:
+            first = [("termination" if self._termination else "cps", first[0][1])]
+        for name, each in chain(first, rest):
+            self._translations[name] = each
             all_runs, only_runs = not each.layout.precision.uniform, not each.layout.builder.guesses
+            # `unsafe` is said only of a run that the interpreter has seen fail, so no view for safety refutes.
             refutes = self._termination and only_runs
-            views.append(View(name, self._system(each), all_runs, refutes, exact=all_runs and only_runs))
-        return views or [View("none", System(FALSE, ()), proves=True, refutes=False, exact=False)]
+            yield View(name, self._system(each), all_runs, refutes, exact=all_runs and only_runs)
+
+    def translation_of(self, view: View) -> Translation | None:
+        """`None` if the program has no formula."""
+        return self._translations.get(view.name)
 
     def _system(self, found: Translation) -> System:
         if not self._termination:
@@ -113,11 +145,13 @@ class Formulas:
 
     @property
     def sites(self) -> list[Site]:
-        return sorted({site for each in self.translations.values() for site in each.sites})
+        """Those of the first view, which knows the least and so rules out the fewest."""
+        found = self.translation_of(self.views[0])
+        return sorted(found.sites) if found else []
 
     def only(self, site: Site) -> System:
         """Valid only if no run fails there. A run that fails elsewhere just ends."""
-        return self._translate(_PRECISIONS["elements" if len(self.views) > 1 else "sizes"], site.__eq__).system
+        return self._translate(_PRECISIONS["elements" if self.views[1:2] else "sizes"], site.__eq__).system
 
 
 def _is_about_data(node: core.Expression) -> bool:

@@ -1,0 +1,225 @@
+"""Print the tables of docs/speed.md, for the hflz that this Python has installed.
+
+    python benchmarks/speed.py [start-up] [api] [growth] [--runs N] [--only LANGUAGE ...]
+
+Install from a wheel first, so that there is bytecode. CPU time counts every process of a run.
+"""
+
+import argparse
+import os
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Callable, Sequence
+from contextlib import chdir
+from pathlib import Path
+from typing import NamedTuple
+
+from scaling import chain
+
+EXAMPLES = Path(__file__).resolve().parent.parent / "examples"
+HFLZ = [str(Path(sys.executable).with_name("hflz"))]
+PYTHON = [sys.executable, "-P", "-c"]
+
+
+class Cost(NamedTuple):
+    wall: float
+    cpu: float
+    megabytes: float
+
+
+def measure(command: Sequence[object], runs: int, expected: str = "") -> Cost:
+    """The best of each figure. The output must start with `expected`."""
+    costs = []
+    for _ in range(runs):
+        started = time.monotonic()
+        with subprocess.Popen(list(map(str, command)), stdout=subprocess.PIPE, text=True) as process:
+            assert process.stdout is not None
+            output = process.stdout.read()
+            _, status, usage = os.wait4(process.pid, 0)
+        if os.waitstatus_to_exitcode(status) not in (0, 1) or not output.startswith(expected):
+            sys.exit(f"{' '.join(map(str, command))} printed {output[:200]!r}, not {expected!r}")
+        peak = usage.ru_maxrss / (1 << (20 if sys.platform == "darwin" else 10))
+        costs.append(Cost(time.monotonic() - started, usage.ru_utime + usage.ru_stime, peak))
+    return Cost(*map(min, zip(*costs, strict=True)))
+
+
+def row(*cells: object) -> None:
+    print("|", " | ".join(map(str, cells)), "|", flush=True)
+
+
+def heading(*cells: str) -> None:
+    print()
+    row(*cells)
+    print("|---" * len(cells) + "|")
+
+
+def command_for(path: Path) -> str:
+    return "verify" if path.suffix in (".ml", ".model") else "solve"
+
+
+def easy_problems() -> dict[Path, str]:
+    Path("small.cnf").write_text("p cnf 3 3\n1 2 0\n-1 3 0\n-2 -3 0\n")
+    verdicts = {"mult.ml": "safe", "search.ml": "safe", "mult.hes": "valid", "mult.smt2": "sat"}
+    examples = {EXAMPLES / name: verdict for name, verdict in verdicts.items()}
+    return {**examples, Path("small.cnf"): "sat", EXAMPLES / "systems" / "lift.model": "holds"}
+
+
+def start_up(options: argparse.Namespace) -> None:
+    heading("Command", "Wall, ms", "× `import z3`", "CPU, ms")
+    base = measure([*PYTHON, "import z3"], 3 * options.runs)
+    row('`python -c "import z3"`', round(1000 * base.wall), 1, round(1000 * base.cpu))
+    for path, verdict in easy_problems().items():
+        wall, cpu, _ = measure([*HFLZ, command_for(path), path], 3 * options.runs, verdict)
+        row(f"`hflz {command_for(path)} {path.name}`", round(1000 * wall), f"{wall / base.wall:.1f}", round(1000 * cpu))
+
+
+_CALLS = """
+import sys, hflz
+from concurrent.futures import ThreadPoolExecutor
+command, path, threads = sys.argv[1:]
+each = ThreadPoolExecutor(int(threads)).map if int(threads) else map
+print(*{result.verdict for result in each(getattr(hflz, command), [path] * 100)}, end=".")
+"""
+
+
+def api(options: argparse.Namespace) -> None:
+    heading("100 calls on", "100 commands: wall, CPU, s", "One after the other", "From 2 threads")
+    for path, verdict in easy_problems().items():
+        if not options.only or path.suffix[1:] in options.only:
+            one = measure([*HFLZ, command_for(path), path], options.runs, verdict)
+            calls = [measure([*PYTHON, _CALLS, command_for(path), path, each], 1, f"{verdict}.") for each in (0, 2)]
+            costs = [(100 * one.wall, 100 * one.cpu), *[each[:2] for each in calls]]
+            row(path.name, *[f"{wall:.1f}, {cpu:.1f}" for wall, cpu in costs])
+
+
+def with_data(size: int) -> list[str]:
+    """Each function uses a reference, a list and the library, and calls the one before it. One input fails."""
+    functions = [
+        f"let f{i} l = let s = ref {i} in List.iter (fun x -> s := !s + x) l; incr calls;"
+        f" assert (!calls > 0); f{i - 1} (if !s > 0 then List.rev l else List.map abs l)"
+        for i in range(1, size)
+    ]
+    return ["let calls = ref 0", "let f0 l = List.length l", *functions, f"let main x = assert (f{size - 1} [x] <> x)"]
+
+
+def equations(size: int) -> list[str]:
+    steps = [rf"F{i} x k =v x >= 0 /\ F{i + 1} (x + 1) k." for i in range(size)]
+    return ["%HES", r"S =v ∀x. x < 0 \/ F0 x (\r. r >= x).", *steps, f"F{size} x k =v k x."]
+
+
+def calls(size: int) -> list[str]:
+    """Its refutation makes that many calls, each of which wraps the continuation."""
+    return [
+        "%HES",
+        rf"S =v F {size} (\r. r != {size}).",
+        r"F n k =v (n > 0 \/ k 0) /\ (n <= 0 \/ F (n - 1) (\r. k (r + 1))).",
+    ]
+
+
+def clauses(size: int) -> list[str]:
+    rules = ["(=> (>= x 0) (p0 x))", *[f"(=> (p{i} x) (p{i + 1} (+ x 1)))" for i in range(size)]]
+    rules.append(f"(=> (p{size} x) (>= x 0))")
+    declarations = [f"(declare-fun p{i} (Int) Bool)" for i in range(size + 1)]
+    return [
+        "(set-logic HORN)",
+        *declarations,
+        *[f"(assert (forall ((x Int)) {each}))" for each in rules],
+        "(check-sat)",
+    ]
+
+
+def implications(size: int) -> list[str]:
+    return [f"p cnf {size + 2} {size}", *[f"-{i} {i + 1} -{i + 2} 0" for i in range(1, size + 1)]]
+
+
+def actions(size: int) -> list[str]:
+    steps = [f"action a{i} when x = {i} do x := {(i + 1) % size}" for i in range(size)]
+    return [f"var x: 0..{size} = 0", *steps, f"spec below: always x < {size}"]
+
+
+class Family(NamedTuple):
+    lines: Callable[[int], list[str]]
+    extension: str
+    size: int
+    unit: str
+    verdict: str
+    words: Sequence[str] = ()
+
+
+FAMILIES = [
+    Family(chain, "ml", 100, "functions", "safe"),
+    Family(with_data, "ml", 100, "functions with data", "unsafe"),
+    Family(equations, "hes", 100, "equations", "valid"),
+    Family(calls, "hes", 20_000, "calls in a refutation", "invalid", ["--backend", "unfolding:runs"]),
+    Family(clauses, "smt2", 100, "clauses", "sat"),
+    Family(implications, "cnf", 1000, "clauses", "sat"),
+    Family(actions, "model", 20, "actions", "holds", ["--no-warnings"]),
+]
+
+_PARSE = "import sys, hflz; hflz.parse(open(sys.argv[1], encoding='utf-8').read()); print('read')"
+_STATES = """
+import sys, hflz_systems
+state = hflz_systems.load(sys.argv[1]).initial()
+for _ in range(100):
+    state = state.step(state.enabled[0].name)
+print("stepped")
+"""
+
+
+def tasks(family: Family, path: Path) -> dict[str, tuple[list[object], str]]:
+    """Each command and the start of its output. `check` reads what `--certificate` wrote."""
+    name = command_for(path)
+    decide: list[object] = [*HFLZ, name, path, *family.words]
+    found: dict[str, tuple[list[object], str]] = {
+        f"`{name}`": (decide, family.verdict),
+        "`--explain`": ([*decide, "--explain"], family.verdict),
+        "`--certificate`": ([*decide, "--certificate", "proof.json"], family.verdict),
+        "`check`": ([*HFLZ, "check", path, "proof.json"], "accepted"),
+    }
+    if family.lines is not calls:
+        found["`info`"] = [*HFLZ, "info", path], "format"
+        found["`convert`"] = [*HFLZ, "convert", path, "--to", "hes"], ""
+    if family.verdict == "unsafe":
+        found["`--replay`"] = [*decide, "--replay", "replay.ml"], family.verdict
+    if family.lines is equations:
+        found["`hflz.parse`"] = [*PYTHON, _PARSE, path], "read"
+    if family.extension == "model":
+        found["`example`"] = [*HFLZ, "example", path], "found"
+        found["100 steps in Python"] = [*PYTHON, _STATES, path], "stepped"
+    return found
+
+
+def growth(options: argparse.Namespace) -> None:
+    heading("Input", "Command", "CPU, s", "at 10 times the size", "Peak memory, MB", "at 10 times the size")
+    for family in FAMILIES:
+        if not options.only or family.extension in options.only or family.lines.__name__ in options.only:
+            costs: dict[str, list[Cost]] = {}
+            for size in family.size, 10 * family.size:
+                path = Path(f"{size}.{family.extension}")
+                path.write_text("\n".join(family.lines(size)) + "\n", encoding="utf-8")
+                for name, (command, expected) in tasks(family, path).items():
+                    costs.setdefault(name, []).append(measure(command, options.runs, expected))
+            label = f".{family.extension}, {family.size:,} {family.unit}"
+            for name, pair in costs.items():
+                row(label, name, *[f"{each.cpu:.2f}" for each in pair], *[round(each.megabytes) for each in pair])
+                label = ""
+
+
+def main() -> None:
+    tables = {"start-up": start_up, "api": api, "growth": growth}
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("tables", nargs="*", metavar="TABLE", help=f"{', '.join(tables)} (default: all)")
+    parser.add_argument("--runs", type=int, default=3, metavar="N", help="take the best of so many (default: 3)")
+    parser.add_argument("--only", nargs="+", metavar="LANGUAGE", help="extensions, such as ml or smt2")
+    options = parser.parse_args()
+    if options.runs < 1 or not tables.keys() >= set(options.tables):
+        parser.error(f"the tables are {', '.join(tables)}, and there must be at least one run")
+    with tempfile.TemporaryDirectory() as folder, chdir(folder):
+        for name in options.tables or tables:
+            tables[name](options)
+
+
+if __name__ == "__main__":
+    main()
