@@ -131,12 +131,8 @@ def aligned(rows: Sequence[Sequence[str]]) -> list[str]:
 
 def condition(model: Model, term: Term) -> str:
     """In the language of models, as far as that goes."""
-    types = {each.term: each.type for each in model.variables}
-    facts = [
-        each
-        for each in terms.conjuncts(term)
-        if each not in terms.conjuncts(terms.and_([type.admits(x) for x, type in types.items()]))
-    ]
+    types, typed = {each.term: each.type for each in model.variables}, set(terms.conjuncts(model.typed))
+    facts = [each for each in terms.conjuncts(term) if each not in typed]
     return _text(terms.and_(facts), types, outermost=True)
 
 
@@ -157,13 +153,18 @@ def _text(term: Term, types: Mapping[Term, Type], *, outermost: bool = False) ->
     return f"{_number(left)} {sign} {names[right.data] if names and 0 <= right.data < len(names) else _number(right)}"
 
 
+def _is_loose(operand: Term) -> bool:
+    """Whether it needs parentheses in a product."""
+    return _is_loose(operand.args[0]) if operand.op == "to_real" else operand.op in ("+", "div", "mod")
+
+
 def _number(term: Term) -> str:
     if term.op == "const":
         return shown(term.data) if term.sort is BOOL else (NUMBER if term.sort is REAL else INTEGER).show(term.data)
     if term.op == "+":
         return " + ".join([_number(each) for each in term.args]).replace("+ -1 * ", "- ").replace("+ -", "- ")
     args = [
-        _text(each, {}) if each.sort is BOOL else f"({_number(each)})" if each.op == "+" else _number(each)
+        _text(each, {}) if each.sort is BOOL else f"({_number(each)})" if _is_loose(each) else _number(each)
         for each in term.args
     ]
     if term.op == "ite":
@@ -171,7 +172,7 @@ def _number(term: Term) -> str:
     return (
         term.name
         if term.op == "var"
-        else args[0]
+        else _number(term.args[0])
         if term.op == "to_real"
         else f" {term.op} ".join(args)
         if len(args) == 2

@@ -35,13 +35,15 @@ def doubts(document: Document, specs: Sequence[Claim], file: str) -> Iterator[Do
     message = f"{cause}: there is no run, so a spec that holds says nothing"
     yield Doubt(CONTRADICTION, LinearGoal(model, p.FALSE), True, hard[0].place if hard else file, message)
     steps = model.without_conditions()
+    # A run that an assumption rules out is worth a warning, since the proofs pass over it.
+    run = "this run" if model.assumed is p.TRUE else "this run (which need not meet the assumptions)"
 
     def never(term: terms.Term) -> LinearGoal:
         return LinearGoal(steps, p.always(p.atom(terms.not_(term))))
 
     if document.actions and (stuck := model.transitions[model.idle].enabled) is not terms.FALSE:
         yield Doubt(
-            "whether there is a deadlock", never(stuck), False, file, "deadlock: no action is enabled after this run"
+            "whether there is a deadlock", never(stuck), False, file, f"deadlock: no action is enabled after {run}"
         )
     for name, place, numbers, escapes in document.actions:
         enabled = terms.or_([model.transitions[i].enabled for i in numbers])
@@ -51,7 +53,7 @@ def doubts(document: Document, specs: Sequence[Claim], file: str) -> Iterator[Do
             )
         with suppress(Undecided):
             if (blocked := terms.or_([exists(*each) for each in escapes])) is not terms.FALSE:
-                message = f"after this run `{name}` would take a variable out of its range, so it is not enabled"
+                message = f"after {run} `{name}` would take a variable out of its range, so it is not enabled"
                 yield Doubt(f"whether a range blocks `{name}`", never(blocked), False, place, message)
     for spec in specs:
         if not spec.reads_guards:
@@ -66,7 +68,9 @@ def _about_spec(document: Document, spec: Claim) -> Iterator[Doubt]:
     model, name = document.model, spec.name
     assumed = p.both(*[each.formula for each in document.hard])
     under = " under the assumptions" * bool(document.hard)
-    if (negation := linear(model, as_ctl(model, p.negate(spec.formula)), exact=False)) is not None:
+    negation = linear(model, as_ctl(model, p.negate(spec.formula)), exact=False)
+    # Where the range of a `forall` is empty, the spec is true whatever follows.
+    if negation is not None and not any(each.type.bounds for each in spec.unknowns):
         goal = _whatever_happens(model, spec, p.either(p.negate(assumed), negation))
         message = f"the spec `{name}` is unsatisfiable{under}: no behaviour at all meets it"
         yield Doubt(f"whether `{name}` is satisfiable", goal, True, spec.place, message)
@@ -86,18 +90,15 @@ def _whatever_happens(model: Model, spec: Claim, formula: Property) -> LinearGoa
     Which action fires, and with which choices, becomes a variable like the others.
     """
     action = Variable(terms.var("#action"), INTEGER._replace(bounds=(terms.num(0), terms.num(model.idle))))
-    rebuilt: dict[Property, Property] = {}
-    for each in p.subformulas(formula):
-        renamed = terms.substitute(each.data, {STEP: action.term}) if each.op == "atom" else None
-        rebuilt[each] = p.make(each.op, *[rebuilt[arg] for arg in each.args], data=renamed)
-    atoms = [each.data for each in rebuilt.values() if each.op == "atom"]
+    formula = p.rewritten(
+        formula, lambda each, _: p.atom(terms.substitute(each.data, {STEP: action.term})) if each.op == "atom" else None
+    )
+    atoms = [each.data for each in p.subformulas(formula) if each.op == "atom"]
     used = {each.name.rstrip("'") for each in terms.free_variables(*atoms)}
-    known = [
-        *model.variables,
-        *spec.unknowns,
-        action,
-        *[choice for each in model.transitions for choice in each.choices],
-    ]
+    # A range that depends on other values may be empty, and must not rule those values out.
+    others = [*spec.unknowns, *[choice for each in model.transitions for choice in each.choices]]
+    loosened = [each._replace(type=INTEGER) if each.type.bounds and not each.type.size else each for each in others]
+    known = [*model.variables, action, *loosened]
     variables = [each for each in known if each.name in used or each.frozen]
     choices = {
         each.term: Variable(terms.var(f"#next {each.name}", each.term.sort), each.type)
@@ -113,4 +114,4 @@ def _whatever_happens(model: Model, spec: Claim, formula: Property) -> LinearGoa
         {cell: each.term for cell, each in choices.items()},
         terms.TRUE,
     )
-    return LinearGoal(Model(variables, typed[0], with_idle([anything])), rebuilt[formula])
+    return LinearGoal(Model(variables, typed[0], with_idle([anything])), formula)

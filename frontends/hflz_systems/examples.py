@@ -57,11 +57,16 @@ class Examples(Goals):
         # What is asked of the last state takes no step to show, so there is one `next` more than steps.
         for _ in range(steps + 1 if steps and document.actions else 0):
             self._wanted = p.make("next", self._wanted)
+        alone = len(document.specs) == 1
         for spec in chosen_specs(document, options, source.name):
             formula = linear(self._model, as_ctl(self._model, spec.formula), exact=False)
             why = "it is about all values of a number" if spec.unknowns else "one run cannot show it"
+            # A puzzle's `EF solved` asks for a run. Several such specs need not share one.
+            wish = linear(self._model, as_ctl(self._model, p.negate(spec.formula))) is not None
+            if wish and formula is not None and not spec.unknowns:
+                why = f"it asks for a run of its own, which --spec {spec.name} finds"
             exact = linear(self._model, as_ctl(self._model, spec.formula)) is not None
-            if formula is not None and not spec.unknowns and (exact or "spec" in options):
+            if formula is not None and not spec.unknowns and (exact or "spec" in options or (wish and alone)):
                 self._specs.append(spec.name)
                 self._wanted = p.both(self._wanted, formula)
             elif "spec" in options:

@@ -13,8 +13,8 @@ from hflz_chc.queries import Oracle
 from hflz_chc.terms import Term
 from hflz_systems import display, lowering
 from hflz_systems import properties as p
-from hflz_systems.branching import Fixpoints, as_ctl, linear, sufficient, sufficient_without
-from hflz_systems.evidence import runs
+from hflz_systems.branching import Fixpoints, as_ctl, linear, necessary, sufficient, sufficient_without
+from hflz_systems.evidence import plans, runs
 from hflz_systems.evidence.games import Game, Position, check_strategy, played
 from hflz_systems.evidence.graphs import check_states
 from hflz_systems.evidence.runs import Run
@@ -84,6 +84,7 @@ class SpecGoal(Goal):
         if "nodes" in data:
             size = f"{len(data['nodes'])} sets of states and {len(data['arcs'])} arcs"
             facts = [f"{key}: {each}" for key in ("observed", "ranks") for each in data[key]]
+            facts += [f"an aim is reached by a plan of {len(each)} phases" for each in data.get("plans", ())]
             return [f"a diagram of {size} covers every run, and none of its fair cycles breaks the spec", *facts]
         if "states" in data:
             return [f"with the spec's automaton there are {data['states']} states, and no fair run of them breaks it"]
@@ -101,7 +102,7 @@ class LinearGoal(SpecGoal):
         return lowering.emptiness_system(self.product, prefix)
 
     def searches(self) -> Sequence[Search]:
-        return self._searches(self._explore, self._unroll, self.draw)
+        return self._searches(self._explore, self.unroll, self.draw)
 
     def _explore(self, seed: int) -> Witness:
         found = explore(self.product)
@@ -111,7 +112,7 @@ class LinearGoal(SpecGoal):
             else Witness(runs.encode(self.model, found))
         )
 
-    def _unroll(self, seed: int) -> Witness:
+    def unroll(self, seed: int) -> Witness:
         from hflz_systems.search.unrolling import first_run
 
         return Witness(runs.encode(self.model, first_run(self.product, seed)))
@@ -148,7 +149,7 @@ class BranchingGoal(SpecGoal):
         return lowering.fixpoint_system(self.model, self._fixpoints.formula, prefix)
 
     def searches(self) -> Sequence[Search]:
-        return self._searches(self._play, self._find_trap, self._draw)
+        return self._searches(self._play, self._find_run, self._draw)
 
     def _play(self, seed: int) -> Witness:
         from hflz_systems.search.parity import solve_game
@@ -161,16 +162,43 @@ class BranchingGoal(SpecGoal):
         found = sufficient(model, formula) if avoided is None else sufficient_without(model, formula, avoided)
         return found and LinearGoal(*found)
 
+    def _planned(self, sets: Sequence[Sequence[Term]]) -> LinearGoal | None:
+        found = linear(self.model, plans.planned(self.model, self.formula, sets), exact=False)
+        return None if found is None else LinearGoal(self.model, found)
+
     def _draw(self, seed: int) -> Witness:
+        found = self._by_fairness(seed, _FEW_RUNGS) or self._by_plans(seed) or self._by_fairness(seed, None)
+        if found is None:
+            raise Undecided("no diagram proves a formula of LTL that implies the spec")
+        return Witness(found, holds=True)
+
+    def _by_fairness(self, seed: int, rungs: int | None) -> Mapping[str, Any] | None:
         """A transition is worth avoiding if it can undo the progress of a number."""
         numbers = {each.term for each in self.model.variables if each.type.size is None}
         moving = [i for i, each in enumerate(self.model.transitions) if not numbers.isdisjoint(each.updates)]
-        for rungs in _FEW_RUNGS, None:
-            for avoided in None, *moving:
-                with suppress(Undecided):
-                    if (goal := self._stronger(avoided)) is not None:
-                        return Witness({**goal.draw(seed, rungs).data, "avoided": avoided}, holds=True)
-        raise Undecided("no diagram proves a formula of LTL that implies the spec")
+        for avoided in None, *moving:
+            with suppress(Undecided):
+                if (goal := self._stronger(avoided)) is not None:
+                    return {**goal.draw(seed, rungs).data, "avoided": avoided}
+        return None
+
+    def _by_plans(self, seed: int) -> Mapping[str, Any] | None:
+        from hflz_systems.search.abstraction import diagram_of_invariant
+        from hflz_systems.search.planning import Planner
+
+        planners = [Planner(self.model, each) for each in plans.aims(self.model, self.formula).values()]
+        growing = bool(planners)
+        while growing:
+            growing = True in [each.extend() for each in planners]
+            if (goal := self._planned([each.sets for each in planners])) is None:
+                break
+            with suppress(Undecided):
+                found = diagram_of_invariant(goal.product, goal.formula, seed)
+                if found is None and not growing:
+                    found = goal.draw(seed, _FEW_RUNGS).data
+                if found is not None:
+                    return {**found, "plans": [each.plan for each in planners]}
+        return None
 
     @cached_property
     def _traps(self) -> list[tuple[Term, Term, bool]]:
@@ -179,7 +207,7 @@ class BranchingGoal(SpecGoal):
         for conjunct in p.conjuncts(as_ctl(self.model, self.formula)) if not self.model.recurrences else ():
             anywhere = conjunct.op == "all" and p.is_always(conjunct.args[0])
             for part in p.conjuncts(conjunct.args[0].args[1] if anywhere else conjunct):
-                *first, last = p.conjuncts(p.negate(part))
+                *first, last = p.conjuncts(p.negate(part)) or [p.TRUE]
                 condition = p.both(*first)
                 if (
                     condition.op == "atom"
@@ -190,20 +218,30 @@ class BranchingGoal(SpecGoal):
                     found.append((condition.data, last.args[0].args[1].data, anywhere))
         return found
 
-    def _find_trap(self, seed: int) -> Witness:
+    def _find_run(self, seed: int) -> Witness:
         from hflz_systems.search.traps import find_trap
 
         for i, (arrival, staying, anywhere) in enumerate(self._traps):
             if (run := find_trap(self.model, arrival, staying, anywhere=anywhere, seed=seed)) is not None:
                 return Witness({**runs.encode(self.model, run), "trap": i})
-        raise Undecided("found no trap")
+        if self._weaker.formula is p.TRUE:
+            raise Undecided("found no trap")
+        return self._weaker.unroll(seed)
+
+    @cached_property
+    def _weaker(self) -> LinearGoal:
+        return LinearGoal(self.model, necessary(self.formula))
+
+    def _drawn(self, data: Mapping[str, Any]) -> LinearGoal | None:
+        """What the diagram of this evidence has to prove."""
+        if "plans" in data:
+            pairs = zip(plans.aims(self.model, self.formula).values(), data["plans"], strict=True)
+            return self._planned([plans.sets_of(self.model, aim, plan) for aim, plan in pairs])
+        return self._stronger(None if data["avoided"] is None else runs.require_index(data["avoided"], self.model.idle))
 
     def check_proof(self, witness: Witness, oracle: Oracle) -> None:
         if "nodes" in witness.data:
-            avoided = witness.data["avoided"]
-            if (
-                goal := self._stronger(avoided if avoided is None else runs.require_index(avoided, self.model.idle))
-            ) is None:
+            if (goal := self._drawn(witness.data)) is None:
                 raise Rejected("a diagram cannot prove this spec")
             goal.check_proof(witness, oracle)
             return
@@ -220,6 +258,9 @@ class BranchingGoal(SpecGoal):
                 raise Rejected("this part of the spec speaks only of initial states")
             runs.check_trap(self.model, run, arrival, staying, oracle)
             return
+        if "strategy" not in data:
+            self._weaker.check_failure(witness, oracle)
+            return
         root, start = p.negate(self._fixpoints.formula), runs.values_of(self.model.variables, data["start"])
         if not self._space.is_initial(start):
             raise Rejected("the play does not start in an initial state")
@@ -227,7 +268,7 @@ class BranchingGoal(SpecGoal):
 
     def _trace(self, data: Mapping[str, Any]) -> display.Trace:
         if "trap" not in data:
-            return self._play_out(data)
+            return self._play_out(data) if "strategy" in data else super()._trace(data)
         run, aim = runs.replay(self.model, data), terms.not_(self._traps[data["trap"]][1])
         region = display.condition(self.model, run.region or terms.TRUE)
         wanted = display.condition(self.model, aim)

@@ -101,6 +101,11 @@ class Model:
         return [*self.fairness, *[Fairness(terms.TRUE, each) for each in self.recurrences]]
 
     @cached_property
+    def typed(self) -> Term:
+        """Each variable has a value of its type."""
+        return terms.and_([each.type.admits(each.term) for each in self.variables])
+
+    @cached_property
     def following(self) -> list[Term]:
         return [primed(each) for each in self.state]
 

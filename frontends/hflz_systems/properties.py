@@ -10,7 +10,7 @@
 | `mu` `nu`; `name` | the body; none | the name, which negation marks with `~` |
 """
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
 from hflz_chc import terms
@@ -118,6 +118,17 @@ def subformulas(root: Property) -> list[Property]:
 
     visit(root)
     return list(done)
+
+
+def rewritten(root: Property, change: Callable[[Property, Sequence[Property]], Property | None]) -> Property:
+    """`change` gets each part with its rewritten arguments, and gives what stands in its place, if anything does."""
+    done: dict[Property, Property] = {}
+    for each in subformulas(root):
+        args = [done[arg] for arg in each.args]
+        if (new := change(each, args)) is None:
+            new = junction(each.op, args) if each.op in ("and", "or") else make(each.op, *args, data=each.data)
+        done[each] = new
+    return done[root]
 
 
 def binders(root: Property) -> dict[str, Property]:

@@ -2,10 +2,12 @@
 
 import threading
 from collections.abc import Sequence
+from fractions import Fraction
+from math import lcm
 
 from hflz_chc import terms
 from hflz_chc.evidence import Undecided
-from hflz_chc.terms import BOOL, QUANTIFIERS, REAL, Term
+from hflz_chc.terms import BOOL, INT, QUANTIFIERS, REAL, Names, Sort, Term
 from hflz_chc.terms.arithmetic import is_nonlinear
 
 Z3_LOCK = threading.RLock()
@@ -22,6 +24,60 @@ def exists(variables: Sequence[Term], body: Term) -> Term:
             hard.append(variable)
         else:
             body = simpler
+    integers = [each for each in hard if each.sort is INT]
+    if not integers or not any(part.op == "to_real" for part in terms.subterms([body])):
+        return _by_solver(hard, body)
+    # Z3 fails on most integers that are compared with reals. So the reals go first, and the rest is rounded.
+    body = _by_solver([each for each in hard if each.sort is REAL], body)
+    rounding = _Rounding(integers, body)
+    return rounding.restored(_by_solver(integers, terms.rewrite(body, rounding.compared)))
+
+
+class _Rounding:
+    """Makes comparisons of reals into comparisons of integers, with a new variable for the floor of each real part."""
+
+    def __init__(self, integers: Sequence[Term], body: Term) -> None:
+        self._integers = set(integers)
+        self._names = Names(each.name for each in terms.free_variables(body))
+        self._reals: dict[Term, Term] = {}
+
+    def compared(self, fact: Term) -> Term:
+        if not _is_comparison(fact, REAL) or self._integers.isdisjoint(terms.free_variables(fact)):
+            return fact
+        parts, constant = terms.linear((1, fact.args[0]), (-1, fact.args[1]))
+        whole = {each.args[0]: Fraction(parts.pop(each)) for each in list(parts) if each.op == "to_real"}
+        if not self._integers.isdisjoint(terms.free_variables(*parts)):
+            return fact
+        unit = lcm(*[factor.denominator for factor in whole.values()])
+        left = terms.add([terms.scale(int(unit * factor), each) for each, factor in whole.items()])
+        right = terms.scale(-unit, terms.from_linear(parts, constant, REAL))
+        at_most, at_least = terms.le(left, self._floor(right)), terms.le(terms.neg(left), self._floor(terms.neg(right)))
+        return {"<=": at_most, "<": terms.not_(at_least), "=": terms.and_([at_most, at_least])}[fact.op]
+
+    def _floor(self, real: Term) -> Term:
+        if real.op == "const":
+            return terms.to_int(real)
+        self._reals[variable := self._names.variable("#floor", INT)] = real
+        return variable
+
+    def restored(self, term: Term) -> Term:
+        floors = {each: terms.to_int(real) for each, real in self._reals.items()}
+        return terms.substitute(terms.rewrite(term, self._unrounded), floors)
+
+    def _unrounded(self, fact: Term) -> Term:
+        """A bound on one floor is a bound on its real, which suits the engines better."""
+        floors = [each for each in terms.free_variables(fact) if each in self._reals] if fact.op == "<=" else []
+        if len(floors) != 1 or (found := boundary(floors[0], fact)) is None:
+            return fact
+        real, bound = self._reals[floors[0]], terms.to_real(found[0])
+        return terms.lt(real, terms.add([bound, terms.num(1, REAL)])) if found[1] else terms.ge(real, bound)
+
+
+def _is_comparison(fact: Term, sort: Sort) -> bool:
+    return fact.op in ("=", "<=", "<") and fact.args[0].sort is sort
+
+
+def _by_solver(hard: Sequence[Term], body: Term) -> Term:
     if not hard:
         return body
     from hflz_chc.smt.elimination import eliminate_quantifiers
@@ -40,7 +96,7 @@ def exists(variables: Sequence[Term], body: Term) -> Term:
 
 def boundary(variable: Term, fact: Term) -> tuple[Term, bool] | None:
     """For a comparison that can be solved for the variable: the other side, and whether that is an upper bound."""
-    if fact.op not in ("=", "<=", "<") or fact.args[0].sort is not variable.sort or variable.sort is BOOL:
+    if not _is_comparison(fact, variable.sort) or variable.sort is BOOL:
         return None
     coefficients, constant = terms.linear((1, fact.args[0]), (-1, fact.args[1]))
     factor = coefficients.pop(variable, 0)

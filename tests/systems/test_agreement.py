@@ -11,8 +11,9 @@ from hflz.certificate.checker import check
 from hflz.logic import formulas as f
 from hflz_chc import terms
 from hflz_chc.evidence import Undecided
-from hflz_systems.branching import sufficient, sufficient_without
+from hflz_systems.branching import necessary, sufficient, sufficient_without
 from hflz_systems.goals import BranchingGoal, LinearGoal
+from hflz_systems.properties import TRUE
 from systems.explicit import TESTS, Checker, sample
 from systems.support import decide, evidence, goals, load
 
@@ -101,8 +102,11 @@ def test_the_game_agrees_where_ltl_would_do(logic):
 def test_the_symbolic_searches_agree_when_the_variable_is_an_integer(logic):
     decided = 0
     for each, holds in samples(logic, 30, "symbolic"):
-        goal = goals(each.text("int"))["it"]
-        for search in ["diagram", *["traces"] * (not holds or not isinstance(goal, LinearGoal))]:
+        goal, finite = goals(each.text("int"))["it"], goals(each.text())["it"]
+        # The search for a run goes on for ever if there is none.
+        sought = finite.formula if isinstance(finite, LinearGoal) else necessary(finite.formula)
+        ends = not decide(LinearGoal(finite.model, sought)) or (sought is TRUE and isinstance(goal, BranchingGoal))
+        for search in ["diagram", *["traces"] * ends]:
             with suppress(Undecided):
                 assert decide(goal, search) == holds, each.text()
                 decided += 1

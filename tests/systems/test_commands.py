@@ -6,7 +6,7 @@ import json
 import pytest
 
 import hflz
-from systems.support import MODELS
+from systems.support import MODELS, decide, goals
 
 MIXED = """param top: int = 3
 var x: int = 0
@@ -92,6 +92,30 @@ def test_warnings(text, warning, model):
     warnings = hflz.verify(model(MIXED.replace("spec tiny: always x < 2", text)), timeout=300).warnings
     assert any(f"warning: {warning}" in each or warning in each for each in warnings)
     assert len(warnings) == 1 or "unsatisfiable" in warning or "deadlock" in warning
+
+
+@pytest.mark.parametrize(
+    ("text", "question"),
+    [
+        ("spec s: always (fired a(1) or n > 0)", "whether `s` is redundant"),
+        ("assume n <= 0 spec s: always not fired a(1)", "whether `s` is satisfiable"),
+        ("assume n <= 0 spec s: forall k: 1..n. always k < 0", "whether `s` is satisfiable"),
+    ],
+)
+def test_a_range_that_may_be_empty_causes_no_false_warning(text, question):
+    asked = goals(f"param n: int action a(k: 1..n) action b {text}")
+    assert question not in asked or not decide(asked[question], "traces")
+
+
+def test_a_deadlock_says_if_its_run_may_break_an_assumption(model):
+    warnings = hflz.verify(model("machine m { a -> a  a -> b } assume next m = a spec s: m = a"), timeout=300).warnings
+    assert "after this run (which need not meet the assumptions)" in warnings[0]
+
+
+def test_a_puzzle_that_asks_what_can_be_reached_gets_its_run(model):
+    text = "var x: int = 0 action up do x += 1 spec three: EF x = 3"
+    assert hflz.example(model(text)).details["examples"][0]["states"][-1] == {"x": 3}
+    assert "which --spec three finds" in hflz.example(model(f"{text} spec never: EF x < 0")).warnings[0]
 
 
 @pytest.mark.parametrize("backend", ["chc", "refinement"])

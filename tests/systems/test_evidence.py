@@ -6,6 +6,7 @@ import pytest
 
 from hflz.certificate.checker import check
 from hflz_chc.evidence import Rejected
+from hflz_systems.display import condition
 from systems.support import evidence, goals
 
 COUNTER = """
@@ -65,6 +66,7 @@ def test_a_failure_is_shown(text, name, search, shown):
     ("text", "name", "search", "field", "change"),
     [
         (COUNTER, "small", "traces", "start", lambda start: {**start, "x": 1}),
+        (COUNTER, "small", "traces", "start", lambda start: {**start, "#keep0": True}),
         (COUNTER, "small", "traces", "steps", lambda steps: [[1], *steps[1:]]),
         (COUNTER, "small", "traces", "steps", lambda steps: [[-4], *steps[1:]]),
         (COUNTER, "small", "traces", "steps", lambda steps: steps[:-1]),
@@ -101,3 +103,8 @@ def test_a_proof_does_not_fit_a_model_that_fails(name, search):
     _, data = found(FINITE, name, search)
     with pytest.raises(Rejected):
         check(goals(FINITE.replace("action a do", "action a when x != 1 do"))[name], data)
+
+
+def test_a_set_is_shown_as_it_would_be_written():
+    model = goals("var x, y: int init 2 * (x mod 3) <= y spec s: true")["s"].model
+    assert condition(model, model.initial) == "2 * (x mod 3) <= y"

@@ -170,3 +170,19 @@ def test_the_evaluator_and_the_elimination_agree_with_the_terms(sort):
         for value in range(-2, 3):
             point = assignment([y], [value])
             assert ask_z3([terms.substitute(body, point)]) == (terms.substitute(result, point) is terms.TRUE)
+
+
+def test_an_integer_is_eliminated_from_comparisons_with_reals():
+    random, n, m, r = Random(0), terms.var("n"), terms.var("m"), terms.var("r", terms.REAL)
+    parts = [terms.to_real(n), terms.to_real(terms.add([n, m])), r, terms.num(1, terms.REAL)]
+
+    def side():
+        return terms.add([terms.scale(Fraction(random.randint(-3, 3), 2), each) for each in random.sample(parts, 2)])
+
+    for _ in range(25):
+        facts = [random.choice([terms.le, terms.lt, terms.eq])(side(), side()) for _ in range(3)]
+        body = terms.and_([facts[0], terms.or_([facts[1], terms.not_(facts[2])]) if random.randrange(2) else facts[1]])
+        result = compiled([m, r], [exists([n], body)])
+        direct = compiled([n, m, r], [body])
+        for point in [(random.randint(-2, 2), Fraction(random.randint(-8, 8), 4)) for _ in range(8)]:
+            assert result(point)[0] == any(direct((value, *point))[0] for value in range(-60, 61))

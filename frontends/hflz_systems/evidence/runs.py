@@ -48,6 +48,8 @@ def named(variables: Sequence[Variable], values: Values) -> dict[str, Plain]:
 
 
 def values_of(variables: Sequence[Variable], data: Mapping[str, Any]) -> Values:
+    if len(data) != len(variables):
+        raise Rejected("the state does not have the model's variables")
     return tuple(each.type.read(data[each.name]) for each in variables)
 
 

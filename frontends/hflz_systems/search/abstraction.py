@@ -17,11 +17,14 @@ from hflz_chc.graphs import components
 from hflz_chc.smt.solver import Solver, tuning
 from hflz_chc.smtlib.printer import print_term
 from hflz_chc.terms import BOOL, REAL, Term
+from hflz_systems import properties as p
 from hflz_systems.evaluation import Values
 from hflz_systems.evidence.diagrams import Vocabulary, falling
 from hflz_systems.evidence.graphs import Arc, fair_component
 from hflz_systems.product import Marks, Product, bits
+from hflz_systems.properties import Property
 from hflz_systems.quantifiers import exists
+from hflz_systems.search.invariants import invariant
 
 _MOST_NODES = 20_000
 _MOST_RANKS = 6
@@ -43,6 +46,17 @@ def find_diagram(product: Product, rungs: int | None = None) -> dict[str, Any]:
             if (diagram := _prove(product, observed, facts.ranks(predicates))) is not None:
                 return diagram
     raise Undecided("every diagram that it drew has a fair cycle")
+
+
+def diagram_of_invariant(product: Product, formula: Property, seed: int) -> dict[str, Any] | None:
+    """For a formula of conditions on the first state and on all states, a diagram that observes an invariant."""
+    model, parts = product.model, p.conjuncts(formula)
+    first = [each.data for each in parts if each.op == "atom"]
+    lasting = [each.args[1].data for each in parts if p.is_always(each) and each.args[1].op == "atom"]
+    if len(first) + len(lasting) < len(parts) or not model.is_state_term(terms.and_([*first, *lasting])):
+        return None
+    found = invariant(model, model.initial, terms.and_(lasting), seed)
+    return None if found is None else _prove(product, [found, *first], [])
 
 
 def _prove(product: Product, observed: Sequence[Term], candidates: Sequence[Term]) -> dict[str, Any] | None:

@@ -3,16 +3,13 @@
 from collections.abc import Iterator
 from itertools import islice
 
-from hflz_chc import solving, terms
-from hflz_chc.clauses import Clause, ClauseSet
-from hflz_chc.engines.engine import Session
-from hflz_chc.evidence import Model as Solution
-from hflz_chc.evidence import instance
-from hflz_chc.terms import Predicate, Term
+from hflz_chc import terms
+from hflz_chc.terms import Term
 from hflz_systems.evaluation import assignment, compiled
 from hflz_systems.evidence.runs import Run
 from hflz_systems.model import Model
 from hflz_systems.search.exploring import Guesser, require_small
+from hflz_systems.search.invariants import invariant
 from hflz_systems.space import Space, State, Step
 
 _MOST_CANDIDATES = 5000
@@ -28,9 +25,10 @@ def find_trap(model: Model, arrival: Term, staying: Term, *, anywhere: bool, see
         if not all(tests(state)):
             continue
         ahead = islice(_reachable(space, {state: None}), _LOOKAHEAD)
+        here = terms.and_([terms.eq(each, value) for each, value in assignment(model.state, state).items()])
         if (
             any(each in escaping or not tests(each)[1] for each in ahead)
-            or (region := _closed(model, state, staying, seed)) is None
+            or (region := invariant(model, here, staying, seed)) is None
         ):
             escaping.add(state)
             continue
@@ -51,20 +49,3 @@ def _reachable(space: Space, parents: dict[State, tuple[State, Step] | None]) ->
             if step.target not in parents:
                 parents[step.target] = state, step
                 queue.append(step.target)
-
-
-def _closed(model: Model, state: State, staying: Term, seed: int) -> Term | None:
-    """An inductive invariant of the runs from this state, from a clause engine."""
-    reached = Predicate("reached", tuple(each.sort for each in model.state))
-    now = terms.apply(reached, model.state)
-    typed = terms.and_([each.type.admits(each.term) for each in model.variables])
-    clauses = [Clause((), terms.TRUE, terms.substitute(now, assignment(model.state, state)))]
-    clauses += [
-        Clause((now,), terms.and_([typed, each.guard]), terms.apply(reached, model.after(i)))
-        for i, each in enumerate(model.transitions)
-    ]
-    clauses.append(Clause((now,), terms.and_([typed, terms.not_(staying)]), None))
-    answer = solving.solve(ClauseSet.of(clauses), "spacer-uninlined", Session(seed))
-    if not isinstance(answer, Solution) or reached not in answer.definitions:
-        return None
-    return terms.and_([typed, instance(answer.definitions[reached], now)])

@@ -1,0 +1,134 @@
+"""Specs of CTL that take a plan of several phases, or that one run refutes, on infinitely many states."""
+
+from contextlib import suppress
+from random import Random
+
+import pytest
+
+from hflz.certificate.checker import about_witness, check
+from hflz.frontend import Witness
+from hflz_chc import terms
+from hflz_chc.evidence import Rejected, Undecided
+from hflz_chc.queries import ask_z3
+from hflz_systems.branching import necessary
+from hflz_systems.evidence.plans import aims, sets_of
+from hflz_systems.goals import LinearGoal
+from hflz_systems.search.planning import Planner
+from systems.explicit import TESTS, Checker, sample
+from systems.support import decide, evidence, goals, load
+
+ERRAND = """
+var x: int = 0
+var key: bool = false
+action east do x += 1
+action west do x -= 1
+action pick when x = 100 and not key do key := true
+spec it: AG EF (key and x = -7)
+"""
+SHUTTLE = """
+var load: int
+init load >= 0
+machine cart { out: home -> away when load > 0 do load -= 1   back: away -> home   fill: home -> home do load += 5 }
+spec it: AG EF (cart = home and load = 0)
+"""
+BANK = """
+stock balance = 100
+var open: bool = true
+flow deposit(v: real): outside -> balance by v when open and v > 0
+flow withdraw(v: real): balance -> outside by v when open and 0 < v <= balance
+action close when open and balance = 0 do open := false
+spec it: AG (open implies EG open)
+"""
+
+
+def by_plans(goal):
+    if (data := goal._by_plans(0)) is None:
+        raise Undecided("no plan")
+    return about_witness(Witness(data, holds=True))
+
+
+@pytest.mark.parametrize("text", [ERRAND, SHUTTLE, BANK, BANK.replace("EG open", "EF not open")], ids=len)
+def test_a_plan_proves_a_spec(text):
+    goal = goals(text)["it"]
+    assert check(goal, by_plans(goal)).holds
+
+
+def test_the_search_for_a_diagram_makes_plans():
+    goal = goals(ERRAND)["it"]
+    data = evidence(goal, "diagram")
+    assert check(goal, data).holds
+    assert len(data["data"]["plans"][0]) > 2
+
+
+@pytest.mark.parametrize(
+    ("text", "old", "new"),
+    [
+        (ERRAND, "action west", "action west when x != 40"),
+        (ERRAND, "x -= 1", "x -= 1, key := false"),
+        (ERRAND, "EF (key and x = -7)", "E[x != 50 until (key and x = -7)]"),
+        (SHUTTLE, "load > 0", "load > 1"),
+        (BANK, "spec", "action crash when open do open := false fair crash spec"),
+        (BANK, "EG open", "E[open until balance < 0]"),
+    ],
+)
+def test_a_plan_does_not_fit_a_model_that_fails(text, old, new):
+    data = by_plans(goals(text)["it"])
+    with pytest.raises(Rejected):
+        check(goals(text.replace(old, new))["it"], data)
+
+
+@pytest.mark.parametrize(
+    ("spec", "phase"),
+    [
+        ("EF x = -1", [None, [0], {"x": 1}]),
+        ("EF x = -1", [0, [0], {"x": -1}]),
+        ("EF x = -1", [0, [], {"x": -1}]),
+        ("EF x = -1", [0, [0], {"x": 1}]),
+        ("EF x = -1", [1, [0], {}]),
+        ("EG x < 9", [None, [], {}]),
+        ("EG x < 9", [None, [0], {}]),
+        ("EG x < 9", [None, [1], {}]),
+        ("EG x < 9", [None, [0], {"x": 1}]),
+    ],
+)
+def test_a_forged_phase_does_not_gain_the_initial_state(spec, phase):
+    goal = goals(f"var x: int = 0 action up do x += 1 spec it: {spec}")["it"]
+    (aim,) = aims(goal.model, goal.formula).values()
+    sets = []
+    with suppress(Rejected):
+        sets = sets_of(goal.model, aim, [phase])
+    assert not ask_z3([goal.model.initial, terms.or_(sets)])
+
+
+def test_the_sets_of_a_plan_satisfy_their_part():
+    random, phases = Random(0), 0
+    for _ in range(80):
+        test = "test", random.choice(list(TESTS))
+        each = sample(random, "ctl")._replace(spec=(random.choice(["EF", "EG"]), test))
+        goal = goals(each.text())["it"]
+        for aim in aims(goal.model, goal.formula).values():
+            planner = Planner(goal.model, aim)
+            while planner.extend():
+                phases += 1
+            holds = decide(goal._planned([planner.sets]))
+            assert holds == Checker(each).holds() or (not holds and each.spec[0] == "EG"), each.text()
+    assert phases > 10
+
+
+@pytest.mark.parametrize("logic", ["ctl", "mu"])
+def test_a_formula_that_is_necessary_is(logic):
+    random, refuted = Random(logic), 0
+    for each in (sample(random, logic) for _ in range(80)):
+        document = load(each.text())._document
+        if not decide(LinearGoal(document.model, necessary(document.specs[0].formula))):
+            assert not Checker(each).holds(), each.text()
+            refuted += 1
+    assert refuted > 5
+
+
+@pytest.mark.parametrize("spec", ["AF AG x < 0", "mu X. [] X", "(AF x < 0) or AG x < 5", "(EF x = 3) and AF x < 0"])
+def test_a_run_refutes_a_branching_spec(spec):
+    goal = goals(f"var x: int = 0 action up(n: int) when n > 0 do x += n spec it: {spec}")["it"]
+    checked = check(goal, evidence(goal, "traces"))
+    assert not checked.holds
+    assert "from a state of the recurrent set" in goal.report(False, checked.witness)[-1]
