@@ -131,7 +131,7 @@ def test_convert_keeps_the_answer(name, words, verdict, examples, file, hflz_com
 
 @pytest.mark.parametrize(("command", "name"), [("verify", "mult.ml"), ("solve", "mult.smt2"), ("solve", "mult.hes")])
 def test_an_easy_problem_imports_no_heavy_library(command, name, examples, tmp_path, monkeypatch):
-    for heavy in "sympy", "networkx":
+    for heavy in "psutil", "yaml", "tabulate", "tqdm", "matplotlib", "cvc5":
         (tmp_path / f"{heavy}.py").write_text(f"open({str(tmp_path / 'imported')!r}, 'w')")
     monkeypatch.setenv("PYTHONPATH", str(tmp_path))
     subprocess.run([sys.executable, "-m", "hflz", command, examples / name], check=True, capture_output=True)
