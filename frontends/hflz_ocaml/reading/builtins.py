@@ -226,8 +226,8 @@ def _formatter(at: int, name: str, args: Sequence[Expression]) -> _Builtin:
         pieces: list[Expression] = [Constant(at, texts[0])]
         for conversion, after in zip(conversions, texts[1:], strict=True):
             before, star, letter = conversion.partition(b"*")
-            width = [Primitive(at, "format", [Constant(at, b"%d"), next(values)]), Constant(at, letter)] if star else []
-            spelled = _joined(at, [Constant(at, before), *width])
+            width = [Primitive(at, "format", [Constant(at, b"%d"), next(values)])] if star else []
+            spelled = _joined(at, [Constant(at, before), *width, *[Constant(at, letter)] * bool(star)])
             pieces += [Primitive(at, "format", [spelled, next(values)]), Constant(at, after)]
         whole = _joined(at, pieces)
         return Apply(at, given[0](), [whole]) if position else whole
