@@ -29,7 +29,10 @@ def run_spacer(problem: ClauseSet, settings: Settings) -> Model | Trace:
     z3.Z3_fixedpoint_inc_ref(handle, engine)
     error = apply(Predicate(Names(each.name for each in problem.predicates).fresh("error"), ()), ())
     try:
-        z3.Z3_fixedpoint_set_params(handle, engine, context().params({**_PLAIN, **settings}))
+        # Before Z3 5.0, only the context takes a limit on Spacer's effort.
+        z3.Z3_update_param_value(handle, "rlimit", str(settings.get("rlimit", 0)))
+        own = {name: value for name, value in settings.items() if name != "rlimit"}
+        z3.Z3_fixedpoint_set_params(handle, engine, context().params({**_PLAIN, **own}))
         for predicate in (*problem.predicates, error.predicate):
             z3.Z3_fixedpoint_register_relation(handle, engine, context().relation(predicate))
         for clause in problem.clauses:
@@ -47,6 +50,7 @@ def run_spacer(problem: ClauseSet, settings: Settings) -> Model | Trace:
     except Z3Exception as failure:
         raise Undecided(f"Spacer stopped: {str(failure).splitlines()[0][:100]}") from failure
     finally:
+        z3.Z3_update_param_value(handle, "rlimit", "0")
         z3.Z3_fixedpoint_dec_ref(handle, engine)
 
 
