@@ -95,13 +95,13 @@ def api(options: argparse.Namespace) -> None:
 
 
 def with_data(size: int) -> list[str]:
-    """Each function uses a reference, a list and the library, and calls the one before it. One input fails."""
+    """Each function uses a reference, a list and the library, and calls the one before it. Its one run fails."""
     functions = [
         f"let f{i} l = let s = ref {i} in List.iter (fun x -> s := !s + x) l; incr calls;"
         f" assert (!calls > 0); f{i - 1} (if !s > 0 then List.rev l else List.map abs l)"
         for i in range(1, size)
     ]
-    return ["let calls = ref 0", "let f0 l = List.length l", *functions, f"let main x = assert (f{size - 1} [x] <> x)"]
+    return ["let calls = ref 0", "let f0 l = List.length l", *functions, f"let main () = assert (f{size - 1} [1] = 0)"]
 
 
 def equations(size: int) -> list[str]:

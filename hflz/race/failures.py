@@ -12,6 +12,8 @@ def describe(error: Exception) -> str:
         return str(error)
     if isinstance(error, Rejected):
         return f"its evidence was rejected: {error}"
+    if isinstance(error, MemoryError):
+        error.__traceback__ = error.__context__ = None  # Their frames hold the memory that the message needs.
     if isinstance(error, MemoryError) or "out of memory" in str(error) or _is_short_of_memory():
         return "ran out of memory"
     if isinstance(error, OSError) and error.strerror:

@@ -26,6 +26,7 @@ _SLICE = 0.03
 _STAGGER = 0.04
 """How far the others must have come before a further strategy joins, so that an easy problem pays for few."""
 
+_LIGHT = 0.5
 _CHECKING_PRIORITY = 8
 _OPTIONAL_WEIGHT = 0.5
 """The share of all optional lanes together, where each other lane has 1."""
@@ -101,7 +102,8 @@ class Supervisor:
             for lane in cores:
                 self._admit(lane, cores)
             self._allot(cores)
-            if not any(lane.finished for lane in cores) and self._listen(_SLICE):
+            wait = 0 if any(self._wastes_a_core(lane, count) for lane, count in cores.items()) else _SLICE
+            if not any(lane.finished for lane in cores) and self._listen(wait):
                 return
             elapsed = time.monotonic() - clock
             for worker in self._workers:
@@ -113,6 +115,11 @@ class Supervisor:
 
     def _of(self, lane: Lane) -> list[_Worker]:
         return [worker for worker in self._workers if worker.lane is lane]
+
+    def _wastes_a_core(self, lane: Lane, cores: int) -> bool:
+        """A main strategy gets one slice to itself, in case that is enough. A light one is not worth waiting for."""
+        workers = self._of(lane)
+        return lane.waiting and not lane.decided and len(workers) < cores and sum(w.weight for w in workers) < _LIGHT
 
     def _admit(self, lane: Lane, cores: Counter[Lane]) -> None:
         """Start the lane's next strategy if it is due, and finish the lane if nothing is left to wait for."""

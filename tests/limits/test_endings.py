@@ -4,12 +4,14 @@ import json
 import os
 import pickle
 import resource
+import shutil
 import signal
 import subprocess
 import sys
 import time
 from contextlib import contextmanager, suppress
 from functools import partial
+from importlib.util import find_spec
 from pathlib import Path
 
 import psutil
@@ -235,6 +237,8 @@ def test_nothing_is_imported_from_the_working_directory(command, examples, file)
     # What `python -c` imports before the race is the affair of its program.
     for name in "z3", "tree_sitter", "random", "trap", *["json", "argparse"] * ("-m" in command):
         file(TRAP, f"{name}.py")
+    for library in Path(find_spec("z3").origin).parent.glob("lib/libz3*"):
+        shutil.copy(find_spec("tree_sitter._binding").origin, library.name)  # It loads, and lacks Z3's functions.
     os.mkdir("trap-1.0.dist-info")
     file("[hflz.frontends]\ntrap = trap:FRONTEND\n", "trap-1.0.dist-info/entry_points.txt")
     run = subprocess.run([*command, examples / "mult.ml"], capture_output=True, text=True)
