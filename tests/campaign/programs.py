@@ -8,6 +8,7 @@ from campaign.families import Family, Problem
 from campaign.formulas import printed
 from campaign.loops import computation
 from hflz.options import FLAG
+from hflz_chc.source import InputError
 from hflz_ocaml.running.runs import Run, Runner, is_boolean
 from ocaml.generator import PRELUDE, program, program_with_effects
 from ocaml.oracles import interpret, variants
@@ -129,5 +130,18 @@ def effects(rng: Random) -> Iterator[Family]:
     if transcript := interpret(f"{text}\nlet () = {call}"):
         for variant in list(variants(text, transcript, rng, 1, trap))[:1]:
             closed = f"{_SPIN}{variant}\nlet main () = {call}"
+            if not _is_supported(closed):
+                return
             for mutation, each in ("original", closed), ("negated", closed.replace("v = if v = (", "v = if v <> (")):
                 yield Family(by_running(each, options, True), [Problem(mutation, "p.ml", each, options)])
+
+
+def _is_supported(text: str) -> bool:
+    """The generator now and then leaves the fragment that hflz takes."""
+    try:
+        load(text)
+    except InputError as error:
+        if "is not supported" not in error.message:
+            raise
+        return False
+    return True
