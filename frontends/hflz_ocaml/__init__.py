@@ -18,6 +18,8 @@ def _load(source: Source, options: Mapping[str, str]) -> Goal:
     from hflz.files import check_destination
     from hflz_ocaml.goal import ProgramGoal
 
+    if not source.text.strip():  # What a failed command leaves in a pipe must not pass for a safe program.
+        raise source.error(0, "the input is empty")
     for option in _OPTIONS:
         if not option.metavar and options.get(option.name, FLAG) != FLAG:
             raise InputError(f"the option '{option.name}' is a flag, and takes no value", source.name)

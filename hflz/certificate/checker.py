@@ -106,7 +106,10 @@ def _check_system(system: System, evidence: Evidence, oracle: Oracle) -> Checked
 
 
 def _check_formula(goal: Goal, evidence: Evidence, oracle: Oracle) -> Checked:
-    reduced = Reduced.of({view.name: view for view in goal.views()}[evidence["view"]])
+    # A goal may make its views on demand, so the later ones are left alone.
+    if (view := next((each for each in goal.views() if each.name == evidence["view"]), None)) is None:
+        raise Rejected("the problem has no such view")
+    reduced = Reduced.of(view)
     for step in evidence["steps"]:
         reduced = reduced.then(**step)
     checked = _check_system(reduced.system, evidence, oracle)

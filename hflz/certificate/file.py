@@ -30,7 +30,8 @@ def assemble(source: Source, language: str, goal: Goal | Goals, holds: bool, evi
         "language": language,
         "question": dict(goal.question),
         "verdict": goal.verdicts[not holds],
-        "source": _digest(source),
+        "asked": _question_digest(goal.question),
+        "source": _digest(source.encode()),
         "problem": _problem(goal, evidence),
         "evidence": evidence,
     }
@@ -66,13 +67,15 @@ def check_certificate(
     """An edit that leaves the problem as it was, such as to a comment, keeps a certificate good."""
     evidence = certificate["evidence"]
     same_problem = certificate["problem"] == _problem(goal, evidence)
-    if not same_problem and (certificate["source"], certificate["language"]) != (_digest(source), language):
+    if not same_problem and (certificate["source"], certificate["language"]) != (_digest(source.encode()), language):
         raise Rejected("the certificate is for another problem")
     try:
         checked = check(goal, evidence, oracle)
     except Rejected as rejection:
         if same_problem:
             raise
+        if _question_was_edited(certificate):
+            raise Rejected("the evidence is for another question than the certificate names") from None
         raise Undecided(
             f"this hflz translates the source differently, and the evidence no longer fits: {rejection}"
         ) from None
@@ -105,8 +108,17 @@ def check_parts(
     return verdicts
 
 
-def _digest(source: Source) -> str:
-    return "sha256:" + hashlib.sha256(source.encode()).hexdigest()
+def _digest(data: bytes) -> str:
+    return "sha256:" + hashlib.sha256(data).hexdigest()
+
+
+def _question_digest(question: Mapping[str, str]) -> str:
+    return _digest(json.dumps(dict(question), sort_keys=True).encode())
+
+
+def _question_was_edited(certificate: Certificate) -> bool:
+    """Another question changes the problem just as another translation does. `asked`, if present, tells them apart."""
+    return certificate.get("asked") not in (None, _question_digest(certificate["question"]))
 
 
 def _problem(goal: Goal | Goals, evidence: Evidence) -> str:

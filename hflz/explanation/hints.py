@@ -43,14 +43,16 @@ def read_claims(source: Source, goal: Goal) -> list[Claim]:
     pasted = {goal.verdicts[0], *goal.report(True, None)}
     text = "\n".join(" " * len(line) if line.strip() in pasted else line for line in source.text.split("\n"))
     text = _COMMENT.sub(lambda found: re.sub(r"[^\n]", " ", found[0]) if found[1] else found[0], text)
-    views = {view.name: view for view in goal.views()}
-    chosen = next(iter(views))
+    view = goal.views()[0]
     if named := _VIEW.match(text):
-        if (chosen := named[1]) not in views:
-            raise source.error(named.start(1), f"there is no view `{chosen}`; there are: {', '.join(views)}")
+        views = {each.name: each for each in goal.views()}
+        if named[1] not in views:
+            raise source.error(named.start(1), f"there is no view `{named[1]}`; there are: {', '.join(views)}")
+        view = views[named[1]]
         text = re.sub(r"[^\n]", " ", named[0]) + text[named.end() :]
-    signatures = {each.label: each for each in goal.signatures(views[chosen])}
-    return [claim._replace(view=chosen) for claim in _Reader(source, re.sub(r"[^\S\n]", " ", text)).run(signatures)]
+    signatures = {each.label: each for each in goal.signatures(view)}
+    claims = _Reader(source, re.sub(r"[^\S\n]", " ", text)).run(signatures)
+    return [claim._replace(view=view.name) for claim in claims]
 
 
 def hinted_view(goal: Goal, hints: Sequence[Claim]) -> View:

@@ -139,7 +139,7 @@ class TypeReader:
         if body and body.type == "record_declaration":
             declaration.define([("", self._fields(body))])
         elif body:
-            cases = _distinct([parts(case)[0] for case in parts(body)], "constructor")
+            cases = _distinct([_constructor(case) for case in parts(body)], "constructor")
             arguments = [self._arguments(case, declaration) for case in parts(body)]
             declaration.define(list(zip(cases, arguments, strict=True)))
 
@@ -164,7 +164,7 @@ class TypeReader:
     def exception(self, node: Node, local: bool = False) -> Constructor:
         """Read an exception definition into the scope."""
         case = parts(node)[0]
-        spelling = name(parts(case)[0])
+        spelling = name(_constructor(case))
         if has_token(case, "="):
             constructor: Constructor = self._scope.find("constructor", parts(case)[1])
         else:
@@ -184,6 +184,14 @@ def _defined_name(binding: Node) -> str:
         if part.type == "type_constraint":
             raise refusal(part)
     return name(field(binding, "name"))
+
+
+def _constructor(case: Node) -> Node:
+    """Literals and list syntax always mean the predefined constructors, so those cannot be declared again."""
+    head = parts(case)[0]
+    if not text(head)[0].isupper():
+        raise unsupported(head.start_byte, f"a new meaning for `{text(head)}`")
+    return head
 
 
 def _aliased(binding: Node) -> Node:

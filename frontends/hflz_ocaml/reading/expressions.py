@@ -28,6 +28,7 @@ from hflz_ocaml.core import (
     bind,
     let,
     nest,
+    plain_variable,
     temporary,
     unsupported,
 )
@@ -329,7 +330,10 @@ class ExpressionReader(PatternReader, ABC):
 
     def _for(self, node: Node, inner: Sequence[Node]) -> Expression:
         head, (first, last), mark = inner[0], self._expressions(inner[1:3]), self._scope.mark()
-        index = temporary(head.start_byte, "i") if head.type == "any_pattern" else Binder(head.start_byte, name(head))
+        pattern = self._pattern(head, {})
+        index = temporary(head.start_byte, "i") if isinstance(pattern, Wildcard) else plain_variable(pattern)
+        if index is None:
+            raise ProgramError(head.start_byte, "the index of a `for` loop must be a variable or `_`")
         self._enter([] if index.internal else [index])
         body = self._clause(inner[3])
         self._scope.undo(mark)

@@ -89,6 +89,8 @@ class PatternReader:
                 return Cells(at, self._patterns(inner, bound, shared))
             case "constructor_path":
                 return self._constructed(node, [])
+            case "constructor_pattern" if inner[0].type != "constructor_path":
+                raise ProgramError(at, f"the constructor `{text(inner[0])}` takes no argument")
             case "constructor_pattern":
                 return self._constructed(inner[0], self._patterns(inner[1:], bound, shared))
             case "record_pattern":

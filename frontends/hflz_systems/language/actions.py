@@ -9,7 +9,7 @@ from lark import Token
 from hflz_chc import terms
 from hflz_chc.terms import Term
 from hflz_systems.language import values
-from hflz_systems.language.expressions import TOP, Context
+from hflz_systems.language.expressions import TOP, Context, speaks_of_step
 from hflz_systems.language.formulas import Formulas
 from hflz_systems.language.parser import Node
 from hflz_systems.language.scope import MOST_TRANSITIONS, Action, Table, Typed, mistake
@@ -62,6 +62,9 @@ class Draft:
             value = self.choose(cells[0][1].name if len(cells) == 1 else name, table.type).term
         else:
             value = self._formulas.term(written, context, table.type)
+        if speaks_of_step(value, *[condition for condition, _ in cells]):
+            advice = "write `:= any`, and constrain the prime in the guard"
+            raise mistake(target, f"an effect reads the state before the step, so it takes no prime; {advice}")
         if sign != ":=":
             values.numbers([Typed(value, table.type)], target)
         elif not table.indices and table.cells[0] in self.updates:

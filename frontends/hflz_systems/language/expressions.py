@@ -1,6 +1,6 @@
 """From the tree of an expression to a typed term. Tables and quantifiers over finite types are spelled out."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import contextmanager
 from fractions import Fraction
 from typing import NamedTuple
@@ -33,7 +33,7 @@ class Context(NamedTuple):
     expected: Type | None = None
     dead: bool = False
     instances: int = 1
-    definitions: frozenset[str] = frozenset()
+    in_definition: bool = False
 
     def expecting(self, type: Type | None) -> "Context":
         return self if type is self.expected else self._replace(expected=type)
@@ -52,6 +52,9 @@ class Expressions:
         self.scope, self.names = scope, Names()
         self._work = 0
         self._shared: dict[Node, bool] = {}
+        self._expanding: set[str] = set()
+        self.expanded: set[str] = set()
+        """The definitions that have been read without a mistake."""
 
     def result(self, node: Node, context: Context) -> Result:
         self._work += 1
@@ -93,11 +96,21 @@ class Expressions:
         raise mistake(node, "expected a type: int, real, bool, a range such as 1..5, or a name that `type` declares")
 
     def binders(self, node: Node, context: Context) -> list[tuple[Token, Type]]:
-        bound = [(name, self.type(each.items[1], context)) for each in node.items for name in each.items[0].items]
-        for i, (name, _) in enumerate(bound):
-            if name in [earlier for earlier, _ in bound[:i]]:
-                raise mistake(name, f"`{name}` is listed twice")
-        return bound
+        return self._typed_names([(each.items[0].items, each.items[1]) for each in node.items], context)
+
+    def _typed_names(
+        self, groups: Sequence[tuple[Sequence[Token], Node]], context: Context
+    ) -> list[tuple[Token, Type]]:
+        bound: dict[Token, Type] = {}
+        for names, written in groups:
+            if (earlier := _first_mention(written, bound) if written.kind == "range" else None) is not None:
+                raise mistake(earlier, f"`{earlier}` is bound in the same list, so this range cannot use it")
+            type = self.type(written, context)
+            for name in names:
+                if name in bound:
+                    raise mistake(name, f"`{name}` is listed twice")
+                bound[name] = type
+        return list(bound.items())
 
     def instances(self, bound: Sequence[tuple[Token, Type]], context: Context) -> list[Context]:
         """A context for each combination of values."""
@@ -189,7 +202,7 @@ class Expressions:
         if not isinstance(definition, Definition):
             hint = "; a table takes square brackets" * isinstance(definition, Table)
             raise mistake(node, f"`{name}` is not a definition{hint}")
-        if name in context.definitions:
+        if name in self._expanding:
             raise mistake(node, f"`{name}` is defined in terms of itself")
         with _inside(node, name):
             parameters = self.binders(definition.parameters, TOP)
@@ -199,14 +212,23 @@ class Expressions:
             str(parameter): Typed(self.term(each, context, type), type)
             for (parameter, type), each in zip(parameters, written, strict=True)
         }
-        with _inside(node, None if context.definitions else name):
-            return self.result(definition.body, context._replace(bound=bound, definitions=context.definitions | {name}))
+        with _inside(node, None if context.in_definition else name):
+            return self.expand(name, definition, context._replace(bound=bound))
+
+    def expand(self, name: str, definition: Definition, context: Context) -> Result:
+        self._expanding.add(name)
+        try:
+            result = self.result(definition.body, context._replace(in_definition=True))
+        finally:
+            self._expanding.remove(name)
+        self.expanded.add(name)
+        return result
 
     def _aggregate(self, node: Node, context: Context) -> Result:
         name, *heads, body = node.items
         if name not in values.FUNCTIONS[1:]:
             raise mistake(name, f"only {', '.join(values.FUNCTIONS[1:])} range over a type")
-        bound = [(each, self.type(type, context)) for each, type in zip(heads[::2], heads[1::2], strict=True)]
+        bound = self._typed_names([([each], type) for each, type in zip(heads[::2], heads[1::2], strict=True)], context)
         return values.apply(name, [self.typed(body, each) for each in self.instances(bound, context.expecting(None))])
 
     def _number(self, node: Node, context: Context) -> Result:
@@ -221,7 +243,7 @@ class Expressions:
 
     def _primed(self, node: Node, context: Context) -> Result:
         term, type = self.typed(node.items[0], context)
-        if any(each.name.endswith("'") or each.name.startswith("#") for each in terms.free_variables(term)):
+        if speaks_of_step(term):
             raise mistake(node, "this already speaks of the next step, so it cannot be primed; use `next`")
         after = {each.term: primed(each.term) for each in self.scope.variables if not each.frozen}
         self.scope.types.update({new: self.scope.types[old] for old, new in after.items()})
@@ -266,6 +288,18 @@ class Expressions:
             context = context.expecting(found[branch].type)
         (first, second), type = values.unified([found[then], found[otherwise]], node)
         return Typed(terms.ite(condition, first, second), type)
+
+
+def speaks_of_step(*parts: Term) -> bool:
+    """By a prime, or by `fired`."""
+    return any(each.name.endswith("'") or each.name.startswith("#") for each in terms.free_variables(*parts))
+
+
+def _first_mention(root: Node, names: Collection[Token]) -> Token | None:
+    nodes = [root] if names else []
+    for node in nodes:
+        nodes += [item for item in node.items if isinstance(item, Node)]
+    return next((node.items[0] for node in nodes if node.kind == "cell" and node.items[0] in names), None)
 
 
 @contextmanager

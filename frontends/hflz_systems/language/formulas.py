@@ -41,7 +41,7 @@ class Formulas(Expressions):
             return p.atom(values.converted(result, BOOLEAN, node))
         if len(result.logics) > 1:
             raise mistake(node, f"this mixes operators of {' and '.join(sorted(result.logics))}; keep to one logic")
-        if not context.definitions and not context.bound and node.end - node.start <= _LONGEST_LABEL:
+        if not context.in_definition and not context.bound and node.end - node.start <= _LONGEST_LABEL:
             self.labels.setdefault(result, self.quote(node))
         return result
 

@@ -14,7 +14,7 @@ from hflz_chc.source import InputError, Source
 from hflz_chc.terms import Term
 from hflz_systems import properties as p
 from hflz_systems.language.actions import add_transitions, rules
-from hflz_systems.language.expressions import TOP, Ambiguous, Context
+from hflz_systems.language.expressions import TOP, Ambiguous, Context, speaks_of_step
 from hflz_systems.language.formulas import Formulas, TooEarly
 from hflz_systems.language.parser import Node, offset, parse, words
 from hflz_systems.language.scope import Definition, Scope, Table, Typed, mistake, suggestion
@@ -251,15 +251,15 @@ class _Reader:
         return [fact for fact, known in zip(facts, sure, strict=True) if not known]
 
     def _check_definitions(self) -> None:
-        """A mistake is reported even in one that is never used."""
-        for name, meaning in self._scope.meanings.items():
-            if isinstance(meaning, Definition):
+        """A mistake is reported even in one that is never used. Later ones tend to cover the earlier ones."""
+        for name, meaning in reversed(self._scope.meanings.items()):
+            if isinstance(meaning, Definition) and name not in self._formulas.expanded:
                 parameters = self._formulas.binders(meaning.parameters, TOP)
-                context = Context({}, dead=True, definitions=frozenset([name]))
+                context = Context({}, dead=True)
                 for each, type in parameters:
                     context.bound[each] = Typed(constant(type.domain[-1] if type.domain else 1, type.sort), type)
                 with suppress(Ambiguous):
-                    self._formulas.result(meaning.body, context)
+                    self._formulas.expand(name, meaning, context)
 
     def _fairness(self) -> list[Fairness]:
         found: dict[Fairness, None] = {}
@@ -286,6 +286,8 @@ class _Reader:
             context, numbers, finite = self._formulas.opened(
                 self._formulas.binders(body.items[1], contexts[0]), contexts[0]
             )
+            if speaks_of_step(*[bound for _, type in numbers for bound in type.bounds or ()]):
+                raise mistake(body.items[1], "the bounds of a spec's `forall` cannot speak of a step")
             unknowns += [Variable(term, type, frozen=True) for term, type in numbers]
             contexts, body = self._formulas.instances(finite, context), body.items[2]
         formula = p.junction("and", [self._formulas.formula(body, each) for each in contexts])
