@@ -3,7 +3,22 @@
 import io
 from typing import NamedTuple
 
+MAX_BYTES = 256 << 20
+"""Of one input. Whoever reads a file needs to read only one byte more."""
+
+MAX_BITS = 1 << 20
+"""The widest bit-vector, and the longest product of numerals: a few nested `let`s can square one out of memory."""
+
+MAX_DIGITS = MAX_BITS
+"""Python takes quadratic time to convert a numeral. The widest bit-vector needs this many digits in binary."""
+
+MAX_DEPTH = 100_000
+"""Readers recurse, with several calls for each level, and must stay within the limit of `limits.py`."""
+
+TOO_DEEP = f"this is nested more than {MAX_DEPTH:,} deep"
+
 _EXCERPT = 120
+_DIGITS_AS_ZEROS = bytes.maketrans(b"123456789_", b"0" * 10)
 
 
 class InputError(Exception):
@@ -30,8 +45,13 @@ class Source(NamedTuple):
 
     @staticmethod
     def decode(name: str, data: bytes) -> "Source":
-        """Bytes that are not UTF-8 become lone surrogates: harmless in comments, and still distinct in names."""
-        return Source(name, io.TextIOWrapper(io.BytesIO(data), "utf-8-sig", "surrogateescape").read())
+        """Raises `InputError` for a text or a numeral that is too long."""
+        if len(data) > MAX_BYTES:
+            raise Source(name, _text(data[:_EXCERPT])).error(0, f"the input is larger than {MAX_BYTES >> 20} MB")
+        if len(data) > MAX_DIGITS and (at := data.translate(_DIGITS_AS_ZEROS).find(b"0" * (MAX_DIGITS + 1))) >= 0:
+            start = Source(name, _text(data[: at + _EXCERPT]))
+            raise start.error(len(start.text) - _EXCERPT, f"this numeral has more than {MAX_DIGITS:,} digits")
+        return Source(name, _text(data))
 
     def encode(self) -> bytes:
         return self.text.encode("utf-8", "surrogateescape")
@@ -43,3 +63,8 @@ class Source(NamedTuple):
     def error(self, offset: int, message: str) -> InputError:
         line, column = self.position(offset)
         return InputError(message, self.name, line, column, self.text[offset - column + 1 :].partition("\n")[0])
+
+
+def _text(data: bytes) -> str:
+    """Bytes that are not UTF-8 become lone surrogates: harmless in comments, and still distinct in names."""
+    return io.TextIOWrapper(io.BytesIO(data), "utf-8-sig", "surrogateescape").read()

@@ -2,21 +2,37 @@
 
 import textwrap
 from collections.abc import Mapping, Sequence
+from functools import cache, cached_property
 
 from hflz.assignments import AssignmentsGoal, batches
-from hflz.frontend import Goal, Goals, Outcome, Part, Summary
+from hflz.frontend import Goal, Goals, Outcome, Part, Summary, View
+from hflz.logic.formulas import atom
+from hflz.logic.system import System
 from hflz.options import whole_number
 from hflz_chc import terms
 from hflz_chc.terms import BOOL, Term
 from hflz_horn.dimacs import Cnf
 
 _WIDTH = 100
+_MOST_QUANTIFIERS = 2000
+"""Each quantifier of a formula stores its free variables, so a row of them takes quadratic space."""
+
+
+def _literal(number: int) -> Term:
+    variable = terms.var(f"x{abs(number)}", BOOL)
+    return variable if number > 0 else terms.not_(variable)
 
 
 class _CnfGoal(AssignmentsGoal):
     def __init__(self, cnf: Cnf, constraint: Term, variables: Sequence[Term], limit: int) -> None:
         super().__init__(constraint, variables, limit)
         self._cnf = cnf
+
+    def views(self) -> Sequence[View]:
+        if len(used := terms.free_variables(self._constraint)) <= _MOST_QUANTIFIERS:
+            return super().views()
+        formula = atom(terms.quantifier("exists", used, self._constraint))
+        return [View("assignments", System(formula, ()), proves=True, refutes=True)]
 
     def statement(self) -> str:
         clauses = [" ".join(map(str, [*clause, 0])) for clause in self._cnf.clauses]
@@ -33,12 +49,16 @@ class Satisfiability(Goals):
     def __init__(self, cnf: Cnf, options: Mapping[str, str]) -> None:
         self.question = options
         self._cnf, self._count = cnf, whole_number(options, "count", 1)
-        self._variables = [terms.var(f"x{number}", BOOL) for number in range(1, cnf.variables + 1)]
-        literals = [terms.FALSE, *self._variables, *map(terms.not_, reversed(self._variables))]
-        self._constraint = terms.and_([terms.or_([literals[each] for each in clause]) for clause in cnf.clauses])
+        literal = cache(_literal)
+        self._constraint = terms.and_([terms.or_([literal(each) for each in clause]) for clause in cnf.clauses])
+
+    @cached_property
+    def _variables(self) -> list[Term]:
+        return [_literal(number) for number in range(1, self._cnf.variables + 1)]
 
     def whole(self) -> Goal:
-        return self._goal(1)
+        """Only an assignment needs the variables that no clause has, and a header can declare millions."""
+        return _CnfGoal(self._cnf, self._constraint, (), 1)
 
     def _goal(self, limit: int) -> Goal:
         return _CnfGoal(self._cnf, self._constraint, self._variables, limit)

@@ -59,6 +59,8 @@ def read_task(path: str) -> Task:
         ) from error
     except yaml.reader.ReaderError as error:
         raise source.error(error.position, f"bad YAML: {error.reason}") from error
+    except RecursionError:
+        raise source.error(0, "this YAML is nested too deeply") from None
     if (inputs := _field(root, "input_files")) is None:
         raise NoTask(*source.error(0, "a task needs the key 'input_files'").args)
     names = _items(inputs)

@@ -6,12 +6,11 @@ from hflz.logic.types import PROP, PredicateType, Type, predicate_type
 from hflz.syntax.names import spell
 from hflz.syntax.tree import Binder, Datatype, Mistake, Node
 from hflz_chc import terms
+from hflz_chc.source import MAX_BITS
 from hflz_chc.terms import BOOL, INT, REAL, Constructor, Sort
 
 _BASIC: dict[str, Type] = {"int": INT, "bool": BOOL, "real": REAL, "o": PROP}
 TYPE_WORDS = frozenset([*_BASIC, "array", "bitvec"])
-
-_WIDEST = 1 << 20
 
 
 class Types:
@@ -53,7 +52,7 @@ class Types:
             raise Mistake(node.offset, "expected a type")
         if head.text == "array" and len(args) == 2:
             return terms.array(self.sort(args[0]), self.sort(args[1]))
-        if head.text == "bitvec" and len(args) == 1 and 0 < _numeral(args[0]) <= _WIDEST:
+        if head.text == "bitvec" and len(args) == 1 and 0 < _numeral(args[0]) <= MAX_BITS:
             return terms.bitvec(_numeral(args[0]))
         if head.text in self._named and not args:
             return self._named[head.text]

@@ -19,6 +19,8 @@ from hflz.syntax.tree import Binder, Mistake, Node
 from hflz.syntax.unification import Cell, resolve
 from hflz_chc import terms
 from hflz_chc.graphs import reachable
+from hflz_chc.smtlib.operators import is_oversized
+from hflz_chc.source import MAX_BITS
 from hflz_chc.terms import INT, Names, Sort, Term
 
 _BINARY: dict[str, Callable[[Term, Term], Term]] = {
@@ -43,6 +45,12 @@ def elaborate(
 
 def _formula(value: Argument) -> Formula:
     return atom(value) if isinstance(value, Term) else value
+
+
+def _bounded(term: Term, node: Node) -> Term:
+    if is_oversized(term):
+        raise Mistake(node.offset, f"this gives a value of more than {MAX_BITS:,} bits")
+    return term
 
 
 def _junction(conjunctive: bool, operands: Sequence[Argument]) -> Argument:
@@ -143,7 +151,7 @@ class _Elaboration:
                 )
             return value
         if kind in _BINARY:
-            return _BINARY[kind](self.term(args[0]), self.term(args[1]))
+            return _bounded(_BINARY[kind](self.term(args[0]), self.term(args[1])), node)
         match kind:
             case "number":
                 sort = resolve(node.type, self.resolved)
@@ -178,7 +186,7 @@ class _Elaboration:
         if head.kind == "builtin":
             builtin = BUILTINS[head.text[1:]]
             indices = self.types.indices(builtin.indices, operands)
-            return builtin.build(indices, [self.term(operand) for operand in operands[len(indices) :]])
+            return _bounded(builtin.build(indices, [self.term(each) for each in operands[len(indices) :]]), node)
         if data:
             raise Mistake(node.offset, "data is expected here, so it cannot hold a call, a fixpoint or a modality")
         match kind:

@@ -6,6 +6,7 @@ from typing import NamedTuple
 from hflz.syntax.dialect import HOMUSAT_NAME, QUOTED
 from hflz.syntax.names import HES_NAME, SOFT_KEYWORDS, unquote
 from hflz.syntax.tree import Mistake
+from hflz_chc.source import MAX_DEPTH, TOO_DEEP
 
 
 class Lexeme(NamedTuple):
@@ -81,6 +82,7 @@ _SPELLINGS = {
     ),
 }
 _LEAST = ("=u", "=m", "=μ", "=mu", "=_\\mu")
+_NESTING = {"_OPEN": 1, "BRACE": 1, "_CLOSE": -1, "_UNBRACE": -1}
 
 
 def tokenise(code: str, start: int, end: int, dialect: str) -> list[Lexeme]:
@@ -93,7 +95,7 @@ def tokenise(code: str, start: int, end: int, dialect: str) -> list[Lexeme]:
     tokens = [Lexeme("NAME", "name", "", start), Lexeme("SIGN", "nu", "", start)] if in_query else []
     in_header, in_binder = not in_query, False
     words: dict[str, list[int]] = {}
-    position = start
+    position, depth = start, 0
     while found := pattern.match(code, position, end):
         group = found.lastgroup or ""
         text, (offset, position) = found[group], found.span(group)
@@ -114,6 +116,8 @@ def tokenise(code: str, start: int, end: int, dialect: str) -> list[Lexeme]:
             in_header = False
         elif type in ("BINDER", "_DOT"):
             in_binder = type == "BINDER"
+        elif (depth := depth + _NESTING.get(type, 0)) > MAX_DEPTH:
+            raise Mistake(offset, TOO_DEEP)
         tokens.append(Lexeme(type, kind, text, offset))
     for keywords in SOFT_KEYWORDS if dialect == "hes" else ():
         for word in keywords if keywords <= words.keys() else ():

@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
 from hflz_chc import terms
+from hflz_chc.source import MAX_BITS
 from hflz_chc.terms import INT, REAL, Sort, Term
 
 BINDER, ARROW, IFF, IMPLIES, OR, AND, NOT, COMPARISON, SUM, PRODUCT, MINUS, APPLICATION, PRIMARY = range(13)
@@ -57,7 +58,7 @@ def _bit_vector(name: str) -> Builtin:
 
 
 def _bits(width: int, value: int) -> Term:
-    if width < 1 or value.bit_length() > width:
+    if not 0 < width <= MAX_BITS or value.bit_length() > width:
         raise ValueError
     return terms.bv_const(value, width)
 

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 
 from hflz_chc.smtlib.symbols import KEYWORDS, unquoted
+from hflz_chc.source import MAX_DEPTH, TOO_DEEP
 
 _TOKEN = re.compile(r'[()]|[^\s()|";]+|\|[^|]*\||;.*|(?:"[^"]*")+|[|"]', re.ASCII)
 _NOT_SYMBOLS = '0123456789#:"('
@@ -71,6 +72,8 @@ def expressions(text: str) -> Iterator[Expression]:
     for found in _TOKEN.finditer(text):
         token = found[0]
         if token == "(":
+            if len(stack) == MAX_DEPTH:
+                raise Mistake(found.start(), TOO_DEEP)
             inner: list[Expression] = []
             items.append(Expression(token, found.start(), inner))
             stack.append(items)

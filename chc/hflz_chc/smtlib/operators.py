@@ -8,13 +8,11 @@ from functools import partial, reduce
 from itertools import combinations, pairwise
 
 from hflz_chc import terms
+from hflz_chc.source import MAX_BITS
 from hflz_chc.terms import BOOL, BV_OPERATORS, INT, REAL, Sort, Term, num
 
 Operands = Sequence[Term]
 Operator = Callable[[Operands], Term]
-
-MAX_BITS = 1 << 20
-"""The widest bit-vector, and the longest product of numerals: a few nested `let`s can square one out of memory."""
 
 
 class Misuse(Exception):
@@ -90,9 +88,15 @@ def _ite(args: Operands) -> Term:
     return terms.ite(*converted(args, [BOOL, sort, sort]))
 
 
+def is_oversized(term: Term) -> bool:
+    """A number or a bit-vector of more than `MAX_BITS`."""
+    largest = max(abs(term.data.numerator), term.data.denominator) if term.op == "const" else 0
+    return max(largest.bit_length(), term.sort.width) > MAX_BITS
+
+
 def _product(operation: Callable[[Term, Term], Term], args: Operands) -> Term:
     product = reduce(operation, args)
-    if product.op == "const" and max(abs(product.data.numerator), product.data.denominator).bit_length() > MAX_BITS:
+    if is_oversized(product):
         raise Misuse(f"gives a number of more than {MAX_BITS:,} bits")
     return product
 
@@ -141,7 +145,7 @@ def _bv(name: str, indices: Sequence[int], args: Operands) -> Term:
         term = terms.bv(name, indices, args)
     except ValueError:
         raise Misuse(f"cannot be applied to {' and '.join(str(arg.sort) for arg in args)}") from None
-    if term.sort.width > MAX_BITS:
+    if is_oversized(term):
         raise Misuse(f"gives a bit-vector of more than {MAX_BITS:,} bits")
     return term
 

@@ -4,8 +4,9 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import NamedTuple
 
 from hflz_chc.smtlib.expressions import Expression
-from hflz_chc.smtlib.operators import MAX_BITS, Operator
+from hflz_chc.smtlib.operators import Operator
 from hflz_chc.smtlib.symbols import CORE
+from hflz_chc.source import MAX_BITS
 from hflz_chc.terms import BOOL, INT, REAL, Predicate, Sort, apply, array, bitvec, construct, field, is_
 
 _UNSUPPORTED_SORTS = ("String", "Seq", "RegLan", "Set", "FloatingPoint", "Float16", "Float32", "Float64", "Float128")

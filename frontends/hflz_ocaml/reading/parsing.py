@@ -5,6 +5,7 @@ import re
 import tree_sitter_ocaml
 from tree_sitter import Language, Node, Parser
 
+from hflz_chc.source import MAX_DEPTH, TOO_DEEP
 from hflz_ocaml.core import ProgramError, unsupported
 
 _IGNORED = frozenset(
@@ -40,7 +41,18 @@ def parse(data: bytes) -> Node:
     root = Parser(Language(tree_sitter_ocaml.language_ocaml())).parse(data).root_node
     if root.has_error:
         raise _syntax_error(root)
+    _check_depth(root)
     return root
+
+
+def _check_depth(root: Node) -> None:
+    stack = [(root, 0)]
+    while stack:
+        node, depth = stack.pop()
+        if depth > MAX_DEPTH:
+            raise ProgramError(node.start_byte, TOO_DEEP)
+        if depth + node.descendant_count > MAX_DEPTH:
+            stack += [(child, depth + 1) for child in node.named_children]
 
 
 def _syntax_error(node: Node) -> ProgramError:

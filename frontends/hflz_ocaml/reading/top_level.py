@@ -1,6 +1,6 @@
 """A whole file."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from hflz_ocaml.core import Binder, Definition
@@ -33,12 +33,14 @@ def read(data: bytes, overflow: bool) -> TopLevel:
         bound = [binder for definition in new for binder in definition.binders]
         ends.update(dict.fromkeys(bound, node.end_byte))
         outside.update(bound if node.type == "value_definition" else ())
-    return TopLevel(definitions, dict(_values(scope.everything(), "")), ends, outside)
+    visible: dict[str, Binder | Exported] = {}
+    _add_values(scope.everything(), "", visible)
+    return TopLevel(definitions, visible, ends, outside)
 
 
-def _values(module: Module, prefix: str) -> Iterator[tuple[str, Binder | Exported]]:
+def _add_values(module: Module, prefix: str, found: dict[str, Binder | Exported]) -> None:
     for (space, name), meaning in dict(module.entries).items():
         if space == "value" and mention(0, meaning):
-            yield prefix + name, meaning
+            found[prefix + name] = meaning
         elif space == "module" and not meaning.library:
-            yield from _values(meaning, f"{prefix}{name}.")
+            _add_values(meaning, f"{prefix}{name}.", found)

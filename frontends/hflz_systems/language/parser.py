@@ -1,5 +1,6 @@
 """From text to a tree. The tree is built while parsing, so nesting of any depth is safe."""
 
+import re
 from collections.abc import Callable, Iterator
 from functools import cache
 from typing import Any
@@ -7,6 +8,7 @@ from typing import Any
 from lark import Lark, Token, UnexpectedCharacters, UnexpectedToken
 
 from hflz.syntax.tree import Mistake
+from hflz_chc.source import MAX_DEPTH, TOO_DEEP
 
 _GRAMMAR = r"""
 start: declaration*
@@ -138,6 +140,7 @@ def words(text: str) -> Iterator[str]:
 
 def parse(text: str, *, formula: bool = False) -> list[Node]:
     """The declarations of a file; or, with `formula`, the one formula or value that the text is."""
+    _check_depth(text)
     parser = _parser().parse_interactive(text)
     try:
         if formula:
@@ -151,6 +154,13 @@ def parse(text: str, *, formula: bool = False) -> list[Node]:
     if formula and len(declarations) > 1:
         raise Mistake(declarations[1].start, "expected the end of the formula")
     return declarations[0].items[1:] if formula else declarations
+
+
+def _check_depth(text: str) -> None:
+    depth = 0
+    for found in re.finditer(r"#.*|([(\[])|([)\]])", text):
+        if (depth := depth + bool(found[1]) - bool(found[2])) > MAX_DEPTH:
+            raise Mistake(found.start(), TOO_DEEP)
 
 
 def _hint(text: str, at: int) -> str:

@@ -6,6 +6,8 @@ from itertools import combinations
 from lark import Token
 
 from hflz_chc import terms
+from hflz_chc.smtlib.operators import is_oversized
+from hflz_chc.source import MAX_BITS
 from hflz_chc.terms import BOOL, INT, REAL, Term
 from hflz_systems.language.parser import Node
 from hflz_systems.language.scope import MOST_INSTANCES, Typed, mistake
@@ -14,7 +16,6 @@ from hflz_systems.types import BOOLEAN, INTEGER, NUMBER, Type
 FUNCTIONS = ("abs", "min", "max", "sum", "count", "distinct")
 
 _ORDERS = {"<": terms.lt, "<=": terms.le, ">": terms.gt, ">=": terms.ge}
-_MOST_BITS = 1 << 16
 
 Place = Node | Token
 
@@ -54,12 +55,16 @@ def compare(sign: Token, left: Typed, right: Typed) -> Term:
 
 
 def multiply(sign: Token, left: Typed, right: Typed) -> Typed:
+    result = _product(sign, left, right)
+    if is_oversized(result.term):
+        raise mistake(sign, f"this constant has more than {MAX_BITS:,} bits")
+    return result
+
+
+def _product(sign: Token, left: Typed, right: Typed) -> Typed:
     (first, second), type = numbers([left, right], sign)
     if sign == "*":
-        result = terms.mul(first, second)
-        if result.op == "const" and (result.data.numerator * result.data.denominator).bit_length() > _MOST_BITS:
-            raise mistake(sign, f"this constant has more than {_MOST_BITS} bits")
-        return Typed(result, type)
+        return Typed(terms.mul(first, second), type)
     if second.op != "const" or not second.data:
         raise mistake(sign, "a divisor must be a constant other than 0")
     if sign == "/":
