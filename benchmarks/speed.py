@@ -20,6 +20,7 @@ from scaling import chain
 
 EXAMPLES = Path(__file__).resolve().parent.parent / "examples"
 HFLZ = [str(Path(sys.executable).with_name("hflz"))]
+PATIENT = ["--timeout", "600"]
 PYTHON = [sys.executable, "-P", "-c"]
 
 
@@ -171,12 +172,12 @@ print("stepped")
 def tasks(family: Family, path: Path) -> dict[str, tuple[list[object], str]]:
     """Each command and the start of its output. `check` reads what `--certificate` wrote."""
     name = command_for(path)
-    decide: list[object] = [*HFLZ, name, path, *family.words]
+    decide: list[object] = [*HFLZ, name, path, *PATIENT, *family.words]
     found: dict[str, tuple[list[object], str]] = {
         f"`{name}`": (decide, family.verdict),
         "`--explain`": ([*decide, "--explain"], family.verdict),
         "`--certificate`": ([*decide, "--certificate", "proof.json"], family.verdict),
-        "`check`": ([*HFLZ, "check", path, "proof.json"], "accepted"),
+        "`check`": ([*HFLZ, "check", path, "proof.json", *PATIENT], "accepted"),
     }
     if family.lines is not calls:
         found["`info`"] = [*HFLZ, "info", path], "format"

@@ -27,13 +27,17 @@ def abridged(lines: list[str]) -> list[str]:
 
 def event_lines(events: Sequence[Event], signatures: Sequence[Signature]) -> list[str]:
     """Calls of equations without a signature are left out."""
-    known, lines = {each.equation: each for each in signatures}, []
-    for is_call, name, values in events:
-        if not is_call:
-            lines += [f"{name} = {print_term(value)}" for value in values if value is not None]
-        elif name in known:
-            lines.append(print_call(known[name], values))
-    return abridged(lines)
+    known = {each.equation: each for each in signatures}
+    shown = [each for each in events if not each.is_call or each.name in known]
+
+    def line(event: Event) -> str:
+        if event.is_call:
+            return print_call(known[event.name], event.values)
+        return "".join(f"{event.name} = {print_term(value)}" for value in event.values if value is not None)
+
+    # There may be millions, of which `abridged` keeps only the ends.
+    middle = range(_MOST_EVENTS, len(shown) - _MOST_EVENTS)
+    return abridged(["" if i in middle else line(each) for i, each in enumerate(shown)])
 
 
 def own_refutation(checked: Checked) -> Sequence[Event]:

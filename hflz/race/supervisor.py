@@ -107,7 +107,9 @@ class Supervisor:
                 return
             elapsed = time.monotonic() - clock
             for worker in self._workers:
-                worker.progress += worker.running * elapsed / worker.weight
+                # A check must not lose its turn for having run while the host made a strategy.
+                charged = min(elapsed, _SLICE) if worker.state == "checking" else elapsed
+                worker.progress += worker.running * charged / worker.weight
             for lane, count in cores.items():
                 lane.progress += count * elapsed / weights[lane]
                 lane.allowance -= elapsed
@@ -125,8 +127,8 @@ class Supervisor:
         """Start the lane's next strategy if it is due, and finish the lane if nothing is left to wait for."""
         progress = [worker.progress for worker in self._of(lane)]
         if lane.waiting and not lane.decided and sum(each < lane.entry for each in progress) < cores[lane]:
-            self._allot(cores - Counter([lane]))
-            with now_and_then(partial(self._listen, 0), _SLICE) if lane.attentive else nullcontext():
+            self._allot(others := cores - Counter([lane]))
+            with now_and_then(partial(self._attend, others), _SLICE) if lane.attentive else nullcontext():
                 strategy = next((each for each in lane.strategies if each.view not in lane.futile), None)
             lane.waiting = strategy is not None
             if strategy is not None and not lane.decided:
@@ -134,6 +136,10 @@ class Supervisor:
                 lane.entry += _STAGGER
         if not self._of(lane) or lane.allowance < 0:
             lane.finish()
+
+    def _attend(self, cores: Counter[Lane]) -> None:
+        self._listen(0)
+        self._allot(cores)
 
     def _start(self, lane: Lane, strategy: Strategy, progress: float) -> None:
         reading, writing = os.pipe()

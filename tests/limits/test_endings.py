@@ -50,13 +50,15 @@ def wait_until(condition):
 
 @contextmanager
 def racing(command):
-    """The command, its host and a worker, once that runs. Afterwards none of them may be left."""
+    """The command, its host and its first worker, once that runs. Afterwards none of them may be left."""
     reset = partial(signal.signal, signal.SIGINT, signal.SIG_DFL)
     with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True, preexec_fn=reset) as run:
         try:
             assert "running" in run.stderr.readline()
             family = psutil.Process(run.pid).children(recursive=True)
-            worker = next(each for each in family if not each.children())
+            worker = psutil.Process(run.pid)
+            while children := worker.children():
+                worker = min(children, key=lambda each: each.pid)
             yield run, worker.parent(), worker
         finally:
             run.kill()
@@ -70,7 +72,7 @@ def endless(file):
 def test_a_worker_that_is_killed_only_loses(file):
     with racing(endless(file)) as (run, _, worker):
         worker.kill()
-        assert "was killed" in run.stderr.readline()
+        assert any("unfolding:runs: was killed" in line for line in run.stderr)
 
 
 @pytest.mark.parametrize("number", [signal.SIGKILL, signal.SIGTERM])
