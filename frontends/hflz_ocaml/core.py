@@ -218,6 +218,10 @@ class Apply(_Node):
         self.at, self.function, self.args, self.labels = at, function, args, labels
 
 
+class Piped(Apply):
+    """A call written with `|>` or `@@`."""
+
+
 class If(_Node):
     def __init__(self, at: int, condition: "Expression", then: "Expression", otherwise: "Expression") -> None:
         self.at, self.condition, self.then, self.otherwise = at, condition, then, otherwise

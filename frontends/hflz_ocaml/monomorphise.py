@@ -31,6 +31,7 @@ from hflz_ocaml.core import (
     Match,
     Named,
     Pattern,
+    Piped,
     Primitive,
     Sealed,
     Set,
@@ -210,7 +211,8 @@ class Copier:
         if not isinstance(function, LibraryFunction):
             return None
         given, missing = function.params[: len(args)], function.params[len(args) :]
-        if len(args) > len(given) or (missing and not self._splitting):
+        # Stored certificates depend on the formulas of programs without data, in which these calls stay.
+        if len(args) > len(given) or (not self._splitting and (missing or isinstance(call, Piped))):
             return None
         body = Function(at, missing, function.body) if missing else function.body
         return Match(at, Tuple(at, args), [Case(Components(at, given), body)])

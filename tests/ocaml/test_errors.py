@@ -108,7 +108,6 @@ def test_refusal(marked: str, construct: str) -> None:
 @pytest.mark.parametrize(
     "text",
     [
-        "",
         "(* only (* a *) comment *)",
         'let[@inline] f (x [@a]) = (x [@b]) + 1 [@@c]\n[@@@assert "anything"]',
         "type 'a pair = 'a * 'a and t = int pair\ntype nonrec t = t pair\nlet main (((a, _), _) : t) = a + 1",

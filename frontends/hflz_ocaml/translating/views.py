@@ -16,6 +16,7 @@ from hflz_ocaml.translating.failures import Site
 from hflz_ocaml.translating.layout import Layout, Precision
 from hflz_ocaml.translating.symbolic import Untranslatable
 from hflz_ocaml.translating.translation import Translation, translation
+from hflz_ocaml.types import STRING
 
 _PRECISIONS = {
     "sizes": Precision(elements=False, positions=False),
@@ -157,7 +158,9 @@ class Formulas:
 def _is_about_data(node: core.Expression) -> bool:
     if isinstance(node, core.Primitive):
         return node.name.startswith("array_")
-    return isinstance(node, core.Construct | core.Argument) or (isinstance(node, core.Match) and bool(node.handlers))
+    if isinstance(node, core.Argument):
+        return node.shape is not STRING
+    return isinstance(node, core.Construct) or (isinstance(node, core.Match) and bool(node.handlers))
 
 
 def _may_compare_for_ever(node: core.Expression) -> bool:
