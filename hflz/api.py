@@ -8,17 +8,14 @@ from typing import TYPE_CHECKING, Any
 from hflz.files import make_folder
 from hflz.options import option_texts
 from hflz.race.caller import run
-from hflz.race.request import MU_METHODS, Request, Result
+from hflz.race.request import DEFAULT_MEMORY, DEFAULT_TIMEOUT, MU_METHODS, Request, Result
 from hflz_chc.limits import unlimited
-from hflz_chc.source import InputError, Source
+from hflz_chc.source import MAX_BYTES, InputError, Source
 
 if TYPE_CHECKING:
     from hflz.logic.system import System
 
 Path = str | os.PathLike[str]
-
-DEFAULT_TIMEOUT = 60.0
-DEFAULT_MEMORY = 4096
 
 
 def verify(path: Path, **settings: Any) -> Result:
@@ -74,7 +71,7 @@ def parse(text: str) -> "System":
 def read(path: Path) -> Source:
     try:
         with open(path, "rb") as file:
-            return Source.decode(os.fspath(path), file.read())
+            return Source.decode(os.fspath(path), file.read(MAX_BYTES + 1))
     except OSError as error:
         raise InputError(f"cannot read the file: {error.strerror}", os.fspath(path)) from error
 

@@ -75,7 +75,7 @@ class AssignmentsGoal(Goal):
         if others and oracle([self._constraint, *others]):
             raise Rejected("there are further solutions")
 
-    def check_failure(self, witness: Witness, oracle: Oracle) -> None:
+    def check_witness(self, witness: Witness, oracle: Oracle) -> None:
         if oracle([self._constraint]):
             raise Rejected("there is a solution")
 

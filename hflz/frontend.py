@@ -112,17 +112,13 @@ class Goal(ABC):
         """Turn the values that a refutation of `view` gives to its ∀s, in the order met, into a witness."""
         raise Undecided("a refutation of the formula does not carry over")
 
-    def check_witness(self, witness: Witness) -> None:
+    def check_witness(self, witness: Witness, oracle: "Oracle") -> None:
         """Raise `Rejected` unless the witness, which may be damaged, shows that the goal fails."""
         raise Rejected("this kind of input has no witnesses")
 
     def check_proof(self, witness: Witness, oracle: "Oracle") -> None:
         """Raise `Rejected` unless the witness, which may be damaged, shows that the goal holds."""
         raise Rejected("this kind of input has no proofs of its own")
-
-    def check_failure(self, witness: Witness, oracle: "Oracle") -> None:
-        """Takes the place of `check_witness` where the check asks SMT queries."""
-        self.check_witness(witness)
 
     def statement(self) -> str | None:
         """The problem as the certificate of a witness states it, if not as the first view. Comments must not count."""

@@ -6,11 +6,9 @@ from collections.abc import Mapping, Sequence
 from hflz.frontend import Check, Frontend, Goal, Goals, View
 from hflz.logic.system import System
 from hflz.plugins import registered
-from hflz.syntax.dialect import dialect_of
+from hflz.syntax.dialect import DIALECTS, dialect_of
 from hflz.syntax.hints import Hints, read_hints
 from hflz_chc.source import InputError, Source
-
-DIALECTS = ("hes", "homusat", "muclp")
 
 
 class FormulaGoal(Goal):

@@ -37,6 +37,14 @@ class InputError(Exception):
         return f"{self.file}:{self.line}:{self.column}: error: {self.message}\n  {shown}\n  {padding}^"
 
 
+class Mistake(Exception):
+    """Bad input, at a character offset. The reader that has the source turns it into an `InputError`."""
+
+    def __init__(self, offset: int, message: str) -> None:
+        super().__init__(offset, message)
+        self.offset, self.message = offset, message
+
+
 class Source(NamedTuple):
     """A named text whose lines end in a plain newline."""
 

@@ -38,6 +38,8 @@ class ProgramGoal(RunningGoal):
         return signatures(found) if found else ()
 
     def checks(self) -> Sequence[Check]:
+        if not self.formulas.translation_of(self.views()[0]):
+            return [Check(f"{self.program.source.name}: the program has no formula: {self.formulas.obstacle}", None)]
         sites = () if self.is_termination else self.formulas.sites
         return [
             Check(f"{self.program.place(at)}: {what}", partial(self.formulas.only, (at, what))) for at, what in sites

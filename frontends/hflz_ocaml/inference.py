@@ -51,7 +51,7 @@ from hflz_ocaml.types import (
     is_mutable,
     show,
     substitute,
-    subtypes,
+    type_parts,
     unify,
     variables,
 )
@@ -102,7 +102,7 @@ class Inference:
         if not self._inner_variables(types):
             return
         if any(_expansive(value) for _, value in definition.bindings):
-            for weak in variables([inner for part in subtypes(types) for inner in _not_covariant(part)]):
+            for weak in variables([inner for part in type_parts(types) for inner in _not_covariant(part)]):
                 weak.level = min(weak.level, self._level)
         definition.generics = self._inner_variables(types)
         for binder in definition.binders:

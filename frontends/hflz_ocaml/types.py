@@ -128,7 +128,7 @@ def arrows(type: Type, limit: int = _INNERMOST) -> list[Type]:
     return found
 
 
-def subtypes(roots: Iterable[Type]) -> list[Type]:
+def type_parts(roots: Iterable[Type]) -> list[Type]:
     """Each distinct part, resolved, from left to right."""
     found: dict[Type, None] = {}
     stack = list(roots)[::-1]
@@ -158,7 +158,7 @@ def constituents(roots: Iterable[Type], into_functions: bool = True) -> list[Typ
 
 
 def variables(roots: Iterable[Type]) -> list[Type]:
-    return [type for type in subtypes(roots) if not type.name]
+    return [type for type in type_parts(roots) if not type.name]
 
 
 def unify(left: Type, right: Type) -> None:

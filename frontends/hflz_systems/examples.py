@@ -258,7 +258,7 @@ class _Several(LinearGoal):
             raise Undecided("found no short run")
         return Witness([runs.encode(self.model, each) for each in found])
 
-    def check_failure(self, witness: Witness, oracle: Oracle) -> None:
+    def check_witness(self, witness: Witness, oracle: Oracle) -> None:
         found = [runs.replay(self.model, each) for each in witness.data]
         for run in found:
             runs.check_run(self.product, run, oracle)

@@ -122,7 +122,7 @@ class LinearGoal(SpecGoal):
 
         return Witness(find_diagram(self.product, rungs), holds=True)
 
-    def check_failure(self, witness: Witness, oracle: Oracle) -> None:
+    def check_witness(self, witness: Witness, oracle: Oracle) -> None:
         runs.check_run(self.product, runs.replay(self.model, witness.data), oracle)
 
     def check_proof(self, witness: Witness, oracle: Oracle) -> None:
@@ -249,7 +249,7 @@ class BranchingGoal(SpecGoal):
         starts = ((root, state) for state in self._space.initial())
         check_strategy(Game(self._space, root), starts, witness.data["strategy"], witness.data["positions"])
 
-    def check_failure(self, witness: Witness, oracle: Oracle) -> None:
+    def check_witness(self, witness: Witness, oracle: Oracle) -> None:
         data = witness.data
         if "trap" in data:
             arrival, staying, anywhere = self._traps[runs.require_index(data["trap"], len(self._traps))]
@@ -259,7 +259,7 @@ class BranchingGoal(SpecGoal):
             runs.check_trap(self.model, run, arrival, staying, oracle)
             return
         if "strategy" not in data:
-            self._weaker.check_failure(witness, oracle)
+            self._weaker.check_witness(witness, oracle)
             return
         root, start = p.negate(self._fixpoints.formula), runs.values_of(self.model.variables, data["start"])
         if not self._space.is_initial(start):

@@ -1,6 +1,7 @@
 """A bench from start to end: what is left to do, doing it, and the tally on the way."""
 
 import shlex
+import threading
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import closing
@@ -16,6 +17,9 @@ from hflz.bench.results import FAULTS, Limits, Log, Run, current, read_runs
 from hflz.bench.standings import flags_of
 from hflz.bench.text import counted, printable
 from hflz_chc.source import InputError
+
+# Its own lock is a semaphore, which Python would report as leaked.
+tqdm.set_lock(threading.RLock())
 
 
 class Plan(NamedTuple):

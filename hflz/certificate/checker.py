@@ -54,7 +54,7 @@ def check(goal: Goal, evidence: Evidence, oracle: Oracle = ask_z3) -> Checked:
         match evidence["kind"]:
             case "witness":
                 witness = Witness(evidence["data"])
-                goal.check_failure(witness, oracle)
+                goal.check_witness(witness, oracle)
                 return Checked(False, witness)
             case "proof":
                 witness = Witness(evidence["data"], holds=True)

@@ -130,6 +130,5 @@ def _problem(goal: Goal | Goals, evidence: Evidence) -> str:
     if (clauses := goal.clauses()) is not None:
         return print_clauses(clauses)
     views = goal.views()
-    return print_system(
-        next((view for view in views if view.name == evidence.get("view")), views[0]).system, keep_names=True
-    )
+    named = (view for view in (views if "view" in evidence else ()) if view.name == evidence["view"])
+    return print_system(next(named, views[0]).system, keep_names=True)

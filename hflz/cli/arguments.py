@@ -4,8 +4,7 @@ import argparse
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
-from hflz.api import DEFAULT_MEMORY, DEFAULT_TIMEOUT
-from hflz.race.request import MU_METHODS
+from hflz.race.request import DEFAULT_MEMORY, DEFAULT_TIMEOUT, MU_METHODS
 from hflz.version import VERSION
 
 if TYPE_CHECKING:

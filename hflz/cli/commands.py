@@ -9,15 +9,15 @@ from functools import partial
 from math import inf
 from typing import TextIO
 
-from hflz.api import DEFAULT_MEMORY, make_request, read
+from hflz.api import make_request, read
 from hflz.cli.progress import progress
 from hflz.files import check_destination, write_whole
 from hflz.options import option_texts
 from hflz.race.caller import run, timed_out
 from hflz.race.processes import limit_memory, readable
-from hflz.race.request import Result
+from hflz.race.request import DEFAULT_MEMORY, Result
 from hflz_chc.limits import unlimited
-from hflz_chc.source import Source
+from hflz_chc.source import MAX_BYTES, Source
 
 _STATUS = {True: 0, False: 1, None: 3}
 
@@ -29,7 +29,7 @@ def _source(path: str, deadline: float = inf) -> Source:
     data = bytearray()
     while time.monotonic() < deadline:
         if readable([0], deadline - time.monotonic()):
-            if not (chunk := os.read(0, 1 << 20)):
+            if len(data) > MAX_BYTES or not (chunk := os.read(0, 1 << 20)):
                 return Source.decode("<stdin>", bytes(data))
             data += chunk
     raise TimeoutError

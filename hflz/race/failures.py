@@ -18,6 +18,8 @@ def describe(error: Exception) -> str:
         return "ran out of memory"
     if isinstance(error, OSError) and error.strerror:
         return error.strerror
+    if isinstance(error, RecursionError):
+        return "the problem is nested too deeply"
     trace = error.__traceback__
     while trace is not None and trace.tb_next is not None:
         trace = trace.tb_next

@@ -8,15 +8,14 @@ from typing import TYPE_CHECKING
 from hflz.certificate.checker import Evidence
 from hflz.frontend import Check, Goal
 from hflz.passes.steps import Reduced
-from hflz.race.processes import Message
-from hflz.race.schedule import Strategy
+from hflz.race.processes import Tell
+from hflz.race.strategies import Strategy
 from hflz_chc.engines.engine import Session
 from hflz_chc.evidence import Undecided
 
 if TYPE_CHECKING:
     from hflz.explanation.hints import Claim
 
-Tell = Callable[[Message], None]
 
 HINTED = "hints"
 _HINTED_WEIGHT = 2

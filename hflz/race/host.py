@@ -60,7 +60,7 @@ def _race(request: Request, from_caller: int, to_caller: int) -> None:
     hints = _hints(request, goal) if request.hints_name else []
     # These import Z3, which neither bad input nor a check by another solver should wait for.
     from hflz.race.guidance import guided
-    from hflz.race.schedule import strategies
+    from hflz.race.strategies import strategies
     from hflz.race.supervisor import Lane, Supervisor
     from hflz.race.worker import attempt
 

@@ -5,10 +5,10 @@ from functools import partial
 
 from hflz.frontend import Goals, Outcome, Part
 from hflz.race.failures import describe
-from hflz.race.processes import Message
+from hflz.race.processes import Message, Tell
 from hflz.race.request import Request
-from hflz.race.schedule import Strategy, strategies
-from hflz.race.supervisor import Lane, Supervisor, Tell
+from hflz.race.strategies import Strategy, strategies
+from hflz.race.supervisor import Lane, Supervisor
 from hflz.race.worker import attempt
 from hflz_chc.source import InputError, Source
 

@@ -14,6 +14,7 @@ from typing import Any
 from hflz_chc.limits import unlimited
 
 Message = dict[str, Any]
+Tell = Callable[[Message], None]
 
 _PR_SET_PDEATHSIG = 1
 _LONGEST_WAIT = 1e6

@@ -3,6 +3,9 @@
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
+DEFAULT_TIMEOUT = 60.0
+DEFAULT_MEMORY = 4096
+
 MU_METHODS = ("bound", "rank", "fold")
 """The ways to remove least fixpoints."""
 
@@ -17,13 +20,13 @@ class Request(NamedTuple):
     options: Mapping[str, str] = {}
     backends: Sequence[str] = ()
     jobs: int = 1
-    memory: int = 4096
+    memory: int = DEFAULT_MEMORY
     seed: int = 0
     explain: bool = False
     certify: bool = False
     to_check: str = ""
     solver: str = "z3"
-    seconds: float = 60
+    seconds: float = DEFAULT_TIMEOUT
     hints_name: str = ""
     hints_text: str = ""
     verbose: bool = False

@@ -1,199 +1,183 @@
-"""Turns the rows of the schedule into strategies for one goal."""
+"""The schedule: which strategies run on a problem of which shape, in which order, and with what share of the time."""
 
-from collections.abc import Callable, Iterator, Sequence
-from functools import cache, partial
-from importlib import import_module
-from itertools import islice
 from typing import NamedTuple
 
-from hflz.backends.backend import Backend, Insufficient
-from hflz.backends.catalog import BUILT_IN, named, plug_ins
-from hflz.certificate import checker
-from hflz.certificate.checker import Evidence
-from hflz.certificate.pure import is_pure
-from hflz.frontend import Goal, Search, View
-from hflz.passes.quantifiers import existentials
-from hflz.passes.steps import Reduced
-from hflz.race import tables
-from hflz.race.tables import Row
-from hflz.tactics.approximate import approximations, has_least
-from hflz.tactics.simplify import simplify
-from hflz_chc import solving
 from hflz_chc.clauses import ClauseSet
-from hflz_chc.engines.engine import Session
-from hflz_chc.evidence import Undecided
-from hflz_chc.source import InputError
+from hflz_chc.terms import BOOL, INT
 
 
-class Strategy(NamedTuple):
-    """`view` names the one that it works on, if any."""
+class Row(NamedTuple):
+    """`side` is the `formula`, its `dual`, the formula `relaxed` to ν, or a program's `inputs`.
 
-    name: str
-    weight: float
-    run: Callable[[Session], Evidence]
-    view: str = ""
-
-
-class Futile(Undecided):
-    """The strategy's view is invalid, and that does not carry over. So no other strategy can win on it."""
-
-
-_Choice = tuple[str, str]
-"""A back end, and an engine or the empty string."""
-
-
-def strategies(goal: Goal, wanted: Sequence[str], cores: int, mu: str | None = None) -> Iterator[Strategy]:
-    """`wanted` holds `NAME` or `NAME:ENGINE`; none means all. `mu` is the only way in which a μ may be removed.
-
-    Shared work waits until a strategy needs it.
+    `mu` says how μ and ∃ are removed: `bound`, `rank` or `fold`. `rung` is the first bound to try.
+    A row is used if the problem has every feature that it `needs`. `seed` is added to the user's. Of a goal's views,
+    it works on that at position `view`.
     """
-    searches = {search.name: search for search in goal.searches()}
-    choices = [_choice(each, list(searches)) for each in wanted]
-    chosen = [search for search in searches.values() if not wanted or (search.name, "") in choices]
-    others = _of_back_ends(goal, bool(wanted), [choice for choice in choices if choice[0] not in searches], cores, mu)
-    for late in False, True:
-        yield from (Strategy(each.name, each.weight, partial(_search, each)) for each in chosen if each.late == late)
-        yield from others if late else islice(others, 1)
+
+    backend: str
+    engine: str
+    weight: float
+    side: str = "formula"
+    rung: int = 0
+    needs: str = ""
+    seed: int = 0
+    mu: str = "bound"
+    view: int = 0
+
+    @property
+    def name(self) -> str:
+        notes = {self.side: self.side != "formula", f"rung {self.rung}": self.rung, f"seed +{self.seed}": self.seed}
+        notes[self.mu] = self.mu != "bound"
+        remarks = ", ".join(note for note, applies in notes.items() if applies)
+        return self.backend + f":{self.engine}" * bool(self.engine) + f" ({remarks})" * bool(remarks)
 
 
-def _of_back_ends(
-    goal: Goal, wanted: bool, choices: Sequence[_Choice], cores: int, mu: str | None
-) -> Iterator[Strategy]:
-    """If only some are `wanted`, they are the `choices`."""
-    if (clauses := goal.clauses()) is not None:
-        table = _clause_rows(clauses, cores)
-        for row in _chosen(table, [each for each in choices if each[0] == "chc"]) if wanted else table:
-            solving.prepare(clauses, row.engine)
-            yield Strategy(row.name, row.weight, partial(_solve_clauses, clauses, row))
-        choices = [choice for choice in choices if choice[0] != "chc"]
-    if not wanted and clauses is None and (views := goal.views())[1:2]:
-        for row in tables.LIVENESS_OF_DATA if has_least(_side(views[0], "formula").system) else tables.SAFETY_OF_DATA:
-            for view in views[row.view : row.view + 1]:
-                yield from _on_view(goal, view, [row], mu)
-    elif choices or (not wanted and clauses is None):
-        for view in goal.views():
-            table = _formula_rows(view, choices)
-            yield from _on_view(goal, view, _chosen(table, choices) if wanted else table, mu)
-    if not wanted and plug_ins():
-        for view in goal.views():
-            yield from _on_view(goal, view, _chosen([], [(name, "") for name in plug_ins()]), mu)
+def features(problem: ClauseSet) -> set[str]:
+    """The shape of clauses after preprocessing."""
+    sorts = [sort for predicate in problem.predicates for sort in predicate.sorts]
+    flags = max((predicate.sorts.count(BOOL) for predicate in problem.predicates), default=0)
+    return {
+        "linear" if problem.is_linear else "branching",
+        "many-flags" if flags > 9 else "few-flags" if flags else "no-flags",
+        *{sort.kind for sort in sorts},
+        *["integers"] * all(sort in (INT, BOOL) for sort in sorts),
+    }
 
 
-def _choice(text: str, searches: Sequence[str]) -> _Choice:
-    name, _, engine = text.partition(":")
-    if name not in (*searches, *BUILT_IN) and name not in plug_ins():
-        known = ", ".join(sorted([*searches, *BUILT_IN, *plug_ins()]))
-        raise InputError(f"there is no back end '{name}'; choose from {known}")
-    engines = () if name in searches else named(name).engines
-    if engine and engine not in engines:
-        raise InputError(f"the back end {name} has no engine '{engine}'; it has {', '.join(engines) or 'none'}")
-    return name, engine
+CLAUSES = [
+    Row("chc", "spacer", 1),
+    Row("chc", "bmc", 1, needs="linear many-flags"),
+    Row("chc", "folds", 1, needs="datatype"),
+    Row("chc", "kind", 1, needs="linear Real"),
+    Row("chc", "guess", 0.4, needs="many-flags"),
+    Row("chc", "guess", 1, needs="integers"),
+    Row("chc", "split", 1, needs="few-flags"),
+    Row("chc", "trl", 0.8, needs="linear integers no-flags"),
+    Row("chc", "ice", 1, needs="branching integers"),
+    Row("chc", "spacer-reversed", 1, needs="branching integers"),
+    Row("chc", "spacer-global", 0.6),
+    Row("chc", "cells", 0.5, needs="Array"),
+    Row("chc", "ice", 0.5, needs="Array"),
+    Row("chc", "kind", 0.5, needs="linear many-flags"),
+    Row("chc", "spacer-uninlined", 0.4, needs="branching"),
+    Row("chc", "guess", 0.4),
+    Row("chc", "bmc", 0.3, needs="branching integers"),
+    Row("chc", "bmc", 0.3, needs="integers no-flags"),
+    Row("chc", "bmc", 0.8),
+    Row("chc", "accelerate", 0.2, needs="linear integers"),
+    Row("chc", "trl", 0.2, needs="linear integers few-flags"),
+    Row("chc", "ice", 0.2, needs="integers"),
+    Row("chc", "kind", 0.2, needs="linear"),
+    Row("chc", "spacer-informed", 0.4, needs="integers"),
+    Row("chc", "spacer-informed", 0.8),
+]
+"""Of several rows for one engine, the first that applies counts."""
 
+SPARE_CLAUSES = [
+    Row("chc", engine, 0.5, seed=seed)
+    for seed in range(5)
+    for engine in ("spacer-uninlined", "spacer", "spacer-global")
+]
+"""For the cores that are left over."""
 
-def _chosen(table: Sequence[Row], choices: Sequence[_Choice]) -> list[Row]:
-    rows = []
-    for name, engine in choices:
-        listed = [row for row in table if row.backend == name] or [Row(name, named(name).engines[0], 1)]
-        listed += [row for row in tables.ON_REQUEST if row.backend == name]
-        rows += [row._replace(engine=engine, seed=0) if engine else row for row in listed]
-    return _distinct(rows)
+SAFETY = [
+    Row("chc", "spacer-global", 1, needs="first-order"),
+    Row("refinement", "precise", 1),
+    Row("unfolding", "", 0.4),
+    Row("unfolding", "", 0.4, "inputs"),
+    Row("chc", "spacer-global", 0.7),
+    Row("refinement", "modular", 8),
+    Row("refinement", "guess", 0.7),
+    Row("refinement", "summaries", 0.5),
+    Row("unfolding", "runs", 0.2),
+    Row("abstraction", "guards", 0.5),
+    Row("refinement", "ice-disjunctive", 0.5),
+    Row("refinement", "spacer-informed", 0.4),
+    Row("refinement", "ghosts", 0.4),
+    Row("unfolding", "derivation", 0.2),
+    Row("chc", "accelerate", 0.3, "inputs"),
+    Row("chc", "spacer-global", 0.3, "dual"),
+    Row("refinement", "spacer-global", 0.2, "dual"),
+    Row("chc", "alternate", 0.4, needs="existential", mu="rank"),
+    Row("chc", "spacer-global", 0.6, "dual", needs="first-order", mu="fold"),
+]
+"""For formulas without μ. `modular` gives up at once unless the formula is large, and then needs a core to itself."""
 
+LIVENESS = [
+    Row("chc", "spacer-global", 1),
+    Row("chc", "spacer-global", 1, "dual"),
+    Row("chc", "alternate", 1.5, mu="rank"),
+    Row("chc", "alternate", 0.5, "dual", mu="rank"),
+    Row("unfolding", "", 0.2),
+    Row("chc", "spacer-global", 0.3, needs="first-order", mu="fold"),
+    Row("chc", "spacer-global", 0.5, "dual", needs="first-order", mu="fold"),
+    Row("refinement", "spacer-global", 0.7, needs="higher-order"),
+    Row("refinement", "spacer-global", 1.5, "dual", needs="first-order"),
+    Row("refinement", "spacer-global", 0.7, "dual"),
+    Row("refinement", "alternate", 0.6, mu="rank"),
+    Row("chc", "spacer-global", 0.8, "dual", rung=1),
+    Row("refinement", "guess", 1.2, rung=2, needs="higher-order"),
+    Row("refinement", "summaries", 1, rung=1, needs="higher-order"),
+    Row("chc", "spacer-global", 0.3, rung=1),
+    Row("refinement", "spacer-global", 0.3),
+    Row("refinement", "guess", 0.4, rung=2),
+    Row("refinement", "guess", 0.5, needs="higher-order"),
+    Row("refinement", "guess", 0.4, "dual"),
+    Row("refinement", "alternate", 0.3, "dual", mu="rank"),
+    Row("refinement", "ice", 0.6, rung=3, needs="higher-order"),
+    Row("refinement", "ice", 0.4, rung=2, needs="higher-order"),
+    Row("refinement", "guess", 0.3, "dual", rung=2, needs="higher-order"),
+    Row("refinement", "ice", 0.2, "dual", rung=3, needs="higher-order"),
+    Row("chc", "spacer", 0.2, rung=4),
+    Row("chc", "spacer", 0.2, "dual", rung=4),
+    Row("chc", "spacer", 0.2, "relaxed"),
+    Row("abstraction", "guards", 0.1),
+    Row("abstraction", "guards", 0.1, "dual"),
+]
 
-def _distinct(rows: Sequence[Row]) -> list[Row]:
-    first: dict[str, Row] = {}
-    for row in rows:
-        first.setdefault(row.name, row)
-    return list(first.values())
+SAFETY_OF_DATA = [
+    Row("refinement", "tables", 4),
+    Row("unfolding", "", 0.5, "inputs"),
+    Row("refinement", "precise", 1.2),
+    Row("refinement", "tables", 1.5, view=1),
+    Row("refinement", "context", 1.5, view=1),
+    Row("unfolding", "", 0.2, "inputs", view=1),
+    Row("refinement", "precise", 0.6, view=1),
+    Row("refinement", "context", 1),
+    Row("refinement", "guess", 0.4, view=2),
+    Row("abstraction", "guards", 0.4),
+    Row("refinement", "guess", 0.3, view=3),
+    Row("refinement", "ice", 0.4, view=3),
+    Row("refinement", "spacer-informed", 0.4),
+    Row("refinement", "spacer-global", 0.3, view=3),
+    Row("refinement", "ice", 0.3, view=1),
+    Row("refinement", "context", 0.3, view=2),
+    Row("unfolding", "", 0.1, "inputs", view=2),
+    Row("refinement", "precise", 0.2, view=2),
+    Row("refinement", "ice", 0.3),
+]
+"""For a goal with several views, of which the later ones know more. Refuting a view ends the strategies on it."""
 
+LIVENESS_OF_DATA = [
+    *LIVENESS[:4],
+    Row("refinement", "alternate", 1, mu="rank"),
+    Row("refinement", "guess", 1),
+    Row("refinement", "alternate", 0.6, mu="rank", view=1),
+    Row("refinement", "guess", 0.5, view=1),
+    Row("refinement", "spacer-global", 0.5),
+    Row("refinement", "guess", 0.4, rung=2),
+    Row("refinement", "spacer-global", 0.6, "dual", view=2),
+    Row("refinement", "spacer-global", 0.6, "dual", view=3),
+    Row("chc", "alternate", 0.4, "dual", mu="rank", view=3),
+    Row("refinement", "alternate", 0.3, mu="rank", view=2),
+]
 
-def _fitting(table: Sequence[Row], shape: set[str]) -> list[Row]:
-    return _distinct([row for row in table if shape.issuperset(row.needs.split())])
+PURE = [Row("pure", "formula", 1), Row("pure", "dual", 1)]
+"""The second row differs from the first only if both μ and ν occur."""
 
-
-def _clause_rows(clauses: ClauseSet, cores: int) -> list[Row]:
-    rows = _fitting(tables.CLAUSES, tables.features(solving.prepare(clauses, tables.CLAUSES[0].engine).problem))
-    return _distinct([*rows, *tables.SPARE_CLAUSES])[: max(len(rows), cores)]
-
-
-def _formula_rows(view: View, choices: Sequence[_Choice]) -> list[Row]:
-    """A pure formula is left as it is, unless other back ends are asked for."""
-    if view.refutes and is_pure(view.system) and all(name == "pure" for name, _ in choices):
-        return tables.PURE[: len({each.greatest for each in view.system.equations}) or 1]
-    system = _side(view, "formula").system
-    shape = {"first-order" if system.order <= 1 else "higher-order", *["existential"] * bool(existentials(system))}
-    return _fitting(tables.LIVENESS if has_least(system) else tables.SAFETY, shape)
-
-
-@cache
-def _side(view: View, side: str) -> Reduced:
-    if side == "formula":
-        return simplify(Reduced.of(view))
-    return simplify(_side(view, "formula").then({"dual": "dual", "relaxed": "relax"}[side]))
-
-
-def _on_view(goal: Goal, view: View, rows: Sequence[Row], mu: str | None = None) -> Iterator[Strategy]:
-    """Leaves out the rows whose answer could not carry over."""
-    suffix = f" on {view.name}" if goal.views()[1:2] else ""
-    for row in rows:
-        if run := _run_of(goal, view, row, mu):
-            yield Strategy(row.name + suffix, row.weight, run, view.name)
-
-
-def _run_of(goal: Goal, view: View, row: Row, mu: str | None) -> Callable[[Session], Evidence] | None:
-    backend = named(row.backend)
-    if row.side == "inputs":
-        return None if view.refutes else partial(_find_witness, goal, view, backend)
-    reduced = Reduced.of(view) if row.backend == "pure" else _side(view, row.side)
-    if row.mu != "bound":
-        return partial(_learn, reduced, backend, row) if reduced.if_valid is not None and mu in (None, row.mu) else None
-    if backend.takes_any:
-        return None if reduced.if_invalid is None else partial(_solve, reduced, backend, row)
-    if has_least(reduced.system) and mu not in (None, row.mu):
-        return None
-    exact = not has_least(reduced.system) and not existentials(reduced.system)
-    carries = reduced.if_valid is not None or (exact and reduced.if_invalid is not None)
-    return partial(_climb, reduced, backend, row) if carries and not (exact and row.rung) else None
-
-
-def _search(search: Search, session: Session) -> Evidence:
-    return checker.about_witness(search.run(session.seed))
-
-
-def _solve_clauses(clauses: ClauseSet, row: Row, session: Session) -> Evidence:
-    session = session._replace(seed=(session.seed + row.seed) % 2**32)
-    return checker.about_clauses(clauses, solving.solve(clauses, row.engine, session))
-
-
-def _find_witness(goal: Goal, view: View, backend: Backend, session: Session) -> Evidence:
-    """Works on the formula as it was translated, where the ∀s still stand for the inputs."""
-    assert backend.refute is not None
-    session.record(Reduced.of(view))
-    values = backend.refute(view.system, session.seed).values
-    try:
-        if not view.exact:
-            raise Undecided("this view is too coarse for a proof")
-        return checker.about_witness(goal.witness_from(view, values))
-    except Undecided as reason:
-        raise Futile(*reason.args) from None
-
-
-def _learn(reduced: Reduced, backend: Backend, row: Row, session: Session) -> Evidence:
-    session.record(reduced)
-    module = import_module(f"hflz.backends.{'rankings' if row.mu == 'rank' else 'folding'}")
-    evidence: Evidence = module.solve(reduced, backend, row.engine, session)
-    return evidence
-
-
-def _solve(reduced: Reduced, backend: Backend, row: Row, session: Session) -> Evidence:
-    session.record(reduced)
-    return backend.solve(reduced, row.engine, session)
-
-
-def _climb(reduced: Reduced, backend: Backend, row: Row, session: Session) -> Evidence:
-    failure = Undecided("there is no approximation to try")
-    for approximation in approximations(reduced, row.rung):
-        try:
-            return _solve(approximation, backend, row, session)
-        except Insufficient as insufficient:
-            failure = insufficient
-    raise failure
+ON_REQUEST = [
+    Row("abstraction", "specialised", 0.7),
+    Row("abstraction", "plain", 0.3),
+    Row("abstraction", "guards", 0.5, "inputs"),
+]
+"""These join only when `--backend` names their back end."""

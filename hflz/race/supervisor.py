@@ -15,11 +15,10 @@ from math import inf
 from typing import NoReturn, Self
 
 from hflz.race.board import FileBoard
-from hflz.race.processes import Inbox, Message, fork, now_and_then, readable, send, send_signal
-from hflz.race.schedule import Strategy
+from hflz.race.processes import Inbox, Message, Tell, fork, now_and_then, readable, send, send_signal
+from hflz.race.strategies import Strategy
 from hflz_chc.engines.engine import Board
 
-Tell = Callable[[Message], None]
 Attempt = Callable[[Strategy, Board, Tell], None]
 
 _SLICE = 0.03

@@ -3,13 +3,10 @@
 Each race reports the code that it needed, and the next one finds it loaded. No problem is read here.
 """
 
-import builtins
-import os
 import sys
 from collections.abc import Iterable
 from contextlib import suppress
 from importlib import import_module
-from importlib.util import find_spec
 
 _SAMPLE = "%HES S =v true."
 _done: set[tuple[str, str]] = set()
@@ -43,15 +40,8 @@ def prepare_solver() -> None:
 
 
 def forget_working_directory() -> None:
-    """It is where the problems are, and they may be anybody's.
-
-    Yet `python -c` and notebooks import from it, and Z3's bindings look there first for their library.
-    """
+    """It is where the problems are, and they may be anybody's. Yet `python -c` and notebooks import from it."""
     sys.path[:] = filter(None, sys.path)
-    if "z3" not in sys.modules and (z3 := find_spec("z3")) and z3.origin:
-        package = os.path.dirname(z3.origin)
-        folders = [package, os.path.join(package, "lib"), os.path.join(sys.prefix, "lib")]
-        vars(builtins).setdefault("Z3_LIB_DIRS", folders)
 
 
 def _load_language(name: str) -> None:

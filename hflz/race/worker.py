@@ -8,10 +8,10 @@ from typing import TYPE_CHECKING
 from hflz.certificate.checker import check
 from hflz.frontend import Goal
 from hflz.race.failures import describe
-from hflz.race.guidance import HINTED, Reporting, Tell, audit
-from hflz.race.processes import Message
+from hflz.race.guidance import HINTED, Reporting, audit
+from hflz.race.processes import Message, Tell
 from hflz.race.request import Request
-from hflz.race.schedule import Futile, Strategy
+from hflz.race.strategies import Futile, Strategy
 from hflz.race.warmth import needs
 from hflz_chc.engines.engine import Board, Session
 from hflz_chc.source import InputError, Source

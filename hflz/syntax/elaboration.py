@@ -15,12 +15,12 @@ from hflz.syntax.annotations import Types
 from hflz.syntax.names import with_distinct_params
 from hflz.syntax.negation import Negations
 from hflz.syntax.operators import BUILTINS, quotient, remainder
-from hflz.syntax.tree import Binder, Mistake, Node
+from hflz.syntax.tree import Binder, Node
 from hflz.syntax.unification import Cell, resolve
 from hflz_chc import terms
 from hflz_chc.graphs import reachable
 from hflz_chc.smtlib.operators import is_oversized
-from hflz_chc.source import MAX_BITS
+from hflz_chc.source import MAX_BITS, Mistake
 from hflz_chc.terms import INT, Names, Sort, Term
 
 _BINARY: dict[str, Callable[[Term, Term], Term]] = {

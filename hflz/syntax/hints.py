@@ -12,9 +12,8 @@ from typing import NamedTuple
 from hflz.logic.formulas import Atom, Quantifier
 from hflz.syntax.dialect import dialect_of, sections, without_comments
 from hflz.syntax.names import HES_NAME
-from hflz.syntax.tree import Mistake
 from hflz_chc.limits import unlimited
-from hflz_chc.source import InputError, Source
+from hflz_chc.source import InputError, Mistake, Source
 from hflz_chc.terms import INT, Term, free_variables
 
 _TOKEN = re.compile(rf"\s*({HES_NAME}|->|\S|)")

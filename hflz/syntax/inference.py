@@ -5,9 +5,10 @@ from collections.abc import Sequence
 from hflz.logic.types import PROP
 from hflz.syntax.annotations import Types, write_type
 from hflz.syntax.operators import BUILTINS
-from hflz.syntax.tree import Binder, Mistake, Node
+from hflz.syntax.tree import Binder, Node
 from hflz.syntax.unification import DATA, NUMBER, PREDICATE, Cell, arrow, known, settle_as_data, truth, unify
 from hflz_chc import terms
+from hflz_chc.source import Mistake
 from hflz_chc.terms import BOOL, INT, REAL, Sort
 
 _CONNECTIVES = frozenset(["truth", "and", "or", "not", "=>", "<=>", "box", "diamond", "braces"])

@@ -14,7 +14,8 @@ from lark.lexer import Lexer
 from hflz.syntax.lexer import Lexeme
 from hflz.syntax.names import unquote
 from hflz.syntax.operators import ARROW, BINDER, COMPARISON, IMPLIES, PRECEDENCE
-from hflz.syntax.tree import Binder, Datatype, File, Mistake, Node
+from hflz.syntax.tree import Binder, Datatype, File, Node
+from hflz_chc.source import Mistake
 
 _GRAMMAR = """
 start: statement+

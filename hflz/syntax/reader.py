@@ -8,9 +8,8 @@ from hflz.syntax.inference import infer
 from hflz.syntax.lexer import tokenise
 from hflz.syntax.lts import read_lts
 from hflz.syntax.parser import parse
-from hflz.syntax.tree import Mistake
 from hflz_chc.limits import unlimited
-from hflz_chc.source import Source
+from hflz_chc.source import Mistake, Source
 from hflz_chc.terms import Names
 
 

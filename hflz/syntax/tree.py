@@ -22,14 +22,6 @@ from typing import NamedTuple
 from hflz.syntax.unification import Cell
 
 
-class Mistake(Exception):
-    """An error at an offset of the input. The reader turns it into an `InputError`."""
-
-    def __init__(self, offset: int, message: str) -> None:
-        super().__init__(offset, message)
-        self.offset, self.message = offset, message
-
-
 class Binder:
     """A place that introduces a name. Inference sets `depth`, the number of binding nodes around its scope."""
 

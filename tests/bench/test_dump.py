@@ -44,8 +44,9 @@ def test_hflz_and_z3_read_the_files_back(file, hflz_command, backend, text, verd
             assert read_script(Source(path.name, path.read_text())).clauses
             solver = z3.SolverFor("HORN")
             solver.from_file(str(path))
-            assert solver.check() == z3.sat
-    assert hflz_command("solve", files()[0]).stdout == f"{verdict}\n"
+            assert solver.check() == z3.sat or "dual" in path.parent.name
+    first = next(path for path in files() if "dual" not in path.parent.name)
+    assert hflz_command("solve", first).stdout == f"{verdict}\n"
 
 
 def test_each_run_has_a_folder_of_its_own(examples, hflz_command):

@@ -5,7 +5,7 @@ from random import Random
 
 from hflz.backends.catalog import BUILT_IN
 from hflz.frontend import Goal
-from hflz.race.schedule import Strategy, strategies
+from hflz.race.strategies import Strategy, strategies
 
 _REQUESTED, _MOST = 16, 14
 _ENGINES = [f"{name}:{engine}" for name, backend in BUILT_IN.items() for engine in backend.engines]

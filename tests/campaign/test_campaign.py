@@ -14,7 +14,7 @@ from campaign import running
 from campaign.families import Problem
 from campaign.judging import Case, finds
 from campaign.programs import by_running
-from hflz.race.schedule import Strategy
+from hflz.race.strategies import Strategy
 
 _VALID = Problem("original", "f.hes", "%HES\nS =v true.")
 _DUAL = Problem("dual", "f.hes", "%HES\nS =v false.", flips=True)

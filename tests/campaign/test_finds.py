@@ -4,7 +4,7 @@ import pytest
 
 from hflz.certificate.checker import check
 from hflz.loading import frontend_for, load
-from hflz.race.schedule import strategies
+from hflz.race.strategies import strategies
 from hflz_chc.engines.engine import Session
 from hflz_chc.source import Source
 from systems.support import MODELS, goals

@@ -117,6 +117,11 @@ def test_a_file_past_the_limit_is_refused():
         Source.decode("input", bytes(MAX_BYTES + 1))
 
 
+def test_an_endless_file_is_refused(hflz_command):
+    done = hflz_command("solve", "/dev/zero")
+    assert (done.returncode, done.stdout, "256" in done.stderr) == (2, "", True)
+
+
 def test_a_deeply_nested_task_is_refused(file):
     with pytest.raises(InputError, match="nested too deeply"):
         collect([str(file("input_files:\n" + nest("- ", "x"), "task.yml"))])

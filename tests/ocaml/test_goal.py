@@ -8,6 +8,7 @@ import pytest
 from hflz.frontend import Witness
 from hflz_chc.evidence import Rejected, Undecided
 from hflz_chc.limits import unlimited
+from hflz_chc.queries import ask_z3
 from hflz_chc.source import InputError
 from ocaml.support import constant, formula, holds_on, load
 
@@ -18,7 +19,7 @@ def _failure(text: str) -> list[str]:
     goal = load(text)
     with unlimited():
         witness = Witness(json.loads(json.dumps(goal.searches()[0].run(0).data)))
-        goal.check_witness(witness)
+        goal.check_witness(witness, ask_z3)
         return list(goal.report(False, witness))
 
 
@@ -139,7 +140,7 @@ def test_the_values_of_a_refutation_become_a_witness() -> None:
     assert not holds_on(formula(_TWO_ENTRIES), values)
     witness = goal.witness_from(goal.views()[0], [constant(value) for value in values])
     assert witness.data == _GOOD
-    goal.check_witness(witness)
+    goal.check_witness(witness, ask_z3)
     with pytest.raises(Undecided):
         goal.witness_from(goal.views()[0], [constant(40)])
 
@@ -162,4 +163,4 @@ def test_the_values_of_a_refutation_become_a_witness() -> None:
 )
 def test_a_damaged_witness_is_rejected(data: object) -> None:
     with pytest.raises(Rejected):
-        load(_TWO_ENTRIES).check_witness(Witness(data))
+        load(_TWO_ENTRIES).check_witness(Witness(data), ask_z3)

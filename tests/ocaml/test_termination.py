@@ -13,7 +13,7 @@ from hflz.explanation.inference import Typing, bounded
 from hflz.logic.formulas import Atom, Junction, Quantifier
 from hflz.logic.machine import Closure, head_form
 from hflz.passes.steps import Reduced
-from hflz.race.schedule import strategies
+from hflz.race.strategies import strategies
 from hflz.tactics.approximate import approximations
 from hflz.tactics.simplify import simplify
 from hflz_chc import terms

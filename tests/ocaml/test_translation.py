@@ -10,6 +10,7 @@ import pytest
 from hflz.frontend import Witness
 from hflz.logic.formulas import App, Atom, Lambda
 from hflz_chc.limits import unlimited
+from hflz_chc.queries import ask_z3
 from ocaml.support import formula, holds_on, load
 
 
@@ -90,7 +91,7 @@ def test_deep_nesting(body: str) -> None:
     goal = load(text)
     with unlimited():
         assert goal.views()
-        goal.check_witness(Witness({"entry": "main", "arguments": [0], "draws": []}))
+        goal.check_witness(Witness({"entry": "main", "arguments": [0], "draws": []}), ask_z3)
 
 
 @pytest.mark.parametrize(

@@ -4,8 +4,8 @@ import json
 
 from hflz.certificate.checker import Checked, check
 from hflz.loading import frontend_for, load
-from hflz.race import schedule
-from hflz.race.tables import Row
+from hflz.race import strategies
+from hflz.race.schedule import Row
 from hflz_chc.engines.engine import Session
 from hflz_chc.limits import unlimited
 from hflz_chc.source import Source
@@ -17,5 +17,5 @@ def checked(text: str, backend: str, engine: str, side: str = "formula") -> Chec
     source = Source(name, text)
     with unlimited():
         goal = load(frontend_for(source, None, command), source, {})
-        (strategy,) = schedule._on_view(goal, goal.views()[0], [Row(backend, engine, 1, side)])
+        (strategy,) = strategies._on_view(goal, goal.views()[0], [Row(backend, engine, 1, side)])
         return check(goal, json.loads(json.dumps(strategy.run(Session()))))

@@ -27,7 +27,7 @@ def steps(result):
 
 
 def test_a_report_of_a_closure_that_needs_a_ghost():
-    text = (Path(__file__).parent / "closure-needs-ghost-argument.ml").read_text()
+    text = (Path(__file__).parents[2] / "benchmarks/reports/closure-needs-ghost-argument.ml").read_text()
     assert checked(text, "refinement", "precise").holds
 
 

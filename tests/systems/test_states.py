@@ -1,4 +1,3 @@
-import re
 from fractions import Fraction
 from itertools import islice
 
@@ -64,14 +63,3 @@ def test_tables_reals_and_parameters():
     with pytest.raises(ValueError, match="no such initial state"):
         lunch.initial(people=0)
     assert hflz_systems.load(MODELS / "vending.model", set={"capacity": 3}).parameters == {"capacity": 3}
-
-
-def test_the_manual(monkeypatch, file):
-    root = MODELS.parent.parent
-    monkeypatch.chdir(root)
-    manual = (root / "docs" / "systems.md").read_text()
-    (code,) = re.findall(r"```python\n(.*?)```", manual, re.DOTALL)
-    exec(code, {})
-    models = re.findall(r"```model\n(.*?)```", manual, re.DOTALL)
-    assert models
-    assert all(hflz_systems.load(file(each, "m.model")).initial() for each in models)

@@ -5,9 +5,10 @@ from typing import NamedTuple
 
 from hflz_chc.smtlib.datatypes import declare_datatype, declare_datatypes
 from hflz_chc.smtlib.elaboration import Elaborator, annotated
-from hflz_chc.smtlib.expressions import Expression, Mistake, expressions
+from hflz_chc.smtlib.expressions import Expression, expressions
 from hflz_chc.smtlib.signature import Function, Signature, SortFunction
 from hflz_chc.smtlib.symbols import CORE
+from hflz_chc.source import Mistake
 from hflz_chc.terms import BOOL, FALSE, INT, Predicate, Sort, Term, apply, free_variables, substitute, subterms, var
 
 MAX_EXPANSION = 100_000

@@ -4,19 +4,11 @@ import re
 from collections.abc import Iterator, Sequence
 
 from hflz_chc.smtlib.symbols import KEYWORDS, unquoted
-from hflz_chc.source import MAX_DEPTH, TOO_DEEP
+from hflz_chc.source import MAX_DEPTH, TOO_DEEP, Mistake
 
 _TOKEN = re.compile(r'[()]|[^\s()|";]+|\|[^|]*\||;.*|(?:"[^"]*")+|[|"]', re.ASCII)
 _NOT_SYMBOLS = '0123456789#:"('
 """How the other kinds of expression start."""
-
-
-class Mistake(Exception):
-    """Bad input, at a character offset."""
-
-    def __init__(self, offset: int, message: str) -> None:
-        super().__init__(offset, message)
-        self.offset, self.message = offset, message
 
 
 class Expression:

@@ -8,10 +8,10 @@ from hflz_chc.clauses import Clause, ClauseSet
 from hflz_chc.smtlib.clausification import NotHorn, clausify
 from hflz_chc.smtlib.commands import Assertion, Question, run_commands
 from hflz_chc.smtlib.elaboration import Elaborator
-from hflz_chc.smtlib.expressions import Expression, Mistake, expressions, normalised
+from hflz_chc.smtlib.expressions import Expression, expressions, normalised
 from hflz_chc.smtlib.signature import Function, Signature, SortFunction, overload
 from hflz_chc.smtlib.symbols import BUILTINS, symbol, variable_name
-from hflz_chc.source import Source
+from hflz_chc.source import Mistake, Source
 from hflz_chc.terms import INT, Sort, Term, datatype_groups
 from hflz_chc.terms.folds import Fold, fold, folds_of
 

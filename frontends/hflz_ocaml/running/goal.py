@@ -63,7 +63,7 @@ class RunningGoal(Goal):
             self._confirmed = witness, confirm(self._runner, witness)
         return self._confirmed[1]
 
-    def check_witness(self, witness: Witness) -> None:
+    def check_witness(self, witness: Witness, oracle: "Oracle") -> None:
         self._confirmed = None
         self._run_of(witness)
 

@@ -18,10 +18,10 @@ let rec ( @ ) a b = match a with [] -> b | x :: rest -> x :: (rest @ b)
 
 let int_of_char c = Primitive.char_code c
 let char_of_int n = if n < 0 || n > 255 then invalid_arg "char_of_int" else Primitive.char_unchecked n
-let string_of_int (n : int) = Primitive.format "%d" n
+let string_of_int (x : int) = Primitive.format "%d" x
 let int_of_string_opt s = Primitive.parse_int s
 let int_of_string s = match Primitive.parse_int s with Some n -> n | None -> failwith "int_of_string"
-let string_of_bool b = if b then "true" else "false"
+let string_of_bool x = if x then "true" else "false"
 let bool_of_string_opt s = if s = "true" then Some true else if s = "false" then Some false else None
 let bool_of_string s = if s = "true" then true else if s = "false" then false else invalid_arg "bool_of_string"
 

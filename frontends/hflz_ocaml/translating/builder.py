@@ -112,9 +112,6 @@ class Builder:
     def unknown_states(self, regions: Sequence[Type]) -> dict[Type, Value]:
         return {region: self.unknown(self._state_shape(region), "s") for region in regions}
 
-    def continuation_variable(self, results: Value) -> Var:
-        return Var.intern(self.names.fresh("k"), predicate_type([type_of(each) for each in leaves(results)]))
-
     def choose(self, chosen: Term, within: Term) -> None:
         self.current.steps.append(lambda rest: forall([chosen], guarded(within, rest)))
 

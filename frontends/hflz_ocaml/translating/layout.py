@@ -11,6 +11,7 @@
 """
 
 from collections.abc import Collection, Sequence
+from functools import lru_cache
 from typing import NamedTuple
 
 from hflz.logic.types import predicate_type
@@ -66,7 +67,7 @@ class Layout:
 
     def __init__(self, program: core.Expression, precision: Precision, overflow: bool) -> None:
         self.precision, self.overflow, self.omitted = precision, overflow, False
-        self.calls, self.regions = Calls(program), Regions(program)
+        self.calls, self.regions = _effects(program)
         self.builder = Builder(lambda region: self.region(region).shape)
         self.has_strings = any(_inspects_strings(part) for part in core.walk(program))
         self.has_lists_of_integers = False
@@ -220,6 +221,12 @@ class Layout:
             return self.builder.unknown(self.shape(type), base)
         hints = hint.items if isinstance(hint, core.Components) else [None] * len(type.args)
         return tuple([self.unknown(item, inner, base) for item, inner in zip(type.args, hints, strict=True)])
+
+
+@lru_cache(maxsize=2)
+def _effects(program: core.Expression) -> tuple[Calls, Regions]:
+    """Several views read one copy of the program."""
+    return Calls(program), Regions(program)
 
 
 def _circular() -> Untranslatable:

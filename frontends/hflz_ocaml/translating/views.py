@@ -71,6 +71,8 @@ class Formulas:
         self._copies: dict[bool, core.Expression] = {}
         self._translations: dict[str, Translation] = {}
         self.views: Sequence[View] = _Views(self._each_view())
+        self.obstacle = ""
+        """Why there is no formula, once that has been found."""
         with program.locating():
             copy = self._copy(elements=False)
             if self.has_data:
@@ -101,7 +103,8 @@ class Formulas:
         while name is not None:
             try:
                 found = self._translate(_PRECISIONS[name], lambda site: not self._termination)
-            except Untranslatable:
+            except Untranslatable as obstacle:
+                self.obstacle = str(obstacle)
                 return
             if name != "uniform" or not found.layout.builder.guesses:
                 yield name, found

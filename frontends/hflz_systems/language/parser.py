@@ -7,8 +7,7 @@ from typing import Any
 
 from lark import Lark, Token, UnexpectedCharacters, UnexpectedToken
 
-from hflz.syntax.tree import Mistake
-from hflz_chc.source import MAX_DEPTH, TOO_DEEP
+from hflz_chc.source import MAX_DEPTH, TOO_DEEP, Mistake
 
 _GRAMMAR = r"""
 start: declaration*

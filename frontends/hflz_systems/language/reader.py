@@ -8,9 +8,8 @@ from typing import NamedTuple, TypeVar
 
 from lark import Token
 
-from hflz.syntax.tree import Mistake
 from hflz_chc import terms
-from hflz_chc.source import InputError, Source
+from hflz_chc.source import InputError, Mistake, Source
 from hflz_chc.terms import Term
 from hflz_systems import properties as p
 from hflz_systems.language.actions import add_transitions, rules

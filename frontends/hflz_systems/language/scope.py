@@ -8,8 +8,8 @@ from typing import NamedTuple
 
 from lark import Token
 
-from hflz.syntax.tree import Mistake
 from hflz_chc import terms
+from hflz_chc.source import Mistake
 from hflz_chc.terms import BOOL, Number, Term
 from hflz_systems.language.parser import Node, offset
 from hflz_systems.model import Transition, Variable

@@ -27,7 +27,7 @@ class Runnable(RunningGoal):
         if witness.holds:
             self.check_proof(witness, ask_z3)
         else:
-            self.check_witness(witness)
+            self.check_witness(witness, ask_z3)
         return witness
 
     def report_by(self, name: str) -> Sequence[str]:

@@ -6,8 +6,8 @@ import subprocess
 
 import pytest
 
-from hflz_ocaml.running.evaluation import evaluate
 from hflz_ocaml.running.runs import Runner
+from ocaml.running.evaluation import evaluate
 from ocaml.running.runnable import Runnable
 
 pytestmark = pytest.mark.usefixtures("deep")

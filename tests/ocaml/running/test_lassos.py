@@ -4,6 +4,7 @@ import pytest
 
 from hflz.frontend import Witness
 from hflz_chc.evidence import Rejected
+from hflz_chc.queries import ask_z3
 from ocaml.running.runnable import Runnable
 
 pytestmark = pytest.mark.usefixtures("deep")
@@ -53,7 +54,7 @@ def test_exploration_solves_for_a_repetition() -> None:
 def test_calls_that_only_look_alike_are_no_lasso(text: str) -> None:
     goal = Runnable(f"{text}\nlet main () = f ()", termination=True)
     with pytest.raises(Rejected, match="ends"):
-        goal.check_witness(Witness({"entry": "main", "arguments": [], "draws": []}))
+        goal.check_witness(Witness({"entry": "main", "arguments": [], "draws": []}), ask_z3)
     assert goal.found_by("testing").holds
 
 
@@ -61,4 +62,4 @@ def test_a_lasso_does_not_refute_safety() -> None:
     text = "let rec f () = if Random.bool () then f ()\nlet main () = f ()"
     witness = Runnable(text, termination=True).found_by("testing")
     with pytest.raises(Rejected):
-        Runnable(text).check_witness(witness)
+        Runnable(text).check_witness(witness, ask_z3)

@@ -4,6 +4,7 @@ import pytest
 
 from hflz.frontend import Witness
 from hflz_chc.evidence import Rejected, Undecided
+from hflz_chc.queries import ask_z3
 from hflz_ocaml.running import runs
 from ocaml.running.runnable import Runnable
 
@@ -86,7 +87,7 @@ let main () = drain (ref 9) ~by:"me" """)
 
 def test_a_witness_without_data_means_empty_arguments() -> None:
     goal = Runnable('let main s n = assert (s <> "" || n <> 1)')
-    goal.check_witness(Witness({"entry": "main", "arguments": [1], "draws": []}))
+    goal.check_witness(Witness({"entry": "main", "arguments": [1], "draws": []}), ask_z3)
 
 
 @pytest.mark.parametrize(
@@ -96,15 +97,15 @@ def test_a_witness_without_data_means_empty_arguments() -> None:
 def test_damaged_data_is_rejected(change: dict[str, object]) -> None:
     goal = Runnable('let main s = assert (s = "")')
     data = {"entry": "main", "arguments": [], "draws": [], "data": [1, 97, 0]}
-    goal.check_witness(Witness(data))
+    goal.check_witness(Witness(data), ask_z3)
     with pytest.raises(Rejected):
-        goal.check_witness(Witness({**data, **change}))
+        goal.check_witness(Witness({**data, **change}), ask_z3)
 
 
 def test_inputs_must_fit_when_overflow_counts() -> None:
     with pytest.raises(Rejected, match="out of range"):
         witness = Witness({"entry": "main", "arguments": [2**62], "draws": []})
-        Runnable("let main x = x + 0", overflow=True).check_witness(witness)
+        Runnable("let main x = x + 0", overflow=True).check_witness(witness, ask_z3)
 
 
 @pytest.mark.parametrize("termination", [False, True])
@@ -114,4 +115,4 @@ def test_an_endless_run_without_inputs_is_given_up(termination: bool, monkeypatc
     with pytest.raises(Undecided, match="too long"):
         goal.found_by("testing")
     with pytest.raises(Undecided):
-        goal.check_witness(Witness({"entry": "main", "arguments": [], "draws": []}))
+        goal.check_witness(Witness({"entry": "main", "arguments": [], "draws": []}), ask_z3)
