@@ -4,8 +4,6 @@ Programs show values through the functions of `OBSERVERS`. A run's transcript li
 """
 
 import re
-import shutil
-import subprocess
 from collections.abc import Iterator, Sequence
 from itertools import count
 from random import Random
@@ -27,9 +25,10 @@ from hflz_ocaml.predefined import FAILURE, INVALID_ARGUMENT
 from hflz_ocaml.program import Program
 from hflz_ocaml.running.printing import Printer
 from hflz_ocaml.running.runs import Run, Runner
+from ocaml.compilers import OCAML, OCaml
 from ocaml.support import load
 
-needs_ocaml = pytest.mark.skipif(not shutil.which("ocaml"), reason="needs OCaml")
+needs_ocaml = pytest.mark.skipif(not OCAML.installed, reason="needs OCaml")
 
 OBSERVERS = {"see": "(v : int) = {} v; v", "say": "(v : int) = {} v", "tell": "v = {} (if v then 1 else 0)"}
 _OBSERVER = re.compile(rf"\b({'|'.join(OBSERVERS)})\b")
@@ -51,6 +50,7 @@ let run number body =
     | exception e -> Obj.Extension_constructor.(name (of_val e)) |> String.split_on_char '.' |> List.rev |> List.hd)
 ;;
 """
+_RUN = re.compile(r"^@(\d+) ((?:\d+ )*)(.*)", re.MULTILINE)
 
 
 class Transcript(NamedTuple):
@@ -75,18 +75,18 @@ def _traced(text: str) -> str:
     return _DRAWING + _observers("note site", params="site") + numbered + "\nlet main () = ()"
 
 
-def toplevel(phrases: str) -> str:
-    """What `ocaml` prints. It goes on after a phrase that it rejects."""
-    command = ["ocaml", "-noprompt", "-noinit", "-no-version", "-w", "-a", "-alert", "-all"]
-    return subprocess.run(command, input=phrases.encode(), capture_output=True, timeout=300).stdout.decode("latin-1")
-
-
-def run_in_ocaml(texts: Sequence[str]) -> list[Transcript]:
+def run_in_ocaml(texts: Sequence[str], ocaml: OCaml = OCAML) -> list[Transcript]:
     runs = [
-        f"let () = run {i} (fun () -> let open struct\n{_traced(text)}\nend in ());;" for i, text in enumerate(texts)
+        f"let () = run {i} (fun () -> let open struct\n{_traced(text)}\nend in ());;\n" for i, text in enumerate(texts)
     ]
+    output = ocaml.toplevel(_HARNESS + "".join(runs))
+    if ocaml.native:
+        # The compiler stops at its first error, so it gets only what the toplevel has accepted.
+        ending = ocaml.run(_HARNESS + "".join(runs[int(number)] for number, _, _ in _RUN.findall(output)))
+        assert ending.status == 0, ending.errors
+        output = ending.output
     found = [Transcript([], REJECTED)] * len(texts)
-    for number, bounds, outcome in re.findall(r"^@(\d+) ((?:\d+ )*)(.*)", toplevel(_HARNESS + "\n".join(runs)), re.M):
+    for number, bounds, outcome in _RUN.findall(output):
         found[int(number)] = _transcript([int(bound) for bound in bounds.split()], outcome)
     return found
 

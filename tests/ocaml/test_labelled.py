@@ -3,8 +3,9 @@
 import re
 
 from hflz_ocaml.reading.labelled import LABELS
+from ocaml.compilers import OCAML
 from ocaml.modelled import NEWER
-from ocaml.oracles import interpret, needs_ocaml, toplevel
+from ocaml.oracles import interpret, needs_ocaml
 
 
 @needs_ocaml
@@ -16,7 +17,7 @@ def test_each_function_has_the_labels_of_the_real_one():
         for name in names.split()
         if f"{module}.{name}" not in NEWER
     }
-    types = toplevel("".join(f"{name};;\n" for name in ours)).split("- :")[1:]
+    types = OCAML.toplevel("".join(f"{name};;\n" for name in ours)).split("- :")[1:]
     for (name, labels), type in zip(ours.items(), types, strict=True):
         while "(" in type:
             type = re.sub(r"\([^()]*\)", "t", type)

@@ -10,8 +10,9 @@ from hflz_chc.limits import unlimited
 from hflz_chc.source import Source
 from hflz_ocaml.program import Program
 from hflz_ocaml.running.runs import Runner
+from ocaml.compilers import OCAML
 from ocaml.modelled import NEWER, Signature, instance, names, signatures, spell
-from ocaml.oracles import interpret, needs_ocaml, run_in_ocaml, toplevel
+from ocaml.oracles import interpret, needs_ocaml, run_in_ocaml
 
 _ROUNDS = 16
 
@@ -283,7 +284,7 @@ def test_types_agree_with_ocaml() -> None:
         f'let () = print_endline "\\n@{path}";;'
         for path, signature in signatures().items()
     ]
-    agreeing = re.findall("^@(.*)", toplevel("\n".join(phrases)), re.MULTILINE)
+    agreeing = re.findall("^@(.*)", OCAML.toplevel("\n".join(phrases)), re.MULTILINE)
     assert signatures().keys() - agreeing <= NEWER
 
 
