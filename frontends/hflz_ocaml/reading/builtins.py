@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Callable, Sequence
-from functools import reduce
 
 from hflz_ocaml.core import (
     Apply,
@@ -32,7 +31,8 @@ from hflz_ocaml.core import (
 )
 from hflz_ocaml.predefined import CELL
 from hflz_ocaml.primitives import BITWISE, IDENTITIES, MAX_INT, MIN_INT, ORDERINGS, PRIMITIVES
-from hflz_ocaml.types import BOOL, CHAR, INT, STRING, UNIT, Type
+from hflz_ocaml.reading.formats import FORMATTERS, formatter
+from hflz_ocaml.types import BOOL, INT, STRING, UNIT, Type
 
 _Expansion = Callable[[int, Sequence[Expression]], Expression]
 _Builtin = tuple[int, _Expansion]
@@ -151,17 +151,7 @@ _BUILTINS: dict[str, _Builtin] = {
     ":=": (2, lambda at, args: at_field(Set(at, args[0], args[1]), CELL, 0)),
 }
 
-_FORMATTERS = {
-    **dict.fromkeys(["Printf.printf", "Printf.eprintf", "Format.printf", "Format.eprintf"], (0, False)),
-    **dict.fromkeys(["Printf.sprintf", "Format.sprintf", "Format.asprintf"], (0, True)),
-    "Printf.fprintf": (1, False),
-    "Printf.ksprintf": (1, True),
-}
-"""For each, the position of the format, and whether the text is used."""
-
-NAMES = (*_BUILTINS, *_FORMATTERS)
-
-_CONVERSIONS = {b"dixXou": INT, b"bB": BOOL, b"sS": STRING, b"cC": CHAR}
+NAMES = (*_BUILTINS, *FORMATTERS)
 
 _REST_OF_STDLIB = r"""(?x)
     at_exit | \^\^ | (max|min)_float | __[A-Z_]+__
@@ -181,7 +171,7 @@ def unbound(at: int, name: str) -> ProgramError:
 
 def call(at: int, name: str, args: Sequence[Expression], checked: bool) -> Expression:
     """A function of `NAMES` with any number of arguments. If `checked`, its arithmetic must not overflow."""
-    arity, expand = _formatter(at, name, args) if name in _FORMATTERS else _BUILTINS[name]
+    arity, expand = _formatter(at, name, args) if name in FORMATTERS else _BUILTINS[name]
     missing = [temporary(at) for _ in range(arity)] if len(args) < arity else []
     head = expand(at, [Use(at, each) for each in missing] or args[:arity])
     if checked and name in _OVERFLOWING:
@@ -204,38 +194,8 @@ def apply(at: int, function: Expression, args: Sequence[Expression], labels: Seq
 
 
 def _formatter(at: int, name: str, args: Sequence[Expression]) -> _Builtin:
-    position, used = _FORMATTERS[name]
-    format = args[position] if len(args) > position else None
-    if not isinstance(format, Constant) or not isinstance(format.value, bytes):
-        raise unsupported(at, "printing with a format that is not a string literal")
-    if used and name.startswith("Format") and b"@" in format.value:
-        raise unsupported(format.at, "pretty-printing to a string")
-    texts, conversions, types = [b""], list[bytes](), [*[Type()] * position, STRING]
-    for index, piece in enumerate(re.split(rb"(%[-+ #0-9*.]*.?)", format.value, flags=re.DOTALL)):
-        type = next((type for letters, type in _CONVERSIONS.items() if piece[-1:] in letters), None)
-        if index % 2 == 0 or piece in (b"%%", b"%@", b"%!", b"%,"):
-            texts[-1] += piece[1:].strip(b"!,") if index % 2 else piece
-        elif type is None or (used and not re.fullmatch(rb"%(-?\*|[^*.]*).", piece)):
-            raise unsupported(format.at, f"the conversion `{piece.decode('ascii', 'replace')}`")
-        else:
-            texts, conversions, types = [*texts, b""], [*conversions, piece], [*types, *[INT] * piece.count(b"*"), type]
-    if not used:
+    types, body = formatter(at, name, args)
+    if body is None:
         return _discarding(types)
-
-    def text(at: int, *given: Callable[[], Expression]) -> Expression:
-        values = (each() for each in given[position + 1 :])
-        pieces: list[Expression] = [Constant(at, texts[0])]
-        for conversion, after in zip(conversions, texts[1:], strict=True):
-            before, star, letter = conversion.partition(b"*")
-            width = [Primitive(at, "format", [Constant(at, b"%d"), next(values)])] if star else []
-            spelled = _joined(at, [Constant(at, before), *width, *[Constant(at, letter)] * bool(star)])
-            pieces += [Primitive(at, "format", [spelled, next(values)]), Constant(at, after)]
-        whole = _joined(at, pieces)
-        return Apply(at, given[0](), [whole]) if position else whole
-
-    arity, expand = _sharing(len(types), text)
+    arity, expand = _sharing(len(types), body)
     return arity, lambda at, args: expand(at, _annotated(args, types))
-
-
-def _joined(at: int, texts: Sequence[Expression]) -> Expression:
-    return reduce(lambda left, right: Primitive(at, "^", [left, right]), texts)
