@@ -10,6 +10,7 @@ _OPTIONS = (
     Option("entry", "NAME", "the function to verify, for all of its arguments (default: main)"),
     Option("termination", "", "ask whether every run of the OCaml program ends"),
     Option("overflow", "", "also demand that no operation leaves OCaml's 63-bit integers"),
+    Option("ideal", "", "the literature's meaning: unbounded integers, no limits, and `Random.int 0` is any integer"),
     Option("replay", "FILE.ml", "write an OCaml script that repeats the failure, if there is one"),
 )
 
@@ -27,7 +28,7 @@ def _load(source: Source, options: Mapping[str, str]) -> Goal:
         raise InputError("--overflow is a question about safety: ask it without --termination", source.name)
     if (replay := options.get("replay")) is not None:
         check_destination(replay, "replay script", source.name)
-    return ProgramGoal(source, options.get("entry"), "termination" in options, "overflow" in options, replay)
+    return ProgramGoal(source, options)
 
 
 FRONTEND = Frontend(

@@ -9,7 +9,7 @@ Inference finishes what depends on types: it sets each `constructor` from its `c
 their declaration, and turns labelled and optional arguments into plain ones.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import TypeVar, assert_never
 
 from hflz_ocaml.types import UNIT, Constructor, Type
@@ -180,6 +180,10 @@ class Primitive(_Node):
         self.at, self.name, self.args = at, name, args
 
 
+class Step(Primitive):
+    """The `+` or `-` that advances a `for` loop. OCaml compares before it steps, so this never wraps around."""
+
+
 class Argument(_Node):
     """Any value of the type `shape`, which has neither variables nor functions, as an argument of the entry point.
 
@@ -333,6 +337,41 @@ def children(expression: Expression) -> Sequence[Expression]:
         case Let():
             return [*[value for _, value in expression.definition.bindings], expression.body]
     assert_never(expression)
+
+
+def replace_children(expression: Expression, new: Callable[[Expression], Expression]) -> None:
+    match expression:
+        case Constant() | Use() | Argument():
+            pass
+        case Primitive():
+            expression.args = [new(arg) for arg in expression.args]
+        case Apply():
+            expression.function, expression.args = new(expression.function), [new(arg) for arg in expression.args]
+        case Tuple():
+            expression.items = [new(item) for item in expression.items]
+        case Construct():
+            expression.base = expression.base and new(expression.base)
+            expression.items = [item and new(item) for item in expression.items]
+        case Get():
+            expression.record = new(expression.record)
+        case Set():
+            expression.record, expression.value = new(expression.record), new(expression.value)
+        case Sealed():
+            expression.value = new(expression.value)
+        case Function():
+            expression.body = new(expression.body)
+        case If():
+            expression.condition, expression.then, expression.otherwise = map(new, children(expression))
+        case Match():
+            expression.subject = new(expression.subject)
+            for case in *expression.cases, *expression.handlers:
+                case.guard, case.body = case.guard and new(case.guard), new(case.body)
+        case Let():
+            definition = expression.definition
+            definition.bindings = [(pattern, new(value)) for pattern, value in definition.bindings]
+            expression.body = new(expression.body)
+        case _:
+            assert_never(expression)
 
 
 def patterns(expression: Expression) -> Sequence[Pattern]:

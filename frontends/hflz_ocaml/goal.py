@@ -5,7 +5,6 @@ from functools import partial
 from typing import TYPE_CHECKING
 
 from hflz.frontend import Check, View, Witness
-from hflz.options import FLAG
 from hflz_chc.source import Source
 from hflz_ocaml.program import Program
 from hflz_ocaml.running.goal import RunningGoal
@@ -18,15 +17,14 @@ if TYPE_CHECKING:
 class ProgramGoal(RunningGoal):
     """No run ends in an uncaught exception; or, for `termination`, every run ends, normally or by an exception."""
 
-    def __init__(
-        self, source: Source, entry: str | None, termination: bool, overflow: bool, replay: str | None
-    ) -> None:
-        super().__init__(Program(source, entry, overflow), termination, replay)
+    def __init__(self, source: Source, options: Mapping[str, str]) -> None:
+        termination, replay = "termination" in options, options.get("replay")
+        program = Program(source, options.get("entry"), "overflow" in options, "ideal" in options)
+        super().__init__(program, termination, replay)
         self.formulas = Formulas(self.program, termination)
         self.prefers_witness, self.has_types = replay is not None, not termination
         self.verdicts = ("terminating", "nonterminating") if termination else ("safe", "unsafe")
-        flags = {name: FLAG for name, given in (("termination", termination), ("overflow", overflow)) if given}
-        self.question = flags if entry is None else {"entry": entry, **flags}
+        self.question = {name: value for name, value in sorted(options.items()) if name != "replay"}
 
     def views(self) -> Sequence[View]:
         return self.formulas.views

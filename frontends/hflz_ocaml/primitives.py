@@ -21,6 +21,9 @@ ORDERINGS = ("=", "<>", "<", "<=", ">", ">=")
 IDENTITIES = ("==", "!=")
 BITWISE = ("land", "lor", "lxor", "lsl", "lsr", "asr")
 ENTRY, INT_ARGUMENT, BOOL_ARGUMENT = "entry", "int argument", "bool argument"
+INPUT, READS = "input", ("read_int ()",)
+RANDOM_LIMIT = (1 << 30) - 1
+"""The largest bound that `Random.int` takes."""
 
 ANY, _OTHER = Type(), Type()
 _ARRAY = array_of(ANY)
@@ -48,6 +51,9 @@ CHOICES = {
     "Random.int 0": Operation([INT], False),
     "Random.int": Operation([INT, INT], False, INVALID_ARGUMENT, b"Random.int"),
     "Random.bool ()": Operation([BOOL], False),
+    # Like `Random.int`, with no limit on the bound, which must be positive.
+    "draw": Operation([INT, INT], False),
+    INPUT: Operation([INT, INT], False),
     ENTRY: Operation([INT, INT], False),
     INT_ARGUMENT: Operation([INT], False),
     BOOL_ARGUMENT: Operation([BOOL], False),
@@ -70,6 +76,14 @@ PRIMITIVES: dict[str, Operation] = {
     "exit": Operation([INT, ANY], False),
     # Returns its operand. If that is outside MIN_INT to MAX_INT, the run fails, past all handlers.
     "fits": Operation([INT, INT], False),
+    # The run fails, past all handlers, since OCaml does not define what happens next. The operand says why.
+    "undefined": Operation([STRING, ANY], False),
+    # Whether a size is above a limit of the real machine. In proofs and with `--ideal` it never is.
+    "exceeds": Operation([INT, INT, BOOL]),
+    # See `platforms.py`. The operand of `since` is a literal, such as 502 for OCaml 5.2.
+    "since": Operation([INT, BOOL], False),
+    "native": Operation([BOOL], False),
+    "order": Operation([INT, INT], False),
     # Each returns its last operand, and marks for `interference.py` what the model of the library relies on.
     "unchanged_during": Operation([_OTHER, ANY, ANY]),
     "hashed": Operation([ANY, ANY]),

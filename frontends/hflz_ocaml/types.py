@@ -79,12 +79,13 @@ class Constructor:
     """Tags count from 0 in the order of `compare`: constant constructors first. An exception's tag means nothing.
 
     A `local` exception, from `let exception`, has a first field that the user does not see: a `unit ref` whose
-    identity tells one evaluation of the definition from another.
+    identity tells one evaluation of the definition from another. The `original` of a constructor is itself, unless it
+    is the twin that a failed read raises: see `inputs.py`.
     """
 
     def __init__(self, name: str, declaration: Declaration, fields: Sequence[Field] = (), tag: int = 0) -> None:
         self.name, self.declaration, self.fields, self.tag = name, declaration, fields, tag
-        self.prefix, self.local = declaration.prefix, False
+        self.prefix, self.local, self.original = declaration.prefix, False, self
 
     @property
     def is_mutable(self) -> bool:

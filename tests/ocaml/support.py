@@ -19,9 +19,9 @@ def load(text: str, **options: str) -> ProgramGoal:
     return goal
 
 
-def formula(text: str) -> System:
+def formula(text: str, **options: str) -> System:
     with unlimited():
-        system = load(text).views()[0].system
+        system = load(text, **options).views()[0].system
     assert not system.goal.free
     assert all(each.greatest and each.body.free <= set(each.params) for each in system.equations)
     return system

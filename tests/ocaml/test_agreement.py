@@ -93,7 +93,7 @@ def test_the_interpreter_agrees_with_ocaml(tmp_path: Path) -> None:
     assert done.returncode == 0, done.stderr
     lines = iter(done.stdout.splitlines())
     for text in _PROGRAMS:
-        runner = Runner(load(text).program)
+        runner = Runner(load(text, ideal="true").program)
         for state in _STATES:
             run, bounds = _run(runner, state)
             assert " ".join([*map(str, bounds), run.failure[0] if run.failure else "ok"]) == next(lines), text
@@ -102,7 +102,7 @@ def test_the_interpreter_agrees_with_ocaml(tmp_path: Path) -> None:
 def test_the_translation_agrees_with_the_interpreter() -> None:
     outcomes = []
     for text in _PROGRAMS:
-        runner, system = Runner(load(text).program), formula(text)
+        runner, system = Runner(load(text, ideal="true").program), formula(text, ideal="true")
         for state in _STATES:
             run, bounds = _run(runner, state)
             # Guessing the result in the last draw makes the program fail, which tests the formula's result too.

@@ -22,6 +22,7 @@ from hflz_ocaml.core import (
     Pattern,
     Primitive,
     ProgramError,
+    Step,
     Tuple,
     Use,
     Wildcard,
@@ -88,7 +89,7 @@ def for_loop(
     low, high = temporary(at, "first"), temporary(at, "last")
     first.declared, last.declared = (*first.declared, INT), (*last.declared, INT)
     condition = Primitive(at, "<=" if upwards else ">=", [Use(at, index), Use(at, high)])
-    following = Primitive(at, "+" if upwards else "-", [Use(at, index), Constant(at, 1)])
+    following = Step(at, "+" if upwards else "-", [Use(at, index), Constant(at, 1)])
     return bind(
         low,
         first,

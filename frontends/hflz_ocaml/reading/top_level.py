@@ -20,10 +20,12 @@ class TopLevel(NamedTuple):
     visible: Mapping[str, Binder | Exported]
     ends: Mapping[Binder, int]
     outside_modules: set[Binder]
+    library: Library
 
 
 def read(data: bytes, overflow: bool) -> TopLevel:
-    scope = Scope(Library(overflow).meanings)
+    library = Library(overflow)
+    scope = Scope(library.meanings)
     reader = Reader(scope, checked=overflow)
     definitions: list[Definition] = []
     ends: dict[Binder, int] = {}
@@ -35,7 +37,7 @@ def read(data: bytes, overflow: bool) -> TopLevel:
         outside.update(bound if node.type == "value_definition" else ())
     visible: dict[str, Binder | Exported] = {}
     _add_values(scope.everything(), "", visible)
-    return TopLevel(definitions, visible, ends, outside)
+    return TopLevel(definitions, visible, ends, outside, library)
 
 
 def _add_values(module: Module, prefix: str, found: dict[str, Binder | Exported]) -> None:

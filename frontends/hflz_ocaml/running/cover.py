@@ -57,7 +57,7 @@ def check_proof(runner: Runner, witness: Witness, oracle: Oracle) -> None:
         path = Path(runner, runner.interpreter, values, runner.full_fuel, _MAX_WORK)
         if not path.run.finished:
             raise Undecided("a path of the proof is too long for the interpreter")
-        if runner.refutes(path.run):
+        if runner.goes_wrong(path.run):
             raise Rejected("the program fails on a path of the proof")
         if path.may_share:
             raise Rejected("paths do not cover an argument that is part of a top-level value")

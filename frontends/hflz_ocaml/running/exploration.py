@@ -145,13 +145,16 @@ class _Explorer:
             self.obstacle = "an argument may have any length"
         if path.may_share:
             self.obstacle = "an argument may be part of a top-level value"
-        if path.run.finished and not runner.refutes(path.run):
+        goes_wrong = runner.goes_wrong(path.run)
+        if path.run.finished and not goes_wrong:
             return path.run
-        self.obstacle = self.obstacle or "some are too long"
+        self.obstacle = runner.excuse(path.run) if goes_wrong else self.obstacle or "some are too long"
+        if path.work <= allowance.work and not goes_wrong:
+            return path.run
         # Without terms, a run that was cut short for their sake gets much further.
-        run = runner.attempt(values, allowance.fuel) if path.work > allowance.work or runner.refutes(path.run) else None
-        self._effort += run.cost if run else 0
-        return run or path.run
+        run = runner.attempt(values, allowance.fuel)
+        self._effort += run.cost
+        return run
 
 
 class _Queries:

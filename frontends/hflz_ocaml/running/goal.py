@@ -49,18 +49,22 @@ class RunningGoal(Goal):
         from hflz_ocaml.running.shrinking import shrink
         from hflz_ocaml.running.witnesses import witness_of
 
-        run = self._runner.attempt([value.data for value in values])
-        if not self._runner.refutes(run):
-            ending = "does not fail" if run.finished else "runs for too long"
-            raise Undecided(f"the program {ending} on the values that refute its formula")
-        return witness_of(self._runner, shrink(self._runner, run))
+        runner = self._runner
+        for group in range(len(self.program.platforms)):
+            run = runner.attempt_on(group, [value.data for value in values], of_formula=True)
+            if runner.refutes(run):
+                return witness_of(runner, shrink(runner, run))
+        if runner.goes_wrong(run):
+            raise Undecided(runner.excuse(run))
+        ending = "does not fail" if run.finished else "runs for too long"
+        raise Undecided(f"the program {ending} on the values that refute its formula")
 
     def _run_of(self, witness: Witness) -> "Run":
         """A run may take seconds, and the reports about it come straight after its check."""
         from hflz_ocaml.running.witnesses import confirm
 
         if self._confirmed is None or self._confirmed[0] is not witness:
-            self._confirmed = witness, confirm(self._runner, witness)
+            self._confirmed = witness, confirm(self._runner.judge, witness)
         return self._confirmed[1]
 
     def check_witness(self, witness: Witness, oracle: "Oracle") -> None:
@@ -75,14 +79,14 @@ class RunningGoal(Goal):
     def failure_report(self, witness: Witness) -> Sequence[str]:
         from hflz_ocaml.running.reports import describe
 
-        return describe(self._runner, self._run_of(witness))
+        return describe(self._runner.judge, self._run_of(witness))
 
     def outputs(self, witness: Witness | None) -> Sequence[Output]:
         if self._replay is None or witness is None or witness.holds:
             return ()
         from hflz_ocaml.running.replay import script
 
-        return [Output(self._replay, script(self._runner, self._run_of(witness)), "replay script")]
+        return [Output(self._replay, script(self._runner.judge, self._run_of(witness)), "replay script")]
 
     def explain(self, evidence: Witness | ClauseEvidence) -> Sequence[str]:
         assert isinstance(evidence, Witness)
@@ -98,5 +102,5 @@ class RunningGoal(Goal):
         from hflz_ocaml.running.printing import printable
         from hflz_ocaml.running.traces import trace
 
-        calls = trace(self._runner, self._run_of(evidence), full=True)
+        calls = trace(self._runner.judge, self._run_of(evidence), full=True)
         return ["calls and their results:", *map(printable, calls)] if calls else []

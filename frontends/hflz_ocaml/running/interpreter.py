@@ -39,8 +39,8 @@ _Cases = list[tuple[Matcher, Code | None, Code]]
 class Interpreter(Machine):
     """After a run, `may_share` says that an argument could also have been part of a top-level value."""
 
-    def __init__(self, program: Program) -> None:
-        super().__init__(program)
+    def __init__(self, program: Program, real: bool = False) -> None:
+        super().__init__(program, real)
         self.may_share = False
         self.slots: dict[Binder, tuple[int, int]] = {}  # The level of the frame, and the position in it.
         self.globals: Frame = []
@@ -51,13 +51,17 @@ class Interpreter(Machine):
 
     def run(self, choose: Chooser, fuel: int) -> None:
         """Return if the program ends normally; else raise `Failed`, `Exited` or `OutOfFuel`."""
-        self.chooser, self.fuel, self.limits, self.may_share, self._depth = choose, fuel, set(), False, 0
+        self.start(choose, fuel)
+        self.may_share, self._depth = False, 0
         self.globals[:] = [None] * self._sizes[0]
         self._builder.forget()
         try:
             self._code(self.globals)
         except RecursionError:
             raise OutOfFuel from None
+        except Raised as raised:
+            if raised.exception[0].original is raised.exception[0]:  # Otherwise a read has failed.
+                raise
 
     def _finish(self, result: Value) -> Value:
         """Run a frame, and those of the tail calls that follow."""
@@ -201,6 +205,8 @@ class Interpreter(Machine):
             result = operation(left(frame), second)
             return result if type(result) is int and MIN_INT <= result <= MAX_INT else self.weigh(result)
 
+        if isinstance(primitive, core.Step):
+            return lambda frame: operation(left(frame), right(frame))
         return compare if name in COMPARISONS else calculate
 
     def _function(self, function: core.Function, name: Binder | None) -> Code:

@@ -7,7 +7,8 @@ from operator import index
 from typing import Any, NoReturn
 
 from hflz_ocaml import core, predefined
-from hflz_ocaml.primitives import CHOICES, MAX_INT, MIN_INT, PRIMITIVES
+from hflz_ocaml.platforms import QUESTIONS, Order, Platform, answer
+from hflz_ocaml.primitives import CHOICES, MAX_INT, MIN_INT, PRIMITIVES, RANDOM_LIMIT
 from hflz_ocaml.program import Program
 from hflz_ocaml.running import texts
 from hflz_ocaml.running.values import (
@@ -21,6 +22,7 @@ from hflz_ocaml.running.values import (
     OutOfFuel,
     Overflowed,
     Raised,
+    Undefined,
     Value,
     difference,
     identical,
@@ -33,7 +35,11 @@ Chooser = Callable[[core.Primitive, int | None], int]
 
 WIDE = "needs integers of more than 63 bits, where OCaml's wrap around"
 DEEP = "nests its calls so deeply that OCaml's stack may overflow first"
-LARGE_BOUND = "draws with a bound above 2^30, which OCaml's Random.int rejects"
+LARGE_BOUND = "draws with a bound of 2^30 or more, which OCaml's Random.int rejects"
+LARGE_SIZE = "makes an array or a string that is longer than OCaml allows"
+
+PLATFORM = core.Primitive(0, "platform")
+"""The choice among the program's groups of platforms, which is made when a run first depends on it."""
 
 _CELLS_PER_FUEL = 4
 
@@ -77,17 +83,25 @@ def _bytes(text: Value) -> bytes:
 class Machine:
     """A call costs one unit of `fuel`, and so does a choice. Long integers and large data cost more.
 
-    `node` is the primitive or the pattern that last looked at something other than plain integers. `limits` are those
-    of a real machine that the run has passed.
+    `node` is the primitive or the pattern that last looked at something other than plain integers. A `real` machine
+    has 63-bit integers and limits on sizes. Any other notes in `limits` which of them the run has passed.
+    `guessed_orders` has the orders of evaluation that the run has chosen, as its platform's are not known.
     """
 
-    def __init__(self, program: Program) -> None:
-        self.program = program
+    def __init__(self, program: Program, real: bool = False) -> None:
+        self.program, self.real = program, real
         self.fuel = 0
         self.node: core.Primitive | core.Pattern = core.Wildcard(0)
         self.limits: set[str] = set()
+        self.guessed_orders: dict[Order, int] = {}
         self.chooser: Chooser = lambda choice, bound: 0
+        self.on_question: Callable[[], object] = lambda: None
+        self._wraps = real and not program.overflow
+        self._platform: Platform | None = None
         self._places: dict[int, Value] = {}
+
+    def start(self, choose: Chooser, fuel: int) -> None:
+        self.chooser, self.fuel, self.limits, self.guessed_orders, self._platform = choose, fuel, set(), {}, None
 
     def spend(self, amount: int) -> None:
         self.fuel -= amount
@@ -98,13 +112,34 @@ class Machine:
         self.node = choice
         if bound is not None and bound <= 0:
             self._refuse("Random.int")
-        if type(bound) is int and bound > 1 << 30:
-            self.limits.add(LARGE_BOUND)
+        if choice.name == "Random.int" and self._exceeds(bound, RANDOM_LIMIT, LARGE_BOUND):
+            self._refuse("Random.int")
         self.spend(1)
         return self.chooser(choice, bound)
 
+    def _exceeds(self, size: Value, limit: int, kind: str = LARGE_SIZE) -> bool:
+        if type(size) is not int or size <= limit:
+            return False
+        if not self.real:
+            self.limits.add(kind)
+        return self.real
+
+    def _answer(self, question: core.Primitive) -> int:
+        self.on_question()
+        if self._platform is None:
+            groups = self.program.platforms
+            self._platform = groups[self.choose(PLATFORM, len(groups)) if len(groups) > 1 else 0][0]
+        if (known := answer(question, self._platform)) is not None:
+            return known
+        assert isinstance(question, Order)
+        if question not in self.guessed_orders:
+            self.guessed_orders[question] = index(self.choose(question, question.count))
+        return self.guessed_orders[question]
+
     def weigh(self, result: int) -> int:
         """Account for an integer that may be long."""
+        if self._wraps:
+            return (result - MIN_INT) % (1 << 63) + MIN_INT
         if type(result) is int and not MIN_INT <= result <= MAX_INT:
             self.limits.add(WIDE)
         words = result.bit_length() // 64
@@ -131,6 +166,8 @@ class Machine:
         """What a primitive does with its operands, unless it is in `ARITHMETIC` or `COMPARISONS`. Set `node` first."""
         if primitive.name in CHOICES:
             return partial(self.choose, primitive)
+        if primitive.name in QUESTIONS:
+            return lambda *operands: self._answer(primitive)
         table: dict[str, Callable[..., Value]] = {
             "/": self._divide,
             "mod": self._remainder,
@@ -143,6 +180,8 @@ class Machine:
             "raise": lambda exception: self._throw(Raised(primitive.at, exception)),
             "exit": lambda status: self._throw(Exited()),
             "fits": lambda n: n if MIN_INT <= n <= MAX_INT else self._throw(Overflowed(primitive.at, n)),
+            "undefined": lambda cause: self._throw(Undefined(primitive.at, _bytes(cause).decode())),
+            "exceeds": self._exceeds,
             **dict.fromkeys(["unchanged_during", "hashed"], lambda *operands: operands[-1]),
             "list_length": self._list_length,
             "array_literal": lambda *items: Mutable(self._block(ARRAY, items)),

@@ -2,6 +2,8 @@
 
 from textwrap import fill
 
+from hflz_ocaml.core import Primitive
+from hflz_ocaml.inputs import Attempt
 from hflz_ocaml.running.printing import printable
 from hflz_ocaml.running.reports import Draws, call_of, draws_of, remarks
 from hflz_ocaml.running.runs import Run, Runner
@@ -37,8 +39,12 @@ module Hflz_replay = struct
 end
 module Stdlib = struct
   include Stdlib
-  let read_int () = int_of_string (Hflz_replay.next ())
-  let read_int_opt () = Some (read_int ())
+  let read_int () =
+    match Hflz_replay.next () with
+    | "End_of_file" -> raise End_of_file
+    | "Sys_error" -> raise (Sys_error "Input/output error")
+    | word -> int_of_string word
+  let read_int_opt () = try Some (read_int ()) with Failure _ -> None
   module Random = struct
     include Random
     let int = Hflz_replay.int
@@ -77,15 +83,22 @@ _CHECKS = """\
 """
 
 
+def _word(choice: Primitive, value: int) -> str:
+    """The word `Failure` is no numeral, so it makes `read_int` raise just that."""
+    if isinstance(choice, Attempt):
+        return choice.failures[value - 1] if value else ""
+    return f"?{value}" if choice.name == "Random.int 0" else str(value).lower()
+
+
 def _words(draws: Draws) -> str:
-    words = ["?" * (choice.name == "Random.int 0") + str(value).lower() for choice, value in draws]
+    words = filter(None, [_word(choice, value) for choice, value in draws])
     return fill(" ".join(words), 100, subsequent_indent="    ", break_long_words=False, break_on_hyphens=False)
 
 
 def script(runner: Runner, run: Run) -> str:
     program, overflows = runner.program, isinstance(run.failed, Overflowed)
     once, repeated = draws_of(run)
-    parts = [f"(* {remark.replace(chr(39), '')} *)\n" for remark in remarks(run)]
+    parts = [f"(* {remark.replace(chr(39), '')} *)\n" for remark in remarks(runner, run)]
     parts.append(_DRAWS.format(once=_words(once), repeated=_words(repeated), checks=_CHECKS * overflows))
     parts.append("open Stdlib.Hflz_checked\n" * overflows + ";;\n")
     # A line directive has no escapes.

@@ -3,13 +3,15 @@
 from itertools import groupby
 
 from hflz_ocaml.core import Primitive
+from hflz_ocaml.inputs import Attempt
+from hflz_ocaml.platforms import describe as describe_platforms
 from hflz_ocaml.primitives import MAX_INT
 from hflz_ocaml.running.arguments import Builder
 from hflz_ocaml.running.lassos import Lasso, LassoFinder
 from hflz_ocaml.running.printing import Printer, printable
 from hflz_ocaml.running.runs import Run, Runner, field_of
 from hflz_ocaml.running.traces import call_text, is_users, spelled, trace
-from hflz_ocaml.running.values import Closure, Overflowed
+from hflz_ocaml.running.values import Closure, Overflowed, Undefined
 
 _PLACED_DRAWS, _LISTED_DRAWS = 20, 300
 _ROOM = 20
@@ -37,8 +39,21 @@ def draws_of(run: Run) -> tuple[Draws, Draws]:
     return draws[:once], draws[once:]
 
 
-def remarks(run: Run) -> list[str]:
-    return [f"note: this run {limit}" for limit in sorted(run.limits)]
+def remarks(runner: Runner, run: Run) -> list[str]:
+    """What the run needs in order to be repeated. This makes further runs."""
+    lines, groups = [f"note: this run {limit}" for limit in sorted(run.limits)], runner.program.platforms
+    for _, own in run.chosen("platform"):
+        values = [value for _, value in run.chosen("entry", "arguments", "data", "draws")]
+        same = [i for i in range(len(groups)) if i == own or _ends_alike(runner, run, runner.attempt_on(i, values))]
+        if len(same) < len(groups):
+            lines.append(f"note: this run needs {describe_platforms([each for i in same for each in groups[i]])}")
+    if run.failed and run.failed.at in runner.program.draws_of_zero:
+        lines.append("note: with --ideal, `Random.int 0` gives any integer, as it does in the literature's benchmarks")
+    return lines
+
+
+def _ends_alike(runner: Runner, run: Run, other: Run) -> bool:
+    return runner.goes_wrong(other) and other.failure == run.failure
 
 
 def describe(runner: Runner, run: Run) -> list[str]:
@@ -55,7 +70,7 @@ def describe(runner: Runner, run: Run) -> list[str]:
     lines += _draws(runner, "draws, in order:", once) + _draws(runner, "draws that repeat for ever:", repeated)
     if run.failed and (calls := trace(runner, run, full=False)):
         lines += ["trace:", *calls]
-    return [printable(line) for line in lines + remarks(run)]
+    return [printable(line) for line in lines + remarks(runner, run)]
 
 
 def _failure(runner: Runner, run: Run) -> str:
@@ -64,6 +79,8 @@ def _failure(runner: Runner, run: Run) -> str:
     if isinstance(run.failed, Overflowed):
         side = "above max_int" if run.failed.result > MAX_INT else "below min_int"
         return f"{runner.program.place(at)}: integer overflow: the result {run.failed.result} is {side}"
+    if isinstance(run.failed, Undefined):
+        return f"{runner.program.place(at)}: undefined behaviour: {exception}"
     return f"{runner.program.place(at)}: uncaught exception {exception}"
 
 
@@ -83,9 +100,11 @@ def _endless(runner: Runner, lasso: Lasso) -> str:
 
 
 def _draws(runner: Runner, heading: str, draws: Draws) -> list[str]:
+    draws = [(choice, value) for choice, value in draws if value or not isinstance(choice, Attempt)]
     lines, condensed = [heading] * bool(draws), _condensed(draws)
     for choice, text in condensed[:_PLACED_DRAWS]:
-        lines.append(f"  {runner.program.place(choice.at)}: {choice.name} gives {text}")
+        what = "the read raises" if isinstance(choice, Attempt) else f"{choice.name} gives"
+        lines.append(f"  {runner.program.place(choice.at)}: {what} {text}")
     if rest := [text for _, text in condensed[_PLACED_DRAWS:]]:
         more = ", and more, which --replay writes out" * (len(rest) > _LISTED_DRAWS)
         lines.append(f"  and then {', '.join(rest[:_LISTED_DRAWS])}{more}")
@@ -95,6 +114,7 @@ def _draws(runner: Runner, heading: str, draws: Draws) -> list[str]:
 def _condensed(draws: Draws) -> list[tuple[Primitive, str]]:
     condensed = []
     for (choice, value), same in groupby(draws):
-        text, times = str(value).lower(), len(list(same))
+        text = choice.failures[value - 1] if isinstance(choice, Attempt) else str(value).lower()
+        times = len(list(same))
         condensed += [(choice, f"{text} ({times} times)")] if times > 3 else [(choice, text)] * times
     return condensed

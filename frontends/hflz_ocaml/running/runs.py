@@ -10,9 +10,9 @@ from hflz_ocaml.program import Program
 from hflz_ocaml.running.arguments import BOOLEAN, DATA
 from hflz_ocaml.running.interpreter import Interpreter
 from hflz_ocaml.running.lassos import Lasso, LassoFinder
-from hflz_ocaml.running.machine import WIDE, Chooser
+from hflz_ocaml.running.machine import DEEP, PLATFORM, WIDE, Chooser
 from hflz_ocaml.running.printing import Printer
-from hflz_ocaml.running.values import Exited, Failed, OutOfFuel, Overflowed, Raised
+from hflz_ocaml.running.values import Exited, Failed, OutOfFuel, Overflowed, Raised, Undefined
 
 FULL_FUEL = 10_000_000
 _LASSO_FUEL = 2_000_000  # The states of all active calls are kept.
@@ -20,6 +20,8 @@ _SHOWN_PARTS = 100
 _BOOLEANS = {"Random.bool ()", BOOL_ARGUMENT, BOOLEAN.name}
 _FIELDS = {
     ENTRY: "entry",
+    PLATFORM.name: "platform",
+    "order": "orders",
     INT_ARGUMENT: "arguments",
     BOOL_ARGUMENT: "arguments",
     **{each.name: "data" for each in DATA},
@@ -38,7 +40,8 @@ def field_of(choice: Primitive) -> str:
 class Run:
     """It is `finished` if it ended, normally or as it `failed`. One that is not may have reached a `lasso`.
 
-    `values` correspond to the ∀s of the formula, so an only entry point is not among them.
+    `values` are the results of its `choices`, among which an only entry point is not. It is `hypothetical` if it took
+    an order of evaluation that no compiler is known to take.
     """
 
     def __init__(self, interpreter: Interpreter, choose: Chooser, fuel: int) -> None:
@@ -74,12 +77,15 @@ class Run:
         except OutOfFuel:
             self.finished = False
         self.limits = interpreter.limits - {WIDE} if isinstance(self.failed, Overflowed) else interpreter.limits
+        self.hypothetical = list(interpreter.guessed_orders)
         # Even a run without calls takes time.
         self.cost = fuel - max(interpreter.fuel, 0) + 10
 
     @property
     def failure(self) -> tuple[str, int] | None:
-        """The exception as text, or `overflow`, and its place. Arguments that only repeat the place are left out."""
+        """The exception or other cause as text, and its place. Arguments that only repeat the place are left out."""
+        if isinstance(self.failed, Undefined):
+            return self.failed.cause, self.failed.at
         if not isinstance(self.failed, Raised):
             return ("overflow", self.failed.at) if self.failed else None
         exception, at = self.failed.exception, self.failed.at
@@ -92,30 +98,57 @@ class Run:
 
 
 class Runner:
-    """Runs a program in search of a failure or, for `termination`, of a lasso."""
+    """Runs a program in search of a failure or, for `termination`, of a lasso.
 
-    def __init__(self, program: Program, termination: bool = False) -> None:
-        self.program, self.termination = program, termination
+    Unless it is `real`, its runs are those that proofs are about, with unbounded integers and no limits.
+    """
+
+    def __init__(self, program: Program, termination: bool = False, real: bool = False) -> None:
+        self.program, self.termination, self.real = program, termination, real
         self.full_fuel = FULL_FUEL
         self.refuting_fuel = min(_LASSO_FUEL, FULL_FUEL) if termination else FULL_FUEL
 
     @cached_property
     def interpreter(self) -> Interpreter:
-        return Interpreter(self.program)
+        return Interpreter(self.program, self.real)
 
     @cached_property
     def detector(self) -> Interpreter:
         """An interpreter that notices what `refutes` the goal."""
         return LassoFinder(self.program) if self.termination else self.interpreter
 
-    def refutes(self, run: Run) -> bool:
+    @cached_property
+    def judge(self) -> "Runner":
+        """The runner on which a witness has to hold."""
+        is_judge = self.real or self.termination or self.program.ideal
+        return self if is_judge else Runner(self.program, real=True)
+
+    def goes_wrong(self, run: Run) -> bool:
+        """Whether the run stands in the way of a proof."""
         return (run.lasso if self.termination else run.failed) is not None
+
+    def refutes(self, run: Run) -> bool:
+        if not self.goes_wrong(run) or run.hypothetical:
+            return False
+        if self.program.ideal or run.limits <= {DEEP}:
+            return True
+        if self.termination:
+            return run.limits <= {DEEP, WIDE}
+        return self.real or self.judge.refutes(self.judge.follow(run.values, 2 * run.cost))
+
+    def excuse(self, run: Run) -> str:
+        """Why a run that goes wrong refutes nothing."""
+        if run.hypothetical:
+            place = self.program.place(run.hypothetical[-1].at)
+            return f"a run goes wrong if native code takes another order of evaluation at {place}, as it may"
+        place = f" at {self.program.place(run.failed.at)}" if run.failed else ""
+        return f"a run goes wrong{place} with unbounded integers and no limits, but not on the real machine"
 
     def range_of(self, choice: Primitive, bound: int | None) -> tuple[int, int] | None:
         """The least and the greatest result of a choice, unless it may be any integer."""
         if bound is not None:
             return 0, bound - 1
-        return (0, 1) if is_boolean(choice) else (MIN_INT, MAX_INT) if self.program.overflow else None
+        return (0, 1) if is_boolean(choice) else (MIN_INT, MAX_INT) if self.program.overflow or self.real else None
 
     def fitted(self, choice: Primitive, bound: int | None, value: int) -> int:
         """The nearest result that the choice can have."""
@@ -135,3 +168,23 @@ class Runner:
     def attempt(self, values: Sequence[int], fuel: int = FULL_FUEL) -> Run:
         """A run that may refute the goal."""
         return Run(self.detector, self.following(values), min(fuel, self.refuting_fuel))
+
+    def attempt_on(self, platforms: int, values: Sequence[int], of_formula: bool = False) -> Run:
+        """A run on the group of platforms with this number, whose choice is not among the `values`.
+
+        Those `of_formula` have instead an answer for each question about the platform, which is passed over.
+        """
+        rest = iter(values)
+
+        def choose(choice: Primitive, bound: int | None) -> int:
+            if field_of(choice) in ("platform", "orders"):
+                return platforms if choice is PLATFORM else 0
+            return self.fitted(choice, bound, next(rest, 0))
+
+        detector, before = self.detector, self.detector.on_question
+        if of_formula:
+            detector.on_question = lambda: next(rest, 0)
+        try:
+            return Run(detector, choose, self.refuting_fuel)
+        finally:
+            detector.on_question = before

@@ -20,6 +20,8 @@ def test(runner: Runner, seed: int) -> Witness:
     run, fuel = _opening(runner)
     if runner.refutes(run):
         run = shrink(runner, run)
+    elif runner.goes_wrong(run) and not run.values:
+        raise Undecided(runner.excuse(run))
     elif run.finished and not run.values:
         return Witness({"paths": [[]]}, holds=True)
     else:

@@ -90,7 +90,7 @@ def trace(runner: Runner, run: Run, full: bool) -> list[str]:
 
     The middle of a long list is left out, and so is a list that would only repeat the call of the entry point.
     """
-    tracer = _Tracer(runner.program)
+    tracer = _Tracer(runner.program, runner.real)
     innermost = tracer.trace(runner, run.values, (), 0)
     total, active = len(tracer.parents), [innermost]
     while active[-1] != _TOP:

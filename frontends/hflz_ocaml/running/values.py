@@ -71,6 +71,11 @@ class Overflowed(Failed):
         self.at, self.result = at, result
 
 
+class Undefined(Failed):
+    def __init__(self, at: int, cause: str) -> None:
+        self.at, self.cause = at, cause
+
+
 class Exited(Exception):
     """The program called `exit`."""
 
@@ -101,7 +106,7 @@ def is_block(value: Value) -> bool:
 def identical(left: Value, right: Value) -> bool:
     """OCaml's `==`. All empty arrays are one."""
     if is_block(left):
-        return left is right or (len(left) == len(right) == 1 and left[0] is right[0])
+        return left is right or (len(left) == len(right) == 1 and left[0].original is right[0].original)
     return bool(left == right)
 
 
@@ -120,7 +125,7 @@ def difference(left: Value, right: Value, ordered: bool, fuel: int) -> Differenc
         if steps > fuel:
             raise OutOfFuel
         head = left[0]
-        if head is not right[0] or (head.local and left[1] is not right[1]):
+        if head.original is not right[0].original or (head.local and left[1] is not right[1]):
             return Difference(0, right[0].tag - head.tag or 1, steps)
         if len(left) != len(right):
             if head is not STRING or not ordered:

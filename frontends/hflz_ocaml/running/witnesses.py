@@ -2,7 +2,8 @@
 
 A witness is `{"entry": ..., "arguments": [...], "draws": [...]}`. `entry` is null if the run does not get past the top
 level. The arguments are the integers and Booleans of the call from left to right, and the draws are in the order of the
-run. A further field `data` holds the choices for all other arguments; without it they are zeros.
+run. A further field `data` holds the choices for all other arguments; without it they are zeros. `platform`
+names the OCaml on which the run is made, if that matters.
 """
 
 from itertools import repeat
@@ -17,24 +18,33 @@ _REQUIRED = {"entry", "arguments", "draws"}
 
 
 def witness_of(runner: Runner, run: Run) -> Witness:
+    if run.limits and runner.judge is not runner:
+        run = runner.judge.follow(run.values)
     data: dict[str, Any] = {"entry": None if run.entry is None else runner.program.entries[run.entry].label}
-    for field in "arguments", "draws", *["data"] * bool(run.chosen("data")):
-        data[field] = [value for _, value in run.chosen(field)]
+    for field in "arguments", "draws", "data":
+        if field in _REQUIRED or run.chosen(field):
+            data[field] = [value for _, value in run.chosen(field)]
+    for _, group in run.chosen("platform"):
+        data["platform"] = str(runner.program.platforms[group][0])
     return Witness(data)
 
 
 def confirm(runner: Runner, witness: Witness) -> Run:
     """The refuting run that a witness describes. It must hold exactly what the run consumes."""
     data = witness.data
-    if not isinstance(data, dict) or data.keys() - {"data"} != _REQUIRED:
+    if not isinstance(data, dict) or data.keys() - {"data", "platform"} != _REQUIRED:
         raise Rejected("a witness consists of an entry point, arguments and draws")
-    lists = {field: values for field, values in data.items() if field != "entry"}
+    lists = {field: values for field, values in data.items() if field not in ("entry", "platform")}
     if not all(isinstance(values, list) for values in lists.values()):
         raise Rejected("the arguments and the draws of a witness are lists")
     labels = [entry.label for entry in runner.program.entries]
     if data["entry"] is not None and data["entry"] not in labels:
         raise Rejected("the witness calls something that is not an entry point")
     given = {"data": repeat(0), **lists, "entry": [] if data["entry"] is None else [labels.index(data["entry"])]}
+    groups = {str(each): number for number, group in enumerate(runner.program.platforms) for each in group}
+    if "platform" in data and data["platform"] not in groups:
+        raise Rejected("the witness names an unknown platform")
+    given |= {"platform": [groups.get(data.get("platform", ""), 0)], "orders": repeat(0)}
     rest = {field: iter(values) for field, values in given.items()}
 
     def choose(choice: Primitive, bound: int | None) -> int:
@@ -47,6 +57,8 @@ def confirm(runner: Runner, witness: Witness) -> Run:
 
     run = Run(runner.detector, choose, runner.refuting_fuel)
     if not runner.refutes(run):
+        if runner.goes_wrong(run):
+            raise Rejected(runner.excuse(run))
         if not run.finished:
             raise Undecided("the run of the witness is too long for the interpreter")
         raise Rejected(f"the program {'ends' if runner.termination else 'does not fail'} on the witness")

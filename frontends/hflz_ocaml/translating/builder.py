@@ -51,14 +51,15 @@ def closure(name: str, captured: Sequence[Variable], type: PredicateType) -> For
 class Builder:
     """`state_shape` gives the shape of a region's state.
 
-    `guesses` is set once the formula allows more runs than the program has.
+    `guesses` is set once the formula allows more runs than the program has. If it `depends_on_platform`, it allows the
+    runs of all platforms and mixtures of them.
     """
 
     def __init__(self, state_shape: Callable[[Type], Shape]) -> None:
         self.equations: list[Equation] = []
         self.names = Names()  # Of the variables of the equation in hand.
         self.current = Block({})
-        self.guesses = False
+        self.guesses = self.depends_on_platform = False
         self._choosing = False
         self._state_shape = state_shape
         self._equation_names = Names()

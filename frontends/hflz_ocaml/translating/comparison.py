@@ -43,6 +43,7 @@ def _parts(layout: Layout, type: Type, left: Value, right: Value) -> list[_Outco
         return [(terms.eq(left, other), less)]
     form = layout.form(type) if layout.is_variant(type) else None
     if isinstance(form, Flat):
+        left, right = _without_twins(layout, form, left), _without_twins(layout, form, right)
         found = _parts(layout, type, form.tag(left), form.tag(right))
         for constructor, types in form.members.items():
             here = terms.and_([form.test(left, constructor), form.test(right, constructor)])
@@ -53,6 +54,8 @@ def _parts(layout: Layout, type: Type, left: Value, right: Value) -> list[_Outco
                 found += [(terms.implies(here, equal), terms.and_([here, less])) for equal, less in inner]
         return found
     if isinstance(form, Tree):
+        if any(each.original is not each for each in form.members):
+            return [_guessed(layout, terms.TRUE, terms.FALSE)]
         return [_guessed(layout, *_trees(form, left, right))]
     if form or type is STRING or (type.name == "array" and not type.declaration):
         return [_sequences(layout, type, left, right)]
@@ -67,6 +70,15 @@ def _parts(layout: Layout, type: Type, left: Value, right: Value) -> list[_Outco
         for value in (left, right)
     ]
     return _outcomes(layout, types, lefts, rights)
+
+
+def _without_twins(layout: Layout, form: Flat, value: Value) -> Value:
+    """The exception of a failed read equals its original."""
+    for twin in form.members:
+        if twin.original is not twin and twin.original in form.members:
+            original = form.construct(twin.original, form.fields(value, twin))
+            value = layout.builder.either(form.test(value, twin), original, value)
+    return value
 
 
 def _trees(form: Tree, left: Value, right: Value) -> tuple[Term, Term]:

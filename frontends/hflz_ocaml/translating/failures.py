@@ -47,6 +47,9 @@ class Failures:
     ) -> None:
         """Raise the exception unless the condition holds. Without a `payload`, its arguments are guessed."""
         builder = self._builder
+        if exception and exception not in self.handlers and exception.original is not exception:
+            builder.current.assume(condition)
+            return
         if exception is None or exception not in self.handlers:
             self.sites.add(site)
             if condition is not terms.TRUE:

@@ -6,6 +6,7 @@ from collections.abc import Callable, Sequence
 from hflz_chc import terms
 from hflz_chc.terms import Term
 from hflz_ocaml import core
+from hflz_ocaml.platforms import QUESTIONS
 from hflz_ocaml.primitives import BITWISE, CHOICES, ENTRY, IDENTITIES, MAX_INT, MIN_INT, ORDERINGS, PRIMITIVES
 from hflz_ocaml.translating.comparison import compare
 from hflz_ocaml.translating.failures import Failures
@@ -38,6 +39,9 @@ class Operations:
             return self._nothing(node) if name in ("/", "mod") and right is _ZERO else _ARITHMETIC[name](left, right)
         if name in ORDERINGS or name in IDENTITIES:
             return compare(self._layout, name, node.args[0].type, args[0], args[1])
+        if name in QUESTIONS:
+            self._builder.depends_on_platform = True
+            return self._choice(node, args if name == "order" else (), None)
         if name in CHOICES:
             return self._choice(node, args, hint)
         if name in BITWISE:
@@ -51,6 +55,10 @@ class Operations:
             case "fits":
                 self._failures.require(between(MIN_INT, as_term(args[0]), MAX_INT), (node.at, "overflow"))
                 return args[0]
+            case "exceeds":
+                return terms.FALSE
+            case "undefined":
+                self._failures.require(terms.FALSE, (node.at, "unchecked access"))
             case "assert false":
                 self._require(node, terms.FALSE, "assertion")
             case "failwith" | "invalid_arg":
@@ -93,7 +101,7 @@ class Operations:
             return _ZERO
         chosen, within = as_term(self._layout.unknown(node.type, hint, "r")), terms.TRUE
         if args:
-            if (possible := positive(as_term(args[0]))) is not terms.TRUE:
+            if node.name != "draw" and (possible := positive(as_term(args[0]))) is not terms.TRUE:
                 self._require(node, possible, f"bound of {node.name}")
             within = between(0, chosen, plus(as_term(args[0]), -1))
         elif self._layout.overflow and node.type.resolved() is INT:

@@ -133,7 +133,7 @@ class Formulas:
             self._translations[name] = each
             all_runs, only_runs = not each.layout.precision.uniform, not each.layout.builder.guesses
             # `unsafe` is said only of a run that the interpreter has seen fail, so no view for safety refutes.
-            refutes = self._termination and only_runs
+            refutes = self._termination and only_runs and not each.layout.builder.depends_on_platform
             yield View(name, self._system(each), all_runs, refutes, exact=all_runs and only_runs)
 
     def translation_of(self, view: View) -> Translation | None:

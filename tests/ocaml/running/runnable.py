@@ -12,10 +12,15 @@ from hflz_ocaml.running.goal import RunningGoal
 
 class Runnable(RunningGoal):
     def __init__(
-        self, text: str | bytes, termination: bool = False, overflow: bool = False, name: str = "p.ml"
+        self,
+        text: str | bytes,
+        termination: bool = False,
+        overflow: bool = False,
+        name: str = "p.ml",
+        ideal: bool = False,
     ) -> None:
         source = Source.decode(name, text if isinstance(text, bytes) else text.encode())
-        super().__init__(Program(source, None, overflow), termination, "replay.ml")
+        super().__init__(Program(source, None, overflow, ideal), termination, "replay.ml")
 
     def views(self) -> Sequence[View]:
         return []

@@ -42,7 +42,7 @@ def replay(file):
     ],
 )
 def test_an_assertion_fails_at_the_same_place(text: str | bytes, place: str, replay) -> None:
-    assert replay(Runnable(text)) == f'Exception: Assert_failure ("p.ml", {place}).'
+    assert replay(Runnable(text, ideal=True)) == f'Exception: Assert_failure ("p.ml", {place}).'
 
 
 def test_an_exception_has_the_same_arguments(replay) -> None:

@@ -50,9 +50,9 @@ def test_a_long_run_of_equal_draws() -> None:
 
 
 def test_a_witness_within_the_machine_limits_is_preferred() -> None:
-    lines = Runnable("let main x = assert (x <= max_int); assert (x * 3 <> 370370367)").report_by("paths")
+    lines = Runnable("let main x = assert (x <= max_int); assert (x * 3 <> 370370367)", ideal=True).report_by("paths")
     assert lines[1:] == ["call: main 123456789"]
-    lines = Runnable("let main x = assert (x <= max_int)").report_by("paths")
+    lines = Runnable("let main x = assert (x <= max_int)", ideal=True).report_by("paths")
     assert lines[1] == f"call: main {2**62}" and "more than 63 bits" in lines[2]
 
 
