@@ -8,7 +8,7 @@ from hflz.logic.system import System
 from hflz.syntax.hints import Hints
 from hflz_chc.clauses import ClauseSet
 from hflz_chc.evidence import ClauseEvidence, Rejected, Undecided
-from hflz_chc.source import Source
+from hflz_chc.source import InputError, Source
 from hflz_chc.terms import Term
 
 if TYPE_CHECKING:
@@ -155,11 +155,16 @@ class Goal(ABC):
 
 
 class Part(NamedTuple):
-    """One of several goals. The answer waits only a little for one that is `optional`, such as that of a warning."""
+    """One of several goals. The answer waits only a little for one that is `optional`, such as that of a warning.
+
+    One that is `presumed` is about what the user's question takes for granted, such as that a model has a run. The
+    user's choice of back ends does not apply to it, and it is not explained.
+    """
 
     name: str
     goal: Goal
     optional: bool = False
+    presumed: bool = False
 
 
 class Outcome(NamedTuple):
@@ -173,13 +178,17 @@ class Outcome(NamedTuple):
 
 
 class Summary(NamedTuple):
-    """The answer to the whole input. `holds` is `None` as long as it is open."""
+    """The answer to the whole input. `holds` is `None` as long as it is open.
+
+    With an `error`, the outcomes show that the input is bad. It is raised when the race ends.
+    """
 
     holds: bool | None
     report: Sequence[str] = ()
     warnings: Sequence[str] = ()
     details: Mapping[str, Any] = {}
     outputs: Sequence[Output] = ()
+    error: InputError | None = None
 
 
 class Goals(ABC):

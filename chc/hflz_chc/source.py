@@ -31,6 +31,8 @@ class InputError(Exception):
     def __str__(self) -> str:
         if not self.line:
             return f"{self.file}: error: {self.message}"
+        if not self.text:
+            return f"{self.file}:{self.line}:{self.column}: error: {self.message}"
         start = max(0, self.column - _EXCERPT // 2) if len(self.text) > _EXCERPT else 0
         shown = "".join(c if c.isprintable() or c == "\t" else "?" for c in self.text[start : start + _EXCERPT])
         padding = "".join(c if c == "\t" else " " for c in shown[: self.column - 1 - start])
@@ -67,6 +69,9 @@ class Source(NamedTuple):
     def position(self, offset: int) -> tuple[int, int]:
         """The line and column of a character offset, both counted from 1."""
         return self.text.count("\n", 0, offset) + 1, offset - self.text.rfind("\n", 0, offset)
+
+    def place(self, offset: int) -> str:
+        return "{}:{}:{}".format(self.name, *self.position(offset))
 
     def error(self, offset: int, message: str) -> InputError:
         line, column = self.position(offset)

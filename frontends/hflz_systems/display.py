@@ -36,7 +36,7 @@ def trace_of(model: Model, run: Run, note: str = "") -> Trace:
                 for step, own in zip(steps[loop:], run.rules, strict=True)
                 for choice, rule in zip(model.transitions[step.transition].choices, own, strict=True)
             ]
-            note += "".join(f"; {each.name} is always {_number(rule)}" for each, rule in rules if rule.op != "const")
+            note += "".join(f"; {each.name} is always {expression(rule)}" for each, rule in rules if rule.op != "const")
     return {
         "unknowns": {each.name.removeprefix("any."): states[0][each.name] for each in shown if each.frozen},
         "states": [{each.name: state[each.name] for each in shown if not each.frozen} for state in states],
@@ -142,7 +142,7 @@ def _text(term: Term, types: Mapping[Term, Type], *, outermost: bool = False) ->
         return text if outermost else f"({text})"
     positive = term.args[0] if term.op == "not" else term
     if positive.op not in ("=", "<=", "<") or positive.args[0].sort is BOOL:
-        return f"not {_text(positive, types)}" if term.op == "not" else _number(term)
+        return f"not {_text(positive, types)}" if term.op == "not" else expression(term)
     sign, (left, right) = "!=" if term.op == "not" else term.op, positive.args
     coefficients, _ = terms.linear((1, left))
     if all(factor < 0 for factor in coefficients.values()):
@@ -150,7 +150,8 @@ def _text(term: Term, types: Mapping[Term, Type], *, outermost: bool = False) ->
     elif negative := [terms.scale(-factor, each) for each, factor in coefficients.items() if factor < 0]:
         left, right = terms.add([left, *negative]), terms.add([right, *negative])
     names = types[left].names if left in types and right.op == "const" else ()
-    return f"{_number(left)} {sign} {names[right.data] if names and 0 <= right.data < len(names) else _number(right)}"
+    value = names[right.data] if names and 0 <= right.data < len(names) else expression(right)
+    return f"{expression(left)} {sign} {value}"
 
 
 def _is_loose(operand: Term) -> bool:
@@ -158,13 +159,13 @@ def _is_loose(operand: Term) -> bool:
     return _is_loose(operand.args[0]) if operand.op == "to_real" else operand.op in ("+", "div", "mod")
 
 
-def _number(term: Term) -> str:
+def expression(term: Term) -> str:
     if term.op == "const":
         return shown(term.data) if term.sort is BOOL else (NUMBER if term.sort is REAL else INTEGER).show(term.data)
     if term.op == "+":
-        return " + ".join([_number(each) for each in term.args]).replace("+ -1 * ", "- ").replace("+ -", "- ")
+        return " + ".join([expression(each) for each in term.args]).replace("+ -1 * ", "- ").replace("+ -", "- ")
     args = [
-        _text(each, {}) if each.sort is BOOL else f"({_number(each)})" if _is_loose(each) else _number(each)
+        _text(each, {}) if each.sort is BOOL else f"({expression(each)})" if _is_loose(each) else expression(each)
         for each in term.args
     ]
     if term.op == "ite":
@@ -172,7 +173,7 @@ def _number(term: Term) -> str:
     return (
         term.name
         if term.op == "var"
-        else _number(term.args[0])
+        else expression(term.args[0])
         if term.op == "to_real"
         else f" {term.op} ".join(args)
         if len(args) == 2

@@ -1,4 +1,7 @@
-"""What makes a proof empty. Each doubt is a goal, and becomes a warning only when the checker accepts its verdict."""
+"""Detect vacuous proofs: deadlocks, dead actions, and unsatisfiable or redundant specs.
+
+Each doubt is a goal, and becomes a warning only when the checker accepts its verdict.
+"""
 
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
@@ -15,8 +18,6 @@ from hflz_systems.properties import Property
 from hflz_systems.quantifiers import exists
 from hflz_systems.types import INTEGER
 
-CONTRADICTION = "whether the model has a run"
-
 
 class Doubt(NamedTuple):
     """If the goal's verdict is `when`, the `message` is printed at the `place`."""
@@ -30,10 +31,7 @@ class Doubt(NamedTuple):
 
 def doubts(document: Document, specs: Sequence[Claim], file: str) -> Iterator[Doubt]:
     """`specs` are those that are asked about."""
-    model, hard = document.model, document.hard
-    cause = "the assumptions contradict each other or the model" if hard else "the initial conditions are contradictory"
-    message = f"{cause}: there is no run, so a spec that holds says nothing"
-    yield Doubt(CONTRADICTION, LinearGoal(model, p.FALSE), True, hard[0].place if hard else file, message)
+    model = document.model
     steps = model.without_conditions()
     # A run that an assumption rules out is worth a warning, since the proofs pass over it.
     run = "this run" if model.assumed is p.TRUE else "this run (which need not meet the assumptions)"
@@ -63,23 +61,24 @@ def doubts(document: Document, specs: Sequence[Claim], file: str) -> Iterator[Do
 def _about_spec(document: Document, spec: Claim) -> Iterator[Doubt]:
     """These ignore the actions and the initial conditions, or else every spec that holds would follow.
 
-    So they make no sense for a spec that says which actions are enabled.
+    So they make no sense for a spec that says which actions are enabled, and take no such formula as a premise.
     """
     model, name = document.model, spec.name
-    assumed = p.both(*[each.formula for each in document.hard])
-    under = " under the assumptions" * bool(document.hard)
+    hard = [each for each in document.hard if not each.reads_guards]
+    assumed = p.both(*[each.formula for each in hard])
+    under = " under the assumptions" * bool(hard)
     negation = linear(model, as_ctl(model, p.negate(spec.formula)), exact=False)
     # Where the range of a `forall` is empty, the spec is true whatever follows.
     if negation is not None and not any(each.type.bounds for each in spec.unknowns):
         goal = _whatever_happens(model, spec, p.either(p.negate(assumed), negation))
         message = f"the spec `{name}` is unsatisfiable{under}: no behaviour at all meets it"
         yield Doubt(f"whether `{name}` is satisfiable", goal, True, spec.place, message)
-    others = [each for each in document.specs if each is not spec and not each.unknowns]
+    others = [each for each in document.specs if each is not spec and not each.unknowns and not each.reads_guards]
     premises = [linear(model, as_ctl(model, each.formula)) or p.TRUE for each in others]
     repeated = any(each.formula is spec.formula for each in others)
     if (conclusion := p.TRUE if repeated else linear(model, as_ctl(model, spec.formula), exact=False)) is not None:
         goal = _whatever_happens(model, spec, p.either(p.negate(p.both(assumed, *premises)), conclusion))
-        sources = [what for what, some in (("the other specs", others), ("the assumptions", document.hard)) if some]
+        sources = [what for what, some in (("the other specs", others), ("the assumptions", hard)) if some]
         why = f"it follows from {' and '.join(sources)}" if sources else "every behaviour meets it"
         yield Doubt(f"whether `{name}` is redundant", goal, True, spec.place, f"the spec `{name}` is redundant: {why}")
 

@@ -74,10 +74,17 @@ def solutions(constraint: Term, variables: Sequence[Term], guess: Guess = no_gue
                 yield tuple([found[1][each].data for each in variables])
 
 
-def _cases(
-    constraint: Term, known: dict[Term, Term], unknown: Sequence[Term], guess: Guess
-) -> Iterator[tuple[Term, dict[Term, Term]]]:
-    """Sets the variables that are forced, or else splits on the one with the fewest values."""
+def has_obvious_solution(constraint: Term, variables: Sequence[Term]) -> bool:
+    """Whether it holds once the variables that are forced have their values, and each other one a bound, or 0."""
+    forced, lows, highs = _limits(constraint)
+    while forced:
+        forced, lows, highs = _limits(constraint := terms.substitute(constraint, forced))
+    values = [lows.get(each, highs.get(each, 0)) for each in variables]
+    return terms.substitute(constraint, assignment(variables, values)) is terms.TRUE
+
+
+def _limits(constraint: Term) -> tuple[dict[Term, Term], dict[Term, Value], dict[Term, Value]]:
+    """The values, lower bounds and upper bounds that its conjuncts state of single variables."""
     forced: dict[Term, Term] = {}
     lows: dict[Term, Value] = {}
     highs: dict[Term, Value] = {}
@@ -90,6 +97,14 @@ def _cases(
             forced[free[0]] = found[0]
         elif found is not None:
             (highs if found[1] else lows)[free[0]] = found[0].data
+    return forced, lows, highs
+
+
+def _cases(
+    constraint: Term, known: dict[Term, Term], unknown: Sequence[Term], guess: Guess
+) -> Iterator[tuple[Term, dict[Term, Term]]]:
+    """Sets the variables that are forced, or else splits on the one with the fewest values."""
+    forced, lows, highs = _limits(constraint)
     options = [forced]
     if not forced:
         ranges = {each: range(2) for each in unknown if each.sort is BOOL}

@@ -22,6 +22,7 @@ from hflz_chc.terms import BOOL, Term
 from hflz_systems import display
 from hflz_systems import properties as p
 from hflz_systems.branching import as_ctl, linear
+from hflz_systems.consistency import Consistency
 from hflz_systems.evidence import runs
 from hflz_systems.evidence.runs import Run
 from hflz_systems.goals import LinearGoal
@@ -51,6 +52,7 @@ class Examples(Goals):
                 raise InputError("the picture is SVG, so its name must end in .svg", options["picture"])
         document = self._document = read_model(source, options)
         self._model, self._soft = document.model, document.soft
+        self._consistency = Consistency(source, options, document)
         self._specs: list[str] = []
         self._notes: list[str] = []
         self._wanted = p.TRUE
@@ -111,7 +113,7 @@ class Examples(Goals):
         best = self._best(outcomes)
         parts = [Part(f"keeping {i}", self._keeping(i), best is not None) for i in reversed(self._open(outcomes))]
         if best is None:
-            return parts
+            return parts or [each._replace(optional=True) for each in self._consistency.parts(outcomes)]
         formula = p.both(self._wanted, *[self._soft[i].formula for i in best.details["kept"]])
         return parts + [Part(name, self._several(formula, size)) for name, size in self._batches(outcomes).items()]
 
@@ -126,7 +128,7 @@ class Examples(Goals):
         if (best := self._best(outcomes)) is None:
             if self._open(outcomes):
                 return Summary(None, warnings=self._notes)
-            return Summary(False, self._why_none(), self._notes, {"specs": self._specs, "examples": []})
+            return Summary(False, self._why_none(outcomes), self._notes, {"specs": self._specs, "examples": []})
         traces, ending, complete = [best.details["trace"]], [], False
         if done := [outcomes[name].details for name in self._batches(outcomes) if name in outcomes]:
             traces, complete = [self._as_trace(each) for each in done[-1]["solutions"]], done[-1]["complete"]
@@ -160,19 +162,14 @@ class Examples(Goals):
             return trace
         return display.trace_of(self._model, Run(tuple(map(Fraction, solution)), ()))
 
-    def _why_none(self) -> list[str]:
+    def _why_none(self, outcomes: Mapping[str, Outcome]) -> list[str]:
+        fixed = self._document.values
+        advice = ["--free NAME lets a parameter take any value"] * bool(fixed)
+        if self._consistency.has_run(outcomes) is False:
+            return [*self._consistency.contradiction(outcomes), *advice]
         wanted = [*[f"`{name}`" for name in self._specs], *["the hard assumptions"] * bool(self._document.hard)]
-        fixed = {
-            each.name: each.type.plain(value.data)
-            for each, value in self._document.fixed.items()
-            if value.op == "const"
-        }
         lines = [f"no run satisfies {' and '.join(wanted) or 'the initial conditions'}"]
-        return lines + (
-            [*display.wrapped("with ", display.equations(fixed)), "--free NAME lets a parameter take any value"]
-            if fixed
-            else []
-        )
+        return lines + ([*display.wrapped("with ", display.equations(fixed)), *advice] if fixed else [])
 
     def _shown(self, traces: Sequence[display.Trace]) -> list[str]:
         if "table" in self.question and not self._document.actions:

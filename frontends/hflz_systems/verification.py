@@ -1,4 +1,4 @@
-"""`hflz verify` for a model: a goal for each spec, and one for each warning."""
+"""`hflz verify` for a model: a goal for each spec, one for whether there is a run, and one for each warning."""
 
 from collections.abc import Mapping, Sequence
 from functools import cached_property
@@ -8,7 +8,8 @@ from hflz.logic import formulas as f
 from hflz.logic.system import System
 from hflz_chc.evidence import Undecided
 from hflz_chc.source import InputError, Source
-from hflz_systems.doubts import CONTRADICTION, Doubt, doubts
+from hflz_systems.consistency import Consistency
+from hflz_systems.doubts import Doubt, doubts
 from hflz_systems.goals import SpecGoal, goal_for
 from hflz_systems.language.reader import Document, chosen_specs, read_model
 
@@ -20,6 +21,7 @@ class Verification(Goals):
         self.question, self._file = options, source.name
         document = self._document = read_model(source, options)
         self._specs = chosen_specs(document, options, source.name)
+        self._consistency = Consistency(source, options, document)
         self._goals = {
             each.name: goal_for(document.model.extended(each.unknowns), each.formula, document.text, document.labels)
             for each in self._specs
@@ -29,18 +31,27 @@ class Verification(Goals):
     def _doubts(self) -> list[Doubt]:
         return [] if "no_warnings" in self.question else list(doubts(self._document, self._specs, self._file))
 
-    def _open_doubts(self, outcomes: Mapping[str, Outcome]) -> list[Doubt]:
-        """Without a run every other doubt is moot."""
-        return self._doubts[:1] if CONTRADICTION in outcomes and outcomes[CONTRADICTION].holds else self._doubts
+    def _has_run(self, outcomes: Mapping[str, Outcome]) -> bool | None:
+        """A spec can fail only where there is one."""
+        return self._some_spec_fails(outcomes) or self._consistency.has_run(outcomes)
+
+    def _some_spec_fails(self, outcomes: Mapping[str, Outcome]) -> bool:
+        return any(not outcomes[name].holds for name in self._goals if name in outcomes)
 
     def parts(self, outcomes: Mapping[str, Outcome]) -> Sequence[Part]:
         if not self._specs:
             raise InputError("the model has no spec to verify; `hflz example` shows its runs", self._file)
-        optional = [Part(each.question, each.goal, optional=True) for each in self._open_doubts(outcomes)]
-        return [*[Part(name, goal) for name, goal in self._goals.items()], *optional]
+        about_runs = [] if self._some_spec_fails(outcomes) else self._consistency.parts(outcomes)
+        if self._has_run(outcomes) is False:
+            return about_runs
+        optional = [Part(each.question, each.goal, optional=True) for each in self._doubts]
+        return [*[Part(name, goal) for name, goal in self._goals.items()], *about_runs, *optional]
 
     def summary(self, outcomes: Mapping[str, Outcome]) -> Summary:
-        found = {name: outcomes.get(name) for name in self._goals}
+        if (has_run := self._has_run(outcomes)) is False:
+            error = self._consistency.error(outcomes)
+            return Summary(None, warnings=[str(error)], error=error)
+        found = {name: outcomes.get(name) if has_run else None for name in self._goals}
         verdicts = {name: "unknown" if each is None else self.verdicts[not each.holds] for name, each in found.items()}
         report = [f"{name}: {verdict}" for name, verdict in verdicts.items()]
         specs = []
@@ -53,12 +64,14 @@ class Verification(Goals):
                 else {"strategy": outcome.strategy, **outcome.details}
             )
             specs.append({"name": name, "verdict": verdicts[name], **known})
+        if not has_run and (proved := [f"`{name}`" for name in self._goals if name in outcomes]):
+            report.append(f"no run breaks {', '.join(proved)}, but it is not known that the model has a run")
         holds = False if "fails" in verdicts.values() else None if "unknown" in verdicts.values() else True
         return Summary(holds, report, self._warnings(outcomes), {"specs": specs})
 
     def _warnings(self, outcomes: Mapping[str, Outcome]) -> list[str]:
         warnings, open = [], []
-        for question, _, when, place, message in self._open_doubts(outcomes):
+        for question, _, when, place, message in self._doubts:
             if question not in outcomes:
                 open.append(question)
             elif outcomes[question].holds == when:

@@ -1,6 +1,6 @@
 """The race for an input with several goals: a lane for each, and a new summary whenever one is decided."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from functools import partial
 
 from hflz.frontend import Goals, Outcome, Part
@@ -27,8 +27,10 @@ class Parts:
     def race(self, supervisor: Supervisor) -> None:
         self._update()
         supervisor.race(lambda: self._wanted, max(_LEAST_PATIENCE, _PATIENCE * self._request.seconds))
-        undecided = self._goals.summary(self._outcomes()).holds is None
-        self._tell({"result": {"reason": "every strategy gave up"} if undecided else {}, "final": True})
+        summary = self._goals.summary(self._outcomes())
+        if summary.error is not None:
+            raise summary.error
+        self._tell({"result": {"reason": "every strategy gave up"} if summary.holds is None else {}, "final": True})
 
     def _outcomes(self) -> dict[str, Outcome]:
         return {
@@ -47,7 +49,7 @@ class Parts:
                 self._lanes[part.name].progress = progress
             self._lanes[part.name].optional = part.optional
         self._wanted = [self._lanes[part.name] for part in parts]
-        holds, report, warnings, details, outputs = self._goals.summary(outcomes)
+        holds, report, warnings, details, outputs, _ = self._goals.summary(outcomes)
         for output in outputs:
             self._tell({"file": output.path, "text": output.text, "what": output.what})
         verdict = "unknown" if holds is None else self._goals.verdicts[not holds]
@@ -62,14 +64,16 @@ class Parts:
 
     def _lane(self, part: Part) -> Lane:
         request = self._request._replace(certify=False, explain=False) if part.optional else self._request
+        if part.presumed:
+            request = request._replace(backends=(), mu=None, explain=False)
         searches = [f"{part.name}: {search.name}" for search in part.goal.searches()]
         work = partial(attempt, request, self._language, part.goal, ())
-        return Lane(self._strategies(part, request.backends), work, partial(self._hear, part.name), searches)
+        return Lane(self._strategies(part, request), work, partial(self._hear, part.name), searches)
 
-    def _strategies(self, part: Part, backends: Sequence[str]) -> Iterator[Strategy]:
+    def _strategies(self, part: Part, request: Request) -> Iterator[Strategy]:
         """A goal that cannot be translated must not cost the others their verdicts."""
         try:
-            for each in strategies(part.goal, backends or part.goal.backends, self._request.jobs, self._request.mu):
+            for each in strategies(part.goal, request.backends or part.goal.backends, request.jobs, request.mu):
                 yield each._replace(name=f"{part.name}: {each.name}")
         except InputError:
             raise

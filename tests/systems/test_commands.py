@@ -79,8 +79,6 @@ def test_a_hard_spec_starves_neither_the_others_nor_the_warnings(model, hflz_com
 @pytest.mark.parametrize(
     ("text", "warning"),
     [
-        ("assume x > 5", "the assumptions contradict each other or the model"),
-        ("assume eventually x < 0", "the assumptions contradict each other or the model"),
         ("spec t: (always x > 1) and (eventually x < 1)", "the spec `t` is unsatisfiable"),
         ("spec t: AG x < 9", "the spec `t` is redundant: it follows from the other specs"),
         ("action jump when x > 7", "the action `jump` can never fire"),

@@ -34,7 +34,8 @@ def test_what_holds_has_a_certificate_and_no_warning(name, specs):
     result = verify(name)
     assert (result.verdict, result.report, result.warnings) == ("holds", [f"{each}: holds" for each in specs], [])
     checked = hflz.check(MODELS / f"{name}.model", result.certificate, solver="cvc5")
-    assert (checked.verdict, sorted(checked.report[1:])) == ("accepted", sorted(result.report))
+    assert checked.verdict == "accepted"
+    assert set(checked.report[1:]) - {"the model has a run: yes"} == set(result.report)
 
 
 def test_the_bakery_starves_without_fairness_and_has_no_largest_ticket(file):

@@ -1,7 +1,7 @@
 """Reads a whole model: first its variables, then its actions, then what is said about its runs."""
 
 import re
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from functools import partial
 from typing import NamedTuple, TypeVar
@@ -13,6 +13,7 @@ from hflz_chc.source import InputError, Mistake, Source
 from hflz_chc.terms import Term
 from hflz_systems import properties as p
 from hflz_systems.language.actions import add_transitions, rules
+from hflz_systems.language.conditions import Condition, Conditions
 from hflz_systems.language.expressions import TOP, Ambiguous, Context, speaks_of_step
 from hflz_systems.language.formulas import Formulas, TooEarly
 from hflz_systems.language.parser import Node, offset, parse, words
@@ -20,7 +21,7 @@ from hflz_systems.language.scope import Definition, Scope, Table, Typed, mistake
 from hflz_systems.language.variables import Declarations
 from hflz_systems.model import Fairness, Model, Variable, at_transition, primed, taken, with_idle
 from hflz_systems.properties import Property
-from hflz_systems.types import constant
+from hflz_systems.types import Plain, constant
 
 T = TypeVar("T")
 
@@ -56,12 +57,18 @@ class Document(NamedTuple):
     tables: Mapping[str, Table]
     labels: Mapping[Property, str]
     text: str
+    conditions: Sequence[Condition]
+
+    @property
+    def values(self) -> dict[str, Plain]:
+        """Those of the parameters that are constants."""
+        return {each.name: each.type.plain(value.data) for each, value in self.fixed.items() if value.op == "const"}
 
 
-def read_model(source: Source, options: Mapping[str, str]) -> Document:
+def read_model(source: Source, options: Mapping[str, str], omitted: Collection[Condition] = ()) -> Document:
     """Takes the options `set`, `free`, `free_all`, `assume` and `prefer`. Call it with Python's limits lifted."""
     with _located(source):
-        return _Reader(source, options).read()
+        return _Reader(source, options, omitted).read()
 
 
 @contextmanager
@@ -88,11 +95,12 @@ def chosen_specs(document: Document, options: Mapping[str, str], file: str) -> l
 
 
 class _Reader:
-    def __init__(self, source: Source, options: Mapping[str, str]) -> None:
+    def __init__(self, source: Source, options: Mapping[str, str], omitted: Collection[Condition]) -> None:
         self._source, self._options = source, options
-        self._nodes = parse(source.text)
         self._scope = Scope()
         self._formulas = Formulas(self._scope, source.text)
+        self._conditions = Conditions(source, omitted)
+        self._nodes = [node for node in parse(source.text) if self._keeps(node)]
         self._initial: list[Term] = []
         self._restrictions: list[Term] = []
         self._recurrences: list[Term] = []
@@ -121,15 +129,18 @@ class _Reader:
             self._scope.variables, initial, self._scope.transitions, self._fairness(), self._recurrences, assumed
         )
         text = " ".join(words(self._source.text))
-        return Document(
-            model, specs, hard, soft, actions, declarations.fixed, declarations.tables, self._formulas.labels, text
-        )
+        fixed, tables, labels = declarations.fixed, declarations.tables, self._formulas.labels
+        return Document(model, specs, hard, soft, actions, fixed, tables, labels, text, self._conditions.kept)
+
+    def _keeps(self, node: Node) -> bool:
+        is_condition = node.kind in ("init", "fairness") or (node.kind == "assumption" and node.items[0] is None)
+        return not is_condition or self._conditions.keeps(offset(node), self._formulas.quote(node))
 
     def _of(self, *kinds: str) -> list[Node]:
         return [node for node in self._nodes if node.kind in kinds]
 
     def _place(self, where: Node | Token) -> str:
-        return "{}:{}:{}".format(self._source.name, *self._source.position(offset(where)))
+        return self._source.place(offset(where))
 
     def _outside(self, option: str, text: str, read: Callable[[Node], T]) -> T:
         """Read the formula or the value that an option gives."""
@@ -146,7 +157,8 @@ class _Reader:
             raise InputError(f"--set takes NAME=VALUE, not '{bad[0]}'")
         settings = {name: partial(self._outside, "set", text) for name, text in given}
         freed = listed(self._options, "free")
-        declarations = Declarations(self._formulas, settings, None if "free_all" in self._options else freed)
+        unknown = None if "free_all" in self._options else freed
+        declarations = Declarations(self._formulas, self._conditions, settings, unknown)
         for node in self._nodes:
             declarations.read(node)
         for name in *settings, *freed:
@@ -179,13 +191,17 @@ class _Reader:
 
     def _assumptions(self, option: str) -> list[Callable[[], Claim]]:
         def read(name: Token | None, place: str, node: Node) -> Claim:
+            before = self._formulas.guards_read
             formula = self._formulas.formula(node, TOP)
             if not formula.is_linear:
                 raise mistake(node, "an assumption speaks of each run, so it must be a formula of LTL")
-            return Claim(str(name or self._formulas.quote(node)), formula, place)
+            reads_guards = self._formulas.guards_read > before
+            return Claim(str(name or self._formulas.quote(node)), formula, place, reads_guards=reads_guards)
 
         own = [node for node in self._of("assumption") if (node.items[0] is None) == (option == "assume")]
         texts = self._options.get(option, "").splitlines()
+        if option == "assume":
+            texts = [each for each in texts if self._conditions.keeps_option(option, each)]
         return [
             *[partial(read, node.items[-2], self._place(node), node.items[-1]) for node in own],
             *[partial(self._outside, option, text, partial(read, None, f"--{option}")) for text in texts],

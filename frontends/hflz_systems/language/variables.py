@@ -7,9 +7,11 @@ from lark import Token
 
 from hflz_chc import terms
 from hflz_chc.terms import Term
+from hflz_systems.display import expression
+from hflz_systems.language.conditions import Conditions
 from hflz_systems.language.expressions import TOP
 from hflz_systems.language.formulas import Formulas
-from hflz_systems.language.parser import Node
+from hflz_systems.language.parser import Node, offset
 from hflz_systems.language.scope import MOST_CELLS, Definition, Symbol, Table, mistake, positions
 from hflz_systems.model import Variable
 from hflz_systems.types import NUMBER, Type, enumeration
@@ -21,9 +23,12 @@ Setting = Callable[[Callable[[Node], list[Term]]], list[Term]]
 class Declarations:
     """`initial` is what they say of the first state. `fixed` has the parameters with a value; `tables`, the rest."""
 
-    def __init__(self, formulas: Formulas, settings: Mapping[str, Setting], freed: Collection[str] | None) -> None:
+    def __init__(
+        self, formulas: Formulas, conditions: Conditions, settings: Mapping[str, Setting], freed: Collection[str] | None
+    ) -> None:
         """`freed` is `None` if all parameters are."""
         self._formulas, self._scope, self._settings, self._freed = formulas, formulas.scope, settings, freed
+        self._conditions = conditions
         self.initial: list[Term] = []
         self.parameters: list[str] = []
         self.fixed: dict[Variable, Term] = {}
@@ -75,7 +80,13 @@ class Declarations:
         self._scope.declare(name, table)
         self._scope.variables += cells
         self._scope.types.update({each.term: each.type for each in cells})
-        self.initial += [each.type.admits(each.term) for each in cells]
+        self._require_range(name, cells[0].type, [each.term for each in cells])
+
+    def _require_range(self, name: Token, type: Type, values: list[Term]) -> None:
+        admitted = terms.and_([type.admits(each) for each in values])
+        is_plain = bool(type.names) or admitted is terms.TRUE
+        if is_plain or self._conditions.keeps(offset(name), f"{name} lies in {_range(type)}"):
+            self.initial.append(admitted)
 
     def _values(self, node: Node, cells: list[Variable]) -> list[Term]:
         """One value for all cells, or a list with one for each."""
@@ -86,7 +97,7 @@ class Declarations:
         found = [self._formulas.term(each, TOP, type) for each in written]
         for each, value in zip(written, found, strict=True):
             if type.bounds and type.admits(value) is terms.FALSE:
-                raise mistake(each, f"the value {value} is outside {type.bounds[0]}..{type.bounds[1]}")
+                raise mistake(each, f"the value {value} is outside {_range(type)}")
         if cells[0].frozen:
             self._require_frozen(found, node, "the value of a parameter")
         elif not set(terms.free_variables(*found)) <= {each.term for each in self._scope.variables}:
@@ -95,7 +106,9 @@ class Declarations:
 
     def _variable(self, name: Token, indices: tuple[Type, ...], type: Type, value: Node | None) -> None:
         cells = self._cells_of(name, indices, type, frozen=False)
-        if value is not None:
+        if value is not None and self._conditions.keeps(
+            offset(value), f"{name} starts as {self._formulas.quote(value)}"
+        ):
             self.initial.append(terms.all_equal([each.term for each in cells], self._values(value, cells)))
         self._add(name, indices, cells)
 
@@ -111,7 +124,7 @@ class Declarations:
             self._add(name, indices, cells)
         else:
             self._scope.declare(name, Table(indices, type, values, is_parameter=True))
-            self.initial += [type.admits(each) for each in values]
+            self._require_range(name, type, values)
             self.fixed.update(zip(cells, values, strict=True))
 
     def _machine(self, name: Token, edges: list[Node]) -> None:
@@ -122,4 +135,9 @@ class Declarations:
             self._scope.declare(each, Symbol([type]))
         cells = self._cells_of(name, (), type, frozen=False)
         self._add(name, (), cells)
-        self.initial.append(terms.eq(cells[0].term, terms.num(0)))
+        if self._conditions.keeps(offset(name), f"{name} starts as {states[0]}"):
+            self.initial.append(terms.eq(cells[0].term, terms.num(0)))
+
+
+def _range(type: Type) -> str:
+    return "..".join(map(expression, type.bounds or ()))
