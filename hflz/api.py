@@ -6,11 +6,12 @@ from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
 from hflz.files import make_folder
+from hflz.inputs import read
 from hflz.options import option_texts
 from hflz.race.caller import run
 from hflz.race.request import DEFAULT_MEMORY, DEFAULT_TIMEOUT, MU_METHODS, Request, Result
 from hflz_chc.limits import unlimited
-from hflz_chc.source import MAX_BYTES, InputError, Source
+from hflz_chc.source import InputError, Source
 
 if TYPE_CHECKING:
     from hflz.logic.system import System
@@ -66,14 +67,6 @@ def parse(text: str) -> "System":
 
     with unlimited():
         return read_system(Source.decode("<text>", Source("", text).encode()))
-
-
-def read(path: Path) -> Source:
-    try:
-        with open(path, "rb") as file:
-            return Source.decode(os.fspath(path), file.read(MAX_BYTES + 1))
-    except OSError as error:
-        raise InputError(f"cannot read the file: {error.strerror}", os.fspath(path)) from error
 
 
 def usable_cores() -> int:

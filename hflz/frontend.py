@@ -1,7 +1,7 @@
 """What a source language supplies. A package registers a `Frontend` under the entry point group `hflz.frontends`."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from hflz.logic.system import System
@@ -77,8 +77,8 @@ class Goal(ABC):
     question: Mapping[str, str]
     """The options from which `Frontend.load` builds this goal again. Certificates store them."""
 
-    wants_explanation: bool = False
-    """The input itself asks for what `--explain` prints, should the goal hold."""
+    explains: Collection[bool] = ()
+    """The input itself asks for what `--explain` prints: with True if the goal holds, and with False if it fails."""
 
     is_termination: bool = False
     """The first view is a program in continuation-passing style, and says that every run ends."""
@@ -210,6 +210,55 @@ class Goals(ABC):
         """One goal with the same verdict, for `info` and `convert`."""
 
 
+class Answer(NamedTuple):
+    """To one question of a dialogue. The fields are those of `Result`, and `is_late` says that time ran out."""
+
+    verdict: str
+    holds: bool | None
+    reason: str | None
+    explanation: Sequence[str] = ()
+    is_late: bool = False
+
+
+class Partner(ABC):
+    """What a `Dialogue` hears, prints and decides through."""
+
+    @abstractmethod
+    def listen(self) -> str:
+        """Wait for more of the input. At its end there is none."""
+
+    @abstractmethod
+    def say(self, *lines: str) -> None:
+        """Print these at once."""
+
+    @abstractmethod
+    def warn(self, text: str) -> None:
+        """Print this on standard error."""
+
+    @abstractmethod
+    def decide(self, part: Part, line: int, seconds: float | None, later: int) -> Answer:
+        """`seconds` is the input's own limit, and `later` counts the questions that are known to follow."""
+
+    @abstractmethod
+    def decline(self, name: str, line: int, reason: str) -> Answer:
+        """Answer `unknown` to a question that bad input has spoilt."""
+
+    @abstractmethod
+    def explain(self) -> Sequence[str]:
+        """The explanation of the last answer, which was not `unknown`."""
+
+
+class Dialogue(Goals):
+    """Commands that are answered in order, each before the next is heard. Its `parts` serve only to check answers."""
+
+    mistakes: int = 0
+    """How many commands were bad input."""
+
+    @abstractmethod
+    def converse(self, partner: Partner) -> None:
+        """Answer the source, and then whatever more the partner hears."""
+
+
 class Option(NamedTuple):
     """`--name METAVAR` on the command line, and `name=` in the API. Without a `metavar` it is a flag.
 
@@ -244,6 +293,7 @@ class Frontend(NamedTuple):
 
     `name` is the value of `--format`, and `command` is `verify` or `solve`. A file is taken if it has one of the
     `extensions`, or else if the front end `recognises` its text. `load` raises `InputError` on bad input.
+    `load_open` takes its place for the start of an input that is still being written.
     """
 
     name: str
@@ -253,3 +303,4 @@ class Frontend(NamedTuple):
     load: Load
     options: tuple[Option, ...] = ()
     commands: tuple[Command, ...] = ()
+    load_open: Callable[[Source, Mapping[str, str]], Dialogue] | None = None

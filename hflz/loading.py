@@ -1,9 +1,9 @@
 """From a source text to its goals."""
 
-import os
 from collections.abc import Mapping, Sequence
 
 from hflz.frontend import Check, Frontend, Goal, Goals, View
+from hflz.inputs import extension
 from hflz.logic.system import System
 from hflz.plugins import registered
 from hflz.syntax.dialect import DIALECTS, dialect_of
@@ -76,7 +76,7 @@ def _detected(source: Source, command: str | None) -> Frontend:
         return _formula_frontend(dialect)
     known = frontends()
     for frontend in known:
-        if os.path.splitext(source.name)[1].lower() in frontend.extensions:
+        if extension(source.name) in frontend.extensions:
             return frontend
     if dialect:
         return _formula_frontend(dialect)

@@ -1,10 +1,14 @@
 """The front ends for Horn clauses in SMT-LIB, and for DIMACS."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING
 
-from hflz.frontend import Frontend, Goal, Goals, Option
+from hflz.frontend import Dialogue, Frontend, Goal, Goals, Option
 from hflz_chc.source import Source
+
+if TYPE_CHECKING:
+    from hflz_horn.turns import Turn
 
 _BLANK = r"(?:\s|;.*)*+"
 _COMMAND = r"(?:set|get|declare|define|check|reset)-[a-z-]+|assert|echo|exit|pop|push|query|reset|rule"
@@ -15,14 +19,32 @@ def _recognises(text: str) -> bool:
     return re.match(rf'{_BLANK}\({_BLANK}(?:{_COMMAND})(?![^\s()|";])', text) is not None
 
 
-def _load(source: Source, options: Mapping[str, str]) -> Goal:
-    from hflz_chc.smtlib.reader import read_script
-    from hflz_horn.goal import HornGoal
+def _load(source: Source, options: Mapping[str, str]) -> Goal | Goals:
+    from hflz_horn.turns import TurnReader, only_goal
 
-    return HornGoal(read_script(source))
+    turns = None if "as_z3" in options else TurnReader(options).read_all(source)
+    return only_goal(turns or ()) or _load_dialogue(source, options, turns)
 
 
-FRONTEND = Frontend(name="smt2", command="solve", extensions=(), recognises=_recognises, load=_load)
+def _load_dialogue(source: Source, options: Mapping[str, str], turns: "Sequence[Turn] | None" = None) -> Dialogue:
+    from hflz_horn.script import Script
+
+    return Script(source, options, turns)
+
+
+FRONTEND = Frontend(
+    name="smt2",
+    command="solve",
+    extensions=(),
+    recognises=_recognises,
+    load=_load,
+    load_open=_load_dialogue,
+    options=(
+        Option("model", "", "print a model after every sat"),
+        Option("set_option", "NAME=VALUE", "start with this (set-option :NAME VALUE)", repeated=True),
+        Option("as_z3", "", "answer each command as it arrives, and go on after a mistake; -in and -smt2 imply it"),
+    ),
+)
 
 
 def _recognises_dimacs(text: str) -> bool:

@@ -1,23 +1,21 @@
 """Clauses and evidence about them, in the terms of the user's script."""
 
 from hflz_chc.clauses import ClauseSet
-from hflz_chc.evidence import Derivation, Inference, Loop, Model, Proof
-from hflz_chc.narration import conclusion, loop_ends, path_proof_lines
+from hflz_chc.evidence import Derivation, Inference, Loop, Proof
+from hflz_chc.narration import conclusion, loop_ends
+from hflz_chc.smtlib.commands import Question
 from hflz_chc.smtlib.printer import print_definition, print_fact, print_folds, print_term, sorts_in, symbol
-from hflz_chc.smtlib.reader import Script
 from hflz_chc.terms import Term, free_variables
 
 _THEORIES = {"Int": "integers", "Real": "reals", "BitVec": "bit-vectors", "Array": "arrays", "datatype": "datatypes"}
 
 
-def proof_lines(script: Script, proof: Proof) -> list[str]:
+def proof_lines(asked: Question, proof: Proof) -> list[str]:
     """The answer to `(get-model)`, or the proof in comments if it is no model and none is asked for. Calls Z3."""
     from hflz_chc.completion import complete
     from hflz_chc.model_search import find_model
 
-    clause_set = script.clauses
-    if not isinstance(proof, Model) and not script.wants_model:
-        return [f"; {line}" for line in path_proof_lines(proof, print_term)]
+    clause_set = asked.clauses
     if (model := find_model(clause_set, proof)) is None:
         return ['(error "the clauses are satisfiable, but no model was found")']
     definitions, sorts = complete(clause_set, model), sorts_in(clause_set)
@@ -25,24 +23,24 @@ def proof_lines(script: Script, proof: Proof) -> list[str]:
     return ["(", *[f"  {command}" for command in (*print_folds(definitions.values()), *commands)], ")"]
 
 
-def derivation_lines(script: Script, derivation: Derivation) -> list[str]:
+def derivation_lines(asked: Question, derivation: Derivation) -> list[str]:
     """Lines such as `3. (Inv 2)  by step (line 7) from 2`. A loop is followed by its round, indented."""
-    sorts = sorts_in(script.clauses)
+    sorts = sorts_in(asked.clauses)
 
     def show(fact: Term) -> str:
         return print_term(fact) if free_variables(fact) else print_fact(fact, sorts)
 
     def describe(inference: Inference, prefix: str, first: int) -> str:
-        line, name = script.origins[inference.clause]
+        line, name = asked.origins[inference.clause]
         clause = f"line {line}" if name is None else f"{symbol(name)} (line {line})"
         premises = ", ".join(f"{prefix}{premise + first}" for premise in inference.premises)
-        fact = conclusion(script.clauses, inference)
+        fact = conclusion(asked.clauses, inference)
         return f"{show(fact)}  by {clause}" + (f" from {premises}" if premises else "")
 
     lines = []
     for number, each in enumerate(derivation.inferences, 1):
         if isinstance(each, Loop):
-            start, end = loop_ends(script.clauses, derivation, each)
+            start, end = loop_ends(asked.clauses, derivation, each)
             lines.append(f"{number}. {show(end)}  by {each.rounds} rounds of a loop from {each.premise + 1}")
             lines.append(f"  {number}.0. {show(start)}  after i rounds")
             lines += [f"  {number}.{k}. {describe(inner, f'{number}.', 0)}" for k, inner in enumerate(each.body, 1)]

@@ -3,26 +3,32 @@
 Most runs need only `clauses()`, so the other methods import what they use.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 
 from hflz.frontend import Goal, View, Witness
 from hflz_chc.clauses import ClauseSet
 from hflz_chc.evidence import ClauseEvidence, Derivation, Proof
-from hflz_chc.smtlib.reader import Script
+from hflz_chc.smtlib.commands import Question
+
+NO_MODEL = '(error "the clauses have no model")'
 
 
 class HornGoal(Goal):
-    verdicts = ("sat", "unsat")
+    """It holds if the clauses have a model. For a query Z3's word for that is `unsat`, since nothing satisfies it."""
+
     no_explanation = '(error "no model or derivation was ready in time")'
 
-    def __init__(self, script: Script) -> None:
-        self.question = {}
-        self.wants_explanation = script.wants_model
-        self._script = script
+    def __init__(self, asked: Question, explains: Collection[bool] = (), gets_model: bool = False) -> None:
+        self.verdicts = ("unsat", "sat") if asked.is_query else ("sat", "unsat")
+        self.question, self.explains = {}, explains
+        self._asked, self._gets_model = asked, gets_model
         self._views: list[View] = []
 
+    def with_get_model(self) -> "HornGoal":
+        return HornGoal(self._asked, [*self.explains, True], gets_model=True)
+
     def clauses(self) -> ClauseSet:
-        return self._script.clauses
+        return self._asked.clauses
 
     def views(self) -> Sequence[View]:
         from hflz_horn.translation import to_system
@@ -32,14 +38,14 @@ class HornGoal(Goal):
         return self._views
 
     def report(self, holds: bool, witness: Witness | None) -> Sequence[str]:
-        return ['(error "the clauses have no model")'] if self.wants_explanation and not holds else []
+        return [NO_MODEL] if self._gets_model and not holds else []
 
     def explain(self, evidence: Witness | ClauseEvidence) -> Sequence[str]:
         from hflz_horn.explanation import derivation_lines, proof_lines
 
         if isinstance(evidence, Derivation):
-            return derivation_lines(self._script, evidence)
-        return proof_lines(self._script, evidence) if isinstance(evidence, Proof) else ()
+            return derivation_lines(self._asked, evidence)
+        return proof_lines(self._asked, evidence) if isinstance(evidence, Proof) else ()
 
     def info(self) -> Mapping[str, str]:
         from hflz_horn.explanation import theories

@@ -6,7 +6,8 @@ from fractions import Fraction
 from types import MappingProxyType
 from typing import Any, NamedTuple
 
-from hflz.api import Path, read
+from hflz.api import Path
+from hflz.inputs import read
 from hflz.options import option_texts
 from hflz_chc import terms
 from hflz_chc.evidence import Undecided

@@ -6,8 +6,8 @@ import shlex
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
-from hflz.api import read
 from hflz.bench.verdicts import VERDICTS
+from hflz.inputs import read
 from hflz_chc.source import InputError
 
 MANIFEST = "manifest.tsv"

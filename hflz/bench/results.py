@@ -7,9 +7,9 @@ import os
 from collections.abc import Callable, Iterable
 from typing import Any, NamedTuple, Self, get_type_hints
 
-from hflz.api import read
 from hflz.bench.problems import Key
 from hflz.bench.verdicts import VERDICTS
+from hflz.inputs import read
 from hflz_chc.source import InputError
 
 FORMAT, VERSION = "hflz-bench", 1

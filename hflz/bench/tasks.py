@@ -7,7 +7,7 @@ from unicodedata import normalize
 
 import yaml
 
-from hflz.api import read
+from hflz.inputs import read
 from hflz_chc.source import InputError, Source
 
 

@@ -1,69 +1,85 @@
 """Each command takes its arguments and streams, and returns the exit status."""
 
 import json
-import os
-import time
 from argparse import Namespace
 from collections.abc import Callable
 from functools import partial
 from math import inf
 from typing import TextIO
 
-from hflz.api import make_request, read
-from hflz.cli.progress import progress
+from hflz.api import make_request
+from hflz.cli import EXIT_BAD_INPUT
+from hflz.cli.progress import progress, replies
+from hflz.cli.standard_input import StandardInput
 from hflz.files import check_destination, write_whole
+from hflz.inputs import read
 from hflz.options import option_texts
 from hflz.race.caller import run, timed_out
-from hflz.race.processes import limit_memory, readable
+from hflz.race.processes import limit_memory
 from hflz.race.request import DEFAULT_MEMORY, Result
 from hflz_chc.limits import unlimited
-from hflz_chc.source import MAX_BYTES, Source
+from hflz_chc.source import InputError, Source
 
 _STATUS = {True: 0, False: 1, None: 3}
+_EXIT_OF_Z3_AFTER_ERRORS = 1
 
 
 def _source(path: str, deadline: float = inf) -> Source:
     """Raises `TimeoutError` if standard input is still open at the deadline."""
-    if path != "-":
-        return read(path)
-    data = bytearray()
-    while time.monotonic() < deadline:
-        if readable([0], deadline - time.monotonic()):
-            if len(data) > MAX_BYTES or not (chunk := os.read(0, 1 << 20)):
-                return Source.decode("<stdin>", bytes(data))
-            data += chunk
-    raise TimeoutError
+    return StandardInput().read(deadline) if path == "-" else read(path)
 
 
 def _options(arguments: Namespace) -> dict[str, str]:
     return option_texts({name: getattr(arguments, name) for name in arguments.options})
 
 
-def _answer(find: Callable[[Namespace, TextIO], Result], arguments: Namespace, out: TextIO, err: TextIO) -> int:
+def _answer(find: Callable[[Namespace, TextIO, TextIO], Result], arguments: Namespace, out: TextIO, err: TextIO) -> int:
     arguments.deadline = arguments.started + arguments.timeout
     try:
-        result = find(arguments, err)
+        result = find(arguments, out, err)
     except TimeoutError:
         result = timed_out(arguments.timeout)
     if result.certificate is not None:
         with unlimited():
             write_whole(arguments.certificate, json.dumps(result.certificate, indent=1) + "\n", "certificate")
     _print(result, arguments, out, err)
+    if result.details.get("mistakes"):
+        return _EXIT_OF_Z3_AFTER_ERRORS if "as_z3" in _options(arguments) else EXIT_BAD_INPUT
     return _STATUS[result.holds] if arguments.command in ("verify", "check") else 0
 
 
-def _decide(arguments: Namespace, err: TextIO) -> Result:
+def _decide(arguments: Namespace, out: TextIO, err: TextIO) -> Result:
     settings = {name: getattr(arguments, name) for name in ("jobs", "memory", "backend", "seed", "format", "explain")}
     settings.update(_options(arguments), hints=arguments.hints, mu=arguments.mu, dump=arguments.dump)
     if arguments.certificate is not None:
         check_destination(arguments.certificate, "certificate", arguments.file)
-    request = make_request(arguments.command, _source(arguments.file, arguments.deadline), **settings)
+    stdin = StandardInput()
+    if arguments.file != "-":
+        source = read(arguments.file)
+    elif "as_z3" in settings:
+        source = stdin.opened()
+    else:
+        source = stdin.read(arguments.deadline, partial(_is_dialogue, arguments))
+    request = make_request(arguments.command, source, **settings)
     request = request._replace(certify=arguments.certificate is not None, verbose=arguments.verbose)
-    with progress(err, arguments.verbose) as observe:
-        return run(request, arguments.timeout, observe, arguments.started)
+    timeout = min(arguments.timeout, arguments.hard_timeout)
+    if stdin.is_open:
+        request, timeout = request._replace(is_open=True, patience=arguments.timeout), arguments.hard_timeout
+    with progress(err, arguments.verbose, is_live=not stdin.is_open) as observe:
+        observe = observe if arguments.json else replies(observe, out, err)
+        return run(request, timeout, observe, arguments.started, partial(stdin.more, arguments.started + timeout))
 
 
-def _check(arguments: Namespace, err: TextIO) -> Result:
+def _is_dialogue(arguments: Namespace, start: Source) -> bool:
+    from hflz.loading import frontend_for
+
+    try:
+        return not arguments.json and frontend_for(start, arguments.format, arguments.command).load_open is not None
+    except InputError:
+        return False
+
+
+def _check(arguments: Namespace, out: TextIO, err: TextIO) -> Result:
     source, certificate = (_source(path, arguments.deadline) for path in (arguments.file, arguments.certificate))
     request = make_request("check", source, memory=arguments.memory, format=arguments.format)
     request = request._replace(to_check=certificate.text, solver=arguments.solver)
@@ -74,6 +90,8 @@ def _print(result: Result, arguments: Namespace, out: TextIO, err: TextIO) -> No
     if arguments.json:
         fields = {name: value for name, value in result._asdict().items() if name != "certificate"}
         print(json.dumps({**fields, "seconds": round(result.seconds, 3)}), file=out)
+        return
+    if "replies" in result.details:  # They were printed as they came.
         return
     print(result.verdict, *result.report, *result.explanation, sep="\n", file=out, flush=True)
     for warning in result.warnings:

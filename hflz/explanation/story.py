@@ -37,7 +37,7 @@ def explanations(
         if types := own_types(goal, checked._replace(reduced=Reduced.of(goal.views()[0])), {}, hints):
             yield types
         return
-    if goal.wants_explanation and checked.holds:
+    if checked.holds in goal.explains:
         # The input asks in its own language, in which a proof of the formula is no answer.
         yield [goal.no_explanation]
         return

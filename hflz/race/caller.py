@@ -5,8 +5,8 @@ from collections.abc import Callable
 
 from hflz.files import write_whole
 from hflz.race.launch import launched
-from hflz.race.processes import Message
-from hflz.race.request import Request, Result
+from hflz.race.processes import Message, encoded
+from hflz.race.request import Job, Request, Result
 from hflz_chc.source import InputError
 
 _LONGEST = 1e8
@@ -15,15 +15,25 @@ Observer = Callable[[float, Message], None]
 """Gets the seconds so far and each message of the host, and an empty message now and then."""
 
 
-def run(request: Request, timeout: float, observe: Observer | None = None, started: float | None = None) -> Result:
-    """`started` is the `time.monotonic()` from which `timeout` counts. Raises `InputError` on bad input."""
+def run(
+    request: Request,
+    timeout: float,
+    observe: Observer | None = None,
+    started: float | None = None,
+    listen: Callable[[], str] = str,
+    job: Job | None = None,
+) -> Result:
+    """`started` is the `time.monotonic()` from which `timeout` counts. Raises `InputError` on bad input.
+
+    `listen` waits for more of an open input.
+    """
     started = time.monotonic() if started is None else started
     result = timed_out(timeout)
     request = request._replace(seconds=min(started + timeout - time.monotonic(), _LONGEST))
     tried: dict[str, str] = {}
     unproved: dict[int, str] = {}
     proved: dict[int, str] = {}
-    with launched(request) as host:
+    with launched(request, job) as host:
         for message in host.messages(started + timeout):
             if observe is not None:
                 observe(time.monotonic() - started, message)
@@ -40,6 +50,8 @@ def run(request: Request, timeout: float, observe: Observer | None = None, start
                     proved[position] = unproved.pop(position)
                 case {"file": path, "text": text, "what": what}:
                     write_whole(path, text, what)
+                case {"listening": _}:
+                    host.unsent = memoryview(encoded({"input": listen()}))
                 case {"warnings": warnings}:
                     result = result._replace(warnings=warnings)
                 case {"result": fields, "final": final}:

@@ -4,16 +4,17 @@ import gc
 import os
 import signal
 import sys
+import time
 from collections.abc import Mapping
 from functools import partial
 from importlib.util import find_spec
 from typing import TYPE_CHECKING
 
-from hflz.frontend import Frontend, Goal, Goals
+from hflz.frontend import Dialogue, Frontend, Goal, Goals
 from hflz.loading import frontend_for, load
 from hflz.race.failures import describe
 from hflz.race.processes import Message, limit_memory, send
-from hflz.race.request import Request
+from hflz.race.request import Job, Request
 from hflz.race.warmth import needs, prepare_solver
 from hflz_chc.evidence import Rejected
 from hflz_chc.limits import unlimited
@@ -26,7 +27,7 @@ if TYPE_CHECKING:
 _GRACE = 0.25
 
 
-def serve(request: Request, from_caller: int, to_caller: int) -> None:
+def serve(request: Request, from_caller: int, to_caller: int, job: Job | None = None) -> None:
     # Terms have no cycles, so the collector would only waste time and unshare the pages of forked workers.
     gc.disable()
     _silence()
@@ -39,7 +40,7 @@ def serve(request: Request, from_caller: int, to_caller: int) -> None:
             send(to_caller, {"result": _check(request, to_caller), "final": True})
         else:
             with unlimited():
-                _race(request, from_caller, to_caller)
+                (job or _solve)(request, from_caller, to_caller)
     except InputError as error:
         send(to_caller, {"bad_input": error.args})
     except Exception as error:
@@ -53,11 +54,25 @@ def _silence() -> None:
         os.dup2(nowhere, descriptor)
 
 
-def _race(request: Request, from_caller: int, to_caller: int) -> None:
+def _solve(request: Request, from_caller: int, to_caller: int) -> None:
+    deadline = time.monotonic() + request.seconds
     source = Source(request.name, request.text)
     frontend = frontend_for(source, request.format, request.command)
+    if request.is_open and frontend.load_open is not None:
+        frontend = frontend._replace(load=frontend.load_open)
     goal = load(frontend, source, request.options)
-    hints = _hints(request, goal) if request.hints_name else []
+    race = partial(_race, frontend.name, _hints(request, goal) if request.hints_name else [])
+    if isinstance(goal, Dialogue):
+        from hflz.race.dialogue import Conversation
+
+        Conversation(request, frontend.name, race, deadline, from_caller, to_caller).hold(goal)
+    else:
+        race(goal, request, from_caller, to_caller)
+
+
+def _race(
+    language: str, hints: list["Claim"], goal: Goal | Goals, request: Request, from_caller: int, to_caller: int
+) -> None:
     # These import Z3, which neither bad input nor a check by another solver should wait for.
     from hflz.race.guidance import guided
     from hflz.race.strategies import strategies
@@ -71,10 +86,10 @@ def _race(request: Request, from_caller: int, to_caller: int) -> None:
         if isinstance(goal, Goals):
             from hflz.race.parts import Parts
 
-            Parts(request, frontend.name, goal, tell).race(supervisor)
+            Parts(request, language, goal, tell).race(supervisor)
             return
         ordinary = strategies(goal, request.backends or goal.backends, request.jobs, request.mu)
-        work = partial(attempt, request, frontend.name, goal, hints)
+        work = partial(attempt, request, language, goal, hints)
         searches = [search.name for search in goal.searches()] if goal.prefers_witness else []
         lane = Lane(guided(ordinary, goal, hints, request.seconds, tell), work, tell, searches)
         lane.attentive = True
@@ -109,8 +124,12 @@ def _check(request: Request, to_caller: int) -> Message:
         with unlimited():
             frontend = _frontend(source, request.format, certificate["language"])
             goal = _goal_asked(frontend, source, certificate["question"])
+            if isinstance(goal, Dialogue) and certificate["evidence"].get("kind") != "parts":
+                goal = goal.whole()
             if isinstance(goal, Goals):
                 parts = file.check_parts(source, frontend.name, goal, certificate, ORACLES[request.solver])
+                if isinstance(goal, Dialogue):
+                    parts = {part.name: parts.get(part.name, "unknown") for part in goal.parts({})}
             else:
                 file.check_certificate(source, frontend.name, goal, certificate, ORACLES[request.solver])
     except Rejected as rejection:

@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 
 from hflz.race.processes import Inbox, Message, encoded, fork, kill_group, readable, send_signal
-from hflz.race.request import Request
+from hflz.race.request import Job, Request
 from hflz.race.warmth import forget_working_directory, warm_up
 
 _TICK = 0.2
@@ -59,15 +59,16 @@ class Host:
 
 
 @contextmanager
-def launched(request: Request) -> Iterator[Host]:
+def launched(request: Request, job: Job | None = None) -> Iterator[Host]:
+    """Only a host, which can always fork, may give a `job` in the place of the request's own."""
     with ExitStack() as ending:
         with ExitStack() as far_ends:
             answers, to_caller = _pipe(ending, far_ends)
             from_caller, lifeline = _pipe(far_ends, ending)
             host = Host(answers, lifeline)
-            if _may_fork():
+            if job is not None or _may_fork():
                 warm_up(_needs)
-                host.process = fork(lambda: _serve(request, from_caller, to_caller, lifeline))
+                host.process = fork(lambda: _serve(request, from_caller, to_caller, lifeline, job))
                 ending.callback(kill_group, host.process)
             else:
                 from hflz.race.remote import shared_nursery
@@ -100,13 +101,13 @@ def _may_fork() -> bool:
     return False
 
 
-def _serve(request: Request, from_caller: int, to_caller: int, lifeline: int) -> None:
+def _serve(request: Request, from_caller: int, to_caller: int, lifeline: int, job: Job | None) -> None:
     os.setpgid(0, 0)
     os.close(lifeline)
     forget_working_directory()
     from hflz.race.host import serve
 
-    serve(request, from_caller, to_caller)
+    serve(request, from_caller, to_caller, job)
 
 
 def _working_directory() -> str:

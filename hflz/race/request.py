@@ -1,6 +1,7 @@
 """What the caller asks of the host, and what comes back. Both are plain data."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from math import inf
 from typing import Any, NamedTuple
 
 DEFAULT_TIMEOUT = 60.0
@@ -32,6 +33,14 @@ class Request(NamedTuple):
     verbose: bool = False
     mu: str | None = None
     dump: str = ""
+    is_open: bool = False
+    """`text` is the start of a dialogue, and the host asks for the rest."""
+    patience: float = inf
+    """The seconds for each question of a dialogue, unless that sets its own."""
+
+
+Job = Callable[[Request, int, int], None]
+"""What a host does with a request, and its pipes from and to the caller."""
 
 
 class Result(NamedTuple):

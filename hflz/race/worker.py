@@ -5,7 +5,7 @@ import signal
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
-from hflz.certificate.checker import check
+from hflz.certificate.checker import Checked, check
 from hflz.frontend import Goal
 from hflz.race.failures import describe
 from hflz.race.guidance import HINTED, Reporting, audit
@@ -56,7 +56,7 @@ def attempt(
     tell({"needs": needs(language)})
     if goal.prefers_witness and not checked.holds and checked.witness is None:
         tell({"modest": True})
-    explaining = request.explain or (goal.wants_explanation and checked.holds)
+    explaining = request.explain or checked.holds in goal.explains
     auditing = bool(hints) and strategy.name != HINTED
     if not explaining and not auditing:
         tell({"result": result, "final": True})
@@ -68,12 +68,17 @@ def attempt(
         audit(goal, hints, tell)
         _allow(0)
     if explaining:
-        from hflz.explanation.story import explanations
-
-        for lines in explanations(goal, checked, hints, request.verbose):
-            tell({"result": {"explanation": list(lines)}, "final": False})
-            _allow(_SECONDS_TO_SEARCH_AGAIN)
+        tell_explanations(request, goal, checked, hints, tell)
     tell({"result": {}, "final": True})
+
+
+def tell_explanations(request: Request, goal: Goal, checked: Checked, hints: Sequence["Claim"], tell: Tell) -> None:
+    """The process ends if it takes too long to improve on one."""
+    from hflz.explanation.story import explanations
+
+    for lines in explanations(goal, checked, hints, request.verbose):
+        tell({"result": {"explanation": list(lines)}, "final": False})
+        _allow(_SECONDS_TO_SEARCH_AGAIN)
 
 
 def _session(request: Request, strategy: Strategy, board: Board, tell: Tell) -> Session:

@@ -6,8 +6,8 @@ from random import Random
 import pytest
 
 import hflz
-from hflz.api import read
 from hflz.certificate.file import check_certificate, parse
+from hflz.inputs import read
 from hflz.loading import frontend_for, load
 from hflz_chc.evidence import Rejected, Undecided
 

@@ -335,9 +335,8 @@ def test_a_loop_is_explained_by_one_round():
 
 
 @pytest.mark.parametrize(("engine", "text"), [("kind", ROTATION), ("trl", SAFE["phases"])])
-def test_a_proof_is_explained_or_turned_into_a_model(engine, text):
+def test_a_proof_is_turned_into_a_model(engine, text):
     _, proof = checked(system(text), engine)
     assert certificate.check(system(text), find_model(system(text), proof))
-    assert all(line.startswith("; ") for line in HornGoal(script(text)).explain(proof))
-    lines = HornGoal(script(text, "(check-sat)(get-model)")).explain(proof)
+    lines = HornGoal(script(text)).explain(proof)
     assert sum("define-fun" in line for line in lines) == len(system(text).predicates)

@@ -7,12 +7,12 @@ from functools import cache, partial
 from pathlib import Path
 from typing import NamedTuple
 
-from hflz.api import read
 from hflz.bench.command import bench
 from hflz.bench.problems import collect
 from hflz.certificate import file
 from hflz.explanation.hints import read_claims
 from hflz.frontend import Goals
+from hflz.inputs import read
 from hflz.loading import frontend_for, load
 from hflz.options import FLAG
 from hflz.syntax.dialect import dialect_of

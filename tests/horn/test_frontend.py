@@ -41,7 +41,7 @@ def test_other_text_is_not(text):
 def test_info():
     goal = load(MULT.read_text())
     assert goal.info() == {"predicates": "1", "clauses": "3", "linear": "yes", "theories": "integers"}
-    assert not goal.wants_explanation and load(COUNTER % 1 + "(get-model)").wants_explanation
+    assert not goal.explains and load(COUNTER % 1 + "(get-model)").explains == [True]
 
 
 def as_term(formula):

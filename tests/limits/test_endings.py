@@ -100,7 +100,8 @@ def test_ctrl_c_while_the_command_is_loading(file, hflz_command):
 
 THREADED = """
 import sys, threading, hflz
-from hflz.api import make_request, read
+from hflz.api import make_request
+from hflz.inputs import read
 from hflz.race.caller import run
 threading.Thread(target=threading.Event().wait, daemon=True).start()
 def observe(seconds, message):

@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 import hflz
-from hflz.api import read
+from hflz.inputs import read
 from hflz.inspection import convert
 from hflz_chc.limits import unlimited
 from ocaml.support import load

@@ -4,7 +4,8 @@ import random
 
 import z3
 
-from hflz_chc.smtlib.reader import Script, read_script, read_term
+from hflz_chc.smtlib.commands import Question
+from hflz_chc.smtlib.reader import read_script, read_term
 from hflz_chc.source import Source
 from hflz_chc.terms import BOOL, INT, REAL, Constructor, Term, array, bitvec, datatype, member, var
 
@@ -94,5 +95,5 @@ def term(text: str) -> Term:
     return read_term(text, VARIABLES, [])
 
 
-def script(text: str) -> Script:
+def script(text: str) -> Question:
     return read_script(Source("input.smt2", text))

@@ -4,9 +4,11 @@ import sys
 import pytest
 
 from hflz_chc.limits import unlimited
+from hflz_chc.smtlib.commands import Origin
 from hflz_chc.smtlib.printer import print_clauses, print_term
-from hflz_chc.smtlib.reader import Origin, read_script, read_term
+from hflz_chc.smtlib.reader import read_script, read_term
 from hflz_chc.source import InputError, Source
+from hflz_horn import FRONTEND
 from smtlib.oracle import DATATYPE, VARIABLES, equivalent, script, term
 
 P = "(declare-fun P (Int) Bool)"
@@ -68,10 +70,9 @@ def test_a_predicate_may_have_the_name_of_a_theory_function():
     assert print_term(clause.head) == "(abs (- 2) 2)"
 
 
-def test_origins_and_get_model():
+def test_origins():
     read = script(f"{P}\n(assert (! (and (P 0) (P 1)) :named |a b|))\n\n(rule (P 2))(check-sat)(get-model)")
     assert read.origins == (Origin(2, "a b"), Origin(2, "a b"), Origin(4, None))
-    assert read.wants_model and not script(f"{P}(assert (P 0))").wants_model
 
 
 @pytest.mark.parametrize(
@@ -82,7 +83,6 @@ def test_origins_and_get_model():
         ("(assert (P ‸|x))", "never closed"),
         ("‸assert", "expected a command"),
         ("(‸maximize 1)", "unknown command maximize"),
-        ("‸(check-sat)", "nothing to solve"),
         ("(assert (P ‸y))", "unknown symbol y"),
         ("(assert (P ‸1x))", "expected a term"),
         ("(assert (‸Q 0))", "unknown function Q"),
@@ -97,8 +97,8 @@ def test_origins_and_get_model():
         ("(assert (forall ((x Int) (‸x Int)) (P x)))", "bound twice"),
         ("(assert (forall ((x ‸String)) true))", "String is not supported"),
         ("(assert (forall ((x (_ BitVec ‸0))) true))", "between 1 and"),
-        ("(declare-fun ‸f (Int) Int)", "uninterpreted function f"),
-        ("(declare-const ‸c Int)", "uninterpreted constant c"),
+        ("(declare-fun f (Int) Int)(assert (P (‸f 0)))", "f is an uninterpreted function"),
+        ("(declare-const c Int)(assert (P ‸c))", "c is an uninterpreted constant"),
         ("(‸declare-sort U 0)", "uninterpreted sorts"),
         ("(‸define-fun-rec f () Int 0)", "recursive definitions"),
         ("(define-fun f ((x Int)) Int (‸f x))", "unknown function f"),
@@ -114,8 +114,6 @@ def test_origins_and_get_model():
         ("(declare-const R Bool)(assert (=> (not ‸R) (P 1)))", "concludes R or P"),
         ("(assert (exists ((x Int)) (‸P x)))", "existential quantifier in a conclusion"),
         ("(assert (= 1 (ite (‸P 0) 1 2)))", "used as a value"),
-        ("(assert (P 0))(check-sat)(assert (P 1))‸(check-sat)", "second question"),
-        ("(rule (P 0))(query (P 1))‸(query (P 0))", "second question"),
         ("(push)‸(pop 2)", "no push"),
     ],
 )
@@ -127,9 +125,10 @@ def test_errors_point_at_their_cause(marked, message):
 
 
 @pytest.mark.parametrize("text", ["", "; only a comment", P])
-def test_a_script_must_assert_something(text):
+def test_a_script_must_assert_or_ask_something(text):
+    assert not script(text + "\n(check-sat)").clauses.clauses
     with pytest.raises(InputError, match="nothing to solve"):
-        script(text)
+        FRONTEND.load(Source("input.smt2", text), {})
 
 
 def test_damaged_scripts_raise_only_input_errors():

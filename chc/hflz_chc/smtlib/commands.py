@@ -1,42 +1,71 @@
-"""Runs the commands of a script, to find the one question that it asks."""
+"""The commands that declare and assert, and the questions about what is then in force."""
 
 from collections.abc import Callable, Sequence
+from functools import partial
 from typing import NamedTuple
 
+from hflz_chc.clauses import Clause, ClauseSet
+from hflz_chc.smtlib.clausification import NotHorn, clausify
 from hflz_chc.smtlib.datatypes import declare_datatype, declare_datatypes
 from hflz_chc.smtlib.elaboration import Elaborator, annotated
-from hflz_chc.smtlib.expressions import Expression, expressions
+from hflz_chc.smtlib.expressions import Expression, normalised
+from hflz_chc.smtlib.operators import Misuse
 from hflz_chc.smtlib.signature import Function, Signature, SortFunction
-from hflz_chc.smtlib.symbols import CORE
+from hflz_chc.smtlib.symbols import CORE, symbol
 from hflz_chc.source import Mistake
 from hflz_chc.terms import BOOL, FALSE, INT, Predicate, Sort, Term, apply, free_variables, substitute, subterms, var
 
 MAX_EXPANSION = 100_000
 """How many more subterms a definition may have than the script has characters. Nested calls can double them."""
 
-_IGNORED = """set-info set-logic set-option echo get-info get-option get-proof get-unsat-core get-assertions
-    get-assignment get-value get-unsat-assumptions"""
+QUESTIONS = ("check-sat", "check-sat-assuming", "check-sat-using", "query")
+
 _UNSUPPORTED = {
     "declare-sort": "uninterpreted sorts are not supported",
     "define-fun-rec": "recursive definitions are not supported: write clauses for a predicate instead",
     "define-funs-rec": "recursive definitions are not supported: write clauses for predicates instead",
-    "check-sat-assuming": "check-sat-assuming is not supported: assert the assumptions and use check-sat",
 }
 
 
-class Assertion(NamedTuple):
-    """`premises ⇒ conclusion` for all values of its variables, by the command at `offset`."""
+class Origin(NamedTuple):
+    """Where a clause was written: the line on which its command starts, and its name if it has one."""
 
-    premises: tuple[Term, ...]
-    conclusion: Term
-    offset: int
+    line: int
     name: str | None
 
 
+class Unused(NamedTuple):
+    """An uninterpreted constant or function. No clause may mention it, but a model has to define it."""
+
+    name: str
+    params: tuple[Sort, ...]
+    result: Sort
+
+
 class Question(NamedTuple):
-    predicates: tuple[Predicate, ...]
-    assertions: tuple[Assertion, ...]
-    wants_model: bool = False
+    """Do the clauses have a model? `origins` has an entry for each. A `query` asks for the opposite."""
+
+    clauses: ClauseSet
+    origins: tuple[Origin, ...]
+    unused: tuple[Unused, ...]
+    is_query: bool
+
+
+class NotHornMistake(Mistake):
+    """About the assertion that starts on this `line`."""
+
+    def __init__(self, offset: int, message: str, line: int) -> None:
+        super().__init__(offset, message)
+        self.line = line
+
+
+class Assertion(NamedTuple):
+    """One that is not Horn has a `fault`, which matters only to the questions that are asked while it is in force."""
+
+    clauses: Sequence[Clause]
+    origin: Origin
+    is_rule: bool
+    fault: NotHornMistake | None = None
 
 
 class _Level(NamedTuple):
@@ -45,42 +74,34 @@ class _Level(NamedTuple):
     depth: int
     signature: Signature
     variables: dict[str, list[Term]]
+    unused: int
     assertions: int
 
 
-def run_commands(text: str) -> Question:
-    """Commands after the question are checked, but as in any SMT solver they do not change its answer."""
-    interpreter = _Interpreter(len(text))
-    for command in expressions(text):
-        if command.head == "exit":
-            break
-        interpreter.run(command)
-    return (interpreter.question or interpreter.current(0))._replace(wants_model=interpreter.wants_model)
+class Context:
+    """The declarations and assertions in force. A command that raises `Mistake` leaves them as they were."""
 
-
-class _Interpreter:
-    def __init__(self, length: int) -> None:
-        self.question: Question | None = None
-        self.wants_model = False
-        self._largest_definition = length + MAX_EXPANSION
+    def __init__(self) -> None:
+        self.characters = 0
+        """How long the script is, as far as it is known."""
+        self.keeps_declarations = False
+        self.has_spared_rules = False
+        """The last command would have removed a rule, were it an assertion."""
+        self._line = 0
         self._clear()
         self._handlers: dict[str, Callable[[Expression], None]] = {
-            **dict.fromkeys(_IGNORED.split(), lambda _: None),
             "assert": self._assert,
-            "check-sat": self._check_sat,
             "declare-const": self._declare_const,
-            "declare-datatype": lambda command: declare_datatype(self._signature, command),
-            "declare-datatypes": lambda command: declare_datatypes(self._signature, command),
+            "declare-datatype": partial(self._declare_datatypes, declare_datatype),
+            "declare-datatypes": partial(self._declare_datatypes, declare_datatypes),
             "declare-fun": self._declare_fun,
             "declare-rel": self._declare_rel,
             "declare-var": self._declare_var,
             "define-const": self._define_const,
             "define-fun": self._define_fun,
             "define-sort": self._define_sort,
-            "get-model": self._get_model,
             "pop": self._pop,
             "push": self._push,
-            "query": self._query,
             "reset": lambda _: self._clear(),
             "reset-assertions": self._reset_assertions,
             "rule": self._rule,
@@ -89,46 +110,61 @@ class _Interpreter:
     def _clear(self) -> None:
         self._signature = Signature()
         self._variables: dict[str, list[Term]] = {}
-        self._assertions: list[Assertion] = []
+        self._unused: list[Unused] = []
+        self.assertions: list[Assertion] = []
         self._levels: list[_Level] = []
 
-    def run(self, command: Expression) -> None:
-        name = command.listed("a command in parentheses", least=1)[0]
-        if name.text not in self._handlers:
-            raise name.error(_UNSUPPORTED.get(name.text) or f"unknown command {name.symbol('a command')}")
-        self._handlers[name.text](command)
+    @property
+    def depth(self) -> int:
+        return sum(level.depth for level in self._levels)
 
-    def current(self, offset: int, *query: Assertion) -> Question:
-        if not self._assertions:
-            raise Mistake(offset, "there is nothing to solve: no assertion or rule is in force")
-        return Question(tuple(self._signature.predicates.values()), (*self._assertions, *query))
+    def knows(self, name: str) -> bool:
+        return name in self._handlers or name in _UNSUPPORTED
 
-    def _ask(self, command: Expression, *query: Assertion) -> None:
-        question = self.current(command.offset, *query)
-        if self.question is None:
-            self.question = question
-        elif {each[:2] for each in question.assertions} != {each[:2] for each in self.question.assertions}:
-            raise command.error(f"this {command.head} asks a second question, and a script may ask only one")
+    def run(self, command: Expression, line: int) -> None:
+        """Carry out a command that it `knows`."""
+        if command.head in _UNSUPPORTED:
+            raise command.items[0].error(_UNSUPPORTED[command.head])
+        self._line, self.has_spared_rules = line, False
+        self._handlers[command.head](command)
 
-    def _check_sat(self, command: Expression) -> None:
-        command.listed("(check-sat)", 1)
-        self._ask(command)
+    def added_by(self, command: Expression, line: int) -> list[Assertion]:
+        """What one of the `QUESTIONS` asserts for its own sake."""
+        self._line = line
+        if command.head == "query":
+            return [self._query(command)]
+        if command.head == "check-sat-using":
+            command.listed("(check-sat-using tactic)", least=2)
+            return []
+        assumptions = command.items[1:]
+        if command.head == "check-sat-assuming":
+            assumptions = command.listed("(check-sat-assuming (assumptions))", 2)[1].listed("a list of assumptions")
+        return [self._assertion(each, each) for each in assumptions]
 
-    def _get_model(self, command: Expression) -> None:
-        self.wants_model = True
+    def question(self, added: Sequence[Assertion] = (), is_query: bool = False) -> Question:
+        """Raises `NotHornMistake`."""
+        assertions = [*self.assertions, *added]
+        for assertion in assertions:
+            if assertion.fault is not None:
+                raise assertion.fault
+        clauses = tuple(clause for each in assertions for clause in each.clauses)
+        # A rule can outlive the declarations of its predicates.
+        of_rules = [atom.predicate for each in assertions if each.is_rule for c in each.clauses for atom in c.atoms]
+        predicates: tuple[Predicate, ...] = tuple(dict.fromkeys([*self._signature.predicates.values(), *of_rules]))
+        origins = tuple(each.origin for each in assertions for _ in each.clauses)
+        return Question(ClauseSet(predicates, clauses), origins, tuple(self._unused), is_query)
 
     def _push(self, command: Expression) -> None:
         if depth := _depth(command):
-            self._levels.append(_Level(depth, self._signature.copy(), dict(self._variables), len(self._assertions)))
+            counts = len(self._unused), len(self.assertions)
+            self._levels.append(_Level(depth, self._signature.copy(), dict(self._variables), *counts))
 
     def _pop(self, command: Expression) -> None:
-        depth = _depth(command)
+        if (depth := _depth(command)) > self.depth:
+            raise command.error("this pop has no push to undo")
         while depth > 0:
-            if not self._levels:
-                raise command.error("this pop has no push to undo")
             level = self._levels.pop()
-            self._signature, self._variables = level.signature.copy(), dict(level.variables)
-            del self._assertions[level.assertions :]
+            self._go_back(level)
             depth -= level.depth
             if depth < 0:
                 self._levels.append(level._replace(depth=-depth))
@@ -136,8 +172,28 @@ class _Interpreter:
     def _reset_assertions(self, command: Expression) -> None:
         """Keeps the declarations made before any `push`, as Z3 does."""
         if self._levels:
-            self._signature, self._variables = self._levels[0].signature, self._levels[0].variables
-        self._assertions, self._levels = [], []
+            self._go_back(self._levels[0])
+        self._levels = []
+        self._retract(0)
+
+    def _go_back(self, level: _Level) -> None:
+        if not self.keeps_declarations:
+            self._signature, self._variables = level.signature.copy(), dict(level.variables)
+            del self._unused[level.unused :]
+        self._retract(level.assertions)
+
+    def _retract(self, first: int) -> None:
+        """Z3 keeps its rules apart from the stack of assertions, so that only `reset` removes them."""
+        self.assertions[first:] = [each for each in self.assertions[first:] if each.is_rule]
+        self.has_spared_rules |= len(self.assertions) > first
+
+    def _declare_datatypes(self, declare: Callable[[Signature, Expression], None], command: Expression) -> None:
+        before = self._signature.copy()
+        try:
+            declare(self._signature, command)
+        except Mistake:
+            vars(self._signature).update(vars(before))
+            raise
 
     def _sorts(self, listed: Expression) -> list[Sort]:
         return [self._signature.sort(sort) for sort in listed.listed("a list of sorts")]
@@ -156,12 +212,18 @@ class _Interpreter:
         self._declare(name, self._sorts(params), BOOL)
 
     def _declare(self, name: Expression, params: Sequence[Sort], result: Sort) -> None:
-        if result is not BOOL:
-            kind, remedy = ("function", "use a predicate") if params else ("constant", "bind it with forall")
-            raise name.error(f"the uninterpreted {kind} {name.text} of sort {result} is not supported: {remedy}")
         if not params:
             self._check_not_variable(name)
-        self._signature.declare_predicate(name, params)
+        if result is BOOL:
+            self._signature.declare_predicate(name, params)
+            return
+
+        def refuse(args: Sequence[Term]) -> Term:
+            kind, remedy = ("function", "use a predicate") if params else ("constant", "bind it with forall")
+            raise Misuse(f"is an uninterpreted {kind} of sort {result}, which is not supported: {remedy}")
+
+        self._signature.declare(name, Function(tuple(params), result, refuse))
+        self._unused.append(Unused(name.name("a name"), tuple(params), result))
 
     def _check_not_variable(self, name: Expression) -> None:
         if name.text in self._variables:
@@ -187,7 +249,7 @@ class _Interpreter:
         body = elaborator.sorted_term(written, self._signature.sort(sort))
         if not variables:
             self._check_not_variable(name)
-        elif body.size > self._largest_definition and len(subterms([body])) > self._largest_definition:
+        elif body.size > (largest := self.characters + MAX_EXPANSION) and len(subterms([body])) > largest:
             raise name.error(f"the definition of {name.text} expands to more than {MAX_EXPANSION:,} terms")
 
         def call(args: Sequence[Term]) -> Term:
@@ -204,24 +266,27 @@ class _Interpreter:
         signature.declare_sort(name, general if params else SortFunction.constant(example))
 
     def _assert(self, command: Expression) -> None:
-        formula = command.listed("(assert term)", 2)[1]
-        assertion = _assertion(Elaborator(self._signature, self._variables), formula, command.offset, None)
+        self.assertions.append(self._assertion(command.listed("(assert term)", 2)[1], command))
+
+    def _assertion(self, formula: Expression, whole: Expression) -> Assertion:
+        premises, conclusion, name = _implication(Elaborator(self._signature, self._variables), formula)
         if self._variables:
             # Z3 reads them as constants there, which is not what a clause means by them.
             declared = {variable for [variable] in self._variables.values()}
-            for variable in free_variables(*assertion.premises, assertion.conclusion):
+            for variable in free_variables(*premises, conclusion):
                 if variable in declared:
-                    raise command.error(f"{variable.name} comes from declare-var, so it needs a rule, not an assert")
-        self._assertions.append(assertion)
+                    raise whole.error(f"{variable.name} comes from declare-var, so it needs a rule, not an assert")
+        return _clausified(premises, conclusion, whole, Origin(self._line, name))
 
     def _rule(self, command: Expression) -> None:
         _, formula, *rest = command.listed("(rule term) or (rule term name)", least=2)
         if len(rest) > 1:
             raise rest[1].expected("the end of the rule")
         name = rest[0].name("the name of the rule") if rest else None
-        self._assertions.append(_assertion(Elaborator(self._signature, self._variables), formula, command.offset, name))
+        premises, conclusion, label = _implication(Elaborator(self._signature, self._variables), formula)
+        self.assertions.append(_clausified(premises, conclusion, command, Origin(self._line, name or label)))
 
-    def _query(self, command: Expression) -> None:
+    def _query(self, command: Expression) -> Assertion:
         _, formula, *options = command.listed("(query predicate) or (query term)", least=2)
         if options and options[0].text[0] != ":":
             raise options[0].expected("an option such as :print-certificate")
@@ -229,16 +294,17 @@ class _Interpreter:
             reached = apply(predicate, [var(f"x{i}", sort) for i, sort in enumerate(predicate.sorts)])
         else:
             reached = Elaborator(self._signature, self._variables).sorted_term(formula)
-        self._ask(command, Assertion((reached,), FALSE, command.offset, None))
+        return _clausified([reached], FALSE, command, Origin(self._line, None))
 
 
 def _depth(command: Expression) -> int:
     return command.listed(f"({command.head} numeral)", 2)[1].numeral() if len(command.items) > 1 else 1
 
 
-def _assertion(elaborator: Elaborator, formula: Expression, offset: int, name: str | None) -> Assertion:
-    """Take off the outer binders and implications, so that a clause is read just as it is written."""
+def _implication(elaborator: Elaborator, formula: Expression) -> tuple[list[Term], Term, str | None]:
+    """The premises, the conclusion and the name. Outer binders come off, so that a clause is read as it is written."""
     premises: list[Term] = []
+    name = None
     while True:
         items = formula.items
         if formula.head == "!":
@@ -252,5 +318,23 @@ def _assertion(elaborator: Elaborator, formula: Expression, offset: int, name: s
         elif formula.head == "=>" and len(items) >= 3:
             premises += [elaborator.sorted_term(premise) for premise in elaborator.flattened("and", items[1:-1])]
         else:
-            return Assertion(tuple(premises), elaborator.sorted_term(formula), offset, name)
+            return premises, elaborator.sorted_term(formula), name
         formula = items[-1]
+
+
+def _clausified(premises: Sequence[Term], conclusion: Term, written: Expression, origin: Origin) -> Assertion:
+    is_rule = written.head == "rule"
+    try:
+        return Assertion(clausify(premises, conclusion), origin, is_rule)
+    except NotHorn as failure:
+        uses = _uses(written, normalised(symbol(failure.atom.predicate.name))) if failure.atom else []
+        # Terms carry no places, so the atom is known only if its predicate is written once.
+        place = uses[0] if len(uses) == 1 else written
+        return Assertion((), origin, is_rule, NotHornMistake(place.offset, failure.message, origin.line))
+
+
+def _uses(expression: Expression, text: str) -> list[Expression]:
+    parts = [expression]
+    for part in parts:
+        parts += part.items
+    return [part for part in parts if part.text == text]

@@ -1,12 +1,9 @@
 """Reads SMT-LIB scripts of Horn clauses, and single terms. `docs/clauses.md` describes the language."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import lru_cache, partial
-from typing import NamedTuple
 
-from hflz_chc.clauses import Clause, ClauseSet
-from hflz_chc.smtlib.clausification import NotHorn, clausify
-from hflz_chc.smtlib.commands import Assertion, Question, run_commands
+from hflz_chc.smtlib.commands import QUESTIONS, Context, Question
 from hflz_chc.smtlib.elaboration import Elaborator
 from hflz_chc.smtlib.expressions import Expression, expressions, normalised
 from hflz_chc.smtlib.signature import Function, Signature, SortFunction, overload
@@ -16,56 +13,32 @@ from hflz_chc.terms import INT, Sort, Term, datatype_groups
 from hflz_chc.terms.folds import Fold, fold, folds_of
 
 
-class Origin(NamedTuple):
-    """Where a clause was written: the line on which its command starts, and its name if it has one."""
-
-    line: int
-    name: str | None
-
-
-class Script(NamedTuple):
-    """`origins` has an entry for each clause."""
-
-    clauses: ClauseSet
-    wants_model: bool
-    origins: tuple[Origin, ...]
+def read_commands(text: str, line: int = 1) -> Iterator[tuple[Expression, int]]:
+    """Each top-level expression, with the line on which it starts."""
+    offset = 0
+    for command in expressions(text):
+        line, offset = line + text.count("\n", offset, command.offset), command.offset
+        yield command, line
 
 
-def read_script(source: Source) -> Script:
-    """The clauses that are in force at the script's `check-sat` or `query`, or else at its end."""
+def read_script(source: Source) -> Question:
+    """The first question of a script, or else that about the clauses in force at its end. Nothing is answered."""
+    context = Context()
+    context.characters = len(source.text)
     try:
-        return _script(run_commands(source.text), source.text)
+        for command, line in read_commands(source.text):
+            name = command.listed("a command in parentheses", least=1)[0]
+            if name.text in QUESTIONS:
+                return context.question(context.added_by(command, line), name.text == "query")
+            if name.text == "exit":
+                break
+            if context.knows(name.text):
+                context.run(command, line)
+            elif not name.text.startswith(("set-", "get-", "echo")):
+                raise name.error(f"unknown command {name.symbol('a command')}")
+        return context.question()
     except Mistake as mistake:
         raise source.error(mistake.offset, mistake.message) from None
-
-
-def _script(question: Question, text: str) -> Script:
-    clauses: list[Clause] = []
-    origins: list[Origin] = []
-    line, offset = 1, 0
-    for assertion in question.assertions:
-        line, offset = line + text.count("\n", offset, assertion.offset), assertion.offset
-        new = _clauses(assertion, text)
-        clauses += new
-        origins += [Origin(line, assertion.name)] * len(new)
-    return Script(ClauseSet(question.predicates, tuple(clauses)), question.wants_model, tuple(origins))
-
-
-def _clauses(assertion: Assertion, text: str) -> list[Clause]:
-    try:
-        return clausify(assertion.premises, assertion.conclusion)
-    except NotHorn as failure:
-        command = next(expressions(text[assertion.offset :]))
-        uses = _uses(command, _text(failure.atom.predicate.name)) if failure.atom else []
-        # Terms carry no places, so the atom is known only if its predicate is written once.
-        raise Mistake(assertion.offset + (uses[0].offset if len(uses) == 1 else 0), failure.message) from None
-
-
-def _uses(expression: Expression, text: str) -> list[Expression]:
-    parts = [expression]
-    for part in parts:
-        parts += part.items
-    return [part for part in parts if part.text == text]
 
 
 def read_term(text: str, variables: Iterable[Term], sorts: Iterable[Sort]) -> Term:

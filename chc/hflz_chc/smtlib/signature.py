@@ -80,8 +80,9 @@ class Signature:
     def declare_predicate(self, name: Expression, sorts: Sequence[Sort]) -> None:
         if name.text in self.predicates:
             raise name.error(f"the predicate {name.text} is already declared")
-        predicate = self.predicates[name.text] = Predicate(name.name("the name of a predicate"), tuple(sorts))
+        predicate = Predicate(name.name("the name of a predicate"), tuple(sorts))
         self.declare(name, Function(predicate.sorts, BOOL, lambda args: apply(predicate, args)))
+        self.predicates[name.text] = predicate
 
     def add_constructor(self, text: str, sort: Sort, name: str) -> tuple[Function, list[Function]]:
         """Enter a constructor for `as`, `is` and `match`. Returns it and its selectors, which are not yet declared."""

@@ -1,0 +1,140 @@
+"""The host's side of a dialogue. It reads the commands, and is itself the caller of a race for each question."""
+
+import os
+import signal
+import sys
+import time
+from collections.abc import Callable, Sequence
+from functools import partial
+
+from hflz.certificate.checker import Evidence, check
+from hflz.certificate.file import Certificate, about_parts, assemble
+from hflz.files import make_folder
+from hflz.frontend import Answer, Dialogue, Goal, Part, Partner
+from hflz.race.caller import run, timed_out
+from hflz.race.processes import Inbox, Message, send
+from hflz.race.request import DEFAULT_TIMEOUT, Request, Result
+from hflz.race.warmth import prepare_solver
+from hflz.race.worker import tell_explanations
+from hflz_chc.source import Source
+
+Race = Callable[[Goal, Request, int, int], None]
+"""Races a goal, in a host with these pipes from and to its caller."""
+
+_SECONDS_TO_FINISH = 0.1
+_SECONDS_FOR_EACH_LATER = 1
+"""What a question leaves to each that is known to follow it, up to half of the time."""
+
+_ANSWER_FIELDS = ("verdict", "holds", "reason", "explanation", "strategy", "seconds")
+
+
+class Conversation(Partner):
+    def __init__(
+        self, request: Request, language: str, race: Race, deadline: float, from_caller: int, to_caller: int
+    ) -> None:
+        self._request, self._language, self._race = request, language, race
+        self._inbox, self._tell = Inbox(from_caller), partial(send, to_caller)
+        self._deadline = deadline - _SECONDS_TO_FINISH
+        self._heard = [request.text]
+        self._results: dict[str, Result] = {}
+        self._lines: dict[str, int] = {}
+        self._goal: Goal | None = None
+        self._replies: list[str] = []
+        self._warnings: list[str] = []
+
+    def hold(self, dialogue: Dialogue) -> None:
+        signal.signal(signal.SIGTERM, lambda *_: sys.exit())  # On the way out, the race of the moment is stopped.
+        prepare_solver()
+        dialogue.converse(self)
+        answers = [
+            {"line": self._lines[name], **{field: getattr(result, field) for field in _ANSWER_FIELDS}}
+            for name, result in self._results.items()
+        ]
+        first = next(iter(self._results.values()), Result("unknown", reason="the script asks no question"))
+        result = first._replace(
+            certificate=self._certificate(dialogue) if self._request.certify else None,
+            warnings=self._warnings,
+            details={"answers": answers, "replies": self._replies, "mistakes": dialogue.mistakes},
+        )
+        self._tell({"result": result._asdict(), "final": True})
+
+    def _certificate(self, dialogue: Dialogue) -> Certificate | None:
+        """That of a lone question is the same as without any other command."""
+        proved = [(name, each.certificate) for name, each in self._results.items() if each.certificate]
+        if not proved:
+            return None
+        source, (name, first) = Source(self._request.name, "".join(self._heard)), proved[0]
+        if len(self._results) == 1 and self._goal is not None:
+            self._goal.question = dialogue.question
+            return assemble(source, self._language, self._goal, bool(self._results[name].holds), first["evidence"])
+        return assemble(source, self._language, dialogue, first["verdict"] == dialogue.verdicts[0], about_parts(proved))
+
+    def listen(self) -> str:
+        if not self._request.is_open:
+            return ""
+        self._tell({"listening": True})
+        while not self._inbox.closed:
+            for message in self._inbox.receive():
+                self._heard += [message["input"]] * self._request.certify
+                return str(message["input"])
+        return ""
+
+    def say(self, *lines: str) -> None:
+        self._replies += lines
+        self._tell({"reply": lines})
+
+    def warn(self, text: str) -> None:
+        self._warnings.append(text)
+        self._tell({"remark": text})
+
+    def decide(self, part: Part, line: int, seconds: float | None, later: int) -> Answer:
+        left = max(self._deadline - time.monotonic(), 0)
+        limit = min(seconds or self._request.patience, left - min(left / 2, later * _SECONDS_FOR_EACH_LATER))
+        request = self._request._replace(text="", certify=True)
+        if request.dump and (later or self._results):
+            make_folder(folder := os.path.join(request.dump, part.name.replace(" ", "-")))
+            request = request._replace(dump=folder)
+        self._goal = part.goal
+        observe = partial(self._pass_on, f"{part.name}: " if later or self._results else "")
+        result = run(request, limit, observe, job=partial(self._race, part.goal)) if limit else timed_out(0)
+        is_late = result.holds is None and result.seconds >= limit
+        if is_late:
+            result = result._replace(reason=timed_out(round(limit, 2)).reason)
+        return self._record(part.name, line, result)._replace(is_late=is_late)
+
+    def decline(self, name: str, line: int, reason: str) -> Answer:
+        return self._record(name, line, Result("unknown", reason=reason))
+
+    def _record(self, name: str, line: int, result: Result) -> Answer:
+        if not self._request.certify and self._results:
+            # Only the latest evidence can still be asked for.
+            before = next(reversed(self._results))
+            self._results[before] = self._results[before]._replace(certificate=None)
+        self._results[name], self._lines[name] = result, line
+        return Answer(result.verdict, result.holds, result.reason, result.explanation)
+
+    def _pass_on(self, prefix: str, seconds: float, message: Message) -> None:
+        if "state" in message:
+            self._tell({**message, "strategy": prefix + message["strategy"]})
+        elif "needs" in message:
+            self._tell(message)
+        elif prefix and (winner := message.get("result", {}).get("strategy")):
+            self._tell({"strategy": prefix + winner, "state": message["result"]["verdict"]})
+            self._tell({"decided": prefix})
+
+    def explain(self) -> Sequence[str]:
+        name, result = next(reversed(self._results.items()))
+        assert self._goal is not None and result.certificate is not None
+        if not result.explanation:
+            limit = min(max(self._request.patience, DEFAULT_TIMEOUT), self._deadline - time.monotonic())
+            job = partial(_explain, self._goal, result.certificate["evidence"])
+            lines = run(self._request._replace(text=""), limit, job=job).explanation or [self._goal.no_explanation]
+            self._results[name] = result = result._replace(explanation=lines)
+        return result.explanation
+
+
+def _explain(goal: Goal, evidence: Evidence, request: Request, from_caller: int, to_caller: int) -> None:
+    checked = check(goal, evidence)
+    goal.explains = [checked.holds]
+    tell_explanations(request, goal, checked, (), partial(send, to_caller))
+    send(to_caller, {"result": {}, "final": True})
