@@ -16,6 +16,7 @@ from hflz_ocaml.types import BOOL, CHAR, INT, STRING, UNIT, Constructor, Type, a
 
 MAX_INT = (1 << 62) - 1
 MIN_INT = -MAX_INT - 1
+MAX_STRING_LENGTH = (1 << 57) - 9
 
 ORDERINGS = ("=", "<>", "<", "<=", ">", ">=")
 IDENTITIES = ("==", "!=")
@@ -87,6 +88,12 @@ PRIMITIVES: dict[str, Operation] = {
     # Each returns its last operand, and marks for `interference.py` what the model of the library relies on.
     "unchanged_during": Operation([_OTHER, ANY, ANY]),
     "hashed": Operation([ANY, ANY]),
+    "read_only": Operation([ANY, ANY]),
+    # Proofs ignore these. After a `seed`, an integer or an array, a run draws as OCaml 4 does, or as OCaml 5 does if
+    # the first operand is true. It stays unfinished at a draw of which that is not known.
+    "seed": Operation([BOOL, ANY, UNIT], False),
+    "forget_seed": Operation([UNIT, UNIT], False),
+    "give_up_if_seeded": Operation([BOOL, UNIT], False),
     "list_length": Operation([LIST.of(ANY), INT]),
     # Takes any number of elements.
     "array_literal": Operation([ANY, _ARRAY], False),

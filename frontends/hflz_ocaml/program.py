@@ -47,7 +47,8 @@ class Program:
             if not ideal:
                 _check_literals(nodes)
                 make_real(nodes, lambda name: top.library.meanings(("constructor", name))[0])
-        self.platforms = grouped(primitives, platforms)
+        compiling = [each for each in platforms if each.version in top.library.versions]
+        self.platforms = grouped(primitives, compiling or platforms)
 
     @contextmanager
     def locating(self) -> Iterator[None]:

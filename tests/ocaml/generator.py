@@ -8,7 +8,9 @@ import re
 from functools import cache
 from random import Random
 
-from ocaml.modelled import NEWER, Signature, instance, matches, signatures, spell
+from hflz_ocaml.platforms import VERSIONS
+from hflz_ocaml.reading.availability import versions_with
+from ocaml.modelled import Signature, instance, matches, signatures, spell
 
 PRELUDE = """
 let id x = x
@@ -327,7 +329,9 @@ _SIGHTS = {
 }
 
 # These draw, print, may leave 63 bits or have no defined behaviour; or the model differs if a callback has effects.
-_UNFIT = r"Random|Sys|.*(unsafe|print|prerr|out|flush|stderr|shift|mul|m.._int)|Queue.(iter|fold)|Array.\w+_sort|.*q"
+_UNFIT = (
+    r"Random|Sys|.*(unsafe|read|print|prerr|out|flush|stderr|shift|mul|m.._int)|Queue.(iter|fold)|Array.\w+_sort|.*q"
+)
 _COMPARING = r".*(mem|assoc|Hashtbl)"
 
 
@@ -377,7 +381,8 @@ def _fitting(table: dict[str, list[str]], type) -> list[tuple[list[str], dict]]:
 
 @cache
 def _library() -> list[tuple[str, Signature]]:
-    return [each for each in signatures().items() if each[0] not in NEWER and not re.match(_UNFIT, each[0])]
+    oldest = [each for each in signatures().items() if VERSIONS[0] in versions_with(each[0])]
+    return [each for each in oldest if not re.match(_UNFIT, each[0])]
 
 
 class _Effects(_Generator):

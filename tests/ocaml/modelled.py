@@ -14,14 +14,6 @@ from hflz_ocaml.core import Let
 from hflz_ocaml.types import Type, arrows, show, variables
 from ocaml.oracles import checked
 
-NEWER = {
-    *[f"List.{name}" for name in ("is_empty", "singleton", "find_index", "find_mapi")],
-    *[f"List.{name}" for name in ("take", "drop", "take_while", "drop_while")],
-    *[f"Array.{name}" for name in ("init_matrix", "map_inplace", "mapi_inplace", "find_index", "find_mapi", "equal")],
-    *["Stack.drop", "Queue.drop", "Fun.compose", "Random.int_in_range"],
-}
-"""Those that OCaml 4.13 lacks."""
-
 
 class Signature(NamedTuple):
     """`params` holds labels and types, and `text` is the whole type in OCaml."""

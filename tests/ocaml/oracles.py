@@ -21,6 +21,7 @@ from hflz_chc.limits import unlimited
 from hflz_chc.smt.solver import Solver
 from hflz_chc.source import Source
 from hflz_ocaml import core
+from hflz_ocaml.platforms import PLATFORMS, Platform
 from hflz_ocaml.predefined import FAILURE, INVALID_ARGUMENT
 from hflz_ocaml.program import Program
 from hflz_ocaml.running.printing import Printer
@@ -91,24 +92,26 @@ def run_in_ocaml(texts: Sequence[str], ocaml: OCaml = OCAML) -> list[Transcript]
     return found
 
 
-def checked(text: str) -> Program:
+def checked(text: str, platforms: Sequence[Platform] = PLATFORMS) -> Program:
     with unlimited():
-        return Program(Source("p.ml", text))
+        return Program(Source("p.ml", text), platforms=platforms)
 
 
-def _run(text: str) -> tuple[list[int], str | None]:
+def _run(text: str, platform: Platform | None = None) -> tuple[list[int], str | None]:
     """The bounds of the draws, and the outcome unless the run takes too long."""
     bounds: list[int] = []
     with unlimited():
-        run = Run(Runner(checked(text)).interpreter, lambda _, bound: bounds.append(bound) or 0, _FUEL)
+        runner = Runner(checked(text, [platform or PLATFORMS[0]]), real=platform is not None)
+        run = Run(runner.interpreter, lambda _, bound: bounds.append(bound) or 0, _FUEL)
     if run.failed is None:
         return bounds, "ok" if run.finished else None
     exception = run.failed.exception
     return bounds, Printer().show(exception) if exception[0] in (FAILURE, INVALID_ARGUMENT) else exception[0].name
 
 
-def interpret(text: str) -> Transcript | None:
-    bounds, outcome = _run(_traced(text))
+def interpret(text: str, like: OCaml | Platform | None = None) -> Transcript | None:
+    """With `like`, the run is on the real machine and on that platform."""
+    bounds, outcome = _run(_traced(text), like and Platform(like.version, like.native))
     return None if outcome is None else _transcript(bounds, outcome)
 
 

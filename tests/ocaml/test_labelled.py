@@ -2,22 +2,22 @@
 
 import re
 
+from hflz_ocaml.reading.availability import versions_with
 from hflz_ocaml.reading.labelled import LABELS
-from ocaml.compilers import OCAML
-from ocaml.modelled import NEWER
-from ocaml.oracles import interpret, needs_ocaml
+from ocaml.compilers import OCaml, each_version
+from ocaml.oracles import interpret
 
 
-@needs_ocaml
-def test_each_function_has_the_labels_of_the_real_one():
+@each_version
+def test_each_function_has_the_labels_of_the_real_one(ocaml: OCaml):
     ours = {
         f"{module}Labels.{name}": labels.split()
         for module, table in LABELS.items()
         for labels, names in table.items()
         for name in names.split()
-        if f"{module}.{name}" not in NEWER
+        if ocaml.version in versions_with(f"{module}.{name}")
     }
-    types = OCAML.toplevel("".join(f"{name};;\n" for name in ours)).split("- :")[1:]
+    types = ocaml.toplevel("".join(f"{name};;\n" for name in ours)).split("- :")[1:]
     for (name, labels), type in zip(ours.items(), types, strict=True):
         while "(" in type:
             type = re.sub(r"\([^()]*\)", "t", type)

@@ -8,11 +8,13 @@ import pytest
 
 from hflz_chc.limits import unlimited
 from hflz_chc.source import Source
+from hflz_ocaml.platforms import Platform
 from hflz_ocaml.program import Program
+from hflz_ocaml.reading.availability import versions_with
 from hflz_ocaml.running.runs import Runner
-from ocaml.compilers import OCAML
-from ocaml.modelled import NEWER, Signature, instance, names, signatures, spell
-from ocaml.oracles import interpret, needs_ocaml, run_in_ocaml
+from ocaml.compilers import OCaml, each_ocaml, each_version
+from ocaml.modelled import Signature, instance, names, signatures, spell
+from ocaml.oracles import interpret, run_in_ocaml
 
 _ROUNDS = 16
 
@@ -44,7 +46,7 @@ let rec exn = function
   | Invalid_argument text -> "Invalid_argument " ^ text
   | Fun.Finally_raised e -> "Finally_raised " ^ exn e
   | Not_found -> "Not_found" | Exit -> "Exit" | Division_by_zero -> "Division_by_zero"
-  | Stack.Empty -> "Stack.Empty" | Queue.Empty -> "Queue.Empty"
+  | Out_of_memory -> "Out_of_memory" | Stack.Empty -> "Stack.Empty" | Queue.Empty -> "Queue.Empty"
 let attempt f = put (try f () with e -> exn e)
 let fuel = ref 0
 let called text = put text; fuel := !fuel - 1; if !fuel = 0 then raise Exit
@@ -53,44 +55,13 @@ let called text = put text; fuel := !fuel - 1; if !fuel = 0 then raise Exit
 _SHOWN_BY = {"*": "pair", "ref": "cell"}
 _MUTABLE = ("array", "ref", "Stack.t", "Queue.t", "Hashtbl.t")
 
-# Those that `ocaml` cannot be asked about: it lacks them, or they draw or print. For each, calls and their logs.
-_CALLBACK = "(fun x -> called (int x); x > 1)"
-_INDEXED = "(fun i x -> called (int i); if x > 1 then Some (i + x) else None)"
+# Calls and their logs in OCaml 5.4, for what no compiler at hand can be asked: it is newer, or it draws or prints.
 _DIRECTED = {
-    "List.is_empty": {"bool (# [])": "true", "bool (# [1])": "false"},
     "List.singleton": {"list int (# 1)": "1::[]"},
-    "List.take": {"list int (# 1 [1; 2])": "1::[]", "list int (# 3 [1])": "1::[]", "list int (# (-1) [1])": "[]"},
-    "List.drop": {"list int (# 1 [1; 2])": "2::[]", "list int (# 3 [1])": "[]", "list int (# (-1) [1])": "1::[]"},
-    "List.take_while": {f"list int (# {_CALLBACK} [2; 3; 1; 4])": "2 3 1 2::3::[]"},
-    "List.drop_while": {f"list int (# {_CALLBACK} [2; 3; 1; 4])": "2 3 1 1::4::[]"},
-    "List.find_index": {
-        f"option int (# {_CALLBACK} [0; 5; 6])": "0 5 Some 1",
-        f"option int (# {_CALLBACK} [])": "None",
-    },
-    "List.find_mapi": {
-        f"option int (# {_INDEXED} [0; 5; 6])": "0 1 Some 6",
-        f"option int (# {_INDEXED} [0])": "0 None",
-    },
-    "Array.find_index": {f"option int (# {_CALLBACK} [|0; 5; 6|])": "0 5 Some 1"},
-    "Array.find_mapi": {f"option int (# {_INDEXED} [|0; 5; 6|])": "0 1 Some 6"},
-    "Array.init_matrix": {
-        "array (array int) (# 2 2 (fun i j -> called (int j); 2 * i + j))": "0 1 0 1 ||0;1;|;|2;3;|;|",
-        "array (array int) (# 1 0 ( + ))": "|||;|",
-        "array (array int) (# 0 (-1) ( + ))": "Invalid_argument Array.init_matrix",
-    },
-    "Array.map_inplace": {"let a = [|1; 2|] in # (fun x -> called (int x); -x) a; array int a": "1 2 |-1;-2;|"},
-    "Array.mapi_inplace": {"let a = [|1; 2|] in # (fun i x -> called (int x); i + x) a; array int a": "1 2 |1;3;|"},
     "Array.equal": {
         "bool (# (fun x y -> called (int x); x = y) [|1; 2; 3|] [|1; 0; 3|])": "1 2 false",
         "bool (# ( = ) [|1|] [|1|]) ^ bool (# ( = ) [|1|] [||])": "truefalse",
     },
-    "Stack.drop": {
-        "let s = filled Stack.create Stack.push [1] in # s; put (stack int s); unit (# s)": "[] Stack.Empty"
-    },
-    "Queue.drop": {
-        "let q = filled Queue.create Queue.add [1; 2] in # q; put (queue int q); # q; unit (# q)": "2::[] Queue.Empty"
-    },
-    "Fun.compose": {"int (# (fun x -> 2 * x) succ 3)": "8"},
     "Random.bits": {"int (# () + # ())": "0"},
     "Random.full_int": {"int (# 1 + # 1)": "0", "int (# 0)": "Invalid_argument Random.full_int"},
     "Random.int_in_range": {
@@ -99,12 +70,20 @@ _DIRECTED = {
     },
     "Random.init": {"unit (# 1)": "()"},
     "Random.full_init": {"unit (# [|1|])": "()"},
+    "Random.self_init": {"unit (# ())": "()"},
     "Stdlib.print_char": {"unit (# 'a')": "()"},
+    "Stdlib.read_int_opt": {},
     "Sys.interactive": {"bool !#": "false"},
-    "Array.unsafe_get": {"int (# [|4|] 0)": "4", "int (# [|4|] 1)": "Invalid_argument index out of bounds"},
+    "Array.unsafe_get": {"int (# [|4|] 0)": "4"},
     "Array.unsafe_set": {"let a = [|4|] in # a 0 5; array int a": "|5;|"},
-    "String.unsafe_get": {'char (# "ab" 1)': "'b'", 'char (# "ab" 2)': "Invalid_argument index out of bounds"},
+    "String.unsafe_get": {'char (# "ab" 1)': "'b'"},
 }
+_CHANGED_IN_5_4 = {
+    "list int (List.take (-1) [1])": "[]",
+    "list int (List.drop (-1) [1])": "1::[]",
+    "list int (List.sort_uniq (fun a b -> a / 10 - b / 10) [11; 12; 13; 1; 2; 23])": "1::11::23::[]",
+}
+_EXTREMES = ["max_int", "(max_int - 1)", "min_int", "(min_int + 1)", "(1 lsl 50)"]
 
 
 def _shower(type) -> str:
@@ -123,6 +102,7 @@ class _Arguments:
         self._path, self._random = path, random
         self._size = random.randrange(16 if "sort" in path else 6)
         self._in_range = random.random() < 0.4
+        self._extreme = random.random() < 0.4 and path != "List.init"
 
     def value(self, type) -> str:
         random, size = self._random, self._size
@@ -136,6 +116,8 @@ class _Arguments:
                 return str(random.randrange(20))
             case "int" if self._in_range:
                 return str(random.randint(0, size // 2 + 1))
+            case "int" if self._extreme and random.random() < 0.6:
+                return random.choice(_EXTREMES)
             case "int":
                 return f"({random.choice([-2, -1, 0, 0, 0, 1, 1, 1, 2, 2, 3, size - 1, size, size + 1])})"
             case "bool":
@@ -223,33 +205,57 @@ def _program(path: str, signature: Signature, rounds: int) -> str:
         shared = [i for i, type in enumerate(data.values()) if _is_mutable(type)]
         first = values[shared[0]] if len(shared) > 1 and random.random() < 0.4 else None
         values = ["same" if first and i in shared else value for i, value in enumerate(values)]
-        # The array that a stable sort leaves behind after an exception is not the real one.
-        limit = 0 if re.match(r"Array.\w+_sort", path) else random.choice([0, 0, 0, 0, 1, 2, 3])
+        limit = random.choice([0, 0, 0, 0, 1, 2, 3] if "sort" not in path else [0, 0, 0, 2, 5, 9, 14, 20])
         lines.append(f"let () = {f'let same = {first} in ' if first else ''}case {limit} {' '.join(values)}")
     return "\n".join(lines)
 
 
-def compare_with_ocaml(module: str, rounds: int) -> None:
-    paths = [path for name in names()[module] if (path := f"{module}.{name}") not in _DIRECTED]
-    cases = [_program(path, signatures()[path], rounds) for path in paths]
-    text = "\n".join([_PRELUDE, *cases, "let () = finish !log"])
-    (real,), model = run_in_ocaml([text]), interpret(text)
-    assert model and all(path in real.outcome for path in paths)
-    for ours, theirs in zip(model.outcome.split("\\n" + module), real.outcome.split("\\n" + module), strict=True):
+def _compare(lines: list[str], ocaml: OCaml) -> str:
+    """Returns the log."""
+    text = "\n".join([_PRELUDE, *lines, "let () = finish !log"])
+    (real,), model = run_in_ocaml([text], ocaml), interpret(text, ocaml)
+    assert model
+    for ours, theirs in zip(*[re.split(r"(?<= )\\n(?=[A-Z])", each.outcome) for each in (model, real)], strict=True):
         assert ours == theirs
+    return real.outcome
 
 
-@needs_ocaml
+def compare_with_ocaml(module: str, rounds: int, ocaml: OCaml) -> None:
+    paths = [path for name in names()[module] if (path := f"{module}.{name}") not in _DIRECTED]
+    paths = [path for path in paths if ocaml.version in versions_with(path)]
+    log = _compare([_program(path, signatures()[path], rounds) for path in paths], ocaml)
+    assert all(path in log for path in paths)
+
+
+@each_ocaml
 @pytest.mark.parametrize("module", sorted(names().keys() - {"Random"}))
-def test_calls_agree_with_ocaml(module: str) -> None:
-    compare_with_ocaml(module, _ROUNDS)
+def test_calls_agree_with_ocaml(module: str, ocaml: OCaml) -> None:
+    compare_with_ocaml(module, _ROUNDS, ocaml)
+
+
+@each_ocaml
+def test_a_comparison_that_reads_and_changes_the_array_sees_the_real_sort(ocaml: OCaml) -> None:
+    watch = """let watch sort n =
+      let a = Array.init n (fun i -> i * 37 mod 23) in
+      put "\\nSort";
+      sort (fun x y -> put (array int a); a.((x + y) mod n) <- (x * y) mod 29; x - y) a"""
+    calls = [f"let () = watch Array.{name} {n}" for name in ("sort", "stable_sort") for n in (2, 5, 6, 11, 13, 23)]
+    assert _compare([watch, *calls], ocaml).count("Sort") == len(calls)
+
+
+@each_ocaml
+def test_lists_of_all_lengths_meet_the_same_callbacks(ocaml: OCaml) -> None:
+    call = "attempt (fun () -> list int (List.map2 (fun x y -> put (int x); y) (List.init m succ) (List.init n pred)))"
+    assert "List.map2" in _compare([f"let () = for m = 0 to 5 do for n = 0 to 5 do {call} done done"], ocaml)
 
 
 def test_directed_calls() -> None:
-    assert _DIRECTED.keys() >= NEWER | {f"Random.{name}" for name in names()["Random"]}
+    newest = {path for path in signatures() if versions_with(path) == {504}}
+    assert _DIRECTED.keys() >= newest | {f"Random.{name}" for name in names()["Random"]}
     cases = {call.replace("#", path): log for path, calls in _DIRECTED.items() for call, log in calls.items()}
+    cases |= _CHANGED_IN_5_4
     calls = [f'let () = attempt (fun () -> {call}); put "/"' for call in cases]
-    transcript = interpret("\n".join([_PRELUDE, *calls, "let () = finish !log"]))
+    transcript = interpret("\n".join([_PRELUDE, *calls, "let () = finish !log"]), Platform(504))
     assert transcript
     logs = transcript.outcome.removeprefix('Failure "').split(" / ")[:-1]
     assert dict(zip(cases, logs, strict=True)) == cases
@@ -275,17 +281,17 @@ def test_overflow_counts_where_the_user_can_see_it(call: str, overflows: bool) -
         assert run.failure == (("overflow", 8) if overflow and overflows else None)
 
 
-@needs_ocaml
-def test_types_agree_with_ocaml() -> None:
-    """Each signature must be as general as the other."""
+@each_version
+def test_types_agree_with_ocaml(ocaml: OCaml) -> None:
+    """Each signature must be as general as the other, in just the versions that are said to have the value."""
     phrases = [
         f"module type Model = sig val v : {signature.text} end module Real = struct let v = {path} end\n"
         "module Narrow : Model = Real module Wide (M : Model) : module type of Real = M\n"
         f'let () = print_endline "\\n@{path}";;'
         for path, signature in signatures().items()
     ]
-    agreeing = re.findall("^@(.*)", OCAML.toplevel("\n".join(phrases)), re.MULTILINE)
-    assert signatures().keys() - agreeing <= NEWER
+    agreeing = re.findall("^@(.*)", ocaml.toplevel("\n".join(phrases)), re.MULTILINE)
+    assert set(agreeing) == {path for path in signatures() if ocaml.version in versions_with(path)}
 
 
 def test_the_table_in_the_docs_lists_the_model() -> None:

@@ -140,7 +140,7 @@ _BUILTINS: dict[str, _Builtin] = {
     "read_int": _discarding([UNIT], lambda at: Primitive(at, "read_int ()")),
     "Random.int": (1, _random_int),
     "Random.bool": _discarding([UNIT], lambda at: Primitive(at, "Random.bool ()")),
-    **dict.fromkeys(["Random.self_init", "print_newline", "prerr_newline"], _discarding([UNIT])),
+    **dict.fromkeys(["print_newline", "prerr_newline"], _discarding([UNIT])),
     **dict.fromkeys(["print_int", "prerr_int"], _discarding([INT])),
     **dict.fromkeys(["print_string", "print_endline", "prerr_string", "prerr_endline"], _discarding([STRING])),
     "Primitive.same": (1, lambda at, args: args[0]),

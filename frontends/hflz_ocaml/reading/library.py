@@ -19,8 +19,10 @@ from hflz_ocaml.core import (
     subpatterns,
     walk,
 )
+from hflz_ocaml.platforms import VERSIONS
 from hflz_ocaml.reading import builtins
 from hflz_ocaml.reading.annotations import TypeReader, abbreviation, constructor_entries
+from hflz_ocaml.reading.availability import versions_with
 from hflz_ocaml.reading.labelled import LABELS, with_labels
 from hflz_ocaml.reading.parsing import name, parse, parts
 from hflz_ocaml.reading.scopes import Abbreviation, Builtin, Key, Modelled, Module, Scope
@@ -50,10 +52,11 @@ def _builtins(module: str) -> Module:
 
 
 class Library:
-    """With `overflow`, the model's own checks for it count."""
+    """With `overflow`, the model's own checks for it count. `versions` are those that have all that has been used."""
 
     def __init__(self, overflow: bool) -> None:
         self._overflow = overflow
+        self.versions = set(VERSIONS)
         self._predefined = _predefined()
         self._modules: dict[str, Module | None] = {}
 
@@ -102,7 +105,9 @@ class Library:
                 types.exception(item)
             else:
                 for position, binding in enumerate(parts(item)):
-                    scope.define("value", name(parts(binding)[0]), Modelled(partial(self._copy, own, item, position)))
+                    value = name(parts(binding)[0])
+                    copy = partial(self._copy, f"{spelling}.{value}", own, item, position)
+                    scope.define("value", value, Modelled(copy))
         entries = scope.since(0).entries
         own.update(entries)
         public = [(key, meaning) for key, meaning in entries if key[0] != "field" and not key[1].startswith("_")]
@@ -110,7 +115,8 @@ class Library:
             return Module([*public, *given.entries], library=True, submodules=self.meanings)
         return Module([*public, *given.entries], library=True)
 
-    def _copy(self, own: dict[Key, Any], item: Node, position: int, at: int) -> Expression:
+    def _copy(self, path: str, own: dict[Key, Any], item: Node, position: int, at: int) -> Expression:
+        self.versions &= versions_with(path)
         definitions = Reader(Scope(partial(self._inner_meanings, own)), checked=False).item(item)
         return _placed(_value(definitions, position, at), at)
 

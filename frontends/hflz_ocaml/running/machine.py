@@ -4,11 +4,11 @@ import operator
 from collections.abc import Callable, Sequence
 from functools import partial
 from operator import index
-from typing import Any, NoReturn
+from typing import TYPE_CHECKING, Any, NoReturn
 
 from hflz_ocaml import core, predefined
 from hflz_ocaml.platforms import QUESTIONS, Order, Platform, answer
-from hflz_ocaml.primitives import CHOICES, MAX_INT, MIN_INT, PRIMITIVES, RANDOM_LIMIT
+from hflz_ocaml.primitives import CHOICES, MAX_INT, MAX_STRING_LENGTH, MIN_INT, PRIMITIVES, RANDOM_LIMIT
 from hflz_ocaml.program import Program
 from hflz_ocaml.running import texts
 from hflz_ocaml.running.values import (
@@ -30,6 +30,9 @@ from hflz_ocaml.running.values import (
 )
 from hflz_ocaml.types import Constructor
 
+if TYPE_CHECKING:
+    from hflz_ocaml.running.seeded import Seeded
+
 Chooser = Callable[[core.Primitive, int | None], int]
 """Gives the result of a choice. The second argument, if any, is a positive bound on it."""
 
@@ -42,6 +45,8 @@ PLATFORM = core.Primitive(0, "platform")
 """The choice among the program's groups of platforms, which is made when a run first depends on it."""
 
 _CELLS_PER_FUEL = 4
+_FUEL_PER_SEED = 100
+_DRAWS = ("Random.int", "Random.bool ()", "draw")
 
 
 def _quotient(left: int, right: int) -> int:
@@ -96,12 +101,14 @@ class Machine:
         self.guessed_orders: dict[Order, int] = {}
         self.chooser: Chooser = lambda choice, bound: 0
         self.on_question: Callable[[], object] = lambda: None
+        self.seeded: Seeded | None = None
         self._wraps = real and not program.overflow
         self._platform: Platform | None = None
         self._places: dict[int, Value] = {}
 
     def start(self, choose: Chooser, fuel: int) -> None:
         self.chooser, self.fuel, self.limits, self.guessed_orders, self._platform = choose, fuel, set(), {}, None
+        self.seeded = None
 
     def spend(self, amount: int) -> None:
         self.fuel -= amount
@@ -115,7 +122,22 @@ class Machine:
         if choice.name == "Random.int" and self._exceeds(bound, RANDOM_LIMIT, LARGE_BOUND):
             self._refuse("Random.int")
         self.spend(1)
+        if self.seeded and choice.name in _DRAWS and (bound is None or bound <= RANDOM_LIMIT + 1):
+            self.on_question()  # The formula has a choice here, and the run has none.
+            return self.seeded.boolean() if bound is None else self.seeded.below(index(bound))
         return self.chooser(choice, bound)
+
+    def _seed(self, is_ocaml_5: bool, seed: Value) -> Value:
+        from hflz_ocaml.running.seeded import Seeded
+
+        seeds = [index(each) for each in (seed[1:] if isinstance(seed, Mutable) else [seed])]
+        self.spend(_FUEL_PER_SEED + len(seeds))
+        self.seeded = Seeded(is_ocaml_5, seeds)
+        return UNIT
+
+    def _forget_seed(self, unit: Value) -> Value:
+        self.seeded = None
+        return UNIT
 
     def _exceeds(self, size: Value, limit: int, kind: str = LARGE_SIZE) -> bool:
         if type(size) is not int or size <= limit:
@@ -182,7 +204,10 @@ class Machine:
             "fits": lambda n: n if MIN_INT <= n <= MAX_INT else self._throw(Overflowed(primitive.at, n)),
             "undefined": lambda cause: self._throw(Undefined(primitive.at, _bytes(cause).decode())),
             "exceeds": self._exceeds,
-            **dict.fromkeys(["unchanged_during", "hashed"], lambda *operands: operands[-1]),
+            **dict.fromkeys(["unchanged_during", "hashed", "read_only"], lambda *operands: operands[-1]),
+            "seed": self._seed,
+            "forget_seed": self._forget_seed,
+            "give_up_if_seeded": lambda unknown: self._throw(OutOfFuel()) if self.seeded and unknown else UNIT,
             "list_length": self._list_length,
             "array_literal": lambda *items: Mutable(self._block(ARRAY, items)),
             "array_make": lambda length, item: Mutable(self._block(ARRAY, [item], index(length))),
@@ -249,9 +274,14 @@ class Machine:
         block[position + 1] = value
         return UNIT
 
+    def _reserve_string(self, length: int) -> None:
+        if self._exceeds(length, MAX_STRING_LENGTH):
+            self._raise(predefined.INVALID_ARGUMENT, string(b"Bytes.create"))
+        self.spend(length // _CELLS_PER_FUEL)
+
     def _format(self, conversion: Value, value: Value) -> Value:
-        self.spend(texts.width_of(spelling := _bytes(conversion)) // _CELLS_PER_FUEL)
-        text = texts.formatted(spelling, _bytes(value) if isinstance(value, tuple) else index(value))
+        operand = _bytes(value) if isinstance(value, tuple) else index(value)
+        text = texts.formatted(_bytes(conversion), operand, self._reserve_string)
         self.spend(len(text) // _CELLS_PER_FUEL)
         return string(text)
 

@@ -47,11 +47,16 @@ module Stdlib = struct
   let read_int_opt () = try Some (read_int ()) with Failure _ -> None
   module Random = struct
     include Random
-    let int = Hflz_replay.int
-    let full_int = Hflz_replay.below "Random.full_int"
-    let bits () = int 1
-    let int_in_range ~min ~max = min + Hflz_replay.below "Random.int_in_range" (max - min + 1)
-    let bool () = bool_of_string (Hflz_replay.next ())
+    let seeded = ref false
+    let init seed = seeded := true; init seed
+    let full_init seeds = seeded := true; full_init seeds
+    let self_init () = seeded := false
+    let int bound = if !seeded && bound <> 0 then int bound else Hflz_replay.int bound
+    let full_int bound = if !seeded then full_int bound else Hflz_replay.below "Random.full_int" bound
+    let bits () = if !seeded then bits () else int 1
+    let int_in_range ~min ~max =
+      if min > max then invalid_arg "Random.int_in_range" else min + int (if !seeded then max - min + 1 else 1)
+    let bool () = if !seeded then bool () else bool_of_string (Hflz_replay.next ())
   end
 {checks}end
 module Pervasives = Stdlib

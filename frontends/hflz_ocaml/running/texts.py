@@ -1,6 +1,7 @@
 """OCaml's conversions between values and text."""
 
 import re
+from collections.abc import Callable
 
 from hflz_ocaml.primitives import MAX_INT, MIN_INT
 
@@ -16,42 +17,51 @@ def quoted(text: bytes, quote: str) -> str:
     return f"{quote}{''.join(inside)}{quote}"
 
 
-def _parts(conversion: bytes) -> tuple[str, int, str]:
-    text = conversion.decode("ascii")
-    width = text[1:-1].lstrip("-+ #0")
-    return text[1 : len(text) - 1 - len(width)], int(width) if width.isdigit() else 0, text[-1]
+def formatted(conversion: bytes, value: int | bytes, reserve: Callable[[int], None]) -> bytes:
+    """What `sprintf` makes of one conversion, such as `%04d`. `reserve` is told each length before it is padded to."""
+    found = re.fullmatch(r"%([-+ #0]*)([0-9]*)(?:\.[-+]?([0-9]*))?(.)", conversion.decode("ascii"))
+    assert found
+    flags, width, precision, letter = found.groups("")
 
+    def padded(text: bytes, length: int, pad: Callable[[int], bytes]) -> bytes:
+        # OCaml computes the length with wrap-around, and pads nothing when that makes it negative.
+        if not len(text) < length <= MAX_INT:
+            return text
+        reserve(length)
+        return pad(length)
 
-def width_of(conversion: bytes) -> int:
-    return _parts(conversion)[1]
+    def with_zeros(text: bytes, prefix: bytes, length: int) -> bytes:
+        return padded(text, length, lambda n: prefix + text[len(prefix) :].rjust(n - len(prefix), b"0"))
 
-
-def formatted(conversion: bytes, value: int | bytes) -> bytes:
-    """What `sprintf` makes of one conversion, such as `%04d`."""
-    flags, width, letter = _parts(conversion)
     if isinstance(value, bytes):
         text = value if letter == "s" else quoted(value, '"').encode()
     elif letter in "cC":
-        return bytes([value]) if letter == "c" else quoted(bytes([value]), "'").encode()
+        text = bytes([value]) if letter == "c" else quoted(bytes([value]), "'").encode()
     elif letter in "bB":
         text = b"true" if value else b"false"
     else:
-        text = _numeral(value, flags, width, letter).encode()
-    return text.ljust(width) if "-" in flags else text.rjust(width)
+        prefix, digits = _numeral(value, flags, letter)
+        text = with_zeros(prefix + digits, prefix, len(prefix) + int(precision or 0))
+        if letter in "xX":  # If the length with `0x` has wrapped around, OCaml tries again without it.
+            text = with_zeros(text, prefix, int(precision or 0))
+        if "0" in flags and "-" not in flags:
+            return with_zeros(text, prefix, int(width or 0))
+    return padded(text, int(width or 0), text.ljust if "-" in flags else text.rjust)
 
 
-def _numeral(value: int, flags: str, width: int, letter: str) -> str:
+def _numeral(value: int, flags: str, letter: str) -> tuple[bytes, bytes]:
+    """The part that goes before any zeros that pad it, and the rest."""
     if letter in "di":
         prefix = "-" if value < 0 else "+" if "+" in flags else " " if " " in flags else ""
     else:
         value = value % _MODULUS if value < 0 else value
-        prefix = {"x": "0x", "X": "0X", "o": "0", "u": ""}[letter] if "#" in flags and value else ""
-    digits = format(abs(value), letter if letter in "xXo" else "d")
-    if "0" in flags and "-" not in flags:
-        digits = digits.rjust(width - len(prefix), "0")
-    if "#" in flags and letter in "diu":
-        digits = "_".join(re.findall("...?|.", digits[::-1]))[::-1]
-    return prefix + digits
+        prefix = f"0{letter}" if letter in "xX" and "#" in flags and value else ""
+    if letter in "xXo":
+        digits = "0" * (letter == "o" and "#" in flags and value != 0) + format(value, letter)
+    else:
+        is_grouped = "#" in flags and "+" not in flags and " " not in flags
+        digits = format(abs(value), "_d" if is_grouped else "d")
+    return prefix.encode(), digits.encode()
 
 
 def parsed(text: bytes) -> int | None:

@@ -6,38 +6,53 @@ type 'a t = 'a array
 let length a = Primitive.array_length a
 let get a i = Primitive.array_get a i
 let set a i x = Primitive.array_set a i x
-
-(* Out of range, the real ones have no defined behaviour. *)
-let unsafe_get a i = Primitive.array_get a i
-let unsafe_set a i x = Primitive.array_set a i x
-
 let _get a i = Primitive.array_get_unchecked a i
 let _set a i x = Primitive.array_set_unchecked a i x
-let make n x = if n < 0 then invalid_arg "Array.make" else Primitive.array_make n x
+
+let unsafe_get a i =
+  if 0 <= i && i < length a then _get a i else Primitive.undefined "Array.unsafe_get reads outside its array"
+
+let unsafe_set a i x =
+  if 0 <= i && i < length a then _set a i x else Primitive.undefined "Array.unsafe_set writes outside its array"
+
+(* 2^45 words are more than a process can address. *)
+let _make n x =
+  if Primitive.exceeds n Sys.max_array_length then invalid_arg "Array.make"
+  else if Primitive.exceeds n 0x2000_0000_0000 then raise Out_of_memory
+  else Primitive.array_make n x
+
+let make n x = if n < 0 then invalid_arg "Array.make" else _make n x
 let create n x = make n x
 
 let init n f =
   if n < 0 then invalid_arg "Array.init"
   else if n = 0 then [||]
   else
-    let made = Primitive.array_make n (f 0) in
+    let made = _make n (f 0) in
     for i = 1 to n - 1 do _set made i (f i) done;
     made
 
+(* The real ones make the array of rows before any row. *)
+let _room_for_rows rows = if Primitive.exceeds rows 0x2000_0000_0000 then ignore (_make rows ())
+
 let make_matrix rows columns x =
-  if rows = 0 then [||]
-  else if rows < 0 || columns < 0 then invalid_arg "Array.make"
-  else
-    let made = Primitive.array_make rows (Primitive.array_make columns x) in
-    for i = 1 to rows - 1 do _set made i (Primitive.array_make columns x) done;
-    made
+  if columns < 0 && Primitive.since 502 then invalid_arg "Array.make_matrix"
+  else if rows = 0 then [||]
+  else begin
+    _room_for_rows rows;
+    if rows < 0 || columns < 0 then invalid_arg "Array.make"
+    else
+      let made = Primitive.array_make rows (_make columns x) in
+      for i = 1 to rows - 1 do _set made i (Primitive.array_make columns x) done;
+      made
+  end
 
 let create_matrix rows columns x = make_matrix rows columns x
 
 let init_matrix rows columns f =
   if columns < 0 then invalid_arg "Array.init_matrix"
   else if rows < 0 then invalid_arg "Array.make"
-  else init rows (fun i -> init columns (fun j -> f i j))
+  else (_room_for_rows rows; init rows (fun i -> init columns (fun j -> f i j)))
 
 let _slice a start n =
   if n = 0 then [||]
@@ -46,7 +61,7 @@ let _slice a start n =
     for i = 1 to n - 1 do _set made i (_get a (start + i)) done;
     made
 
-let _outside a start n = start < 0 || n < 0 || start + n > length a
+let _outside a start n = start < 0 || n < 0 || n > length a - start
 let copy a = _slice a 0 (length a)
 let sub a start n = if _outside a start n then invalid_arg "Array.sub" else _slice a start n
 
@@ -201,26 +216,39 @@ let sort cmp a =
     ascend (descend last 0 false x) x
   done
 
-(* Like the real one, this sorts the second half first, and up to five elements by insertion. *)
+(* A comparison may look at the array, change it or raise. So this moves the elements just as the real one does: it sorts
+   the second half into a spare array, and the first into the end of `a`, and merges them. Up to five elements are
+   sorted by insertion. *)
 let stable_sort cmp a =
-  let rec insert start i x =
-    if i > start && cmp (_get a (i - 1)) x > 0 then (_set a i (_get a (i - 1)); insert start (i - 1) x) else _set a i x
+  let rec insert target start i x =
+    if i > start && cmp (_get target (i - 1)) x > 0 then begin
+      _set target i (_get target (i - 1));
+      insert target start (i - 1) x
+    end
+    else _set target i x
   in
-  (* Merges `left` from `i` on with `a` from `j` to `stop`, into the gap that ends at `j`. *)
-  let rec merge left i j stop =
-    if i < length left then
-      let gap = j - length left + i in
-      if j < stop && cmp (_get left i) (_get a j) > 0 then (_set a gap (_get a j); merge left i (j + 1) stop)
-      else (_set a gap (_get left i); merge left (i + 1) j stop)
+  (* Merges `a` from `i` to `last`, with `other` from `j` to `final`, into `target` from `k`. The heads have been read. *)
+  let merge i last other j final target k =
+    let rec merge i x j y k =
+      if i > last then for step = 0 to final - j do _set target (k + step) (_get other (j + step)) done
+      else if j > final then for step = 0 to last - i do _set target (k + step) (_get a (i + step)) done
+      else if cmp x y <= 0 then (_set target k x; merge (i + 1) (if i < last then _get a (i + 1) else x) j y (k + 1))
+      else (_set target k y; merge i x (j + 1) (if j < final then _get other (j + 1) else y) (k + 1))
+    in
+    merge i (_get a i) j (_get other j) k
   in
-  let rec sort start n =
-    if n <= 5 then for i = start + 1 to start + n - 1 do insert start i (_get a i) done
+  (* Sorts `n` elements of `a`, from `from`, into `target` from `start`. Only the whole array is `in_place`. *)
+  let rec sort in_place from n target start =
+    if n <= 5 then for i = 0 to n - 1 do insert target start (start + i) (_get a (from + i)) done
     else
       let half = n / 2 in
-      sort (start + half) (n - half);
-      sort start half;
-      merge (_slice a start half) 0 (start + half) (start + n)
+      let rest = n - half in
+      let other = if in_place then Primitive.array_make rest (_get a 0) else target in
+      let j = if in_place then 0 else start + half in
+      sort false (from + half) rest other j;
+      sort false from half a (from + rest);
+      merge (from + rest) (from + n - 1) other j (j + rest - 1) target start
   in
-  sort 0 (length a)
+  sort true 0 (length a) a 0
 
 let fast_sort cmp a = stable_sort cmp a

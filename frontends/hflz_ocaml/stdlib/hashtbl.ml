@@ -1,7 +1,10 @@
 (* The newest binding of a key comes first. What would show the order of the real buckets is left out. *)
 type ('a, 'b) t = { mutable bindings : ('a * 'b) list }
 
-let create ?(random = false) (_ : int) = { bindings = [] }
+(* 2^45 words are more than a process can address. *)
+let create ?(random = false) size =
+  if Primitive.exceeds size 0x2000_0000_0000 then raise Out_of_memory else { bindings = [] }
+
 let clear table = table.bindings <- []
 let reset table = table.bindings <- []
 let copy table = { bindings = table.bindings }

@@ -105,14 +105,17 @@ let iter2 (f : _ -> _ -> unit) a b =
   in
   iter2 a b
 
+(* Since 5.1 it takes two elements at a time, and looks at both before the callback gets the `first`. *)
 let map2 f a b =
-  let rec map2 a b =
+  let rec map2 first a b =
     match a, b with
     | [], [] -> []
-    | x :: xs, y :: ys -> let z = f x y in z :: map2 xs ys
+    | x :: xs, y :: ys ->
+      if first && (length xs = 0) <> (length ys = 0) && Primitive.since 501 then invalid_arg "List.map2"
+      else let z = f x y in z :: map2 (not first) xs ys
     | _ -> invalid_arg "List.map2"
   in
-  map2 a b
+  map2 true a b
 
 let rev_map2 f a b =
   let rec rev_map2 a b made =
@@ -202,8 +205,12 @@ let filteri p l =
   in
   filteri 0 l
 
-let rec take n l = match l with x :: rest when n > 0 -> x :: take (n - 1) rest | _ -> []
-let rec drop n l = match l with _ :: rest when n > 0 -> drop (n - 1) rest | _ -> l
+let rec _take n l = match l with x :: rest when n > 0 -> x :: _take (n - 1) rest | _ -> []
+let rec _drop n l = match l with _ :: rest when n > 0 -> _drop (n - 1) rest | _ -> l
+
+(* They came with 5.3, and only there is a negative count an error. *)
+let take n l = if n < 0 && not (Primitive.since 504) then invalid_arg "List.take" else _take n l
+let drop n l = if n < 0 && not (Primitive.since 504) then invalid_arg "List.drop" else _drop n l
 let take_while p l = let rec take l = match l with x :: rest when p x -> x :: take rest | _ -> [] in take l
 let drop_while p l = let rec drop l = match l with x :: rest when p x -> drop rest | _ -> l in drop l
 
@@ -287,7 +294,8 @@ let sort cmp l =
 let stable_sort cmp l = sort cmp l
 let fast_sort cmp l = sort cmp l
 
-(* Of two equal elements the earlier stays, except for the first two of a group of three: there it is the `later`. *)
+(* Of two equal elements the earlier stays, except for the first two of a group of three: before 5.4, there it is the
+   `later`. *)
 let sort_uniq cmp l =
   let rec join up later a b made =
     match a, b with
@@ -296,7 +304,7 @@ let sort_uniq cmp l =
     | [], y :: ys -> join up later a ys (y :: made)
     | x :: xs, y :: ys ->
       let c = cmp x y in
-      if c = 0 then join up later xs ys ((if later then y else x) :: made)
+      if c = 0 then join up later xs ys ((if later && not (Primitive.since 504) then y else x) :: made)
       else if (c > 0) = up then join up later xs b (x :: made)
       else join up later a ys (y :: made)
   in

@@ -25,6 +25,8 @@ let string_of_bool x = if x then "true" else "false"
 let bool_of_string_opt s = if s = "true" then Some true else if s = "false" then Some false else None
 let bool_of_string s = if s = "true" then true else if s = "false" then false else invalid_arg "bool_of_string"
 
+let read_int_opt () = try Some (read_int ()) with Failure _ -> None
+
 let stdout = { descriptor = 1 }
 let stderr = { descriptor = 2 }
 let print_char (_ : char) = ()

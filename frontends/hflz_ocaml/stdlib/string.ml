@@ -3,24 +3,29 @@ type t = string
 let empty = ""
 let length s = Primitive.string_length s
 let get s i = Primitive.string_get s i
-
-(* Out of range, the real one has no defined behaviour. *)
-let unsafe_get s i = Primitive.string_get s i
-
 let _get s i = Primitive.string_get_unchecked s i
 let _sub s start n = Primitive.string_sub_unchecked s start n
-let make n c = if n < 0 then invalid_arg "Bytes.create" else Primitive.string_make_unchecked n c
+
+let unsafe_get s i =
+  if 0 <= i && i < length s then _get s i else Primitive.undefined "String.unsafe_get reads outside its string"
+
+(* 2^48 bytes are more than a process can address. *)
+let _room n =
+  if n < 0 || Primitive.exceeds n Sys.max_string_length then invalid_arg "Bytes.create"
+  else if Primitive.exceeds n 0x1_0000_0000_0000 then raise Out_of_memory
+
+let make n c = _room n; Primitive.string_make_unchecked n c
 
 let init n f =
-  if n < 0 then invalid_arg "Bytes.create"
-  else if n = 0 then ""
+  _room n;
+  if n = 0 then ""
   else
     let made = Primitive.array_make n (f 0) in
     for i = 1 to n - 1 do Primitive.array_set_unchecked made i (f i) done;
     Primitive.string_of_array made
 
 let sub s start n =
-  if start < 0 || n < 0 || start + n > length s then invalid_arg "String.sub / Bytes.sub" else _sub s start n
+  if start < 0 || n < 0 || n > length s - start then invalid_arg "String.sub / Bytes.sub" else _sub s start n
 
 let cat a b = a ^ b
 

@@ -1,7 +1,7 @@
 exception Break
 
-(* Each use makes a new reference, so reading it always gives false. *)
-let interactive = ref false
+(* Each use makes a new reference, so a program may only read it. *)
+let interactive = Primitive.read_only (ref false)
 
 let word_size = 64
 let int_size = 63

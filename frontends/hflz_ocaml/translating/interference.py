@@ -3,7 +3,7 @@
 What those do depends on the match compiler, or on how the real library stores its elements.
 """
 
-from hflz_ocaml.core import Expression, Match, Primitive, unsupported, walk
+from hflz_ocaml.core import Expression, Get, Match, Primitive, unsupported, walk
 from hflz_ocaml.flows import within
 from hflz_ocaml.translating.actions import read_by
 from hflz_ocaml.translating.regions import Regions
@@ -12,7 +12,11 @@ from hflz_ocaml.types import Type, is_mutable
 
 def refuse_interference(program: Expression) -> None:
     watched: list[tuple[Expression, list[Type], str]] = []
-    for node in walk(program):
+    nodes = list(walk(program))
+    read_at_once = {node.record for node in nodes if isinstance(node, Get)}
+    for node in nodes:
+        if isinstance(node, Primitive) and node.name == "read_only" and node not in read_at_once:
+            raise unsupported(node.at, "a use of `Sys.interactive` other than `!Sys.interactive`")
         if isinstance(node, Primitive) and node.name == "unchanged_during":
             watched.append((node.args[1], [node.args[0].type.resolved()], "changing a queue while going through it"))
         elif isinstance(node, Primitive) and node.name == "hashed" and any(map(is_mutable, within([node.type]))):

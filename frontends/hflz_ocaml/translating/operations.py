@@ -67,8 +67,10 @@ class Operations:
                 self.throw(node.at, node.args[0], args[0])
             case "exit":
                 self._builder.current.assume(terms.FALSE)
-            case "unchanged_during" | "hashed":
+            case "unchanged_during" | "hashed" | "read_only":
                 return args[-1]
+            case "seed" | "forget_seed" | "give_up_if_seeded":
+                return ()
             case "list_length":
                 return self._list_length(node.args[0], args[0])
             case _:
