@@ -11,19 +11,34 @@ from typing import NamedTuple
 
 from hflz.bench.problems import Problem, extension
 from hflz.bench.results import Limits
+from hflz.bench.scripts import track
 from hflz_chc.source import InputError
 
 BEST = "virtual best"
 
 
 class Preset(NamedTuple):
-    """A solver for Horn clauses that takes a file as its last argument."""
+    """A solver for Horn clauses that takes a file as its last argument. `options` are those it had in CHC-COMP."""
 
     program: str
     version_option: str = "--version"
+    options: tuple[str, ...] = ()
 
 
-PRESETS = {"z3": Preset("z3"), "golem": Preset("golem"), "eldarica": Preset("eld", "-h"), "hoice": Preset("hoice")}
+PRESETS = {
+    "z3": Preset("z3"),
+    "golem": Preset("golem", options=("{track}",)),
+    "eldarica": Preset("eld", "-h", ("-portfolio",)),
+    "hoice": Preset("hoice"),
+}
+
+_GOLEM_TRACKS = {
+    "LIA-Lin": "--logic=QF_LIA --engine=imc,pdkind,spacer,split-tpa",
+    "LRA-Lin": "--logic=QF_LRA --engine=imc,kind,pdkind,split-tpa",
+    "LIA": "--logic=QF_LIA --engine=spacer,pa",
+    "LIA-Lin-Arrays": "--logic=QF_ALIA --engine=bmc,kind",
+}
+"""From the benchmark definitions of CHC-COMP 2026. Golem entered no other track."""
 
 
 class Contestant(NamedTuple):
@@ -51,12 +66,16 @@ class Contestant(NamedTuple):
             raise InputError(f"cannot find the program '{name}' for the contestant {self.name}")
         return found
 
-    def command(self, file: str, ask: str, limits: Limits) -> list[str]:
+    def command(self, file: str, content: bytes, ask: str, limits: Limits) -> list[str]:
         values = {"file": file, "timeout": f"{limits.timeout:g}", "cores": limits.cores, "memory": limits.memory}
         words = []
         for word in self.words[1:]:
-            filled = re.sub(r"\{(\w+)\}", lambda found: str(values.get(found[1], found[0])), word)
-            words += shlex.split(ask) if word == "{ask}" else [filled]
+            if word == "{ask}":
+                words += shlex.split(ask)
+            elif word == "{track}" and self.words[0] == "golem":
+                words += _GOLEM_TRACKS.get(track(content), "").split()
+            else:
+                words.append(re.sub(r"\{(\w+)\}", lambda found: str(values.get(found[1], found[0])), word))
         if not any("{file}" in word for word in self.words):
             words.append(file)
         if not self.is_hflz:
@@ -88,7 +107,7 @@ def _parse(text: str) -> list[Contestant]:
     if text in ("race", "hflz"):
         return [Contestant(text, ("hflz",))]
     if text in PRESETS:
-        return [Contestant(text, (text,))]
+        return [Contestant(text, (text, *PRESETS[text].options))]
     return [Contestant(each, ("hflz", "--backend", each)) for each in _backends(text)]
 
 

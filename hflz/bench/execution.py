@@ -10,6 +10,7 @@ from collections.abc import Generator, Iterable, Sequence
 from contextlib import suppress
 from datetime import UTC, datetime
 from hashlib import sha256
+from itertools import takewhile
 from typing import NamedTuple, Protocol
 
 import psutil
@@ -18,7 +19,8 @@ from hflz.bench import cores
 from hflz.bench.contestants import Contestant
 from hflz.bench.problems import Problem, extension
 from hflz.bench.results import Limits, Run
-from hflz.bench.verdicts import VERDICTS
+from hflz.bench.scripts import is_query
+from hflz.bench.verdicts import VERDICTS, answer
 from hflz.bench.versions import machine, version_of
 from hflz.bench.warden import FOLDER, Measurement, Order
 from hflz.race.processes import readable
@@ -57,7 +59,7 @@ class Attempt:
         self._job, self._date = job, datetime.now(UTC).isoformat(timespec="seconds")
         # A neutral name tells the solver nothing, and cannot pass for an option.
         file = "problem" + extension(job.problem.path)
-        command = job.contestant.command(os.path.join(FOLDER, file), job.problem.ask, job.limits)
+        command = job.contestant.command(os.path.join(FOLDER, file), job.content, job.problem.ask, job.limits)
         seconds = job.limits.timeout + _GRACE * job.contestant.is_hflz
         order = Order(command, file, len(job.content), seconds, job.limits.memory, cores.slots(job.limits.cores))
         self._warden = subprocess.Popen(
@@ -94,19 +96,20 @@ class Attempt:
             round(measured.cpu_seconds, 3),
             measured.peak_memory,
             measured.status,
-            "" if ending == "answered" else _message(measured, ending),
+            _message(measured, ending),
             *limits,
             sha256(content).hexdigest(),
             shlex.join(contestant.words),
             version,
             machine(),
             self._date,
+            is_query(content),
         )
 
 
 def judge(measured: Measurement, timeout: float, is_hflz: bool) -> tuple[str | None, str]:
-    """The verdict, which is the first word printed, and the ending."""
-    word = "".join(measured.stdout.split(maxsplit=1)[:1]).lower()
+    """The verdict and the ending."""
+    word = answer(measured.stdout, measured.stderr)
     verdict = word if word in VERDICTS else None
     if measured.exceeded == "memory":
         return verdict, "memory"
@@ -124,6 +127,10 @@ def judge(measured: Measurement, timeout: float, is_hflz: bool) -> tuple[str | N
 
 
 def _message(measured: Measurement, ending: str) -> str:
+    if ending == "answered":
+        # Z3 skips a command that it cannot read, and answers for the rest.
+        before = takewhile(lambda line: line.strip() not in VERDICTS, measured.stdout.splitlines())
+        return next((line for line in before if line.startswith("(error ")), "")[:_LONGEST_MESSAGE]
     if ending != "crashed":
         lines = (measured.stdout.partition("\n")[2] or measured.stderr).strip().splitlines()
         return "".join(lines[:1])[:_LONGEST_MESSAGE]

@@ -17,7 +17,6 @@ from hflz.bench.problems import Key
 from hflz.bench.results import Run
 from hflz.bench.standings import Standings
 from hflz.bench.text import printable
-from hflz.bench.verdicts import POSITIVE
 
 _STYLE: dict[str, Any] = {
     "text.parse_math": False,
@@ -111,8 +110,8 @@ def scatter(standings: Standings, first: str, second: str, format: str) -> bytes
     for runs in standings.problems.values():
         if first in runs and second in runs:
             pair = runs[first], runs[second]
-            if verdicts := [run.verdict for run in pair if run.outcome == "solved"]:
-                points[verdicts[0] in POSITIVE].append((place(pair[0]), place(pair[1])))
+            if proofs := [run.is_proof for run in pair if run.outcome == "solved"]:
+                points[proofs[0]].append((place(pair[0]), place(pair[1])))
     low = _floor([min(point) for each in points.values() for point in each], limit)
     with _axes(3.9, 4.1) as (figure, axes):
         axes.plot(

@@ -10,7 +10,7 @@ from unicodedata import normalize
 
 from hflz.bench.manifest import MANIFEST, read_manifest
 from hflz.bench.tasks import NoTask, matches, on_disk, read_set, read_task
-from hflz.bench.verdicts import NEGATIVE, POSITIVE
+from hflz.bench.verdicts import OPPOSITE
 from hflz_chc.source import InputError
 
 _POSITIVE_VERDICTS = {
@@ -126,7 +126,7 @@ def _problem(path: str, suite: str, root: str, ask: str | None) -> Problem:
     path, holds = read_task(path) if is_task else (path, None)
     ask = ask or _usual_question(path)
     positive = "terminating" if "--termination" in ask else _POSITIVE_VERDICTS.get(extension(path), "valid")
-    expected = None if holds is None else positive if holds else NEGATIVE[POSITIVE.index(positive)]
+    expected = None if holds is None else positive if holds else OPPOSITE[positive]
     return Problem(suite, os.path.relpath(path, root), ask, path, expected, is_task)
 
 

@@ -4,11 +4,11 @@ import fcntl
 import json
 import math
 import os
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Collection, Iterable
 from typing import Any, NamedTuple, Self, get_type_hints
 
 from hflz.bench.problems import Key
-from hflz.bench.verdicts import VERDICTS
+from hflz.bench.verdicts import OPPOSITE, POSITIVE, VERDICTS
 from hflz.inputs import read
 from hflz_chc.source import InputError
 
@@ -30,7 +30,7 @@ class Limits(NamedTuple):
 
 
 class Run(NamedTuple):
-    """One contestant on one problem."""
+    """One contestant on one problem. Results of hflz 0.2.0 do not say whether that `is_query`."""
 
     suite: str
     name: str
@@ -52,6 +52,7 @@ class Run(NamedTuple):
     version: str
     machine: str
     date: str
+    is_query: bool | None = None
 
     @property
     def key(self) -> Key:
@@ -66,6 +67,10 @@ class Run(NamedTuple):
         return self.command, self.version
 
     @property
+    def is_proof(self) -> bool:
+        return self.verdict is not None and (self.verdict in POSITIVE) != bool(self.is_query)
+
+    @property
     def outcome(self) -> str:
         """`solved`, `wrong` or the ending. A verdict against the label is wrong even if it came too late."""
         if self.verdict and self.expected not in (None, self.verdict):
@@ -74,7 +79,12 @@ class Run(NamedTuple):
 
 
 _TYPES = {name: int | float if kind is float else kind for name, kind in get_type_hints(Run).items()}
-_CHOICES = {"ending": ENDINGS, "verdict": (*VERDICTS, None), "expected": (*VERDICTS, None)}
+_CHOICES = {
+    "ending": ENDINGS,
+    "verdict": (*VERDICTS, None),
+    "expected": (*VERDICTS, None),
+    "is_query": (True, False, None),
+}
 
 
 def read_runs(path: str, warn: Callable[[str], None]) -> list[Run]:
@@ -102,6 +112,7 @@ def _run(fields: Any) -> Run:
         raise ValueError(f"this is no result of hflz bench: it has no field '{FORMAT}'")
     if fields[FORMAT] != VERSION:
         raise ValueError(f"this result has format {fields[FORMAT]}, but this hflz reads only format {VERSION}")
+    fields = {**Run._field_defaults, **fields}
     for name, kind in _TYPES.items():
         if name not in fields:
             raise ValueError(f"the field '{name}' is missing")
@@ -122,12 +133,23 @@ def _fits(name: str, value: Any, kind: Any) -> bool:
     return True
 
 
+def in_z3_words(runs: Iterable[Run], queries: Collection[str]) -> list[Run]:
+    """hflz 0.2.0 answered a `query` with the opposite word. `queries` are the digests of such problems."""
+
+    def translated(run: Run) -> Run:
+        verdict = OPPOSITE[run.verdict] if run.verdict and run.version.startswith("hflz ") else run.verdict
+        return run._replace(is_query=True, verdict=verdict)
+
+    return [translated(run) if run.is_query is None and run.sha256 in queries else run for run in runs]
+
+
 def current(runs: Iterable[Run]) -> list[Run]:
     """The last run of each contestant on each problem, with the latest label.
 
     Runs of an earlier version of the contestant or the problem are left out.
     """
     runs = list(runs)
+    runs = in_z3_words(runs, {run.sha256 for run in runs if run.is_query})
     solvers = {run.contestant: run.solver for run in runs}
     problems = {run.key: run for run in runs}
     return list(

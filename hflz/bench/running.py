@@ -13,7 +13,8 @@ from tqdm import tqdm
 from hflz.bench.contestants import Contestant
 from hflz.bench.execution import Job, Venue
 from hflz.bench.problems import Key, Problem
-from hflz.bench.results import FAULTS, Limits, Log, Run, current, read_runs
+from hflz.bench.results import FAULTS, Limits, Log, Run, current, in_z3_words, read_runs
+from hflz.bench.scripts import is_query
 from hflz.bench.standings import flags_of
 from hflz.bench.text import counted, printable
 from hflz_chc.source import InputError
@@ -78,7 +79,8 @@ def _resume(
     digests = {key: sha256(_content(each)).hexdigest() for key, each in problems.items()}
     done: _Done = {key: {} for key in problems}
     relabelled: dict[Key, Run] = {}
-    for run in earlier:
+    unmarked = {run.key for run in earlier if run.is_query is None and run.key in problems}
+    for run in in_z3_words(earlier, {digests[key] for key in unmarked if is_query(_content(problems[key]))}):
         if run.sha256 == digests.get(run.key) and not problems[run.key].is_listed:
             problems[run.key] = problems[run.key]._replace(expected=run.expected)
         if change := _change(run, solvers.get(run.contestant, run.solver), digests.get(run.key, run.sha256)):

@@ -8,8 +8,7 @@ from typing import NamedTuple
 
 from hflz.bench.contestants import BEST
 from hflz.bench.problems import Key
-from hflz.bench.results import FAULTS, Run
-from hflz.bench.verdicts import POSITIVE
+from hflz.bench.results import FAULTS, Run, in_z3_words
 from hflz_chc.source import InputError
 
 
@@ -39,7 +38,7 @@ def _fault(run: Run) -> str:
 
 
 class Score(NamedTuple):
-    """`times` are those of the solved problems, in rising order. `proved` of them have a positive verdict."""
+    """`times` are those of the solved problems, in rising order. `proved` of them are proofs."""
 
     times: Sequence[float]
     outcomes: Counter[str]
@@ -85,7 +84,7 @@ class Standings:
         solved = [run for run in runs if run.outcome == "solved"]
         times = sorted(run.seconds for run in solved)
         par2 = (sum(times) + 2 * self.timeout * (len(runs) - len(solved))) / len(runs)
-        proved = sum(run.verdict in POSITIVE for run in solved)
+        proved = sum(run.is_proof for run in solved)
         return Score(times, Counter(run.outcome for run in runs), proved, unique, par2)
 
 
@@ -94,7 +93,10 @@ def merged(files: Mapping[str, Sequence[Run]]) -> list[Run]:
     first: dict[Key, tuple[str, Run]] = {}
     by_name: dict[str, list[Run]] = {}
     timeout = next(run.timeout for runs in files.values() for run in runs)
-    labels = {run.key: run.expected for runs in files.values() for run in runs if run.expected}
+    every = [run for runs in files.values() for run in runs]
+    queries = {run.sha256 for run in every if run.is_query}
+    # An older label of a query may be in either word.
+    labels = {run.key: run.expected for run in every if run.expected and (run.is_query or run.sha256 not in queries)}
     for path, runs in files.items():
         for run in runs:
             other, earlier = first.setdefault(run.key, (path, run))
@@ -116,5 +118,5 @@ def merged(files: Mapping[str, Sequence[Run]]) -> list[Run]:
             expected=labels.get(run.key),
         )
         for path, runs in files.items()
-        for run in runs
+        for run in in_z3_words(runs, queries)
     ]

@@ -28,7 +28,8 @@ FOLDER = "\0"
 _PR_SET_CHILD_SUBREAPER = 36
 _LIFELINE = 0
 _TICK = 0.1
-_KEPT_BYTES = 1 << 16
+_KEPT_BYTES = 1 << 22
+"""Of each stream. A solver may acknowledge every command of a long script before it answers."""
 _MEGABYTE = 1 << 20
 
 

@@ -71,7 +71,7 @@ def golden():
 def results():
     """Appends runs to a result file. Each is given as what differs from a plain one."""
     fields = json.loads(GOLDEN.read_text().partition("\n")[0])
-    plain = Run(*[fields[name] for name in Run._fields])
+    plain = Run(*[fields.get(name) for name in Run._fields])
 
     def append(*changes, path="hflz-bench.jsonl"):
         with Log(path) as log:

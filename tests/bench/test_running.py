@@ -9,6 +9,7 @@ import subprocess
 import sys
 import termios
 from contextlib import suppress
+from hashlib import sha256
 from pathlib import Path
 
 import psutil
@@ -55,6 +56,40 @@ def test_a_preset_runs_its_program_on_clauses_only(bench, write, recorded, monke
     assert [(row["name"], row["verdict"], row["version"]) for row in recorded()] == [("a.smt2", "unsat", "v9")]
 
 
+def test_a_preset_has_its_competition_options(bench, write, monkeypatch):
+    def clauses(sort, body):
+        return f"(declare-fun p ({sort}) Bool) (assert (forall ((x {sort}) (y {sort})) (=> {body} (p x))))"
+
+    log = Path("log").resolve()
+    script = f'#!/bin/sh\ncase "$1" in --version|-h) ;; *) echo "$*" | sed "s, */.*,," >> {log};; esac; echo sat\n'
+    write({"bin/golem": script, "bin/eld": script})
+    for program in Path("bin").iterdir():
+        program.chmod(0o755)
+    monkeypatch.setenv("PATH", f"{Path('bin').resolve()}:{os.environ['PATH']}")
+    write({"s/a.smt2": clauses("Real", "(p y)"), "s/b.smt2": clauses("Int", "(and (p y) (p 1))"), "s/c.smt2": "("})
+    assert bench("s", "-c", "golem", "--parallel", 1).status == 0
+    assert bench("s/c.smt2", "-c", "eldarica", "-c", "plain=eldarica", "--parallel", 1).status == 0
+    assert log.read_text().splitlines() == [
+        "--logic=QF_LRA --engine=imc,kind,pdkind,split-tpa",
+        "--logic=QF_LIA --engine=spacer,pa",
+        *["", "-portfolio", ""],
+    ]
+
+
+def test_an_unreachable_query_counts_as_proved_in_old_results_too(bench, write, results, recorded):
+    script = "(set-option :print-success true) (declare-rel bad ()) (rule (=> (< 1 0) bad)) (query bad)"
+    write({"s/q.smt2": script, "m.tsv": "suite\tname\texpected\ns\tq.smt2\tunsat\n"})
+    old = {"suite": "s", "name": "q.smt2", "contestant": "old", "verdict": "sat", "expected": "sat"}
+    old |= {"ending": "answered", "version": "hflz 0.2.0", "sha256": sha256(script.encode()).hexdigest()}
+    results(old)
+    results(old, path="old.jsonl")
+    assert bench("m.tsv", "-c", "z3").status == bench("m.tsv", "-c", "z3", "-o", "new.jsonl").status == 0
+    assert (recorded()[-1]["verdict"], recorded()[-1]["is_query"]) == ("unsat", True)
+    for done in bench("report"), bench("report", "new.jsonl", "old.jsonl"):
+        assert done.row("z3")[:4] == done.row("old")[:4] == ["1", "1", "1", "0"]
+        assert "wrong" not in done.out.lower().partition("virtual best")[2]
+
+
 def test_wrong_answers_and_crashes_are_flagged(bench, write, recorded):
     scripts = {
         "right": "echo ' SAT' because",
@@ -97,7 +132,13 @@ def test_a_disagreement_is_flagged_without_a_label(bench, write):
         ("sat", -9, "memory", 1, False, ("sat", "memory")),
         ("", 2, "", 1, True, (None, "refused")),
         ("", 2, "", 1, False, (None, "crashed")),
-        ('(error "line 1")\nsat', 0, "", 1, False, (None, "crashed")),
+        ('(error "line 1")\nsat', 0, "", 1, False, ("sat", "answered")),
+        ('(error "line 1")', 1, "", 1, False, (None, "crashed")),
+        ("success\r\nsuccess\r\nunsat\r\n", 0, "", 1, False, ("unsat", "answered")),
+        ("unknown option -x is ignored\nsat", 0, "", 1, False, ("sat", "answered")),
+        ("Warning: sat is slow\nunknown", 0, "", 1, False, (None, "unknown")),
+        ("sat\nunsat", 0, "", 1, False, ("sat", "answered")),
+        ("c hello\ns UNSATISFIABLE", 20, "", 1, False, ("unsat", "answered")),
     ],
 )
 def test_how_a_run_is_judged(printed, status, exceeded, seconds, is_hflz, expected):
