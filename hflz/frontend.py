@@ -288,6 +288,13 @@ class Command(NamedTuple):
     options: tuple[Option, ...] = ()
 
 
+class Competition(NamedTuple):
+    """What `--competition` prints as the first line, and exits with, for each value of `Result.holds`."""
+
+    lines: Mapping[bool | None, str]
+    statuses: Mapping[bool | None, int]
+
+
 class Frontend(NamedTuple):
     """A light descriptor: it is imported on every run, so `load` imports the real work when it is called.
 
@@ -304,3 +311,4 @@ class Frontend(NamedTuple):
     options: tuple[Option, ...] = ()
     commands: tuple[Command, ...] = ()
     load_open: Callable[[Source, Mapping[str, str]], Dialogue] | None = None
+    competition: Competition | None = None

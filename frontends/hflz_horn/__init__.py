@@ -4,7 +4,7 @@ import re
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING
 
-from hflz.frontend import Dialogue, Frontend, Goal, Goals, Option
+from hflz.frontend import Competition, Dialogue, Frontend, Goal, Goals, Option
 from hflz_chc.source import Source
 
 if TYPE_CHECKING:
@@ -65,4 +65,7 @@ DIMACS = Frontend(
     recognises=_recognises_dimacs,
     load=_load_dimacs,
     options=(Option("count", "N", "for DIMACS: print up to so many assignments"),),
+    competition=Competition(
+        {True: "s SATISFIABLE", False: "s UNSATISFIABLE", None: "s UNKNOWN"}, {True: 10, False: 20, None: 0}
+    ),
 )

@@ -5,7 +5,7 @@ from argparse import Namespace
 from collections.abc import Callable
 from functools import partial
 from math import inf
-from typing import TextIO
+from typing import TYPE_CHECKING, TextIO
 
 from hflz.api import make_request
 from hflz.cli import EXIT_BAD_INPUT
@@ -19,6 +19,9 @@ from hflz.race.processes import limit_memory
 from hflz.race.request import DEFAULT_MEMORY, Result
 from hflz_chc.limits import unlimited
 from hflz_chc.source import InputError, Source
+
+if TYPE_CHECKING:
+    from hflz.frontend import Competition
 
 _STATUS = {True: 0, False: 1, None: 3}
 _EXIT_OF_Z3_AFTER_ERRORS = 1
@@ -34,7 +37,7 @@ def _options(arguments: Namespace) -> dict[str, str]:
 
 
 def _answer(find: Callable[[Namespace, TextIO, TextIO], Result], arguments: Namespace, out: TextIO, err: TextIO) -> int:
-    arguments.deadline = arguments.started + arguments.timeout
+    arguments.deadline, arguments.rules = arguments.started + arguments.timeout, None
     try:
         result = find(arguments, out, err)
     except TimeoutError:
@@ -42,6 +45,9 @@ def _answer(find: Callable[[Namespace, TextIO, TextIO], Result], arguments: Name
     if result.certificate is not None:
         with unlimited():
             write_whole(arguments.certificate, json.dumps(result.certificate, indent=1) + "\n", "certificate")
+    if (rules := arguments.rules) is not None:
+        _print(result if arguments.json else result._replace(verdict=rules.lines[result.holds]), arguments, out, err)
+        return int(rules.statuses[result.holds])
     _print(result, arguments, out, err)
     if result.details.get("mistakes"):
         return _EXIT_OF_Z3_AFTER_ERRORS if "as_z3" in _options(arguments) else EXIT_BAD_INPUT
@@ -60,6 +66,8 @@ def _decide(arguments: Namespace, out: TextIO, err: TextIO) -> Result:
         source = stdin.opened()
     else:
         source = stdin.read(arguments.deadline, partial(_is_dialogue, arguments))
+    if arguments.competition:
+        arguments.rules = _competition(arguments, source)
     request = make_request(arguments.command, source, **settings)
     request = request._replace(certify=arguments.certificate is not None, verbose=arguments.verbose)
     timeout = min(arguments.timeout, arguments.hard_timeout)
@@ -68,6 +76,15 @@ def _decide(arguments: Namespace, out: TextIO, err: TextIO) -> Result:
     with progress(err, arguments.verbose, is_live=not stdin.is_open) as observe:
         observe = observe if arguments.json else replies(observe, out, err)
         return run(request, timeout, observe, arguments.started, partial(stdin.more, arguments.started + timeout))
+
+
+def _competition(arguments: Namespace, source: Source) -> "Competition":
+    from hflz.loading import frontend_for
+
+    frontend = frontend_for(source, arguments.format, arguments.command)
+    if frontend.competition is None:
+        raise InputError(f"--competition does not apply to {frontend.name} input", source.name)
+    return frontend.competition
 
 
 def _is_dialogue(arguments: Namespace, start: Source) -> bool:

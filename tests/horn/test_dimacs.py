@@ -18,6 +18,22 @@ def test_the_assignment_has_the_names_of_the_comments(hflz_command, file):
     assert (run.stdout, run.returncode) == ("sat\nc a duck\nc flock\nv 1 2 -3 0\n", 0)
 
 
+@pytest.mark.parametrize(
+    ("text", "words", "printed", "status"),
+    [
+        ("p cnf 2 2\n1 0 -2 0\n", [], "s SATISFIABLE\nv 1 -2 0\n", 10),
+        ("p cnf 0 0\n", [], "s SATISFIABLE\nv 0\n", 10),
+        ("p cnf 1 2\n1 0 -1 0\n", [], "s UNSATISFIABLE\n", 20),
+        ("p cnf 1 1\n1 0\n", ["--timeout", "0.001"], "s UNKNOWN\n", 0),
+        ("p cnf 1 2\n1 0\n", [], "", 2),
+        ("(assert true)", [], "", 2),
+    ],
+)
+def test_the_output_of_the_competitions(text, words, printed, status, hflz_command, file):
+    run = hflz_command("solve", file(text), "--competition", *words)
+    assert (run.stdout, run.returncode) == (printed, status)
+
+
 def test_counting_agrees_with_a_truth_table(file):
     random, verdicts = Random(1), set()
     for size in 1, 4, 12, 40:
