@@ -58,7 +58,8 @@ def check(
     """Check a certificate, given as a file or as a result's `certificate`, with no search. `solver` may be `cvc5`."""
     with unlimited():
         text = json.dumps(certificate) if isinstance(certificate, Mapping) else read(certificate).text
-    return run(Request("check", *_source(problem), format, memory=memory, to_check=text, solver=solver), timeout)
+    name, given, saved = _source(problem)
+    return run(Request("check", name, given, format, memory=memory, to_check=text, solver=solver, saved=saved), timeout)
 
 
 def parse(text: str) -> "System":
@@ -95,7 +96,8 @@ def make_request(
         raise InputError(f"there is no method '{mu}' for least fixpoints; choose from {', '.join(MU_METHODS)}")
     backends = [each.strip() for each in backend.split(",")] if isinstance(backend, str) else list(backend or ())
     given = option_texts(options)
-    request = Request(command, *source, format, given, backends, jobs, memory, seed, explain, mu=mu)
+    name, text, saved = source
+    request = Request(command, name, text, format, given, backends, jobs, memory, seed, explain, mu=mu, saved=saved)
     if dump is not None:
         make_folder(dump)
         request = request._replace(dump=os.path.abspath(dump))

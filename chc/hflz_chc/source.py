@@ -1,6 +1,6 @@
 """Input text, and errors that point into it."""
 
-import io
+import codecs
 from typing import NamedTuple
 
 MAX_BYTES = 256 << 20
@@ -48,20 +48,23 @@ class Mistake(Exception):
 
 
 class Source(NamedTuple):
-    """A named text whose lines end in a plain newline."""
+    """A named text whose lines end in a plain newline. If they ended otherwise, `saved` is the text as it was."""
 
     name: str
     text: str
+    saved: str = ""
 
     @staticmethod
     def decode(name: str, data: bytes) -> "Source":
-        """Raises `InputError` for a text or a numeral that is too long."""
+        """Raises `InputError` for UTF-16 and UTF-32, and for a text or a numeral that is too long."""
+        if encoding := _wide_encoding(data):
+            raise InputError(f"the input is encoded as {encoding}; save it as UTF-8", name, 1, 1)
         if len(data) > MAX_BYTES:
-            raise Source(name, _text(data[:_EXCERPT])).error(0, f"the input is larger than {MAX_BYTES >> 20} MB")
+            raise _decoded(name, data[:_EXCERPT]).error(0, f"the input is larger than {MAX_BYTES >> 20} MB")
         if len(data) > MAX_DIGITS and (at := data.translate(_DIGITS_AS_ZEROS).find(b"0" * (MAX_DIGITS + 1))) >= 0:
-            start = Source(name, _text(data[: at + _EXCERPT]))
+            start = _decoded(name, data[: at + _EXCERPT])
             raise start.error(len(start.text) - _EXCERPT, f"this numeral has more than {MAX_DIGITS:,} digits")
-        return Source(name, _text(data))
+        return _decoded(name, data)
 
     def encode(self) -> bytes:
         return self.text.encode("utf-8", "surrogateescape")
@@ -78,6 +81,17 @@ class Source(NamedTuple):
         return InputError(message, self.name, line, column, self.text[offset - column + 1 :].partition("\n")[0])
 
 
-def _text(data: bytes) -> str:
+def _wide_encoding(data: bytes) -> str | None:
+    """Known by a byte-order mark, or by the zeros beside the first characters."""
+    zeros = [byte == 0 for byte in data[:4]]
+    if data.startswith((codecs.BOM_UTF32_LE, codecs.BOM_UTF32_BE)) or (sum(zeros) == 3 and all(zeros[1:3])):
+        return "UTF-32"
+    if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)) or zeros in ([True, False] * 2, [False, True] * 2):
+        return "UTF-16"
+    return None
+
+
+def _decoded(name: str, data: bytes) -> Source:
     """Bytes that are not UTF-8 become lone surrogates: harmless in comments, and still distinct in names."""
-    return io.TextIOWrapper(io.BytesIO(data), "utf-8-sig", "surrogateescape").read()
+    text = data.decode("utf-8-sig", "surrogateescape")
+    return Source(name, text.replace("\r\n", "\n").replace("\r", "\n"), text if "\r" in text else "")

@@ -32,7 +32,7 @@ class Program:
         self.source, self.overflow, self.ideal = source, overflow, ideal
         self._data = source.encode()
         with self.locating():
-            top = read(self._data, overflow)
+            top = read(source, overflow)
             inference = Inference()
             for definition in top.definitions:
                 inference.define(definition)

@@ -56,7 +56,7 @@ def _silence() -> None:
 
 def _solve(request: Request, from_caller: int, to_caller: int) -> None:
     deadline = time.monotonic() + request.seconds
-    source = Source(request.name, request.text)
+    source = request.source
     frontend = frontend_for(source, request.format, request.command)
     if request.is_open and frontend.load_open is not None:
         frontend = frontend._replace(load=frontend.load_open)
@@ -115,7 +115,7 @@ def _check(request: Request, to_caller: int) -> Message:
         raise InputError(f"there is no solver '{request.solver}'; choose from {', '.join(ORACLES)}")
     if find_spec(request.solver) is None:
         raise InputError(f"{request.solver} is not installed: run `pip install {request.solver}`")
-    source = Source(request.name, request.text)
+    source = request.source
     parts: Mapping[str, str] = {}
     try:
         # The JSON reader recurses in C, so the limit on recursion has to stay while it runs.

@@ -10,7 +10,7 @@ from hflz.race.request import Request
 from hflz.race.strategies import Strategy, strategies
 from hflz.race.supervisor import Lane, Supervisor
 from hflz.race.worker import attempt
-from hflz_chc.source import InputError, Source
+from hflz_chc.source import InputError
 
 _LEAST_PATIENCE = 2
 _PATIENCE = 1 / 15
@@ -58,7 +58,7 @@ class Parts:
             from hflz.certificate.file import about_parts, assemble
 
             proved = [(name, each["certificate"]) for name, each in self._results.items() if "certificate" in each]
-            source = Source(self._request.name, self._request.text)
+            source = self._request.source
             result["certificate"] = assemble(source, self._language, self._goals, holds, about_parts(proved))
         self._tell({"result": result, "final": False})
 

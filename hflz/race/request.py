@@ -4,6 +4,8 @@ from collections.abc import Callable, Mapping, Sequence
 from math import inf
 from typing import Any, NamedTuple
 
+from hflz_chc.source import Source
+
 DEFAULT_TIMEOUT = 60.0
 DEFAULT_MEMORY = 4096
 
@@ -37,6 +39,11 @@ class Request(NamedTuple):
     """`text` is the start of a dialogue, and the host asks for the rest."""
     patience: float = inf
     """The seconds for each question of a dialogue, unless that sets its own."""
+    saved: str = ""
+
+    @property
+    def source(self) -> Source:
+        return Source(self.name, self.text, self.saved)
 
 
 Job = Callable[[Request, int, int], None]

@@ -14,7 +14,7 @@ from hflz.race.request import Request
 from hflz.race.strategies import Futile, Strategy
 from hflz.race.warmth import needs
 from hflz_chc.engines.engine import Board, Session
-from hflz_chc.source import InputError, Source
+from hflz_chc.source import InputError
 
 if TYPE_CHECKING:
     from hflz.explanation.hints import Claim
@@ -47,9 +47,7 @@ def attempt(
         if request.certify:
             from hflz.certificate.file import assemble
 
-            result["certificate"] = assemble(
-                Source(request.name, request.text), language, goal, checked.holds, evidence
-            )
+            result["certificate"] = assemble(request.source, language, goal, checked.holds, evidence)
     except Exception as error:
         tell({"state": describe(error), "futile": isinstance(error, Futile)})
         return

@@ -36,8 +36,9 @@ from hflz_ocaml.overloading import spread
 from hflz_ocaml.predefined import CONS, NIL
 from hflz_ocaml.primitives import MAX_INT, MIN_INT
 from hflz_ocaml.reading import builtins, sugar
+from hflz_ocaml.reading.literals import DROPS_RETURNS, Literals
 from hflz_ocaml.reading.parsing import field, has_token, name, parts, refusal, text
-from hflz_ocaml.reading.patterns import PatternReader, literal
+from hflz_ocaml.reading.patterns import PatternReader
 from hflz_ocaml.reading.scopes import Builtin, Exported, Modelled, Scope, Value, sealed
 from hflz_ocaml.types import UNIT
 
@@ -45,8 +46,8 @@ from hflz_ocaml.types import UNIT
 class ExpressionReader(PatternReader, ABC):
     """If `checked`, arithmetic must not overflow."""
 
-    def __init__(self, scope: Scope, checked: bool) -> None:
-        super().__init__(scope)
+    def __init__(self, scope: Scope, checked: bool, literals: Literals | None = None) -> None:
+        super().__init__(scope, literals)
         self._checked = checked
 
     @abstractmethod
@@ -115,6 +116,8 @@ class ExpressionReader(PatternReader, ABC):
     def _expression(self, node: Node) -> Expression:
         at, inner = node.start_byte, parts(node)
         match node.type:
+            case "string" | "application_expression" if any(map(self._literals.depends_on_version, [node, *inner])):
+                return self._by_version(node)
             case "value_path":
                 return self._call(at, node, self._value(node), [])
             case "unit" | "tuple_expression":
@@ -169,6 +172,15 @@ class ExpressionReader(PatternReader, ABC):
                 return Primitive(at, "assert false")
         return self._data(node, inner)
 
+    def _by_version(self, node: Node) -> Expression:
+        """Read a string with a CRLF in both ways. If it is an argument, that includes the call: it may be a format."""
+        readings = []
+        for keeps_returns in False, True:
+            self._literals.keeps_returns = keeps_returns
+            readings.append(self._expression(node))
+        self._literals.keeps_returns = None
+        return If(node.start_byte, sugar.since(node.start_byte, DROPS_RETURNS), *readings)
+
     def _data(self, node: Node, inner: Sequence[Node]) -> Expression:
         at = node.start_byte
         match node.type:
@@ -204,7 +216,7 @@ class ExpressionReader(PatternReader, ABC):
                 return self._indexed(inner[0], "set", inner[1:])
             case "set_expression":
                 raise ProgramError(at, "only a mutable field or a cell of an array can be assigned with `<-`")
-        constant = literal(node)
+        constant = self._literals.constant(node)
         if constant is None:
             raise refusal(node)
         return self._numeral(constant)

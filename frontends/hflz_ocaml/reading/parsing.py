@@ -1,16 +1,13 @@
 """Syntax trees from tree-sitter. It knows all of OCaml, so what hflz lacks is refused by name."""
 
-import re
-
 import tree_sitter_ocaml
 from tree_sitter import Language, Node, Parser
 
 from hflz_chc.source import MAX_DEPTH, TOO_DEEP
 from hflz_ocaml.core import ProgramError, unsupported
+from hflz_ocaml.reading.lexing import composed, masked
 
-_IGNORED = frozenset(
-    ["comment", "attribute", "item_attribute", "floating_attribute", "shebang", "line_number_directive"]
-)
+_IGNORED = frozenset(["comment", "attribute", "item_attribute", "floating_attribute"])
 
 _CONSTRUCTS = {
     "tag": "a polymorphic variant",
@@ -33,11 +30,17 @@ _CONSTRUCTS = {
     "effect": "an effect handler",
 }
 
-_ESCAPE = re.compile(rb"\\(?:\n[ \t]*|(\d{3})|x([0-9a-fA-F]{2})|o([0-3][0-7]{2})|u\{([0-9a-fA-F]+)\}|([\\\"'ntbr ]))")
-_LETTERS = {b"n": b"\n", b"t": b"\t", b"b": b"\b", b"r": b"\r"}
+
+def parse_program(data: bytes) -> Node:
+    """The tree is that of the masked text. Nodes read their text from its buffer, which then gets the real one."""
+    buffer = masked(data)
+    root = parse(buffer)
+    buffer[:] = data
+    assert root.text == data[root.start_byte : root.end_byte]
+    return root
 
 
-def parse(data: bytes) -> Node:
+def parse(data: bytes | bytearray) -> Node:
     root = Parser(Language(tree_sitter_ocaml.language_ocaml())).parse(data).root_node
     if root.has_error:
         raise _syntax_error(root)
@@ -95,7 +98,8 @@ def name(node: Node) -> str:
         return ".".join([name(part) for part in parts(node)])
     if node.type == "parenthesized_operator":
         return "".join([text(part) for part in node.children[1:-1] if part.type not in _IGNORED])
-    return text(node).removeprefix("\\#")
+    spelling = text(node).removeprefix("\\#")
+    return spelling if spelling.isascii() else composed(spelling)
 
 
 def refusal(node: Node) -> ProgramError:
@@ -104,42 +108,3 @@ def refusal(node: Node) -> ProgramError:
         kind = kind.removesuffix(suffix)
     article = "an" if kind[0] in "aeiou" else "a"
     return unsupported(node.start_byte, _CONSTRUCTS.get(kind, f"{article} {kind.replace('_', ' ')}"))
-
-
-def integer(node: Node) -> int:
-    spelling = "".join(text(node).split()).replace("_", "").lower()
-    decimal = spelling.lstrip("+-")[:2] not in ("0x", "0o", "0b")
-    try:
-        value = int(spelling, 10 if decimal else 0)
-    except ValueError:
-        construct = "a fixed-width integer" if spelling[-1] in "ln" else "a floating-point number"
-        raise unsupported(node.start_byte, construct) from None
-    if not decimal and abs(value) >= 1 << 62:
-        raise unsupported(node.start_byte, "an integer literal that wraps around")
-    return -value if value == 1 << 62 else value  # OCaml reads this one literal as min_int.
-
-
-def contents(node: Node) -> bytes:
-    """Of a string or a character."""
-    if node.type == "quoted_string":
-        return b"".join([part.text or b"" for part in node.named_children])
-
-    def unescape(found: re.Match[bytes]) -> bytes:
-        decimal, hexadecimal, octal, unicode, letter = found.groups(b"")
-        try:
-            if unicode:
-                return chr(int(unicode, 16)).encode()
-            if digits := decimal or hexadecimal or octal:
-                return bytes([int(digits, 10 if decimal else 16 if hexadecimal else 8)])
-        except (ValueError, OverflowError):
-            raise ProgramError(node.start_byte, f"the escape `{found[0].decode()}` is out of range") from None
-        return _LETTERS.get(letter, letter)
-
-    return _ESCAPE.sub(unescape, (node.text or b"")[1:-1])
-
-
-def character(node: Node) -> int:
-    found = contents(node)
-    if len(found) != 1:
-        raise ProgramError(node.start_byte, "a character is one byte; write this as a string")
-    return found[0]

@@ -8,9 +8,7 @@ from hflz_ocaml.core import (
     Alternatives,
     Binder,
     Cells,
-    Character,
     Components,
-    Constant,
     Constructed,
     Expression,
     Interval,
@@ -26,29 +24,17 @@ from hflz_ocaml.core import (
 from hflz_ocaml.overloading import spread
 from hflz_ocaml.predefined import CONS, NIL
 from hflz_ocaml.reading.annotations import TypeReader
-from hflz_ocaml.reading.parsing import character, contents, has_token, integer, name, parts, refusal, text
+from hflz_ocaml.reading.literals import Literals, character
+from hflz_ocaml.reading.parsing import has_token, name, parts, refusal, text
 from hflz_ocaml.reading.scopes import Scope
 from hflz_ocaml.types import Constructor
 
 _Bound = dict[str, Binder]
 
 
-def literal(node: Node) -> Constant | None:
-    match node.type:
-        case "number" | "signed_number":
-            return Constant(node.start_byte, integer(node))
-        case "boolean":
-            return Constant(node.start_byte, text(node) == "true")
-        case "string" | "quoted_string":
-            return Constant(node.start_byte, contents(node))
-        case "character":
-            return Character(node.start_byte, character(node))
-    return None
-
-
 class PatternReader:
-    def __init__(self, scope: Scope) -> None:
-        self._scope = scope
+    def __init__(self, scope: Scope, literals: Literals | None = None) -> None:
+        self._scope, self._literals = scope, literals or Literals({})
         self._types = TypeReader(scope)
         self._identities: dict[Constructor, Binder] = {}
         """For a local exception, the variable that tells this evaluation of its definition from others."""
@@ -103,7 +89,7 @@ class PatternReader:
                     return self._pattern(inner[1], bound, shared) if inner[1:] else Components(at, ())
             case "exception_pattern":
                 raise ProgramError(at, "an exception pattern is allowed only at the top of a case of `match`")
-        if constant := literal(node):
+        if constant := self._literals.constant(node):
             return constant
         raise refusal(node)
 

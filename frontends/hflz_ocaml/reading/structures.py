@@ -5,9 +5,13 @@ from tree_sitter import Node
 from hflz_ocaml.core import Construct, Definition, Named, Tuple, Wildcard, temporary, unsupported
 from hflz_ocaml.predefined import CELL
 from hflz_ocaml.reading.expressions import ExpressionReader
-from hflz_ocaml.reading.parsing import field, has_token, name, parts, refusal
+from hflz_ocaml.reading.parsing import field, has_token, name, parts, refusal, text
 from hflz_ocaml.reading.scopes import Module
 from hflz_ocaml.reading.signatures import Signature, seal
+
+_HARMLESS_DIRECTIVES = """debug help principal print_depth print_length rectypes show show_class show_class_type
+show_constructor show_dirs show_exception show_module show_module_type show_type show_val trace untrace untrace_all
+warn_error warnings"""
 
 
 class Reader(ExpressionReader):
@@ -40,6 +44,8 @@ class Reader(ExpressionReader):
                 self._scope.define("module type", name(inner[0]), self._signature(field(node, "body")))
             case "open_module" | "include_module":
                 self._scope.open(self._module(inner[0], definitions, local), exported=node.type == "include_module")
+            case "toplevel_directive":
+                _check_directive(node)
             case _:
                 raise refusal(node)
         return definitions
@@ -76,3 +82,10 @@ class Reader(ExpressionReader):
                 self._scope.undo(mark)
                 return module
         raise refusal(node)
+
+
+def _check_directive(node: Node) -> None:
+    directive, *arguments = map(text, parts(node))
+    directive = directive[1:].strip()
+    if directive not in _HARMLESS_DIRECTIVES.split() and [directive, *arguments] != ["labels", "true"]:
+        raise unsupported(node.start_byte, f"the directive `#{directive}`, which may load code or change its meaning,")

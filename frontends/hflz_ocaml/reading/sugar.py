@@ -79,6 +79,10 @@ def abstraction(at: int, params: Sequence[Parameter], body: Expression) -> Expre
     return body
 
 
+def since(at: int, version: int) -> Expression:
+    return Primitive(at, "since", [Constant(at, version)])
+
+
 def while_loop(at: int, condition: Expression, body: Expression) -> Expression:
     return _loop(temporary(at, WHILE), Components(at, ()), Tuple(at, ()), condition, body, Tuple(at, ()))
 

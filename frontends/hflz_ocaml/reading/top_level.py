@@ -3,9 +3,11 @@
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
+from hflz_chc.source import Source
 from hflz_ocaml.core import Binder, Definition
 from hflz_ocaml.reading.library import Library
-from hflz_ocaml.reading.parsing import parse, parts
+from hflz_ocaml.reading.literals import Literals, line_ends
+from hflz_ocaml.reading.parsing import parse_program, parts
 from hflz_ocaml.reading.scopes import Exported, Module, Scope, mention
 from hflz_ocaml.reading.structures import Reader
 
@@ -23,14 +25,14 @@ class TopLevel(NamedTuple):
     library: Library
 
 
-def read(data: bytes, overflow: bool) -> TopLevel:
+def read(source: Source, overflow: bool) -> TopLevel:
     library = Library(overflow)
     scope = Scope(library.meanings)
-    reader = Reader(scope, checked=overflow)
+    reader = Reader(scope, checked=overflow, literals=Literals(line_ends(source)))
     definitions: list[Definition] = []
     ends: dict[Binder, int] = {}
     outside: set[Binder] = set()
-    for node in parts(parse(data)):
+    for node in parts(parse_program(source.encode())):
         definitions += (new := reader.item(node))
         bound = [binder for definition in new for binder in definition.binders]
         ends.update(dict.fromkeys(bound, node.end_byte))
