@@ -10,7 +10,7 @@ their declaration, and turns labelled and optional arguments into plain ones.
 """
 
 from collections.abc import Callable, Iterator, Sequence
-from typing import TypeVar, assert_never
+from typing import Any, TypeVar, assert_never
 
 from hflz_ocaml.types import UNIT, Constructor, Type
 
@@ -81,11 +81,14 @@ class Interval(_Node):
 class _Declared(_Node):
     """Until its `constructor` is set, `fields` names the fields of a record or, if it `is_variant`, a constructor.
 
-    Of the `candidates`, the one defined last comes first.
+    Of the `candidates`, the one defined last comes first. Those of the library that they hide are read on demand, by
+    `hidden()`. If a local exception is chosen, `identity` makes the item for its first field.
     """
 
     constructor: Constructor
     candidates: Sequence[Constructor] = ()
+    hidden: Callable[[], Sequence[Constructor]] = list
+    identity: Callable[[Constructor], Any]
     fields: Sequence[str] = ()
     is_variant = False
 

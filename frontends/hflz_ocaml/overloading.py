@@ -15,12 +15,13 @@ from hflz_ocaml.core import (
     Tuple,
     Wildcard,
 )
-from hflz_ocaml.types import Constructor, Type
+from hflz_ocaml.predefined import EXCEPTIONS
+from hflz_ocaml.types import Constructor, Declaration, Type
 
 _Item = TypeVar("_Item", bound=Pattern | Expression | None)
 
 
-def spread(at: int, constructor: Constructor, items: Sequence[_Item]) -> Sequence[_Item]:
+def _spread(at: int, constructor: Constructor, items: Sequence[_Item]) -> Sequence[_Item]:
     """The arguments of a constructor, from what is written after it: nothing, or one item that may be a tuple."""
     arity = len(constructor.fields) - constructor.local
     if items and isinstance(items[0], Wildcard) and arity != 1:
@@ -39,27 +40,21 @@ def resolve(node: Construct | Constructed | Get | Set, known: Type) -> None:
         return
     names, node.fields = node.fields, ()
     declaration = known.resolved().declaration
-    declared = declaration.constructors if declaration else []
     if node.is_variant:
         assert isinstance(node, Construct | Constructed)
-        fitting = [each for each in node.candidates if each.declaration is declaration]
-        found = [*fitting, *[each for each in declared if each.name == names[0]], *node.candidates]
-        if not found:
-            raise ProgramError(node.at, f"unbound constructor `{names[0]}`")
-        node.constructor = found[0]
-        node.items = spread(node.at, found[0], node.items)  # type: ignore[assignment]
+        node.constructor = found = _usable(node.at, _constructor(node, names[0], declaration))
+        unseen = [node.identity(found)] if found.local else []
+        node.items = [*unseen, *_spread(node.at, found, node.items)]  # type: ignore[assignment]
         return
     whole = isinstance(node, Construct) and node.base is None
-    records = declared if declaration and declaration.is_record else node.candidates
-    if not records:
-        raise ProgramError(node.at, f"unbound record field `{names[0]}`")
-    node.constructor = min(records, key=lambda each: _misfit(each, names, whole))
-    positions = {field.name: position for position, field in enumerate(node.constructor.fields)}
-    for index, name in enumerate(names):
+    node.constructor = _usable(node.at, _record(node, names, whole, declaration))
+    positions, seen = node.constructor.positions, set[str]()
+    for name in names:
         if name not in positions:
             raise ProgramError(node.at, f"the type `{node.constructor.declaration.name}` has no field `{name}`")
-        if name in names[:index]:
+        if name in seen:
             raise ProgramError(node.at, f"the field `{name}` is given twice")
+        seen.add(name)
     if isinstance(node, Get | Set):
         node.position = positions[names[0]]
         if isinstance(node, Set) and not node.constructor.fields[node.position].mutable:
@@ -68,11 +63,44 @@ def resolve(node: Construct | Constructed | Get | Set, known: Type) -> None:
         given = dict(zip(names, node.items, strict=True))
         node.items = [given.get(name) or Wildcard(node.at) for name in positions]
     else:
-        if whole and (missing := [name for name in positions if name not in names]):
+        if whole and (missing := [name for name in positions if name not in seen]):
             raise ProgramError(node.at, f"the field `{missing[0]}` is not given")
         values = dict(zip(names, node.items, strict=True))
         node.items = [values.get(name) for name in positions]
 
 
-def _misfit(record: Constructor, names: Sequence[str], whole: bool) -> tuple[bool, bool]:
-    return not {field.name for field in record.fields}.issuperset(names), whole and len(record.fields) != len(names)
+def _constructor(node: Construct | Constructed, name: str, known: Declaration | None) -> Constructor:
+    if known and name in known.by_name:
+        return known.by_name[name]
+    if known is EXCEPTIONS and (exceptions := _exceptions(node.candidates) or _exceptions(node.hidden())):
+        return exceptions[0]
+    if not node.candidates:
+        raise ProgramError(node.at, f"unbound constructor `{name}`")
+    return node.candidates[0]
+
+
+def _exceptions(candidates: Sequence[Constructor]) -> list[Constructor]:
+    return [each for each in candidates if each.declaration is EXCEPTIONS]
+
+
+def _record(
+    node: Construct | Constructed | Get | Set, names: Sequence[str], whole: bool, known: Declaration | None
+) -> Constructor:
+    """If the record is `whole`, one with no further fields comes first."""
+
+    def misfit(record: Constructor) -> tuple[bool, bool]:
+        has_more = whole and len(record.fields) != len(names) and not record.refusal
+        return any(name not in record.positions for name in names), has_more
+
+    if known and known.is_record:
+        return known.constructors[0]
+    if not node.candidates:
+        raise ProgramError(node.at, f"unbound record field `{names[0]}`")
+    fitting = next((each for each in node.candidates if not any(misfit(each))), None)
+    return fitting or min([*node.candidates, *node.hidden()], key=misfit)
+
+
+def _usable(at: int, constructor: Constructor) -> Constructor:
+    if constructor.refusal:
+        raise ProgramError(at, constructor.refusal)
+    return constructor

@@ -1,6 +1,7 @@
 """OCaml's types, and unification with levels."""
 
 from collections.abc import Iterable, Sequence
+from functools import cached_property
 from typing import NamedTuple
 
 _INNERMOST = 1 << 60
@@ -59,6 +60,7 @@ class Declaration:
         self.name, self.prefix, self.at, self.hidden = name, prefix, at, False
         self.params = [Type() for _ in range(arity)]
         self.constructors: list[Constructor] = []
+        self.by_name: dict[str, Constructor] = {}
         self.representation: Type | None = None
 
     def of(self, *args: Type) -> Type:
@@ -68,6 +70,7 @@ class Declaration:
         """Returns the constructors in the order of their tags."""
         ordered = sorted(cases, key=lambda case: bool(case[1]))
         self.constructors = [Constructor(name, self, fields, tag) for tag, (name, fields) in enumerate(ordered)]
+        self.by_name = {each.name: each for each in self.constructors}
         return self.constructors
 
     @property
@@ -83,11 +86,18 @@ class Constructor:
     is the twin that a failed read raises: see `inputs.py`.
     """
 
+    refusal = ""
+    """If it stands for a constructor or record of the library that has no model: the error for a use of it."""
+
     def __init__(self, name: str, declaration: Declaration, fields: Sequence[Field] = (), tag: int = 0) -> None:
         self.name, self.declaration, self.fields, self.tag = name, declaration, fields, tag
         self.prefix, self.local, self.original = declaration.prefix, False, self
 
-    @property
+    @cached_property
+    def positions(self) -> dict[str, int]:
+        return {field.name: position for position, field in enumerate(self.fields)}
+
+    @cached_property
     def is_mutable(self) -> bool:
         return any(field.mutable for field in self.fields)
 

@@ -48,7 +48,7 @@ _ERRORS = [
 
 _REFUSALS = [
     ("let x = $List.to_seq", "`List.to_seq`"),
-    ("let x = $Float.abs", "`Float`"),
+    ("let x = $Float.abs", "`Float.abs`"),
     ("let x = $read_line ()", "`read_line`"),
     ("let x = $1.5", "floating-point"),
     ("let f x = x $+. x", "`+.`"),

@@ -2,8 +2,8 @@
 
 import re
 
-from hflz_ocaml.reading.availability import versions_with
 from hflz_ocaml.reading.labelled import LABELS
+from hflz_ocaml.reading.names import versions_with
 from ocaml.compilers import OCaml, each_version
 from ocaml.oracles import interpret
 

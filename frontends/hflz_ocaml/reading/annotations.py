@@ -11,7 +11,6 @@ from hflz_ocaml.reading.parsing import field, has_token, name, parts, refusal, t
 from hflz_ocaml.reading.scopes import Abbreviation, Scope
 from hflz_ocaml.types import UNIT, Constructor, Declaration, Field, Type
 
-_OTHER_TYPES = "float bytes int32 int64 nativeint lazy_t in_channel format format4 format6"
 _NOMINAL = ("variant_declaration", "record_declaration")
 
 
@@ -72,6 +71,10 @@ class TypeReader:
                 return self._variables.setdefault(text(node), Type(level=1))
             case "parenthesized_type":
                 return self.read(inner[0])
+            case "local_open_type":
+                with self._scope.local():
+                    self._scope.open(self._scope.module(inner[0]))
+                    return self.read(inner[1])
             case "function_type" if inner[0].type == "labeled_argument_type":
                 label, param = name(parts(inner[0])[0]), self.read(field(inner[0], "type"))
                 if has_token(inner[0], "?"):
@@ -87,8 +90,6 @@ class TypeReader:
 
     def _expand(self, path: Node, args: list[Type]) -> Type:
         spelling = name(path)
-        if spelling in _OTHER_TYPES.split() and not self._scope.get("type constructor", spelling):
-            raise unsupported(path.start_byte, f"the type `{spelling}`")
         found: Abbreviation = self._scope.find("type constructor", path)
         if len(found.params) != len(args):
             count = len(found.params)

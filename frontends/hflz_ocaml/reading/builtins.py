@@ -1,6 +1,5 @@
 """The library functions that expand to the core language at once, and so cost an easy program no reading."""
 
-import re
 from collections.abc import Callable, Sequence
 
 from hflz_ocaml.core import (
@@ -19,7 +18,6 @@ from hflz_ocaml.core import (
     Pattern,
     Piped,
     Primitive,
-    ProgramError,
     Set,
     Tuple,
     Use,
@@ -27,7 +25,6 @@ from hflz_ocaml.core import (
     at_field,
     let,
     temporary,
-    unsupported,
 )
 from hflz_ocaml.predefined import CELL
 from hflz_ocaml.primitives import BITWISE, IDENTITIES, MAX_INT, MIN_INT, ORDERINGS, PRIMITIVES
@@ -152,21 +149,6 @@ _BUILTINS: dict[str, _Builtin] = {
 }
 
 NAMES = (*_BUILTINS, *FORMATTERS)
-
-_REST_OF_STDLIB = r"""(?x)
-    at_exit | \^\^ | (max|min)_float | __[A-Z_]+__
-  | [-+*/]\. | ~[-+]\. | \*\* | float | truncate | sqrt | exp | expm1
-  | log(10|1p|2)? | a?(cos|sin|tan)h? | atan2 | hypot | ceil | floor | copysign | frexp | ldexp | modf | nan
-  | (neg_)?infinity | (abs|mod|epsilon|classify)_float | (int|float|bool|char|string|format)_of_[a-z_]+
-  | (print|prerr)_(char|bytes|float) | read_(line|float)(_opt)? | read_int_opt | std(in|out|err) | flush(_all)?
-  | (open|close|seek|pos)_(in|out)\w* | (really_)?(in|out)put(_\w+)? | (in|out)_channel_length
-"""
-
-
-def unbound(at: int, name: str) -> ProgramError:
-    if re.fullmatch(_REST_OF_STDLIB, name):
-        return unsupported(at, f"the library value `{name}`")
-    return ProgramError(at, f"unbound value `{name}`")
 
 
 def call(at: int, name: str, args: Sequence[Expression], checked: bool) -> Expression:

@@ -32,7 +32,6 @@ from hflz_ocaml.core import (
     temporary,
     unsupported,
 )
-from hflz_ocaml.overloading import spread
 from hflz_ocaml.predefined import CONS, NIL
 from hflz_ocaml.primitives import MAX_INT, MIN_INT
 from hflz_ocaml.reading import builtins, sugar
@@ -202,15 +201,15 @@ class ExpressionReader(PatternReader, ABC):
                 given = inner[1:] if base else inner
                 record = Construct(at, [], base=self._expression(base) if base else None)
                 record.items = [self._shorthand(each, parts(parts(each)[0])[-1], "body") for each in given]
-                record.fields, record.candidates = self._fields([parts(each)[0] for each in given])
+                self._name_fields(record, [parts(each)[0] for each in given])
                 return record
             case "field_get_expression":
                 get = Get(at, self._expression(inner[0]))
-                get.fields, get.candidates = self._fields(inner[1:])
+                self._name_fields(get, inner[1:])
                 return get
             case "set_expression" if inner[0].type == "field_get_expression":
                 assignment = Set(at, self._expression(parts(inner[0])[0]), self._expression(inner[1]))
-                assignment.fields, assignment.candidates = self._fields(parts(inner[0])[1:])
+                self._name_fields(assignment, parts(inner[0])[1:])
                 return assignment
             case "set_expression" if inner[0].type in ("array_get_expression", "string_get_expression"):
                 return self._indexed(inner[0], "set", inner[1:])
@@ -231,17 +230,15 @@ class ExpressionReader(PatternReader, ABC):
         inner, module = parts(node), "Array" if node.type == "array_get_expression" else "String"
         if len(inner) > 2:
             raise unsupported(node.start_byte, "an indexing operator of your own")
-        found = self._scope.get("module", module).all(("value", operation))
-        if not found:
-            raise unsupported(node.start_byte, f"`{module}.{operation}`")
-        return self._call(node.start_byte, node, found[0], self._expressions([*inner, *values]))
+        at = node.start_byte
+        if (found := self._scope.get("module", module, at).get("value", operation, at)) is None:
+            raise ProgramError(at, f"unbound value `{module}.{operation}`")
+        return self._call(at, node, found, self._expressions([*inner, *values]))
 
     def _construct(self, path: Node, items: Sequence[Expression]) -> Expression:
         at, result = path.start_byte, Construct(path.start_byte, items)
-        result.fields, result.candidates = [name(parts(path)[-1])], self._scope.candidates("constructor", path)
-        result.is_variant = True
-        if result.candidates and (constructor := result.candidates[0]).local:
-            return Construct(at, [Use(at, self._identities[constructor]), *spread(at, constructor, items)], constructor)
+        self._name_constructor(result, path)
+        result.identity = lambda exception: Use(at, self._identities[exception])
         return result
 
     def _shorthand(self, node: Node, label: Node, given: str) -> Expression:
@@ -267,8 +264,8 @@ class ExpressionReader(PatternReader, ABC):
     def _value(self, node: Node, prefix: str = "") -> Value:
         if node.type == "value_path" and len(parts(node)) > 1:
             value: Value = self._scope.find("value", node)
-        elif (value := self._scope.get("value", prefix + name(node))) is None:
-            raise builtins.unbound(node.start_byte, prefix + name(node))
+        elif (value := self._scope.get("value", prefix + name(node), node.start_byte)) is None:
+            raise ProgramError(node.start_byte, f"unbound value `{prefix}{name(node)}`")
         return value
 
     def _application(self, at: int, head: Node, operands: Sequence[Node]) -> Expression:
@@ -373,13 +370,11 @@ class ExpressionReader(PatternReader, ABC):
     def _case(self, node: Node, alternatives: Sequence[Node]) -> Case:
         inner, mark = parts(node), self._scope.mark()
         bound: dict[str, Binder] = {}
-        self._tests = tests = list[Expression]()
-        pattern = self._alternatives(alternatives[0].start_byte, alternatives, bound, None)
-        self._tests = None
+        self._guarded = case = Case(Wildcard(node.start_byte), Tuple(node.start_byte, ()))
+        case.pattern = self._alternatives(alternatives[0].start_byte, alternatives, bound, None)
+        self._guarded = None
         self._enter(bound.values())
-        guard = self._clause(inner[1]) if len(inner) > 2 else None
-        for test in tests:
-            guard = If(test.at, test, guard, Constant(test.at, False)) if guard else test
-        body = self._expression(inner[-1])
+        case.guard = self._clause(inner[1]) if len(inner) > 2 else None
+        case.body = self._expression(inner[-1])
         self._scope.undo(mark)
-        return Case(pattern, body, guard)
+        return case

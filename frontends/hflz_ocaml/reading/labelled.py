@@ -56,7 +56,7 @@ def with_labels(module: Module, table: Mapping[str, str]) -> Module:
         (key, Modelled(partial(_wrapped, meaning, labels[key])) if key in labels else meaning)
         for key, meaning in module.entries
     ]
-    return module._replace(entries=entries)
+    return Module(entries)
 
 
 def _wrapped(function: Modelled, labels: Sequence[str], at: int) -> Expression:

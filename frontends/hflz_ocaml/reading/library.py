@@ -13,7 +13,9 @@ from hflz_ocaml.core import (
     Function,
     LibraryFunction,
     Named,
+    Tuple,
     Use,
+    Wildcard,
     nest,
     patterns,
     subpatterns,
@@ -22,20 +24,28 @@ from hflz_ocaml.core import (
 from hflz_ocaml.platforms import VERSIONS
 from hflz_ocaml.reading import builtins
 from hflz_ocaml.reading.annotations import TypeReader, abbreviation, constructor_entries
-from hflz_ocaml.reading.availability import versions_with
+from hflz_ocaml.reading.interfaces import LibraryModule
 from hflz_ocaml.reading.labelled import LABELS, with_labels
+from hflz_ocaml.reading.names import names_in, versions_with
 from hflz_ocaml.reading.parsing import name, parse, parts
-from hflz_ocaml.reading.scopes import Abbreviation, Builtin, Key, Modelled, Module, Scope
+from hflz_ocaml.reading.scopes import Abbreviation, Builtin, Key, Modelled, Module, Refused, Scope
 from hflz_ocaml.reading.structures import Reader
 from hflz_ocaml.types import BOOL, CHAR, INT, STRING, UNIT, Type, array_of
 
 _MODEL = os.path.join(os.path.dirname(os.path.dirname(__file__)), "stdlib")
 
+_OTHER_TYPES = "float bytes int32 int64 nativeint lazy_t floatarray extension_constructor eff continuation iarray"
 
-def _predefined() -> Scope:
+_AS_IN_STDLIB = {"Bool": "&& ||", "Format": "print_char print_int print_newline print_string"}
+"""Values of other modules that have the same model as their namesakes in `Stdlib`."""
+
+
+def _predefined() -> Module:
     scope, element = Scope(lambda key: []), Type()
     for spelling, type in {"int": INT, "bool": BOOL, "char": CHAR, "string": STRING, "unit": UNIT}.items():
         scope.define("type constructor", spelling, Abbreviation((), type))
+    for spelling in _OTHER_TYPES.split():
+        scope.define("type constructor", spelling, Refused(f"the type `{spelling}` is not supported"))
     scope.define("type constructor", "array", Abbreviation([element], array_of(element)))
     for declaration in predefined.LIST, predefined.OPTION, predefined.REF, predefined.EXCEPTIONS:
         scope.define("type constructor", declaration.name, abbreviation(declaration))
@@ -43,12 +53,23 @@ def _predefined() -> Scope:
     for constructor in predefined.BUILT_IN_EXCEPTIONS:
         scope.define("constructor", constructor.name, constructor)
     scope.open(_builtins(""), exported=True)
-    return scope
+    return scope.since(0)
 
 
 def _builtins(module: str) -> Module:
     own = [each for each in builtins.NAMES if each.rpartition(".")[0] == module]
-    return Module([(("value", each.rpartition(".")[2]), Builtin(each)) for each in own], library=True)
+    return Module([(("value", each.rpartition(".")[2]), Builtin(each)) for each in own])
+
+
+def _event(at: int) -> Expression:
+    name = Wildcard(at)
+    name.declared = (STRING,)
+    return LibraryFunction(at, [name], Tuple(at, ()))
+
+
+def _model_file(module: str) -> str | None:
+    path = os.path.join(_MODEL, f"{module.lower()}.ml")
+    return path if module == module.capitalize() and os.path.exists(path) else None
 
 
 class Library:
@@ -58,17 +79,17 @@ class Library:
         self._overflow = overflow
         self.versions = set(VERSIONS)
         self._predefined = _predefined()
-        self._modules: dict[str, Module | None] = {}
+        self._stdlib = LibraryModule("Stdlib", partial(self._read, "Stdlib"), self._module)
+        self._modules: dict[str, LibraryModule | None] = {"Stdlib": self._stdlib, "Primitive": None}
 
     def meanings(self, key: Key) -> list[Any]:
         """Of a name that the program does not define."""
         space, spelling = key
-        if space == "module":
-            module = None if spelling == "Primitive" else self._module(spelling.replace("Pervasives", "Stdlib"))
-            return [module] if module else []
-        found = self._predefined.get(space, spelling)
-        stdlib = None if found else self._module("Stdlib")
-        return stdlib.all(key) if stdlib else [found] if found else []
+        if space == "module" and (module := self._module(spelling)):
+            return [module]
+        if key == ("value", "event"):
+            return [Modelled(_event)]
+        return self._predefined.all(key) or self._stdlib.all(key)
 
     def _inner_meanings(self, own: dict[Key, Any], key: Key) -> list[Any]:
         if key == ("module", "Primitive"):
@@ -76,21 +97,26 @@ class Library:
             return [Module([*_builtins("Primitive").entries, (("value", "fits"), fits)])]
         return [own[key]] if key in own else self.meanings(key)
 
-    def _module(self, spelling: str) -> Module | None:
-        if spelling not in self._modules:
-            self._modules[spelling] = None
-            self._modules[spelling] = self._read(spelling)
-        return self._modules[spelling]
+    def _module(self, path: str) -> LibraryModule | None:
+        if path.startswith("StdLabels."):
+            path = f"{path.removeprefix('StdLabels.')}Labels"
+        if path not in self._modules:
+            exists = _model_file(path) or _builtins(path).entries or names_in(path)
+            self._modules[path] = LibraryModule(path, partial(self._model, path), self._module) if exists else None
+        return self._modules[path]
 
-    def _read(self, spelling: str) -> Module | None:
-        if spelling == "StdLabels":
-            return Module([(("module", each), self._module(f"{each}Labels")) for each in LABELS], library=True)
-        if (plain := spelling.removesuffix("Labels")) != spelling and plain in LABELS:
-            return with_labels(self._module(plain) or Module(()), LABELS[plain])
-        path = os.path.join(_MODEL, f"{spelling.lower()}.ml")
-        given = self._predefined.since(0) if spelling == "Stdlib" else _builtins(spelling)
-        if spelling != spelling.capitalize() or not os.path.exists(path):
-            return given if given.entries else None
+    def _model(self, path: str) -> Module:
+        if path == "Pervasives":
+            return self._stdlib.model
+        if (plain := path.removesuffix("Labels")) != path and plain in LABELS and (module := self._module(plain)):
+            return with_labels(module.model, LABELS[plain])
+        keys: list[Key] = [("value", each) for each in _AS_IN_STDLIB.get(path, "").split()]
+        return Module([*[(key, self.meanings(key)[0]) for key in keys], *self._read(path).entries])
+
+    def _read(self, spelling: str) -> Module:
+        given = self._predefined if spelling == "Stdlib" else _builtins(spelling)
+        if not (path := _model_file(spelling)):
+            return given
         with open(path, "rb") as file:
             items = parts(parse(file.read()))
         own: dict[Key, Any] = {}
@@ -111,9 +137,7 @@ class Library:
         entries = scope.since(0).entries
         own.update(entries)
         public = [(key, meaning) for key, meaning in entries if key[0] != "field" and not key[1].startswith("_")]
-        if spelling == "Stdlib":
-            return Module([*public, *given.entries], library=True, submodules=self.meanings)
-        return Module([*public, *given.entries], library=True)
+        return Module([*public, *given.entries])
 
     def _copy(self, path: str, own: dict[Key, Any], item: Node, position: int, at: int) -> Expression:
         self.versions &= versions_with(path)

@@ -1,27 +1,32 @@
 """Patterns."""
 
 from collections.abc import Sequence
+from functools import partial
 
 from tree_sitter import Node
 
 from hflz_ocaml.core import (
     Alternatives,
     Binder,
+    Case,
     Cells,
     Components,
+    Constant,
+    Construct,
     Constructed,
-    Expression,
+    Get,
+    If,
     Interval,
     Named,
     Pattern,
     Primitive,
     ProgramError,
+    Set,
     Use,
     Wildcard,
     temporary,
     unsupported,
 )
-from hflz_ocaml.overloading import spread
 from hflz_ocaml.predefined import CONS, NIL
 from hflz_ocaml.reading.annotations import TypeReader
 from hflz_ocaml.reading.literals import Literals, character
@@ -38,8 +43,8 @@ class PatternReader:
         self._types = TypeReader(scope)
         self._identities: dict[Constructor, Binder] = {}
         """For a local exception, the variable that tells this evaluation of its definition from others."""
-        self._tests: list[Expression] | None = None
-        """What the guard of the case in hand must test besides. `None` where there can be no guard."""
+        self._guarded: Case | None = None
+        """The case whose guard can test what the pattern in hand binds, if there is one."""
 
     def _pattern(self, node: Node, bound: _Bound, shared: _Bound | None = None) -> Pattern:
         """Add the pattern's variables to `bound`. Those of an earlier alternative are taken from `shared`."""
@@ -81,7 +86,7 @@ class PatternReader:
                 return self._constructed(inner[0], self._patterns(inner[1:], bound, shared))
             case "record_pattern":
                 result = Constructed(at, [self._field_pattern(part, bound, shared) for part in inner])
-                result.fields, result.candidates = self._fields([parts(part)[0] for part in inner])
+                self._name_fields(result, [parts(part)[0] for part in inner])
                 return result
             case "local_open_pattern":
                 with self._scope.local():
@@ -99,27 +104,34 @@ class PatternReader:
     def _alternatives(self, at: int, nodes: Sequence[Node], bound: _Bound, shared: _Bound | None) -> Pattern:
         if len(nodes) == 1:
             return self._pattern(nodes[0], bound, shared)
-        before, tests, self._tests = dict(bound), self._tests, None
+        before, guarded, self._guarded = dict(bound), self._guarded, None
         items = [self._pattern(nodes[0], bound, shared)]
         for part in nodes[1:]:
             again = dict(before)
             items.append(self._pattern(part, again, bound))
             if odd := sorted(again.keys() ^ bound.keys()):
                 raise ProgramError(at, f"the variable `{odd[0]}` must occur on both sides of this | pattern")
-        self._tests = tests
+        self._guarded = guarded
         return Alternatives(at, items)
 
     def _constructed(self, path: Node, items: Sequence[Pattern]) -> Pattern:
-        at, result = path.start_byte, Constructed(path.start_byte, items)
-        result.fields, result.candidates = [name(parts(path)[-1])], self._scope.candidates("constructor", path)
-        result.is_variant = True
-        if result.candidates and (constructor := result.candidates[0]).local:
-            if self._tests is None:
-                raise unsupported(at, "a local exception in an or-pattern, or outside a case,")
-            identity = temporary(at)
-            self._tests.append(Primitive(at, "==", [Use(at, identity), Use(at, self._identities[constructor])]))
-            return Constructed(at, [Named(identity), *spread(at, constructor, items)], constructor)
+        result = Constructed(path.start_byte, items)
+        self._name_constructor(result, path)
+        result.identity = partial(self._test_identity, result.at, self._guarded)
         return result
+
+    def _test_identity(self, at: int, case: Case | None, exception: Constructor) -> Pattern:
+        """Bind the first field of a local exception, and let the guard compare it."""
+        if case is None:
+            raise unsupported(at, "a local exception in an or-pattern, or outside a case,")
+        identity = temporary(at)
+        test = Primitive(at, "==", [Use(at, identity), Use(at, self._identities[exception])])
+        case.guard = If(at, test, case.guard, Constant(at, False)) if case.guard else test
+        return Named(identity)
+
+    def _name_constructor(self, node: Construct | Constructed, path: Node) -> None:
+        node.fields, node.is_variant = [name(parts(path)[-1])], True
+        node.candidates, node.hidden = self._scope.candidates("constructor", path)
 
     def _field_pattern(self, node: Node, bound: _Bound, shared: _Bound | None) -> Pattern:
         given, declared = node.child_by_field_name("pattern"), node.child_by_field_name("type")
@@ -129,10 +141,11 @@ class PatternReader:
             pattern.declared += (self._types.read(declared),)
         return pattern
 
-    def _fields(self, paths: Sequence[Node]) -> tuple[list[str], list[Constructor]]:
-        """Their names, and the records that have the first. A module in front of one field holds for all."""
+    def _name_fields(self, node: Construct | Constructed | Get | Set, paths: Sequence[Node]) -> None:
+        """The candidates are the records that have the first field. A module in front of one field holds for all."""
         leader = next((path for path in paths if len(parts(path)) > 1), paths[0])
-        return [name(parts(path)[-1]) for path in paths], self._scope.candidates("field", leader)
+        node.fields = [name(parts(path)[-1]) for path in paths]
+        node.candidates, node.hidden = self._scope.candidates("field", leader)
 
 
 def _bind(node: Node, bound: _Bound, shared: _Bound | None) -> Binder:

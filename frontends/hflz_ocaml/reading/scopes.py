@@ -2,20 +2,18 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from functools import cached_property, partial
 from typing import Any, Literal, NamedTuple
 
 from tree_sitter import Node
 
-from hflz_ocaml.core import Binder, Expression, ProgramError, Sealed, Use, unsupported
+from hflz_ocaml.core import Binder, Expression, ProgramError, Sealed, Use
+from hflz_ocaml.platforms import PLATFORMS, VERSIONS, describe
 from hflz_ocaml.reading.parsing import name, parts, refusal
 from hflz_ocaml.types import Type, substitute, variables
 
 Space = Literal["value", "constructor", "field", "type constructor", "module", "module type"]
 Key = tuple[Space, str]
-
-_OTHER_MODULES = """Arg Atomic Bigarray Bytes BytesLabels Callback Complex Condition Digest Domain Dynarray Effect
-Ephemeron Filename Float Fmt Gc In_channel Int32 Int64 Lazy Lexing Map Marshal MoreLabels Mutex Nativeint Obj Oo
-Out_channel Parsing Printexc Scanf Semaphore Seq Set Str Stream Thread Uchar Unit Unix Weak"""
 
 
 class Exported(NamedTuple):
@@ -41,6 +39,20 @@ class Modelled(NamedTuple):
 Value = Binder | Exported | Builtin | Modelled
 
 
+class Refused(NamedTuple):
+    """A name that exists and hides others, but that a program must not use."""
+
+    message: str
+
+
+class Dated(NamedTuple):
+    """A name of the library that only some `versions` of OCaml have."""
+
+    meaning: Any
+    path: str
+    versions: frozenset[int]
+
+
 class Abbreviation(NamedTuple):
     """What a type constructor stands for."""
 
@@ -51,17 +63,47 @@ class Abbreviation(NamedTuple):
         return substitute(self.body, dict(zip(self.params, args, strict=True)))
 
 
-class Module(NamedTuple):
-    """Of several `entries` with one key, the last counts. A `library` module may lack what the real one has."""
+class Module:
+    """Of several `entries` with one key, the last counts."""
 
-    entries: Sequence[tuple[Key, Any]]
-    library: bool = False
-    submodules: Callable[[Key], list[Any]] | None = None
+    def __init__(self, entries: Sequence[tuple[Key, Any]]) -> None:
+        self._entries = entries
+
+    @property
+    def entries(self) -> Sequence[tuple[Key, Any]]:
+        return self._entries
+
+    @cached_property
+    def _index(self) -> dict[Key, list[Any]]:
+        index: dict[Key, list[Any]] = {}
+        for key, meaning in reversed(self.entries):
+            index.setdefault(key, []).append(meaning)
+        return index
 
     def all(self, key: Key) -> list[Any]:
-        if self.submodules and key[0] == "module":
-            return self.submodules(key)
-        return [meaning for each, meaning in reversed(self.entries) if each == key]
+        """The meanings of a name, the latest first."""
+        return self._index.get(key, [])
+
+    def get(self, space: Space, spelling: str, at: int) -> Any:
+        """The meaning of a name that is used at `at`, or `None`."""
+        return _usable(self.all((space, spelling)), at)
+
+
+def _usable(meanings: Sequence[Any], at: int) -> Any:
+    """The first of the meanings. It must be the same in every version of OCaml that has any of them."""
+    found = meanings[0] if meanings else None
+    if isinstance(found, Dated):
+        for version in VERSIONS:
+            present = (each for each in meanings if not isinstance(each, Dated) or version in each.versions)
+            other = next(present, found)
+            if (other.meaning if isinstance(other, Dated) else other) != found.meaning:
+                those = describe([each for each in PLATFORMS if each.version in found.versions])
+                message = f"this name means `{found.path}` in {those}, and another definition in other versions"
+                raise ProgramError(at, f"{message}; rename it, or write its path")
+        found = found.meaning
+    if isinstance(found, Refused):
+        raise ProgramError(at, found.message)
+    return found
 
 
 def sealed(at: int, exported: Exported, inner: Expression) -> Expression:
@@ -119,28 +161,28 @@ class Scope:
         copy.open(Module([entry for entry in self.everything().entries if entry[0][0] != "value"]))
         return copy
 
-    def get(self, space: Space, spelling: str) -> Any:
-        """The meaning of a plain name, or `None`."""
+    def get(self, space: Space, spelling: str, at: int) -> Any:
+        """The meaning of a plain name that is used at `at`, or `None`."""
         own = self._meanings.get((space, spelling))
-        return own[-1] if own else next(iter(self._outer((space, spelling))), None)
+        if own and not isinstance(own[-1], Dated):
+            return _usable(own[-1:], at)
+        return _usable([*reversed(own or ()), *self._outer((space, spelling))], at)
 
-    def candidates(self, space: Space, path: Node) -> list[Any]:
-        """The meanings of a name or path, the latest first."""
+    def candidates(self, space: Space, path: Node) -> tuple[list[Any], Callable[[], list[Any]]]:
+        """The meanings of a name or path, the latest first, and a reader of those that the library has besides."""
         *prefix, last = parts(path) if path.type.endswith("_path") else [path]
         key = space, name(last)
         if prefix:
-            return self.module(prefix[0]).all(key)
-        return self._meanings.get(key, [])[::-1] or self._outer(key)
+            return self.module(prefix[0]).all(key), list
+        own = self._meanings.get(key)
+        return (own[::-1], partial(self._outer, key)) if own else (self._outer(key), list)
 
     def find(self, space: Space, path: Node) -> Any:
         *prefix, last = parts(path) if path.type.endswith("_path") else [path]
-        module = self.module(prefix[0]) if prefix else None
-        found = next(iter(module.all((space, name(last)))), None) if module else self.get(space, name(last))
-        if found is not None:
-            return found
-        if (module and module.library) or (space == "module" and name(path) in _OTHER_MODULES.split()):
-            raise unsupported(path.start_byte, f"the library {space} `{name(path)}`")
-        raise ProgramError(path.start_byte, f"unbound {space} `{name(path)}`")
+        found = (self.module(prefix[0]) if prefix else self).get(space, name(last), path.start_byte)
+        if found is None:
+            raise ProgramError(path.start_byte, f"unbound {space} `{name(path)}`")
+        return found
 
     def module(self, path: Node) -> Module:
         if not path.type.endswith("module_path") or parts(path)[-1].type != "module_name":

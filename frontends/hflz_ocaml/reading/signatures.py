@@ -123,6 +123,6 @@ class _Sealing:
 
 
 def _provided(module: Module, space: Space, node: Node) -> Any:
-    for meaning in module.all((space, name(node))):
+    if (meaning := module.get(space, name(node), node.start_byte)) is not None:
         return meaning
     raise ProgramError(node.start_byte, f"the signature requires the {space} `{name(node)}`, which the module lacks")

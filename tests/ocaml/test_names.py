@@ -1,0 +1,86 @@
+"""Opening a module of the library hides exactly the names that the real one has."""
+
+from pathlib import Path
+
+import pytest
+
+from hflz_chc.source import InputError
+from hflz_ocaml.reading import names
+from hflz_ocaml.reading.interfaces import LibraryModule
+from hflz_ocaml.reading.library import Library
+from ocaml.compilers import OCaml, each_version
+from ocaml.interfaces import real_names
+from ocaml.support import load
+
+_LINES = Path(names.__file__).with_name("names.txt").read_text().splitlines()[1:]
+_MODULES = sorted({line.split()[0] for line in _LINES})
+
+
+@each_version
+def test_the_names_are_the_real_ones(ocaml: OCaml) -> None:
+    listed = {
+        (module, name.kind, name.spelling)
+        for module in _MODULES
+        for name in names.names_in(module)
+        if ocaml.version in name.versions
+    }
+    assert listed == real_names(ocaml)
+
+
+@pytest.mark.parametrize(
+    "path", [path for path in _MODULES if "." not in path and path not in ("Stdlib", "Pervasives")]
+)
+def test_the_model_has_only_real_names(path: str) -> None:
+    (module,) = Library(False).meanings(("module", path))
+    assert isinstance(module, LibraryModule)
+    assert dict(module.model.entries).keys() <= dict(module.entries).keys()
+
+
+@pytest.mark.parametrize(
+    ("marked", "message"),
+    [
+        ("let hash _ = 0 open Hashtbl let x = $hash 1", "`Hashtbl.hash` is not supported"),
+        ("let hash _ = 0 let x = Hashtbl.($hash 1)", "`Hashtbl.hash` is not supported"),
+        ("let hash _ = 0 let x = let open Stdlib.Hashtbl in $hash 1", "`Hashtbl.hash` is not supported"),
+        ("let hash _ = 0 module H = Hashtbl open H let x = $hash 1", "`Hashtbl.hash` is not supported"),
+        ("module M = struct let hash _ = 0 include Hashtbl end let x = $M.hash 1", "`Hashtbl.hash` is not supported"),
+        ("module M : sig val $hash : int -> int end = struct let hash _ = 0 include Hashtbl end", "`Hashtbl.hash`"),
+        ("let sqrt x = x open Stdlib let x = $sqrt 1", "`sqrt` is not supported"),
+        ("open Float let x = $max 1 2", "`Float.max` is not supported"),
+        ("open Float let f a = $a.(0)", "`Float.Array.get` is not supported"),
+        ("open MoreLabels let t = $Hashtbl.create 1", "`MoreLabels.Hashtbl.create` is not supported"),
+        ("open StdLabels let s = $List.to_seq", "`ListLabels.to_seq` is not supported"),
+        ("exception Undefined open Lazy let f () = raise $Undefined", "`Lazy.Undefined` is not supported"),
+        ("type t = Native let f = function Sys.($Native) -> 1", "`Sys.Native` is not supported"),
+        ("type r = { pos_lnum : int } open Lexing let f r = $r.pos_lnum", "`Lexing.pos_lnum` is not supported"),
+        ("type t = int open Bytes let f (x : $t) = x", "`Bytes.t` is not supported"),
+        ("module State = struct let x = 1 end open Random let y = $State.x", "unbound value `State.x`"),
+        ("module type S = sig end open Map module M : $S = struct end", "`Map.S` is not supported"),
+        ("let take n l = l open List let x = $take 1 []", "`List.take` in OCaml 5.3 or later"),
+        ("open Stack open List let x = $drop 1 []", "`List.drop` in OCaml 5.3 or later"),
+        ("let create n = n open Array let x = $create 1", "`Array.create` in OCaml 4.13 to 4.14"),
+        ("open Array let x = $compare 1 2", "`Array.compare` in OCaml 5.4"),
+        ("module Pair = struct let x = 1 end open Stdlib let y = $Pair.x", "`Pair` in OCaml 5.4"),
+        ("open $Pair", "`Pair` is not supported"),
+        ("let x = $List.sum", "unbound value `List.sum`"),
+    ],
+)
+def test_a_hidden_name_is_not_used(marked: str, message: str) -> None:
+    with pytest.raises(InputError) as caught:
+        load(marked.replace("$", ""))
+    assert message in caught.value.message
+    assert caught.value.column == marked.index("$") + 1
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "open Unix open Scanf open Effect.Deep open Filename let x = 1",
+        "open List let x = take 1 [1]",
+        "open List let take n = n let x = take 1",
+        "open Stdlib let x = true & false",
+        'let main () = event "start"',
+    ],
+)
+def test_accepted(text: str) -> None:
+    assert load(text).views()
