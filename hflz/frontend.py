@@ -1,7 +1,7 @@
 """What a source language supplies. A package registers a `Frontend` under the entry point group `hflz.frontends`."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from hflz.logic.system import System
@@ -139,6 +139,13 @@ class Goal(ABC):
     def explain(self, evidence: Witness | ClauseEvidence) -> Sequence[str]:
         """What `--explain` adds for a witness, or for evidence about `clauses()`. May call Z3."""
         return ()
+
+    def explanations(self, holds: bool, evidence: Witness | ClauseEvidence | None) -> Iterator[Sequence[str]]:
+        """For a goal that can improve on its explanation: at least one, and the search for the next may not end.
+
+        There is no `evidence` if the input itself asks, and the verdict was reached through a view.
+        """
+        yield [self.no_explanation] if evidence is None else self.explain(evidence)
 
     def signatures(self, view: View) -> Sequence["Signature"]:
         """The equations of a view that the user knows, for explanations and hints."""

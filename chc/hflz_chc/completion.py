@@ -1,5 +1,9 @@
 """From a partial model to a definition of every predicate."""
 
+import time
+from collections.abc import Collection
+from math import inf
+
 from hflz_chc.clauses import Clause, ClauseSet
 from hflz_chc.evidence import Model, instance, parameters
 from hflz_chc.graphs import components
@@ -8,27 +12,38 @@ from hflz_chc.smt.elimination import eliminate_quantifiers
 from hflz_chc.terms import Predicate, Term, all_equal, and_, free_variables, or_, quantifier, var
 
 _MILLISECONDS = 500
+_SECONDS_IN_ALL = 2
 
 
-def complete(problem: ClauseSet, model: Model) -> dict[Predicate, Term]:
+def elimination_deadline() -> float:
+    """The `time.monotonic()` after which a model keeps its remaining quantifiers, so that it is ready soon."""
+    return time.monotonic() + _SECONDS_IN_ALL
+
+
+def complete(problem: ClauseSet, model: Model, deadline: float = inf) -> dict[Predicate, Term]:
     """Give each undefined predicate its least solution, without quantifiers where Z3 removes them quickly."""
     definitions = dict(model.definitions)
     by_head = problem.by_head()
     for group in components({head: body for head, body in problem.dependencies().items() if head not in definitions}):
         predicate = group[0]
         if predicate is not None:
-            cases = [image(problem.clauses[position], definitions) for position in by_head[predicate]]
+            cases = [image(problem.clauses[position], definitions, deadline) for position in by_head[predicate]]
             definitions[predicate] = or_(cases)
     return {predicate: definitions[predicate] for predicate in problem.predicates}
 
 
-def image(clause: Clause, definitions: dict[Predicate, Term]) -> Term:
+def image(clause: Clause, definitions: dict[Predicate, Term], deadline: float = inf) -> Term:
     """What the clause derives from the definitions, over the parameters of its head."""
     clause = clause.substitute({each: var(f"y{i}", each.sort) for i, each in enumerate(clause.variables())})
     assert clause.head is not None
     params = parameters(clause.head.predicate)
     premises = [instance(definitions[atom.predicate], atom) for atom in clause.body]
-    body = and_([all_equal(params, clause.head.args), clause.constraint, *premises])
-    body = solve_equalities(Clause((), body, None), keep=params).constraint
-    hidden = [variable for variable in free_variables(body) if variable not in params]
-    return eliminate_quantifiers(quantifier("exists", hidden, body), _MILLISECONDS) if hidden else body
+    return projection(and_([all_equal(params, clause.head.args), clause.constraint, *premises]), params, deadline)
+
+
+def projection(formula: Term, kept: Collection[Term], deadline: float) -> Term:
+    """The formula holds for some values of its other variables."""
+    body = solve_equalities(Clause((), formula, None), keep=kept).constraint
+    hidden = [variable for variable in free_variables(body) if variable not in kept]
+    closed = quantifier("exists", hidden, body)
+    return eliminate_quantifiers(closed, _MILLISECONDS) if hidden and time.monotonic() < deadline else closed

@@ -7,30 +7,48 @@ from hflz_chc import certificate, solving
 from hflz_chc.clauses import Clause, ClauseSet
 from hflz_chc.engines.engine import Session
 from hflz_chc.evidence import Covering, Induction, Model, Proof, Rejected, Undecided, instance, parameters, successors
-from hflz_chc.terms import TRUE, and_, apply
+from hflz_chc.path_models import implied_model
+from hflz_chc.terms import QUANTIFIERS, TRUE, and_, apply, subterms
+
+_READABLE = 60
+"""Subterms. A larger model is worth a quick search for another, and one with quantifiers a thorough one."""
 
 
-def find_model(problem: ClauseSet, proof: Proof) -> Model | None:
-    """A checked model. The search can take any time, so the caller must have a deadline."""
+def models(problem: ClauseSet, proof: Proof | None) -> Iterator[Model]:
+    """Each is better than the one before. The search for the next may not end, so the caller must have a deadline.
+
+    From a proof the first comes soon. If it has quantifiers, it rests on the check of that proof.
+    """
     if isinstance(proof, Model):
-        return proof
-    for found in _candidates(problem, proof):
-        known = proof.invariants.definitions
-        model = Model({each: and_([known.get(each, TRUE), body]) for each, body in found.definitions.items()})
-        with suppress(Rejected, Undecided):
-            certificate.check(problem, model)
-            return model
-    return None
-
-
-def _candidates(problem: ClauseSet, proof: Induction | Covering) -> Iterator[Model]:
-    """Each may need the proof's invariants to become a model."""
-    if isinstance(proof, Induction):
-        yield Model({**proof.invariants.definitions, **proof.hypotheses})
-    for clauses, engine in (problem, "guess"), (_helped(problem, proof), "spacer-informed"):
+        yield proof
+        return
+    if isinstance(proof, Induction) and (model := _checked(problem, proof, Model(proof.hypotheses))):
+        yield model
+        return
+    searches = [(problem, "guess"), (_helped(problem, proof) if proof else problem, "spacer-informed")]
+    if proof is not None:
+        parts = subterms((model := implied_model(problem, proof)).definitions.values())
+        if any(part.op in QUANTIFIERS for part in parts):
+            yield model
+        elif _checked(problem, None, model):
+            yield model
+            searches = searches[:1] if len(parts) > _READABLE else []
+    for clauses, engine in searches:
         with suppress(Undecided):
-            if isinstance(found := solving.solve(clauses, engine, Session()), Model):
-                yield found
+            found = solving.solve(clauses, engine, Session())
+            if isinstance(found, Model) and (better := _checked(problem, proof, found)):
+                yield better
+                return
+
+
+def _checked(problem: ClauseSet, proof: Induction | Covering | None, candidate: Model) -> Model | None:
+    """The candidate may need the proof's invariants to become a model."""
+    known, found = proof.invariants.definitions if proof else {}, candidate.definitions
+    model = Model({each: and_([known.get(each, TRUE), found.get(each, TRUE)]) for each in {**known, **found}})
+    with suppress(Rejected, Undecided):
+        certificate.check(problem, model)
+        return model
+    return None
 
 
 def _helped(problem: ClauseSet, proof: Induction | Covering) -> ClauseSet:

@@ -1,52 +1,87 @@
 """Clauses and evidence about them, in the terms of the user's script."""
 
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
 from hflz_chc.clauses import ClauseSet
 from hflz_chc.evidence import Derivation, Inference, Loop, Proof
 from hflz_chc.narration import conclusion, loop_ends
-from hflz_chc.smtlib.commands import Question
+from hflz_chc.smtlib.commands import Question, Unused
 from hflz_chc.smtlib.printer import print_definition, print_fact, print_folds, print_term, sorts_in, symbol
-from hflz_chc.terms import Term, free_variables
+from hflz_chc.terms import Predicate, Term, free_variables, var
 
 _THEORIES = {"Int": "integers", "Real": "reals", "BitVec": "bit-vectors", "Array": "arrays", "datatype": "datatypes"}
 
 
-def proof_lines(asked: Question, proof: Proof) -> list[str]:
-    """The answer to `(get-model)`, or the proof in comments if it is no model and none is asked for. Calls Z3."""
-    from hflz_chc.completion import complete
-    from hflz_chc.model_search import find_model
+class _Step(NamedTuple):
+    """The steps of a loop's round have numbers such as `2.1`."""
 
-    clause_set = asked.clauses
-    if (model := find_model(clause_set, proof)) is None:
-        return ['(error "the clauses are satisfiable, but no model was found")']
-    definitions, sorts = complete(clause_set, model), sorts_in(clause_set)
-    commands = [print_definition(each, definitions[each], sorts) for each in clause_set.predicates]
-    return ["(", *[f"  {command}" for command in (*print_folds(definitions.values()), *commands)], ")"]
+    number: str
+    fact: str
+    reason: str
+
+
+def model_replies(asked: Question, proof: Proof | None) -> Iterator[list[str]]:
+    """Answers to `(get-model)`, each better than the one before. Calls Z3."""
+    from hflz_chc.completion import complete, elimination_deadline
+    from hflz_chc.model_search import models
+
+    sorts = [*sorts_in(asked.clauses), *[each.result for each in asked.unused]]
+    has_replied = False
+    for model in models(asked.clauses, proof):
+        definitions = complete(asked.clauses, model, elimination_deadline()) | _arbitrary(asked.unused)
+        commands = [print_definition(each, body, sorts) for each, body in definitions.items()]
+        has_replied = True
+        yield ["(", *[f"  {command}" for command in (*print_folds(definitions.values()), *commands)], ")"]
+    if not has_replied:
+        yield ['(error "the clauses are satisfiable, but no model was found")']
+
+
+def _arbitrary(unused: Sequence[Unused]) -> dict[Predicate, Term]:
+    from hflz_chc.smt.solver import Solver
+
+    if not unused:
+        return {}
+    solver = Solver()
+    solver.satisfiable()
+    return {Predicate(name, params): solver.value(var(name, result)) for name, params, result in unused}
 
 
 def derivation_lines(asked: Question, derivation: Derivation) -> list[str]:
     """Lines such as `3. (Inv 2)  by step (line 7) from 2`. A loop is followed by its round, indented."""
+    return [f"{'  ' * ('.' in number)}{number}. {fact}  {reason}" for number, fact, reason in _steps(asked, derivation)]
+
+
+def derivation_reply(asked: Question, derivation: Derivation) -> list[str]:
+    """The same as one S-expression, for a program to read: the list of the ground facts, with the rest in comments."""
+    lines = []
+    for number, fact, reason in _steps(asked, derivation):
+        shown, comment = ("", f"{fact}  {reason}") if "." in number else (fact, reason)
+        lines.append(f"  {shown}  ; {number}. {' '.join(comment.splitlines())}")
+    return ["(", *lines, ")"]
+
+
+def _steps(asked: Question, derivation: Derivation) -> Iterator[_Step]:
     sorts = sorts_in(asked.clauses)
 
     def show(fact: Term) -> str:
         return print_term(fact) if free_variables(fact) else print_fact(fact, sorts)
 
-    def describe(inference: Inference, prefix: str, first: int) -> str:
+    def step(number: str, inference: Inference, prefix: str, first: int) -> _Step:
         line, name = asked.origins[inference.clause]
         clause = f"line {line}" if name is None else f"{symbol(name)} (line {line})"
         premises = ", ".join(f"{prefix}{premise + first}" for premise in inference.premises)
         fact = conclusion(asked.clauses, inference)
-        return f"{show(fact)}  by {clause}" + (f" from {premises}" if premises else "")
+        return _Step(number, show(fact), f"by {clause}" + (f" from {premises}" if premises else ""))
 
-    lines = []
     for number, each in enumerate(derivation.inferences, 1):
         if isinstance(each, Loop):
             start, end = loop_ends(asked.clauses, derivation, each)
-            lines.append(f"{number}. {show(end)}  by {each.rounds} rounds of a loop from {each.premise + 1}")
-            lines.append(f"  {number}.0. {show(start)}  after i rounds")
-            lines += [f"  {number}.{k}. {describe(inner, f'{number}.', 0)}" for k, inner in enumerate(each.body, 1)]
+            yield _Step(str(number), show(end), f"by {each.rounds} rounds of a loop from {each.premise + 1}")
+            yield _Step(f"{number}.0", show(start), "after i rounds")
+            yield from (step(f"{number}.{k}", inner, f"{number}.", 0) for k, inner in enumerate(each.body, 1))
         else:
-            lines.append(f"{number}. {describe(each, '', 1)}")
-    return lines
+            yield step(str(number), each, "", 1)
 
 
 def theories(clause_set: ClauseSet) -> list[str]:

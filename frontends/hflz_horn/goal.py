@@ -3,7 +3,7 @@
 Most runs need only `clauses()`, so the other methods import what they use.
 """
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 
 from hflz.frontend import Goal, View, Witness
 from hflz_chc.clauses import ClauseSet
@@ -40,12 +40,15 @@ class HornGoal(Goal):
     def report(self, holds: bool, witness: Witness | None) -> Sequence[str]:
         return [NO_MODEL] if self._gets_model and not holds else []
 
-    def explain(self, evidence: Witness | ClauseEvidence) -> Sequence[str]:
-        from hflz_horn.explanation import derivation_lines, proof_lines
+    def explanations(self, holds: bool, evidence: Witness | ClauseEvidence | None) -> Iterator[Sequence[str]]:
+        from hflz_horn.explanation import derivation_lines, derivation_reply, model_replies
 
         if isinstance(evidence, Derivation):
-            return derivation_lines(self._asked, evidence)
-        return proof_lines(self._asked, evidence) if isinstance(evidence, Proof) else ()
+            yield (derivation_reply if holds in self.explains else derivation_lines)(self._asked, evidence)
+        elif holds:
+            yield from model_replies(self._asked, evidence if isinstance(evidence, Proof) else None)
+        else:
+            yield ['(error "this back end gives no derivation")']
 
     def info(self) -> Mapping[str, str]:
         from hflz_horn.explanation import theories

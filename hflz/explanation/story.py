@@ -31,7 +31,7 @@ def explanations(
         evidence = checked.witness or checked.about_clauses
         assert evidence is not None
         if not checked.holds or not goal.has_types:
-            yield goal.explain(evidence)
+            yield from goal.explanations(checked.holds, evidence)
             return
         yield [f"# {line}" for line in goal.explain(evidence)]
         if types := own_types(goal, checked._replace(reduced=Reduced.of(goal.views()[0])), {}, hints):
@@ -39,7 +39,7 @@ def explanations(
         return
     if checked.holds in goal.explains:
         # The input asks in its own language, in which a proof of the formula is no answer.
-        yield [goal.no_explanation]
+        yield from goal.explanations(checked.holds, None)
         return
     if checked.evidence["by"] == "pure":
         side = "formula" if checked.holds else "dual of the formula"

@@ -22,7 +22,7 @@ from hflz_chc.evidence import (
     parameters,
     successors,
 )
-from hflz_chc.model_search import find_model
+from hflz_chc.model_search import models
 from hflz_chc.smtlib.reader import read_script
 from hflz_chc.source import Source
 from hflz_horn.goal import HornGoal
@@ -325,7 +325,7 @@ def test_a_damaged_loop_is_rejected():
 
 def test_a_loop_is_explained_by_one_round():
     goal = HornGoal(script(COUNTING.format("")))
-    assert goal.explain(counting()) == [
+    assert next(goal.explanations(False, counting())) == [
         "1. (P 0)  by line 1",
         "2. (P 100)  by 100 rounds of a loop from 1",
         "  2.0. (P i)  after i rounds",
@@ -337,6 +337,6 @@ def test_a_loop_is_explained_by_one_round():
 @pytest.mark.parametrize(("engine", "text"), [("kind", ROTATION), ("trl", SAFE["phases"])])
 def test_a_proof_is_turned_into_a_model(engine, text):
     _, proof = checked(system(text), engine)
-    assert certificate.check(system(text), find_model(system(text), proof))
-    lines = HornGoal(script(text)).explain(proof)
+    assert certificate.check(system(text), next(models(system(text), proof)))
+    lines = next(HornGoal(script(text)).explanations(True, proof))
     assert sum("define-fun" in line for line in lines) == len(system(text).predicates)

@@ -90,7 +90,7 @@ def test_printing_is_stable(path):
 
 def test_a_derivation_is_explained_by_lines_and_names():
     steps = [Inference(0, {}, ()), Inference(1, {var("n"): num(0)}, (0,)), Inference(2, {}, (1,))]
-    assert load(COUNTER % "(- 1)").explain(Derivation(steps)) == [
+    assert next(load(COUNTER % "(- 1)").explanations(False, Derivation(steps))) == [
         "1. (|the count| 0)  by start (line 3)",
         "2. (|the count| (- 1))  by line 4 from 1",
         "3. false  by line 5 from 2",
@@ -100,7 +100,7 @@ def test_a_derivation_is_explained_by_lines_and_names():
 def test_a_model_defines_every_predicate():
     goal = load(COUNTER % 1)
     model = Model({goal.clauses().predicates[0]: terms.le(var("x0"), num(0))})
-    assert goal.explain(model) == [
+    assert next(goal.explanations(True, model)) == [
         "(",
         "  (define-fun |the count| ((x0 Int)) Bool (<= x0 0))",
         "  (define-fun spare () Bool false)",

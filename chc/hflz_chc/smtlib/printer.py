@@ -54,7 +54,8 @@ def print_definition(predicate: Predicate, body: Term, sorts: Iterable[Sort] = (
     """A `define-fun` over `parameters(predicate)`, in a problem that also has these `sorts`."""
     spelling = Spelling(symbol, [*sorts, *predicate.sorts, *[term.sort for term in subterms([body])]])
     layout = Layout(spelling, [body], parameters(predicate))
-    return f"(define-fun {spelling.predicate(predicate)} {layout.binders} Bool {layout.close(layout.text(body))})"
+    head = f"{spelling.predicate(predicate)} {layout.binders} {spelling.sort(body.sort)}"
+    return f"(define-fun {head} {layout.close(layout.text(body))})"
 
 
 def print_folds(terms: Iterable[Term]) -> list[str]:
