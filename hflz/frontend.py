@@ -108,6 +108,13 @@ class Goal(ABC):
     def searches(self) -> Sequence[Search]:
         return ()
 
+    def veto(self) -> Search | None:
+        """A search for a failure that the assumptions of a proof hide. It has to give up before the goal holds.
+
+        So it must be quick, and do the same whatever its seed.
+        """
+        return None
+
     def witness_from(self, view: View, values: Sequence[Term]) -> Witness:
         """Turn the values that a refutation of `view` gives to its ∀s, in the order met, into a witness."""
         raise Undecided("a refutation of the formula does not carry over")

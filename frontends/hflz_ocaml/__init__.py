@@ -8,6 +8,7 @@ from hflz_chc.source import InputError, Source
 
 _OPTIONS = (
     Option("entry", "NAME", "the function to verify, for all of its arguments (default: main)"),
+    Option("no_entry", "", "verify only the top level, and call no function after it"),
     Option("termination", "", "ask whether every run of the OCaml program ends"),
     Option("overflow", "", "also demand that no operation leaves OCaml's 63-bit integers"),
     Option("ideal", "", "the literature's meaning: unbounded integers, no limits, and `Random.int 0` is any integer"),
@@ -26,6 +27,8 @@ def _load(source: Source, options: Mapping[str, str]) -> Goal:
             raise InputError(f"the option '{option.name}' is a flag, and takes no value", source.name)
     if "termination" in options and "overflow" in options:
         raise InputError("--overflow is a question about safety: ask it without --termination", source.name)
+    if "entry" in options and "no_entry" in options:
+        raise InputError("--entry and --no-entry contradict each other", source.name)
     if (replay := options.get("replay")) is not None:
         check_destination(replay, "replay script", source.name)
     return ProgramGoal(source, options)

@@ -9,7 +9,7 @@ Inference finishes what depends on types: it sets each `constructor` from its `c
 their declaration, and turns labelled and optional arguments into plain ones.
 """
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any, TypeVar, assert_never
 
 from hflz_ocaml.types import UNIT, Constructor, Type
@@ -139,6 +139,10 @@ class Tuple(_Node):
         self.at, self.items = at, items
 
 
+class Compared(Tuple):
+    """The operands of `compare`."""
+
+
 class Construct(_Declared):
     """A variant, an exception or a record.
 
@@ -225,10 +229,6 @@ class Apply(_Node):
         self.at, self.function, self.args, self.labels = at, function, args, labels
 
 
-class Piped(Apply):
-    """A call written with `|>` or `@@`."""
-
-
 class If(_Node):
     def __init__(self, at: int, condition: "Expression", then: "Expression", otherwise: "Expression") -> None:
         self.at, self.condition, self.then, self.otherwise = at, condition, then, otherwise
@@ -290,6 +290,10 @@ def nest(definitions: Sequence[Definition], body: Expression) -> Expression:
     for definition in reversed(definitions):
         body = Let(definition.bindings[0][0].at, definition, body)
     return body
+
+
+def is_loop(node: Let) -> bool:
+    return node.definition.recursive and node.definition.binders[0].internal and isinstance(node.body, Apply)
 
 
 def subpatterns(root: Pattern) -> Iterator[Pattern]:
@@ -399,6 +403,17 @@ def walk(root: Expression, into_functions: bool = True) -> Iterator[Expression]:
 
 def mentions(expression: Expression) -> list[Binder]:
     return [part.binder for part in walk(expression) if isinstance(part, Use)]
+
+
+def all_patterns(nodes: Iterable[Expression]) -> list[Pattern]:
+    """Those of these nodes, with their parts."""
+    return [part for node in nodes for pattern in patterns(node) for part in subpatterns(pattern)]
+
+
+def literals(root: Expression) -> list[Constant]:
+    """Those in patterns too."""
+    nodes = list(walk(root))
+    return [part for part in (*nodes, *all_patterns(nodes)) if isinstance(part, Constant)]
 
 
 def curried(function: Function) -> tuple[list[Pattern], Expression]:

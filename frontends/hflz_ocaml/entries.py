@@ -1,9 +1,10 @@
 """Which functions are verified, and the core expression that calls one of them with arbitrary arguments."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from functools import cached_property
 
-from hflz_chc.graphs import components
 from hflz_chc.source import InputError, Source
+from hflz_ocaml import sharing
 from hflz_ocaml.core import (
     Apply,
     Argument,
@@ -13,23 +14,17 @@ from hflz_ocaml.core import (
     Definition,
     Expression,
     Function,
-    Let,
-    LibraryFunction,
     Match,
     Named,
     Pattern,
     Primitive,
     ProgramError,
-    Sealed,
     Tuple,
     Use,
     Wildcard,
     binders,
-    children,
     curried,
     let,
-    mentions,
-    nest,
     plain_variable,
     temporary,
 )
@@ -37,32 +32,184 @@ from hflz_ocaml.predefined import EXCEPTIONS
 from hflz_ocaml.primitives import BOOL_ARGUMENT, ENTRY, INT_ARGUMENT
 from hflz_ocaml.reading.scopes import Exported, mention
 from hflz_ocaml.reading.top_level import TopLevel
-from hflz_ocaml.types import BOOL, INT, Type, arrows, constituents, is_mutable, show, substitute, variables
+from hflz_ocaml.sharing import Instance, Route
+from hflz_ocaml.types import (
+    BOOL,
+    INT,
+    Type,
+    arrows,
+    constituents,
+    is_mutable,
+    show,
+    spelled,
+    substitute,
+    unify,
+    variables,
+)
+from hflz_ocaml.usage import Usage
+
+_MOST_INSTANCES = 16
 
 
 class Entry:
-    """An entry point. `label` is its name, unless a later definition hides that.
+    """An entry point at one `type`. Its `label` is its name, unless a later definition hides that.
 
-    `head` is the OCaml text that names it, from the byte offset `end` on. `params` holds labels and ground types.
+    `head` is the OCaml text that names it, from the byte offset `end` on. `key` tells it from the same function at
+    another type.
     """
 
-    def __init__(self, top: TopLevel, name: str, value: Binder | Exported, label: str) -> None:
-        self._top, self._value, self.label, self.is_hidden = top, value, label, name != label
+    def __init__(
+        self, top: TopLevel, name: str, value: Binder | Exported, label: str, type: Type | None = None
+    ) -> None:
+        self.name, self.value, self.label, self.is_hidden = name, value, label, name != label
         self.binder = _origin(value)
-        self.end = top.ends[self.binder]
-        *path, last = name.rsplit(self.binder.name, 1)[0], self.binder.name
-        self.head = "".join([*path, last if last.replace("'", "").isidentifier() else f"( {last} )"])
-        type = _shown_type(value)
-        ground = substitute(type, dict.fromkeys(variables([type]), INT))
-        self.params = [(arrow.label, arrow.args[0].resolved()) for arrow in arrows(ground)]
-        for part in constituents([param for _, param in self.params]):
-            if (what := _obstacle(part)) is not None:
-                message = f"the entry point `{name}` has type {show(type)[0]}, so it takes {what}"
-                raise ProgramError(self.binder.at, f"{message}; call it from a `main`, or choose another with --entry")
+        self.end, self.head = top.ends[self.binder], _written(name, self.binder)
+        self.type = type or _shown_type(value)
+        self.key = f"{label} : {show(type)[0]}" if type else label
 
-    def call(self, patterns: Sequence[Pattern]) -> Expression:
+    @cached_property
+    def params(self) -> list[tuple[str, Type]]:
+        """Labels and ground types."""
+        return [(arrow.label, arrow.args[0].resolved()) for arrow in arrows(_ground(self.type))]
+
+    @property
+    def generics(self) -> set[Type]:
+        return set(self.binder.generics if isinstance(self.value, Binder) else variables([self.type]))
+
+    @property
+    def obstacle(self) -> str | None:
+        """What it takes that no argument can be made for."""
+        parts = constituents([arrow.args[0] for arrow in arrows(self.type)])
+        return next(filter(None, map(_obstacle, parts)), None)
+
+
+class Entries:
+    """`chosen` are the entry points, and `uncovered` names the functions that no run reaches.
+
+    The definitions must have their types. Weak type variables get theirs here, if an argument can share a value.
+    """
+
+    def __init__(self, source: Source, top: TopLevel, requested: str | None, wanted: bool = True) -> None:
+        self._top, self.usage = top, Usage(top.definitions)
+        self._paths = {_origin(value): path for path, value in reversed(list(top.visible.items()))}
+        candidates = self._candidates(source, requested) if wanted else []
+        # A script's unused helper is no reason to refuse the script.
+        is_optional = self.usage.has_calls and requested is None and not self.main
+        for entry in [] if is_optional else candidates:
+            if entry.obstacle:
+                message = f"the entry point `{entry.name}` has type {show(entry.type)[0]}, so it takes {entry.obstacle}"
+                raise ProgramError(entry.binder.at, f"{message}; call it from a `main`, or choose another with --entry")
+        possible = [entry for entry in candidates if not entry.obstacle]
+        self._settle_weak_types(possible)
+        self.chosen = [each for entry in possible for each in self._instances(entry)]
+        unreached = self.usage.unreached([entry.binder for entry in possible])
+        self.uncovered = [self._paths.get(binder, binder.name) for binder in unreached]
+
+    @property
+    def main(self) -> Binder | Exported | None:
+        found = self._top.visible.get("main")
+        return found if found and arrows(_shown_type(found)) else None
+
+    def _candidates(self, source: Source, requested: str | None) -> list[Entry]:
+        top = self._top
+        if requested is not None:
+            if (value := top.visible.get(requested)) is None:
+                raise InputError(f"the entry point `{requested}` is not defined at the top level", source.name)
+            if not arrows(_shown_type(value)):
+                raise ProgramError(_origin(value).at, f"the entry point `{requested}` is not a function")
+            return [Entry(top, requested, value, requested)]
+        if main := self.main:
+            params = [arrow.args[0].resolved() for arrow in arrows(_shown_type(main))]
+            has_run = [(each.name, len(each.args)) for each in params] == [("*", 0)] and _origin(
+                main
+            ) in self.usage.called
+            return [] if has_run else [Entry(top, "main", main, "main")]
+        entries, counts = [], dict.fromkeys(top.visible, 0)
+        for binder in self.usage.unmentioned():
+            if (path := self._paths.get(binder)) and arrows(_shown_type(top.visible[path])):
+                entries.append(Entry(top, path, top.visible[path], path))
+            elif binder in top.outside_modules:
+                count = counts[binder.name] = counts.get(binder.name, 0) + 1
+                entries.append(Entry(top, binder.name, binder, f"{binder.name} (hidden #{count})"))
+        return entries
+
+    @cached_property
+    def _exposed(self) -> dict[Binder, list[Type]]:
+        """For each variable that a caller can name, the mutable parts that it may hand out."""
+        values = [value for definition in self._top.definitions for _, value in definition.bindings]
+        if all(isinstance(value, Function) for value in values):
+            return {}
+        return {binder: parts for binder in self._paths if (parts := sharing.exposed(binder.type))}
+
+    @cached_property
+    def _shareable(self) -> list[Type]:
+        """A polymorphic part is made anew for each caller."""
+        parts = [(part, binder) for binder, parts in self._exposed.items() for part in parts]
+        return list(
+            {
+                spelled(part): part for part, binder in parts if set(binder.generics).isdisjoint(variables([part]))
+            }.values()
+        )
+
+    def _matches(self, entry: Entry, given: Instance) -> Iterator[Instance]:
+        """The ways in which a mutable part of an argument can have the type of one of the top level."""
+        for own in _mutable_parts([arrow.args[0] for arrow in arrows(entry.type)]):
+            for part in self._shareable:
+                if (instance := sharing.matching(own, part, given)) is not None:
+                    yield instance
+
+    def _settle_weak_types(self, entries: Sequence[Entry]) -> None:
+        """A caller fixes a weak type variable by passing the value that has it."""
+        wanted: dict[Type, dict[object, Type]] = {}
+        for entry in entries:
+            for instance in self._matches(entry, {}):
+                for variable in instance.keys() - entry.generics:
+                    types, type = wanted.setdefault(variable, {}), _applied(instance, variable)
+                    if type.name:
+                        types[spelled(_ground(type))] = _ground(type)
+                    if len(types) > 1:
+                        message = "the arguments of the entry points could give a top-level value of a weak type"
+                        raise ProgramError(entry.binder.at, f"{message} several types; annotate that value with one")
+        for variable, types in wanted.items():
+            unify(variable, next(iter(types.values()), INT))
+
+    def _instances(self, entry: Entry) -> list[Entry]:
+        """A polymorphic entry point is called with integers, and at each type at which it can share a value."""
+        found, pending = {spelled(_ground(entry.type)): entry}, [Instance()] if entry.generics else []
+        seen = {spelled(entry.type)}
+        while pending:
+            for instance in self._matches(entry, pending.pop()):
+                type = _applied(instance, entry.type)
+                other = Entry(self._top, entry.name, entry.value, entry.label, _ground(type))
+                if spelled(type) not in seen and not other.obstacle:
+                    seen.add(spelled(type))
+                    found.setdefault(spelled(other.type), other)
+                    pending.append(instance)
+            if len(found) > _MOST_INSTANCES:
+                message = f"the entry point `{entry.name}` could take values of the top level at too many types"
+                raise ProgramError(entry.binder.at, f"{message}; annotate its parameters")
+        return list(found.values())
+
+    @cached_property
+    def routes(self) -> list[Route]:
+        """To the mutable values of the top level."""
+        paths = [(binder, self._paths[binder]) for binder in self._exposed]
+        shown = [(binder, _written(path, binder), _shown_type(self._top.visible[path])) for binder, path in paths]
+        return [route for binder, name, type in shown for route in sharing.routes(name, binder, type)]
+
+    def driver(self) -> Expression:
+        """What runs after the top level. It first chooses the position of an entry point."""
+        params = _written_parameters(self._top.definitions)
+        calls = [self._call(entry, params.get(entry.binder, ())) for entry in self.chosen]
+        if not calls:
+            return Tuple(0, ())
+        cases = [Case(Constant(0, i), call) for i, call in enumerate(calls[:-1])] + [Case(Wildcard(0), calls[-1])]
+        which = temporary(0, "entry")
+        return let(Named(which), Primitive(0, ENTRY, [Constant(0, len(calls))]), Match(0, Use(0, which), cases))
+
+    def _call(self, entry: Entry, patterns: Sequence[Pattern]) -> Expression:
         """Choose the arguments from left to right, and make the call. `patterns` lend their names."""
-        at = self.binder.at
+        at = entry.binder.at
         choices: list[tuple[Binder, Expression]] = []
 
         def argument(type: Type, names: Iterator[str]) -> Expression:
@@ -75,33 +222,53 @@ class Entry:
             return Use(at, choices[-1][0])
 
         names = [[binder.name for binder in binders(pattern)] for pattern in patterns]
-        args = [argument(type, iter(names[i] if i < len(names) else ())) for i, (_, type) in enumerate(self.params)]
-        function = mention(at, self._value)
+        args = [argument(type, iter(names[i] if i < len(names) else ())) for i, (_, type) in enumerate(entry.params)]
+        function = mention(at, entry.value)
         assert function is not None
-        result = let(Wildcard(at), Apply(at, function, args, [label for label, _ in self.params]), Tuple(at, ()))
+        result = let(Wildcard(at), Apply(at, function, args, [label for label, _ in entry.params]), Tuple(at, ()))
         for binder, choice in reversed(choices):
             result = let(Named(binder), choice, result)
         return result
 
     def _sharing_with(self, type: Type) -> list[Expression]:
-        """The top-level variables that hold, or may return, a mutable part of a value of this type."""
-        values = [value for definition in self._top.definitions for _, value in definition.bindings]
-        if not (own := _mutable_parts(type)) or all(isinstance(value, Function) for value in values):
+        """The top-level variables that may hand out a mutable part of a value of this type."""
+        if not (own := {_kind(part) for part in _mutable_parts([type])}):
             return []
-        visible = [_origin(value) for value in self._top.visible.values()]
-        return [Use(each.at, each) for each in visible if _mutable_parts(each.type) & {*own, EXCEPTIONS}]
+        own.add(EXCEPTIONS)
+        return [Use(each.at, each) for each, parts in self._exposed.items() if not own.isdisjoint(map(_kind, parts))]
 
 
-def _mutable_parts(type: Type) -> set[object]:
-    """Also those of what its functions return, and `exn`, which may hold any."""
-    found: set[object] = set()
-    seen, pending = set[Type](), [type]
-    while pending:
-        parts = [part for part in constituents([pending.pop()], into_functions=False) if part not in seen]
-        seen.update(parts)
-        pending += [part.args[1] for part in parts if part.name == "->"]
-        found.update(part.declaration or part.name for part in parts if is_mutable(part) or part.name == "exn")
-    return found
+def _kind(type: Type) -> object:
+    return type.declaration or type.name
+
+
+def _mutable_parts(types: Sequence[Type]) -> list[Type]:
+    return [part for type in types for part in sharing.exposed(type) if is_mutable(part)]
+
+
+def _ground(type: Type) -> Type:
+    return substitute(type, dict.fromkeys(variables([type]), INT))
+
+
+def _applied(instance: Instance, type: Type) -> Type:
+    return substitute(
+        type, {each: _applied(instance, instance[each]) for each in variables([type]) if each in instance}
+    )
+
+
+def _written(path: str, binder: Binder) -> str:
+    """An operator needs parentheses."""
+    name = binder.name
+    return path.rsplit(name, 1)[0] + (name if name.replace("'", "").isidentifier() else f"( {name} )")
+
+
+def _written_parameters(definitions: Sequence[Definition]) -> Mapping[Binder, Sequence[Pattern]]:
+    return {
+        binder: curried(value)[0]
+        for definition in definitions
+        for pattern, value in definition.bindings
+        if isinstance(value, Function) and (binder := plain_variable(pattern))
+    }
 
 
 def _obstacle(type: Type) -> str | None:
@@ -119,110 +286,3 @@ def _origin(value: Binder | Exported) -> Binder:
 
 def _shown_type(value: Binder | Exported) -> Type:
     return value.outside if isinstance(value, Exported) else value.type
-
-
-def find_entries(source: Source, top: TopLevel, requested: str | None) -> list[Entry]:
-    """The definitions must have their types."""
-    name = "main" if requested is None else requested
-    chosen = top.visible.get(name)
-    if chosen and arrows(_shown_type(chosen)):
-        return [Entry(top, name, chosen, name)]
-    if requested is not None:
-        if chosen:
-            raise ProgramError(_origin(chosen).at, f"the entry point `{requested}` is not a function")
-        raise InputError(f"the entry point `{requested}` is not defined at the top level", source.name)
-    paths = {_origin(value): path for path, value in reversed(list(top.visible.items()))}
-    entries, counts = [], dict.fromkeys(top.visible, 0)
-    for binder in [] if _calls_a_function(top.definitions) else _uncalled(top.definitions):
-        if binder in paths and arrows(_shown_type(value := top.visible[paths[binder]])):
-            entries.append(Entry(top, paths[binder], value, paths[binder]))
-        elif binder in top.outside_modules:
-            count = counts[binder.name] = counts.get(binder.name, 0) + 1
-            entries.append(Entry(top, binder.name, binder, f"{binder.name} (hidden #{count})"))
-    return entries
-
-
-def _calls_a_function(definitions: Sequence[Definition]) -> bool:
-    """Whether the top level runs a function of the file. A partial application runs nothing of it."""
-    parts, stack = [], list[Expression]([nest(definitions, Tuple(0, ()))])
-    while stack:
-        parts.append(part := stack.pop())
-        if isinstance(part, Let) and _is_loop(part):
-            stack += children(part.definition.bindings[0][1])
-        elif not isinstance(part, Function):
-            stack += children(part)
-    values = {
-        binder: value
-        for part in parts
-        if isinstance(part, Let)
-        for pattern, value in part.definition.bindings
-        if (binder := plain_variable(pattern))
-    }
-    return any(isinstance(part, Apply) and _is_call(part, values) for part in parts)
-
-
-def _is_loop(part: Let) -> bool:
-    return part.definition.recursive and part.definition.binders[0].internal and isinstance(part.body, Apply)
-
-
-def _is_call(application: Apply, values: Mapping[Binder, Expression]) -> bool:
-    callee: Expression | None = application
-    given: list[Expression] = []
-    internal = False
-    while isinstance(callee, Apply | Use | Let | Sealed):
-        internal = isinstance(callee, Use) and callee.binder.internal
-        if isinstance(callee, Apply):
-            given += callee.args
-            callee = callee.function
-        elif isinstance(callee, Use):
-            callee = None if internal else values.get(callee.binder)
-        else:
-            callee = callee.body if isinstance(callee, Let) else callee.value
-    if internal or isinstance(callee, LibraryFunction):
-        # The library runs a function of the file only if it is given one.
-        used = [binder for arg in given for binder in mentions(arg) if binder in values and not binder.internal]
-        own = [each for each in used if arrows(each.type) and not isinstance(values[each], LibraryFunction)]
-        return bool(own) and not arrows(application.type)
-    if not isinstance(callee, Function):
-        return not arrows(application.type)
-    return len(given) >= len(curried(callee)[0])
-
-
-def _uncalled(definitions: Sequence[Definition]) -> list[Binder]:
-    """If only data mentions the functions, as in `let _ = f`, then that does not count: nothing would be verified."""
-    return _unmentioned(definitions) or _unmentioned(
-        [definition for definition in definitions if any(arrows(binder.type) for binder in definition.binders)]
-    )
-
-
-def _unmentioned(definitions: Sequence[Definition]) -> list[Binder]:
-    """Functions that mention only each other all count, for otherwise none of them would be verified."""
-    bindings = [binding for definition in definitions for binding in definition.bindings]
-    position = {binder: i for i, (pattern, _) in enumerate(bindings) for binder in binders(pattern)}
-    used = [[binder for binder in mentions(value) if binder in position] for _, value in bindings]
-    edges = {i: [position[binder] for binder in each] for i, each in enumerate(used)}
-    group = {i: members[0] for members in components(edges) for i in members}
-    mentioned = {binder for i, each in enumerate(used) for binder in each if group[position[binder]] != group[i]}
-    entered = {group[position[binder]] for binder in mentioned}
-    recursive = {binder for definition in definitions if definition.recursive for binder in definition.binders}
-    return [
-        binder
-        for binder, i in position.items()
-        if arrows(binder.type) and (group[i] not in entered if binder in recursive else binder not in mentioned)
-    ]
-
-
-def driver(entries: Sequence[Entry], definitions: Sequence[Definition]) -> Expression:
-    """What runs after the top level. It first chooses the position of an entry point."""
-    params = {
-        binder: curried(value)[0]
-        for definition in definitions
-        for pattern, value in definition.bindings
-        if isinstance(value, Function) and (binder := plain_variable(pattern))
-    }
-    calls = [entry.call(params.get(entry.binder, ())) for entry in entries]
-    if not calls:
-        return Tuple(0, ())
-    cases = [Case(Constant(0, i), call) for i, call in enumerate(calls[:-1])] + [Case(Wildcard(0), calls[-1])]
-    which = temporary(0, "entry")
-    return let(Named(which), Primitive(0, ENTRY, [Constant(0, len(calls))]), Match(0, Use(0, which), cases))

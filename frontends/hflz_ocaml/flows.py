@@ -11,7 +11,7 @@ from hflz_ocaml.core import Argument, Construct, Definition, Primitive, unsuppor
 from hflz_ocaml.inference import Inference
 from hflz_ocaml.predefined import BUILT_IN_EXCEPTIONS, EXCEPTIONS
 from hflz_ocaml.primitives import IDENTITIES
-from hflz_ocaml.types import INT, Constructor, Type, is_mutable, parts_of, unify, variables
+from hflz_ocaml.types import INT, Constructor, Type, is_mutable, parts_of, spelled, unify, variables
 
 _DEEPEST_IN_ITSELF = 8
 
@@ -49,7 +49,7 @@ class Flows(Inference):
             unify(variable.type, self._expand(original, dict.fromkeys(variables([original]), INT), {}))
         for part in within([type, *[each.type for each in argument.variables]]):
             if is_mutable(part):
-                unify(part, self._shared.setdefault(_spelled(part), part))
+                unify(part, self._shared.setdefault(spelled(part), part))
         return type
 
     def _expand(self, type: Type, known: dict[Type, Type], open: _Open) -> Type:
@@ -102,11 +102,6 @@ def within(roots: Sequence[Type], into_functions: bool = True) -> list[Type]:
             found[type] = None
             stack += parts_of(type)[::-1] if into_functions or type.name != "->" else ()
     return list(found)
-
-
-def _spelled(type: Type) -> object:
-    type = type.resolved()
-    return type.name, type.declaration, tuple([_spelled(arg) for arg in type.args])
 
 
 def is_shallow(comparison: Primitive) -> bool:

@@ -1,11 +1,12 @@
 """The questions that `hflz verify` asks of a program. What runs can tell is in `running/goal.py`."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from functools import partial
 from typing import TYPE_CHECKING
 
 from hflz.frontend import Check, View, Witness
 from hflz_chc.source import Source
+from hflz_ocaml.primitives import READS
 from hflz_ocaml.program import Program
 from hflz_ocaml.running.goal import RunningGoal
 from hflz_ocaml.translating.views import Formulas
@@ -13,13 +14,17 @@ from hflz_ocaml.translating.views import Formulas
 if TYPE_CHECKING:
     from hflz.signatures import Signature
 
+_MOST_NAMED = 30
+
 
 class ProgramGoal(RunningGoal):
     """No run ends in an uncaught exception; or, for `termination`, every run ends, normally or by an exception."""
 
     def __init__(self, source: Source, options: Mapping[str, str]) -> None:
         termination, replay = "termination" in options, options.get("replay")
-        program = Program(source, options.get("entry"), "overflow" in options, "ideal" in options)
+        program = Program(
+            source, options.get("entry"), "overflow" in options, "ideal" in options, "no_entry" in options
+        )
         super().__init__(program, termination, replay)
         self.formulas = Formulas(self.program, termination)
         self.prefers_witness, self.has_types = replay is not None, not termination
@@ -51,10 +56,21 @@ class ProgramGoal(RunningGoal):
             lines.append(f"checks proved: {len(self.formulas.sites)}")
         if not holds and self.prefers_witness:
             lines.append("no replay script: the proof shows that some run is endless, but gives none")
-        integers = "63-bit integers that never overflow" if self.program.overflow else "mathematical integers"
-        limits = f"stack, {'array size, ' * self.formulas.has_data}Random.int above 2^30"
-        return [*lines, f"assuming {integers} and no machine limits ({limits})"]
+        if holds and (uncovered := self.program.interface.uncovered):
+            more = f" and {len(uncovered) - _MOST_NAMED} more" if len(uncovered) > _MOST_NAMED else ""
+            lines.append(f"not covered, since no run calls them: {', '.join(uncovered[:_MOST_NAMED])}{more}")
+        return [*lines, *self._assumptions(holds)]
+
+    def _assumptions(self, holds: bool) -> Iterator[str]:
+        program = self.program
+        integers = "63-bit integers that never overflow" if program.overflow else "mathematical integers"
+        sizes = "array size, " if self.formulas.has_data else ""
+        yield f"assuming {integers} and no machine limits (stack, {sizes}Random.int above 2^30)"
+        if holds and not program.operations.isdisjoint(READS):
+            yield "assuming that no read fails" + ("" if program.ideal else ", unless a handler catches that")
+        if holds and self.veto() and not program.overflow:
+            yield "the proof is for unbounded integers; a search with 63 bits and inputs up to 10^6 found no failure"
 
     def info(self) -> Mapping[str, str]:
-        labels = [entry.label for entry in self.program.entries]
+        labels = list(dict.fromkeys([entry.label for entry in self.program.entries]))
         return {"entry points" if len(labels) > 1 else "entry point": ", ".join(labels) or "none, only the top level"}

@@ -56,8 +56,8 @@ def _told_apart(
     if all(isinstance(top, Constructed) for top in tops):
         taken = {top.constructor for top in tops if isinstance(top, Constructed)}
         return [each for each in exceptions if each in taken]
-    patterns = [part for node in nodes for pattern in core.patterns(node) for part in core.subpatterns(pattern)]
-    named = {part.constructor for part in (*nodes, *patterns) if isinstance(part, Construct | Constructed)}
+    parts = *nodes, *core.all_patterns(nodes)
+    named = {part.constructor for part in parts if isinstance(part, Construct | Constructed)}
     other = next((each for each in exceptions if each not in named), None)
     return [each for each in exceptions if each in named or each is other]
 

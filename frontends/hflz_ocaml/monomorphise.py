@@ -31,7 +31,6 @@ from hflz_ocaml.core import (
     Match,
     Named,
     Pattern,
-    Piped,
     Primitive,
     Sealed,
     Set,
@@ -205,14 +204,13 @@ class Copier:
     def _inlined(self, call: Apply) -> Expression | None:
         """The body of a library function in place of its call. Its own recursion then captures its arguments."""
         at, function, args = call.at, call.function, list(call.args)
-        while self._splitting and isinstance(function, Apply):
+        while isinstance(function, Apply):
             args = [*function.args, *args]
             function = function.function
         if not isinstance(function, LibraryFunction):
             return None
         given, missing = function.params[: len(args)], function.params[len(args) :]
-        # Stored certificates depend on the formulas of programs without data, in which these calls stay.
-        if len(args) > len(given) or (not self._splitting and (missing or isinstance(call, Piped))):
+        if len(args) > len(given):
             return None
         body = Function(at, missing, function.body) if missing else function.body
         return Match(at, Tuple(at, args), [Case(Components(at, given), body)])

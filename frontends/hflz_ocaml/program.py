@@ -6,12 +6,16 @@ from contextlib import contextmanager
 from hflz_chc.source import Source
 from hflz_ocaml import core
 from hflz_ocaml.core import ProgramError, nest
-from hflz_ocaml.entries import driver, find_entries
+from hflz_ocaml.entries import Entries
 from hflz_ocaml.inference import Inference
 from hflz_ocaml.inputs import make_real
+from hflz_ocaml.native_order import add_orders
 from hflz_ocaml.platforms import PLATFORMS, Platform, grouped
-from hflz_ocaml.primitives import MAX_INT, MIN_INT
+from hflz_ocaml.primitives import MAX_INT, MIN_INT, RANDOM_LIMIT
 from hflz_ocaml.reading.top_level import read
+from hflz_ocaml.sharing import Route
+
+_LARGE = 1 << 32
 
 
 class Program:
@@ -19,6 +23,7 @@ class Program:
 
     The interpreter runs `whole`, and the translation reads copies of it. So a failure is confirmed on the program
     as it was written. `platforms` has the given ones in groups, within which the program behaves alike.
+    With `has_bounded_inputs`, a proof is told that inputs have 63 bits, which only matters beside numbers of that size.
     """
 
     def __init__(
@@ -27,6 +32,7 @@ class Program:
         entry: str | None = None,
         overflow: bool = False,
         ideal: bool = False,
+        no_entry: bool = False,
         platforms: Sequence[Platform] = PLATFORMS,
     ) -> None:
         self.source, self.overflow, self.ideal = source, overflow, ideal
@@ -36,19 +42,28 @@ class Program:
             inference = Inference()
             for definition in top.definitions:
                 inference.define(definition)
-            self.entries = find_entries(source, top, entry)
-            calls = driver(self.entries, top.definitions)
+            self.interface = Entries(source, top, entry, wanted=not no_entry)
+            self.entries, calls = self.interface.chosen, self.interface.driver()
             inference.infer(calls)
             self.whole = nest(top.definitions, calls)
+            add_orders(list(core.walk(self.whole)))
             nodes = list(core.walk(self.whole))
             primitives = [node for node in nodes if isinstance(node, core.Primitive)]
+            self._shares = any(isinstance(node, core.Argument) and node.variables for node in nodes)
             self.operations = {node.name for node in primitives}
             self.draws_of_zero = {node.at for node in primitives if node.name == "Random.int 0" and not ideal}
+            is_extreme = not ideal and _largest_literal(self.whole) > _LARGE
+            self.has_bounded_inputs = overflow or is_extreme
+            self.may_pass_limit = not ideal and (is_extreme or any(map(_may_pass_limit, primitives)))
             if not ideal:
-                _check_literals(nodes)
                 make_real(nodes, lambda name: top.library.meanings(("constructor", name))[0])
         compiling = [each for each in platforms if each.version in top.library.versions]
         self.platforms = grouped(primitives, compiling or platforms)
+
+    @property
+    def routes(self) -> Sequence[Route]:
+        """To the mutable values of the top level that an argument may be."""
+        return self.interface.routes if self._shares else ()
 
     @contextmanager
     def locating(self) -> Iterator[None]:
@@ -71,8 +86,19 @@ class Program:
         return self._data.count(b"\n", 0, at) + 1, at - self._data.rfind(b"\n", 0, at) - 1
 
 
-def _check_literals(nodes: Sequence[core.Expression]) -> None:
-    patterns = [part for node in nodes for pattern in core.patterns(node) for part in core.subpatterns(pattern)]
-    for node in *nodes, *patterns:
-        if isinstance(node, core.Constant) and isinstance(node.value, int) and not MIN_INT <= node.value <= MAX_INT:
-            raise ProgramError(node.at, f"this integer is beyond max_int, which is {MAX_INT}; --ideal allows it")
+def _largest_literal(program: core.Expression) -> int:
+    numbers = [(each.value, each.at) for each in core.literals(program) if isinstance(each.value, int)]
+    for value, at in numbers:
+        if not MIN_INT <= value <= MAX_INT:
+            raise ProgramError(at, f"this integer is beyond max_int, which is {MAX_INT}; --ideal allows it")
+    return max([abs(value) for value, _ in numbers], default=0)
+
+
+def _may_pass_limit(node: core.Primitive) -> bool:
+    """Whether it can take small numbers past a limit of the machine, in a run that is not very long."""
+    literals = [arg.value for arg in node.args if isinstance(arg, core.Constant) and isinstance(arg.value, int)]
+    if node.name in ("+", "-"):
+        return not literals
+    if node.name == "Random.int":
+        return not literals or literals[0] > RANDOM_LIMIT
+    return node.name in ("*", "lsl", "lsr", "parse_int", "exceeds")

@@ -172,6 +172,12 @@ def variables(roots: Iterable[Type]) -> list[Type]:
     return [type for type in type_parts(roots) if not type.name]
 
 
+def spelled(type: Type) -> object:
+    """A key that equal types share."""
+    type = type.resolved()
+    return (type.name, type.declaration, tuple([spelled(arg) for arg in type.args])) if type.name else type
+
+
 def unify(left: Type, right: Type) -> None:
     left, right = left.resolved(), right.resolved()
     if left is right:

@@ -14,7 +14,7 @@ from hflz.logic.system import System
 from hflz.passes.steps import Reduced
 from hflz_chc import certificate, codec, disjunctive
 from hflz_chc.clauses import ClauseSet
-from hflz_chc.evidence import ClauseEvidence, Model, Rejected
+from hflz_chc.evidence import ClauseEvidence, Model, Rejected, Undecided
 from hflz_chc.queries import Oracle, ask_z3
 from hflz_chc.source import InputError
 
@@ -69,6 +69,15 @@ def check(goal: Goal, evidence: Evidence, oracle: Oracle = ask_z3) -> Checked:
         raise Rejected(f"a term of the evidence cannot be read: {error.message}") from error
     except (LookupError, TypeError, ValueError, AttributeError, ArithmeticError) as error:
         raise Rejected(f"the evidence is malformed ({type(error).__name__}: {error})") from error
+
+
+def objection(goal: Goal) -> Evidence | None:
+    """What the goal's veto finds against it. A proof gives a verdict only if that is nothing."""
+    veto = goal.veto()
+    try:
+        return about_witness(veto.run(0)) if veto else None
+    except Undecided:
+        return None
 
 
 def _check_clauses(clauses: ClauseSet, evidence: Evidence, oracle: Oracle) -> Checked:

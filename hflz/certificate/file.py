@@ -5,7 +5,7 @@ import json
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from hflz.certificate.checker import Checked, Evidence, check
+from hflz.certificate.checker import Checked, Evidence, check, objection
 from hflz.frontend import Goal, Goals, Outcome
 from hflz.syntax.printer import print_system
 from hflz.version import VERSION
@@ -81,6 +81,8 @@ def check_certificate(
         ) from None
     if certificate["verdict"] != goal.verdicts[not checked.holds]:
         raise Rejected(f"the evidence does not show {certificate['verdict']!r}")
+    if checked.holds and objection(goal):
+        raise Rejected(f"the proof's assumptions hide a failure: the verdict is {goal.verdicts[1]!r}")
     return checked
 
 

@@ -15,6 +15,7 @@ from hflz.loading import frontend_for, load
 from hflz.race.failures import describe
 from hflz.race.processes import Message, limit_memory, send
 from hflz.race.request import Job, Request
+from hflz.race.veto import EarlyVeto
 from hflz.race.warmth import needs, prepare_solver
 from hflz_chc.evidence import Rejected
 from hflz_chc.limits import unlimited
@@ -73,6 +74,7 @@ def _solve(request: Request, from_caller: int, to_caller: int) -> None:
 def _race(
     language: str, hints: list["Claim"], goal: Goal | Goals, request: Request, from_caller: int, to_caller: int
 ) -> None:
+    veto = EarlyVeto(goal, request.jobs)
     # These import Z3, which neither bad input nor a check by another solver should wait for.
     from hflz.race.guidance import guided
     from hflz.race.strategies import strategies
@@ -81,7 +83,7 @@ def _race(
 
     prepare_solver()
     tell = partial(send, to_caller)
-    with Supervisor(request.jobs, from_caller) as supervisor:
+    with Supervisor(request.jobs, from_caller, veto.processes) as supervisor:
         signal.signal(signal.SIGTERM, lambda *_: supervisor.abort())
         if isinstance(goal, Goals):
             from hflz.race.parts import Parts
@@ -89,7 +91,7 @@ def _race(
             Parts(request, language, goal, tell).race(supervisor)
             return
         ordinary = strategies(goal, request.backends or goal.backends, request.jobs, request.mu)
-        work = partial(attempt, request, language, goal, hints)
+        work = partial(attempt, request, language, goal, hints, is_cleared=veto.is_cleared)
         searches = [search.name for search in goal.searches()] if goal.prefers_witness else []
         lane = Lane(guided(ordinary, goal, hints, request.seconds, tell), work, tell, searches)
         lane.attentive = True

@@ -73,8 +73,10 @@ class _Worker:
 
 
 class Supervisor:
-    def __init__(self, jobs: int, from_caller: int) -> None:
-        self._jobs, self._from_caller = jobs, from_caller
+    """`others` are further children of this process, which end with the race."""
+
+    def __init__(self, jobs: int, from_caller: int, others: Sequence[int] = ()) -> None:
+        self._jobs, self._from_caller, self._others = jobs, from_caller, list(others)
         self._workers: list[_Worker] = []
         self._board = FileBoard()
 
@@ -83,9 +85,12 @@ class Supervisor:
 
     def __exit__(self, *exception: object) -> None:
         self._remove(self._workers)
+        while self._others:
+            send_signal(process := self._others.pop(), signal.SIGKILL)
+            os.waitpid(process, 0)
 
     def abort(self) -> NoReturn:
-        self._remove(self._workers)
+        self.__exit__()
         os._exit(0)
 
     def race(self, wanted: Callable[[], Sequence[Lane]], patience: float = 0) -> None:

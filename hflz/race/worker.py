@@ -2,10 +2,10 @@
 
 import json
 import signal
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING
 
-from hflz.certificate.checker import Checked, check
+from hflz.certificate.checker import Checked, check, objection
 from hflz.frontend import Goal
 from hflz.race.failures import describe
 from hflz.race.guidance import HINTED, Reporting, audit
@@ -23,8 +23,16 @@ _SECONDS_TO_SEARCH_AGAIN = 4
 
 
 def attempt(
-    request: Request, language: str, goal: Goal, hints: Sequence["Claim"], strategy: Strategy, board: Board, tell: Tell
+    request: Request,
+    language: str,
+    goal: Goal,
+    hints: Sequence["Claim"],
+    strategy: Strategy,
+    board: Board,
+    tell: Tell,
+    is_cleared: Callable[[], bool] = lambda: False,
 ) -> None:
+    """`is_cleared` waits for the goal's veto, if another process is running it, and says that it found nothing."""
     if isinstance(strategy.run, Reporting):
         strategy.run.tell = tell
     try:
@@ -33,12 +41,15 @@ def attempt(
         tell({"state": "checking"})
         evidence = json.loads(json.dumps(evidence))  # Check exactly what a file would hold.
         checked = check(goal, evidence)
+        winner = strategy.name
+        if checked.holds and (veto := goal.veto()) and not is_cleared() and (found := objection(goal)):
+            checked, evidence, winner = check(goal, found), found, veto.name
         session.record(checked.reduced)
         session.record(checked.abstraction)
         result: Message = {
             "verdict": goal.verdicts[not checked.holds],
             "holds": checked.holds,
-            "strategy": strategy.name,
+            "strategy": winner,
             "report": list(goal.report(checked.holds, checked.witness)),
             "details": goal.details(checked.holds, checked.witness),
         }

@@ -6,6 +6,7 @@ from hflz_ocaml.core import (
     Apply,
     Binder,
     Case,
+    Compared,
     Components,
     Constant,
     Construct,
@@ -16,7 +17,6 @@ from hflz_ocaml.core import (
     Match,
     Named,
     Pattern,
-    Piped,
     Primitive,
     Set,
     Tuple,
@@ -56,7 +56,7 @@ def _annotated(args: Sequence[Expression], types: Sequence[Type]) -> Sequence[Ex
     return args
 
 
-def _sharing(arity: int, body: Callable[..., Expression]) -> _Builtin:
+def _sharing(arity: int, body: Callable[..., Expression], operands: type[Tuple] = Tuple) -> _Builtin:
     """Evaluate the arguments once. `body` gets the place, and for each argument a maker of uses."""
 
     def maker(binder: Binder) -> Callable[[], Expression]:
@@ -65,7 +65,7 @@ def _sharing(arity: int, body: Callable[..., Expression]) -> _Builtin:
     def expand(at: int, args: Sequence[Expression]) -> Expression:
         names = [temporary(arg.at) for arg in args]
         pattern = Components(at, [Named(name) for name in names])
-        return Match(at, Tuple(at, args), [Case(pattern, body(at, *map(maker, names)))])
+        return Match(at, operands(at, args), [Case(pattern, body(at, *map(maker, names)))])
 
     return arity, expand
 
@@ -128,12 +128,12 @@ _BUILTINS: dict[str, _Builtin] = {
     "abs": _sharing(1, _absolute),
     "min": _selecting("<="),
     "max": _selecting(">="),
-    "compare": _sharing(2, _compare),
+    "compare": _sharing(2, _compare, Compared),
     "fst": _projection(0),
     "snd": _projection(1),
     "ignore": (1, lambda at, args: Match(at, args[0], [Case(Wildcard(at), Tuple(at, ()))])),
-    "|>": (2, lambda at, args: Piped(at, args[1], [args[0]])),
-    "@@": (2, lambda at, args: Piped(at, args[0], [args[1]])),
+    "|>": (2, lambda at, args: Apply(at, args[1], [args[0]])),
+    "@@": (2, lambda at, args: Apply(at, args[0], [args[1]])),
     "read_int": _discarding([UNIT], lambda at: Primitive(at, "read_int ()")),
     "Random.int": (1, _random_int),
     "Random.bool": _discarding([UNIT], lambda at: Primitive(at, "Random.bool ()")),

@@ -4,17 +4,18 @@
 |---|---|
 | list, string, array | before each element 1, and at the end 0 |
 | variant | the constructor, unless there is only one, and its fields |
-| array, mutable record | if one of its type was built before: 0 for a new one, or the number of that one |
+| array, mutable record | if its type has others: 0 for a new one, or the number of an earlier one or of a route |
 
 Every finite value, with any sharing and cycles among its mutable parts, comes from some choices. Proofs rely on that.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import cached_property
 
 from hflz_ocaml.core import Primitive
 from hflz_ocaml.predefined import CONS, LIST, NIL, OPTION
 from hflz_ocaml.running.values import ARRAY, CHARS, STRING, TUPLE, Mutable, OutOfFuel, Value
+from hflz_ocaml.sharing import Route
 from hflz_ocaml.types import CHAR, Constructor, Type, is_mutable
 
 DATA = [Primitive(0, name) for name in ("int", "bool", "char", "case", "alias", "list", "string", "more")]
@@ -62,12 +63,17 @@ def _shape(type: Type, known: _Known) -> _Shape:
 
 
 class Builder:
-    """Builds the arguments of one call after another."""
+    """Builds the arguments of one call after another. `follow` gives the value to which one of the `routes` leads."""
 
-    def __init__(self, choose: Callable[[Primitive, int | None], int]) -> None:
-        self._choose = choose
+    def __init__(
+        self, choose: Callable[[Primitive, int | None], int], routes: Sequence[Route], follow: Callable[[Route], Value]
+    ) -> None:
+        self._choose, self._follow = choose, follow
         self._known: _Known = {}
         self._built: dict[_Shape, list[Mutable]] = {}
+        self._routes: dict[_Shape, list[Route]] = {}
+        for route in routes:
+            self._routes.setdefault(_shape(route.type, self._known), []).append(route)
 
     def forget(self) -> None:
         """Start another call."""
@@ -96,9 +102,9 @@ class Builder:
             return cell
         if not shape.is_mutable:
             return tuple(self._declared(shape, depth))
-        earlier = self._built.setdefault(shape, [])
-        if earlier and (which := self._choose(ALIAS, len(earlier) + 1)) > 0:
-            return earlier[which - 1]
+        earlier, routes = self._built.setdefault(shape, []), self._routes.get(shape, ())
+        if (earlier or routes) and (which := self._choose(ALIAS, len(earlier) + len(routes) + 1)) > 0:
+            return earlier[which - 1] if which <= len(earlier) else self._follow(routes[which - 1 - len(earlier)])
         earlier.append(block := Mutable())
         is_array = shape.name == "array"
         block += [ARRAY, *self._elements(SEQUENCE, shape.args[0], depth)] if is_array else self._declared(shape, depth)

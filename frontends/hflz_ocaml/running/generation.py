@@ -31,9 +31,7 @@ class Generator:
 
     def __init__(self, runner: Runner, seed: int) -> None:
         self.runner, self.random = runner, Random(seed)
-        nodes = list(core.walk(runner.program.whole))
-        patterns = [part for node in nodes for each in core.patterns(node) for part in core.subpatterns(each)]
-        literals = [part for part in (*nodes, *patterns) if isinstance(part, core.Constant)]
+        literals, patterns = core.literals(runner.program.whole), core.all_patterns(core.walk(runner.program.whole))
         numbers = {int(each.value) for each in literals if not isinstance(each.value, bytes)}
         self.integers = sorted({0, *numbers, *[MIN_INT, MAX_INT, 1 << 31, 1 << 61] * runner.program.overflow})
         self.texts = sorted({b"", *[each.value for each in literals if isinstance(each.value, bytes)]})

@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from hflz_chc.queries import Oracle
     from hflz_ocaml.running.runs import Run, Runner
 
-_TESTING_WEIGHT, _PATHS_WEIGHT = 0.2, 0.3
+_TESTING_WEIGHT, _PATHS_WEIGHT, _MACHINE_WEIGHT = 0.2, 0.3, 0.2
 
 
 class RunningGoal(Goal):
@@ -33,7 +33,18 @@ class RunningGoal(Goal):
         return [
             Search("testing", self._test, _TESTING_WEIGHT),
             Search("paths", self._explore, _PATHS_WEIGHT, late=True),
+            *filter(None, [self.veto()]),
         ]
+
+    def veto(self) -> Search | None:
+        if self.is_termination or not self.program.may_pass_limit:
+            return None
+        return Search("machine", self._search_on_machine, _MACHINE_WEIGHT, late=True)
+
+    def _search_on_machine(self, seed: int) -> Witness:
+        from hflz_ocaml.running.real_search import search
+
+        return search(self._runner.judge)
 
     def _test(self, seed: int) -> Witness:
         from hflz_ocaml.running.testing import test

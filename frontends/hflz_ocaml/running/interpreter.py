@@ -16,6 +16,7 @@ from hflz_ocaml.program import Program
 from hflz_ocaml.running.arguments import Builder
 from hflz_ocaml.running.machine import ARITHMETIC, COMPARISONS, DEEP, Chooser, Machine
 from hflz_ocaml.running.matching import Matcher, constant, matcher
+from hflz_ocaml.running.routes import follow
 from hflz_ocaml.running.values import (
     FIRST_ARGUMENT,
     TUPLE,
@@ -29,6 +30,7 @@ from hflz_ocaml.running.values import (
     Routine,
     Value,
 )
+from hflz_ocaml.sharing import Route
 
 _MAX_DEPTH = 100_000
 _REAL_DEPTH = 50_000
@@ -45,7 +47,7 @@ class Interpreter(Machine):
         self.slots: dict[Binder, tuple[int, int]] = {}  # The level of the frame, and the position in it.
         self.globals: Frame = []
         self._depth = 0
-        self._builder = Builder(self.choose)
+        self._builder = Builder(self.choose, program.routes, self._follow)
         self._sizes = [0]  # Of the frames of the functions that are being compiled, outermost first.
         self._code = self._compile(program.whole)
 
@@ -128,6 +130,23 @@ class Interpreter(Machine):
         self.may_share |= bool(argument.variables)
         return self._builder.build(argument.shape)
 
+    def _follow(self, route: Route) -> Value:
+        """A route that changes or draws something would be a further call of the program, so it ends the run."""
+        effects, depth = self.effects, self._depth
+        value = follow(route, self.globals[self.slots[route.variable][1]], self._call)
+        if self.effects != effects:
+            raise OutOfFuel
+        self._depth = depth
+        return value
+
+    def _call(self, callee: Value, args: list[Value]) -> Value:
+        while len(args) >= callee.missing:
+            now, args = args[: callee.missing], args[callee.missing :]
+            callee = self._finish(callee.prefix + now + callee.padding)
+            if not args:
+                return callee
+        return Closure(callee.prefix + args, callee.missing - len(args), callee.padding)
+
     def _use(self, binder: Binder) -> Code:
         level, slot = self.slots[binder]
         distance, top = len(self._sizes) - 1 - level, self.globals
@@ -172,6 +191,7 @@ class Interpreter(Machine):
 
         def assign(frame: Frame) -> Value:
             record(frame)[position] = value(frame)  # Python evaluates the right side first.
+            self.effects += 1
             return UNIT
 
         return assign

@@ -90,12 +90,13 @@ class Machine:
 
     `node` is the primitive or the pattern that last looked at something other than plain integers. A `real` machine
     has 63-bit integers and limits on sizes. Any other notes in `limits` which of them the run has passed.
+    `effects` counts the writes and choices.
     `guessed_orders` has the orders of evaluation that the run has chosen, as its platform's are not known.
     """
 
     def __init__(self, program: Program, real: bool = False) -> None:
         self.program, self.real = program, real
-        self.fuel = 0
+        self.fuel = self.effects = 0
         self.node: core.Primitive | core.Pattern = core.Wildcard(0)
         self.limits: set[str] = set()
         self.guessed_orders: dict[Order, int] = {}
@@ -122,6 +123,7 @@ class Machine:
         if choice.name == "Random.int" and self._exceeds(bound, RANDOM_LIMIT, LARGE_BOUND):
             self._refuse("Random.int")
         self.spend(1)
+        self.effects += 1
         if self.seeded and choice.name in _DRAWS and (bound is None or bound <= RANDOM_LIMIT + 1):
             self.on_question()  # The formula has a choice here, and the run has none.
             return self.seeded.boolean() if bound is None else self.seeded.below(index(bound))
@@ -272,6 +274,7 @@ class Machine:
         if not 0 <= position < len(block) - 1:
             self._refuse("array_set")
         block[position + 1] = value
+        self.effects += 1
         return UNIT
 
     def _reserve_string(self, length: int) -> None:

@@ -38,6 +38,8 @@ class Printer:
 
     def show(self, value: Value, as_argument: bool = False) -> str:
         self._room -= 1
+        if isinstance(value, str):  # It is already written.
+            return value
         if isinstance(value, Closure):
             return "<fun>"
         if isinstance(value, Char):

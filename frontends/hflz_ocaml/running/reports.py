@@ -6,6 +6,7 @@ from hflz_ocaml.core import Primitive
 from hflz_ocaml.inputs import Attempt
 from hflz_ocaml.platforms import describe as describe_platforms
 from hflz_ocaml.primitives import MAX_INT
+from hflz_ocaml.running import routes
 from hflz_ocaml.running.arguments import Builder
 from hflz_ocaml.running.lassos import Lasso, LassoFinder
 from hflz_ocaml.running.printing import Printer, printable
@@ -23,7 +24,7 @@ def call_of(runner: Runner, run: Run, head: str) -> str:
     """The call of the entry point, which goes by the name `head`, as OCaml text."""
     assert run.entry is not None
     rest = (value for _, value in run.chosen("arguments", "data"))
-    builder, printer = Builder(lambda choice, bound: next(rest)), Printer()
+    builder, printer = Builder(lambda choice, bound: next(rest), runner.program.routes, routes.text), Printer()
     params = runner.program.entries[run.entry].params
     values = [builder.build(type) for _, type in params]
     shared = printer.share(values, "w" if head.startswith("v") else "v")

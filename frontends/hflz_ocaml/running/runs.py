@@ -148,7 +148,9 @@ class Runner:
         """The least and the greatest result of a choice, unless it may be any integer."""
         if bound is not None:
             return 0, bound - 1
-        return (0, 1) if is_boolean(choice) else (MIN_INT, MAX_INT) if self.program.overflow or self.real else None
+        if is_boolean(choice):
+            return 0, 1
+        return (MIN_INT, MAX_INT) if self.real or self.program.has_bounded_inputs else None
 
     def fitted(self, choice: Primitive, bound: int | None, value: int) -> int:
         """The nearest result that the choice can have."""

@@ -20,7 +20,7 @@ _REQUIRED = {"entry", "arguments", "draws"}
 def witness_of(runner: Runner, run: Run) -> Witness:
     if run.limits and runner.judge is not runner:
         run = runner.judge.follow(run.values)
-    data: dict[str, Any] = {"entry": None if run.entry is None else runner.program.entries[run.entry].label}
+    data: dict[str, Any] = {"entry": None if run.entry is None else runner.program.entries[run.entry].key}
     for field in "arguments", "draws", "data":
         if field in _REQUIRED or run.chosen(field):
             data[field] = [value for _, value in run.chosen(field)]
@@ -37,7 +37,7 @@ def confirm(runner: Runner, witness: Witness) -> Run:
     lists = {field: values for field, values in data.items() if field not in ("entry", "platform")}
     if not all(isinstance(values, list) for values in lists.values()):
         raise Rejected("the arguments and the draws of a witness are lists")
-    labels = [entry.label for entry in runner.program.entries]
+    labels = [entry.key for entry in runner.program.entries]
     if data["entry"] is not None and data["entry"] not in labels:
         raise Rejected("the witness calls something that is not an entry point")
     given = {"data": repeat(0), **lists, "entry": [] if data["entry"] is None else [labels.index(data["entry"])]}

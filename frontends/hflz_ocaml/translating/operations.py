@@ -27,7 +27,8 @@ _ARITHMETIC: dict[str, Callable[[Term, Term], Term]] = {
 
 
 class Operations:
-    def __init__(self, layout: Layout, matcher: Matcher, failures: Failures) -> None:
+    def __init__(self, layout: Layout, matcher: Matcher, failures: Failures, bounded_inputs: bool) -> None:
+        self._bounded_inputs = bounded_inputs
         self._layout, self._builder, self._matcher, self._failures = layout, layout.builder, matcher, failures
 
     def apply(self, node: core.Primitive, args: Sequence[Value], hint: core.Pattern | None) -> Value:
@@ -106,7 +107,7 @@ class Operations:
             if node.name != "draw" and (possible := positive(as_term(args[0]))) is not terms.TRUE:
                 self._require(node, possible, f"bound of {node.name}")
             within = between(0, chosen, plus(as_term(args[0]), -1))
-        elif self._layout.overflow and node.type.resolved() is INT:
+        elif self._bounded_inputs and node.type.resolved() is INT:
             within = between(MIN_INT, chosen, MAX_INT)
         self._builder.choose(chosen, within)
         return chosen

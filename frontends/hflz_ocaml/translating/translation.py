@@ -26,6 +26,7 @@ from hflz_ocaml import core
 from hflz_ocaml.core import Binder, Case, Expression, Pattern
 from hflz_ocaml.flows import within
 from hflz_ocaml.predefined import MATCH_FAILURE
+from hflz_ocaml.program import Program
 from hflz_ocaml.translating.actions import is_exhaustive
 from hflz_ocaml.translating.builder import Evaluate, closure, variables
 from hflz_ocaml.translating.calls import caught_by
@@ -58,21 +59,21 @@ class Translation(NamedTuple):
 
 
 def translation(
-    program: Expression, precision: Precision, overflow: bool, forbidden: Callable[[Site], bool]
+    program: Program, copy: Expression, precision: Precision, forbidden: Callable[[Site], bool]
 ) -> Translation:
-    """The formula says that no run fails at a `forbidden` site. Raises `Untranslatable`."""
-    layout = Layout(program, precision, overflow)
-    translator = _Translator(layout, failures := Failures(layout, forbidden))
-    goal = layout.builder.block(lambda: translator.value(program)).close(TRUE)
+    """The formula says that no run of the monomorphic `copy` fails at a `forbidden` site. Raises `Untranslatable`."""
+    layout = Layout(copy, precision, program.overflow)
+    translator = _Translator(layout, failures := Failures(layout, forbidden), program.has_bounded_inputs)
+    goal = layout.builder.block(lambda: translator.value(copy)).close(TRUE)
     return Translation(System(goal, tuple(layout.builder.equations)), layout, translator.functions, failures.sites)
 
 
 class _Translator:
-    def __init__(self, layout: Layout, failures: Failures) -> None:
+    def __init__(self, layout: Layout, failures: Failures, bounded_inputs: bool) -> None:
         self.functions: list[Lifted] = []
         self._layout, self._builder, self._failures = layout, layout.builder, failures
         self._matcher = Matcher(layout)
-        self._operations = Operations(layout, self._matcher, failures)
+        self._operations = Operations(layout, self._matcher, failures, bounded_inputs)
         self._values = self._matcher.values
         self._free: dict[core.Function, list[Binder]] = {}
 

@@ -96,7 +96,7 @@ class Formulas:
         program = self._copy(precision.elements)
         if self._termination and any(_may_compare_for_ever(part) for part in core.walk(program)):
             raise Untranslatable("a comparison may meet a cyclic value")
-        return translation(program, precision, self._program.overflow, forbidden)
+        return translation(self._program, program, precision, forbidden)
 
     def _each_translation(self) -> Iterator[tuple[str, Translation]]:
         name: str | None = "sizes"
