@@ -1,14 +1,14 @@
 """The functions of the public API."""
 
-import json
 import os
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
-from hflz.files import make_folder
+from hflz.files import json_text, make_folder, write_whole
 from hflz.inputs import read
 from hflz.options import option_texts
 from hflz.race.caller import run
+from hflz.race.renewal import check_and_renew
 from hflz.race.request import DEFAULT_MEMORY, DEFAULT_TIMEOUT, MU_METHODS, Request, Result
 from hflz_chc.limits import unlimited
 from hflz_chc.source import InputError, Source
@@ -54,12 +54,21 @@ def check(
     memory: int = DEFAULT_MEMORY,
     format: str | None = None,
     solver: str = "z3",
+    renew: bool = False,
 ) -> Result:
-    """Check a certificate, given as a file or as a result's `certificate`, with no search. `solver` may be `cvc5`."""
-    with unlimited():
-        text = json.dumps(certificate) if isinstance(certificate, Mapping) else read(certificate).text
-    name, given, saved = _source(problem)
-    return run(Request("check", name, given, format, memory=memory, to_check=text, solver=solver, saved=saved), timeout)
+    """Check a certificate, given as a file or as a result's `certificate`, with no search. `solver` may be `cvc5`.
+
+    With `renew`, a stale one is proved again. The result then has the new `certificate`, and a file is rewritten.
+    """
+    text = json_text(certificate) if isinstance(certificate, Mapping) else read(certificate).text
+    request = make_request("check", _source(problem), format=format, memory=memory)
+    request = request._replace(to_check=text, solver=solver)
+    if not renew:
+        return run(request, timeout)
+    result = check_and_renew(request, timeout)
+    if result.certificate is not None and not isinstance(certificate, Mapping):
+        write_whole(os.fspath(certificate), json_text(result.certificate), "certificate")
+    return result
 
 
 def parse(text: str) -> "System":

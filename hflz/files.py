@@ -1,10 +1,12 @@
 """Writing the files that a user asks for."""
 
+import json
 import os
 import signal
 import sys
 from contextlib import suppress
 
+from hflz_chc.limits import unlimited
 from hflz_chc.source import InputError
 
 _ENDINGS = {signal.SIGHUP, signal.SIGINT, signal.SIGQUIT, signal.SIGTERM}
@@ -25,6 +27,12 @@ def make_folder(path: str | os.PathLike[str]) -> None:
         os.makedirs(path, exist_ok=True)
     except OSError as error:
         raise InputError(f"cannot make the folder: {error.strerror}", os.fspath(path)) from error
+
+
+def json_text(data: object) -> str:
+    """It may be nested deeply, and hold long numbers."""
+    with unlimited():
+        return json.dumps(data, indent=1) + "\n"
 
 
 def write_new(path: str, content: str | bytes, what: str) -> None:

@@ -314,7 +314,8 @@ class Frontend(NamedTuple):
 
     `name` is the value of `--format`, and `command` is `verify` or `solve`. A file is taken if it has one of the
     `extensions`, or else if the front end `recognises` its text. `load` raises `InputError` on bad input.
-    `load_open` takes its place for the start of an input that is still being written.
+    `load_open` takes its place for the start of an input that is still being written. `upgrade` takes the question
+    and the verdict of a certificate of format version 1, and gives those that mean the same today.
     """
 
     name: str
@@ -326,3 +327,4 @@ class Frontend(NamedTuple):
     commands: tuple[Command, ...] = ()
     load_open: Callable[[Source, Mapping[str, str]], Dialogue] | None = None
     competition: Competition | None = None
+    upgrade: Callable[[Source, Mapping[str, str], str], tuple[Mapping[str, str], str]] | None = None

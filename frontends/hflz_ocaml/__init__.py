@@ -34,6 +34,18 @@ def _load(source: Source, options: Mapping[str, str]) -> Goal:
     return ProgramGoal(source, options)
 
 
-FRONTEND = Frontend(
-    name="ocaml", command="verify", extensions=(".ml",), recognises=lambda text: False, load=_load, options=_OPTIONS
-)
+def _upgrade(source: Source, question: Mapping[str, str], verdict: str) -> tuple[Mapping[str, str], str]:
+    """Version 1 had the ideal meaning. It always called a `main`, and otherwise nothing if the top level made calls."""
+    from hflz_ocaml.program import Program
+
+    question = {**question, "ideal": FLAG}
+    if "entry" not in question:
+        entries = Program(source, ideal=True, no_entry=True).interface
+        if entries.has_run_main:
+            question["entry"] = "main"
+        elif not entries.main and entries.usage.has_calls and entries.usage.unmentioned():
+            question["no_entry"] = FLAG
+    return question, verdict
+
+
+FRONTEND = Frontend("ocaml", "verify", (".ml",), lambda text: False, _load, _OPTIONS, upgrade=_upgrade)

@@ -36,6 +36,7 @@ from hflz_ocaml.sharing import Instance, Route
 from hflz_ocaml.types import (
     BOOL,
     INT,
+    UNIT,
     Type,
     arrows,
     constituents,
@@ -110,6 +111,13 @@ class Entries:
         found = self._top.visible.get("main")
         return found if found and arrows(_shown_type(found)) else None
 
+    @property
+    def has_run_main(self) -> bool:
+        """Whether the top level calls a `main` that takes only `()`."""
+        if not (main := self.main) or _origin(main) not in self.usage.called:
+            return False
+        return [spelled(arrow.args[0]) for arrow in arrows(_shown_type(main))] == [spelled(UNIT)]
+
     def _candidates(self, source: Source, requested: str | None) -> list[Entry]:
         top = self._top
         if requested is not None:
@@ -119,11 +127,7 @@ class Entries:
                 raise ProgramError(_origin(value).at, f"the entry point `{requested}` is not a function")
             return [Entry(top, requested, value, requested)]
         if main := self.main:
-            params = [arrow.args[0].resolved() for arrow in arrows(_shown_type(main))]
-            has_run = [(each.name, len(each.args)) for each in params] == [("*", 0)] and _origin(
-                main
-            ) in self.usage.called
-            return [] if has_run else [Entry(top, "main", main, "main")]
+            return [] if self.has_run_main else [Entry(top, "main", main, "main")]
         entries, counts = [], dict.fromkeys(top.visible, 0)
         for binder in self.usage.unmentioned():
             if (path := self._paths.get(binder)) and arrows(_shown_type(top.visible[path])):

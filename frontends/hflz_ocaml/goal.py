@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 
 from hflz.frontend import Check, View, Witness
 from hflz_chc.source import Source
+from hflz_ocaml.platforms import describe
 from hflz_ocaml.primitives import READS
 from hflz_ocaml.program import Program
 from hflz_ocaml.running.goal import RunningGoal
@@ -54,6 +55,8 @@ class ProgramGoal(RunningGoal):
         lines = [f"{key}: {value}" for key, value in self.info().items()]
         if holds and not self.is_termination and self.formulas.translation_of(self.views()[0]):
             lines.append(f"checks proved: {len(self.formulas.sites)}")
+        if not holds and len(self.program.platforms) > 1:
+            lines.append(f"note: this is shown for {describe(self.program.platforms[0])}")
         if not holds and self.prefers_witness:
             lines.append("no replay script: the proof shows that some run is endless, but gives none")
         if holds and (uncovered := self.program.interface.uncovered):

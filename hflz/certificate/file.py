@@ -6,8 +6,9 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from hflz.certificate.checker import Checked, Evidence, check, objection
-from hflz.frontend import Goal, Goals, Outcome
+from hflz.frontend import Frontend, Goal, Goals, Outcome
 from hflz.syntax.printer import print_system
+from hflz.tuning import Tuning, tuned, tuning
 from hflz.version import VERSION
 from hflz_chc.evidence import Rejected, Undecided
 from hflz_chc.queries import Oracle, ask_z3
@@ -15,11 +16,16 @@ from hflz_chc.smtlib.printer import print_clauses
 from hflz_chc.source import Source
 
 FORMAT = "hflz-certificate"
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
+_TUNING_OF_VERSION_1 = Tuning(copied_size=40, context_atoms=6, context_guards=32, fold_cases=256, ghost_seeds=3)
 _FIELDS = {"language": str, "question": dict, "verdict": str, "source": str, "problem": str, "evidence": dict}
 _PART = {"name": str, "verdict": str, "problem": str, "evidence": dict}
 
 Certificate = Mapping[str, Any]
+
+
+class Stale(Undecided):
+    """The certificate is for this source and question, but its evidence is for another translation of them."""
 
 
 def assemble(source: Source, language: str, goal: Goal | Goals, holds: bool, evidence: Evidence) -> Certificate:
@@ -33,6 +39,7 @@ def assemble(source: Source, language: str, goal: Goal | Goals, holds: bool, evi
         "asked": _question_digest(goal.question),
         "source": _digest(source.encode()),
         "problem": _problem(goal, evidence),
+        "tuning": tuning()._asdict(),
         "evidence": evidence,
     }
 
@@ -56,9 +63,23 @@ def parse(text: str) -> Certificate:
     for field, kind in _FIELDS.items():
         if not isinstance(certificate.get(field), kind):
             raise Rejected(f"the certificate has no {field}")
-    if version != FORMAT_VERSION or not all(isinstance(value, str) for value in certificate["question"].values()):
+    if version not in (1, FORMAT_VERSION) or not all(
+        isinstance(value, str) for value in certificate["question"].values()
+    ):
         raise Rejected("the certificate's version or question is malformed")
     return certificate
+
+
+def upgraded(certificate: Certificate, source: Source, frontend: Frontend) -> Certificate:
+    """A parsed certificate in the current format."""
+    if certificate["version"] == FORMAT_VERSION:
+        return certificate
+    new = {**certificate, "version": FORMAT_VERSION, "tuning": _TUNING_OF_VERSION_1._asdict()}
+    if frontend.upgrade and certificate["language"] == frontend.name:
+        new["question"], new["verdict"] = frontend.upgrade(source, certificate["question"], certificate["verdict"])
+        if not _question_was_edited(certificate):
+            new["asked"] = _question_digest(new["question"])
+    return new
 
 
 def check_certificate(
@@ -67,17 +88,18 @@ def check_certificate(
     """An edit that leaves the problem as it was, such as to a comment, keeps a certificate good."""
     evidence = certificate["evidence"]
     same_problem = certificate["problem"] == _problem(goal, evidence)
-    if not same_problem and (certificate["source"], certificate["language"]) != (_digest(source.encode()), language):
+    if not same_problem and not _is_for(certificate, source, language):
         raise Rejected("the certificate is for another problem")
     try:
-        checked = check(goal, evidence, oracle)
-    except Rejected as rejection:
+        with tuned(_tuning(certificate)):
+            checked = check(goal, evidence, oracle)
+    except (Rejected, Undecided) as failure:
         if same_problem:
             raise
         if _question_was_edited(certificate):
             raise Rejected("the evidence is for another question than the certificate names") from None
-        raise Undecided(
-            f"this hflz translates the source differently, and the evidence no longer fits: {rejection}"
+        raise Stale(
+            f"this hflz translates the source differently, and the evidence no longer fits: {failure}"
         ) from None
     if certificate["verdict"] != goal.verdicts[not checked.holds]:
         raise Rejected(f"the evidence does not show {certificate['verdict']!r}")
@@ -111,6 +133,19 @@ def check_parts(
     if whole is None or certificate["verdict"] != goals.verdicts[not whole]:
         raise Rejected(f"the evidence does not show {certificate['verdict']!r}")
     return verdicts
+
+
+def _is_for(certificate: Certificate, source: Source, language: str) -> bool:
+    return (certificate["source"], certificate["language"]) == (_digest(source.encode()), language)
+
+
+def _tuning(certificate: Certificate) -> Tuning:
+    values = certificate.get("tuning")
+    if not isinstance(values, dict) or values.keys() != set(Tuning._fields):
+        raise Rejected(f"the certificate's tuning must give {', '.join(Tuning._fields)}")
+    if not all(type(value) is int and value > 0 for value in values.values()):
+        raise Rejected("the certificate's tuning must be positive whole numbers")
+    return Tuning(**values)
 
 
 def _digest(data: bytes) -> str:

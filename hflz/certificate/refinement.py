@@ -21,15 +21,12 @@ from hflz.logic.formulas import Argument, Formula, Variable
 from hflz.logic.reduction import substitute_term
 from hflz.logic.system import System
 from hflz.logic.types import PredicateType
+from hflz.tuning import tuning
 from hflz_chc import terms
 from hflz_chc.clauses import Clause, ClauseSet
 from hflz_chc.disjunctive import DisjunctiveClause
 from hflz_chc.evidence import Undecided
 from hflz_chc.terms import Names, Predicate, Sort, Term
-
-_WIDEST = 6
-_MOST_GUARDS = 32
-"""How many atoms and constraints a context may gather. Certificates depend on these values."""
 
 
 class Template(NamedTuple):
@@ -120,7 +117,7 @@ class _Typing:
         data = (*expected.outer, *fresh.values())
         args = [fresh[i] if isinstance(p, Sort) else _Typed(p, data) for i, p in enumerate(template.params)]
         assumed = terms.apply(template.predicate, data)
-        if len(context.atoms) > _WIDEST and isinstance(function, _Closure):
+        if len(context.atoms) > tuning().context_atoms and isinstance(function, _Closure):
             context = self._condensed(context, function, expected.outer)
         inner = _Context((*context.atoms, assumed), context.constraints, (*context.scope, *fresh.values()))
         self._call(function, args, inner)
@@ -159,7 +156,7 @@ class _Typing:
                 for operand in operands:
                     self._holds(operand, env, args, context)
             case f.Junction(False, (f.Atom(term), *rest)):
-                if len(context.constraints) > _MOST_GUARDS:
+                if len(context.constraints) > tuning().context_guards:
                     context = self._condensed(context, _Closure(formula, env), ())
                 guard = terms.not_(substitute_term(term, env))
                 self._holds(f.disj(rest), env, args, context._replace(constraints=(*context.constraints, guard)))

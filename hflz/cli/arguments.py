@@ -116,6 +116,11 @@ def _add_common(command: argparse.ArgumentParser, name: str, file: str, is_added
         add("file", metavar="FILE", help=f"{file}; - reads standard input")
     if name == "check":
         add("certificate", metavar="CERTIFICATE", help="a file that --certificate wrote")
+        add(
+            "--renew",
+            action="store_true",
+            help="if an older hflz made it and it no longer fits, prove it again and rewrite it",
+        )
         add("--solver", choices=["z3", "cvc5"], default="z3", help="who answers the SMT queries (default: z3)")
     if name == "convert":
         add("--to", choices=["hes", "smt2"], required=True, help="a formula in %%HES, or Horn clauses in SMT-LIB")

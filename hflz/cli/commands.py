@@ -11,11 +11,12 @@ from hflz.api import make_request
 from hflz.cli import EXIT_BAD_INPUT
 from hflz.cli.progress import progress, replies
 from hflz.cli.standard_input import StandardInput
-from hflz.files import check_destination, write_whole
+from hflz.files import check_destination, json_text, write_whole
 from hflz.inputs import read
 from hflz.options import option_texts
 from hflz.race.caller import run, timed_out
 from hflz.race.processes import limit_memory
+from hflz.race.renewal import check_and_renew
 from hflz.race.request import DEFAULT_MEMORY, Result
 from hflz_chc.limits import unlimited
 from hflz_chc.source import InputError, Source
@@ -43,8 +44,7 @@ def _answer(find: Callable[[Namespace, TextIO, TextIO], Result], arguments: Name
     except TimeoutError:
         result = timed_out(arguments.timeout)
     if result.certificate is not None:
-        with unlimited():
-            write_whole(arguments.certificate, json.dumps(result.certificate, indent=1) + "\n", "certificate")
+        write_whole(arguments.certificate, json_text(result.certificate), "certificate")
     if (rules := arguments.rules) is not None:
         _print(result if arguments.json else result._replace(verdict=rules.lines[result.holds]), arguments, out, err)
         return int(rules.statuses[result.holds])
@@ -97,10 +97,14 @@ def _is_dialogue(arguments: Namespace, start: Source) -> bool:
 
 
 def _check(arguments: Namespace, out: TextIO, err: TextIO) -> Result:
+    if arguments.renew and arguments.certificate == "-":
+        raise InputError("--renew rewrites the certificate, so that has to be a file")
     source, certificate = (_source(path, arguments.deadline) for path in (arguments.file, arguments.certificate))
     request = make_request("check", source, memory=arguments.memory, format=arguments.format)
     request = request._replace(to_check=certificate.text, solver=arguments.solver)
-    return run(request, arguments.timeout, started=arguments.started)
+    if not arguments.renew:
+        return run(request, arguments.timeout, started=arguments.started)
+    return check_and_renew(request, arguments.timeout, arguments.started)
 
 
 def _print(result: Result, arguments: Namespace, out: TextIO, err: TextIO) -> None:

@@ -8,11 +8,9 @@ from typing import assert_never, cast
 
 from hflz.logic import formulas as f
 from hflz.logic.formulas import Argument, Formula, Variable
+from hflz.tuning import tuning
 from hflz_chc import terms
 from hflz_chc.terms import Names, Term
-
-COPY_LIMIT = 40
-"""The size up to which an argument is copied. Certificates depend on this value."""
 
 
 def substitute(formula: Formula, mapping: Mapping[Variable, Argument]) -> Formula:
@@ -77,7 +75,7 @@ def beta(head: Formula, args: Sequence[Argument]) -> Formula:
     shared = {
         param: arg
         for param, arg in bindings.items()
-        if not isinstance(arg, Term) and arg.size > COPY_LIMIT and _occurrences(param, body) > 1
+        if not isinstance(arg, Term) and arg.size > tuning().copied_size and _occurrences(param, body) > 1
     }
     if len(shared) == count:
         return f.app(head, args)

@@ -18,14 +18,13 @@ from hflz.logic.formulas import Formula
 from hflz.logic.reduction import substitute, unfold
 from hflz.logic.system import Equation, System
 from hflz.logic.types import PROP
+from hflz.tuning import tuning
 from hflz_chc import terms
 from hflz_chc.evidence import Rejected
 from hflz_chc.graphs import cycles, reachable
 from hflz_chc.terms import INT, Names, Term
 
 MOST_UNFOLDINGS = 8
-_MOST_CASES = 256
-"""Certificates depend on this value."""
 
 
 class Case(NamedTuple):
@@ -89,7 +88,7 @@ def cases(formula: Formula, conjunctive: bool, names: Names) -> list[Case]:
             split = [cases(each, conjunctive, names) for each in operands]
             if kind != conjunctive:
                 return [case for each in split for case in each]
-            if prod(map(len, split)) <= _MOST_CASES:
+            if prod(map(len, split)) <= tuning().fold_cases:
                 return [_joined(choice) for choice in product(*split)]
     return [Case((), (formula,))]
 
@@ -123,7 +122,7 @@ class _Folder:
             for _ in range(times):
                 formula = unfold(formula, {part.name: part.definition})
             split.append(cases(formula, self._conjunctive, self._names))
-        if prod(map(len, split)) > _MOST_CASES:
+        if prod(map(len, split)) > tuning().fold_cases:
             raise Rejected("the unfolded parts have too many cases")
         bound, folded = Case(tuple(self._hidden.values()), ()), []
         for choice in product(*split):

@@ -13,12 +13,10 @@ from collections.abc import Mapping, Sequence
 from hflz.logic import formulas as f
 from hflz.logic.formulas import Argument, Formula, Variable
 from hflz.logic.system import System
+from hflz.tuning import tuning
 from hflz_chc import terms
 from hflz_chc.evidence import Rejected
 from hflz_chc.terms import INT, Term
-
-_GHOSTS = ("depth", "total", "seed", "seed", "seed")
-"""Certificates depend on this value."""
 
 _Ghosts = Mapping[Variable, Sequence[Term]]
 
@@ -27,12 +25,12 @@ def add_ghosts(system: System, positions: Mapping[str, Sequence[int]]) -> System
     """The ghosts of the parameters at `positions` go before all other parameters."""
     names = system.unused_names()
     ghosts: dict[str, _Ghosts] = {}
-    wider = {}
+    wider, roles = {}, ["depth", "total", *["seed"] * tuning().ghost_seeds]
     for each in system.equations:
         described = [each.params[i] for i in positions.get(each.name, ())]
         if len(set(described)) < len(described) or not all(isinstance(param, f.Var) for param in described):
             raise Rejected("ghosts describe distinct function parameters")
-        ghosts[each.name] = {p: [names.variable(f"{p.name}_{role}", INT) for role in _GHOSTS] for p in described}
+        ghosts[each.name] = {p: [names.variable(f"{p.name}_{role}", INT) for role in roles] for p in described}
         added = [ghost for group in ghosts[each.name].values() for ghost in group]
         wider[each.name] = each._replace(params=(*added, *each.params))
 
@@ -57,5 +55,5 @@ def _describe(closure: Argument, own: _Ghosts) -> Sequence[Term]:
         if param in free:
             depth, total, *seeds = group
             return [terms.add([depth, terms.num(1)]), terms.add([total, *captured]), *seeds]
-    zeros = [terms.num(0)] * len(_GHOSTS)
-    return [*zeros[:2], *captured, *zeros][: len(_GHOSTS)]
+    zeros = [terms.num(0)] * (2 + tuning().ghost_seeds)
+    return [*zeros[:2], *captured, *zeros][: len(zeros)]

@@ -3,23 +3,18 @@
 import gc
 import os
 import signal
-import sys
 import time
-from collections.abc import Mapping
 from functools import partial
-from importlib.util import find_spec
 from typing import TYPE_CHECKING
 
-from hflz.frontend import Dialogue, Frontend, Goal, Goals
+from hflz.frontend import Dialogue, Goal, Goals
 from hflz.loading import frontend_for, load
 from hflz.race.failures import describe
-from hflz.race.processes import Message, limit_memory, send
+from hflz.race.processes import limit_memory, send
 from hflz.race.request import Job, Request
 from hflz.race.veto import EarlyVeto
-from hflz.race.warmth import needs, prepare_solver
-from hflz_chc.evidence import Rejected
+from hflz.race.warmth import prepare_solver
 from hflz_chc.limits import unlimited
-from hflz_chc.queries import ORACLES
 from hflz_chc.source import InputError, Source
 
 if TYPE_CHECKING:
@@ -38,7 +33,9 @@ def serve(request: Request, from_caller: int, to_caller: int, job: Job | None = 
     signal.setitimer(signal.ITIMER_REAL, max(request.seconds, 0) + _GRACE)
     try:
         if request.command == "check":
-            send(to_caller, {"result": _check(request, to_caller), "final": True})
+            from hflz.race.checking import check
+
+            send(to_caller, {"result": check(request, to_caller), "final": True})
         else:
             with unlimited():
                 (job or _solve)(request, from_caller, to_caller)
@@ -108,57 +105,3 @@ def _hints(request: Request, goal: Goal | Goals) -> list["Claim"]:
     if goal.is_termination:
         raise InputError("hints are for safety, not for termination", request.hints_name)
     return read_claims(Source(request.hints_name, request.hints_text), goal)
-
-
-def _check(request: Request, to_caller: int) -> Message:
-    from hflz.certificate import file
-
-    if request.solver not in ORACLES:
-        raise InputError(f"there is no solver '{request.solver}'; choose from {', '.join(ORACLES)}")
-    if find_spec(request.solver) is None:
-        raise InputError(f"{request.solver} is not installed: run `pip install {request.solver}`")
-    source = request.source
-    parts: Mapping[str, str] = {}
-    try:
-        # The JSON reader recurses in C, so the limit on recursion has to stay while it runs.
-        sys.set_int_max_str_digits(0)
-        certificate = file.parse(request.to_check)
-        with unlimited():
-            frontend = _frontend(source, request.format, certificate["language"])
-            goal = _goal_asked(frontend, source, certificate["question"])
-            if isinstance(goal, Dialogue) and certificate["evidence"].get("kind") != "parts":
-                goal = goal.whole()
-            if isinstance(goal, Goals):
-                parts = file.check_parts(source, frontend.name, goal, certificate, ORACLES[request.solver])
-                if isinstance(goal, Dialogue):
-                    parts = {part.name: parts.get(part.name, "unknown") for part in goal.parts({})}
-            else:
-                file.check_certificate(source, frontend.name, goal, certificate, ORACLES[request.solver])
-    except Rejected as rejection:
-        return {"verdict": "rejected", "holds": False, "reason": str(rejection)}
-    send(to_caller, {"needs": needs(frontend.name)})
-    flags = [option.name for option in frontend.options if not option.metavar]
-    question = "".join(f", {name} {value}" for name, value in goal.question.items() if name not in flags)
-    # A flag that the verdict's own word does not give away has to be named.
-    question += "".join(f", {name}" for name in goal.question if name in flags and isinstance(goal, Goals))
-    report = [f"verdict: {certificate['verdict']}{question}".replace("\n", "; ")]
-    report += [f"{name}: {verdict}" for name, verdict in parts.items()]
-    return {"verdict": "accepted", "holds": True, "report": report}
-
-
-def _frontend(source: Source, format: str | None, language: str) -> Frontend:
-    """The input is read as `solve` or `verify` would read it: a certificate must not choose what a file means."""
-    try:
-        return frontend_for(source, format, None)
-    except InputError:
-        if format or language != "ocaml":
-            raise
-        return frontend_for(source, None, "verify")
-
-
-def _goal_asked(frontend: Frontend, source: Source, question: Mapping[str, str]) -> Goal | Goals:
-    try:
-        return load(frontend, source, question)
-    except InputError as error:
-        load(frontend, source, {})
-        raise Rejected(f"the certificate asks another question: {error.message}") from error

@@ -166,6 +166,7 @@ LIVENESS_OF_DATA = [
     Row("refinement", "guess", 0.5, view=1),
     Row("refinement", "spacer-global", 0.5),
     Row("refinement", "guess", 0.4, rung=2),
+    Row("refinement", "spacer-global", 0.6, "dual", view=1),
     Row("refinement", "spacer-global", 0.6, "dual", view=2),
     Row("refinement", "spacer-global", 0.6, "dual", view=3),
     Row("chc", "alternate", 0.4, "dual", mu="rank", view=3),

@@ -4,7 +4,9 @@
 |---|---|
 | list, string, array | before each element 1, and at the end 0 |
 | variant | the constructor, unless there is only one, and its fields |
-| array, mutable record | if its type has others: 0 for a new one, or the number of an earlier one or of a route |
+| array, mutable record | if one of its type was built before: 0 for a new one, or the number of that one |
+
+Before all that, if the top level has values of a mutable type: 0, or the number of the route to one of them.
 
 Every finite value, with any sharing and cycles among its mutable parts, comes from some choices. Proofs rely on that.
 """
@@ -21,6 +23,8 @@ from hflz_ocaml.types import CHAR, Constructor, Type, is_mutable
 DATA = [Primitive(0, name) for name in ("int", "bool", "char", "case", "alias", "list", "string", "more")]
 INTEGER, BOOLEAN, CHARACTER, CASE, ALIAS, SEQUENCE, TEXT, MORE = DATA
 """`SEQUENCE` and `TEXT` ask whether there is a first element, and `MORE` whether there is another."""
+
+ROUTE = Primitive(0, "route")
 
 _MAX_DEPTH = 2000
 
@@ -102,9 +106,11 @@ class Builder:
             return cell
         if not shape.is_mutable:
             return tuple(self._declared(shape, depth))
-        earlier, routes = self._built.setdefault(shape, []), self._routes.get(shape, ())
-        if (earlier or routes) and (which := self._choose(ALIAS, len(earlier) + len(routes) + 1)) > 0:
-            return earlier[which - 1] if which <= len(earlier) else self._follow(routes[which - 1 - len(earlier)])
+        if (routes := self._routes.get(shape)) and (which := self._choose(ROUTE, len(routes) + 1)) > 0:
+            return self._follow(routes[which - 1])
+        earlier = self._built.setdefault(shape, [])
+        if earlier and (which := self._choose(ALIAS, len(earlier) + 1)) > 0:
+            return earlier[which - 1]
         earlier.append(block := Mutable())
         is_array = shape.name == "array"
         block += [ARRAY, *self._elements(SEQUENCE, shape.args[0], depth)] if is_array else self._declared(shape, depth)

@@ -6,7 +6,7 @@ from random import Random
 
 from hflz_ocaml import core
 from hflz_ocaml.primitives import MAX_INT, MIN_INT
-from hflz_ocaml.running.arguments import ALIAS, CASE, CHARACTER, MORE, SEQUENCE, TEXT
+from hflz_ocaml.running.arguments import ALIAS, CASE, CHARACTER, MORE, ROUTE, SEQUENCE, TEXT
 from hflz_ocaml.running.machine import Chooser
 from hflz_ocaml.running.runs import Runner, is_boolean
 
@@ -110,7 +110,7 @@ class _Style:
                 return random.random() < heads
             if choice is CHARACTER:
                 return random.choice(alphabet)
-            if choice is ALIAS and random.random() < heads:
+            if choice in (ALIAS, ROUTE) and random.random() < heads:
                 return 0
             value = (
                 self._special() if random.random() < special else lowest + int(random.random() * (scale - lowest + 1))
@@ -123,7 +123,7 @@ class _Style:
             return value if bound is not None else fitted(choice, bound, value)
 
         habit = random.choice(("fresh",) * 5 + ("repeat", "repeat", "cycle", "count"))
-        if habit == "fresh" or choice is ALIAS or (habit == "count" and is_boolean(choice)):
+        if habit == "fresh" or choice in (ALIAS, ROUTE) or (habit == "count" and is_boolean(choice)):
             return fresh
         pattern: list[int] = []
         period, step = (

@@ -23,7 +23,7 @@ Draws = list[tuple[Primitive, int]]
 def call_of(runner: Runner, run: Run, head: str) -> str:
     """The call of the entry point, which goes by the name `head`, as OCaml text."""
     assert run.entry is not None
-    rest = (value for _, value in run.chosen("arguments", "data"))
+    rest = (value for _, value in run.chosen("arguments", "data", "routes"))
     builder, printer = Builder(lambda choice, bound: next(rest), runner.program.routes, routes.text), Printer()
     params = runner.program.entries[run.entry].params
     values = [builder.build(type) for _, type in params]
@@ -44,7 +44,7 @@ def remarks(runner: Runner, run: Run) -> list[str]:
     """What the run needs in order to be repeated. This makes further runs."""
     lines, groups = [f"note: this run {limit}" for limit in sorted(run.limits)], runner.program.platforms
     for _, own in run.chosen("platform"):
-        values = [value for _, value in run.chosen("entry", "arguments", "data", "draws")]
+        values = [value for _, value in run.chosen("entry", "arguments", "data", "routes", "draws")]
         same = [i for i in range(len(groups)) if i == own or _ends_alike(runner, run, runner.attempt_on(i, values))]
         if len(same) < len(groups):
             lines.append(f"note: this run needs {describe_platforms([each for i in same for each in groups[i]])}")

@@ -7,7 +7,7 @@ from hflz_ocaml.core import Primitive
 from hflz_ocaml.predefined import ASSERT_FAILURE, MATCH_FAILURE
 from hflz_ocaml.primitives import BOOL_ARGUMENT, ENTRY, INT_ARGUMENT, MAX_INT, MIN_INT
 from hflz_ocaml.program import Program
-from hflz_ocaml.running.arguments import BOOLEAN, DATA
+from hflz_ocaml.running.arguments import BOOLEAN, DATA, ROUTE
 from hflz_ocaml.running.interpreter import Interpreter
 from hflz_ocaml.running.lassos import Lasso, LassoFinder
 from hflz_ocaml.running.machine import DEEP, PLATFORM, WIDE, Chooser
@@ -22,6 +22,7 @@ _FIELDS = {
     ENTRY: "entry",
     PLATFORM.name: "platform",
     "order": "orders",
+    ROUTE.name: "routes",
     INT_ARGUMENT: "arguments",
     BOOL_ARGUMENT: "arguments",
     **{each.name: "data" for each in DATA},

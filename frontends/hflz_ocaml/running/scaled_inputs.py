@@ -6,7 +6,7 @@ from random import Random
 from hflz_ocaml import core
 from hflz_ocaml.primitives import ENTRY, INPUT
 from hflz_ocaml.program import Program
-from hflz_ocaml.running.arguments import ALIAS, CASE, CHARACTER, MORE, SEQUENCE, TEXT
+from hflz_ocaml.running.arguments import ALIAS, CASE, CHARACTER, MORE, ROUTE, SEQUENCE, TEXT
 from hflz_ocaml.running.machine import PLATFORM
 from hflz_ocaml.running.runs import is_boolean
 
@@ -37,7 +37,7 @@ class ScaledInputs:
             return chosen
         if choice is MORE:
             return self._goes_on()
-        if choice is ALIAS or choice.name == "order":
+        if choice in (ALIAS, ROUTE) or choice.name == "order":
             return 0
         # The parts of the arguments share their choices, so the first few are told apart by their position.
         self._loose += not self._left and choice.at == 0

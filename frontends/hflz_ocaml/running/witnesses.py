@@ -2,8 +2,8 @@
 
 A witness is `{"entry": ..., "arguments": [...], "draws": [...]}`. `entry` is null if the run does not get past the top
 level. The arguments are the integers and Booleans of the call from left to right, and the draws are in the order of the
-run. A further field `data` holds the choices for all other arguments; without it they are zeros. `platform`
-names the OCaml on which the run is made, if that matters.
+run. The further fields `data` and `routes` hold the choices for all other arguments; without them they are zeros.
+`platform` names the OCaml on which the run is made, if that matters.
 """
 
 from itertools import repeat
@@ -21,7 +21,7 @@ def witness_of(runner: Runner, run: Run) -> Witness:
     if run.limits and runner.judge is not runner:
         run = runner.judge.follow(run.values)
     data: dict[str, Any] = {"entry": None if run.entry is None else runner.program.entries[run.entry].key}
-    for field in "arguments", "draws", "data":
+    for field in "arguments", "draws", "data", "routes":
         if field in _REQUIRED or run.chosen(field):
             data[field] = [value for _, value in run.chosen(field)]
     for _, group in run.chosen("platform"):
@@ -32,7 +32,7 @@ def witness_of(runner: Runner, run: Run) -> Witness:
 def confirm(runner: Runner, witness: Witness) -> Run:
     """The refuting run that a witness describes. It must hold exactly what the run consumes."""
     data = witness.data
-    if not isinstance(data, dict) or data.keys() - {"data", "platform"} != _REQUIRED:
+    if not isinstance(data, dict) or data.keys() - {"data", "routes", "platform"} != _REQUIRED:
         raise Rejected("a witness consists of an entry point, arguments and draws")
     lists = {field: values for field, values in data.items() if field not in ("entry", "platform")}
     if not all(isinstance(values, list) for values in lists.values()):
@@ -40,7 +40,12 @@ def confirm(runner: Runner, witness: Witness) -> Run:
     labels = [entry.key for entry in runner.program.entries]
     if data["entry"] is not None and data["entry"] not in labels:
         raise Rejected("the witness calls something that is not an entry point")
-    given = {"data": repeat(0), **lists, "entry": [] if data["entry"] is None else [labels.index(data["entry"])]}
+    given = {
+        "data": repeat(0),
+        "routes": repeat(0),
+        **lists,
+        "entry": [] if data["entry"] is None else [labels.index(data["entry"])],
+    }
     groups = {str(each): number for number, group in enumerate(runner.program.platforms) for each in group}
     if "platform" in data and data["platform"] not in groups:
         raise Rejected("the witness names an unknown platform")

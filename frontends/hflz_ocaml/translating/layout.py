@@ -44,12 +44,14 @@ class Precision(NamedTuple):
     Without `elements`, only those that are or hold containers, functions or something mutable. With `positions`,
     also where each one is. With `neighbours`, lists of integers keep instead which element follows which.
     With `uniform`, only those runs are kept in which each container among the arguments repeats one element.
+    With `one_platform`, only those of the first platform.
     """
 
     elements: bool
     positions: bool
     neighbours: bool = False
     uniform: bool = False
+    one_platform: bool = False
 
 
 class Call(NamedTuple):

@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 from hflz_chc import terms
 from hflz_chc.terms import Term
 from hflz_ocaml import core
-from hflz_ocaml.platforms import QUESTIONS
+from hflz_ocaml.platforms import PLATFORMS, QUESTIONS, answer
 from hflz_ocaml.primitives import BITWISE, CHOICES, ENTRY, IDENTITIES, MAX_INT, MIN_INT, ORDERINGS, PRIMITIVES
 from hflz_ocaml.translating.comparison import compare
 from hflz_ocaml.translating.failures import Failures
@@ -40,6 +40,8 @@ class Operations:
             return self._nothing(node) if name in ("/", "mod") and right is _ZERO else _ARITHMETIC[name](left, right)
         if name in ORDERINGS or name in IDENTITIES:
             return compare(self._layout, name, node.args[0].type, args[0], args[1])
+        if name in QUESTIONS and self._layout.precision.one_platform:
+            return _ZERO if name == "order" else terms.boolean(bool(answer(node, PLATFORMS[0])))
         if name in QUESTIONS:
             self._builder.depends_on_platform = True
             return self._choice(node, args if name == "order" else (), None)

@@ -23,7 +23,7 @@ _PRECISIONS = {
     "elements": Precision(elements=True, positions=False),
     "positions": Precision(elements=True, positions=True),
     "neighbours": Precision(elements=True, positions=False, neighbours=True),
-    "uniform": Precision(elements=True, positions=True, uniform=True),
+    "uniform": Precision(elements=True, positions=True, uniform=True, one_platform=True),
 }
 
 
@@ -112,6 +112,8 @@ class Formulas:
 
     def _following(self, name: str, layout: Layout) -> str | None:
         """The next view that could add something."""
+        if self._termination and layout.builder.depends_on_platform and not layout.builder.guesses:
+            return "uniform"
         if name == "positions" and not self._termination:
             return "neighbours" if layout.has_lists_of_integers else None
         if name == "positions":

@@ -1,0 +1,88 @@
+"""What a host does for `hflz check`."""
+
+import sys
+from collections.abc import Mapping, Sequence
+from importlib.util import find_spec
+
+from hflz.certificate import file
+from hflz.frontend import Dialogue, Frontend, Goal, Goals
+from hflz.loading import frontend_for, load
+from hflz.race.processes import Message, send
+from hflz.race.request import Request
+from hflz.race.warmth import needs
+from hflz_chc.evidence import Rejected
+from hflz_chc.limits import unlimited
+from hflz_chc.queries import ORACLES
+from hflz_chc.source import InputError, Source
+
+
+def check(request: Request, to_caller: int) -> Message:
+    """The fields of the result. Those for a stale certificate say in `details` what would have to be proved again."""
+    if request.solver not in ORACLES:
+        raise InputError(f"there is no solver '{request.solver}'; choose from {', '.join(ORACLES)}")
+    if find_spec(request.solver) is None:
+        raise InputError(f"{request.solver} is not installed: run `pip install {request.solver}`")
+    source = request.source
+    parts: Mapping[str, str] = {}
+    try:
+        # The JSON reader recurses in C, so the limit on recursion has to stay while it runs.
+        sys.set_int_max_str_digits(0)
+        certificate = file.parse(request.to_check)
+        with unlimited():
+            frontend = _frontend(source, request.format, certificate["language"])
+            certificate = file.upgraded(certificate, source, frontend)
+            goal = _goal_asked(frontend, source, certificate["question"])
+            if isinstance(goal, Dialogue) and certificate["evidence"].get("kind") != "parts":
+                goal = goal.whole()
+            if isinstance(goal, Goals):
+                parts = file.check_parts(source, frontend.name, goal, certificate, ORACLES[request.solver])
+                if isinstance(goal, Dialogue):
+                    parts = {part.name: parts.get(part.name, "unknown") for part in goal.parts({})}
+            else:
+                file.check_certificate(source, frontend.name, goal, certificate, ORACLES[request.solver])
+    except Rejected as rejection:
+        return {"verdict": "rejected", "holds": False, "reason": str(rejection)}
+    except file.Stale as stale:
+        stored = {"command": frontend.command, "format": frontend.name}
+        stored |= {field: certificate[field] for field in ("question", "verdict")}
+        reason = f"{stale}; `hflz check --renew` proves it again"
+        return {
+            "reason": reason,
+            "report": _report(frontend, goal, certificate, "stored"),
+            "details": {"stale": stored},
+        }
+    send(to_caller, {"needs": needs(frontend.name)})
+    report = [*_report(frontend, goal, certificate), *[f"{name}: {verdict}" for name, verdict in parts.items()]]
+    return {"verdict": "accepted", "holds": True, "report": report}
+
+
+def _report(
+    frontend: Frontend, goal: Goal | Goals, certificate: file.Certificate, title: str = "verdict"
+) -> Sequence[str]:
+    """The verdict and its question."""
+    flags = [option.name for option in frontend.options if not option.metavar and option.name in goal.question]
+    question = [f"{name} {value}" for name, value in goal.question.items() if name not in flags]
+    if isinstance(goal, Goals):
+        question, flags = [*question, *flags], []
+    lines = [", ".join([f"{title}: {certificate['verdict']}", *question]).replace("\n", "; ")]
+    if asked := [f"--{name.replace('_', '-')}" for name in flags if name != "termination"]:
+        lines.append(f"asked with: {' '.join(asked)}")
+    return lines
+
+
+def _frontend(source: Source, format: str | None, language: str) -> Frontend:
+    """The input is read as `solve` or `verify` would read it: a certificate must not choose what a file means."""
+    try:
+        return frontend_for(source, format, None)
+    except InputError:
+        if format or language != "ocaml":
+            raise
+        return frontend_for(source, None, "verify")
+
+
+def _goal_asked(frontend: Frontend, source: Source, question: Mapping[str, str]) -> Goal | Goals:
+    try:
+        return load(frontend, source, question)
+    except InputError as error:
+        load(frontend, source, {})
+        raise Rejected(f"the certificate asks another question: {error.message}") from error

@@ -1,0 +1,26 @@
+"""`check --renew`: prove again what a stale certificate says."""
+
+import time
+
+from hflz.files import json_text
+from hflz.race.caller import run
+from hflz.race.request import Request, Result
+
+
+def check_and_renew(request: Request, timeout: float, started: float | None = None) -> Result:
+    """`request` is for a check. The result has a `certificate` only if that is to replace the one that was checked."""
+    started = time.monotonic() if started is None else started
+    checked = run(request, timeout, started=started)
+    if (stored := checked.details.get("stale")) is None:
+        return checked
+    search = request._replace(command=stored["command"], format=stored["format"], options=stored["question"])
+    found = run(search._replace(certify=True), timeout, started=started)
+    if found.certificate is None:
+        return found._replace(report=checked.report, reason=f"the certificate is not renewed: {found.reason}")
+    if (verdict := found.certificate["verdict"]) != stored["verdict"]:
+        reason = f"the stored verdict is not true: the answer to its question is {verdict}"
+        return Result("rejected", False, reason, report=checked.report, seconds=found.seconds)
+    renewed = run(request._replace(to_check=json_text(found.certificate)), timeout, started=started)
+    if not renewed.holds:
+        return renewed
+    return renewed._replace(certificate=found.certificate, report=[*renewed.report, "renewed"])
