@@ -149,7 +149,7 @@ def test_cvc5_checks_a_certificate_with_no_z3(name, examples, hflz_command, tmp_
 
 def test_a_witness_with_thousands_of_digits(file, hflz_command, tmp_path):
     path = file(f"let main x = assert (x <> 1{'0' * 5000})", "P.ML")
-    assert hflz_command("verify", path, "--certificate", tmp_path / "proof").returncode == 1
+    assert hflz_command("verify", path, "--ideal", "--certificate", tmp_path / "proof").returncode == 1
     assert hflz_command("check", path, tmp_path / "proof").returncode == 0
 
 

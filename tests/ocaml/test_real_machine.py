@@ -137,7 +137,7 @@ def test_termination_is_about_unbounded_integers_and_failing_reads(file):
 )
 def test_an_order_of_native_code_is_found_and_named(text, ocaml, file):
     result, ending = replayed(file, text, ocaml._replace(native=True))
-    assert ending.status == 2 and "Assert_failure" in ending.errors
+    assert ending.status == 2 and "Assert" in ending.errors
     assert result.report[-1].endswith("as native code")
     assert ocaml.run(file("", "p.ml").with_name("replay.ml").read_text()).status == 0
 

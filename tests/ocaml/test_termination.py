@@ -35,7 +35,7 @@ _SUM = "let rec sum n = if n <= 0 then 0 else n + sum (n - 1)\nlet main n = sum 
 
 def _safety_without_thunks(program):
     copy = without_thunks(monomorphise(program.whole))
-    return translation(copy, Precision(elements=False, positions=False), False, lambda site: True).system
+    return translation(program, copy, Precision(elements=False, positions=False), lambda site: True).system
 
 
 def _goal(text):

@@ -4,6 +4,7 @@ from textwrap import fill
 
 from hflz_ocaml.core import Primitive
 from hflz_ocaml.inputs import Attempt
+from hflz_ocaml.primitives import RANDOM_LIMIT
 from hflz_ocaml.running.printing import printable
 from hflz_ocaml.running.reports import Draws, call_of, draws_of, remarks
 from hflz_ocaml.running.runs import Run, Runner
@@ -35,7 +36,7 @@ module Hflz_replay = struct
   let int bound =
     match String.split_on_char '?' (peek ()) with
     | [ _; any ] when bound = 0 -> ignore (next ()); int_of_string any
-    | _ -> below "Random.int" bound
+    | _ -> below "Random.int" ({bound})
 end
 module Stdlib = struct
   include Stdlib
@@ -104,7 +105,8 @@ def script(runner: Runner, run: Run) -> str:
     program, overflows = runner.program, isinstance(run.failed, Overflowed)
     once, repeated = draws_of(run)
     parts = [f"(* {remark.replace(chr(39), '')} *)\n" for remark in remarks(runner, run)]
-    parts.append(_DRAWS.format(once=_words(once), repeated=_words(repeated), checks=_CHECKS * overflows))
+    bound = "bound" if program.ideal else f"if bound > {RANDOM_LIMIT} then 0 else bound"
+    parts.append(_DRAWS.format(once=_words(once), repeated=_words(repeated), bound=bound, checks=_CHECKS * overflows))
     parts.append("open Stdlib.Hflz_checked\n" * overflows + ";;\n")
     # A line directive has no escapes.
     name = printable(program.source.name).replace('"', "?")

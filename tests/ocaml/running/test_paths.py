@@ -100,12 +100,12 @@ def test_a_failure_ends_a_path_for_termination() -> None:
     assert Runnable("let main x = assert (x > 0)", termination=True).found_by("paths").holds
 
 
-def test_inputs_are_in_range_only_when_overflow_counts() -> None:
+def test_inputs_of_the_ideal_machine_have_no_range() -> None:
     text = "let main x = assert (x <= max_int)"
     proof = Runnable(text, overflow=True).found_by("paths")
     assert proof.holds
     with pytest.raises(Rejected):
-        Runnable(text).check_proof(proof, ask_z3)
+        Runnable(text, ideal=True).check_proof(proof, ask_z3)
 
 
 _SHARED = "let total = ref 0\nlet main r = total := 1; r := 2; assert (!total = 1)"
@@ -134,7 +134,13 @@ def test_a_forged_proof_is_rejected(text: str, data: object) -> None:
         Runnable(text).check_proof(Witness(data, holds=True), ask_z3)
 
 
-@pytest.mark.parametrize("text", [_SHARED, "let main () = ignore (Array.make 1_000_000_000 0); assert false"])
+@pytest.mark.parametrize(
+    "text",
+    [
+        "let a = [|ref 0; ref 0|]\nlet main r = a.(1) := 1; r := 2; assert (!(a.(1)) = 1)",
+        "let main () = ignore (Array.make 1_000_000_000 0); assert false",
+    ],
+)
 def test_exploration_claims_nothing_about_what_it_has_not_run(text: str) -> None:
     goal = Runnable(text)
     with pytest.raises(Undecided):

@@ -1,0 +1,1 @@
+let main n = let r = ref n in assert ((incr r; 0) + !r = n)
