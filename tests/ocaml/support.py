@@ -10,6 +10,8 @@ from hflz_chc.limits import unlimited
 from hflz_chc.source import Source
 from hflz_ocaml import FRONTEND
 from hflz_ocaml.goal import ProgramGoal
+from hflz_ocaml.running.machine import PLATFORM
+from hflz_ocaml.running.runs import FULL_FUEL, Run, Runner
 
 
 def load(text: str, **options: str) -> ProgramGoal:
@@ -25,6 +27,21 @@ def formula(text: str, **options: str) -> System:
     assert not system.goal.free
     assert all(each.greatest and each.body.free <= set(each.params) for each in system.equations)
     return system
+
+
+def on_bytecode(runner: Runner, values: Sequence[int]) -> tuple[Run, list[int]]:
+    """The run on the first platform, and the values of the formula's ∀s along it."""
+    taken, given = list[int](), runner.following(values)
+
+    def choose(choice, bound):
+        if choice is PLATFORM:
+            return 0
+        taken.append(given(choice, bound))
+        return taken[-1]
+
+    runner.interpreter.on_question = lambda: taken.append(0)
+    with unlimited():
+        return Run(runner.interpreter, choose, FULL_FUEL), taken
 
 
 def constant(value: int) -> terms.Term:

@@ -8,10 +8,11 @@ from random import Random
 from hflz_chc.limits import unlimited
 from hflz_ocaml.core import Primitive
 from hflz_ocaml.primitives import BOOL_ARGUMENT, INT_ARGUMENT
+from hflz_ocaml.running.machine import PLATFORM
 from hflz_ocaml.running.runs import FULL_FUEL, Run, Runner, is_boolean
 from ocaml.generator import program, program_with_effects
 from ocaml.oracles import interpret, judge_safety, judge_termination, needs_ocaml, run_in_ocaml, variants
-from ocaml.support import formula, holds_on, load
+from ocaml.support import formula, holds_on, load, on_bytecode
 
 _SEEDS = range(60)
 _STATES = range(4)
@@ -70,6 +71,8 @@ def _run(runner: Runner, state: int) -> tuple[Run, list[int]]:
 
     def choose(choice: Primitive, bound: int | None) -> int:
         nonlocal state
+        if choice is PLATFORM:
+            return 0
         if choice.name in arguments:
             return arguments[choice.name]
         state = (state * 75 + 74) % 65537
@@ -109,11 +112,11 @@ def test_the_translation_agrees_with_the_interpreter() -> None:
             guesses = (
                 [bounds[-2] - 1, 1 - bounds[-2]] if len(bounds) > 1 and run.choices[-1].name == "read_int ()" else []
             )
-            for values in run.values, *[[*run.values[:-1], guess] for guess in guesses]:
-                with unlimited():
-                    again = runner.follow(values)
+            drawn = [value for _, value in run.chosen("arguments", "draws")]
+            for values in drawn, *[[*drawn[:-1], guess] for guess in guesses]:
+                again, taken = on_bytecode(runner, values)
                 outcomes.append(again.failure is None)
-                assert holds_on(system, again.values) == outcomes[-1], text
+                assert holds_on(system, taken) == outcomes[-1], text
     assert 0.2 < sum(outcomes) / len(outcomes) < 0.8
 
 

@@ -26,7 +26,7 @@ from hflz_ocaml.translating.layout import Precision
 from hflz_ocaml.translating.thunks import without_thunks
 from hflz_ocaml.translating.translation import translation
 from ocaml.generator import program
-from ocaml.support import holds_on, load
+from ocaml.support import holds_on, load, on_bytecode
 
 _LOOP = "let rec loop (x : int) : int = loop x\n"
 _DOWN = "let rec down n = if n = 0 then 0 else down (n - 1)\n"
@@ -134,8 +134,8 @@ def test_forcing_thunks_changes_no_run(deep):
         changed += forced != goal.views()[0].system
         random = Random(seed)
         for _ in range(3):
-            run = runner.follow([random.randint(0, 5) for _ in range(200)])
-            assert holds_on(forced, run.values) == (run.failure is None), seed
+            run, values = on_bytecode(runner, [random.randint(0, 5) for _ in range(200)])
+            assert holds_on(forced, values) == (run.failure is None), seed
     assert changed > 3
 
 
