@@ -32,6 +32,14 @@ def _load_dialogue(source: Source, options: Mapping[str, str], turns: "Sequence[
     return Script(source, options, turns)
 
 
+def _upgrade(source: Source, question: Mapping[str, str], verdict: str) -> tuple[Mapping[str, str], str]:
+    """Version 1 answered a query with the word for its clauses, which is the opposite of Z3's."""
+    from hflz_chc.smtlib.reader import read_script
+
+    is_query = "query" in source.text and read_script(source).is_query
+    return question, {"sat": "unsat", "unsat": "sat"}.get(verdict, verdict) if is_query else verdict
+
+
 FRONTEND = Frontend(
     name="smt2",
     command="solve",
@@ -39,6 +47,7 @@ FRONTEND = Frontend(
     recognises=_recognises,
     load=_load,
     load_open=_load_dialogue,
+    upgrade=_upgrade,
     options=(
         Option("model", "", "print a model after every sat"),
         Option("set_option", "NAME=VALUE", "start with this (set-option :NAME VALUE)", repeated=True),

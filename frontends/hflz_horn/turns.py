@@ -68,6 +68,9 @@ def string(text: str) -> str:
     return '"' + text.replace('"', '""') + '"'
 
 
+_TOO_EARLY = Say(error_reply("no check-sat has left a model"))
+
+
 class TurnReader:
     """A command that raises `Mistake` has no effect."""
 
@@ -86,16 +89,14 @@ class TurnReader:
                 if self.has_exited:
                     break
             if not self.has_asked and self.context.assertions:
-                turns += self.unasked(source.text.count("\n") + 1)
+                goal = HornGoal(self.context.question(), self.settings.explains)
+                ask = Ask(goal, source.text.count("\n") + 1, self.settings.seconds)
+                turns = [*turns[:-1], ask, ShowModel()] if turns[-1:] == [_TOO_EARLY] else [*turns, ask]
             if not turns:
                 raise Mistake(0, "there is nothing to solve: no assertion or rule is in force, and nothing is asked")
         except Mistake as mistake:
             raise source.error(mistake.offset, mistake.message) from None
         return turns
-
-    def unasked(self, line: int) -> list[Turn]:
-        """The question of a script that has none."""
-        return [Ask(HornGoal(self.context.question(), self.settings.explains), line, self.settings.seconds)]
 
     def knows(self, name: str) -> bool:
         own = name in (*QUESTIONS, *_WITHOUT_EFFECT, "echo", "exit", "set-info", "set-logic", "set-option")
@@ -148,7 +149,7 @@ class TurnReader:
                     text.text if self.settings.is_on("smtlib2-compliant") else text.text[1:-1].replace('""', '"')
                 )
             case "get-model":
-                return ShowModel() if self._is_answered else Say(error_reply("no check-sat has left a model"))
+                return ShowModel() if self._is_answered else _TOO_EARLY
             case "get-option":
                 return Say(self.settings.option(command.listed("(get-option :keyword)", 2)[1]))
             case "get-info":

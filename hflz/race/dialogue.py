@@ -32,7 +32,7 @@ class Conversation(Partner):
     def __init__(
         self, request: Request, language: str, race: Race, deadline: float, from_caller: int, to_caller: int
     ) -> None:
-        self._request, self._language, self._race = request, language, race
+        self._request, self._language, self._race = request._replace(text="", saved=""), language, race
         self._inbox, self._tell = Inbox(from_caller), partial(send, to_caller)
         self._deadline = deadline - _SECONDS_TO_FINISH
         self._heard = [request.text]
@@ -90,7 +90,7 @@ class Conversation(Partner):
     def decide(self, part: Part, line: int, seconds: float | None, later: int) -> Answer:
         left = max(self._deadline - time.monotonic(), 0)
         limit = min(seconds or self._request.patience, left - min(left / 2, later * _SECONDS_FOR_EACH_LATER))
-        request = self._request._replace(text="", certify=True)
+        request = self._request._replace(certify=True)
         if request.dump and (later or self._results):
             make_folder(folder := os.path.join(request.dump, part.name.replace(" ", "-")))
             request = request._replace(dump=folder)
@@ -128,7 +128,7 @@ class Conversation(Partner):
         if not result.explanation:
             limit = min(max(self._request.patience, DEFAULT_TIMEOUT), self._deadline - time.monotonic())
             job = partial(_explain, self._goal, result.certificate["evidence"])
-            lines = run(self._request._replace(text=""), limit, job=job).explanation or [self._goal.no_explanation]
+            lines = run(self._request, limit, job=job).explanation or [self._goal.no_explanation]
             self._results[name] = result = result._replace(explanation=lines)
         return result.explanation
 

@@ -111,6 +111,15 @@ def test_no_verdict_rests_on_a_division_by_zero():
             decide(problem, engine)
 
 
+@pytest.mark.parametrize("engine", ["spacer", "bmc"])
+def test_a_derivation_may_pass_through_a_division_by_zero(engine):
+    text = """(declare-fun P (Int) Bool) (declare-fun Q (Int Int) Bool)
+        (assert (forall ((x Int) (y Int)) (=> (and (= y 0) (= x (mod 5 y))) (P x))))
+        (assert (forall ((x Int) (z Int)) (=> (and (P x) (= z (+ x 1))) (Q x z))))
+        (assert (forall ((x Int) (z Int)) (=> (and (Q x z) (< x z)) false)))"""
+    assert decide(clauses(text), engine) is False
+
+
 def test_division_by_a_variable():
     text = "(declare-fun P (Int) Bool) (assert (forall ((x Int) (y Int)) (=> (and (> y 0) (< y 5)) (P (mod x y)))))"
     assert decide(clauses(text + "(assert (not (P 4)))"), "spacer") is True

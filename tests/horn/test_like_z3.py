@@ -19,7 +19,7 @@ COUNTER = """(declare-fun count (Int) Bool)
 (assert (forall ((n Int)) (=> (and (count n) (< n 5)) (count (+ n 1)))))
 """
 RULES = """(declare-rel count (Int))(declare-rel near ())(declare-rel far ())(declare-var n Int)
-(rule (count 0) start)
+(rule (count 0) start 100)
 (rule (=> (and (count n) (< n 5)) (count (+ n 1))))
 (rule (=> (and (count n) (> n 4)) near))
 (rule (=> (and (count n) (> n 5)) far))

@@ -1,6 +1,7 @@
 """Whole scripts: their verdicts, models and certificates, on the command line and in Python."""
 
 import json
+from pathlib import Path
 
 import pytest
 import z3
@@ -116,3 +117,16 @@ def test_z3_confirms_the_model_against_the_script(text, backend, file):
 
 def test_model_prints_nothing_after_unsat(file, hflz_command):
     assert hflz_command("solve", file(COUNTER + below(5)), "--model").stdout == "unsat\n"
+
+
+def test_get_model_at_the_end_of_a_script_without_a_question(file, hflz_command):
+    assert hflz_command("solve", file(COUNTER + "(get-model)")).stdout.startswith("sat\n(\n  (define-fun count")
+
+
+@pytest.mark.parametrize(("name", "verdict"), [("reachable", "sat"), ("unreachable", "unsat")])
+def test_the_stored_verdict_of_a_query_is_printed_in_z3s_word(name, verdict):
+    path = Path(__file__).parents[1] / "certificate" / "version-1" / f"{name}.smt2"
+    certificate = json.loads(Path(f"{path}.json").read_text())
+    assert (certificate["version"], hflz.solve(path).verdict) == (1, verdict) and certificate["verdict"] != verdict
+    assert hflz.check(path, certificate).report == [f"verdict: {verdict}"]
+    assert hflz.check(path, {**certificate, "verdict": verdict}).verdict == "rejected"

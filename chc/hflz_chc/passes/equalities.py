@@ -40,7 +40,7 @@ def solve_equalities(clause: Clause, keep: Collection[Term] = ()) -> Clause:
         definitions: dict[Term, Term] = {}
         uses: dict[Term, list[Term]] = {}
         for part in parts:
-            for variable, value in _solutions(part):
+            for variable, value in solutions(part):
                 if variable in definitions or variable in keep:
                     continue
                 if variable in inputs and value.op != "const" and not (value.op == "var" and value in inputs):
@@ -74,7 +74,7 @@ def _split(parts: list[Term]) -> list[Term]:
     return result
 
 
-def _solutions(part: Term) -> Iterator[tuple[Term, Term]]:
+def solutions(part: Term) -> Iterator[tuple[Term, Term]]:
     """The ways to read `part` as variable = value."""
     negated = part.op == "not"
     core = part.args[0] if negated else part

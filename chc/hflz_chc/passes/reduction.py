@@ -17,6 +17,7 @@ from hflz_chc.evidence import (
     successors,
 )
 from hflz_chc.terms import FALSE, TRUE, Predicate, Term, and_, apply, substitute
+from hflz_chc.terms.arithmetic import is_partial
 from hflz_chc.transitions import state_carriers
 
 
@@ -67,7 +68,12 @@ class Reduction:
         if isinstance(answer, Trace):
             from hflz_chc.passes.replay import replay
 
-            return replay(self.original, self.inlined, self.kept, answer)
+            derivation = replay(self.original, self.inlined, self.kept, answer)
+            if any(map(is_partial, self.original.subterms())):
+                from hflz_chc.passes.quotients import with_open_quotients
+
+                return with_open_quotients(self.original, derivation)
+            return derivation
         if isinstance(answer, Model):
             return self._model(answer)
         full = {each: self._originals[each.name] for each in answer.state}

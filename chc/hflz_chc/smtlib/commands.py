@@ -280,8 +280,8 @@ class Context:
 
     def _rule(self, command: Expression) -> None:
         _, formula, *rest = command.listed("(rule term) or (rule term name)", least=2)
-        if len(rest) > 1:
-            raise rest[1].expected("the end of the rule")
+        if len(rest) > 2 or (rest[1:] and not rest[1].text.isdigit()):  # Z3's engines ignore a bound on recursion.
+            raise rest[-1].expected("the end of the rule")
         name = rest[0].name("the name of the rule") if rest else None
         premises, conclusion, label = _implication(Elaborator(self._signature, self._variables), formula)
         self.assertions.append(_clausified(premises, conclusion, command, Origin(self._line, name or label)))

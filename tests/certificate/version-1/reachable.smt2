@@ -1,0 +1,7 @@
+(declare-rel count (Int))
+(declare-rel failed ())
+(declare-var n Int)
+(rule (count 0))
+(rule (=> (and (count n) (< n 5)) (count (+ n 1))))
+(rule (=> (and (count n) (> n 4)) failed))
+(query failed)
