@@ -7,8 +7,8 @@ from hflz_chc.clauses import ClauseSet
 from hflz_chc.evidence import Derivation, Inference, Loop, Proof
 from hflz_chc.narration import conclusion, loop_ends
 from hflz_chc.smtlib.commands import Question, Unused
-from hflz_chc.smtlib.printer import print_definition, print_fact, print_folds, print_term, sorts_in, symbol
-from hflz_chc.terms import Predicate, Term, free_variables, var
+from hflz_chc.smtlib.printer import print_definition, print_fact, print_folds, print_numberings, sorts_in, symbol
+from hflz_chc.terms import Predicate, Term, var
 
 _THEORIES = {"Int": "integers", "Real": "reals", "BitVec": "bit-vectors", "Array": "arrays", "datatype": "datatypes"}
 
@@ -26,13 +26,14 @@ def model_replies(asked: Question, proof: Proof | None) -> Iterator[list[str]]:
     from hflz_chc.completion import complete, elimination_deadline
     from hflz_chc.model_search import models
 
-    sorts = [*sorts_in(asked.clauses), *[each.result for each in asked.unused]]
+    sorts = asked.datatypes
     has_replied = False
     for model in models(asked.clauses, proof):
         definitions = complete(asked.clauses, model, elimination_deadline()) | _arbitrary(asked.unused)
         commands = [print_definition(each, body, sorts) for each, body in definitions.items()]
+        auxiliary = [*print_numberings(definitions.values()), *print_folds(definitions.values(), sorts)]
         has_replied = True
-        yield ["(", *[f"  {command}" for command in (*print_folds(definitions.values()), *commands)], ")"]
+        yield ["(", *[f"  {command}" for command in (*auxiliary, *commands)], ")"]
     if not has_replied:
         yield ['(error "the clauses are satisfiable, but no model was found")']
 
@@ -49,23 +50,30 @@ def _arbitrary(unused: Sequence[Unused]) -> dict[Predicate, Term]:
 
 def derivation_lines(asked: Question, derivation: Derivation) -> list[str]:
     """Lines such as `3. (Inv 2)  by step (line 7) from 2`. A loop is followed by its round, indented."""
-    return [f"{'  ' * ('.' in number)}{number}. {fact}  {reason}" for number, fact, reason in _steps(asked, derivation)]
+    steps = [
+        f"{'  ' * ('.' in number)}{number}. {fact}  {reason}" for number, fact, reason in _steps(asked, derivation)
+    ]
+    return [*_numberings(asked, derivation), *steps]
 
 
 def derivation_reply(asked: Question, derivation: Derivation) -> list[str]:
     """The same as one S-expression, for a program to read: the list of the ground facts, with the rest in comments."""
-    lines = []
+    lines = [f"  {each}" for each in _numberings(asked, derivation)]
     for number, fact, reason in _steps(asked, derivation):
         shown, comment = ("", f"{fact}  {reason}") if "." in number else (fact, reason)
         lines.append(f"  {shown}  ; {number}. {' '.join(comment.splitlines())}")
     return ["(", *lines, ")"]
 
 
-def _steps(asked: Question, derivation: Derivation) -> Iterator[_Step]:
-    sorts = sorts_in(asked.clauses)
+def _numberings(asked: Question, derivation: Derivation) -> list[str]:
+    inferences = [each for each in derivation.inferences if not isinstance(each, Loop)]
+    has_opaque = any(each.is_opaque for each in asked.datatypes)
+    return print_numberings(conclusion(asked.clauses, each) for each in inferences) if has_opaque else []
 
+
+def _steps(asked: Question, derivation: Derivation) -> Iterator[_Step]:
     def show(fact: Term) -> str:
-        return print_term(fact) if free_variables(fact) else print_fact(fact, sorts)
+        return print_fact(fact, asked.datatypes)
 
     def step(number: str, inference: Inference, prefix: str, first: int) -> _Step:
         line, name = asked.origins[inference.clause]

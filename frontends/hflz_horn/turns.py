@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
-from hflz_chc.smtlib.commands import QUESTIONS, Context
+from hflz_chc.smtlib.commands import QUESTIONS, Context, Question
 from hflz_chc.smtlib.expressions import Expression
 from hflz_chc.smtlib.reader import read_commands
 from hflz_chc.source import Mistake, Source
@@ -134,6 +134,8 @@ class TurnReader:
         added = self.context.added_by(command, line)
         self.has_asked = self._is_answered = True
         question = self.context.question(added, is_query)
+        if self.context.has_uninterpreted_sorts and not is_query and not self.settings.is_horn:
+            _require_any_size(question, command)
         explains = query_explains(self.settings, command.items[2:]) if is_query else self.settings.explains
         if not is_query and any(each.is_rule for each in self.context.assertions):
             yield Warn(f"this {command.head} takes the rules into account, which Z3 does only for query", line)
@@ -158,6 +160,15 @@ class TurnReader:
                     return ShowReason()
                 return Say(self.settings.info(keyword, self.context.depth))
         return Say("unsupported")
+
+
+def _require_any_size(question: Question, command: Expression) -> None:
+    from hflz_chc.smtlib.uninterpreted import size_may_matter
+
+    if size_may_matter(question.clauses):
+        raise command.error(
+            "the answer may depend on how many values an uninterpreted sort has: (set-logic HORN) makes them infinite"
+        )
 
 
 def only_goal(turns: Sequence[Turn]) -> HornGoal | None:

@@ -75,12 +75,21 @@ def solutions(constraint: Term, variables: Sequence[Term], guess: Guess = no_gue
 
 
 def has_obvious_solution(constraint: Term, variables: Sequence[Term]) -> bool:
-    """Whether it holds once the variables that are forced have their values, and each other one a bound, or 0."""
+    """Whether it holds once the variables that are forced have their values, and each other one a plain value."""
     forced, lows, highs = _limits(constraint)
     while forced:
         forced, lows, highs = _limits(constraint := terms.substitute(constraint, forced))
-    values = [lows.get(each, highs.get(each, 0)) for each in variables]
+    values = [_plain_value(each, lows.get(each), highs.get(each)) for each in variables]
     return terms.substitute(constraint, assignment(variables, values)) is terms.TRUE
+
+
+def _plain_value(variable: Term, low: Value | None, high: Value | None) -> Value:
+    """The bounds of a real may be strict."""
+    if low is None:
+        return 0 if high is None else high - 1
+    if variable.sort is INT:
+        return low
+    return low + 1 if high is None else Fraction(low + high) / 2
 
 
 def _limits(constraint: Term) -> tuple[dict[Term, Term], dict[Term, Value], dict[Term, Value]]:

@@ -6,14 +6,14 @@ from typing import NamedTuple
 
 from hflz_chc.clauses import Clause, ClauseSet
 from hflz_chc.smtlib.clausification import NotHorn, clausify
-from hflz_chc.smtlib.datatypes import declare_datatype, declare_datatypes
-from hflz_chc.smtlib.elaboration import Elaborator, annotated
+from hflz_chc.smtlib.datatypes import declare_datatype, declare_datatypes, declare_sort, define_sort
+from hflz_chc.smtlib.elaboration import Elaborator
 from hflz_chc.smtlib.expressions import Expression, normalised
 from hflz_chc.smtlib.operators import Misuse
-from hflz_chc.smtlib.signature import Function, Signature, SortFunction
+from hflz_chc.smtlib.signature import Function, Signature
 from hflz_chc.smtlib.symbols import CORE, symbol
 from hflz_chc.source import Mistake
-from hflz_chc.terms import BOOL, FALSE, INT, Predicate, Sort, Term, apply, free_variables, substitute, subterms, var
+from hflz_chc.terms import BOOL, FALSE, Predicate, Sort, Term, apply, free_variables, substitute, subterms, var
 
 MAX_EXPANSION = 100_000
 """How many more subterms a definition may have than the script has characters. Nested calls can double them."""
@@ -21,7 +21,6 @@ MAX_EXPANSION = 100_000
 QUESTIONS = ("check-sat", "check-sat-assuming", "check-sat-using", "query")
 
 _UNSUPPORTED = {
-    "declare-sort": "uninterpreted sorts are not supported",
     "define-fun-rec": "recursive definitions are not supported: write clauses for a predicate instead",
     "define-funs-rec": "recursive definitions are not supported: write clauses for predicates instead",
 }
@@ -49,6 +48,8 @@ class Question(NamedTuple):
     origins: tuple[Origin, ...]
     unused: tuple[Unused, ...]
     is_query: bool
+    datatypes: tuple[Sort, ...] = ()
+    """All that the script has, since even one that no clause uses can make the name of a constructor ambiguous."""
 
 
 class NotHornMistake(Mistake):
@@ -96,10 +97,11 @@ class Context:
             "declare-datatypes": partial(self._declare_datatypes, declare_datatypes),
             "declare-fun": self._declare_fun,
             "declare-rel": self._declare_rel,
+            "declare-sort": partial(self._declare_datatypes, declare_sort),
             "declare-var": self._declare_var,
             "define-const": self._define_const,
             "define-fun": self._define_fun,
-            "define-sort": self._define_sort,
+            "define-sort": lambda command: define_sort(self._signature, command),
             "pop": self._pop,
             "push": self._push,
             "reset": lambda _: self._clear(),
@@ -117,6 +119,10 @@ class Context:
     @property
     def depth(self) -> int:
         return sum(level.depth for level in self._levels)
+
+    @property
+    def has_uninterpreted_sorts(self) -> bool:
+        return self._signature.has_uninterpreted_sorts
 
     def knows(self, name: str) -> bool:
         return name in self._handlers or name in _UNSUPPORTED
@@ -152,7 +158,9 @@ class Context:
         of_rules = [atom.predicate for each in assertions if each.is_rule for c in each.clauses for atom in c.atoms]
         predicates: tuple[Predicate, ...] = tuple(dict.fromkeys([*self._signature.predicates.values(), *of_rules]))
         origins = tuple(each.origin for each in assertions for _ in each.clauses)
-        return Question(ClauseSet(predicates, clauses), origins, tuple(self._unused), is_query)
+        return Question(
+            ClauseSet(predicates, clauses), origins, tuple(self._unused), is_query, self._signature.datatypes
+        )
 
     def _push(self, command: Expression) -> None:
         if depth := _depth(command):
@@ -257,14 +265,6 @@ class Context:
 
         self._signature.declare(name, Function(tuple(variable.sort for variable in variables), body.sort, call))
 
-    def _define_sort(self, command: Expression) -> None:
-        _, name, listed, body = command.listed("(define-sort name (parameters) sort)", 4)
-        params = [param.symbol("a sort parameter") for param in listed.listed("a list of sort parameters")]
-        signature = self._signature
-        example = signature.sort(body, dict.fromkeys(params, INT))
-        general = SortFunction(len(params), lambda args: signature.sort(body, dict(zip(params, args, strict=True))))
-        signature.declare_sort(name, general if params else SortFunction.constant(example))
-
     def _assert(self, command: Expression) -> None:
         self.assertions.append(self._assertion(command.listed("(assert term)", 2)[1], command))
 
@@ -308,7 +308,7 @@ def _implication(elaborator: Elaborator, formula: Expression) -> tuple[list[Term
     while True:
         items = formula.items
         if formula.head == "!":
-            formula, label = annotated(formula)
+            formula, label = elaborator.annotated(formula)
             name = name or label
             continue
         if formula.head == "forall" and len(items) == 3:

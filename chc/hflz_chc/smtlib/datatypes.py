@@ -1,18 +1,38 @@
-"""Declarations of datatypes, in the syntax of SMT-LIB 2.6 and in Z3's older one."""
+"""Declarations of sorts: datatypes, in the syntax of SMT-LIB 2.6 and in Z3's older one, and uninterpreted sorts."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from hflz_chc.smtlib.expressions import Expression
-from hflz_chc.smtlib.signature import Signature, SortFunction
-from hflz_chc.terms import Constructor, Sort, datatype, member
+from hflz_chc.smtlib.signature import Signature, SortFunction, require_declarable
+from hflz_chc.smtlib.templates import Template, applied, parameter, substituted
+from hflz_chc.terms import BOOL, Constructor, Sort
 
-_PARAMETRIC = "datatypes with sort parameters are not supported: declare each instance as a datatype of its own"
+_MOST_PARAMETERS = 1000
 
 
 class _Declaration(NamedTuple):
     name: Expression
+    parameters: Mapping[str, Sort]
     constructors: Sequence[Expression]
+
+
+def declare_sort(signature: Signature, command: Expression) -> None:
+    _, name, *rest = command.listed("(declare-sort name 0)", least=2)
+    if (arity := command.listed("(declare-sort name 0)", 3)[2].numeral() if rest else 0) > _MOST_PARAMETERS:
+        raise rest[0].error(f"a sort can have at most {_MOST_PARAMETERS:,} parameters")
+    _declare(signature, [_Declaration(name, {str(i): parameter(str(i)) for i in range(arity)}, ())])
+
+
+def define_sort(signature: Signature, command: Expression) -> None:
+    _, name, listed, body = command.listed("(define-sort name (parameters) sort)", 4)
+    parameters = _parameters(listed)
+    shape = signature.shape(body, parameters) if parameters else signature.sort(body)
+
+    def build(args: Sequence[Sort]) -> Sort:
+        return substituted(shape, dict(zip(parameters.values(), args, strict=True)))
+
+    signature.declare_sort(name, SortFunction(len(parameters), build) if parameters else SortFunction.constant(shape))
 
 
 def declare_datatype(signature: Signature, command: Expression) -> None:
@@ -23,22 +43,36 @@ def declare_datatype(signature: Signature, command: Expression) -> None:
 def declare_datatypes(signature: Signature, command: Expression) -> None:
     _, first, second = command.listed("(declare-datatypes ((name 0) ...) ((constructors) ...))", 3)
     heads, bodies = first.listed("a list of (name 0)"), second.listed("a list of datatypes")
-    if not heads:
+    if not any(head.text == "(" for head in heads):
         old = [body.listed("(name constructors ...)", least=2) for body in bodies]
-        _declare(signature, [_Declaration(items[0], items[1:]) for items in old])
+        _declare(signature, [_Declaration(items[0], _parameters(first), items[1:]) for items in old], shared=True)
         return
-    for head in heads:
-        if head.text != "(" or head.listed("(name 0)", 2)[1].numeral():
-            raise head.error(_PARAMETRIC)
     if len(heads) != len(bodies):
         raise second.error(f"{len(heads)} datatypes are named, but {len(bodies)} are defined")
-    _declare(signature, [_modern(head.items[0], body) for head, body in zip(heads, bodies, strict=True)])
+    declarations = []
+    for head, body in zip(heads, bodies, strict=True):
+        name, arity = head.listed("(name 0)", 2)
+        declarations.append(_modern(name, body))
+        if (count := len(declarations[-1].parameters)) != arity.numeral():
+            raise arity.error(f"{name.text} is declared with {arity.text} sort parameters, but defined with {count}")
+    _declare(signature, declarations)
 
 
 def _modern(name: Expression, body: Expression) -> _Declaration:
+    parameters: dict[str, Sort] = {}
     if body.head == "par":
-        raise body.error(_PARAMETRIC)
-    return _Declaration(name, body.listed("a list of constructors", least=1))
+        _, listed, body = body.listed("(par (parameters) (constructors))", 3)
+        parameters = _parameters(listed)
+    return _Declaration(name, parameters, body.listed("a list of constructors", least=1))
+
+
+def _parameters(listed: Expression) -> dict[str, Sort]:
+    parameters: dict[str, Sort] = {}
+    for each in listed.listed("a list of sort parameters"):
+        if each.symbol("a sort parameter") in parameters:
+            raise each.error(f"{each.text} is bound twice in one list")
+        parameters[each.text] = parameter(each.text)
+    return parameters
 
 
 def _parts(constructor: Expression) -> tuple[Expression, list[Sequence[Expression]]]:
@@ -47,57 +81,47 @@ def _parts(constructor: Expression) -> tuple[Expression, list[Sequence[Expressio
     return name, [field.listed("(selector sort)", 2) for field in fields]
 
 
-def _declare(signature: Signature, declarations: Sequence[_Declaration]) -> None:
-    members = {name.text: member(name.name("the name of a datatype")) for name, _ in declarations}
-    group = tuple((members[each.name.text].name, _constructors(signature, each, members)) for each in declarations)
-    sorts = [datatype(name, group) for name, _ in group]
-    for declaration, sort in zip(declarations, sorts, strict=True):
-        signature.declare_sort(declaration.name, SortFunction.constant(sort))
-    inhabited = _inhabited(group)
-    for declaration, sort in zip(declarations, sorts, strict=True):
-        if sort.name not in inhabited:
-            raise declaration.name.error(f"the datatype {sort.name} has no finite value: it needs a base case")
-        for name, fields in map(_parts, declaration.constructors):
-            constructor, selectors = signature.add_constructor(name.text, sort, name.name("a constructor"))
-            signature.declare(name, constructor)
+def _declare(signature: Signature, declarations: Sequence[_Declaration], shared: bool = False) -> None:
+    """If the parameters are `shared`, the bare name of one of these datatypes stands for it at those parameters."""
+    names = [each.name.name("the name of a sort") for each in declarations]
+    own = {
+        each.name.text: applied(name, list(each.parameters.values()))
+        for name, each in zip(names, declarations, strict=True)
+    }
+    for name, each in zip(names, declarations, strict=True):
+        signature.declare_sort(each.name, SortFunction.of_template(name, len(each.parameters)))
+    for name, each in zip(names, declarations, strict=True):
+        constructors = _constructors(signature, each, {**(own if shared else {}), **each.parameters})
+        signature.add_template(name, Template(tuple(each.parameters.values()), constructors))
+    for name, each in zip(names, declarations, strict=True):
+        if each.parameters:
+            # Any instance shows whether the declaration is sound. It must not make a name such as `nil` ambiguous.
+            signature.copy().make(each.name, [applied(name, [BOOL] * len(each.parameters))])
+    if plain := [each for each in declarations if not each.parameters]:
+        signature.make(plain[0].name, [own[each.name.text] for each in plain])
+    for each in plain:
+        sort = signature.sort(each.name)
+        signature.sorts[each.name.text] = SortFunction.constant(sort)
+        for written, fields in map(_parts, each.constructors):
+            constructor, selectors = signature.add_constructor(written.text, sort, written.name("a constructor"))
+            signature.declare(written, constructor)
             for field, selector in zip(fields, selectors, strict=True):
                 signature.declare(field[0], selector)
 
 
-def _constructors(signature: Signature, declaration: _Declaration, members: dict[str, Sort]) -> tuple[Constructor, ...]:
+def _constructors(
+    signature: Signature, declaration: _Declaration, local: Mapping[str, Sort]
+) -> tuple[Constructor, ...]:
     constructors: dict[str, Constructor] = {}
     selectors = set()
     for name, fields in map(_parts, declaration.constructors):
-        if name.text in constructors:
+        if require_declarable(name) in constructors:
             raise name.error(f"{name.text} is already declared")
-        sorted_fields = []
+        shaped = []
         for selector, written in fields:
-            sort = signature.sort(written, members)
-            if selector.text in selectors:
+            if require_declarable(selector) in selectors:
                 raise selector.error(f"{selector.text} is already declared")
-            if _is_indexed_by_member(sort):
-                raise written.error("a datatype cannot be the index of an array inside itself")
             selectors.add(selector.text)
-            sorted_fields.append((selector.name("a selector"), sort))
-        constructors[name.text] = Constructor(name.name("a constructor"), tuple(sorted_fields))
+            shaped.append((selector.name("a selector"), signature.shape(written, local)))
+        constructors[name.text] = Constructor(name.name("a constructor"), tuple(shaped))
     return tuple(constructors.values())
-
-
-def _members(sort: Sort) -> set[str]:
-    return {sort.name} if sort.kind == "member" else {name for arg in sort.args for name in _members(arg)}
-
-
-def _is_indexed_by_member(sort: Sort) -> bool:
-    return sort.kind == "Array" and (bool(_members(sort.args[0])) or _is_indexed_by_member(sort.args[1]))
-
-
-def _inhabited(group: Sequence[tuple[str, Sequence[Constructor]]]) -> set[str]:
-    """The datatypes that have a value. Moving and dropping quantifiers is sound only over such sorts."""
-    found: set[str] = set()
-    while new := {
-        name
-        for name, constructors in group
-        if name not in found and any(all(_members(sort) <= found for _, sort in each.fields) for each in constructors)
-    }:
-        found |= new
-    return found

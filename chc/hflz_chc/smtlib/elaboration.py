@@ -2,12 +2,25 @@
 
 import re
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from fractions import Fraction
+from functools import partial
+from itertools import islice, product
 
 from hflz_chc import terms
 from hflz_chc.smtlib.expressions import Expression
-from hflz_chc.smtlib.operators import OPERATORS, Misuse, Operator, common_sort, converted, fits, indexed, signed_sum
-from hflz_chc.smtlib.signature import Function, Signature, width
+from hflz_chc.smtlib.operators import (
+    OPERATORS,
+    Misuse,
+    Operator,
+    common_sort,
+    converted,
+    fits,
+    indexed,
+    signed_sum,
+    updated,
+)
+from hflz_chc.smtlib.signature import Function, Label, Signature, width
 from hflz_chc.smtlib.symbols import KEYWORDS, unquoted
 from hflz_chc.terms import BOOL, FALSE, REAL, TRUE, Names, Sort, Term
 
@@ -15,6 +28,8 @@ Hidden = dict[str, Term | None]
 """What some names meant before they were bound."""
 
 _LITERAL = re.compile(r"(-?[0-9]+)|(-?[0-9]+\.[0-9]*)|#x([0-9a-fA-F]+)|#b([01]+)")
+_MOST_READINGS = 1000
+_AMBIGUOUS = "is ambiguous here: give its sort with (as name sort)"
 
 
 class Elaborator:
@@ -27,6 +42,8 @@ class Elaborator:
         self._in_scope = {variable.name for variables in free.values() for variable in variables}
         """The names of the variables that a value in `_locals` may contain, which a new binder must not capture."""
         self._names = Names()
+        self._labelled: dict[str, Term | None] = {}
+        """The terms of the labels that were used. One that is being read has `None`."""
 
     def term(self, expression: Expression) -> Term:
         if expression.text != "(":
@@ -41,14 +58,37 @@ class Elaborator:
                 return self._sum(expression)
             if name in ("and", "or", "=>"):
                 operands = self.flattened(name, operands)
-        args = [self.term(operand) for operand in operands]
         try:
+            if self._signature.constructors and any(map(self._readings, operands)):
+                return self._disambiguated(head, operands)
+            args = [self.term(operand) for operand in operands]
             return self._operator(head, args)(args)
         except Misuse as misuse:
             raise _located(misuse, head, operands) from None
 
+    def _readings(self, operand: Expression) -> list[Term]:
+        """Those of a bare constructor such as `nil`, if it belongs to several instances."""
+        text = operand.text
+        if not self._signature.is_generic(text) or text in self._locals or text in self._free:
+            return []
+        functions = [each for each in self._signature.constructors.get(text, ()) if not each.params]
+        return [each.build([]) for each in functions] if len(functions) > 1 else []
+
+    def _disambiguated(self, head: Expression, operands: Sequence[Expression]) -> Term:
+        """An application of which only one reading may be well sorted."""
+        choices = [self._readings(operand) or [self.term(operand)] for operand in operands]
+        readings = list(islice(product(*choices), _MOST_READINGS + 1))
+        found: list[Term] = []
+        for args in readings if len(readings) <= _MOST_READINGS else ():
+            with suppress(Misuse):
+                found.append(self._operator(head, args, infers=False)(args))
+        if len(set(found)) != 1:
+            unclear = next(operand for operand, each in zip(operands, choices, strict=True) if len(each) > 1)
+            raise unclear.error(f"{unclear.text} {_AMBIGUOUS}")
+        return found[0]
+
     def sorted_term(self, expression: Expression, sort: Sort = BOOL) -> Term:
-        term = self.term(expression)
+        term = next((each for each in self._readings(expression) if each.sort is sort), None) or self.term(expression)
         if not fits(term.sort, sort):
             raise expression.error(f"expected a term of sort {sort}, found one of sort {term.sort}")
         return term if term.sort is sort else terms.to_real(term)
@@ -113,6 +153,8 @@ class Elaborator:
         if text not in self._signature.functions and (literal := _literal(text)):
             self._literals[text] = literal
             return literal
+        if text in self._signature.labels and not _fitting(self._signature.functions.get(text, ()), []):
+            return self._label(token)
         if text[0] == '"':
             raise token.error("strings are not supported")
         if token.symbol("a term") in ("+", "-", "and", "or"):
@@ -121,6 +163,37 @@ class Elaborator:
             return self._operator(token, [])([])
         except Misuse as misuse:
             raise _located(misuse, token, []) from None
+
+    def annotated(self, expression: Expression) -> tuple[Expression, str | None]:
+        """The term in `(! term attributes)`, and its `:named` name, by which later terms can refer to it."""
+        _, term, *attributes = expression.listed("(! term :attribute ...)", least=2)
+        name = None
+        for position, attribute in enumerate(attributes):
+            before = attributes[position - 1].text if position else ""
+            if before == ":named":
+                name, known = attribute.name("a name"), self._signature.labels.get(attribute.text, ())
+                if all(each.body is not term for each in known):
+                    self._signature.labels[attribute.text] = (*known[:1], Label(term, dict(self._locals)))
+            elif attribute.text[0] != ":" and not before.startswith(":"):
+                raise attribute.expected("an attribute such as :named")
+        return term, name
+
+    def _label(self, token: Expression) -> Term:
+        text = token.text
+        label, *others = self._signature.labels[text]
+        if others:
+            raise token.error(f"several terms are named {text}")
+        if text not in self._labelled:
+            self._labelled[text] = None
+            inner = Elaborator(self._signature, self._free)
+            inner._locals, inner._labelled = dict(label.scope), self._labelled
+            inner._in_scope.update(each.name for each in terms.free_variables(*label.scope.values()))
+            self._labelled[text] = inner.term(label.body)
+        if (term := self._labelled[text]) is None:
+            raise token.error(f"{text} is used inside the term that it names")
+        if terms.free_variables(term):
+            raise token.error(f"the term named {text} has a free variable, so its name cannot be used")
+        return term
 
     def _sum(self, expression: Expression) -> Term:
         signs, operands = [], []
@@ -142,10 +215,16 @@ class Elaborator:
         except Misuse as misuse:
             raise _located(misuse, expression.items[0], operands) from None
 
-    def _operator(self, head: Expression, args: Sequence[Term]) -> Operator:
-        """What `head` means for these arguments. A declared function that fits them hides a built-in one."""
+    def _operator(self, head: Expression, args: Sequence[Term], infers: bool = True) -> Operator:
+        """What `head` means for these arguments. A declared function that fits them hides a built-in one.
+
+        If it `infers`, a constructor may be that of an instance which the script has not yet mentioned.
+        """
         name = head.text
         declared = self._signature.functions.get(name, ())
+        if infers and self._signature.is_generic(name) and not _fitting(declared, args):
+            self._signature.infer(head, [arg.sort for arg in args])
+            declared = self._signature.functions.get(name, ())
         if name in OPERATORS and not (declared and _fitting(declared, args)):
             return OPERATORS[name]
         if name == "(":
@@ -158,6 +237,8 @@ class Elaborator:
         if not declared and unquoted(name).startswith("is-"):
             tested = name.removeprefix("is-")
             declared = self._signature.testers.get(tested) or self._signature.testers.get(f"|{tested}|", ())
+        if not declared and self._signature.is_generic(name):
+            raise Misuse("is unknown, or has an unknown sort here: write (as name sort)")
         if not declared:
             raise head.error(f"unknown {'function' if args else 'symbol'} {head.symbol('a function')}")
         return _chosen(declared, args)
@@ -176,6 +257,8 @@ class Elaborator:
             if constructor.text not in self._signature.testers:
                 raise constructor.error(f"unknown constructor {constructor.text}")
             return _chosen(self._signature.testers[constructor.text], args)
+        if name.text == "update-field":
+            return partial(updated, head.listed("(_ update-field selector)", 3)[2].name("a selector"))
         indices = [index.numeral() for index in head.items[2:] if index.text[0].isdigit()]
         operator = indexed(name.text, indices) if len(indices) == len(head.items) - 2 else None
         if operator is None:
@@ -207,7 +290,7 @@ class Elaborator:
             self._in_scope.difference_update([variable.name for variable in variables])
             return terms.quantifier(keyword, variables, term)
         if keyword == "!":
-            return self.term(annotated(expression)[0])
+            return self.term(self.annotated(expression)[0])
         if keyword == "match":
             return self._match(expression)
         if keyword == "as":
@@ -225,7 +308,7 @@ class Elaborator:
     def _match(self, expression: Expression) -> Term:
         _, written, listed = expression.listed("(match term ((pattern term) ...))", 3)
         subject = self.term(written)
-        if subject.sort.kind != "datatype":
+        if subject.sort.kind != "datatype" or subject.sort.is_opaque:
             raise written.error(f"match expects a datatype here, not {subject.sort}")
         missing = {constructor.name: len(constructor.fields) for constructor in subject.sort.constructors}
         arities = dict(missing)
@@ -257,19 +340,6 @@ class Elaborator:
         return result
 
 
-def annotated(expression: Expression) -> tuple[Expression, str | None]:
-    """The term in `(! term attributes)`, and its `:named` name."""
-    _, term, *attributes = expression.listed("(! term :attribute ...)", least=2)
-    name = None
-    for position, attribute in enumerate(attributes):
-        before = attributes[position - 1].text if position else ""
-        if before == ":named":
-            name = attribute.name("a name")
-        elif attribute.text[0] != ":" and not before.startswith(":"):
-            raise attribute.expected("an attribute such as :named")
-    return term, name
-
-
 def _literal(text: str) -> Term | None:
     found = _LITERAL.fullmatch(text)
     if found is None:
@@ -296,7 +366,7 @@ def _chosen(functions: Sequence[Function], args: Sequence[Term]) -> Operator:
     if len(functions) > 1:
         functions = _fitting(functions, args) or functions[:1]
     if len(functions) > 1:
-        raise Misuse("is ambiguous here: give its sort with (as name sort)")
+        raise Misuse(_AMBIGUOUS)
     function = functions[0]
     return lambda operands: function.build(converted(operands, function.params))
 

@@ -95,9 +95,9 @@ class Layout:
                 return self._show(spelling.predicate(term.predicate))
             case "construct":
                 self._show(spelling.constructor(term.sort, term.data))
-                return spelling.applied_constructor(term.sort, term.data)
+                return spelling.applied_constructor(term)
             case "is":
-                return f"(_ is {self._show(spelling.constructor(term.args[0].sort, term.data))})"
+                return spelling.tester(term.args[0].sort, term.data, self._show)
             case "field":
                 return self._show(spelling.selector(term.args[0].sort, *term.data))
             case "fold":

@@ -8,6 +8,7 @@ from functools import partial, reduce
 from itertools import combinations, pairwise
 
 from hflz_chc import terms
+from hflz_chc.smtlib import bitvectors
 from hflz_chc.source import MAX_BITS
 from hflz_chc.terms import BOOL, BV_OPERATORS, INT, REAL, Sort, Term, num
 
@@ -155,13 +156,33 @@ def _bv_chain(name: str, args: Operands) -> Term:
     return reduce(lambda left, right: _bv(name, (), [left, right]), args)
 
 
-def _signed_value(args: Operands) -> Term:
-    unsigned, width = _bv("bv2nat", (), args), args[0].sort.width
-    negative = terms.bv("bvslt", (), [args[0], terms.bv_const(0, width)])
-    return terms.ite(negative, terms.sub(unsigned, num(1 << width)), unsigned)
+def _abbreviation(build: Callable[..., Term], count: int, args: Operands) -> Term:
+    _count(args, count, count)
+    if args[0].sort.kind != "BitVec":
+        raise Misuse(f"expects a bit-vector here, not {args[0].sort}", 0)
+    return build(*converted(args, [args[0].sort] * count))
+
+
+def _from_bits(args: Operands) -> Term:
+    """The lowest bit comes first."""
+    bits = [terms.ite(each, terms.bv_const(1, 1), terms.bv_const(0, 1)) for each in _all(args, BOOL, 1)]
+    return reduce(lambda low, high: _bv("concat", (), [high, low]), bits)
+
+
+def updated(selector: str, args: Operands) -> Term:
+    """Z3's `(_ update-field selector)`. It leaves a value of another constructor as it is."""
+    _count(args, 2, 2)
+    sort = args[0].sort
+    for name, fields in () if sort.is_opaque else sort.constructors:
+        if (field := dict(fields).get(selector)) is not None:
+            old, new = converted(args, [sort, field])
+            values = [new if each == selector else terms.field(name, i, old) for i, (each, _) in enumerate(fields)]
+            return terms.ite(terms.is_(name, old), terms.construct(sort, name, values), old)
+    raise Misuse(f"finds no field {selector} in {sort}", 0)
 
 
 _ASSOCIATIVE = ("bvand", "bvor", "bvxor", "bvadd", "bvsub", "bvmul", "concat")
+_DIVISIONS = ("bvudiv", "bvurem", "bvsdiv", "bvsrem", "bvsmod")
 
 OPERATORS: dict[str, Operator] = {
     "not": lambda args: terms.not_(*converted(args, [BOOL])),
@@ -194,7 +215,10 @@ OPERATORS: dict[str, Operator] = {
     **{name: partial(_bv_chain, name) for name in _ASSOCIATIVE},
     "bv2int": partial(_bv, "bv2nat", ()),
     "ubv_to_int": partial(_bv, "bv2nat", ()),
-    "sbv_to_int": _signed_value,
+    "mkbv": _from_bits,
+    **{f"{name}_i": partial(_bv, name, ()) for name in _DIVISIONS},
+    **{name: partial(_abbreviation, build, 1) for name, build in bitvectors.UNARY.items()},
+    **{name: partial(_abbreviation, build, 2) for name, build in bitvectors.BINARY.items()},
 }
 """All but `+` and `-`, which are `signed_sum`, and the `indexed` operators."""
 
@@ -203,5 +227,9 @@ def indexed(name: str, indices: Sequence[int]) -> Operator | None:
     """The operator `(_ name indices...)`, if there is one."""
     if name == "divisible" and len(indices) == 1 and indices[0]:
         return lambda args: terms.eq(terms.mod(converted(args, [INT])[0], num(indices[0])), num(0))
+    if name == "bit2bool" and len(indices) == 1:
+        return lambda args: terms.eq(_bv("extract", [indices[0]] * 2, args), terms.bv_const(1, 1))
+    if name == "bv2int" and len(indices) == 1:
+        return OPERATORS[name]
     name = "int2bv" if name == "int_to_bv" else name
     return partial(_bv, name, indices) if name in BV_OPERATORS and BV_OPERATORS[name][0] == len(indices) else None

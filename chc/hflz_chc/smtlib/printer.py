@@ -8,7 +8,7 @@ from collections.abc import Iterable
 from hflz_chc.clauses import Clause, ClauseSet
 from hflz_chc.evidence import parameters
 from hflz_chc.smtlib.layout import Layout
-from hflz_chc.smtlib.spelling import DistinctSpelling, Rename, Spelling
+from hflz_chc.smtlib.spelling import DistinctSpelling, Rename, ScriptSpelling, Spelling
 from hflz_chc.smtlib.symbols import symbol, variable_name
 from hflz_chc.terms import TRUE, Predicate, Sort, Term, datatype_groups, subterms, var
 from hflz_chc.terms.folds import fold, fold_definition
@@ -18,6 +18,7 @@ __all__ = [
     "print_definition",
     "print_fact",
     "print_folds",
+    "print_numberings",
     "print_sort",
     "print_term",
     "print_variable",
@@ -45,20 +46,20 @@ def print_term(term: Term, rename: Rename = symbol, variables: Iterable[Term] = 
 
 
 def print_fact(term: Term, sorts: Iterable[Sort]) -> str:
-    """A ground term for a person to read, in a problem that has these `sorts`."""
-    layout = Layout(Spelling(symbol, sorts), [term])
+    """A term for a person to read, in a problem that has these `sorts`."""
+    layout = Layout(ScriptSpelling(sorts), [term])
     return layout.close(layout.text(term))
 
 
 def print_definition(predicate: Predicate, body: Term, sorts: Iterable[Sort] = ()) -> str:
     """A `define-fun` over `parameters(predicate)`, in a problem that also has these `sorts`."""
-    spelling = Spelling(symbol, [*sorts, *predicate.sorts, *[term.sort for term in subterms([body])]])
+    spelling = ScriptSpelling([*sorts, *predicate.sorts, *[term.sort for term in subterms([body])]])
     layout = Layout(spelling, [body], parameters(predicate))
     head = f"{spelling.predicate(predicate)} {layout.binders} {spelling.sort(body.sort)}"
     return f"(define-fun {head} {layout.close(layout.text(body))})"
 
 
-def print_folds(terms: Iterable[Term]) -> list[str]:
+def print_folds(terms: Iterable[Term], sorts: Iterable[Sort] = ()) -> list[str]:
     """The command that defines the folds in `terms`, if there are any."""
     definitions: dict[Term, Term] = {}
     pending = list(terms)
@@ -68,12 +69,28 @@ def print_folds(terms: Iterable[Term]) -> list[str]:
                 definitions[head] = fold_definition(part.data, head.args[0])
                 pending.append(definitions[head])
     heads, bodies = [], []
+    spelling = ScriptSpelling([*sorts, *[head.args[0].sort for head in definitions]])
     for head, body in definitions.items():
         # The layout renames the parameter where it would hide a selector or a constructor.
-        layout = Layout(Spelling(), [body], head.args)
+        layout = Layout(spelling, [body], head.args)
         heads.append(f"({symbol(head.data.name(head.args[0].sort))} {layout.binders} Int)")
         bodies.append(layout.close(layout.text(body)))
     return [f"(define-funs-rec ({' '.join(heads)}) ({' '.join(bodies)}))"] if heads else []
+
+
+def print_numberings(terms: Iterable[Term]) -> list[str]:
+    """The declarations of the functions by which `terms` number the values of uninterpreted sorts, if they do."""
+    used = [
+        part.sort if part.op == "construct" else part.args[0].sort
+        for part in subterms(terms)
+        if part.op in ("construct", "field", "fold")
+    ]
+    spelling, lines = ScriptSpelling(()), []
+    for sort in [sort for group in datatype_groups(used) for sort in group if sort.is_opaque]:
+        name, constructor = spelling.sort(sort), sort.constructors[0].name
+        value, number = spelling.constructor(sort, constructor), spelling.selector(sort, constructor, 0)
+        lines.append(f"(declare-fun {value} (Int) {name}) (declare-fun {number} ({name}) Int) ; inverse to each other")
+    return lines
 
 
 def sorts_in(clause_set: ClauseSet) -> list[Sort]:

@@ -5,7 +5,8 @@ from functools import lru_cache, partial
 
 from hflz_chc.smtlib.commands import QUESTIONS, Context, Question
 from hflz_chc.smtlib.elaboration import Elaborator
-from hflz_chc.smtlib.expressions import Expression, expressions, normalised
+from hflz_chc.smtlib.expressions import expressions, normalised
+from hflz_chc.smtlib.ordering import Numbered, in_readable_order
 from hflz_chc.smtlib.signature import Function, Signature, SortFunction, overload
 from hflz_chc.smtlib.symbols import BUILTINS, symbol, variable_name
 from hflz_chc.source import Mistake, Source
@@ -13,8 +14,12 @@ from hflz_chc.terms import INT, Sort, Term, datatype_groups
 from hflz_chc.terms.folds import Fold, fold, folds_of
 
 
-def read_commands(text: str, line: int = 1) -> Iterator[tuple[Expression, int]]:
+def read_commands(text: str, line: int = 1) -> Iterator[Numbered]:
     """Each top-level expression, with the line on which it starts."""
+    return in_readable_order(_numbered(text, line))
+
+
+def _numbered(text: str, line: int) -> Iterator[Numbered]:
     offset = 0
     for command in expressions(text):
         line, offset = line + text.count("\n", offset, command.offset), command.offset

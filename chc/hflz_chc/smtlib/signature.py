@@ -3,11 +3,23 @@
 from collections.abc import Callable, Mapping, Sequence
 from typing import NamedTuple
 
-from hflz_chc.smtlib.expressions import Expression
+from hflz_chc.smtlib.expressions import Expression, normalised
 from hflz_chc.smtlib.operators import Operator
 from hflz_chc.smtlib.symbols import CORE
+from hflz_chc.smtlib.templates import (
+    LIST,
+    Impossible,
+    Instance,
+    Template,
+    applications,
+    applied,
+    make_instances,
+    match,
+    resolved,
+    written,
+)
 from hflz_chc.source import MAX_BITS
-from hflz_chc.terms import BOOL, INT, REAL, Predicate, Sort, apply, array, bitvec, construct, field, is_
+from hflz_chc.terms import BOOL, INT, REAL, Predicate, Sort, Term, apply, array, bitvec, construct, field, is_
 
 _UNSUPPORTED_SORTS = ("String", "Seq", "RegLan", "Set", "FloatingPoint", "Float16", "Float32", "Float64", "Float128")
 
@@ -21,12 +33,25 @@ class Function(NamedTuple):
 
 
 class SortFunction(NamedTuple):
+    """`build` takes shapes and gives one."""
+
     arity: int
     build: Callable[[Sequence[Sort]], Sort]
 
     @staticmethod
     def constant(sort: Sort) -> "SortFunction":
         return SortFunction(0, lambda _: sort)
+
+    @staticmethod
+    def of_template(name: str, arity: int) -> "SortFunction":
+        return SortFunction(arity, lambda args: applied(name, args))
+
+
+class Label(NamedTuple):
+    """A term that is `:named`, and the names that were bound around it. It is read only if it is used."""
+
+    body: Expression
+    scope: Mapping[str, Term]
 
 
 Overloads = dict[str, tuple[Function, ...]]
@@ -36,6 +61,10 @@ class Signature:
     def __init__(self) -> None:
         self.sorts = {sort.name: SortFunction.constant(sort) for sort in (INT, BOOL, REAL)}
         self.sorts["Array"] = SortFunction(2, lambda args: array(args[0], args[1]))
+        self._templates = {"List": LIST}
+        self._generic_constructors = dict.fromkeys([each.name for each in LIST.constructors])
+        self._made: dict[str, Instance] = {}
+        self.labels: dict[str, tuple[Label, ...]] = {}
         self.functions: Overloads = {}
         self.constructors: Overloads = {}
         self.testers: Overloads = {}
@@ -46,9 +75,15 @@ class Signature:
         vars(other).update({name: dict(table) for name, table in vars(self).items()})
         return other
 
-    def sort(self, expression: Expression, local: Mapping[str, Sort] | None = None) -> Sort:
+    def sort(self, expression: Expression) -> Sort:
+        shape = self.shape(expression, {})
+        for each in applications(shape):
+            self.make(expression, [each])
+        return resolved(shape, self._made)
+
+    def shape(self, expression: Expression, local: Mapping[str, Sort]) -> Sort:
         """Read a sort, in which the `local` names hide the declared ones."""
-        if local and expression.text in local:
+        if expression.text in local:
             return local[expression.text]
         if expression.head == "_":
             items = expression.listed("(_ BitVec width)", least=2)
@@ -56,12 +91,60 @@ class Signature:
                 raise _unknown_sort(items[1])
             return bitvec(width(expression.listed("(_ BitVec width)", 3)[2]))
         name, *args = expression.items or [expression]
+        if name.text == "List":
+            # Until it is used, a script may declare a List of its own.
+            self.sorts.setdefault("List", SortFunction.of_template("List", 1))
         function = self.sorts.get(name.symbol("a sort"))
         if function is None:
             raise _unknown_sort(name)
         if len(args) != function.arity:
             raise name.error(f"the sort {name.text} takes {function.arity} arguments, not {len(args)}")
-        return function.build([self.sort(arg, local) for arg in args])
+        return function.build([self.shape(arg, local) for arg in args])
+
+    def add_template(self, name: str, template: Template) -> None:
+        self._templates[name] = template
+        if template.parameters:
+            self._generic_constructors.update(dict.fromkeys(_text(each.name) for each in template.constructors))
+
+    def make(self, where: Expression, roots: Sequence[Sort]) -> None:
+        """Make the sorts of some applications. The functions of each new instance become overloads of their names."""
+        if all(written(each) in self._made for each in roots):
+            return
+        made = dict(self._made)
+        try:
+            sorts = make_instances(roots, self._templates, made)
+        except Impossible as error:
+            raise where.error(str(error)) from None
+        self._made = made
+        for sort in sorts:
+            for name, fields in sort.constructors if sort.is_instance and not sort.is_opaque else ():
+                constructor, selectors = self.add_constructor(_text(name), sort, name)
+                overload(self.functions, _text(name), constructor)
+                for (selector, _), function in zip(fields, selectors, strict=True):
+                    overload(self.functions, _text(selector), function)
+
+    @property
+    def datatypes(self) -> tuple[Sort, ...]:
+        return tuple(each.sort for each in self._made.values())
+
+    @property
+    def has_uninterpreted_sorts(self) -> bool:
+        return any(not each.constructors for each in self._templates.values())
+
+    def is_generic(self, text: str) -> bool:
+        """Whether a datatype with parameters has such a constructor."""
+        return text in self._generic_constructors
+
+    def infer(self, constructor: Expression, sorts: Sequence[Sort]) -> None:
+        """Make the instances that the sorts of a constructor's arguments determine."""
+        for name, template in self._templates.items():
+            for each in template.constructors if template.parameters else ():
+                if _text(each.name) == constructor.text and len(each.fields) == len(sorts):
+                    values: dict[Sort, Sort] = {}
+                    for (_, shape), sort in zip(each.fields, sorts, strict=True):
+                        match(shape, sort, self._made, values)
+                    if len(values) == len(template.parameters):
+                        self.make(constructor, [applied(name, [values[each] for each in template.parameters])])
 
     def declare_sort(self, name: Expression, function: SortFunction) -> None:
         if name.symbol("the name of a sort") in self.sorts:
@@ -70,9 +153,7 @@ class Signature:
 
     def declare(self, name: Expression, function: Function) -> None:
         """A name may stand for several functions, provided that their sorts tell them apart."""
-        if name.symbol("a name") in CORE:
-            raise name.error(f"{name.text} is built in and cannot be declared")
-        for other in self.functions.get(name.text, ()):
+        for other in self.functions.get(require_declarable(name), ()):
             if (other.params, other.result) == (function.params, function.result):
                 raise name.error(f"{name.text} is already declared")
         overload(self.functions, name.text, function)
@@ -95,6 +176,16 @@ class Signature:
             return Function((sort,), params[position], lambda args: field(name, position, args[0]))
 
         return constructor, [selector(position) for position in range(len(params))]
+
+
+def require_declarable(name: Expression) -> str:
+    if name.symbol("a name") in CORE:
+        raise name.error(f"{name.text} is built in and cannot be declared")
+    return name.text
+
+
+def _text(name: str) -> str:
+    return normalised(f"|{name}|")
 
 
 def overload(table: Overloads, text: str, function: Function) -> None:

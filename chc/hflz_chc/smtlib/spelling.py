@@ -4,7 +4,8 @@ from collections import Counter
 from collections.abc import Callable, Hashable, Iterable
 
 from hflz_chc.smtlib.symbols import BUILTINS, RESERVED, SOLVER_MARKS, alias, symbol, unquoted
-from hflz_chc.terms import Names, Predicate, Sort, datatype_groups
+from hflz_chc.smtlib.templates import written
+from hflz_chc.terms import Names, Predicate, Sort, Term, datatype_groups
 
 Rename = Callable[[str], str]
 
@@ -17,21 +18,18 @@ _SOLVER_PREFIXES = (*SOLVER_MARKS, "bag.", "fp.", "int.", "re.", "real.", "rel."
 
 
 class Spelling:
-    """Spells each name by `rename`. A constructor carries its sort, unless `sorts` show that it needs none."""
+    """Spells each name by `rename`. A constructor carries its sort."""
 
-    def __init__(self, rename: Rename = symbol, sorts: Iterable[Sort] = ()) -> None:
+    def __init__(self, rename: Rename = symbol) -> None:
         self.rename = rename
         self.declared: set[str] = set()
         """Names that bound variables avoid even where they would hide nothing."""
-        self._uses = Counter(
-            constructor.name for group in datatype_groups(sorts) for sort in group for constructor in sort.constructors
-        )
 
     def _spell(self, name: str, owner: Hashable) -> str:
         return self.rename(name)
 
-    def _is_ambiguous(self, constructor: str) -> bool:
-        return self._uses[constructor] != 1 or constructor in BUILTINS
+    def _is_ambiguous(self, term: Term) -> bool:
+        return True
 
     def sort(self, sort: Sort) -> str:
         if sort.kind == "Array":
@@ -44,9 +42,13 @@ class Spelling:
     def constructor(self, sort: Sort, name: str) -> str:
         return self._spell(name, (sort, name))
 
-    def applied_constructor(self, sort: Sort, name: str) -> str:
-        spelt = self.constructor(sort, name)
-        return f"(as {spelt} {self.sort(sort)})" if self._is_ambiguous(name) else spelt
+    def applied_constructor(self, term: Term) -> str:
+        spelt = self.constructor(term.sort, term.data)
+        return f"(as {spelt} {self.sort(term.sort)})" if self._is_ambiguous(term) else spelt
+
+    def tester(self, sort: Sort, constructor: str, note: Rename) -> str:
+        """`note` is told of the symbol in it, and returns that."""
+        return f"(_ is {note(self.constructor(sort, constructor))})"
 
     def selector(self, sort: Sort, constructor: str, position: int) -> str:
         return self._spell(sort.constructor(constructor).fields[position][0], (sort, constructor, position))
@@ -63,6 +65,34 @@ class Spelling:
             for position, (_, field) in enumerate(sort.constructor(constructor).fields)
         ]
         return f"({self.constructor(sort, constructor)}{''.join(fields)})"
+
+
+class ScriptSpelling(Spelling):
+    """For text that a solver can read after the declarations of the user's script, which has these `sorts`."""
+
+    def __init__(self, sorts: Iterable[Sort]) -> None:
+        super().__init__()
+        self._uses = Counter(
+            constructor.name for group in datatype_groups(sorts) for sort in group for constructor in sort.constructors
+        )
+
+    def sort(self, sort: Sort) -> str:
+        return written(sort)
+
+    def _is_ambiguous(self, term: Term) -> bool:
+        """Z3 knows the constructors of an instance only once its sort is written, as a variable's or in `as`."""
+        if term.data in BUILTINS:
+            return True
+        if term.sort.is_instance and not term.sort.is_opaque:
+            return not any(arg.sort is term.sort and arg.op in ("var", "construct") for arg in term.args)
+        return self._uses[term.data] != 1
+
+    def tester(self, sort: Sort, constructor: str, note: Rename) -> str:
+        """Z3 needs the whole signature of a constructor that several sorts have."""
+        if self._uses[constructor] == 1:
+            return super().tester(sort, constructor, note)
+        fields = " ".join(self.sort(field) for _, field in sort.constructor(constructor).fields)
+        return f"(_ is ({note(self.constructor(sort, constructor))} ({fields}) {self.sort(sort)}))"
 
 
 class DistinctSpelling(Spelling):
@@ -86,7 +116,7 @@ class DistinctSpelling(Spelling):
                 self.declared.add(chosen)
         return self._chosen[owner]
 
-    def _is_ambiguous(self, constructor: str) -> bool:
+    def _is_ambiguous(self, term: Term) -> bool:
         return False
 
 
@@ -103,7 +133,7 @@ class NumberedSpelling(Spelling):
         self.originals[chosen] = name
         return chosen
 
-    def _is_ambiguous(self, constructor: str) -> bool:
+    def _is_ambiguous(self, term: Term) -> bool:
         return False
 
 

@@ -17,17 +17,46 @@ Group = tuple[tuple[str, tuple[Constructor, ...]], ...]
 
 
 class Sort(Interned):
-    """`kind` is Int, Bool, Real, Array (`args` are index and element), BitVec (`width`), datatype or member."""
+    """`kind` is Int, Bool, Real, Array (`args` are index and element), BitVec (`width`), datatype or member.
 
-    __slots__ = ("args", "group", "kind", "name", "width")
+    Of the datatypes in a `group`, the `instances` of parametric ones are named as SMT-LIB writes them, and those that
+    are `opaque` stand for uninterpreted sorts. That matters only to how they are read and printed.
+    """
+
+    __slots__ = ("args", "group", "instances", "kind", "name", "opaque", "width")
     kind: str
     name: str
     args: tuple["Sort", ...]
     width: int
     group: Group
+    instances: frozenset[str]
+    opaque: frozenset[str]
 
-    def _fill(self, kind: str, name: str, args: tuple["Sort", ...] = (), width: int = 0, group: Group = ()) -> None:
-        self.kind, self.name, self.args, self.width, self.group = kind, name, args, width, group
+    def _fill(
+        self,
+        kind: str,
+        name: str,
+        args: tuple["Sort", ...] = (),
+        width: int = 0,
+        group: Group = (),
+        instances: frozenset[str] = frozenset(),
+        opaque: frozenset[str] = frozenset(),
+    ) -> None:
+        self.kind, self.name, self.args, self.width = kind, name, args, width
+        self.group, self.instances, self.opaque = group, instances, opaque
+
+    @property
+    def is_instance(self) -> bool:
+        return self.name in self.instances
+
+    @property
+    def is_opaque(self) -> bool:
+        return self.name in self.opaque
+
+    @property
+    def siblings(self) -> list["Sort"]:
+        """The datatypes of its group, itself among them."""
+        return [self._resolve(member(name)) for name, _ in self.group]
 
     @property
     def constructors(self) -> tuple[Constructor, ...]:
@@ -42,7 +71,7 @@ class Sort(Interned):
 
     def _resolve(self, sort: "Sort") -> "Sort":
         if sort.kind == "member":
-            return datatype(sort.name, self.group)
+            return datatype(sort.name, self.group, self.instances, self.opaque)
         return array(self._resolve(sort.args[0]), self._resolve(sort.args[1])) if sort.kind == "Array" else sort
 
     def __repr__(self) -> str:
@@ -69,9 +98,11 @@ def member(name: str) -> Sort:
     return Sort.intern("member", name)
 
 
-def datatype(name: str, group: Group) -> Sort:
+def datatype(
+    name: str, group: Group, instances: frozenset[str] = frozenset(), opaque: frozenset[str] = frozenset()
+) -> Sort:
     """A datatype is identified by its whole declaration, so equal names in two problems never clash."""
-    return Sort.intern("datatype", name, (), 0, group)
+    return Sort.intern("datatype", name, (), 0, group, instances, opaque)
 
 
 def datatype_groups(sorts: Iterable[Sort]) -> list[list[Sort]]:
@@ -82,7 +113,7 @@ def datatype_groups(sorts: Iterable[Sort]) -> list[list[Sort]]:
         sort = stack.pop()
         if sort not in edges:
             fields = [field for constructor in sort.constructors for _, field in constructor.fields]
-            edges[sort] = [*sort.args, *fields, *(datatype(name, sort.group) for name, _ in sort.group)]
+            edges[sort] = [*sort.args, *fields, *sort.siblings]
             stack += edges[sort]
-    groups = dict.fromkeys(sort.group for component in components(edges) for sort in component if sort.group)
-    return [[datatype(name, group) for name, _ in group] for group in groups]
+    groups = {sort.group: sort for component in components(edges) for sort in component if sort.group}
+    return [sort.siblings for sort in groups.values()]

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from hflz_chc.terms.arithmetic import div, ge, mod, neg, num
 from hflz_chc.terms.connectives import eq, ite
 from hflz_chc.terms.sorts import BOOL, INT, Sort, bitvec
-from hflz_chc.terms.term import FALSE, Term, boolean, node
+from hflz_chc.terms.term import FALSE, TRUE, Term, boolean, node
 
 
 def truncated_div(left: Term, right: Term) -> Term:
@@ -39,6 +39,8 @@ def construct(sort: Sort, constructor: str, fields: Sequence[Term]) -> Term:
 
 
 def is_(constructor: str, term: Term) -> Term:
+    if term.sort.is_opaque:
+        return TRUE
     return boolean(term.data == constructor) if term.op == "construct" else node("is", BOOL, (term,), constructor)
 
 
