@@ -41,9 +41,14 @@ class Binder:
 
 
 class _Node:
-    """`at` is a byte offset. `declared` holds the user's annotations, and inference sets `type`."""
+    """`at` is a byte offset. `declared` holds the user's annotations, and inference sets `type`.
+
+    A node that is `opened` is the body of a local `open` or module. OCaml does not look through that for a tuple, a
+    function or an operator, as it does through parentheses and annotations.
+    """
 
     at: int
+    opened = False
     declared: tuple[Type, ...] = ()
     type: Type = UNIT
 

@@ -272,7 +272,7 @@ class Inference:
 def _has_own_type(expression: Expression) -> bool:
     while isinstance(expression, Let | If):
         expression = expression.body if isinstance(expression, Let) else expression.otherwise
-    return isinstance(expression, Use | Sealed | Apply | Get)
+    return isinstance(expression, Use | Sealed | Apply | Get | Primitive)
 
 
 def _type_of(constant: Constant) -> Type:

@@ -6,19 +6,27 @@ from typing import NamedTuple
 from hflz_ocaml.core import (
     Apply,
     Binder,
+    Components,
     Construct,
     Expression,
     Function,
+    If,
     LibraryFunction,
     Match,
     Named,
     ProgramError,
+    Tuple,
     Use,
     bind,
     temporary,
 )
+from hflz_ocaml.platforms import since
 from hflz_ocaml.predefined import NONE, OPTION, SOME
+from hflz_ocaml.purity import works
 from hflz_ocaml.types import Type, arrows, function_type, show, unify
+
+_LEFTWARDS = 502
+"""From this version on, a call that leaves gaps evaluates all its arguments at once, and the last ones first."""
 
 
 class Slot(NamedTuple):
@@ -82,27 +90,57 @@ def make_plain(call: Apply, args: Sequence[Expression | None], labels: Sequence[
     call.labels, call.args = (), [arg for arg in args if arg]
     if len(call.args) < len(args):
         result = temporary(call.at)
-        call.args = [_closure(call.at, call.function, args, labels)]
+        call.args = [_partial(call.at, call.function, args, labels)]
         call.function = LibraryFunction(call.at, [Named(result)], Use(call.at, result))
 
 
-def _closure(at: int, function: Expression, args: Sequence[Expression | None], labels: Sequence[str]) -> Expression:
-    """As OCaml does it: apply what precedes the first gap, evaluate the rest in order, and wait for the gap."""
+def _partial(at: int, function: Expression, args: Sequence[Expression | None], labels: Sequence[str]) -> Expression:
+    """A call with gaps. Where the versions differ, each evaluates the same suspended operands in its own way."""
+    gap = args.index(None)
+    working = [index for index, arg in enumerate(args) if arg and works(arg)]
+    calls = not all(map(_is_optional, labels[:gap]))
+    early, late = [index for index in working if index < gap], [index for index in working if index > gap]
+    if (calls or not early) and len(late) + (calls or works(function)) < 2:
+        return _closure(at, function, args, labels, leftwards=False)
+    head, thunks = temporary(at), [temporary(at) if arg else None for arg in args]
+
+    def forced(thunk: Binder) -> Expression:
+        return Apply(at, Use(at, thunk), [Tuple(at, ())])
+
+    ways = [
+        _closure(at, forced(head), [forced(each) if each else None for each in thunks], labels, way)
+        for way in (True, False)
+    ]
+    result: Expression = If(at, since(at, _LEFTWARDS), *ways)
+    for thunk, value in zip([head, *thunks], [function, *args], strict=True):
+        if thunk and value:
+            result = bind(thunk, Function(at, [Components(at, ())], value), result)
+    return result
+
+
+def _closure(
+    at: int, function: Expression, args: Sequence[Expression | None], labels: Sequence[str], leftwards: bool
+) -> Expression:
+    """As OCaml does it: apply what precedes the first gap, evaluate the rest, and wait for the gap.
+
+    Optional arguments alone are not applied yet. Unless the order is `leftwards`, they are not evaluated yet either.
+    """
     gap = next((i for i, arg in enumerate(args) if not arg), len(args))
     leading = [arg for arg in args[:gap] if arg]
     if gap == len(args):
         return Apply(at, function, leading)
     if not all(map(_is_optional, labels[:gap])):
-        return _closure(at, Apply(at, function, leading), args[gap:], labels[gap:])
+        return _closure(at, Apply(at, function, leading), args[gap:], labels[gap:], leftwards)
     head, missing = temporary(at), temporary(at)
     values: list[tuple[Binder, Expression]] = [(head, function)]
-    names: list[Expression | None] = []
-    for index, arg in enumerate(args):
-        if arg:
+    names = list(args)
+    names[gap] = Use(at, missing)
+    for index in [*reversed(range(gap)), *range(gap, len(args))] if leftwards else range(len(args)):
+        if (arg := args[index]) and (leftwards or index > gap or not works(arg)):
             values.append((temporary(at), arg))
-        names.append(Use(at, values[-1][0]) if arg else Use(at, missing) if index == gap else None)
-    result: Expression = Function(at, [Named(missing)], _closure(at, Use(at, head), names, labels))
-    for binder, value in reversed(values):
+            names[index] = Use(at, values[-1][0])
+    result: Expression = Function(at, [Named(missing)], _closure(at, Use(at, head), names, labels, leftwards))
+    for binder, value in values if leftwards else reversed(values):
         result = bind(binder, value, result)
     return result
 

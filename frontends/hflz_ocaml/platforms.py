@@ -37,6 +37,10 @@ class Order(Primitive):
         self.count, self.in_native_code = count, in_native_code
 
 
+def since(at: int, version: int) -> Primitive:
+    return Primitive(at, "since", [Constant(at, version)])
+
+
 def answer(question: Primitive, platform: Platform) -> int | None:
     """`None` if it is not known."""
     if isinstance(question, Order):

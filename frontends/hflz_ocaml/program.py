@@ -14,6 +14,7 @@ from hflz_ocaml.platforms import PLATFORMS, Platform, grouped
 from hflz_ocaml.primitives import MAX_INT, MIN_INT, RANDOM_LIMIT
 from hflz_ocaml.reading.top_level import read
 from hflz_ocaml.sharing import Route
+from hflz_ocaml.timing import time_patterns
 
 _LARGE = 1 << 32
 
@@ -46,7 +47,8 @@ class Program:
             self.entries, calls = self.interface.chosen, self.interface.driver()
             inference.infer(calls)
             self.whole = nest(top.definitions, calls)
-            add_orders(list(core.walk(self.whole)))
+            nodes = list(core.walk(self.whole))
+            add_orders(list(core.walk(self.whole)) if time_patterns(nodes) else nodes)
             nodes = list(core.walk(self.whole))
             primitives = [node for node in nodes if isinstance(node, core.Primitive)]
             self._shares = any(isinstance(node, core.Argument) and node.variables for node in nodes)

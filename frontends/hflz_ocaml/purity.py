@@ -15,10 +15,12 @@ from hflz_ocaml.core import (
     Pattern,
     Primitive,
     Set,
+    children,
     patterns,
     subpatterns,
+    walk,
 )
-from hflz_ocaml.primitives import PRIMITIVES
+from hflz_ocaml.primitives import ORDERINGS, PRIMITIVES
 
 
 def may_work(expression: Expression) -> bool:
@@ -35,6 +37,16 @@ def may_work(expression: Expression) -> bool:
     if isinstance(expression, Match) and expression.cases[-1].guard:
         return True
     return isinstance(expression, Apply | Set | Argument) or any(map(inspects, patterns(expression)[-1:]))
+
+
+def works(value: Expression) -> bool:
+    """Whether evaluating it, with its parts, may do any of that, or compare what may be mutable."""
+    return any(may_work(part) or _compares_data(part) for part in walk(value, into_functions=False))
+
+
+def _compares_data(node: Expression) -> bool:
+    is_comparison = isinstance(node, Primitive) and node.name in ORDERINGS
+    return is_comparison and not any(isinstance(operand, Constant) for operand in children(node))
 
 
 def _may_be_mutable(node: Construct | Get) -> bool:

@@ -94,7 +94,7 @@ def run_in_ocaml(texts: Sequence[str], ocaml: OCaml = OCAML) -> list[Transcript]
 
 def checked(text: str, platforms: Sequence[Platform] = PLATFORMS) -> Program:
     with unlimited():
-        return Program(Source("p.ml", text), platforms=platforms)
+        return Program(Source.decode("p.ml", Source("", text).encode()), platforms=platforms)
 
 
 def _run(text: str, platform: Platform | None = None) -> tuple[list[int], str | None]:

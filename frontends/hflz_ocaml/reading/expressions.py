@@ -6,6 +6,7 @@ from collections.abc import Iterable, Sequence
 from tree_sitter import Node
 
 from hflz_ocaml.core import (
+    Apply,
     Binder,
     Case,
     Components,
@@ -32,13 +33,16 @@ from hflz_ocaml.core import (
     temporary,
     unsupported,
 )
+from hflz_ocaml.platforms import since
 from hflz_ocaml.predefined import CONS, NIL
 from hflz_ocaml.primitives import MAX_INT, MIN_INT
+from hflz_ocaml.purity import inspects
 from hflz_ocaml.reading import builtins, sugar
 from hflz_ocaml.reading.literals import DROPS_RETURNS, Literals
 from hflz_ocaml.reading.parsing import field, has_token, name, parts, refusal, text
 from hflz_ocaml.reading.patterns import PatternReader
 from hflz_ocaml.reading.scopes import Builtin, Exported, Modelled, Scope, Value, sealed
+from hflz_ocaml.timing import Unpacking
 from hflz_ocaml.types import UNIT
 
 
@@ -57,7 +61,7 @@ class ExpressionReader(PatternReader, ABC):
         for binder in new:
             self._scope.define("value", binder.name, binder)
 
-    def _definitions(self, node: Node, local: bool) -> list[Definition]:
+    def _definitions(self, node: Node, local: bool, in_expression: bool = False) -> list[Definition]:
         """Read `let ... and ...`, and leave its variables in scope."""
         nodes = parts(node)
         for binding in nodes:
@@ -76,9 +80,12 @@ class ExpressionReader(PatternReader, ABC):
         if recursive:
             return sugar.split_recursive(bindings)
         self._enter(bound.values())
-        if local and len(bindings) == 1 and sugar.has_constructor(patterns[0]):
-            bindings = [(patterns[0], sugar.left_to_right(bindings[0][1]))]
-        return [Definition([binding]) for binding in bindings]
+        if in_expression and _is_single_and_bare(node) and sugar.has_constructor(patterns[0]):
+            return [Definition([(patterns[0], sugar.left_to_right(bindings[0][1]))])]
+        return [
+            (Unpacking if isinstance(pattern, Components) and inspects(pattern) else Definition)([(pattern, value)])
+            for pattern, value in bindings
+        ]
 
     def _abstraction(self, node: Node, inner: Sequence[Node]) -> Expression:
         """`inner` holds parameters, of which there may be none, perhaps the result's type, and the body."""
@@ -95,7 +102,9 @@ class ExpressionReader(PatternReader, ABC):
         body = self._expression(inner[-1])
         self._scope.undo(mark)
         body.declared += tuple(declared)
-        return sugar.abstraction(node.start_byte, params, body)
+        return sugar.abstraction(
+            node.start_byte, params, body, bool(params) and inner[-1].type == "function_expression"
+        )
 
     def _parameter(self, node: Node) -> sugar.Parameter:
         """Leaves its variables in scope."""
@@ -178,7 +187,7 @@ class ExpressionReader(PatternReader, ABC):
             self._literals.keeps_returns = keeps_returns
             readings.append(self._expression(node))
         self._literals.keeps_returns = None
-        return If(node.start_byte, sugar.since(node.start_byte, DROPS_RETURNS), *readings)
+        return If(node.start_byte, since(node.start_byte, DROPS_RETURNS), *readings)
 
     def _data(self, node: Node, inner: Sequence[Node]) -> Expression:
         at = node.start_byte
@@ -273,9 +282,7 @@ class ExpressionReader(PatternReader, ABC):
             if len(operands) > 1:
                 raise ProgramError(at, f"the arguments of the constructor `{name(head)}` must be one tuple")
             return self._construct(head, self._expressions(operands))
-        plain = head
-        while plain.type == "parenthesized_expression":
-            plain = parts(plain)[0]
+        plain = _inside(head, "parenthesized_expression")
         callee = self._value(plain) if plain.type == "value_path" else self._expression(head)
         args, labels = [], []
         for operand in operands:
@@ -284,7 +291,10 @@ class ExpressionReader(PatternReader, ABC):
             labels.append(operand.children[0].type + name(label) if label else "")
         if isinstance(callee, Value):
             return self._call(at, plain, callee, args, labels)
-        return builtins.apply(at, callee, args, labels)
+        bare = _inside(head, "parenthesized_expression", "typed_expression")
+        if bare.type == "value_path" and len(args) > 1 and self._value(bare) == (pipe := Builtin("|>")):
+            return let(Wildcard(at), callee, self._call(at, bare, pipe, args, labels))
+        return Apply(at, callee, args, labels) if callee.opened else builtins.apply(at, callee, args, labels)
 
     def _call(
         self, at: int, head: Node, value: Value, args: Sequence[Expression], labels: Sequence[str] = ()
@@ -307,35 +317,41 @@ class ExpressionReader(PatternReader, ABC):
             self._scope.open(self._scope.module(inner[0]))
         elif inner[0].type == "value_definition" and parts(inner[0])[0].type == "let_operator":
             return self._binding_operators(at, parts(inner[0]), inner[1])
+        elif inner[0].type == "value_definition":
+            definitions = self._definitions(inner[0], local=True, in_expression=True)
         else:
             definitions = self._item(inner[0], local=True)
         whole = nest(definitions, self._expression(inner[1]) if inner[1:] else Tuple(at, ()))
         self._scope.undo(mark)
         if definitions:
             whole.at = at
+        elif isinstance(whole, Tuple) and _makes_module(inner[0]):
+            whole = let(Wildcard(at), Tuple(at, ()), whole)
+        else:
+            whole.opened = True
         return whole
 
     def _binding_operators(self, at: int, nodes: Sequence[Node], rest: Node) -> Expression:
         """`let* x = a and* y = b in c` is `( let* ) (( and* ) a b) (fun (x, y) -> c)`, with `a` first."""
         bound: dict[str, Binder] = {}
-        values: list[tuple[Binder, Expression]] = []
-        pattern: Pattern = Wildcard(at)
-        joined: Expression = Tuple(at, ())
+        pattern: Pattern | None = None
+        joined: Expression | None = None
         for operator, binding in zip(nodes[::2], nodes[1::2], strict=True):
             head, *others = parts(binding)
             value = self._abstraction(binding, others) if others else self._call(at, head, self._value(head), [])
-            values.append((temporary(at), value))
-            own, use = self._pattern(head, bound), Use(value.at, values[-1][0])
-            pattern = Components(at, [pattern, own]) if values[1:] else own
-            joined = self._call(at, operator, self._value(operator), [joined, use]) if values[1:] else use
+            own = self._pattern(head, bound)
+            if pattern and joined:
+                left = temporary(at)
+                both = self._call(at, operator, self._value(operator), [Use(joined.at, left), value])
+                own, value = Components(at, [pattern, own]), bind(left, joined, both)
+            pattern, joined = own, value
+        assert pattern and joined
         first, mark = self._value(nodes[0]), self._scope.mark()
         self._enter(bound.values())
         function = sugar.abstraction(at, [sugar.Parameter("", pattern)], self._expression(rest))
         self._scope.undo(mark)
-        result = self._call(at, nodes[0], first, [joined, function])
-        for binder, value in reversed(values):
-            result = bind(binder, value, result)
-        return result
+        operand = temporary(at)
+        return bind(operand, joined, self._call(at, nodes[0], first, [Use(joined.at, operand), function]))
 
     def _for(self, node: Node, inner: Sequence[Node]) -> Expression:
         head, (first, last), mark = inner[0], self._expressions(inner[1:3]), self._scope.mark()
@@ -351,9 +367,7 @@ class ExpressionReader(PatternReader, ABC):
     def _match(self, at: int, subject: Expression, nodes: Sequence[Node]) -> Expression:
         cases, handlers = [], []
         for node in nodes:
-            top = parts(node)[0]
-            while top.type == "parenthesized_pattern":
-                top = parts(top)[0]
+            top = _inside(parts(node)[0], "parenthesized_pattern")
             alternatives = parts(top) if top.type == "or_pattern" else [top]
             raised = [parts(each)[0] for each in alternatives if each.type == "exception_pattern"]
             if values := [each for each in alternatives if each.type != "exception_pattern"]:
@@ -378,3 +392,24 @@ class ExpressionReader(PatternReader, ABC):
         case.body = self._expression(inner[-1])
         self._scope.undo(mark)
         return case
+
+
+def _inside(node: Node, *wrappers: str) -> Node:
+    while node.type in wrappers:
+        node = parts(node)[0]
+    return node
+
+
+def _makes_module(item: Node) -> bool:
+    """Whether a local `open` or `module` has a structure. At run time that is a `let`, even if it is empty."""
+    module = parts(item)[-1]
+    return (parts(module)[-1] if module.type == "module_binding" else module).type not in ("module_path", "module_name")
+
+
+def _is_single_and_bare(definition: Node) -> bool:
+    """One binding without attributes. Only such a `let` can be compiled as a `match`."""
+    bindings = parts(definition)
+    around = [*definition.children, *bindings[0].children]
+    before_pattern = [part for part in around if part.start_byte < parts(bindings[0])[0].start_byte]
+    has_attribute = any(part.type == "attribute" for part in before_pattern)
+    return len(bindings) == 1 and not has_attribute and not any(part.type == "item_attribute" for part in around)
