@@ -25,7 +25,7 @@ def test_random_programs_run_as_in_ocaml(ocaml: OCaml) -> None:
 
 
 _BY_VERSION = [
-    "let f (Some x) y = x + y\nlet () = let g = f None in say 1; say (g 2)",
+    "let f (Some x) y = x + y\nlet () = say 0; let g = f None in say 1; say (g 2)",
     "let r = ref 0\nlet f { contents = x } = function y -> x + y\nlet () = let g = f r in incr r; say (g 0)",
     "let f ?(n = see 1) () = fun y -> n + y\nlet () = let g = f () in say 2; say (g 0 + g 0)",
     "let f ?(a = 0) ~b c = a + b + c\nlet () = let g = f ~a:(see 1) 2 in say 3; say (g ~b:4)",
