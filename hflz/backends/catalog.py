@@ -48,6 +48,12 @@ def _refute_by_abstraction(system: System, seed: int) -> Refutation:
     return refute(system, seed)
 
 
+def _arithmetic(reduced: Reduced, engine: str, session: Session) -> Evidence:
+    from hflz.backends.arithmetic import solve
+
+    return solve(reduced, engine, session)
+
+
 BUILT_IN = {
     each.name: each
     for each in (
@@ -55,6 +61,7 @@ BUILT_IN = {
         clausal.REFINEMENT,
         Backend("abstraction", _abstraction, ("guards", "specialised", "plain"), refute=_refute_by_abstraction),
         Backend("unfolding", _unfolding, ("symbolic", "runs", "derivation"), takes_any=True, refute=unfolding.refute),
+        Backend("arithmetic", _arithmetic, ("exact", "regions"), takes_any=True),
         Backend("pure", _pure, ("formula", "dual"), takes_any=True),
     )
 }

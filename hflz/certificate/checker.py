@@ -100,6 +100,10 @@ def _check_system(system: System, evidence: Evidence, oracle: Oracle) -> Checked
             return Checked(False, events=check_refutation(system, evidence["moves"], oracle))
         case "disjunctive":
             return _check_disjunctive_typing(system, evidence, oracle)
+        case "cases":
+            from hflz.certificate.cases import check_cases
+
+            return Checked(check_cases(system, evidence["cases"], oracle))
         case "pure":
             check_pure(system, evidence["strategy"])
             return Checked(True)

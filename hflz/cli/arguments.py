@@ -55,8 +55,8 @@ _COMMANDS = {
 
 _USAGE = {"solve": "[FILE]", "check": "FILE CERTIFICATE", "convert": "FILE --to {hes,smt2}"}
 _BACKENDS = (
-    "run only these: chc, refinement, abstraction, unfolding, pure; testing and paths for a program; states, traces"
-    " and diagram for a model; sat for DIMACS (default: all that fit)"
+    "run only these: chc, refinement, abstraction, arithmetic, unfolding, pure; testing and paths for a program;"
+    " states, traces and diagram for a model; sat for DIMACS (default: all that fit)"
 )
 
 

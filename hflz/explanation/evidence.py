@@ -3,17 +3,18 @@
 from collections.abc import Iterator, Mapping, Sequence
 
 from hflz.backends import abstraction
-from hflz.certificate.checker import Checked
+from hflz.certificate.checker import Checked, Evidence
 from hflz.explanation.frames import Place, origin_of
 from hflz.explanation.printing import print_call, print_type
 from hflz.explanation.refutations import abridged, event_lines
+from hflz.logic.system import System
 from hflz.passes.steps import Reduced
 from hflz.signatures import Data, Function, Signature, plain_signatures
 from hflz.syntax.printer import print_system, print_term
 from hflz_chc.clauses import ClauseSet
 from hflz_chc.evidence import Derivation, Inference, Model
 from hflz_chc.narration import conclusion, loop_ends, path_proof_lines
-from hflz_chc.terms import Term
+from hflz_chc.terms import TRUE, Term
 
 
 def formula_lines(reduced: Reduced) -> Iterator[str]:
@@ -27,6 +28,8 @@ def evidence_lines(checked: Checked, refinements: Mapping[Place, Term], written:
     system, lines = checked.reduced.system, list(formula_lines(checked.reduced))
     if checked.abstraction is not None:
         lines += abstraction.describe(system, checked.evidence, checked.abstraction)
+    elif checked.evidence["by"] == "cases":
+        lines += _case_lines(system, checked.evidence["cases"])
     elif checked.clauses is None:
         lines += ["It is false along this unfolding:", *event_lines(checked.events, plain_signatures(system))]
     elif isinstance(checked.about_clauses, Derivation):
@@ -44,6 +47,22 @@ def evidence_lines(checked: Checked, refinements: Mapping[Place, Term], written:
         lines += ["It is valid because its Horn clauses are satisfiable."]
         lines += path_proof_lines(checked.about_clauses, _shown)
     return lines
+
+
+def _case_lines(system: System, written: Sequence[Evidence]) -> list[str]:
+    from hflz.certificate.cases import Quantifiers, read_case, sentence
+
+    quantifiers, lines = Quantifiers(sentence(system)), []
+    for quantifier, condition, example in [read_case(quantifiers, each) for each in written]:
+        binder = "∃" if quantifier.op == "exists" else "∀"
+        claim = "holds" if (binder == "∀") == (example is None) else "fails"
+        line = f"{binder}{' '.join(each.name for each in quantifier.data)} {claim}"
+        line += f" where {print_term(condition)}" * (condition is not TRUE)
+        if example is not None:
+            values = [f"{x.name} = {print_term(value)}" for x, value in zip(quantifier.data, example, strict=True)]
+            line += f", as {', '.join(values)} shows"
+        lines.append(line)
+    return ["Its quantifiers are decided by these cases:", *abridged(lines)] if lines else ["It has no quantifier."]
 
 
 def _shown(term: Term) -> str:

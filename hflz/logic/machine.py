@@ -1,13 +1,15 @@
-"""Call-by-name evaluation with environments, for the search for refutations and for their checker."""
+"""Call-by-name evaluation with environments, for the searches that unfold a formula and for their checkers."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple, cast
 
 from hflz.logic import formulas as f
 from hflz.logic.formulas import Formula, Variable
 from hflz.logic.reduction import substitute_term
 from hflz.logic.system import Equation
-from hflz_chc.terms import Term
+from hflz_chc import terms
+from hflz_chc.evidence import Undecided
+from hflz_chc.terms import Names, Term
 
 
 class Closure(NamedTuple):
@@ -49,3 +51,28 @@ def head_form(closure: Closure, equations: Mapping[str, Equation]) -> tuple[Clos
                 return Closure(equation.body, {param: stack.pop() for param in equation.params}), equation
             case _:
                 return Closure(formula, env), None
+
+
+def as_term(formula: Formula, equations: Mapping[str, Equation]) -> Term:
+    """A proposition over data as one term. The `equations` that it calls are unfolded, and must not be recursive."""
+
+    def translated(closure: Closure, scope: Sequence[Term]) -> Term:
+        closure, _ = head_form(closure, equations)
+        match closure.formula:
+            case f.Atom(term):
+                return closure.term(term)
+            case f.Junction(conjunctive, operands):
+                inner = [translated(closure.at(operand), scope) for operand in operands]
+                return terms.and_(inner) if conjunctive else terms.or_(inner)
+            case f.Quantifier(universal, variable) as quantifier:
+                fresh = Names(each.name for each in scope).variable(variable.name, variable.sort)
+                body = translated(closure.opened(quantifier, fresh), [*scope, fresh])
+                op = "forall" if universal else "exists"
+                if body.op == op:
+                    return terms.quantifier(op, [fresh, *body.data], body.args[0])
+                return terms.quantifier(op, [fresh], body)
+            case f.Modal():
+                raise Undecided("the formula has a modality")
+        return translated(closure, scope)
+
+    return translated(Closure(formula, {}), cast(list[Term], list(formula.free)))

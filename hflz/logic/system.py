@@ -76,6 +76,10 @@ class System(NamedTuple):
         """The names that each equation mentions, in the order of the equations."""
         return {each.name: mentioned(each.body) for each in self.equations}
 
+    def self_recursive(self) -> set[str]:
+        """The equations that call themselves, and lie on no cycle with another."""
+        return {group[0] for group in cycles(self.calls()) if len(group) == 1}
+
     def unused_names(self) -> Names:
         """A supply of names that no variable of the system has."""
         bound = [param for each in self.equations for param in each.params]

@@ -21,7 +21,7 @@ from hflz.logic.types import PROP
 from hflz.tuning import tuning
 from hflz_chc import terms
 from hflz_chc.evidence import Rejected
-from hflz_chc.graphs import cycles, reachable
+from hflz_chc.graphs import reachable
 from hflz_chc.terms import INT, Names, Term
 
 MOST_UNFOLDINGS = 8
@@ -62,7 +62,7 @@ def fold(
         raise Rejected("a conjunction can be folded only into a μ")
     if greatest and unfoldings[designated] < 1:
         raise Rejected("the designated disjunct of a ν-fold must be unfolded")
-    if greatest and not (equations[designated].greatest and parts[designated] in self_recursive(system)):
+    if greatest and not (equations[designated].greatest and parts[designated] in system.self_recursive()):
         raise Rejected("the designated disjunct of a ν-fold must be a ν that is recursive through no other equation")
 
     folder = _Folder(system, equations, conjunctive, hidden)
@@ -70,11 +70,6 @@ def fold(
     fixed = reachable(system.calls(), parts)
     others = [each if each.name in fixed else each._replace(body=folder.inside(each.body)) for each in system.equations]
     return System(folder.inside(system.goal), (*others, folder.definition(greatest, unfoldings)), system.lts)
-
-
-def self_recursive(system: System) -> set[str]:
-    """The equations that call themselves, and lie on no cycle with another."""
-    return {group[0] for group in cycles(system.calls()) if len(group) == 1}
 
 
 def cases(formula: Formula, conjunctive: bool, names: Names) -> list[Case]:

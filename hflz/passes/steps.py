@@ -44,6 +44,8 @@ RULES = {
     "carry": Rule(_on_demand("carry", "carry")),
     "sizes": Rule(_on_demand("sizes", "add_sizes")),
     "defunctionalise": Rule(_on_demand("defunctionalise", "defunctionalise")),
+    "shift": Rule(_on_demand("shift", "shift")),
+    "iterate": Rule(_on_demand("iterate", "iterate")),
     "product": Rule(product),
     "sequence": Rule(sequence),
     "bound": Rule(bound, refutes=False),
@@ -51,6 +53,7 @@ RULES = {
     "witness": Rule(use_witnesses, refutes=False),
     "fold": Rule(_on_demand("fold", "fold"), refutes=False),
     "instantiate": Rule(_on_demand("instantiate", "instantiate"), refutes=False),
+    "invariants": Rule(_on_demand("invariants", "use_invariants"), refutes=False),
     "relax": Rule(relax, proves=False),
 }
 

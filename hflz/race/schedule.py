@@ -2,8 +2,14 @@
 
 from typing import NamedTuple
 
+from hflz.logic.system import System
+from hflz.passes.quantifiers import existentials
 from hflz_chc.clauses import ClauseSet
+from hflz_chc.graphs import cycles
 from hflz_chc.terms import BOOL, INT
+
+_SMALL_SIZE = 80
+_FEW_PARAMETERS = 5
 
 
 class Row(NamedTuple):
@@ -44,6 +50,20 @@ def features(problem: ClauseSet) -> set[str]:
     }
 
 
+def formula_features(system: System) -> set[str]:
+    """The shape of a formula after simplification."""
+    bodies = [system.goal, *[each.body for each in system.equations]]
+    is_small = sum(each.size for each in bodies) <= _SMALL_SIZE and all(
+        len(each.params) <= _FEW_PARAMETERS for each in system.equations
+    )
+    return {
+        "first-order" if system.order <= 1 else "higher-order",
+        *["existential"] * bool(existentials(system)),
+        *["loop-free"] * (not cycles(system.calls())),
+        *["small"] * is_small,
+    }
+
+
 CLAUSES = [
     Row("chc", "spacer", 1.1),
     Row("chc", "bmc", 1, needs="linear many-flags"),
@@ -81,13 +101,19 @@ SPARE_CLAUSES = [
 """For the cores that are left over."""
 
 SAFETY = [
+    Row("arithmetic", "exact", 4, needs="loop-free existential"),
+    Row("arithmetic", "exact", 0.4, needs="small existential"),
     Row("chc", "spacer-global", 1, needs="first-order"),
+    Row("arithmetic", "regions", 1, needs="small existential"),
+    Row("arithmetic", "regions", 1, "dual", needs="small existential"),
     Row("refinement", "precise", 1),
     Row("unfolding", "", 0.4),
     Row("unfolding", "", 0.4, "inputs"),
     Row("chc", "spacer-global", 0.7),
     Row("refinement", "modular", 8),
     Row("refinement", "guess", 1.1),
+    Row("arithmetic", "exact", 1, needs="loop-free"),
+    Row("arithmetic", "exact", 0.2, needs="small"),
     Row("refinement", "summaries", 0.5),
     Row("unfolding", "runs", 0.2),
     Row("abstraction", "guards", 0.5),
@@ -100,14 +126,22 @@ SAFETY = [
     Row("refinement", "spacer-global", 0.2, "dual"),
     Row("chc", "alternate", 0.4, needs="existential", mu="rank"),
     Row("chc", "spacer-global", 0.6, "dual", needs="first-order", mu="fold"),
+    Row("arithmetic", "regions", 0.3, needs="small"),
 ]
 """For formulas without μ. `modular` gives up at once unless the formula is large, and then needs a core to itself."""
 
-LIVENESS = [
+_BOUNDS_AND_RANKINGS = [
     Row("chc", "spacer-global", 1),
     Row("chc", "spacer-global", 1, "dual"),
     Row("chc", "alternate", 1.5, mu="rank"),
     Row("chc", "alternate", 0.5, "dual", mu="rank"),
+]
+
+LIVENESS = [
+    Row("arithmetic", "exact", 0.4, needs="small"),
+    *_BOUNDS_AND_RANKINGS,
+    Row("arithmetic", "regions", 1, needs="small"),
+    Row("arithmetic", "regions", 0.7, "dual", needs="small"),
     Row("unfolding", "", 0.2),
     Row("chc", "spacer-global", 0.3, needs="first-order", mu="fold"),
     Row("chc", "spacer-global", 0.5, "dual", needs="first-order", mu="fold"),
@@ -159,7 +193,7 @@ SAFETY_OF_DATA = [
 """For a goal with several views, of which the later ones know more. Refuting a view ends the strategies on it."""
 
 LIVENESS_OF_DATA = [
-    *LIVENESS[:4],
+    *_BOUNDS_AND_RANKINGS,
     Row("refinement", "alternate", 1, mu="rank"),
     Row("refinement", "guess", 1),
     Row("refinement", "alternate", 0.6, mu="rank", view=1),

@@ -73,7 +73,7 @@ def _of_back_ends(
                 yield from _on_view(goal, view, [row], mu)
     elif choices or (not wanted and clauses is None):
         for view in goal.views():
-            table = _formula_rows(view, choices)
+            table = _formula_rows(goal, view, choices)
             yield from _on_view(goal, view, _chosen(table, choices) if wanted else table, mu)
     if not wanted and plug_ins():
         for view in goal.views():
@@ -116,12 +116,15 @@ def _clause_rows(clauses: ClauseSet, cores: int) -> list[Row]:
     return _distinct([*rows, *schedule.SPARE_CLAUSES])[: max(len(rows), cores)]
 
 
-def _formula_rows(view: View, choices: Sequence[_Choice]) -> list[Row]:
+def _formula_rows(goal: Goal, view: View, choices: Sequence[_Choice]) -> list[Row]:
     """A pure formula is left as it is, unless other back ends are asked for."""
     if view.refutes and is_pure(view.system) and all(name == "pure" for name, _ in choices):
         return schedule.PURE[: len({each.greatest for each in view.system.equations}) or 1]
     system = _side(view, "formula").system
-    shape = {"first-order" if system.order <= 1 else "higher-order", *["existential"] * bool(existentials(system))}
+    shape = schedule.formula_features(system)
+    if goal.prefers_witness or goal.is_termination:
+        # The strategies for small formulas give neither a run nor a ranking that reads well.
+        shape.discard("small")
     return _fitting(schedule.LIVENESS if has_least(system) else schedule.SAFETY, shape)
 
 
@@ -147,6 +150,9 @@ def _run_of(goal: Goal, view: View, row: Row, mu: str | None) -> Callable[[Sessi
     reduced = Reduced.of(view) if row.backend == "pure" else _side(view, row.side)
     if row.mu != "bound":
         return partial(_learn, reduced, backend, row) if reduced.if_valid is not None and mu in (None, row.mu) else None
+    if row.backend == "arithmetic":
+        is_allowed = mu is None or not has_least(reduced.system)
+        return partial(_solve, reduced, backend, row) if is_allowed and reduced.if_valid is not None else None
     if backend.takes_any:
         return None if reduced.if_invalid is None else partial(_solve, reduced, backend, row)
     if has_least(reduced.system) and mu not in (None, row.mu):

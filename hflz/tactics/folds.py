@@ -9,7 +9,7 @@ from typing import Any
 from hflz.logic import formulas as f
 from hflz.logic.formulas import Formula
 from hflz.logic.system import Equation, System, mentioned
-from hflz.passes.fold import Case, cases, self_recursive
+from hflz.passes.fold import Case, cases
 from hflz.passes.steps import Reduced
 from hflz.tactics.simplify import simplify
 from hflz_chc import terms
@@ -44,7 +44,7 @@ def relations(system: System) -> set[str]:
 
     Any other is more likely a part of a program, on which folding only takes time from the other strategies.
     """
-    alone = self_recursive(system)
+    alone = system.self_recursive()
     return {each.name for each in system.equations if each.name in alone and any(_changes(each))}
 
 

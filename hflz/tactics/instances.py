@@ -8,6 +8,7 @@ from contextlib import suppress
 
 from hflz.logic import formulas as f
 from hflz.logic.formulas import Formula
+from hflz.logic.machine import as_term
 from hflz.logic.reduction import substitute, unfold
 from hflz.logic.system import System, mentioned
 from hflz.passes.steps import Reduced
@@ -17,7 +18,6 @@ from hflz_chc import terms
 from hflz_chc.evidence import Undecided
 from hflz_chc.smt.solver import Solver
 from hflz_chc.smtlib.printer import print_term
-from hflz_chc.terms import Term
 
 _DEPTHS = (2, 4, 8, 16)
 _LARGEST = 2000
@@ -45,7 +45,7 @@ def instances(reduced: Reduced) -> Iterator[Reduced]:
         }
         with suppress(Undecided):
             solver = Solver({"rlimit": _EFFORT}, batch=True)
-            solver.add([_as_term(unfold(formula, ends))])
+            solver.add([as_term(unfold(formula, ends), {})])
             if solver.satisfiable():
                 values = [print_term(solver.value(each)) for each in unknowns]
                 yield simplify(reduced.then("instantiate", values=values))
@@ -59,15 +59,3 @@ def _unfoldings(system: System, formula: Formula) -> Iterator[Formula]:
             return
         if depth in _DEPTHS:
             yield formula
-
-
-def _as_term(formula: Formula) -> Term:
-    match formula:
-        case f.Atom(term):
-            return term
-        case f.Junction(conjunctive, operands):
-            inner = [_as_term(each) for each in operands]
-            return terms.and_(inner) if conjunctive else terms.or_(inner)
-        case f.Quantifier(universal, variable, body):
-            return terms.quantifier("forall" if universal else "exists", [variable], _as_term(body))
-    raise Undecided("the unfolding is not plain arithmetic")

@@ -26,6 +26,7 @@ from hflz_chc.terms import (
     sub,
     subterms,
 )
+from hflz_chc.terms.arithmetic import is_partial
 
 _OPERATORS = {"var", "const", "apply", "not", "and", "or", "ite", "=", "<=", "+", "*", "div", "mod"}
 _SMALL_DIVISOR = 4
@@ -33,8 +34,13 @@ _SMALL_DIVISOR = 4
 
 def require_arithmetic(problem: ClauseSet) -> None:
     parts = subterms([term for each in problem.clauses for term in (each.constraint, *each.atoms)], opaque=QUANTIFIERS)
-    if not all(part.op in _OPERATORS and part.sort in (INT, BOOL) for part in parts):
+    if not all(map(is_arithmetic, parts)):
         raise Undecided("the clauses are not over integers and Booleans alone")
+
+
+def is_arithmetic(part: Term) -> bool:
+    """Of the node itself, whatever its arguments are."""
+    return part.op in _OPERATORS and part.sort in (INT, BOOL)
 
 
 class Valuation:
@@ -92,7 +98,7 @@ class Valuation:
                 elif term.op == "ite":
                     pending.append(term.args[0])
                     pure[term] = purified(term.args[1 if self.value(term.args[0]) else 2])
-                elif term.op in ("div", "mod"):
+                elif term.op in ("div", "mod") and not is_partial(term):
                     pure[term] = self._divided(term.op, purified(term.args[0]), term.args[1], literals)
                 else:
                     pure[term] = rebuild(term, [purified(arg) for arg in term.args])

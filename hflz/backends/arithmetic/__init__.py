@@ -1,0 +1,43 @@
+"""The back end `arithmetic`: removes the fixpoints, and decides what is left. See docs/arithmetic.md."""
+
+from functools import partial
+
+from hflz.backends.arithmetic.decision import Decider
+from hflz.certificate.cases import Case, sentence
+from hflz.certificate.checker import Evidence, about_formula
+from hflz.passes.steps import Reduced
+from hflz.tactics.closed_forms import iterated, lowered
+from hflz_chc.engines.engine import Session
+from hflz_chc.evidence import Undecided
+from hflz_chc.smt.restarts import RestartingSolver
+from hflz_chc.smtlib.printer import print_term
+from hflz_chc.terms import free_variables
+
+
+def solve(reduced: Reduced, engine: str, session: Session) -> Evidence:
+    reduced = lowered(reduced)
+    if engine == "exact":
+        reduced = iterated(reduced)
+        if reduced.system.nests():
+            raise Undecided("a recursive equation has no closed form")
+    else:
+        from hflz.backends.arithmetic.stages import without_fixpoints
+
+        if reduced.system.order > 1:
+            raise Undecided("the formula is not first-order")
+        reduced = without_fixpoints(reduced)
+    session.record(reduced)
+    decider = Decider(sentence(reduced.system), partial(RestartingSolver, seed=session.seed))
+    is_valid = decider.solution() is not None
+    if (reduced.if_valid if is_valid else reduced.if_invalid) is None:
+        raise Undecided("the answer does not carry over to the problem")
+    numbers = {each: i for i, each in enumerate(decider.quantifiers.listed)}
+    return about_formula(
+        reduced, "cases", {"cases": [_written(each, numbers[each.quantifier]) for each in decider.cases]}
+    )
+
+
+def _written(case: Case, number: int) -> Evidence:
+    scope = free_variables(case.quantifier)
+    example = None if case.example is None else [print_term(each, variables=scope) for each in case.example]
+    return {"quantifier": number, "condition": print_term(case.condition, variables=scope), "example": example}

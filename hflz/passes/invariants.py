@@ -1,0 +1,34 @@
+"""Coinduction: replace each equation of a first-order ν-formula by an invariant.
+
+X x =ν ∃y. y > x ∧ X y    called as    X 0    with the invariant x ≥ 0, becomes    ∀x. x ≥ 0 ⇒ ∃y. y > x ∧ y ≥ 0
+
+Invariants that imply their own bodies lie below the greatest fixpoint. So the result, which has no equation, implies
+the system.
+"""
+
+from collections.abc import Mapping
+from typing import cast
+
+from hflz.logic import formulas as f
+from hflz.logic.formulas import Formula
+from hflz.logic.reduction import unfold
+from hflz.logic.system import System
+from hflz_chc.evidence import Rejected
+from hflz_chc.smtlib.reader import read_term
+from hflz_chc.terms import BOOL, Term
+
+
+def use_invariants(system: System, invariants: Mapping[str, str]) -> System:
+    if system.is_modal or not all(each.greatest and each.ref.type.order <= 1 for each in system.equations):
+        raise Rejected("only a ν-formula over data, without modalities, takes invariants")
+    params = {each.name: cast(tuple[Term, ...], each.params) for each in system.equations}
+    read = {name: read_term(invariants[name], params[name], []) for name in params}
+    if any(each.sort is not BOOL for each in read.values()):
+        raise Rejected("an invariant must be a condition")
+    claims = [f.forall(params[each.name], f.guarded(read[each.name], each.body)) for each in system.equations]
+    return System(with_invariants(system, f.conj([system.goal, *claims]), read), ())
+
+
+def with_invariants(system: System, formula: Formula, invariants: Mapping[str, Term]) -> Formula:
+    """`formula` with the invariants, which are over the parameters, in place of the equations of `system`."""
+    return unfold(formula, {each.name: f.lam(each.params, f.atom(invariants[each.name])) for each in system.equations})
