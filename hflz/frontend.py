@@ -94,6 +94,9 @@ class Goal(ABC):
     prefers_witness: bool = False
     """After a refutation of a view, the searches get a little longer to find evidence that the user can read."""
 
+    warnings: Sequence[str] = ()
+    """What is wrong with the input without making it unfit, each as `file:line:col: warning: ...`."""
+
     @abstractmethod
     def views(self) -> Sequence[View]:
         """The goal as formulas, from the cheapest on. The same input must always give the same ones.

@@ -12,10 +12,11 @@ from hflz_chc.source import InputError, Source
 
 
 class FormulaGoal(Goal):
-    def __init__(self, system: System, hints: Hints | None = None, source: Source | None = None) -> None:
+    def __init__(self, system: System, source: Source | None = None) -> None:
         self._source = source
+        hints, self.warnings = (Hints(), []) if source is None else read_hints(source, system)
         self.verdicts, self.question = ("valid", "invalid"), {}
-        self._view = View("formula", system, proves=True, refutes=True, hints=hints or Hints())
+        self._view = View("formula", system, proves=True, refutes=True, hints=hints)
 
     def views(self) -> Sequence[View]:
         return [self._view]
@@ -30,7 +31,7 @@ def _formula_frontend(dialect: str) -> Frontend:
     def load(source: Source, options: Mapping[str, str]) -> Goal:
         from hflz.syntax.reader import read_system
 
-        return FormulaGoal(read_system(source, dialect), read_hints(source), source)
+        return FormulaGoal(read_system(source, dialect), source)
 
     return Frontend(dialect, "solve", (), lambda text: False, load)
 

@@ -19,7 +19,7 @@ from hflz.logic.formulas import (
 )
 from hflz.logic.types import predicate_type
 from hflz_chc.graphs import cycles
-from hflz_chc.terms import Names
+from hflz_chc.terms import Names, Term
 
 
 class Equation(NamedTuple):
@@ -92,6 +92,11 @@ class System(NamedTuple):
     @property
     def is_modal(self) -> bool:
         return any(isinstance(formula, Modal) for formula in self.subformulas())
+
+    @property
+    def takes_only_data(self) -> bool:
+        """No equation has a predicate or a proposition among its parameters."""
+        return all(isinstance(param, Term) for each in self.equations for param in each.params)
 
     @property
     def order(self) -> int:

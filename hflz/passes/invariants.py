@@ -19,7 +19,7 @@ from hflz_chc.terms import BOOL, Term
 
 
 def use_invariants(system: System, invariants: Mapping[str, str]) -> System:
-    if system.is_modal or not all(each.greatest and each.ref.type.order <= 1 for each in system.equations):
+    if system.is_modal or not system.takes_only_data or not all(each.greatest for each in system.equations):
         raise Rejected("only a ν-formula over data, without modalities, takes invariants")
     params = {each.name: cast(tuple[Term, ...], each.params) for each in system.equations}
     read = {name: read_term(invariants[name], params[name], []) for name in params}

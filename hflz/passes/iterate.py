@@ -42,7 +42,6 @@ def _closed_form(equation: Equation, names: Names) -> Formula | None:
     strides = _strides(equation, calls)
     if strides is None:
         return None
-
     least = not equation.greatest
     stopping = _replaced(equation, calls, f.FALSE if least else f.TRUE)
     if equation.name in mentioned(stopping):
@@ -53,7 +52,8 @@ def _closed_form(equation: Equation, names: Names) -> Formula | None:
         earlier = names.variable("round", INT)
         going_on = _after(_replaced(equation, calls, f.TRUE if least else f.FALSE), strides, [earlier])
         claims.append(_for(least, [earlier], terms.lt(earlier, counts[0]), going_on))
-    elif not isinstance(equation.body, f.Junction) or not set(calls) <= set(equation.body.operands) or equation.body.conjunctive == least:
+    elif f.junction(not least, [equation.body, *calls]) is not equation.body:
+        # Several calls must each be a disjunct of the body.
         return None
     return _for(not least, counts, terms.TRUE, f.junction(least, claims))
 

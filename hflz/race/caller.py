@@ -53,7 +53,7 @@ def run(
                 case {"listening": _}:
                     host.unsent = memoryview(encoded({"input": listen()}))
                 case {"warnings": warnings}:
-                    result = result._replace(warnings=warnings)
+                    result = result._replace(warnings=list(dict.fromkeys([*result.warnings, *warnings])))
                 case {"result": fields, "final": final}:
                     result = result._replace(reason=None)._replace(**fields)
                     if final:

@@ -87,6 +87,8 @@ def _race(
 
             Parts(request, language, goal, tell).race(supervisor)
             return
+        if goal.warnings:
+            tell({"warnings": goal.warnings})
         ordinary = strategies(goal, request.backends or goal.backends, request.jobs, request.mu)
         work = partial(attempt, request, language, goal, hints, is_cleared=veto.is_cleared)
         searches = [search.name for search in goal.searches()] if goal.prefers_witness else []

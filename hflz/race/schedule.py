@@ -102,8 +102,8 @@ SPARE_CLAUSES = [
 
 SAFETY = [
     Row("arithmetic", "exact", 4, needs="loop-free existential"),
-    Row("arithmetic", "exact", 0.4, needs="small existential"),
     Row("chc", "spacer-global", 1, needs="first-order"),
+    Row("arithmetic", "exact", 4, needs="small existential"),
     Row("arithmetic", "regions", 1, needs="small existential"),
     Row("arithmetic", "regions", 1, "dual", needs="small existential"),
     Row("refinement", "precise", 1),
@@ -113,7 +113,7 @@ SAFETY = [
     Row("refinement", "modular", 8),
     Row("refinement", "guess", 1.1),
     Row("arithmetic", "exact", 1, needs="loop-free"),
-    Row("arithmetic", "exact", 0.2, needs="small"),
+    Row("arithmetic", "exact", 2, needs="small"),
     Row("refinement", "summaries", 0.5),
     Row("unfolding", "runs", 0.2),
     Row("abstraction", "guards", 0.5),
@@ -138,8 +138,9 @@ _BOUNDS_AND_RANKINGS = [
 ]
 
 LIVENESS = [
-    Row("arithmetic", "exact", 0.4, needs="small"),
-    *_BOUNDS_AND_RANKINGS,
+    _BOUNDS_AND_RANKINGS[0],
+    Row("arithmetic", "exact", 4, needs="small"),
+    *_BOUNDS_AND_RANKINGS[1:],
     Row("arithmetic", "regions", 1, needs="small"),
     Row("arithmetic", "regions", 0.7, "dual", needs="small"),
     Row("unfolding", "", 0.2),

@@ -76,3 +76,13 @@ def sections(code: str) -> list[Section]:
     marks = [found for found in re.finditer(rf"{QUOTED}|%(HES|LTS|ENV)\b", code) if found[1]]
     ends = [*[mark.start() for mark in marks[1:]], len(code)]
     return [Section(mark[1], mark.start(), mark.end(), end) for mark, end in zip(marks, ends, strict=False)]
+
+
+def read_sections(code: str, dialect: str) -> list[Section]:
+    """The `sections` that count. The tools of the dialect `hes` stop reading at %LTS, so anything may follow it."""
+    found: list[Section] = []
+    for section in sections(code):
+        found.append(section)
+        if dialect == "hes" and section.name == "LTS" and any(each.name == "HES" for each in found):
+            break
+    return found

@@ -10,13 +10,16 @@ from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
 from hflz.logic.formulas import Atom, Quantifier
-from hflz.syntax.dialect import dialect_of, sections, without_comments
+from hflz.logic.system import System
+from hflz.logic.types import PredicateType, Type
+from hflz.syntax.dialect import dialect_of, read_sections, without_comments
 from hflz.syntax.names import HES_NAME
 from hflz_chc.limits import unlimited
 from hflz_chc.source import InputError, Mistake, Source
 from hflz_chc.terms import INT, Term, free_variables
 
 _TOKEN = re.compile(rf"\s*({HES_NAME}|->|\S|)")
+_NEXT_ENTRY = re.compile(rf"\.(?=\s*{HES_NAME}\s*:)")
 _HEADER = '%HES "" =v '
 
 
@@ -46,23 +49,49 @@ class Hints(Mapping[str, Hint]):
         return hash(frozenset(self._entries.items()))
 
 
-def read_hints(source: Source) -> Hints:
-    """Raises `InputError` for bad syntax. Whether a hint fits its equation is left to the back end."""
+def read_hints(source: Source, system: System) -> tuple[Hints, list[str]]:
+    """The hints that can be read, and a warning for each one that cannot or that does not fit its equation."""
     if "%ENV" not in source.text or dialect_of(source.text) != "hes":
-        return Hints()
+        return Hints(), []
     code = without_comments(source.text, "hes")
-    seen = set()
-    for section in sections(code):
-        seen.add(section.name)
-        if {"HES", "LTS"} <= seen:
-            break
-        if section.name == "ENV":
-            try:
-                with unlimited():
-                    return _Reader(code[: section.end], section.start).entries()
-            except Mistake as mistake:
-                raise source.error(mistake.offset, mistake.message) from None
-    return Hints()
+    found = read_sections(code, "hes")
+    types = {each.name: each.ref.type for each in system.equations}
+    # The first equation has become the goal, unless it is recursive.
+    equations = next(each for each in found if each.name == "HES")
+    top = _TOKEN.match(code, equations.start)
+    entries: dict[str, Hint] = {}
+    warnings = []
+    for section in [each for each in found if each.name == "ENV"]:
+        with unlimited():
+            for offset, entry in _Reader(code[: section.end], section.start).entries():
+                if isinstance(entry, str):
+                    complaint = f"{entry}, so the hint is ignored"
+                elif (name := entry[0]) in entries:
+                    complaint = f"there is already a hint for {name}, so this one is ignored"
+                elif name not in types:
+                    complaint = "" if top and top[1] == name else f"there is no equation {name}, so its hint is ignored"
+                else:
+                    entries[name] = entry[1]
+                    complaint = "" if _fits(entry[1], types[name], is_whole=False) else _misfit(name, types[name])
+                warnings += [f"{source.place(offset)}: warning: {complaint}"] if complaint else []
+    return Hints(entries), warnings
+
+
+def _fits(hint: Hint, type: Type, *, is_whole: bool = True) -> bool:
+    """Unless the type `is_whole`, it may start with further parameters, for the free variables of the file."""
+    if not isinstance(type, PredicateType):
+        return False
+    extra = len(type.params) - len(hint.params)
+    if extra < 0 or (is_whole and extra) or any(each is not INT for each in type.params[:extra]):
+        return False
+    pairs = zip(hint.params, type.params[extra:], strict=True)
+    return all(param is INT if isinstance(each, str) else _fits(each, param) for each, param in pairs)
+
+
+def _misfit(name: str, type: PredicateType) -> str:
+    from hflz.syntax.annotations import write_type
+
+    return f"the hint for {name} does not fit its type `{write_type(type, {})}`, so only a part of it may be used"
 
 
 class _Reader:
@@ -83,7 +112,7 @@ class _Reader:
 
     def _expect(self, token: str) -> None:
         if not self._accept(token):
-            raise Mistake(self._offset, f"expected `{token}` in this hint")
+            raise Mistake(self._offset, f"expected `{token}`")
 
     def _name(self, what: str) -> str:
         name = self._token
@@ -92,16 +121,20 @@ class _Reader:
         self._advance(self._end)
         return name
 
-    def entries(self) -> Hints:
-        entries: dict[str, Hint] = {}
+    def entries(self) -> Iterator[tuple[int, tuple[str, Hint] | str]]:
+        """The offset of each, with its name and hint; or the offset of a mistake, with what is wrong."""
         while self._token:
-            if self._token in entries:
-                raise Mistake(self._offset, f"there is already a hint for {self._token}")
-            name = self._name("the name of an equation, to start a hint")
-            self._expect(":")
-            entries[name] = self._type(())
-            self._expect(".")
-        return Hints(entries)
+            start = self._offset
+            try:
+                name = self._name("the name of an equation")
+                self._expect(":")
+                hint = self._type(())
+                self._expect(".")
+                yield start, (name, hint)
+            except Mistake as mistake:
+                yield mistake.offset, mistake.message
+                following = _NEXT_ENTRY.search(self._code, self._offset)
+                self._advance(following.end() if following else len(self._code))
 
     def _type(self, scope: tuple[str, ...]) -> Hint:
         params: list[str | Hint] = []
@@ -113,8 +146,11 @@ class _Reader:
                 params.append(hint)
             else:
                 scope = (*scope, self._name("`bool`, `(` or a parameter such as `n:int`"))
-                for token in ":", "int", "->":
-                    self._expect(token)
+                self._expect(":")
+                if self._token in ("(", "bool"):
+                    raise Mistake(self._offset, "only an integer parameter has a name")
+                self._expect("int")
+                self._expect("->")
                 params.append(scope[-1])
 
     def _operand(self, scope: tuple[str, ...]) -> Hint:

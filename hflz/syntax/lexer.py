@@ -1,6 +1,8 @@
 """Each dialect's spellings, mapped to the tokens of the one grammar in `parser.py`."""
 
 import re
+from bisect import bisect
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from hflz.syntax.dialect import HOMUSAT_NAME, QUOTED
@@ -81,12 +83,37 @@ _SPELLINGS = {
     ),
 }
 _LEAST = ("=u", "=m", "=μ", "=mu", "=_\\mu")
+_QUANTIFIERS = ("forall", "exists")
+_MARKS = ("SIGN", "_DATA", "_DOT", "_END", "$END")
+_BEFORE_A_NAME = ("NAME", "LEAF", "BINDER", "MODAL", "_CLOSE", "_UNBRACE")
 _NESTING = {"_OPEN": 1, "BRACE": 1, "_CLOSE": -1, "_UNBRACE": -1}
 
 
 def tokenise(code: str, start: int, end: int, dialect: str) -> list[Lexeme]:
     """The tokens of the equations in `code[start:end]`. A muCLP query becomes an equation without a name."""
     spelling = _SPELLINGS[dialect]
+    tokens = _tokens(code, start, end, dialect, spelling)
+    if binders := {word: ("BINDER", word) for word in _QUANTIFIERS if dialect == "hes" and _only_binds(word, tokens)}:
+        return _tokens(code, start, end, dialect, spelling._replace(fixed={**spelling.fixed, **binders}))
+    return tokens
+
+
+def _only_binds(word: str, tokens: Sequence[Lexeme]) -> bool:
+    """Other tools allow the word as a name. It is a quantifier if it always starts an operand, with variables after it.
+
+    As a name it would then be applied without being bound, so no file can be read in both ways.
+    """
+    places = [i for i, token in enumerate(tokens) if token.text == word and token.type == "NAME"]
+    marks = [i for i, token in enumerate(tokens) if token.type in _MARKS] if places else []
+    for i in places:
+        at = bisect(marks, i)
+        is_declared = tokens[marks[at]].type == "SIGN" or tokens[marks[at - 1]].type == "_DATA"
+        if is_declared or tokens[i - 1].type in _BEFORE_A_NAME or tokens[i + 1].type not in ("NAME", "_OPEN"):
+            return False
+    return bool(places)
+
+
+def _tokens(code: str, start: int, end: int, dialect: str, spelling: _Spelling) -> list[Lexeme]:
     symbols = sorted([text for text in spelling.fixed if not text[0].isascii() or not text[0].isalpha()], key=len)
     longer = "|".join([re.escape(text) for text in reversed(symbols) if len(text) > 1])
     pattern = re.compile(rf"\s*(?:{spelling.patterns}|(?P<symbol>/\*|{longer}|\S))")

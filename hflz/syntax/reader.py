@@ -2,7 +2,7 @@
 
 from hflz.logic.system import System
 from hflz.syntax.annotations import Types
-from hflz.syntax.dialect import DIALECTS, Section, dialect_of, sections, without_comments
+from hflz.syntax.dialect import DIALECTS, Section, dialect_of, read_sections, without_comments
 from hflz.syntax.elaboration import elaborate
 from hflz.syntax.inference import infer
 from hflz.syntax.lexer import tokenise
@@ -46,13 +46,9 @@ def _read(text: str, dialect: str) -> System:
 def _sections(code: str, dialect: str) -> dict[str, Section]:
     first = len(code) - len(code.lstrip())
     found: dict[str, Section] = {}
-    for section in sections(code):
-        if section.name in found:
+    for section in read_sections(code, dialect):
+        if found.setdefault(section.name, section) is not section and section.name != "ENV":
             raise Mistake(section.offset, f"there is already a %{section.name} section")
-        found[section.name] = section
-        # The tools of this dialect stop reading at %LTS, so anything may follow.
-        if dialect == "hes" and section.name == "LTS" and "HES" in found:
-            break
     if code.startswith("/*", first):
         raise Mistake(first, "this comment is never closed")
     if "HES" not in found or min(section.offset for section in found.values()) > first:

@@ -12,7 +12,7 @@ from hflz.tactics.simplify import simplify
 
 def lowered(reduced: Reduced) -> Reduced:
     """The formula without function parameters, if shifting and specialising can remove them. Else as it was."""
-    if reduced.system.order <= 1:
+    if reduced.system.takes_only_data:
         return reduced
     result = reduced
     for name, position in _shifted_positions(reduced.system):
@@ -22,7 +22,7 @@ def lowered(reduced: Reduced) -> Reduced:
         result = specialised(result)
     elif not has_least(_dual(result).system):
         result = _dual(specialised(_dual(result)))
-    return result if result.system.order <= 1 else reduced
+    return result if result.system.takes_only_data else reduced
 
 
 def iterated(reduced: Reduced) -> Reduced:

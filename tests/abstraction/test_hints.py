@@ -4,6 +4,7 @@ from types import SimpleNamespace
 
 import pytest
 
+import hflz
 from hflz.backends import abstraction
 from hflz.certificate.abstraction import check_abstraction
 from hflz.certificate.refutation import check_refutation
@@ -12,7 +13,7 @@ from hflz.syntax.hints import Hint, read_hints
 from hflz.syntax.reader import read_system
 from hflz_chc import terms
 from hflz_chc.engines.engine import Session
-from hflz_chc.source import InputError, Source
+from hflz_chc.source import Source
 
 COUNT = r"S =v F 9 (\r. r > 0). F n k =v k n /\ F (n + 1) k."
 
@@ -21,17 +22,25 @@ def source(formula, hints):
     return Source("test", f"%HES\n{formula}\n%ENV\n{hints}")
 
 
+def read(text):
+    return read_hints(text, read_system(text))
+
+
 def solved(formula, hints):
     text = source(formula, hints)
-    view = SimpleNamespace(name="formula", system=read_system(text), proves=True, refutes=True, hints=read_hints(text))
+    view = SimpleNamespace(name="formula", system=read_system(text), proves=True, refutes=True, hints=read(text)[0])
     return view.system, abstraction.solve(Reduced.of(view), "plain", Session())
 
 
 def test_hints_are_read_with_their_scopes():
     n, r = terms.var("n"), terms.var("r")
-    hints = read_hints(
-        source(COUNT, "F : n:int -> (r:int -> bool[r >= n; /* ; */\n r % 2 = 0 \\/ r < 0;]) -> bool[n>0].\nG : bool.")
+    hints, warnings = read(
+        source(
+            COUNT + " G =v G.",
+            "F : n:int -> (r:int -> bool[r >= n; /* ; */\n r % 2 = 0 \\/ r < 0;]) -> bool[n>0].\nG : bool.",
+        )
     )
+    assert not warnings
     inner = hints["F"].params[1]
     assert hints["F"] == Hint(("n", inner), (terms.gt(n, terms.num(0)),))
     assert inner.params == ("r",)
@@ -43,13 +52,13 @@ def test_hints_are_read_with_their_scopes():
 
 @pytest.mark.parametrize("tail", ["", "/* %ENV ? */", "%LTS\n%ENV ?", "%ENV"])
 def test_a_file_without_hints_has_none(tail):
-    assert not read_hints(Source("test", f"%HES\nS =v true.\n{tail}"))
+    assert read(Source("test", f"%HES\nS =v true.\n{tail}")) == ({}, [])
 
 
 def test_a_file_without_hints_loads_no_parser():
     program = """import sys
 from hflz.syntax.hints import Source, read_hints
-read_hints(Source("test", "%HES S =v true."))
+read_hints(Source("test", "%HES S =v true."), None)
 sys.exit("lark" in sys.modules)"""
     subprocess.run([sys.executable, "-c", program], check=True)
 
@@ -64,15 +73,31 @@ sys.exit("lark" in sys.modules)"""
         ("F : n:int -> bool[m > 0].", 19, "m is not an integer parameter"),
         ("F : n:int -> bool[;].", 19, "expected a predicate"),
         ("F : n:int -> bool[∃m. m > n].", 19, "condition on integers"),
-        ("F : bool. F : bool.", 11, "already a hint"),
+        ("F : n:int -> k:(t:int -> bool[]) -> bool[].", 16, "only an integer parameter has a name"),
+        ("F : n:int -> (r:int -> bool) -> bool. F : bool.", 39, "already a hint"),
         ("-> bool.", 1, "name of an equation"),
+        ("G : bool.", 1, "no equation G"),
+        ("F : n:int -> bool.", 1, "does not fit its type `int -> (int -> o) -> o`"),
+        ("F : n:int -> bool -> bool.", 1, "does not fit"),
+        ("F : n:int -> bool[n > 0", 24, "expected `]`"),
     ],
 )
-def test_bad_syntax_is_located(hints, column, words):
-    with pytest.raises(InputError) as caught:
-        read_hints(source(COUNT, hints))
-    assert (caught.value.line, caught.value.column) == (4, column)
-    assert words in caught.value.message
+def test_a_bad_hint_gets_a_located_warning(hints, column, words):
+    (warning,) = read(source(COUNT, hints))[1]
+    assert warning.startswith(f"test:4:{column}: warning: ")
+    assert words in warning
+
+
+def test_the_hints_after_a_bad_one_are_read_and_so_is_a_second_section():
+    formula = "S =v F 0 /\\ G 0. F n =v n > z /\\ F n. G n =v G n."
+    hints, warnings = read(source(formula, "S : bool. H : ? x. F : n:int -> bool[n > 0].\n%ENV G : n:int -> bool."))
+    assert (list(hints), len(warnings)) == (["F", "G"], 1)
+
+
+def test_a_warning_about_a_hint_comes_with_the_verdict(file):
+    result = hflz.solve(file(source(COUNT, "F : n:int -> k:(t:int -> bool[]) -> bool[].").text))
+    assert result.verdict == "valid"
+    assert [":4:16: warning: " in each for each in result.warnings] == [True]
 
 
 @pytest.mark.parametrize(

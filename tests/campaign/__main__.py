@@ -11,7 +11,7 @@ from functools import partial
 from importlib import import_module
 from random import Random
 
-from campaign import formulas, horn, models, programs
+from campaign import formulas, horn, models, programs, sentences
 from campaign.judging import Case, finds
 from campaign.running import OUT_OF_TIME, Tell, allow, in_child, outcomes
 from hflz.loading import frontends
@@ -24,6 +24,8 @@ KINDS = {
     "formulas-mu": formulas.alternating,
     "formulas-first-order": formulas.first_order,
     "formulas-pure": formulas.pure,
+    "sentences": sentences.without_fixpoints,
+    "sentences-recursive": sentences.with_fixpoints,
     "clauses-small": horn.small,
     "clauses-counters": horn.counters,
     "dimacs": horn.dimacs,

@@ -113,6 +113,37 @@ def test_value(text: str, valid: bool) -> None:
     assert evaluate(read(text)) == valid
 
 
+@pytest.mark.parametrize(
+    "text",
+    [
+        "S =v ∀x. ∃y. y > x.",
+        "S v =v ∀x y. x=v \\/ (∃(b : bool) z. b /\\ F (\\u. ∃w. w = u)). F k =u ∀x : int. k x.",
+        "S =v if true then ∀x. x > 0 else let y = 1 in ∃z. z > y.",
+    ],
+)
+def test_quantifiers_may_be_spelled_out(text: str) -> None:
+    assert hes(text.replace("∀", "forall ").replace("∃", "exists ")) == hes(text)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "S =v F (\\x. x > 0). F p =v NAME p. NAME p =v p 1.",
+        "S x =v F (\\y. y > 0) x. F NAME x =v NAME x.",
+        "S x =v F NAME x. F a b =v a > b.",
+        "S =v NAME > 0.",
+        "S x =v (\\NAME. NAME x) (\\y. y > 0).",
+        "S x =v (\\(NAME : int -> o). NAME x) (\\y. y > 0).",
+        "S x =v let NAME = \\y. y > 0 in NAME x.",
+        "S x =v (νNAME y. NAME y) x.",
+        "S =v ∀(x : t). @is c x. @data t = c | NAME (f : int).",
+    ],
+)
+@pytest.mark.parametrize("word", ["forall", "exists"])
+def test_the_words_for_quantifiers_may_still_be_names(text: str, word: str) -> None:
+    assert hes(text.replace("NAME", word)) == hes(text.replace("NAME", f'"{word}"'))
+
+
 def test_top_formula_is_the_goal() -> None:
     system = hes("S y =v F z y x. F a b c =v a > b + c.")
     names, goal = [], system.goal

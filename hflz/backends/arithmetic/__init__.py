@@ -23,7 +23,7 @@ def solve(reduced: Reduced, engine: str, session: Session) -> Evidence:
     else:
         from hflz.backends.arithmetic.stages import without_fixpoints
 
-        if reduced.system.order > 1:
+        if not reduced.system.takes_only_data:
             raise Undecided("the formula is not first-order")
         reduced = without_fixpoints(reduced)
     session.record(reduced)

@@ -1,10 +1,12 @@
 """Decides linear integer arithmetic with quantifiers, by finding the cases that `certificate/cases.py` checks.
 
 Each quantifier has a solver, in which those further in are flags. When a solution relies on a flag, that quantifier
-is decided at the solution's values, and the answer is widened to a case by projection. There are finitely many cases.
+is decided at the solution's values, and the answer is widened to a case by projection.
+A linear formula has only finitely many cases.
 """
 
 from collections.abc import Callable, Mapping, Sequence
+from functools import partial
 from typing import NamedTuple
 
 from hflz.backends.arithmetic.projection import project
@@ -14,6 +16,11 @@ from hflz_chc.engines.cubes import Valuation, is_arithmetic
 from hflz_chc.evidence import Undecided
 from hflz_chc.smt.restarts import RestartingSolver
 from hflz_chc.terms import BOOL, INT, QUANTIFIERS, Term
+from hflz_chc.terms.arithmetic import is_nonlinear
+
+_NONLINEAR_ROUNDS = 100
+_NONLINEAR_ATTEMPTS = 6
+"""Only a linear search is sure to end, so any other soon leaves the time to the other strategies."""
 
 Values = Mapping[Term, int]
 
@@ -45,12 +52,18 @@ class _Level:
 class Decider:
     """Finds solutions of a claim, with values for its free variables and for any further `variables`."""
 
-    def __init__(self, claim: Term, new_solver: Callable[[], RestartingSolver], variables: Sequence[Term] = ()) -> None:
+    def __init__(
+        self, claim: Term, new_solver: Callable[..., RestartingSolver], variables: Sequence[Term] = ()
+    ) -> None:
         self.quantifiers = Quantifiers(claim)
         self.cases: list[Case] = []
         parts = [*terms.subterms([claim]), *[x for each in self.quantifiers.listed for x in each.data]]
         if not all(is_arithmetic(part) or part.op in QUANTIFIERS for part in parts):
             raise Undecided("the formula is not over integers and Booleans alone")
+        self._is_linear = not any(map(is_nonlinear, parts))
+        if not self._is_linear:
+            new_solver = partial(new_solver, attempts=_NONLINEAR_ATTEMPTS)
+        self._rounds = 0
         self._top = _Level(claim, variables, self.quantifiers, new_solver())
         self._levels = {
             each: _Level(of_example(each), each.data, self.quantifiers, new_solver())
@@ -71,8 +84,14 @@ class Decider:
         except ZeroDivisionError:
             raise Undecided("the formula depends on a division by zero") from None
 
+    def _satisfiable(self, level: _Level, assumptions: Sequence[Term]) -> bool:
+        self._rounds += 1
+        if self._rounds > _NONLINEAR_ROUNDS and not self._is_linear:
+            raise Undecided("the formula is not linear, and no few cases decide it")
+        return level.solver.satisfiable(assumptions)
+
     def _solution(self, level: _Level, fixed: Sequence[Term]) -> Solution | None:
-        while level.solver.satisfiable(fixed):
+        while self._satisfiable(level, fixed):
             values = level.values()
             valuation = Valuation(values.__getitem__)
             literals, relied_on = _cube(level, valuation)
@@ -109,7 +128,7 @@ class Decider:
         """A condition that holds `here`. Each literal of it fences off a set of places where an example may exist."""
         level = self._levels[quantifier]
         fences: list[Term] = []
-        while level.solver.satisfiable(fences):
+        while self._satisfiable(level, fences):
             values = level.values()
             valuation = Valuation(values.__getitem__)
             literals, relied_on = _cube(level, valuation)
