@@ -79,7 +79,7 @@ def test_shifting_keeps_the_verdict(deep):
 
 def test_invariants_prove_only_valid_formulas(deep):
     rng, proved, invalid = Random(5), 0, 0
-    for _ in range(200):
+    for _ in range(300):
         system = random_system(rng, order=1, least=False)
         invariants = {}
         for each in system.equations:
