@@ -104,7 +104,7 @@ def test_a_refutation_shows_the_calls_that_were_inlined(backend, file):
 
 def test_a_proof_of_the_dual_is_called_so(file):
     path = file("%HES S =v Up 0. Up x =u x < 0 \\/ Up (x + 1).")
-    result = hflz.solve(path, explain=True, jobs=1, timeout=5, backends=["chc"])
+    result = hflz.solve(path, explain=True, jobs=1, timeout=5, backend="chc")
     assert result.verdict == "invalid"
     assert result.explanation[0] == "The dual of the formula, which is its negation, was proved."
 
