@@ -150,13 +150,21 @@ def test_a_script_must_assert_or_ask_something(text):
         FRONTEND.load(Source("input.smt2", text), {})
 
 
-def test_damaged_scripts_raise_only_input_errors():
-    tokens = (
+@pytest.mark.parametrize(
+    "text",
+    [
         f"{DATATYPE}{P}(define-fun f ((a (_ BitVec 4))) Int (bv2nat ((_ extract 1 0) a)))(push 1)"
         "(assert (! (forall ((l L)) (let ((k (match l ((nil 0) ((cons h t) (- h))))))"
-        "(=> ((_ is cons) (as nil L)) (P (+ k (f (_ bv1 4))))))) :named n))(query P)"
-    )
-    tokens = tokens.replace("(", " ( ").replace(")", " ) ").split()
+        "(=> ((_ is cons) (as nil L)) (P (+ k (f (_ bv1 4))))))) :named n))(query P)",
+        "(declare-sort U 1)(declare-datatypes ((S 1)) ((par (T) ((end) (more (it T) (rest (List (S T))))))))"
+        "(declare-datatypes (A) ((B (box (in A)))))(define-sort D (T) (S (U T)))(declare-fun P ((D Int) (S Int)) Bool)"
+        "(assert (! (P end ((_ update-field it) (more 1 nil) (in (box 2)))) :named n))(assert (=> n (bvnego #x1)))",
+    ],
+    ids=["plain", "parameters"],
+)
+def test_damaged_scripts_raise_only_input_errors(text):
+    assert script(text).clauses.clauses
+    tokens = text.replace("(", " ( ").replace(")", " ) ").split()
     for position, token in enumerate(tokens):
         for replacement in [] if token in "()" else ["", "()", "(())", "0", "P", "_", "(as)", "(_)", f"({token})", "²"]:
             try:
