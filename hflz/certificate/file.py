@@ -129,7 +129,7 @@ def check_parts(
     missing = [part for part in goals.parts(outcomes) if not part.optional and part.name not in outcomes]
     whole = goals.summary(outcomes).holds
     if whole is None and missing and all(part.presumed for part in missing):
-        raise Undecided(f"the certificate does not show that {missing[0].name}")
+        raise Stale(f"the certificate does not show that {missing[0].name}")
     if whole is None or certificate["verdict"] != goals.verdicts[not whole]:
         raise Rejected(f"the evidence does not show {certificate['verdict']!r}")
     return verdicts

@@ -68,6 +68,7 @@ def test_a_certificate_shows_the_run_whatever_the_back_end(model):
     bare = copy.deepcopy(proof)
     bare["evidence"]["parts"] = [each for each in proof["evidence"]["parts"] if each["name"] == "natural"]
     assert hflz.check(path, bare).verdict == "unknown"
+    assert "the model has a run: yes" in hflz.check(path, bare, renew=True).report
 
 
 @pytest.mark.parametrize("premise", ["spec live: always not deadlock", "assume always not deadlock"])
