@@ -6,11 +6,11 @@ from typing import TYPE_CHECKING
 
 from hflz.frontend import Check, View, Witness
 from hflz_chc.source import Source
-from hflz_ocaml.platforms import describe
-from hflz_ocaml.primitives import READS
+from hflz_ocaml.encoding.views import Formulas
+from hflz_ocaml.ir.platforms import describe
+from hflz_ocaml.ir.primitives import READS
 from hflz_ocaml.program import Program
 from hflz_ocaml.running.goal import RunningGoal
-from hflz_ocaml.translating.views import Formulas
 
 if TYPE_CHECKING:
     from hflz.signatures import Signature
@@ -36,7 +36,7 @@ class ProgramGoal(RunningGoal):
         return self.formulas.views
 
     def signatures(self, view: View) -> Sequence["Signature"]:
-        from hflz_ocaml.translating.signatures import signatures
+        from hflz_ocaml.encoding.signatures import signatures
 
         found = self.formulas.translation_of(view)
         return signatures(found) if found else ()

@@ -4,17 +4,17 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
 from hflz_chc.source import Source
-from hflz_ocaml import core
-from hflz_ocaml.core import ProgramError, nest
-from hflz_ocaml.entries import Entries
-from hflz_ocaml.inference import Inference
-from hflz_ocaml.inputs import make_real
-from hflz_ocaml.native_order import add_orders
-from hflz_ocaml.platforms import PLATFORMS, Platform, grouped
-from hflz_ocaml.primitives import MAX_INT, MIN_INT, RANDOM_LIMIT
-from hflz_ocaml.reading.top_level import read
-from hflz_ocaml.sharing import Route
-from hflz_ocaml.timing import time_patterns
+from hflz_ocaml.ir import core
+from hflz_ocaml.ir.core import ProgramError, nest
+from hflz_ocaml.ir.platforms import PLATFORMS, Platform, grouped
+from hflz_ocaml.ir.primitives import MAX_INT, MIN_INT, RANDOM_LIMIT
+from hflz_ocaml.lowering.entries import Entries
+from hflz_ocaml.lowering.inputs import make_real
+from hflz_ocaml.lowering.linking import Typing, link
+from hflz_ocaml.lowering.native_order import add_orders
+from hflz_ocaml.lowering.sharing import Route
+from hflz_ocaml.lowering.timing import time_patterns
+from hflz_ocaml.readers.embedded.top_level import read
 
 _LARGE = 1 << 32
 
@@ -39,14 +39,12 @@ class Program:
         self.source, self.overflow, self.ideal = source, overflow, ideal
         self._data = source.encode()
         with self.locating():
-            top = read(source, overflow)
-            inference = Inference()
-            for definition in top.definitions:
-                inference.define(definition)
-            self.interface = Entries(source, top, entry, wanted=not no_entry)
+            typing = Typing()
+            linked = link(read(source, overflow), typing)
+            self.interface = Entries(source, linked, entry, wanted=not no_entry)
             self.entries, calls = self.interface.chosen, self.interface.driver()
-            inference.infer(calls)
-            self.whole = nest(top.definitions, calls)
+            typing.infer(calls)
+            self.whole = nest(linked.reading.units, calls)
             nodes = list(core.walk(self.whole))
             add_orders(list(core.walk(self.whole)) if time_patterns(nodes) else nodes)
             nodes = list(core.walk(self.whole))
@@ -58,8 +56,8 @@ class Program:
             self.has_bounded_inputs = overflow or is_extreme
             self.may_pass_limit = not ideal and (is_extreme or any(map(_may_pass_limit, primitives)))
             if not ideal:
-                make_real(nodes, lambda name: top.library.meanings(("constructor", name))[0])
-        compiling = [each for each in platforms if each.version in top.library.versions]
+                make_real(nodes, linked.reading.exception)
+        compiling = [each for each in platforms if each.version in linked.reading.versions]
         self.platforms = grouped(primitives, compiling or platforms)
 
     @property

@@ -8,8 +8,8 @@ import re
 from functools import cache
 from random import Random
 
-from hflz_ocaml.platforms import VERSIONS
-from hflz_ocaml.reading.names import versions_with
+from hflz_ocaml.ir.platforms import VERSIONS
+from hflz_ocaml.library.names import versions_with
 from ocaml.modelled import Signature, instance, matches, signatures, spell
 
 PRELUDE = """

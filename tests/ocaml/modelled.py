@@ -10,8 +10,8 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 import hflz_ocaml
-from hflz_ocaml.core import Let
-from hflz_ocaml.types import Type, arrows, show, variables
+from hflz_ocaml.ir.core import Let
+from hflz_ocaml.ir.types import Type, arrows, show, variables
 from ocaml.oracles import checked
 
 
@@ -25,7 +25,7 @@ class Signature(NamedTuple):
 
 def names() -> dict[str, list[str]]:
     """By module."""
-    files = sorted(Path(hflz_ocaml.__file__).with_name("stdlib").glob("*.ml"))
+    files = sorted(Path(hflz_ocaml.__file__).with_name("library").joinpath("model").glob("*.ml"))
     definition = re.compile(r"^(?:let rec|let|and) (?!rec )([a-z]\w*|\( \S+ \))", re.MULTILINE)
     return {file.stem.capitalize(): definition.findall(file.read_text()) for file in files}
 

@@ -20,9 +20,9 @@ from hflz_chc.evidence import Undecided
 from hflz_chc.limits import unlimited
 from hflz_chc.smt.solver import Solver
 from hflz_chc.source import Source
-from hflz_ocaml import core
-from hflz_ocaml.platforms import PLATFORMS, Platform
-from hflz_ocaml.predefined import FAILURE, INVALID_ARGUMENT
+from hflz_ocaml.ir import core
+from hflz_ocaml.ir.platforms import PLATFORMS, Platform
+from hflz_ocaml.ir.predefined import FAILURE, INVALID_ARGUMENT
 from hflz_ocaml.program import Program
 from hflz_ocaml.running.printing import Printer
 from hflz_ocaml.running.runs import Run, Runner

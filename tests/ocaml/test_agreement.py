@@ -6,8 +6,8 @@ from pathlib import Path
 from random import Random
 
 from hflz_chc.limits import unlimited
-from hflz_ocaml.core import Primitive
-from hflz_ocaml.primitives import BOOL_ARGUMENT, INT_ARGUMENT
+from hflz_ocaml.ir.core import Primitive
+from hflz_ocaml.ir.primitives import BOOL_ARGUMENT, INT_ARGUMENT
 from hflz_ocaml.running.machine import PLATFORM
 from hflz_ocaml.running.runs import FULL_FUEL, Run, Runner, is_boolean
 from ocaml.generator import program, program_with_effects

@@ -2,8 +2,8 @@
 
 import re
 
-from hflz_ocaml.reading.labelled import LABELS
-from hflz_ocaml.reading.names import versions_with
+from hflz_ocaml.library.names import versions_with
+from hflz_ocaml.readers.embedded.labelled import LABELS
 from ocaml.compilers import OCaml, each_version
 from ocaml.oracles import interpret
 

@@ -5,11 +5,11 @@ from random import Random
 import pytest
 
 from hflz_chc.source import InputError, Source
-from hflz_ocaml.core import ProgramError
+from hflz_ocaml.ir.core import ProgramError
 from hflz_ocaml.program import Program
-from hflz_ocaml.reading.lexing import masked
-from hflz_ocaml.reading.literals import DROPS_RETURNS, Literals, line_ends
-from hflz_ocaml.reading.parsing import parse_program, parts
+from hflz_ocaml.readers.embedded.lexing import masked
+from hflz_ocaml.readers.embedded.literals import DROPS_RETURNS, Literals, line_ends
+from hflz_ocaml.readers.embedded.parsing import parse_program, parts
 from ocaml.compilers import OCaml, each_version
 from ocaml.support import load
 

@@ -8,9 +8,9 @@ import pytest
 
 from hflz_chc.limits import unlimited
 from hflz_chc.source import Source
-from hflz_ocaml.platforms import Platform
+from hflz_ocaml.ir.platforms import Platform
+from hflz_ocaml.library.names import versions_with
 from hflz_ocaml.program import Program
-from hflz_ocaml.reading.names import versions_with
 from hflz_ocaml.running.runs import Runner
 from ocaml.compilers import OCaml, each_ocaml, each_version
 from ocaml.modelled import Signature, instance, names, signatures, spell

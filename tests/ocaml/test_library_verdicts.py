@@ -3,7 +3,7 @@
 import pytest
 
 import hflz
-from hflz_ocaml.platforms import Platform
+from hflz_ocaml.ir.platforms import Platform
 from hflz_ocaml.running.runs import Runner
 from ocaml.compilers import OCaml, each_version
 from ocaml.oracles import checked

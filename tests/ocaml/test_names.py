@@ -5,9 +5,9 @@ from pathlib import Path
 import pytest
 
 from hflz_chc.source import InputError
-from hflz_ocaml.reading import names
-from hflz_ocaml.reading.interfaces import LibraryModule
-from hflz_ocaml.reading.library import Library
+from hflz_ocaml.library import names
+from hflz_ocaml.readers.embedded.interfaces import LibraryModule
+from hflz_ocaml.readers.embedded.library import Library
 from ocaml.compilers import OCaml, each_version
 from ocaml.interfaces import real_names
 from ocaml.support import load

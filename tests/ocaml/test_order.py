@@ -5,7 +5,7 @@ from random import Random
 import pytest
 
 from hflz_chc.source import InputError
-from hflz_ocaml.platforms import Platform
+from hflz_ocaml.ir.platforms import Platform
 from ocaml.compilers import OCaml, each_version
 from ocaml.oracles import REJECTED, checked, interpret, run_in_ocaml, truth, variants
 from ocaml.orders import program

@@ -20,11 +20,11 @@ from hflz_chc import terms
 from hflz_chc.evidence import Undecided
 from hflz_chc.source import Source
 from hflz_ocaml import FRONTEND
-from hflz_ocaml.monomorphise import monomorphise
+from hflz_ocaml.encoding.layout import Precision
+from hflz_ocaml.encoding.thunks import without_thunks
+from hflz_ocaml.encoding.translation import translation
+from hflz_ocaml.lowering.monomorphise import monomorphise
 from hflz_ocaml.running.runs import Runner
-from hflz_ocaml.translating.layout import Precision
-from hflz_ocaml.translating.thunks import without_thunks
-from hflz_ocaml.translating.translation import translation
 from ocaml.generator import program
 from ocaml.support import holds_on, load, on_bytecode
 

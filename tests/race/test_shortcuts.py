@@ -12,8 +12,8 @@ from hflz.plugins import registered
 from hflz_chc import terms
 from hflz_chc.source import Source
 from hflz_chc.terms import INT, REAL
+from hflz_ocaml.encoding import views
 from hflz_ocaml.goal import ProgramGoal
-from hflz_ocaml.translating import views
 
 REPEATED = """
 import os, sys, threading, psutil, hflz
@@ -75,7 +75,7 @@ def test_a_view_is_made_only_when_it_is_asked_for(monkeypatch):
 
 BUSY = """
 import sys, hflz.cli
-from hflz_ocaml.translating import views
+from hflz_ocaml.encoding import views
 def for_ever(*args):
     while True:
         pass

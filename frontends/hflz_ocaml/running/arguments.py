@@ -14,11 +14,11 @@ Every finite value, with any sharing and cycles among its mutable parts, comes f
 from collections.abc import Callable, Sequence
 from functools import cached_property
 
-from hflz_ocaml.core import Primitive
-from hflz_ocaml.predefined import CONS, LIST, NIL, OPTION
+from hflz_ocaml.ir.core import Primitive
+from hflz_ocaml.ir.predefined import CONS, LIST, NIL, OPTION
+from hflz_ocaml.ir.types import CHAR, Constructor, Type, is_mutable
+from hflz_ocaml.lowering.sharing import Route
 from hflz_ocaml.running.values import ARRAY, CHARS, STRING, TUPLE, Mutable, OutOfFuel, Value
-from hflz_ocaml.sharing import Route
-from hflz_ocaml.types import CHAR, Constructor, Type, is_mutable
 
 DATA = [Primitive(0, name) for name in ("int", "bool", "char", "case", "alias", "list", "string", "more")]
 INTEGER, BOOLEAN, CHARACTER, CASE, ALIAS, SEQUENCE, TEXT, MORE = DATA

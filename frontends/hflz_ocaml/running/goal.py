@@ -42,23 +42,23 @@ class RunningGoal(Goal):
         return Search("machine", self._search_on_machine, _MACHINE_WEIGHT, late=True)
 
     def _search_on_machine(self, seed: int) -> Witness:
-        from hflz_ocaml.running.real_search import search
+        from hflz_ocaml.running.searches.real_search import search
 
         return search(self._runner.judge)
 
     def _test(self, seed: int) -> Witness:
-        from hflz_ocaml.running.testing import test
+        from hflz_ocaml.running.searches.testing import test
 
         return test(self._runner, seed)
 
     def _explore(self, seed: int) -> Witness:
-        from hflz_ocaml.running.exploration import explore
+        from hflz_ocaml.running.searches.exploration import explore
 
         return explore(self._runner, seed)
 
     def witness_from(self, view: View, values: Sequence[Term]) -> Witness:
-        from hflz_ocaml.running.shrinking import shrink
-        from hflz_ocaml.running.witnesses import witness_of
+        from hflz_ocaml.running.checkers.witnesses import witness_of
+        from hflz_ocaml.running.searches.shrinking import shrink
 
         runner = self._runner
         for group in range(len(self.program.platforms)):
@@ -72,7 +72,7 @@ class RunningGoal(Goal):
 
     def _run_of(self, witness: Witness) -> "Run":
         """A run may take seconds, and the reports about it come straight after its check."""
-        from hflz_ocaml.running.witnesses import confirm
+        from hflz_ocaml.running.checkers.witnesses import confirm
 
         if self._confirmed is None or self._confirmed[0] is not witness:
             self._confirmed = witness, confirm(self._runner.judge, witness)
@@ -83,7 +83,7 @@ class RunningGoal(Goal):
         self._run_of(witness)
 
     def check_proof(self, witness: Witness, oracle: "Oracle") -> None:
-        from hflz_ocaml.running.cover import check_proof
+        from hflz_ocaml.running.checkers.cover import check_proof
 
         check_proof(self._runner, witness, oracle)
 

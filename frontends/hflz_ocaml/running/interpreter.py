@@ -8,10 +8,11 @@ import operator
 from collections.abc import Callable, Sequence
 from typing import assert_never
 
-from hflz_ocaml import core
-from hflz_ocaml.core import Binder, Expression
-from hflz_ocaml.predefined import MATCH_FAILURE
-from hflz_ocaml.primitives import MAX_INT, MIN_INT
+from hflz_ocaml.ir import core
+from hflz_ocaml.ir.core import Binder, Expression
+from hflz_ocaml.ir.predefined import MATCH_FAILURE
+from hflz_ocaml.ir.primitives import MAX_INT, MIN_INT
+from hflz_ocaml.lowering.sharing import Route
 from hflz_ocaml.program import Program
 from hflz_ocaml.running.arguments import Builder
 from hflz_ocaml.running.machine import ARITHMETIC, COMPARISONS, DEEP, Chooser, Machine
@@ -30,7 +31,6 @@ from hflz_ocaml.running.values import (
     Routine,
     Value,
 )
-from hflz_ocaml.sharing import Route
 
 _MAX_DEPTH = 100_000
 _REAL_DEPTH = 50_000

@@ -10,8 +10,8 @@ States are taken only of calls whose code is already active, which spares most c
 from collections.abc import Hashable
 from typing import Any
 
-from hflz_ocaml import core
-from hflz_ocaml.primitives import ENTRY
+from hflz_ocaml.ir import core
+from hflz_ocaml.ir.primitives import ENTRY
 from hflz_ocaml.program import Program
 from hflz_ocaml.running.interpreter import Interpreter
 from hflz_ocaml.running.machine import Chooser

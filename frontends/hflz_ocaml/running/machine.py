@@ -6,9 +6,10 @@ from functools import partial
 from operator import index
 from typing import TYPE_CHECKING, Any, NoReturn
 
-from hflz_ocaml import core, predefined
-from hflz_ocaml.platforms import QUESTIONS, Order, Platform, answer
-from hflz_ocaml.primitives import CHOICES, MAX_INT, MAX_STRING_LENGTH, MIN_INT, PRIMITIVES, RANDOM_LIMIT
+from hflz_ocaml.ir import core, predefined
+from hflz_ocaml.ir.platforms import QUESTIONS, Order, Platform, answer
+from hflz_ocaml.ir.primitives import CHOICES, MAX_INT, MAX_STRING_LENGTH, MIN_INT, PRIMITIVES, RANDOM_LIMIT
+from hflz_ocaml.ir.types import Constructor
 from hflz_ocaml.program import Program
 from hflz_ocaml.running import texts
 from hflz_ocaml.running.values import (
@@ -28,7 +29,6 @@ from hflz_ocaml.running.values import (
     identical,
     string,
 )
-from hflz_ocaml.types import Constructor
 
 if TYPE_CHECKING:
     from hflz_ocaml.running.seeded import Seeded
@@ -205,6 +205,7 @@ class Machine:
             "exit": lambda status: self._throw(Exited()),
             "fits": lambda n: n if MIN_INT <= n <= MAX_INT else self._throw(Overflowed(primitive.at, n)),
             "undefined": lambda cause: self._throw(Undefined(primitive.at, _bytes(cause).decode())),
+            "opaque": lambda what: self._throw(OutOfFuel()),
             "exceeds": self._exceeds,
             **dict.fromkeys(["unchanged_during", "hashed", "read_only"], lambda *operands: operands[-1]),
             "seed": self._seed,

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import assert_never
 
-from hflz_ocaml import core
+from hflz_ocaml.ir import core
 from hflz_ocaml.running.machine import Machine
 from hflz_ocaml.running.values import CHARS, Frame, Value, string
 

@@ -2,10 +2,10 @@
 
 from collections.abc import Iterator, Sequence
 
-from hflz_ocaml.predefined import CONS, NIL
+from hflz_ocaml.ir.predefined import CONS, NIL
+from hflz_ocaml.ir.types import Constructor
 from hflz_ocaml.running.texts import quoted
 from hflz_ocaml.running.values import ARRAY, STRING, TUPLE, Char, Closure, Mutable, Value, is_block
-from hflz_ocaml.types import Constructor
 
 _UNLIMITED = 1 << 60
 

@@ -2,9 +2,9 @@
 
 from textwrap import fill
 
-from hflz_ocaml.core import Primitive
-from hflz_ocaml.inputs import Attempt
-from hflz_ocaml.primitives import RANDOM_LIMIT
+from hflz_ocaml.ir.core import Primitive
+from hflz_ocaml.ir.primitives import RANDOM_LIMIT
+from hflz_ocaml.lowering.inputs import Attempt
 from hflz_ocaml.running.printing import printable
 from hflz_ocaml.running.reports import Draws, call_of, draws_of, remarks
 from hflz_ocaml.running.runs import Run, Runner
@@ -116,9 +116,10 @@ def script(runner: Runner, run: Run) -> str:
         text = b" " * len(first) + newline + rest
     entry = None if run.entry is None else program.entries[run.entry]
     if entry and entry.is_hidden:
-        line, column = program.position(entry.end)
+        end = program.interface.end_of(entry)
+        line, column = program.position(end)
         alias = f'\n;; let {_ALIAS} = {entry.head} ;;\n# {line} "{name}"\n{" " * column}'
-        text = text[: entry.end] + alias.encode("utf-8", "surrogateescape") + text[entry.end :]
+        text = text[:end] + alias.encode("utf-8", "surrogateescape") + text[end:]
     parts.append(f'# 1 "{name}"\n{text.decode("utf-8", "surrogateescape")}\n')
     if entry:
         parts.append(f";;\nlet _ = {call_of(runner, run, _ALIAS if entry.is_hidden else entry.head)}\n")

@@ -2,10 +2,10 @@
 
 from itertools import groupby
 
-from hflz_ocaml.core import Primitive
-from hflz_ocaml.inputs import Attempt
-from hflz_ocaml.platforms import describe as describe_platforms
-from hflz_ocaml.primitives import MAX_INT
+from hflz_ocaml.ir.core import Primitive
+from hflz_ocaml.ir.platforms import describe as describe_platforms
+from hflz_ocaml.ir.primitives import MAX_INT
+from hflz_ocaml.lowering.inputs import Attempt
 from hflz_ocaml.running import routes
 from hflz_ocaml.running.arguments import Builder
 from hflz_ocaml.running.lassos import Lasso, LassoFinder

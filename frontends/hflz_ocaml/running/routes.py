@@ -2,8 +2,10 @@
 
 from collections.abc import Callable
 
-from hflz_ocaml import core
-from hflz_ocaml.predefined import CONS, EXCEPTIONS, NONE, REF
+from hflz_ocaml.ir import core
+from hflz_ocaml.ir.predefined import CONS, EXCEPTIONS, NONE, REF
+from hflz_ocaml.ir.types import BOOL, CHAR, INT, STRING, Constructor, Type
+from hflz_ocaml.lowering.sharing import Call, Part, Route
 from hflz_ocaml.running.values import (
     CHARS,
     FIRST_ARGUMENT,
@@ -16,8 +18,6 @@ from hflz_ocaml.running.values import (
     Value,
     string,
 )
-from hflz_ocaml.sharing import Call, Part, Route
-from hflz_ocaml.types import BOOL, CHAR, INT, STRING, Constructor, Type
 
 _EXIT = Constructor("Exit", EXCEPTIONS)
 _PLAIN = {INT: (0, "0"), BOOL: (False, "false"), CHAR: (CHARS[97], "'a'"), STRING: (string(b""), '""')}

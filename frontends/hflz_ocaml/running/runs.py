@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 from functools import cached_property
 
-from hflz_ocaml.core import Primitive
-from hflz_ocaml.predefined import ASSERT_FAILURE, MATCH_FAILURE
-from hflz_ocaml.primitives import BOOL_ARGUMENT, ENTRY, INT_ARGUMENT, MAX_INT, MIN_INT
+from hflz_ocaml.ir.core import Primitive
+from hflz_ocaml.ir.predefined import ASSERT_FAILURE, MATCH_FAILURE
+from hflz_ocaml.ir.primitives import BOOL_ARGUMENT, ENTRY, INT_ARGUMENT, MAX_INT, MIN_INT
 from hflz_ocaml.program import Program
 from hflz_ocaml.running.arguments import BOOLEAN, DATA, ROUTE
 from hflz_ocaml.running.interpreter import Interpreter

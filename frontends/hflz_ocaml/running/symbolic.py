@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 from hflz_chc import terms
 from hflz_chc.terms import Term
-from hflz_ocaml.core import Primitive
+from hflz_ocaml.ir.core import Primitive
 from hflz_ocaml.running.interpreter import Interpreter
 from hflz_ocaml.running.runs import Run, Runner, is_boolean
 from hflz_ocaml.running.values import OutOfFuel

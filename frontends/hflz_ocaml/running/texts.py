@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable
 
-from hflz_ocaml.primitives import MAX_INT, MIN_INT
+from hflz_ocaml.ir.primitives import MAX_INT, MIN_INT
 
 _MODULUS = 1 << 63
 _ESCAPES = {ord(raw): "\\" + letter for raw, letter in zip("\\\n\t\r\b", "\\ntrb", strict=True)}

@@ -3,12 +3,12 @@
 from array import array
 from collections.abc import Sequence
 
-from hflz_ocaml.predefined import SOME
+from hflz_ocaml.ir.labels import labels_of
+from hflz_ocaml.ir.predefined import SOME
 from hflz_ocaml.running.interpreter import Interpreter
 from hflz_ocaml.running.printing import Printer
 from hflz_ocaml.running.runs import FULL_FUEL, Run, Runner
 from hflz_ocaml.running.values import FIRST_ARGUMENT, Code, Failed, Frame, Routine, Value
-from hflz_ocaml.types import arrows
 
 _TOP = -1
 _MAX_INDENT = 12
@@ -25,7 +25,7 @@ def call_text(frame: Frame, room: int) -> str:
     """The call of a named function, with `room` for each argument."""
     routine = frame[1]
     name = routine.name.name
-    labels = [arrow.label for arrow in arrows(routine.name.type)] + [""] * routine.arity
+    labels = labels_of(routine.source) + [""] * routine.arity
     args = zip(labels, frame[FIRST_ARGUMENT : FIRST_ARGUMENT + routine.arity], strict=False)
     head = name if name[0].isalpha() or name[0] == "_" else f"( {name} )"
     return " ".join([head, *[spelled(label, value, Printer(room)) for label, value in args]])

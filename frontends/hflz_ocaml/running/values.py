@@ -11,8 +11,8 @@ Python's operators and `operator.index`, and never acts on its class in a way th
 from collections.abc import Callable, Iterable
 from typing import Any, NamedTuple
 
-from hflz_ocaml import core
-from hflz_ocaml.types import Constructor, Declaration
+from hflz_ocaml.ir import core
+from hflz_ocaml.ir.types import Constructor, Declaration
 
 Value = Any
 Frame = list[Any]

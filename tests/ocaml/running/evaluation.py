@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from hflz_chc.source import Source
-from hflz_ocaml import core
+from hflz_ocaml.ir import core
 from hflz_ocaml.program import Program
 from hflz_ocaml.running.printing import Printer
 from hflz_ocaml.running.runs import Runner

@@ -1,0 +1,104 @@
+"""OCaml's structural comparison. It is exact except on the contents of containers and strings, which it guesses."""
+
+from collections.abc import Sequence
+
+from hflz_chc import terms
+from hflz_chc.terms import Term
+from hflz_ocaml.encoding.heap import Variables
+from hflz_ocaml.encoding.layout import Layout
+from hflz_ocaml.encoding.symbolic import Value, as_term, as_tuple, positive
+from hflz_ocaml.encoding.variants import Flat, Tree, size
+from hflz_ocaml.ir.primitives import IDENTITIES
+from hflz_ocaml.ir.types import STRING, Type, is_mutable
+from hflz_ocaml.lowering.flows import may_be_cyclic
+
+_Outcome = tuple[Term, Term]
+"""Whether two parts are equal, and whether the first is less."""
+
+
+def compare(layout: Layout, operator: str, type: Type, left: Value, right: Value) -> Term:
+    if operator in (">", "<="):
+        left, right = right, left
+    if operator in IDENTITIES and is_mutable(type.resolved()):
+        result = layout.region(type).same(left, right)
+    elif operator in ("=", "<>", *IDENTITIES):
+        result = terms.and_([equal for equal, _ in _outcomes(layout, [type], [left], [right])])
+    else:
+        result = terms.FALSE
+        for equal, less in reversed(_outcomes(layout, [type], [left], [right])):
+            result = terms.or_([less, terms.and_([equal, result])])
+    return result if operator in ("=", "==", "<", ">") else terms.not_(result)
+
+
+def _outcomes(layout: Layout, types: Sequence[Type], lefts: Sequence[Value], rights: Sequence[Value]) -> list[_Outcome]:
+    """The first that is not equal decides."""
+    triples = zip(types, lefts, rights, strict=False)
+    return [each for type, left, right in triples for each in _parts(layout, type.resolved(), left, right)]
+
+
+def _parts(layout: Layout, type: Type, left: Value, right: Value) -> list[_Outcome]:
+    if isinstance(left, Term):
+        other = as_term(right)
+        less = terms.lt(left, other) if left.sort is terms.INT else terms.and_([terms.not_(left), other])
+        return [(terms.eq(left, other), less)]
+    form = layout.form(type) if layout.is_variant(type) else None
+    if isinstance(form, Flat):
+        left, right = _without_twins(layout, form, left), _without_twins(layout, form, right)
+        found = _parts(layout, type, form.tag(left), form.tag(right))
+        for constructor, types in form.members.items():
+            here = terms.and_([form.test(left, constructor), form.test(right, constructor)])
+            if here is not terms.FALSE:
+                inner = _outcomes(layout, types, form.fields(left, constructor), form.fields(right, constructor))
+                # The first field of a local exception is compared by identity.
+                inner += [_guessed(layout, terms.TRUE, terms.FALSE)] if constructor.local else []
+                found += [(terms.implies(here, equal), terms.and_([here, less])) for equal, less in inner]
+        return found
+    if isinstance(form, Tree):
+        if any(each.original is not each for each in form.members):
+            return [_guessed(layout, terms.TRUE, terms.FALSE)]
+        return [_guessed(layout, *_trees(form, left, right))]
+    if form or type is STRING or (type.name == "array" and not type.declaration):
+        return [_sequences(layout, type, left, right)]
+    if not is_mutable(type):
+        return _outcomes(layout, layout.inline_parts(type), as_tuple(left), as_tuple(right))
+    region = layout.region(type)
+    if not isinstance(region, Variables) or may_be_cyclic(type):
+        return [_guessed(layout, terms.TRUE, terms.FALSE)]
+    ((record, types),) = (type.members or {}).items()
+    lefts, rights = [
+        [region.read(value, i) if field.mutable else as_tuple(value)[i] for i, field in enumerate(record.fields)]
+        for value in (left, right)
+    ]
+    return _outcomes(layout, types, lefts, rights)
+
+
+def _without_twins(layout: Layout, form: Flat, value: Value) -> Value:
+    """The exception of a failed read equals its original."""
+    for twin in form.members:
+        if twin.original is not twin and twin.original in form.members:
+            original = form.construct(twin.original, form.fields(value, twin))
+            value = layout.builder.either(form.test(value, twin), original, value)
+    return value
+
+
+def _trees(form: Tree, left: Value, right: Value) -> tuple[Term, Term]:
+    tests = {each: (form.test(left, each), form.test(right, each)) for each in form.members}
+    constant = terms.or_([terms.and_(both) for each, both in tests.items() if not each.fields])
+    alike = terms.or_([terms.and_(both) for each, both in tests.items() if each.fields])
+    return terms.and_([alike, terms.eq(size(left), size(right))]), constant
+
+
+def _sequences(layout: Layout, type: Type, left: Value, right: Value) -> _Outcome:
+    if left is right and not is_mutable(type):
+        return terms.TRUE, terms.FALSE
+    alike, (some, other) = terms.eq(size(left), size(right)), (positive(size(left)), positive(size(right)))
+    certain = terms.and_([terms.not_(some), terms.not_(other)])
+    if type is STRING:
+        certain = terms.or_([certain, terms.and_([alike, terms.eq(*[as_term(as_tuple(s)[1]) for s in (left, right)])])])
+    equal, less = _guessed(layout, terms.and_([alike, some, other, terms.boolean(type is not STRING)]), certain)
+    return equal, terms.and_([other, terms.or_([terms.not_(some), less])])
+
+
+def _guessed(layout: Layout, possibly: Term, certainly: Term) -> _Outcome:
+    equal = terms.or_([certainly, terms.and_([possibly, layout.builder.guess(terms.BOOL)])])
+    return equal, terms.and_([terms.not_(equal), layout.builder.guess(terms.BOOL)])

@@ -1,0 +1,84 @@
+"""Where an exception goes: to the nearest handler for it, or nowhere, which is a failure of the run."""
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from typing import NamedTuple
+
+from hflz.logic.formulas import TRUE, Formula, app
+from hflz_chc import terms
+from hflz_chc.terms import Term
+from hflz_ocaml.encoding.blocks import continuation
+from hflz_ocaml.encoding.builder import variables
+from hflz_ocaml.encoding.layout import Layout
+from hflz_ocaml.encoding.symbolic import Value, leaves
+from hflz_ocaml.ir.types import Constructor, Type
+
+Site = tuple[int, str]
+"""A place where a run may fail: a byte offset, and what stands there."""
+
+
+class Handler(NamedTuple):
+    """`exit()` is a predicate on the exception's arguments and the state of the `written` regions."""
+
+    exit: Callable[[], Formula]
+    written: Sequence[Type]
+
+
+class Failures:
+    """A run that fails at a site that is not `forbidden` just ends."""
+
+    def __init__(self, layout: Layout, forbidden: Callable[[Site], bool]) -> None:
+        self.sites: set[Site] = set()
+        self.handlers: Mapping[Constructor, Handler] = {}
+        self._layout, self._builder, self._forbidden = layout, layout.builder, forbidden
+
+    @contextmanager
+    def handled_by(self, handlers: Mapping[Constructor, Handler]) -> Iterator[None]:
+        outer, self.handlers = self.handlers, handlers
+        yield
+        self.handlers = outer
+
+    def require(
+        self,
+        condition: Term,
+        site: Site,
+        exception: Constructor | None = None,
+        payload: Callable[[], Sequence[Value]] | None = None,
+    ) -> None:
+        """Raise the exception unless the condition holds. Without a `payload`, its arguments are guessed."""
+        builder = self._builder
+        if exception and exception not in self.handlers and exception.original is not exception:
+            builder.current.assume(condition)
+            return
+        if exception is None or exception not in self.handlers:
+            self.sites.add(site)
+            if condition is not terms.TRUE:
+                (builder.current.require if self._forbidden(site) else builder.current.assume)(condition)
+            return
+        exit, written = self.handlers[exception]
+
+        def throw() -> Value:
+            values = payload() if payload else self._layout.any_values(self._layout.payload(exception))
+            builder.current.leave(app(exit(), leaves((*values, builder.states(written)))))
+            return ()
+
+        builder.branch(condition, lambda: (), throw, lambda: ())
+
+    def forbid(self, site: Site) -> None:
+        """Anything may happen after this site, so the formula is false there whatever it asks."""
+        self.sites.add(site)
+        self._builder.guesses = True
+        self._builder.current.require(terms.FALSE)
+
+    def passed(self, exception: Constructor, written: Sequence[Type], at: int) -> Formula:
+        """The handler to give to a call that may change the `written` regions."""
+        builder = self._builder
+        payload = builder.unknown(self._layout.shapes(self._layout.payload(exception)), "e")
+        states = builder.unknown_states(written)
+
+        def reraise() -> Value:
+            self.require(terms.FALSE, (at, f"{exception.name} from this call"), exception, lambda: [payload])
+            return ()
+
+        body = builder.block(reraise, store={**builder.current.store, **states}).close(TRUE)
+        return continuation(variables((payload, *states.values())), body)

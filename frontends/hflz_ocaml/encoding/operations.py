@@ -1,0 +1,217 @@
+"""The meaning of the primitives in a formula."""
+
+import json
+from collections.abc import Callable, Sequence
+
+from hflz_chc import terms
+from hflz_chc.terms import Term
+from hflz_ocaml.encoding.comparison import compare
+from hflz_ocaml.encoding.failures import Failures
+from hflz_ocaml.encoding.layout import Layout
+from hflz_ocaml.encoding.matching import Matcher
+from hflz_ocaml.encoding.symbolic import Value, as_term, between, leaves, natural, plus, positive
+from hflz_ocaml.encoding.variants import Chain, size
+from hflz_ocaml.ir import core
+from hflz_ocaml.ir.platforms import PLATFORMS, QUESTIONS, answer
+from hflz_ocaml.ir.primitives import BITWISE, CHOICES, ENTRY, IDENTITIES, MAX_INT, MIN_INT, ORDERINGS, PRIMITIVES
+from hflz_ocaml.ir.types import INT, STRING, Constructor
+
+_ZERO = terms.num(0)
+_ARITHMETIC: dict[str, Callable[[Term, Term], Term]] = {
+    "+": lambda left, right: terms.add([left, right]),
+    "-": terms.sub,
+    "*": terms.mul,
+    "/": terms.truncated_div,
+    "mod": terms.truncated_mod,
+}
+
+
+class Operations:
+    def __init__(self, layout: Layout, matcher: Matcher, failures: Failures, bounded_inputs: bool) -> None:
+        self._bounded_inputs = bounded_inputs
+        self._layout, self._builder, self._matcher, self._failures = layout, layout.builder, matcher, failures
+
+    def apply(self, node: core.Primitive, args: Sequence[Value], hint: core.Pattern | None) -> Value:
+        name = node.name
+        if name in _ARITHMETIC:
+            left, right = as_term(args[0]), as_term(args[1])
+            if name in ("/", "mod") and (right.op != "const" or right is _ZERO):
+                self._require(node, terms.not_(terms.eq(right, _ZERO)), "division")
+            return self._nothing(node) if name in ("/", "mod") and right is _ZERO else _ARITHMETIC[name](left, right)
+        if name in ORDERINGS or name in IDENTITIES:
+            return compare(self._layout, name, node.args[0].type, args[0], args[1])
+        if name in QUESTIONS and self._layout.precision.one_platform:
+            return _ZERO if name == "order" else terms.boolean(bool(answer(node, PLATFORMS[0])))
+        if name in QUESTIONS:
+            self._builder.depends_on_platform = True
+            return self._choice(node, args if name == "order" else (), None)
+        if name in CHOICES:
+            return self._choice(node, args, hint)
+        if name in BITWISE:
+            return self._bitwise(name, as_term(args[0]), as_term(args[1]))
+        if name.startswith("array_"):
+            return self._on_array(node, args)
+        match name:
+            case "assert":
+                self._require(node, as_term(args[0]), "assertion")
+                return ()
+            case "fits":
+                self._failures.require(between(MIN_INT, as_term(args[0]), MAX_INT), (node.at, "overflow"))
+                return args[0]
+            case "exceeds":
+                return terms.FALSE
+            case "opaque":
+                self._failures.forbid((node.at, f"{_text(node)} is not modelled"))
+            case "undefined":
+                self._failures.require(terms.FALSE, (node.at, "unchecked access"))
+            case "assert false":
+                self._require(node, terms.FALSE, "assertion")
+            case "failwith" | "invalid_arg":
+                self._failures.require(terms.FALSE, (node.at, _failure(node)), PRIMITIVES[name].raises, lambda: args)
+            case "raise":
+                self.throw(node.at, node.args[0], args[0])
+            case "exit":
+                self._builder.current.assume(terms.FALSE)
+            case "unchanged_during" | "hashed" | "read_only":
+                return args[-1]
+            case "seed" | "forget_seed" | "give_up_if_seeded":
+                return ()
+            case "list_length":
+                return self._list_length(node.args[0], args[0])
+            case _:
+                return self._on_text(node, args)
+        return self._nothing(node)
+
+    def _nothing(self, node: core.Expression) -> Value:
+        """The variables of the result stay unbound: the failure swallows all that could mention them."""
+        return self._layout.unknown(node.type, None, "r")
+
+    def _require(self, node: core.Primitive, condition: Term, what: str) -> None:
+        _, _, exception, message = PRIMITIVES[node.name]
+        payload = (lambda: [self._matcher.constant(message)]) if message else None
+        self._failures.require(condition, (node.at, what), exception, payload)
+
+    def throw(self, at: int, node: core.Expression | core.Pattern, exception: Value) -> None:
+        form = self._layout.form(node.type)
+        for constructor in form.members:
+            if (test := form.test(exception, constructor)) is not terms.FALSE:
+                site = at, f"raise {constructor.name}" if test is terms.TRUE else "raise"
+
+                def payload(constructor: Constructor = constructor) -> Sequence[Value]:
+                    return self._matcher.fields(node.type, exception, constructor)
+
+                self._failures.require(terms.not_(test), site, constructor, payload)
+        self._builder.current.assume(terms.FALSE)
+
+    def _choice(self, node: core.Primitive, args: Sequence[Value], hint: core.Pattern | None) -> Value:
+        if node.name == ENTRY and args[0] is terms.num(1):
+            return _ZERO
+        chosen, within = as_term(self._layout.unknown(node.type, hint, "r")), terms.TRUE
+        if args:
+            if node.name != "draw" and (possible := positive(as_term(args[0]))) is not terms.TRUE:
+                self._require(node, possible, f"bound of {node.name}")
+            within = between(0, chosen, plus(as_term(args[0]), -1))
+        elif self._bounded_inputs and node.type.resolved() is INT:
+            within = between(MIN_INT, chosen, MAX_INT)
+        self._builder.choose(chosen, within)
+        return chosen
+
+    def _bitwise(self, name: str, left: Term, right: Term) -> Term:
+        if name in ("lsl", "lsr", "asr") and right.op == "const":
+            power = terms.num(1 << right.data % 64)
+            if name == "lsr" and right.data % 64:
+                left = terms.ite(natural(left), left, terms.mod(left, terms.num(1 << 63)))
+            return (terms.mul if name == "lsl" else terms.div)(left, power)
+        if left.op == right.op == "const":
+            return terms.num({"land": int.__and__, "lor": int.__or__, "lxor": int.__xor__}[name](left.data, right.data))
+        for mask, other in (left, right), (right, left):
+            if name == "land" and mask.op == "const" and mask.data >= 0 and not mask.data & (mask.data + 1):
+                return terms.mod(other, plus(mask, 1))
+        return self._builder.guess(terms.INT, lambda result: _bounds(name, left, right, result))
+
+    def _length(self, value: Value) -> Term:
+        """Saying that it is not negative spares the solver an invariant."""
+        if (known := self._layout.is_length(size(value))) is not terms.TRUE:
+            self._builder.current.assume(known)
+        return size(value)
+
+    def _list_length(self, node: core.Expression, value: Value) -> Term:
+        total = self._length(value)
+        if isinstance(self._layout.form(node.type), Chain):
+            return total
+        return self._builder.guess(
+            terms.INT, lambda n: between(terms.ite(positive(total), terms.num(1), _ZERO), n, total)
+        )
+
+    def _check_index(self, node: core.Primitive, args: Sequence[Value]) -> None:
+        if PRIMITIVES[node.name].raises:
+            self._require(node, between(0, as_term(args[1]), plus(size(args[0]), -1)), "index")
+
+    def _on_array(self, node: core.Primitive, args: Sequence[Value]) -> Value:
+        if node.name == "array_length":
+            return self._length(args[0])
+        if node.name in ("array_make", "array_literal"):
+            region, made = self._layout.region(node.type), node.name == "array_make"
+            address = region.allocate({0: args[1:] if made else args}) if args else region.no_address()
+            return args[0] if made else terms.num(len(args)), *address
+        self._check_index(node, args)
+        region, index = self._layout.region(node.args[0].type), [as_term(args[1])]
+        if len(args) == 2:
+            return region.read(args[0], 0, index)
+        region.write(args[0], 0, args[2], index)
+        return ()
+
+    def _on_text(self, node: core.Primitive, args: Sequence[Value]) -> Value:
+        layout, name = self._layout, node.name
+        if name == "char_code":
+            self._builder.current.assume(between(0, as_term(args[0]), 255))
+        if name in ("char_code", "char_unchecked"):
+            return args[0]
+        if name == "string_length":
+            return self._length(args[0])
+        if node.type.resolved() is not STRING:
+            self._check_index(node, args)
+            key = name == "parse_int", *leaves(tuple(args))
+            if self._builder.known(key) is None:
+                self._builder.learn(key, layout.any_value(node.type))
+            same_as_before: Value = self._builder.known(key)
+            return same_as_before
+        if not layout.has_strings:
+            return ()
+        if name == "format":
+            return self._formatted(node, args[1])
+        if name in ("string_sub_unchecked", "string_make_unchecked"):
+            length = args[2 if name == "string_sub_unchecked" else 0]
+        else:
+            length = terms.add([size(each) for each in args])
+        return length, self._builder.guess(terms.INT)
+
+    def _formatted(self, node: core.Primitive, value: Value) -> Value:
+        conversion = node.args[0].value if isinstance(node.args[0], core.Constant) else None
+        if conversion == b"%s":
+            return value
+        least = size(value) if node.args[1].type.resolved() is STRING else terms.num(1)
+        length = least if conversion == b"%c" else self._builder.guess(terms.INT, lambda n: terms.ge(n, least))
+        return length, self._builder.guess(terms.INT)
+
+
+def _text(node: core.Primitive) -> str:
+    (operand,) = node.args
+    assert isinstance(operand, core.Constant) and isinstance(operand.value, bytes)
+    return operand.value.decode(errors="replace")
+
+
+def _failure(node: core.Primitive) -> str:
+    message = node.args[0].value if isinstance(node.args[0], core.Constant) else None
+    return f"{node.name} {json.dumps(message.decode(errors='replace'))}" if isinstance(message, bytes) else node.name
+
+
+def _bounds(name: str, left: Term, right: Term, result: Term) -> Term:
+    """What is easy to say of a bitwise operation on operands that are not negative."""
+    if name == "land":
+        return terms.and_([terms.implies(natural(each), between(0, result, each)) for each in (left, right)])
+    if name in ("lor", "lxor"):
+        least = [left, right] if name == "lor" else [_ZERO]
+        inside = [between(each, result, terms.add([left, right])) for each in least]
+        return terms.implies(terms.and_([natural(left), natural(right)]), terms.and_(inside))
+    return terms.implies(natural(left), terms.ge(result, left) if name == "lsl" else between(0, result, left))

@@ -1,0 +1,174 @@
+"""The formulas of a program, from the cheapest to the most precise."""
+
+from collections.abc import Callable, Iterator, Sequence
+from itertools import chain, islice
+from typing import overload
+
+from hflz.frontend import View
+from hflz.logic.formulas import FALSE
+from hflz.logic.system import System
+from hflz_ocaml.encoding.failures import Site
+from hflz_ocaml.encoding.layout import Layout, Precision
+from hflz_ocaml.encoding.symbolic import Untranslatable
+from hflz_ocaml.encoding.translation import Translation, translation
+from hflz_ocaml.ir import core
+from hflz_ocaml.ir.primitives import ORDERINGS
+from hflz_ocaml.ir.types import STRING
+from hflz_ocaml.lowering.flows import is_shallow, may_be_cyclic
+from hflz_ocaml.lowering.monomorphise import CONTAINER, FUNCTION, MUTABLE, Copier, monomorphise
+from hflz_ocaml.program import Program
+
+_PRECISIONS = {
+    "sizes": Precision(elements=False, positions=False),
+    "elements": Precision(elements=True, positions=False),
+    "positions": Precision(elements=True, positions=True),
+    "neighbours": Precision(elements=True, positions=False, neighbours=True),
+    "uniform": Precision(elements=True, positions=True, uniform=True, one_platform=True),
+}
+
+
+class _Views(Sequence[View]):
+    """Each is made when it is first asked for. Only `len` and positions from the end need them all."""
+
+    def __init__(self, coming: Iterator[View]) -> None:
+        self._made: list[View] = []
+        self._coming = coming
+        self._failure: Exception | None = None
+
+    def _up_to(self, count: int | None) -> list[View]:
+        if self._failure is not None:
+            raise self._failure
+        try:
+            self._made += islice(self._coming, None if count is None else max(count - len(self._made), 0))
+        except Exception as failure:
+            self._failure = failure  # The iterator is spent, and the list must not pass for complete.
+            raise
+        return self._made
+
+    @overload
+    def __getitem__(self, at: int) -> View: ...
+    @overload
+    def __getitem__(self, at: slice) -> list[View]: ...
+    def __getitem__(self, at: int | slice) -> View | list[View]:
+        start, stop, step = (at.start or 0, at.stop, at.step) if isinstance(at, slice) else (at, at + 1, None)
+        return self._up_to(None if step or start < 0 or stop is None or stop < 0 else stop)[at]
+
+    def __len__(self) -> int:
+        return len(self._up_to(None))
+
+
+class Formulas:
+    """For `termination`, no failure is forbidden and the equations are least fixpoints.
+
+    Such a formula has no false leaf, and each run is a path of its unfolding. It holds exactly if no path is infinite.
+    A `for` loop or a function of the library calls itself only finitely often, so an endless run needs another
+    recursion too. They stay greatest fixpoints, inside all the others, and need no ranking.
+    """
+
+    def __init__(self, program: Program, termination: bool) -> None:
+        self._program, self._termination = program, termination
+        self.has_data = any(_is_about_data(part) for part in core.walk(program.whole))
+        self._copies: dict[bool, core.Expression] = {}
+        self._translations: dict[str, Translation] = {}
+        self.views: Sequence[View] = _Views(self._each_view())
+        self.obstacle = ""
+        """Why there is no formula, once that has been found."""
+        with program.locating():
+            copy = self._copy(elements=False)
+            if self.has_data:
+                from hflz_ocaml.encoding.interference import refuse_interference
+
+                refuse_interference(copy)
+
+    def _copy(self, elements: bool) -> core.Expression:
+        """What flows through one use of a function should not spoil the invariants of another."""
+        if elements not in self._copies:
+            splitting = [FUNCTION, MUTABLE, *[CONTAINER] * elements] if self.has_data else []
+            copy = monomorphise(self._program.whole, Copier(splitting))
+            if self._termination and not self.has_data:  # A declared type fixes the form of the functions in it.
+                from hflz_ocaml.encoding.thunks import without_thunks
+
+                copy = without_thunks(copy)
+            self._copies[elements] = copy
+        return self._copies[elements]
+
+    def _translate(self, precision: Precision, forbidden: Callable[[Site], bool]) -> Translation:
+        program = self._copy(precision.elements)
+        if self._termination and any(_may_compare_for_ever(part) for part in core.walk(program)):
+            raise Untranslatable("a comparison may meet a cyclic value")
+        return translation(self._program, program, precision, forbidden)
+
+    def _each_translation(self) -> Iterator[tuple[str, Translation]]:
+        name: str | None = "sizes"
+        while name is not None:
+            try:
+                found = self._translate(_PRECISIONS[name], lambda site: not self._termination)
+            except Untranslatable as obstacle:
+                self.obstacle = str(obstacle)
+                return
+            if name != "uniform" or not found.layout.builder.guesses:
+                yield name, found
+            name = self._following(name, found.layout)
+
+    def _following(self, name: str, layout: Layout) -> str | None:
+        """The next view that could add something."""
+        if self._termination and layout.builder.depends_on_platform and not layout.builder.guesses:
+            return "uniform"
+        if name == "positions" and not self._termination:
+            return "neighbours" if layout.has_lists_of_integers else None
+        if name == "positions":
+            return "uniform" if layout.builder.guesses else None
+        return (
+            {"sizes": "elements", "elements": "positions"}.get(name)
+            if layout.omitted and layout.builder.guesses
+            else None
+        )
+
+    def _each_view(self) -> Iterator[View]:
+        rest = self._each_translation()
+        first = list(islice(rest, 2))
+        if not first:
+            yield View("none", System(FALSE, ()), proves=True, refutes=False, exact=False)
+        elif len(first) == 1:
+            first = [("termination" if self._termination else "cps", first[0][1])]
+        for name, each in chain(first, rest):
+            self._translations[name] = each
+            all_runs, only_runs = not each.layout.precision.uniform, not each.layout.builder.guesses
+            # `unsafe` is said only of a run that the interpreter has seen fail, so no view for safety refutes.
+            refutes = self._termination and only_runs and not each.layout.builder.depends_on_platform
+            yield View(name, self._system(each), all_runs, refutes, exact=all_runs and only_runs)
+
+    def translation_of(self, view: View) -> Translation | None:
+        """`None` if the program has no formula."""
+        return self._translations.get(view.name)
+
+    def _system(self, found: Translation) -> System:
+        if not self._termination:
+            return found.system
+        bounded = {name for name, binder, _, _ in found.functions if binder.internal and binder.name != core.WHILE}
+        equations = [each._replace(greatest=each.name in bounded) for each in found.system.equations]
+        return found.system._replace(equations=tuple(sorted(equations, key=lambda each: each.greatest)))
+
+    @property
+    def sites(self) -> list[Site]:
+        """Those of the first view, which knows the least and so rules out the fewest."""
+        found = self.translation_of(self.views[0])
+        return sorted(found.sites) if found else []
+
+    def only(self, site: Site) -> System:
+        """Valid only if no run fails there. A run that fails elsewhere just ends."""
+        return self._translate(_PRECISIONS["elements" if self.views[1:2] else "sizes"], site.__eq__).system
+
+
+def _is_about_data(node: core.Expression) -> bool:
+    if isinstance(node, core.Primitive):
+        return node.name.startswith("array_")
+    if isinstance(node, core.Argument):
+        return node.shape is not STRING
+    return isinstance(node, core.Construct) or (isinstance(node, core.Match) and bool(node.handlers))
+
+
+def _may_compare_for_ever(node: core.Expression) -> bool:
+    if not isinstance(node, core.Primitive) or node.name not in ORDERINGS:
+        return False
+    return not is_shallow(node) and may_be_cyclic(node.args[0].type)

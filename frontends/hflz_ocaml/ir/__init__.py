@@ -1,0 +1,1 @@
+"""The intermediate language that both readers produce, with its types and primitives."""

@@ -1,0 +1,461 @@
+"""The core language, which the interpreter runs and the translation reads.
+
+Names are resolved: a `Use` points at its `Binder`. The operands of `Tuple`, `Construct`, `Primitive`, `Get`, `Set`
+and `Apply` are evaluated from right to left, and an applied function after its arguments. Unit is the empty tuple.
+Loops are local recursive functions. Each use of a library function is a copy of its definition, all of whose nodes
+have the place of the use.
+
+Inference finishes what depends on types: it sets each `constructor` from its `candidates`, lists fields in the order of
+their declaration, and turns labelled and optional arguments into plain ones.
+"""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from typing import Any, TypeVar, assert_never
+
+from hflz_ocaml.ir.types import UNIT, Constructor, Type
+
+WHILE = "while"
+"""The name of the function that a `while` loop becomes."""
+
+
+class ProgramError(Exception):
+    """Bad or unsupported input, at a byte offset."""
+
+    def __init__(self, at: int, message: str) -> None:
+        super().__init__(at, message)
+        self.at, self.message = at, message
+
+
+def unsupported(at: int, construct: str) -> ProgramError:
+    return ProgramError(at, f"{construct} is not supported")
+
+
+class Binder:
+    """A variable. Its `type` is polymorphic in `generics`. One that the user did not write is `internal`."""
+
+    __slots__ = ("at", "generics", "internal", "name", "type")
+
+    def __init__(self, at: int, name: str, internal: bool = False) -> None:
+        self.at, self.name, self.internal, self.type = at, name, internal, Type()
+        self.generics: Sequence[Type] = ()
+
+
+class _Node:
+    """`at` is a byte offset. `declared` holds the user's annotations, and inference sets `type`.
+
+    A node that is `opened` is the body of a local `open` or module. OCaml does not look through that for a tuple, a
+    function or an operator, as it does through parentheses and annotations.
+    """
+
+    at: int
+    opened = False
+    declared: tuple[Type, ...] = ()
+    type: Type = UNIT
+
+
+class Wildcard(_Node):
+    def __init__(self, at: int) -> None:
+        self.at = at
+
+
+class Named(_Node):
+    """`inner as binder`. A plain variable has a wildcard inside."""
+
+    def __init__(self, binder: Binder, inner: "Pattern | None" = None) -> None:
+        self.at, self.binder, self.inner = (inner or binder).at, binder, inner or Wildcard(binder.at)
+
+
+class Constant(_Node):
+    """An expression or a pattern. A string is its bytes."""
+
+    def __init__(self, at: int, value: int | bool | bytes) -> None:
+        self.at, self.value = at, value
+
+
+class Character(Constant):
+    """Its `value` is its code."""
+
+
+class Interval(_Node):
+    """The pattern for the characters with a code from `low` to `high`."""
+
+    def __init__(self, at: int, low: int, high: int) -> None:
+        self.at, self.low, self.high = at, low, high
+
+
+class _Declared(_Node):
+    """Until its `constructor` is set, `fields` names the fields of a record or, if it `is_variant`, a constructor.
+
+    Of the `candidates`, the one defined last comes first. Those of the library that they hide are read on demand, by
+    `hidden()`. If a local exception is chosen, `identity` makes the item for its first field.
+    """
+
+    constructor: Constructor
+    candidates: Sequence[Constructor] = ()
+    hidden: Callable[[], Sequence[Constructor]] = list
+    identity: Callable[[Constructor], Any]
+    fields: Sequence[str] = ()
+    is_variant = False
+
+
+class Constructed(_Declared):
+    """The pattern for a variant, an exception or a record. After inference it has an item for each field."""
+
+    def __init__(self, at: int, items: Sequence["Pattern"], constructor: Constructor | None = None) -> None:
+        self.at, self.items = at, items
+        if constructor is not None:
+            self.constructor = constructor
+
+
+class Cells(_Node):
+    """The pattern for an array of exactly this length."""
+
+    def __init__(self, at: int, items: Sequence["Pattern"]) -> None:
+        self.at, self.items = at, items
+
+
+class Components(_Node):
+    """The pattern for a tuple."""
+
+    def __init__(self, at: int, items: Sequence["Pattern"]) -> None:
+        self.at, self.items = at, items
+
+
+class Alternatives(_Node):
+    """An or-pattern. All items have the same binders."""
+
+    def __init__(self, at: int, items: Sequence["Pattern"]) -> None:
+        self.at, self.items = at, items
+
+
+Pattern = Wildcard | Named | Constant | Interval | Components | Constructed | Cells | Alternatives
+
+
+class Use(_Node):
+    """Inference sets `instance`: the type that each generic variable of the binder has here."""
+
+    def __init__(self, at: int, binder: Binder) -> None:
+        self.at, self.binder = at, binder
+        self.instance: dict[Type, Type] = {}
+
+
+class Tuple(_Node):
+    def __init__(self, at: int, items: Sequence["Expression"]) -> None:
+        self.at, self.items = at, items
+
+
+class Compared(Tuple):
+    """The operands of `compare`."""
+
+
+class Construct(_Declared):
+    """A variant, an exception or a record.
+
+    After inference there is an item for each field. In `{base with ...}`, the `base` is evaluated first, and an item
+    that is `None` is its field, read in its turn.
+    """
+
+    def __init__(
+        self,
+        at: int,
+        items: Sequence["Expression | None"],
+        constructor: Constructor | None = None,
+        base: "Expression | None" = None,
+    ) -> None:
+        self.at, self.items, self.base = at, items, base
+        if constructor is not None:
+            self.constructor = constructor
+
+
+class Get(_Declared):
+    """The field at `position` of a record."""
+
+    position: int
+
+    def __init__(self, at: int, record: "Expression") -> None:
+        self.at, self.record = at, record
+
+
+class Set(_Declared):
+    """Assigns to the field at `position` of a record. The value is evaluated first."""
+
+    position: int
+
+    def __init__(self, at: int, record: "Expression", value: "Expression") -> None:
+        self.at, self.record, self.value = at, record, value
+
+
+class Primitive(_Node):
+    """An operation of `primitives.PRIMITIVES`, with all its operands."""
+
+    def __init__(self, at: int, name: str, args: Sequence["Expression"] = ()) -> None:
+        self.at, self.name, self.args = at, name, args
+
+
+class Step(Primitive):
+    """The `+` or `-` that advances a `for` loop. OCaml compares before it steps, so this never wraps around."""
+
+
+class Argument(_Node):
+    """Any value of the type `shape`, which has neither variables nor functions, as an argument of the entry point.
+
+    Its mutable parts may be those of another argument, or of one of the top-level `variables`. Evaluating those has
+    no effect, and OCaml gives them the `variable_types`.
+    """
+
+    def __init__(
+        self, at: int, shape: Type, variables: Sequence["Expression"] = (), variable_types: Sequence[Type] = ()
+    ) -> None:
+        self.at, self.shape, self.variables, self.variable_types = at, shape, variables, variable_types
+
+
+class Sealed(_Node):
+    """A value as a signature shows it: it has the type `inside`, and is used at `outside`."""
+
+    def __init__(self, at: int, value: "Expression", inside: Type, outside: Type) -> None:
+        self.at, self.value, self.inside, self.outside = at, value, inside, outside
+
+
+class Function(_Node):
+    """A curried function. Its patterns cannot fail and read nothing mutable. Only inference heeds the `labels`."""
+
+    def __init__(self, at: int, params: Sequence[Pattern], body: "Expression", labels: Sequence[str] = ()) -> None:
+        self.at, self.params, self.body, self.labels = at, params, body, labels
+
+
+class LibraryFunction(Function):
+    """A library function that is not recursive. Where it has all its arguments, its body can replace the call."""
+
+
+class Staged(Function):
+    """Some versions run its body only when `waits` further arguments have come.
+
+    Those are the later versions if it stops to match a `pattern`, and the earlier ones if it stops to compute defaults.
+    """
+
+    waits: int
+    pattern: Pattern | None = None
+
+
+class Apply(_Node):
+    def __init__(
+        self, at: int, function: "Expression", args: Sequence["Expression"], labels: Sequence[str] = ()
+    ) -> None:
+        self.at, self.function, self.args, self.labels = at, function, args, labels
+
+
+class If(_Node):
+    def __init__(self, at: int, condition: "Expression", then: "Expression", otherwise: "Expression") -> None:
+        self.at, self.condition, self.then, self.otherwise = at, condition, then, otherwise
+
+
+class Case:
+    def __init__(self, pattern: Pattern, body: "Expression", guard: "Expression | None" = None) -> None:
+        self.pattern, self.body, self.guard = pattern, body, guard
+
+
+class Match(_Node):
+    """The `handlers` are for an exception that the subject raises. One that none of them takes goes on."""
+
+    def __init__(self, at: int, subject: "Expression", cases: Sequence[Case], handlers: Sequence[Case] = ()) -> None:
+        self.at, self.subject, self.cases, self.handlers = at, subject, cases, handlers
+
+
+class Definition:
+    """One binding; or, if `recursive`, functions bound to plain variables. Inference sets `generics`."""
+
+    def __init__(self, bindings: Sequence[tuple[Pattern, "Expression"]], recursive: bool = False) -> None:
+        self.bindings, self.recursive = bindings, recursive
+        self.binders = [binder for pattern, _ in bindings for binder in binders(pattern)]
+        self.generics: Sequence[Type] = ()
+
+
+class Unpacking(Definition):
+    """A `let` of a tuple pattern. OCaml matches each component of a tuple expression as it computes it."""
+
+
+class Let(_Node):
+    def __init__(self, at: int, definition: Definition, body: "Expression") -> None:
+        self.at, self.definition, self.body = at, definition, body
+
+
+Expression = (
+    Constant | Use | Tuple | Construct | Get | Set | Primitive | Argument | Sealed | Function | Apply | If | Match | Let
+)
+
+
+_Access = TypeVar("_Access", Get, Set)
+
+
+def let(pattern: Pattern, value: Expression, body: Expression) -> Let:
+    return Let(value.at, Definition([(pattern, value)]), body)
+
+
+def bind(binder: Binder, value: Expression, body: Expression) -> Match:
+    """Like `let`, but the variable has one type."""
+    return Match(value.at, value, [Case(Named(binder), body)])
+
+
+def temporary(at: int, name: str = "x") -> Binder:
+    return Binder(at, name, internal=True)
+
+
+def at_field(node: _Access, constructor: Constructor, position: int) -> _Access:
+    node.constructor, node.position = constructor, position
+    return node
+
+
+def nest(definitions: Sequence[Definition], body: Expression) -> Expression:
+    for definition in reversed(definitions):
+        body = Let(definition.bindings[0][0].at, definition, body)
+    return body
+
+
+def is_loop(node: Let) -> bool:
+    return node.definition.recursive and node.definition.binders[0].internal and isinstance(node.body, Apply)
+
+
+def subpatterns(root: Pattern) -> Iterator[Pattern]:
+    stack = [root]
+    while stack:
+        yield (pattern := stack.pop())
+        if isinstance(pattern, Named):
+            stack.append(pattern.inner)
+        elif isinstance(pattern, Components | Constructed | Cells | Alternatives):
+            stack += reversed(pattern.items)
+
+
+def binders(pattern: Pattern) -> list[Binder]:
+    return list(dict.fromkeys(part.binder for part in subpatterns(pattern) if isinstance(part, Named)))
+
+
+def plain_variable(pattern: Pattern | None) -> Binder | None:
+    return pattern.binder if isinstance(pattern, Named) and isinstance(pattern.inner, Wildcard) else None
+
+
+def children(expression: Expression) -> Sequence[Expression]:
+    match expression:
+        case Constant() | Use():
+            return ()
+        case Primitive():
+            return expression.args
+        case Apply():
+            return [expression.function, *expression.args]
+        case Tuple():
+            return expression.items
+        case Construct():
+            return [part for part in (expression.base, *expression.items) if part]
+        case Get():
+            return [expression.record]
+        case Set():
+            return [expression.record, expression.value]
+        case Argument():
+            return expression.variables
+        case Sealed():
+            return [expression.value]
+        case Function():
+            return [expression.body]
+        case If():
+            return [expression.condition, expression.then, expression.otherwise]
+        case Match():
+            cases = *expression.cases, *expression.handlers
+            return [expression.subject, *[part for case in cases for part in (case.guard, case.body) if part]]
+        case Let():
+            return [*[value for _, value in expression.definition.bindings], expression.body]
+    assert_never(expression)
+
+
+def replace_children(expression: Expression, new: Callable[[Expression], Expression]) -> None:
+    match expression:
+        case Constant() | Use() | Argument():
+            pass
+        case Primitive():
+            expression.args = [new(arg) for arg in expression.args]
+        case Apply():
+            expression.function, expression.args = new(expression.function), [new(arg) for arg in expression.args]
+        case Tuple():
+            expression.items = [new(item) for item in expression.items]
+        case Construct():
+            expression.base = expression.base and new(expression.base)
+            expression.items = [item and new(item) for item in expression.items]
+        case Get():
+            expression.record = new(expression.record)
+        case Set():
+            expression.record, expression.value = new(expression.record), new(expression.value)
+        case Sealed():
+            expression.value = new(expression.value)
+        case Function():
+            expression.body = new(expression.body)
+        case If():
+            expression.condition, expression.then, expression.otherwise = [new(each) for each in children(expression)]
+        case Match():
+            expression.subject = new(expression.subject)
+            for case in *expression.cases, *expression.handlers:
+                case.guard, case.body = case.guard and new(case.guard), new(case.body)
+        case Let():
+            definition = expression.definition
+            definition.bindings = [(pattern, new(value)) for pattern, value in definition.bindings]
+            expression.body = new(expression.body)
+        case _:
+            assert_never(expression)
+
+
+def patterns(expression: Expression) -> Sequence[Pattern]:
+    """The patterns of this node alone."""
+    match expression:
+        case Function():
+            return expression.params
+        case Match():
+            return [case.pattern for case in (*expression.cases, *expression.handlers)]
+        case Let():
+            return [pattern for pattern, _ in expression.definition.bindings]
+    return ()
+
+
+def walk(root: Expression, into_functions: bool = True) -> Iterator[Expression]:
+    stack = [root]
+    while stack:
+        yield (expression := stack.pop())
+        if into_functions or not isinstance(expression, Function):
+            stack += reversed(children(expression))
+
+
+def mentions(expression: Expression) -> list[Binder]:
+    return [part.binder for part in walk(expression) if isinstance(part, Use)]
+
+
+def all_patterns(nodes: Iterable[Expression]) -> list[Pattern]:
+    """Those of these nodes, with their parts."""
+    return [part for node in nodes for pattern in patterns(node) for part in subpatterns(pattern)]
+
+
+def literals(root: Expression) -> list[Constant]:
+    """Those in patterns too."""
+    nodes = list(walk(root))
+    return [part for part in (*nodes, *all_patterns(nodes)) if isinstance(part, Constant)]
+
+
+def curried(function: Function) -> tuple[list[Pattern], Expression]:
+    """The parameters and the body, looking through `fun x -> fun y -> ...`."""
+    params, body = list(function.params), function.body
+    while isinstance(body, Function):
+        params += body.params
+        body = body.body
+    return params, body
+
+
+def free_binders(function: Function, known: dict[Function, list[Binder]]) -> list[Binder]:
+    """`known` keeps the answers, so that nested functions are read once."""
+    if function not in known:
+        used: list[Binder] = []
+        bound = list(function.params)
+        for part in walk(function.body, into_functions=False):
+            if isinstance(part, Use):
+                used.append(part.binder)
+            elif isinstance(part, Function):
+                used += free_binders(part, known)
+            else:
+                bound += patterns(part)
+        local = {binder for pattern in bound for binder in binders(pattern)}
+        known[function] = [binder for binder in dict.fromkeys(used) if binder not in local]
+    return known[function]

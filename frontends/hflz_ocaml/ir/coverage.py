@@ -1,0 +1,63 @@
+"""Whether patterns cover every value of their type, by Maranget's matrices."""
+
+from collections.abc import Sequence
+
+from hflz_ocaml.ir.core import Alternatives, Components, Constant, Constructed, Named, Pattern, Wildcard, subpatterns
+from hflz_ocaml.ir.predefined import EXCEPTIONS
+from hflz_ocaml.ir.purity import inspects
+
+_MOST_ROWS = 20_000
+"""The problem is NP-hard. Past this much work the answer is no, which leaves it to the solver."""
+
+_Row = list[Pattern | None]
+"""From the last column to the first. `None` matches anything."""
+
+
+def covers(patterns: Sequence[Pattern]) -> bool:
+    """Literals alone are left to arithmetic."""
+    if any(not inspects(pattern) for pattern in patterns):
+        return True
+    if not any(isinstance(part, Constructed) for pattern in patterns for part in subpatterns(pattern)):
+        return False
+    pending, work = [[list[Pattern | None]([pattern]) for pattern in patterns]], 0
+    while pending:
+        rows = pending.pop()
+        work += len(rows)
+        if not rows or work > _MOST_ROWS:
+            return False
+        if not any(all(each is None for each in row) for row in rows):
+            pending += _split(rows)
+    return True
+
+
+def _split(rows: Sequence[_Row]) -> list[list[_Row]]:
+    """The matrices that must all be exhaustive, for the values of the first column."""
+    heads = [(head, row[:-1]) for row in rows for head in _heads(row[-1])]
+    keys = {key: len(_items(head)) for head, _ in heads if head and (key := _key(head)) is not None}
+    if not keys or len(keys) < next(iter(keys))[0]:
+        return [[rest for head, rest in heads if head is None]]
+    return [
+        [[*rest, *(_items(head) if head else [None] * arity)] for head, rest in heads if not head or _key(head) == key]
+        for key, arity in keys.items()
+    ]
+
+
+def _heads(pattern: Pattern | None) -> list[Pattern | None]:
+    while isinstance(pattern, Named):
+        pattern = pattern.inner
+    if isinstance(pattern, Alternatives):
+        return [head for item in pattern.items for head in _heads(item)]
+    return [None if isinstance(pattern, Wildcard) else pattern]
+
+
+def _items(head: Pattern) -> Sequence[Pattern]:
+    return head.items[::-1] if isinstance(head, Components | Constructed) else ()
+
+
+def _key(head: Pattern) -> tuple[int, object] | None:
+    """How many kinds of value the type has, and which this is. `None` if they are too many to list."""
+    if isinstance(head, Constructed) and head.constructor.declaration is not EXCEPTIONS:
+        return len(head.constructor.declaration.constructors), head.constructor
+    if isinstance(head, Constant) and isinstance(head.value, bool):
+        return 2, head.value
+    return (1, ()) if isinstance(head, Components) else None

@@ -1,0 +1,124 @@
+"""The operations that cannot be written in OCaml. The interpreter and the translation each give them a meaning."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from hflz_ocaml.ir.predefined import (
+    ASSERT_FAILURE,
+    DIVISION_BY_ZERO,
+    EXN,
+    FAILURE,
+    INVALID_ARGUMENT,
+    LIST,
+    OPTION,
+)
+from hflz_ocaml.ir.types import BOOL, CHAR, INT, STRING, UNIT, Constructor, Type, array_of
+
+MAX_INT = (1 << 62) - 1
+MIN_INT = -MAX_INT - 1
+MAX_STRING_LENGTH = (1 << 57) - 9
+
+ORDERINGS = ("=", "<>", "<", "<=", ">", ">=")
+IDENTITIES = ("==", "!=")
+BITWISE = ("land", "lor", "lxor", "lsl", "lsr", "asr")
+ENTRY, INT_ARGUMENT, BOOL_ARGUMENT = "entry", "int argument", "bool argument"
+INPUT, READS = "input", ("read_int ()",)
+RANDOM_LIMIT = (1 << 30) - 1
+"""The largest bound that `Random.int` takes."""
+
+ANY, _OTHER = Type(), Type()
+_ARRAY = array_of(ANY)
+
+
+class Operation(NamedTuple):
+    """`types` are those of the operands and then of the result, where `ANY` is `'a`.
+
+    It may raise `raises`, whose argument is then `message` if that is not empty. Unless it is `pure`, it may
+    raise, choose, end the run, or read, write or allocate something mutable.
+    """
+
+    types: Sequence[Type]
+    pure: bool = True
+    raises: Constructor | None = None
+    message: bytes = b""
+
+
+def _indexing(*types: Type) -> Operation:
+    return Operation(types, False, INVALID_ARGUMENT, b"index out of bounds")
+
+
+CHOICES = {
+    "read_int ()": Operation([INT], False),
+    "Random.int 0": Operation([INT], False),
+    "Random.int": Operation([INT, INT], False, INVALID_ARGUMENT, b"Random.int"),
+    "Random.bool ()": Operation([BOOL], False),
+    # Like `Random.int`, with no limit on the bound, which must be positive.
+    "draw": Operation([INT, INT], False),
+    INPUT: Operation([INT, INT], False),
+    ENTRY: Operation([INT, INT], False),
+    INT_ARGUMENT: Operation([INT], False),
+    BOOL_ARGUMENT: Operation([BOOL], False),
+}
+"""The primitives whose result comes from outside. If there is an operand `n`, the result is one of 0 to n-1."""
+
+PRIMITIVES: dict[str, Operation] = {
+    **dict.fromkeys(["+", "-", "*"], Operation((INT, INT, INT))),
+    **dict.fromkeys(["/", "mod"], Operation((INT, INT, INT), False, DIVISION_BY_ZERO)),
+    # On two's complement of any length. A shift counts modulo 64, as on amd64. `lsr` by more than 0 first takes a
+    # negative operand modulo 2^63.
+    **dict.fromkeys(BITWISE, Operation((INT, INT, INT))),
+    **dict.fromkeys([*ORDERINGS, *IDENTITIES], Operation((ANY, ANY, BOOL))),
+    "assert": Operation([BOOL, UNIT], False, ASSERT_FAILURE),
+    "assert false": Operation([ANY], False, ASSERT_FAILURE),
+    "failwith": Operation([STRING, ANY], False, FAILURE),
+    "invalid_arg": Operation([STRING, ANY], False, INVALID_ARGUMENT),
+    "raise": Operation([EXN, ANY], False),
+    # Ends the run normally, past all handlers.
+    "exit": Operation([INT, ANY], False),
+    # Returns its operand. If that is outside MIN_INT to MAX_INT, the run fails, past all handlers.
+    "fits": Operation([INT, INT], False),
+    # The run fails, past all handlers, since OCaml does not define what happens next. The operand says why.
+    "undefined": Operation([STRING, ANY], False),
+    # What happens is not modelled, so no proof and no run gets past it. The operand names the construct.
+    "opaque": Operation([STRING, ANY], False),
+    # Whether a size is above a limit of the real machine. In proofs and with `--ideal` it never is.
+    "exceeds": Operation([INT, INT, BOOL]),
+    # See `platforms.py`. The operand of `since` is a literal, such as 502 for OCaml 5.2.
+    "since": Operation([INT, BOOL], False),
+    "native": Operation([BOOL], False),
+    "order": Operation([INT, INT], False),
+    # Each returns its last operand, and marks for `interference.py` what the model of the library relies on.
+    "unchanged_during": Operation([_OTHER, ANY, ANY]),
+    "hashed": Operation([ANY, ANY]),
+    "read_only": Operation([ANY, ANY]),
+    # Proofs ignore these. After a `seed`, an integer or an array, a run draws as OCaml 4 does, or as OCaml 5 does if
+    # the first operand is true. It stays unfinished at a draw of which that is not known.
+    "seed": Operation([BOOL, ANY, UNIT], False),
+    "forget_seed": Operation([UNIT, UNIT], False),
+    "give_up_if_seeded": Operation([BOOL, UNIT], False),
+    "list_length": Operation([LIST.of(ANY), INT]),
+    # Takes any number of elements.
+    "array_literal": Operation([ANY, _ARRAY], False),
+    # The length must not be negative.
+    "array_make": Operation([INT, ANY, _ARRAY], False),
+    "array_length": Operation([_ARRAY, INT]),
+    "array_get": _indexing(_ARRAY, INT, ANY),
+    "array_set": _indexing(_ARRAY, INT, ANY, UNIT),
+    # The caller of an unchecked operation answers for its range.
+    "array_get_unchecked": Operation([_ARRAY, INT, ANY], False),
+    "array_set_unchecked": Operation([_ARRAY, INT, ANY, UNIT], False),
+    "char_code": Operation([CHAR, INT]),
+    "char_unchecked": Operation([INT, CHAR]),
+    "string_length": Operation([STRING, INT]),
+    "string_get": _indexing(STRING, INT, CHAR),
+    "string_get_unchecked": Operation([STRING, INT, CHAR]),
+    "string_sub_unchecked": Operation([STRING, INT, INT, STRING]),
+    "string_make_unchecked": Operation([INT, CHAR, STRING]),
+    "string_of_array": Operation([array_of(CHAR), STRING], False),
+    "^": Operation([STRING, STRING, STRING]),
+    # What `sprintf` makes of one conversion, such as `%04d` or `%S`, and an int, bool, char or string.
+    "format": Operation([STRING, ANY, STRING]),
+    # `int_of_string_opt`.
+    "parse_int": Operation([STRING, OPTION.of(INT)]),
+    **CHOICES,
+}

@@ -1,0 +1,38 @@
+"""What a reader gives: the top-level definitions of a program, and the names under which callers know them."""
+
+from collections.abc import Callable, Collection, Mapping, Sequence
+from typing import NamedTuple
+
+from hflz_ocaml.ir.core import Binder, Definition
+from hflz_ocaml.ir.types import Constructor, Type
+
+
+class Export(NamedTuple):
+    """A value that callers can name. They see it at `type`, which is polymorphic in `generics`."""
+
+    binder: Binder
+    type: Type
+    generics: Collection[Type]
+
+
+class Reading(NamedTuple):
+    """Nothing changes the `units` once they are read: linking copies them.
+
+    Their constructors and fields are resolved, and their calls have plain arguments in the order of the parameters. Of
+    their types, only those of the top-level variables count.
+    """
+
+    units: Sequence[Definition]
+    """In the order of evaluation. Those of modules stand among the others."""
+
+    exports: Mapping[str, Export]
+    """The program's own values that can be named after its end, by path."""
+
+    ends: Mapping[Binder, int]
+    """For each variable outside modules, the place at which the phrase that defines it ends."""
+
+    versions: Collection[int]
+    """The versions of OCaml that have all that the program uses."""
+
+    exception: Callable[[str], Constructor]
+    """Finds an exception of `Stdlib`."""

@@ -1,0 +1,1 @@
+"""The model of OCaml's standard library, which both readers use."""

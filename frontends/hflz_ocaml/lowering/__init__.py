@@ -1,0 +1,1 @@
+"""The phases between a reader and the encoding or the interpreter, one a module."""

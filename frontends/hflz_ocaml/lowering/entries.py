@@ -1,0 +1,280 @@
+"""Which functions are verified, and the core expression that calls one of them with arbitrary arguments."""
+
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+from functools import cached_property
+
+from hflz_chc.source import InputError, Source
+from hflz_ocaml.ir.core import (
+    Apply,
+    Argument,
+    Binder,
+    Case,
+    Constant,
+    Definition,
+    Expression,
+    Function,
+    Match,
+    Named,
+    Pattern,
+    Primitive,
+    ProgramError,
+    Tuple,
+    Use,
+    Wildcard,
+    binders,
+    curried,
+    let,
+    plain_variable,
+    temporary,
+)
+from hflz_ocaml.ir.predefined import EXCEPTIONS
+from hflz_ocaml.ir.primitives import BOOL_ARGUMENT, ENTRY, INT_ARGUMENT
+from hflz_ocaml.ir.types import (
+    BOOL,
+    INT,
+    UNIT,
+    Type,
+    arrows,
+    constituents,
+    is_mutable,
+    show,
+    spelled,
+    substitute,
+    unify,
+    variables,
+)
+from hflz_ocaml.ir.units import Export
+from hflz_ocaml.lowering import sharing
+from hflz_ocaml.lowering.linking import Linked
+from hflz_ocaml.lowering.sharing import Instance, Route
+from hflz_ocaml.lowering.usage import Usage
+
+_MOST_INSTANCES = 16
+
+
+class Entry:
+    """An entry point at one `type`. Its `label` is its name, unless a later definition hides that.
+
+    `head` is the OCaml text that names it. `key` tells it from the same function at another type.
+    """
+
+    def __init__(self, name: str, export: Export, label: str, type: Type | None = None) -> None:
+        self.name, self.export, self.label, self.is_hidden = name, export, label, name != label
+        self.binder, self.head = export.binder, _written(name, export.binder)
+        self.type = type or export.type
+        self.key = f"{label} : {show(type)[0]}" if type else label
+
+    @cached_property
+    def params(self) -> list[tuple[str, Type]]:
+        """Labels and ground types."""
+        return [(arrow.label, arrow.args[0].resolved()) for arrow in arrows(_ground(self.type))]
+
+    @property
+    def obstacle(self) -> str | None:
+        """What it takes that no argument can be made for."""
+        parts = constituents([arrow.args[0] for arrow in arrows(self.type)])
+        return next(filter(None, map(_obstacle, parts)), None)
+
+
+class Entries:
+    """`chosen` are the entry points, and `uncovered` names the functions that no run reaches.
+
+    The definitions must have their types. Weak type variables get theirs here, if an argument can share a value.
+    """
+
+    def __init__(self, source: Source, linked: Linked, requested: str | None, wanted: bool = True) -> None:
+        self._reading, self._originals = linked
+        self.usage = Usage(self._reading.units, self._originals)
+        self._paths = {each.binder: path for path, each in reversed(list(self._reading.exports.items()))}
+        candidates = self._candidates(source, requested) if wanted else []
+        # A script's unused helper is no reason to refuse the script.
+        is_optional = self.usage.has_calls and requested is None and not self.main
+        for entry in [] if is_optional else candidates:
+            if entry.obstacle:
+                message = f"the entry point `{entry.name}` has type {show(entry.type)[0]}, so it takes {entry.obstacle}"
+                raise ProgramError(entry.binder.at, f"{message}; call it from a `main`, or choose another with --entry")
+        possible = [entry for entry in candidates if not entry.obstacle]
+        self._settle_weak_types(possible)
+        self.chosen = [each for entry in possible for each in self._instances(entry)]
+        unreached = self.usage.unreached([entry.binder for entry in possible])
+        self.uncovered = [self._paths.get(binder, binder.name) for binder in unreached]
+
+    @property
+    def main(self) -> Export | None:
+        found = self._reading.exports.get("main")
+        return found if found and arrows(found.type) else None
+
+    @property
+    def has_run_main(self) -> bool:
+        """Whether the top level calls a `main` that takes only `()`."""
+        if not (main := self.main) or main.binder not in self.usage.called:
+            return False
+        return [spelled(arrow.args[0]) for arrow in arrows(main.type)] == [spelled(UNIT)]
+
+    def end_of(self, entry: Entry) -> int:
+        """The place from which the name of a hidden entry point means it."""
+        return self._reading.ends[entry.binder]
+
+    def _candidates(self, source: Source, requested: str | None) -> list[Entry]:
+        exports = self._reading.exports
+        if requested is not None:
+            if (export := exports.get(requested)) is None:
+                raise InputError(f"the entry point `{requested}` is not defined at the top level", source.name)
+            if not arrows(export.type):
+                raise ProgramError(export.binder.at, f"the entry point `{requested}` is not a function")
+            return [Entry(requested, export, requested)]
+        if main := self.main:
+            return [] if self.has_run_main else [Entry("main", main, "main")]
+        entries, counts = [], Counter[str]()
+        for binder in self.usage.unmentioned():
+            if (path := self._paths.get(binder)) and arrows(exports[path].type):
+                entries.append(Entry(path, exports[path], path))
+            elif binder in self._reading.ends:
+                counts[binder.name] += 1
+                export = Export(binder, self._originals[binder].type, self._originals[binder].generics)
+                entries.append(Entry(binder.name, export, f"{binder.name} (hidden #{counts[binder.name]})"))
+        return entries
+
+    @cached_property
+    def _exposed(self) -> dict[Binder, list[Type]]:
+        """For each variable that a caller can name, the mutable parts that it may hand out."""
+        values = [value for unit in self._reading.units for _, value in unit.bindings]
+        if all(isinstance(value, Function) for value in values):
+            return {}
+        return {binder: parts for binder in self._paths if (parts := sharing.exposed(self._originals[binder].type))}
+
+    @cached_property
+    def _shareable(self) -> list[Type]:
+        """A polymorphic part is made anew for each caller."""
+        parts = [(part, self._originals[binder]) for binder, parts in self._exposed.items() for part in parts]
+        return list(
+            {
+                spelled(part): part for part, binder in parts if set(binder.generics).isdisjoint(variables([part]))
+            }.values()
+        )
+
+    def _matches(self, entry: Entry, given: Instance) -> Iterator[Instance]:
+        """The ways in which a mutable part of an argument can have the type of one of the top level."""
+        for own in _mutable_parts([arrow.args[0] for arrow in arrows(entry.type)]):
+            for part in self._shareable:
+                if (instance := sharing.matching(own, part, given)) is not None:
+                    yield instance
+
+    def _settle_weak_types(self, entries: Sequence[Entry]) -> None:
+        """A caller fixes a weak type variable by passing the value that has it."""
+        wanted: dict[Type, dict[object, Type]] = {}
+        for entry in entries:
+            for instance in self._matches(entry, {}):
+                for variable in instance.keys() - set(entry.export.generics):
+                    types, type = wanted.setdefault(variable, {}), _applied(instance, variable)
+                    if type.name:
+                        types[spelled(_ground(type))] = _ground(type)
+                    if len(types) > 1:
+                        message = "the arguments of the entry points could give a top-level value of a weak type"
+                        raise ProgramError(entry.binder.at, f"{message} several types; annotate that value with one")
+        for variable, types in wanted.items():
+            unify(variable, next(iter(types.values()), INT))
+
+    def _instances(self, entry: Entry) -> list[Entry]:
+        """A polymorphic entry point is called with integers, and at each type at which it can share a value."""
+        found, pending = {spelled(_ground(entry.type)): entry}, [Instance()] if entry.export.generics else []
+        seen = {spelled(entry.type)}
+        while pending:
+            for instance in self._matches(entry, pending.pop()):
+                type = _applied(instance, entry.type)
+                other = Entry(entry.name, entry.export, entry.label, _ground(type))
+                if spelled(type) not in seen and not other.obstacle:
+                    seen.add(spelled(type))
+                    found.setdefault(spelled(other.type), other)
+                    pending.append(instance)
+            if len(found) > _MOST_INSTANCES:
+                message = f"the entry point `{entry.name}` could take values of the top level at too many types"
+                raise ProgramError(entry.binder.at, f"{message}; annotate its parameters")
+        return list(found.values())
+
+    @cached_property
+    def routes(self) -> list[Route]:
+        """To the mutable values of the top level."""
+        paths = [(binder, self._paths[binder]) for binder in self._exposed]
+        shown = [(binder, _written(path, binder), self._reading.exports[path].type) for binder, path in paths]
+        return [route for binder, name, type in shown for route in sharing.routes(name, binder, type)]
+
+    def driver(self) -> Expression:
+        """What runs after the top level. It first chooses the position of an entry point."""
+        params = _written_parameters(self._reading.units)
+        calls = [self._call(entry, params.get(entry.binder, ())) for entry in self.chosen]
+        if not calls:
+            return Tuple(0, ())
+        cases = [Case(Constant(0, i), call) for i, call in enumerate(calls[:-1])] + [Case(Wildcard(0), calls[-1])]
+        which = temporary(0, "entry")
+        return let(Named(which), Primitive(0, ENTRY, [Constant(0, len(calls))]), Match(0, Use(0, which), cases))
+
+    def _call(self, entry: Entry, patterns: Sequence[Pattern]) -> Expression:
+        """Choose the arguments from left to right, and make the call. `patterns` lend their names."""
+        at = entry.binder.at
+        choices: list[tuple[Binder, Expression]] = []
+
+        def argument(type: Type, names: Iterator[str]) -> Expression:
+            type = type.resolved()
+            if type.name == "*":
+                return Tuple(at, [argument(item, names) for item in type.args])
+            scalar = {INT: INT_ARGUMENT, BOOL: BOOL_ARGUMENT}.get(type)
+            choice = Primitive(at, scalar) if scalar else self._argument(at, type)
+            choices.append((temporary(at, next(names, "x")), choice))
+            return Use(at, choices[-1][0])
+
+        names = [[binder.name for binder in binders(pattern)] for pattern in patterns]
+        args = [argument(type, iter(names[i] if i < len(names) else ())) for i, (_, type) in enumerate(entry.params)]
+        result = let(Wildcard(at), Apply(at, Use(at, entry.binder), args), Tuple(at, ()))
+        for binder, choice in reversed(choices):
+            result = let(Named(binder), choice, result)
+        return result
+
+    def _argument(self, at: int, type: Type) -> Argument:
+        """It comes with the top-level variables that may hand out one of its mutable parts."""
+        own = {_kind(part) for part in _mutable_parts([type])}
+        exposed = self._exposed.items() if own else ()
+        shared = [each for each, parts in exposed if not {*own, EXCEPTIONS}.isdisjoint(map(_kind, parts))]
+        return Argument(
+            at, type, [Use(each.at, each) for each in shared], [self._originals[each].type for each in shared]
+        )
+
+
+def _kind(type: Type) -> object:
+    return type.declaration or type.name
+
+
+def _mutable_parts(types: Sequence[Type]) -> list[Type]:
+    return [part for type in types for part in sharing.exposed(type) if is_mutable(part)]
+
+
+def _ground(type: Type) -> Type:
+    return substitute(type, dict.fromkeys(variables([type]), INT))
+
+
+def _applied(instance: Instance, type: Type) -> Type:
+    return substitute(
+        type, {each: _applied(instance, instance[each]) for each in variables([type]) if each in instance}
+    )
+
+
+def _written(path: str, binder: Binder) -> str:
+    """An operator needs parentheses."""
+    name = binder.name
+    return path.rsplit(name, 1)[0] + (name if name.replace("'", "").isidentifier() else f"( {name} )")
+
+
+def _written_parameters(definitions: Sequence[Definition]) -> Mapping[Binder, Sequence[Pattern]]:
+    return {
+        binder: curried(value)[0]
+        for definition in definitions
+        for pattern, value in definition.bindings
+        if isinstance(value, Function) and (binder := plain_variable(pattern))
+    }
+
+
+def _obstacle(type: Type) -> str | None:
+    if type.declaration and (type.declaration.hidden or not type.declaration.constructors):
+        return "an exception" if type.declaration is EXCEPTIONS else "a value of an abstract or private type"
+    return "a function" if type.name == "->" else None

@@ -1,0 +1,107 @@
+"""Input on the real machine, where reading may fail and `Random.int 0` raises.
+
+A failed read raises a twin of the exception that OCaml raises. Handlers and comparisons take it for the original, but
+a run that it leaves ends normally. So a program without a handler for it needs no change.
+"""
+
+from collections.abc import Callable, Sequence
+
+from hflz_ocaml.ir import core
+from hflz_ocaml.ir.core import (
+    Alternatives,
+    Case,
+    Constant,
+    Construct,
+    Constructed,
+    Expression,
+    Named,
+    Pattern,
+    Primitive,
+)
+from hflz_ocaml.ir.predefined import EXCEPTIONS
+from hflz_ocaml.ir.primitives import INPUT, READS
+from hflz_ocaml.ir.types import Constructor
+
+FAILURES = {"End_of_file": None, "Failure": b"int_of_string", "Sys_error": b"Input/output error"}
+"""The exceptions of a failed read, with their arguments. A choice of `INPUT` counts them from 1."""
+
+
+class Attempt(Primitive):
+    """Whether a read succeeds, which is 0, or else which of the `failures` it has."""
+
+    def __init__(self, at: int, failures: Sequence[str]) -> None:
+        super().__init__(at, INPUT, [Constant(at, len(failures) + 1)])
+        self.failures = failures
+
+
+def make_real(nodes: Sequence[Expression], exception: Callable[[str], Constructor]) -> None:
+    """Change the typed program that has these `nodes`. `exception` finds one of the library by name."""
+    primitives = [node for node in nodes if isinstance(node, Primitive)]
+    for draw in primitives:
+        if draw.name == "Random.int 0":
+            draw.name, draw.args = "Random.int", [Constant(draw.at, 0)]
+    handlers = [case.pattern for node in nodes if isinstance(node, core.Match) for case in node.handlers]
+    if not handlers or not any(node.name in READS for node in primitives):
+        return
+    originals = _told_apart(nodes, handlers, [exception(name) for name in FAILURES])
+    twins = {original: _twin(original) for original in originals}
+    if not twins:
+        return
+    for node in nodes:
+        if isinstance(node, core.Match):
+            for case in *node.cases, *node.handlers:
+                case.pattern = _with_twins(case.pattern, twins)
+        elif isinstance(node, core.Let):
+            bindings = node.definition.bindings
+            node.definition.bindings = [(_with_twins(pattern, twins), value) for pattern, value in bindings]
+    for node in nodes:
+        core.replace_children(node, lambda child: _failing(child, list(twins.values())))
+
+
+def _told_apart(
+    nodes: Sequence[Expression], handlers: Sequence[Pattern], exceptions: Sequence[Constructor]
+) -> list[Constructor]:
+    """The exceptions that a handler may take. Of those that the program never names, one stands for all."""
+    tops = [top for pattern in handlers for top in _tops(pattern)]
+    if all(isinstance(top, Constructed) for top in tops):
+        taken = {top.constructor for top in tops if isinstance(top, Constructed)}
+        return [each for each in exceptions if each in taken]
+    parts = *nodes, *core.all_patterns(nodes)
+    named = {part.constructor for part in parts if isinstance(part, Construct | Constructed)}
+    other = next((each for each in exceptions if each not in named), None)
+    return [each for each in exceptions if each in named or each is other]
+
+
+def _tops(pattern: Pattern) -> list[Pattern]:
+    if isinstance(pattern, Alternatives):
+        return [top for item in pattern.items for top in _tops(item)]
+    return _tops(pattern.inner) if isinstance(pattern, Named) else [pattern]
+
+
+def _twin(original: Constructor) -> Constructor:
+    twin = Constructor(original.name, EXCEPTIONS, original.fields)
+    twin.original = original
+    return twin
+
+
+def _with_twins(pattern: Pattern, twins: dict[Constructor, Constructor]) -> Pattern:
+    if isinstance(pattern, Named):
+        pattern.inner = _with_twins(pattern.inner, twins)
+    elif isinstance(pattern, Constructed) and pattern.constructor in twins:
+        return Alternatives(pattern.at, [pattern, Constructed(pattern.at, pattern.items, twins[pattern.constructor])])
+    elif isinstance(pattern, Constructed | Alternatives | core.Components | core.Cells):
+        pattern.items = [_with_twins(item, twins) for item in pattern.items]
+    return pattern
+
+
+def _failing(node: Expression, twins: Sequence[Constructor]) -> Expression:
+    if not isinstance(node, Primitive) or node.name not in READS:
+        return node
+    at, cases = node.at, []
+    for number, twin in enumerate(twins, 1):
+        message = FAILURES[twin.name]
+        exception = Construct(at, [Constant(at, message)] if message else [], twin)
+        cases.append(Case(Constant(at, number), Primitive(at, "raise", [exception])))
+    choice = core.Match(at, Attempt(at, [twin.name for twin in twins]), [*cases, Case(core.Wildcard(at), node)])
+    choice.type = node.type
+    return choice

@@ -1,0 +1,213 @@
+"""Where native code may evaluate operands in another order than bytecode, the program gets a choice among the orders.
+
+`ocamlopt` keeps to bytecode's right to left, except that
+
+- it may put off reading a local reference, which it keeps in a register, until after the other operands;
+- it may evaluate a computed function before its arguments;
+- version 4.13 evaluates the operands of `compare` on integers, and those of `s.[i]`, from left to right.
+
+The choice is made only where the operands can affect each other. A proof covers every order.
+"""
+
+from collections.abc import Mapping, Sequence
+from functools import cached_property
+from itertools import combinations
+from typing import TYPE_CHECKING
+
+from hflz_ocaml.ir import core
+from hflz_ocaml.ir.core import Apply, Binder, Constant, Expression, Function, Get, LibraryFunction, Primitive, Use
+from hflz_ocaml.ir.platforms import VERSIONS, Order
+from hflz_ocaml.ir.primitives import ORDERINGS
+from hflz_ocaml.ir.types import CHAR, INT
+
+if TYPE_CHECKING:
+    from hflz_ocaml.lowering.effects import Effects
+
+_MOST_PUT_OFF = 4
+_OBSERVED = dict.fromkeys([version for version in VERSIONS if version <= 503], 1)
+_OBSERVED_IN_4_13 = {413: 1, 503: 0}
+_IN_REGISTERS = ("+", "-", "*", "land", "lor", "lxor", "lsl", *ORDERINGS)
+
+_Orders = list[list[int]]
+"""Positions of operands, from the first evaluated to the last."""
+
+
+def add_orders(nodes: Sequence[Expression]) -> None:
+    """Change the typed program that has these `nodes`, which begin with its root."""
+    if [node for node in nodes if isinstance(node, Apply) and _split_call(node)]:
+        nodes = list(core.walk(nodes[0]))
+    finder, new = _Finder(nodes), dict[Expression, Expression]()
+    several = [(node, operands) for node in nodes if len(operands := _operands(node)) > 1]
+    sites = {node: found for node, operands in several if (found := finder.orders(node, operands))}
+    # Inner nodes come first, so that each operand is final when it is moved.
+    for node in reversed(nodes) if sites else ():
+        core.replace_children(node, lambda child: new.get(child, child))
+        if node in sites:
+            new[node] = _choosing(node, *sites[node])
+
+
+def _split_call(call: Apply) -> bool:
+    """In `Array.get a i x`, the function that takes `x` is a computed one."""
+    if not isinstance(call.function, LibraryFunction) or (count := len(call.function.params)) >= len(call.args):
+        return False
+    call.function, call.args = Apply(call.at, call.function, call.args[:count]), call.args[count:]
+    return True
+
+
+def _operands(node: Expression) -> Sequence[Expression]:
+    """Bytecode evaluates them from the last to the first."""
+    if isinstance(node, core.Construct):
+        return [item for item in node.items if item]
+    return core.children(node) if isinstance(node, Primitive | Apply | core.Tuple | core.Set) else ()
+
+
+def _is_trivial(node: Expression) -> bool:
+    while isinstance(node, core.Sealed):
+        node = node.value
+    return isinstance(node, Use | Constant | Function)
+
+
+class _Finder:
+    def __init__(self, nodes: Sequence[Expression]) -> None:
+        self._nodes = nodes
+        self._reads: dict[Expression, frozenset[Binder]] = {}
+        self._writes: dict[Expression | Binder, frozenset[Binder]] = {}
+        self._captured: set[Binder] = set()
+        self._local = _local_references(nodes)
+        if self._local:
+            self._visit(nodes[0])
+
+    @cached_property
+    def _effects(self) -> "Effects":
+        from hflz_ocaml.lowering.effects import Effects
+
+        return Effects(self._nodes)
+
+    def _visit(self, node: Expression) -> None:
+        """Note the local references that it reads, and those that it or a function that it mentions assigns to."""
+        reads = writes = frozenset[Binder]()
+        for position, child in enumerate(core.children(node)):
+            self._visit(child)
+            reads, writes = reads | self._reads[child], writes | self._writes[child]
+            if isinstance(node, core.Let) and position < len(node.definition.bindings):
+                self._writes.update(dict.fromkeys(node.definition.binders, writes))
+            if isinstance(child, Function) and not (isinstance(node, core.Let) and core.is_loop(node)):
+                self._captured |= self._reads[child] | self._writes[child]
+        if isinstance(node, Use):
+            writes = self._writes.get(node.binder, writes)
+        elif (accessed := _accessed(node)) and accessed.binder in self._local:
+            reads, writes = reads | {accessed.binder}, writes if isinstance(node, Get) else writes | {accessed.binder}
+        elif isinstance(node, core.Let):
+            reads, writes = reads.difference(node.definition.binders), writes.difference(node.definition.binders)
+        self._reads[node], self._writes[node] = reads, writes
+
+    def orders(self, node: Expression, operands: Sequence[Expression]) -> tuple[_Orders, Mapping[int, int]] | None:
+        """If there are several: the orders, with that of bytecode first, and which one native code is known to take."""
+        usual = list(range(len(operands)))[::-1]
+        late = self._may_be_put_off(operands) if self._local else []
+        if len(late) > _MOST_PUT_OFF:
+            raise core.unsupported(node.at, "an assignment beside so many reads of the same reference")
+        subsets = [subset for size in range(len(late) + 1) for subset in combinations(late, size)]
+        orders = [[*[i for i in usual if i not in subset], *subset] for subset in subsets]
+        early, known = self._may_come_first(node, operands)
+        if early:
+            orders += [[*[i for i in order if i in early], *[i for i in order if i not in early]] for order in orders]
+        if len(orders) == 1:
+            return None
+        if late:
+            known = _OBSERVED if not early and self._is_put_off(node, operands) else {}
+        return orders, known
+
+    def _may_be_put_off(self, operands: Sequence[Expression]) -> list[int]:
+        late, written = [], frozenset[Binder]()
+        for position, operand in enumerate(operands):
+            if not self._writes[operand] and not written.isdisjoint(self._reads[operand]):
+                late.append(position)
+            written |= self._writes[operand]
+        return late[::-1]
+
+    def _is_put_off(self, node: Expression, operands: Sequence[Expression]) -> bool:
+        """Whether native code certainly reads the right operand of an operation on integers last."""
+        if not isinstance(node, Primitive) or node.name not in _IN_REGISTERS or operands[1].type.resolved() is not INT:
+            return False
+        return self._captured.isdisjoint(self._reads[operands[1]]) and all(
+            isinstance(part, Use | Constant)
+            or (isinstance(part, Get) and self._reads[part])
+            or (isinstance(part, Primitive) and part.name in ("+", "-", "*"))
+            for part in core.walk(operands[1])
+        )
+
+    def _may_come_first(self, node: Expression, operands: Sequence[Expression]) -> tuple[range, Mapping[int, int]]:
+        early, known = range(0), dict[int, int]()
+        if isinstance(node, core.Compared):
+            type = operands[0].type.resolved()
+            is_immediate = not type.args and type.name not in ("", "string")
+            early, known = range(is_immediate), _OBSERVED_IN_4_13 if type in (INT, CHAR) else {}
+        elif isinstance(node, Apply) and isinstance(head := node.function, LibraryFunction):
+            early, known = range(2 if _is_just(head, "string_get") else 0), _OBSERVED_IN_4_13
+        elif isinstance(node, Apply) and not isinstance(head := node.function, Apply):
+            is_variable = isinstance(head, Get) and bool(self._reads.get(head))
+            early, known = range(1), _OBSERVED if isinstance(head, Get | core.If) and not is_variable else {}
+        elif isinstance(node, Apply) and isinstance(head, Apply) and isinstance(head.function, LibraryFunction):
+            early, known = range(1), _OBSERVED if _is_just(head.function, "array_get") else {}
+        first = [each for each in operands[: len(early)] if not _is_trivial(each)]
+        rest = [each for each in operands[len(early) :] if not _is_trivial(each)]
+        matters = any(self._effects.conflict(one, other) for one in first for other in rest)
+        return (early, known) if matters else (range(0), {})
+
+
+def _is_just(function: LibraryFunction, primitive: str) -> bool:
+    return isinstance(function.body, Primitive) and function.body.name == primitive
+
+
+def _accessed(node: Expression) -> Use | None:
+    """The variable whose field this node reads or assigns to, directly or by `incr` or `decr`."""
+    if (
+        isinstance(node, Apply)
+        and isinstance(node.function, LibraryFunction)
+        and isinstance(node.function.body, core.Set)
+    ):
+        return (
+            node.args[0] if len(node.args) == len(node.function.params) == 1 and isinstance(node.args[0], Use) else None
+        )
+    return node.record if isinstance(node, Get | core.Set) and isinstance(node.record, Use) else None
+
+
+def _local_references(nodes: Sequence[Expression]) -> set[Binder]:
+    """The variables of new mutable records that are used only through their fields, and need no block."""
+    top_level, rest = set(), nodes[0]
+    while isinstance(rest, core.Let):
+        top_level.add(rest)
+        rest = rest.body
+    local = {
+        binder
+        for node in nodes
+        if isinstance(node, core.Let) and node not in top_level
+        for pattern, value in node.definition.bindings
+        if isinstance(value, core.Construct)
+        and value.constructor.is_mutable
+        and (binder := core.plain_variable(pattern))
+    }
+    accesses = {_accessed(node) for node in nodes} if local else set()
+    return local - {node.binder for node in nodes if isinstance(node, Use) and node not in accesses} if local else local
+
+
+def _choosing(node: Expression, orders: _Orders, known: Mapping[int, int]) -> Expression:
+    """Each operand becomes a function of `()`, so that the orders share its code."""
+    at = node.at
+    moved = {i: operand for i, operand in enumerate(_operands(node)) if not _is_trivial(operand)}
+    thunks, results = ({i: core.temporary(at, name) for i in moved} for name in ("operand", "x"))
+    cases = []
+    for number, order in enumerate(orders):
+        values = {i: core.temporary(at) for i in moved}
+        body: Expression = core.Tuple(at, [Use(at, each) for each in values.values()])
+        for i in reversed([i for i in order if i in moved]):
+            body = core.bind(values[i], Apply(at, Use(at, thunks[i]), [core.Tuple(at, ())]), body)
+        cases.append(core.Case(Constant(at, number) if number < len(orders) - 1 else core.Wildcard(at), body))
+    uses = {operand: Use(operand.at, results[i]) for i, operand in moved.items()}
+    core.replace_children(node, lambda child: uses.get(child, child))
+    pattern = core.Components(at, [core.Named(each) for each in results.values()])
+    whole: Expression = core.Match(at, core.Match(at, Order(at, len(orders), known), cases), [core.Case(pattern, node)])
+    for i, operand in moved.items():
+        whole = core.let(core.Named(thunks[i]), Function(at, [core.Components(at, ())], operand), whole)
+    return whole

@@ -1,0 +1,1 @@
+"""From OCaml source to the intermediate language."""

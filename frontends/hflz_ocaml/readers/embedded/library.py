@@ -1,0 +1,163 @@
+"""Reads the standard library as far as it is used: the builtins, the predefined types, and `library/model`."""
+
+import os
+from functools import partial
+from typing import Any
+
+from tree_sitter import Node
+
+from hflz_ocaml.ir import predefined
+from hflz_ocaml.ir.core import (
+    Definition,
+    Expression,
+    Function,
+    LibraryFunction,
+    Named,
+    Tuple,
+    Use,
+    Wildcard,
+    nest,
+    patterns,
+    subpatterns,
+    walk,
+)
+from hflz_ocaml.ir.platforms import VERSIONS
+from hflz_ocaml.ir.types import BOOL, CHAR, INT, STRING, UNIT, Type, array_of
+from hflz_ocaml.library import builtins
+from hflz_ocaml.library.names import names_in, versions_with
+from hflz_ocaml.readers.embedded.annotations import TypeReader, abbreviation, constructor_entries
+from hflz_ocaml.readers.embedded.interfaces import LibraryModule
+from hflz_ocaml.readers.embedded.labelled import LABELS, with_labels
+from hflz_ocaml.readers.embedded.parsing import name, parse, parts
+from hflz_ocaml.readers.embedded.scopes import Abbreviation, Builtin, Key, Modelled, Module, Refused, Scope
+from hflz_ocaml.readers.embedded.structures import Reader
+
+_MODEL = os.path.join(os.path.dirname(builtins.__file__), "model")
+
+_OTHER_TYPES = "float bytes int32 int64 nativeint lazy_t floatarray extension_constructor eff continuation iarray"
+
+_AS_IN_STDLIB = {"Bool": "&& ||", "Format": "print_char print_int print_newline print_string"}
+"""Values of other modules that have the same model as their namesakes in `Stdlib`."""
+
+
+def _predefined() -> Module:
+    scope, element = Scope(lambda key: []), Type()
+    for spelling, type in {"int": INT, "bool": BOOL, "char": CHAR, "string": STRING, "unit": UNIT}.items():
+        scope.define("type constructor", spelling, Abbreviation((), type))
+    for spelling in _OTHER_TYPES.split():
+        scope.define("type constructor", spelling, Refused(f"the type `{spelling}` is not supported"))
+    scope.define("type constructor", "array", Abbreviation([element], array_of(element)))
+    for declaration in predefined.LIST, predefined.OPTION, predefined.REF, predefined.EXCEPTIONS:
+        scope.define("type constructor", declaration.name, abbreviation(declaration))
+        constructor_entries(declaration, scope)
+    for constructor in predefined.BUILT_IN_EXCEPTIONS:
+        scope.define("constructor", constructor.name, constructor)
+    scope.open(_builtins(""), exported=True)
+    return scope.since(0)
+
+
+def _builtins(module: str) -> Module:
+    own = [each for each in builtins.NAMES if each.rpartition(".")[0] == module]
+    return Module([(("value", each.rpartition(".")[2]), Builtin(each)) for each in own])
+
+
+def _event(at: int) -> Expression:
+    name = Wildcard(at)
+    name.declared = (STRING,)
+    return LibraryFunction(at, [name], Tuple(at, ()))
+
+
+def _model_file(module: str) -> str | None:
+    path = os.path.join(_MODEL, f"{module.lower()}.ml")
+    return path if module == module.capitalize() and os.path.exists(path) else None
+
+
+class Library:
+    """With `overflow`, the model's own checks for it count. `versions` are those that have all that has been used."""
+
+    def __init__(self, overflow: bool) -> None:
+        self._overflow = overflow
+        self.versions = set(VERSIONS)
+        self._predefined = _predefined()
+        self._stdlib = LibraryModule("Stdlib", partial(self._read, "Stdlib"), self._module)
+        self._modules: dict[str, LibraryModule | None] = {"Stdlib": self._stdlib, "Primitive": None}
+
+    def meanings(self, key: Key) -> list[Any]:
+        """Of a name that the program does not define."""
+        space, spelling = key
+        if space == "module" and (module := self._module(spelling)):
+            return [module]
+        if key == ("value", "event"):
+            return [Modelled(_event)]
+        return self._predefined.all(key) or self._stdlib.all(key)
+
+    def _inner_meanings(self, own: dict[Key, Any], key: Key) -> list[Any]:
+        if key == ("module", "Primitive"):
+            fits = Builtin("Primitive.fits" if self._overflow else "Primitive.same")
+            return [Module([*_builtins("Primitive").entries, (("value", "fits"), fits)])]
+        return [own[key]] if key in own else self.meanings(key)
+
+    def _module(self, path: str) -> LibraryModule | None:
+        if path.startswith("StdLabels."):
+            path = f"{path.removeprefix('StdLabels.')}Labels"
+        if path not in self._modules:
+            exists = _model_file(path) or _builtins(path).entries or names_in(path)
+            self._modules[path] = LibraryModule(path, partial(self._model, path), self._module) if exists else None
+        return self._modules[path]
+
+    def _model(self, path: str) -> Module:
+        if path == "Pervasives":
+            return self._stdlib.model
+        if (plain := path.removesuffix("Labels")) != path and plain in LABELS and (module := self._module(plain)):
+            return with_labels(module.model, LABELS[plain])
+        keys: list[Key] = [("value", each) for each in _AS_IN_STDLIB.get(path, "").split()]
+        return Module([*[(key, self.meanings(key)[0]) for key in keys], *self._read(path).entries])
+
+    def _read(self, spelling: str) -> Module:
+        given = self._predefined if spelling == "Stdlib" else _builtins(spelling)
+        if not (path := _model_file(spelling)):
+            return given
+        with open(path, "rb") as file:
+            items = parts(parse(file.read()))
+        own: dict[Key, Any] = {}
+        scope = Scope(partial(self._inner_meanings, own))
+        types = TypeReader(scope, "" if spelling == "Stdlib" else f"{spelling}.")
+        for item in items:
+            if item.type == "type_definition":
+                for declaration in types.define(item):
+                    declaration.at = None
+                    declaration.hidden = declaration.is_record or not declaration.constructors
+            elif item.type == "exception_definition":
+                types.exception(item)
+            else:
+                for position, binding in enumerate(parts(item)):
+                    value = name(parts(binding)[0])
+                    copy = partial(self._copy, f"{spelling}.{value}", own, item, position)
+                    scope.define("value", value, Modelled(copy))
+        entries = scope.since(0).entries
+        own.update(entries)
+        public = [(key, meaning) for key, meaning in entries if key[0] != "field" and not key[1].startswith("_")]
+        return Module([*public, *given.entries])
+
+    def _copy(self, path: str, own: dict[Key, Any], item: Node, position: int, at: int) -> Expression:
+        self.versions &= versions_with(path)
+        definitions = Reader(Scope(partial(self._inner_meanings, own)), checked=False).item(item)
+        return _placed(_value(definitions, position, at), at)
+
+
+def _value(definitions: list[Definition], position: int, at: int) -> Expression:
+    if definitions[0].recursive:
+        return nest(definitions, Use(at, definitions[0].binders[position]))
+    value = definitions[position].bindings[0][1]
+    return LibraryFunction(at, value.params, value.body, value.labels) if isinstance(value, Function) else value
+
+
+def _placed(copy: Expression, at: int) -> Expression:
+    for part in walk(copy):
+        part.at = at
+        for pattern in patterns(part):
+            for inner in subpatterns(pattern):
+                inner.at = at
+                if isinstance(inner, Named):
+                    inner.binder.at, inner.binder.internal = at, True
+    return copy

@@ -1,0 +1,110 @@
+"""Syntax trees from tree-sitter. It knows all of OCaml, so what hflz lacks is refused by name."""
+
+import tree_sitter_ocaml
+from tree_sitter import Language, Node, Parser
+
+from hflz_chc.source import MAX_DEPTH, TOO_DEEP
+from hflz_ocaml.ir.core import ProgramError, unsupported
+from hflz_ocaml.readers.embedded.lexing import composed, masked
+
+_IGNORED = frozenset(["comment", "attribute", "item_attribute", "floating_attribute"])
+
+_CONSTRUCTS = {
+    "tag": "a polymorphic variant",
+    "polymorphic_variant": "a polymorphic variant",
+    "polymorphic_variant_type": "a polymorphic variant",
+    "external": "`external`",
+    "abstract_type": "a locally abstract type",
+    "polymorphic_type": "an explicitly polymorphic annotation",
+    "attribute_id": "an extension node",
+    "lazy": "`lazy`",
+    "new": "an object",
+    "method_invocation": "an object",
+    "object_type": "an object",
+    "module_parameter": "a functor",
+    "module_application": "a functor",
+    "functor_type": "a functor",
+    "package": "a first-class module",
+    "package_type": "a first-class module",
+    "packed_module": "a first-class module",
+    "effect": "an effect handler",
+}
+
+
+def parse_program(data: bytes) -> Node:
+    """The tree is that of the masked text. Nodes read their text from its buffer, which then gets the real one."""
+    buffer = masked(data)
+    root = parse(buffer)
+    buffer[:] = data
+    assert root.text == data[root.start_byte : root.end_byte]
+    return root
+
+
+def parse(data: bytes | bytearray) -> Node:
+    root = Parser(Language(tree_sitter_ocaml.language_ocaml())).parse(data).root_node
+    if root.has_error:
+        raise _syntax_error(root)
+    _check_depth(root)
+    return root
+
+
+def _check_depth(root: Node) -> None:
+    stack = [(root, 0)]
+    while stack:
+        node, depth = stack.pop()
+        if depth > MAX_DEPTH:
+            raise ProgramError(node.start_byte, TOO_DEEP)
+        if depth + node.descendant_count > MAX_DEPTH:
+            stack += [(child, depth + 1) for child in node.named_children]
+
+
+def _syntax_error(node: Node) -> ProgramError:
+    while inner := next((child for child in node.children if child.has_error), None):
+        node = inner
+    if node.is_missing:
+        missing = "something" if node.is_named else f"`{node.type}`"
+        return ProgramError(node.start_byte, f"syntax error: {missing} is missing")
+    # An error node opens with the phrases that did parse.
+    stray = next((child for child in node.children if not child.is_named), node)
+    return ProgramError(stray.start_byte, "syntax error at or after this point")
+
+
+def field(node: Node, name: str) -> Node:
+    found = node.child_by_field_name(name)
+    if found is None:
+        raise refusal(node)
+    return found
+
+
+def parts(node: Node) -> list[Node]:
+    """The named children, without comments and attributes."""
+    found = [child for child in node.named_children if child.type not in _IGNORED]
+    if found and found[0].type == "attribute_id":
+        raise refusal(found[0])
+    return found
+
+
+def has_token(node: Node, token: str) -> bool:
+    return any(child.type == token for child in node.children)
+
+
+def text(node: Node) -> str:
+    return (node.text or b"").decode("utf-8", "surrogateescape")
+
+
+def name(node: Node) -> str:
+    """An identifier, an operator with or without its parentheses, or a path."""
+    if node.type.endswith("_path"):
+        return ".".join([name(part) for part in parts(node)])
+    if node.type == "parenthesized_operator":
+        return "".join([text(part) for part in node.children[1:-1] if part.type not in _IGNORED])
+    spelling = text(node).removeprefix("\\#")
+    return spelling if spelling.isascii() else composed(spelling)
+
+
+def refusal(node: Node) -> ProgramError:
+    kind = node.type
+    for suffix in "_expression", "_pattern", "_definition", "_declaration", "_path":
+        kind = kind.removesuffix(suffix)
+    article = "an" if kind[0] in "aeiou" else "a"
+    return unsupported(node.start_byte, _CONSTRUCTS.get(kind, f"{article} {kind.replace('_', ' ')}"))

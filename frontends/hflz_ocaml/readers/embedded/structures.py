@@ -1,0 +1,91 @@
+"""Structures and modules. Their definitions join those of the top level, in order."""
+
+from tree_sitter import Node
+
+from hflz_ocaml.ir.core import Construct, Definition, Named, Tuple, Wildcard, temporary, unsupported
+from hflz_ocaml.ir.predefined import CELL
+from hflz_ocaml.readers.embedded.expressions import ExpressionReader
+from hflz_ocaml.readers.embedded.parsing import field, has_token, name, parts, refusal, text
+from hflz_ocaml.readers.embedded.scopes import Module
+from hflz_ocaml.readers.embedded.signatures import Signature, seal
+
+_HARMLESS_DIRECTIVES = """debug help principal print_depth print_length rectypes show show_class show_class_type
+show_constructor show_dirs show_exception show_module show_module_type show_type show_val trace untrace untrace_all
+warn_error warnings"""
+
+
+class Reader(ExpressionReader):
+    def item(self, node: Node) -> list[Definition]:
+        """Read a phrase of the top level."""
+        return self._item(node, local=False)
+
+    def _item(self, node: Node, local: bool) -> list[Definition]:
+        at, inner = node.start_byte, parts(node)
+        if not local:
+            self._types.forget_variables()
+        definitions: list[Definition] = []
+        match node.type:
+            case "value_definition":
+                return self._definitions(node, local)
+            case "expression_item":
+                return [Definition([(Wildcard(at), self._expression(inner[0]))])]
+            case "type_definition":
+                self._types.define(node)
+            case "exception_definition":
+                constructor = self._types.exception(node, local)
+                if constructor.local and constructor not in self._identities:
+                    identity = self._identities[constructor] = temporary(at, constructor.name)
+                    return [Definition([(Named(identity), Construct(at, [Tuple(at, ())], CELL))])]
+            case "module_definition":
+                if has_token(node, "rec"):
+                    raise unsupported(at, "a recursive module")
+                self._define_module(inner[0], definitions, local)
+            case "module_type_definition":
+                self._scope.define("module type", name(inner[0]), self._signature(field(node, "body")))
+            case "open_module" | "include_module":
+                self._scope.open(self._module(inner[0], definitions, local), exported=node.type == "include_module")
+            case "toplevel_directive":
+                _check_directive(node)
+            case _:
+                raise refusal(node)
+        return definitions
+
+    def _signature(self, node: Node) -> Signature:
+        return Signature(node, self._scope.snapshot())
+
+    def _define_module(self, binding: Node, definitions: list[Definition], local: bool) -> None:
+        for part in parts(binding):
+            if part.type == "module_parameter":
+                raise refusal(part)
+        spelling = name(binding.children[0])
+        outer, self._types.prefix = self._types.prefix, f"{self._types.prefix}{spelling}."
+        module = self._module(field(binding, "body"), definitions, local)
+        if (type := binding.child_by_field_name("module_type")) is not None:
+            module = seal(module, self._signature(type), self._types.prefix)
+        self._types.prefix = outer
+        self._scope.define("module", spelling, module)
+
+    def _module(self, node: Node, definitions: list[Definition], local: bool) -> Module:
+        inner = parts(node)
+        match node.type:
+            case "module_path":
+                return self._scope.module(node)
+            case "parenthesized_module_expression":
+                return self._module(inner[0], definitions, local)
+            case "typed_module_expression":
+                return seal(self._module(inner[0], definitions, local), self._signature(inner[1]), self._types.prefix)
+            case "structure":
+                mark = self._scope.mark()
+                for item in inner:
+                    definitions += self._item(item, local)
+                module = self._scope.since(mark)
+                self._scope.undo(mark)
+                return module
+        raise refusal(node)
+
+
+def _check_directive(node: Node) -> None:
+    directive, *arguments = map(text, parts(node))
+    directive = directive[1:].strip()
+    if directive not in _HARMLESS_DIRECTIVES.split() and [directive, *arguments] != ["labels", "true"]:
+        raise unsupported(node.start_byte, f"the directive `#{directive}`, which may load code or change its meaning,")

@@ -1,0 +1,77 @@
+"""A whole file."""
+
+import os
+from collections.abc import Callable
+from typing import Any
+
+from hflz_chc.source import Source
+from hflz_ocaml.ir.core import Binder, Definition, ProgramError, mentions
+from hflz_ocaml.ir.inference import Inference
+from hflz_ocaml.ir.types import variables
+from hflz_ocaml.ir.units import Export, Reading
+from hflz_ocaml.readers.embedded.library import Library
+from hflz_ocaml.readers.embedded.literals import Literals, line_ends
+from hflz_ocaml.readers.embedded.parsing import parse_program, parts
+from hflz_ocaml.readers.embedded.scopes import Key, Module, Refused, Scope, mention
+from hflz_ocaml.readers.embedded.structures import Reader
+
+
+def read(source: Source, overflow: bool) -> Reading:
+    library = Library(overflow)
+    scope = Scope(_outside(source.name, library))
+    reader = Reader(scope, checked=overflow, literals=Literals(line_ends(source)))
+    definitions: list[Definition] = []
+    ends: dict[Binder, int] = {}
+    for node in parts(parse_program(source.encode())):
+        definitions += (new := reader.item(node))
+        if node.type == "value_definition":
+            ends.update({binder: node.end_byte for definition in new for binder in definition.binders})
+    inference = Inference()
+    for definition in definitions:
+        inference.define(definition)
+    exports: dict[str, Export] = {}
+    _add_values(scope.everything(), "", exports, inference)
+    return Reading(
+        definitions, exports, ends, library.versions, lambda name: library.meanings(("constructor", name))[0]
+    )
+
+
+def _outside(file: str, library: Library) -> Callable[[Key], list[Any]]:
+    """What the names mean that the file does not define. In a dune project, its neighbours hide library modules."""
+    if not _below_dune_file(file):
+        return library.meanings
+    from hflz_ocaml.readers.embedded.projects import Project
+
+    project = Project(file)
+    project.check_flags()
+
+    def meanings(key: Key) -> list[Any]:
+        module = key[1] if key[0] == "module" else "Stdlib"
+        if not (path := project.neighbour(module)):
+            return library.meanings(key)
+        message = f"in this dune project `{module}` comes from {path}; reading several files is not supported"
+        if key[0] != "module":
+            raise ProgramError(0, message)
+        return [Refused(message)]
+
+    return meanings
+
+
+def _below_dune_file(file: str) -> bool:
+    path = os.path.abspath(file)
+    while path != (path := os.path.dirname(path)):
+        if os.path.isfile(os.path.join(path, "dune")):
+            return os.path.isfile(file)
+    return False
+
+
+def _add_values(module: Module, prefix: str, found: dict[str, Export], inference: Inference) -> None:
+    for (space, name), meaning in dict(module.entries).items():
+        if space == "value" and isinstance(meaning, Binder):
+            found[prefix + name] = Export(meaning, meaning.type, meaning.generics)
+        elif space == "value" and (use := mention(0, meaning)):
+            (binder,) = mentions(use)
+            inference.infer(mention(binder.at, meaning) or use)  # It must have the type that its signature gives it.
+            found[prefix + name] = Export(binder, meaning.outside, variables([meaning.outside]))
+        elif space == "module" and type(meaning) is Module:
+            _add_values(meaning, f"{prefix}{name}.", found, inference)

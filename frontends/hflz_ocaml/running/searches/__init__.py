@@ -1,0 +1,1 @@
+"""The searches for runs. Nothing here is trusted."""
