@@ -59,7 +59,7 @@ class Elaborator:
             if name in ("and", "or", "=>"):
                 operands = self.flattened(name, operands)
         try:
-            if self._signature.constructors and any(map(self._readings, operands)):
+            if self._signature.constructors and any(self._readings(each) for each in operands if not each.items):
                 return self._disambiguated(head, operands)
             args = [self.term(operand) for operand in operands]
             return self._operator(head, args)(args)
@@ -69,7 +69,7 @@ class Elaborator:
     def _readings(self, operand: Expression) -> list[Term]:
         """Those of a bare constructor such as `nil`, if it belongs to several instances."""
         text = operand.text
-        if not self._signature.is_generic(text) or text in self._locals or text in self._free:
+        if text not in self._signature.generic_constructors or text in self._locals or text in self._free:
             return []
         functions = [each for each in self._signature.constructors.get(text, ()) if not each.params]
         return [each.build([]) for each in functions] if len(functions) > 1 else []
@@ -222,7 +222,7 @@ class Elaborator:
         """
         name = head.text
         declared = self._signature.functions.get(name, ())
-        if infers and self._signature.is_generic(name) and not _fitting(declared, args):
+        if infers and name in self._signature.generic_constructors and not _fitting(declared, args):
             self._signature.infer(head, [arg.sort for arg in args])
             declared = self._signature.functions.get(name, ())
         if name in OPERATORS and not (declared and _fitting(declared, args)):
@@ -237,7 +237,7 @@ class Elaborator:
         if not declared and unquoted(name).startswith("is-"):
             tested = name.removeprefix("is-")
             declared = self._signature.testers.get(tested) or self._signature.testers.get(f"|{tested}|", ())
-        if not declared and self._signature.is_generic(name):
+        if not declared and name in self._signature.generic_constructors:
             raise Misuse("is unknown, or has an unknown sort here: write (as name sort)")
         if not declared:
             raise head.error(f"unknown {'function' if args else 'symbol'} {head.symbol('a function')}")

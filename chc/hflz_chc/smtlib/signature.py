@@ -62,7 +62,8 @@ class Signature:
         self.sorts = {sort.name: SortFunction.constant(sort) for sort in (INT, BOOL, REAL)}
         self.sorts["Array"] = SortFunction(2, lambda args: array(args[0], args[1]))
         self._templates = {"List": LIST}
-        self._generic_constructors = dict.fromkeys([each.name for each in LIST.constructors])
+        self.generic_constructors = dict.fromkeys([each.name for each in LIST.constructors])
+        """Those of the datatypes with parameters."""
         self._made: dict[str, Instance] = {}
         self.labels: dict[str, tuple[Label, ...]] = {}
         self.functions: Overloads = {}
@@ -77,6 +78,8 @@ class Signature:
 
     def sort(self, expression: Expression) -> Sort:
         shape = self.shape(expression, {})
+        if not shape.args and shape.kind != "applied":
+            return shape
         for each in applications(shape):
             self.make(expression, [each])
         return resolved(shape, self._made)
@@ -104,7 +107,7 @@ class Signature:
     def add_template(self, name: str, template: Template) -> None:
         self._templates[name] = template
         if template.parameters:
-            self._generic_constructors.update(dict.fromkeys(_text(each.name) for each in template.constructors))
+            self.generic_constructors.update(dict.fromkeys(_text(each.name) for each in template.constructors))
 
     def make(self, where: Expression, roots: Sequence[Sort]) -> None:
         """Make the sorts of some applications. The functions of each new instance become overloads of their names."""
@@ -130,10 +133,6 @@ class Signature:
     @property
     def has_uninterpreted_sorts(self) -> bool:
         return any(not each.constructors for each in self._templates.values())
-
-    def is_generic(self, text: str) -> bool:
-        """Whether a datatype with parameters has such a constructor."""
-        return text in self._generic_constructors
 
     def infer(self, constructor: Expression, sorts: Sequence[Sort]) -> None:
         """Make the instances that the sorts of a constructor's arguments determine."""
