@@ -2,6 +2,8 @@
 
 from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from itertools import compress
+from operator import is_not
 from typing import Any
 
 from hflz.logic.formulas import (
@@ -175,7 +177,10 @@ class Builder:
 
     def _changed(self, blocks: Sequence[Block]) -> list[Type]:
         before = self.current.store
-        return list({key: 0 for block in blocks for key, now in block.store.items() if now is not before.get(key)})
+        changed: dict[Type, None] = {}
+        for store in [block.store for block in blocks]:  # A loop in Python is too slow for thousands of regions.
+            changed.update(dict.fromkeys(compress(store, map(is_not, store.values(), map(before.get, store)))))
+        return list(changed)
 
     def _escape(self, condition: Term, failing: Block, other: Block) -> Value:
         """A branch that never returns needs no join point: the other one simply goes on."""
@@ -191,7 +196,17 @@ class Builder:
         return other.result
 
     def write(self, region: Type, state: Value) -> None:
-        self.current.store[region] = self.named(self.shared(state, "state"))
+        self.current.store[region] = self._small(state)
+
+    def write_parts(self, region: Type, changes: Mapping[int, Value]) -> None:
+        """Change these items of its state."""
+        items = list(as_tuple(self.state(region)))
+        for index, value in changes.items():
+            items[index] = self._small(value)
+        self.current.store[region] = tuple(items)
+
+    def _small(self, state: Value) -> Value:
+        return self.named(self.shared(state, "state"))
 
     def either(self, condition: Term, yes: Value, no: Value) -> Value:
         if yes is no or condition.op == "const":

@@ -16,6 +16,7 @@ from hflz_ocaml.ir.core import (
     Alternatives,
     Apply,
     Binder,
+    Case,
     Constructed,
     Expression,
     Function,
@@ -33,7 +34,15 @@ from hflz_ocaml.ir.types import Constructor, Type, arrows
 
 def caught_by(match: Match) -> list[Constructor]:
     """The exceptions that its handlers may take."""
-    return list(dict.fromkeys([each for case in match.handlers for each in _matched(case.pattern)]))
+    return list(handlers_by_exception(match))
+
+
+def handlers_by_exception(match: Match) -> dict[Constructor, list[Case]]:
+    found: dict[Constructor, list[Case]] = {}
+    for case in match.handlers:
+        for exception in dict.fromkeys(_matched(case.pattern)):
+            found.setdefault(exception, []).append(case)
+    return found
 
 
 def _matched(pattern: Pattern) -> list[Constructor]:

@@ -45,7 +45,7 @@ def _parts(layout: Layout, type: Type, left: Value, right: Value) -> list[_Outco
     if isinstance(form, Flat):
         left, right = _without_twins(layout, form, left), _without_twins(layout, form, right)
         found = _parts(layout, type, form.tag(left), form.tag(right))
-        for constructor, types in form.members.items():
+        for constructor, types in form.carrying.items():
             here = terms.and_([form.test(left, constructor), form.test(right, constructor)])
             if here is not terms.FALSE:
                 inner = _outcomes(layout, types, form.fields(left, constructor), form.fields(right, constructor))
@@ -74,8 +74,8 @@ def _parts(layout: Layout, type: Type, left: Value, right: Value) -> list[_Outco
 
 def _without_twins(layout: Layout, form: Flat, value: Value) -> Value:
     """The exception of a failed read equals its original."""
-    for twin in form.members:
-        if twin.original is not twin and twin.original in form.members:
+    for twin in form.twins:
+        if twin.original in form.members:
             original = form.construct(twin.original, form.fields(value, twin))
             value = layout.builder.either(form.test(value, twin), original, value)
     return value

@@ -30,19 +30,20 @@ class Region(ABC):
         self._is_array, self._addressed = type.declaration is None, layout.is_addressed(type)
         self._capacity = layout.regions.capacity(type)
         self._types = {0: type.args[0]} if self._is_array else _mutable_fields(type)
+        self._indices = {position: index for index, position in enumerate([*self._types, _NEXT])}
 
-    def _state(self) -> dict[int, Value]:
-        return dict(zip([*self._types, _NEXT], as_tuple(self._builder.state(self._type)), strict=False))
+    def _state(self, position: int) -> Value:
+        return as_tuple(self._builder.state(self._type))[self._indices[position]]
 
     def _change(self, changes: Mapping[int, Value]) -> None:
-        self._builder.write(self._type, tuple({**self._state(), **changes}.values()))
+        self._builder.write_parts(self._type, {self._indices[position]: new for position, new in changes.items()})
 
     def _address(self, value: Value) -> list[Term]:
         return [as_term(as_tuple(value)[-1])] if self._addressed else []
 
     def allocate(self, contents: Mapping[int, Sequence[Value]]) -> list[Term]:
         """Returns the address, if there is one. Of an array, the last of the cells given fills the rest."""
-        address = [as_term(self._state()[_NEXT])] if self._addressed else []
+        address = [as_term(self._state(_NEXT))] if self._addressed else []
         changes = {position: self._filled(position, address, values) for position, values in contents.items()}
         self._change({**changes, _NEXT: plus(address[0], 1)} if address else changes)
         return address
@@ -79,7 +80,7 @@ class Region(ABC):
     def any_address(self) -> list[Term]:
         if not self._addressed:
             return []
-        free = as_term(self._state()[_NEXT])
+        free = as_term(self._state(_NEXT))
         return [self._builder.guess(terms.INT, lambda address: terms.lt(address, free))]
 
 
@@ -92,13 +93,13 @@ class Variables(Region):
         self.shape = (*fields, *[terms.INT] * self._addressed)
 
     def read(self, value: Value, position: int, index: Sequence[Term] = ()) -> Value:
-        *others, found = as_tuple(self._state()[position])
+        *others, found = as_tuple(self._state(position))
         for address, other in reversed(list(enumerate(others))):
             found = self._builder.either(terms.le(self._address(value)[0], terms.num(address)), other, found)
         return found
 
     def _written(self, position: int, keys: Sequence[Term], new: Value) -> Value:
-        old, either = as_tuple(self._state()[position]), self._builder.either
+        old, either = as_tuple(self._state(position)), self._builder.either
         return tuple([either(_at(keys)([terms.num(address)]), new, each) for address, each in enumerate(old)])
 
     def take_arguments(self) -> None:
@@ -119,27 +120,27 @@ class Tables(Region):
         state, keys = self._builder.state(self._type), [*self._address(value), *index]
         key = id(state), id(value), position, *index
         if not self._builder.known(key):
-            element = self._tables[position].read(self._state()[position], keys)
+            element = self._tables[position].read(self._state(position), keys)
             self._builder.learn(key, (state, value, as_tuple(element)[0]))
         found: Value = self._builder.known(key)[-1]
         return found
 
     def _written(self, position: int, keys: Sequence[Term], new: Value) -> Value:
-        return self._tables[position].updated([(_at(keys), (new,))], self._state()[position], _not(_at(keys)))
+        return self._tables[position].updated([(_at(keys), (new,))], self._state(position), _not(_at(keys)))
 
     def _filled(self, position: int, address: Sequence[Term], values: Sequence[Value]) -> Value:
         def cell(index: int) -> Where:
             here, own = _at(address), at_key(terms.num(index), or_more=index == len(values) - 1)
             return here if len(values) == 1 else lambda keys: terms.and_([here(keys), own(keys)])
 
-        old = self._state()[position] if self._capacity > 1 else None
+        old = self._state(position) if self._capacity > 1 else None
         return self._tables[position].updated([(cell(i), (v,)) for i, v in enumerate(values)], old, _not(_at(address)))
 
     def take_arguments(self) -> None:
         def is_new(keys: Sequence[Term]) -> Term:
             return terms.lt(keys[0], terms.num(0)) if self._capacity > 1 else terms.TRUE
 
-        old = self._state() if self._capacity > 1 else {}
+        old = {position: self._state(position) for position in self._tables if self._capacity > 1}
         self._change({position: table.guessed(is_new, old.get(position)) for position, table in self._tables.items()})
 
 

@@ -171,14 +171,15 @@ class Layout:
     def table(self, types: Sequence[Type], keys: int, cut: Collection[Type] = ()) -> Table:
         """For elements that are tuples of these types."""
         shape = self.shapes(types, cut)
-        kept = self.precision.elements or not self._are_flat(types, cut)
+        kept = self.precision.elements or not self.are_flat(types, cut)
         self.omitted |= bool(leaf_types(shape)) and (not kept or (bool(keys) and not self.precision.positions))
         exact = self.precision.positions and bool(keys)
         return (Uniform if self.precision.uniform else Table)(
             self.builder, shape, lambda: self.any_values(types, cut), kept, keys, exact
         )
 
-    def _are_flat(self, types: Sequence[Type], cut: Collection[Type]) -> bool:
+    def are_flat(self, types: Sequence[Type], cut: Collection[Type]) -> bool:
+        """Whether they hold no function, nothing mutable and no container, apart from what is `cut`."""
         pending = [type.resolved() for type in types]
         while pending:
             if (type := pending.pop()) not in cut:

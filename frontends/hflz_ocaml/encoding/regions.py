@@ -32,16 +32,17 @@ from hflz_ocaml.ir.types import Type, arrows, parts_of
 Effect = Mapping[Type, Access]
 
 
+def _add(whole: dict[Type, Access], effect: Effect, alternative: bool = False) -> None:
+    for region, (allocations, writes) in effect.items():
+        before = whole.get(region, Access())
+        total = max(before.allocations, allocations) if alternative else before.allocations + allocations
+        whole[region] = Access(min(total, MANY), before.writes or writes)
+
+
 def _both(effects: Iterable[Effect], alternatives: bool = False) -> Effect:
-    present = [effect for effect in effects if effect]
-    if len(present) == 1:
-        return present[0]
     whole: dict[Type, Access] = {}
-    for effect in present:
-        for region, (allocations, writes) in effect.items():
-            before = whole.get(region, Access())
-            total = max(before.allocations, allocations) if alternatives else before.allocations + allocations
-            whole[region] = Access(min(total, MANY), before.writes or writes)
+    for effect in effects:
+        _add(whole, effect, alternatives)
     return whole
 
 
@@ -85,21 +86,34 @@ class Regions:
         return self._of_subjects.get(match, {})
 
     def effect(self, node: Expression) -> Effect:
+        whole: dict[Type, Access] = {}
+        self._collect(node, whole)
+        return whole
+
+    def _collect(self, node: Expression, whole: dict[Type, Access]) -> None:
+        """Straight-line code adds to one table: merging one for each step would take quadratic time."""
         if isinstance(node, Function):
             self._function(node)
-            return {}
-        inner = {part: self.effect(part) for part in children(node)}
-        if not inner:
-            return self._own.get(node, {})
-        branches: list[Expression] = []
+            return
+        if node in self._own:
+            _add(whole, self._own[node])
+        parts, branches = children(node), list[Expression]()
         if isinstance(node, If):
-            branches = [node.then, node.otherwise]
+            parts, branches = [node.condition], [node.then, node.otherwise]
         elif isinstance(node, Match):
-            branches = [case.body for case in (*node.cases, *node.handlers)]
-            self._of_subjects[node] = inner[node.subject]
-        calls = arrows(node.function.type, len(node.args)) if isinstance(node, Apply) else ()
-        taken = _both([inner.pop(branch) for branch in branches], alternatives=True)
-        return _both([self._own.get(node, {}), *inner.values(), *map(self.of_call, calls), taken])
+            cases = *node.cases, *node.handlers
+            parts, branches = [node.subject, *[case.guard for case in cases if case.guard]], [c.body for c in cases]
+            if node.handlers:
+                self._of_subjects[node] = self.effect(parts.pop(0))
+                _add(whole, self._of_subjects[node])
+        for part in parts:
+            self._collect(part, whole)
+        for arrow in arrows(node.function.type, len(node.args)) if isinstance(node, Apply) else ():
+            _add(whole, self.of_call(arrow))
+        if len(branches) == 1:
+            self._collect(branches[0], whole)
+        elif branches:
+            _add(whole, _both([self.effect(branch) for branch in branches], alternatives=True))
 
     def _function(self, function: Function) -> None:
         effect = self.effect(function.body)

@@ -24,7 +24,7 @@ from hflz.logic.types import PredicateType
 from hflz_chc import terms
 from hflz_ocaml.encoding.actions import is_exhaustive
 from hflz_ocaml.encoding.builder import Evaluate, closure, variables
-from hflz_ocaml.encoding.calls import caught_by
+from hflz_ocaml.encoding.calls import handlers_by_exception
 from hflz_ocaml.encoding.failures import Failures, Handler, Site
 from hflz_ocaml.encoding.layout import Layout, Precision
 from hflz_ocaml.encoding.matching import Matcher
@@ -282,6 +282,7 @@ class _Translator:
         builder, layout = self._builder, self._layout
         written = [region for region, access in layout.regions.of_subject(match).items() if access.writes]
         exits: dict[Constructor, Formula] = {}
+        cases = handlers_by_exception(match)
 
         def exit(exception: Constructor) -> Formula:
             if exception not in exits:
@@ -290,7 +291,7 @@ class _Translator:
             return exits[exception]
 
         def attempt() -> Value:
-            own = {each: Handler(partial(exit, each), written) for each in caught_by(match)}
+            own = {each: Handler(partial(exit, each), written) for each in cases}
             with self._failures.handled_by({**self._failures.handlers, **own}):
                 subject = self.value(match.subject)
             return self._select(match, subject, None)
@@ -300,7 +301,7 @@ class _Translator:
             payload = as_tuple(builder.unknown(layout.shapes(layout.payload(exception)), "e"))
             states = builder.unknown_states(written)
             params.append(variables((payload, *states.values())))
-            handle = partial(self._handle, match, exception, payload)
+            handle = partial(self._handle, match, cases[exception], exception, payload)
             blocks.append(builder.block(handle, store={**builder.current.store, **states}))
 
         def combine(closed: list[Formula]) -> Formula:
@@ -309,12 +310,14 @@ class _Translator:
 
         return builder.join(blocks, layout.unknown(match.type, hint, "r"), combine)
 
-    def _handle(self, match: core.Match, exception: Constructor, payload: Sequence[Value]) -> Value:
+    def _handle(
+        self, match: core.Match, cases: Sequence[Case], exception: Constructor, payload: Sequence[Value]
+    ) -> Value:
         def reraise() -> None:
             self._failures.require(terms.FALSE, (match.at, f"{exception.name} not handled"), exception, lambda: payload)
 
         value = self._layout.form(match.handlers[0].pattern.type).construct(exception, payload)
-        return self._cases(match.handlers, 0, value, reraise, match.type, None)
+        return self._cases(cases, 0, value, reraise, match.type, None)
 
 
 def _is_worth_splitting(condition: core.If, choice: core.If) -> bool:

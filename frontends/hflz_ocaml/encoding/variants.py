@@ -1,7 +1,7 @@
 """The three forms of a variant. Each can make a value, test its constructor, and give its fields."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Hashable, Iterator, Mapping, Sequence
 from functools import partial
 from typing import TYPE_CHECKING, TypeVar
 
@@ -18,11 +18,17 @@ from hflz_ocaml.encoding.symbolic import (
     positive,
 )
 from hflz_ocaml.encoding.tables import Table, Where, anywhere
-from hflz_ocaml.ir.types import Constructor, Type
+from hflz_ocaml.ir.types import Constructor, Type, spelled
 
 if TYPE_CHECKING:
     from hflz_ocaml.encoding.layout import Layout
 
+
+_MOST_SEPARATE = 24
+"""In a variant with more constructors, those with fields of the same types share a place for them.
+
+Separate places give simpler invariants, but each value is then as large as the whole declaration.
+"""
 
 _Item = TypeVar("_Item")
 _Child = Callable[[Type, Value], Value]
@@ -60,6 +66,19 @@ class Form(ABC):
             return terms.ge(tag, terms.num(own))
         return (terms.eq if own else terms.le)(tag, terms.num(own))
 
+    def _placed(
+        self, members: Mapping[_Item, Sequence[Type]], cut: Collection[Type] = ()
+    ) -> tuple[dict[_Item, int], list[Sequence[Type]]]:
+        """The place of each constructor's fields, and the types in each place."""
+        places: dict[Hashable, int] = {}
+        found, contents = {}, list[Sequence[Type]]()
+        for member, types in members.items():
+            shares = len(members) > _MOST_SEPARATE and self._layout.are_flat(types, cut)
+            key = tuple([spelled(type) for type in types]) if shares else member
+            found[member] = places.setdefault(key, len(places))
+            contents += [types] * (len(contents) < len(places))
+        return found, contents
+
     def _any_tag(self) -> Term:
         return self._builder.guess(terms.INT, lambda tag: between(0, tag, len(self.tags) - 1))
 
@@ -69,13 +88,16 @@ class Flat(Form):
 
     def __init__(self, layout: "Layout", type: Type) -> None:
         super().__init__(layout, type)
-        self._shapes = tuple([layout.shapes(types) for types in self.members.values()])
+        self.carrying = {constructor: types for constructor, types in self.members.items() if types}
+        self.twins = [each for each in self.members if each.original is not each]
+        self._places, self._types = self._placed(self.members)
+        self._shapes = tuple([layout.shapes(types) for types in self._types])
         self.shape = terms.INT if len(self.tags) > 1 else (), self._shapes
 
     def construct(self, constructor: Constructor, fields: Sequence[Value]) -> Value:
-        own = self.tags[constructor]
-        parts = [tuple(fields) if tag == own else placeholder(shape) for tag, shape in enumerate(self._shapes)]
-        return terms.num(own) if len(self.tags) > 1 else (), tuple(parts)
+        own = self._places[constructor]
+        parts = [tuple(fields) if place == own else placeholder(shape) for place, shape in enumerate(self._shapes)]
+        return terms.num(self.tags[constructor]) if len(self.tags) > 1 else (), tuple(parts)
 
     def tag(self, value: Value) -> Term:
         return as_term(as_tuple(value)[0]) if len(self.tags) > 1 else terms.num(0)
@@ -84,13 +106,13 @@ class Flat(Form):
         return self._has_tag(self.tag(value), constructor)
 
     def fields(self, value: Value, constructor: Constructor) -> Sequence[Value]:
-        return as_tuple(as_tuple(as_tuple(value)[1])[self.tags[constructor]])
+        return as_tuple(as_tuple(as_tuple(value)[1])[self._places[constructor]])
 
     evident = fields
 
     def any_value(self) -> Value:
         tag = self._any_tag() if len(self.tags) > 1 else ()
-        return tag, tuple([self._layout.any_values(types) for types in self.members.values()])
+        return tag, tuple([self._layout.any_values(types) for types in self._types])
 
 
 class Chain(Form):
@@ -195,14 +217,12 @@ class Tree(Form):
     def __init__(self, layout: "Layout", type: Type, group: Sequence[Type]) -> None:
         super().__init__(layout, type)
         self._variants = [each for each in group if layout.is_variant(each)]
-        self._tables: dict[tuple[Type, Constructor], Table] = {
-            (variant, constructor): layout.table(types, 0, self._variants)
-            for variant in self._variants
-            for constructor, types in (variant.members or {}).items()
-        }
+        members = {(each, name): types for each in self._variants for name, types in (each.members or {}).items()}
+        self._places, contents = self._placed(members, self._variants)
+        self._tables = [layout.table(types, 0, self._variants) for types in contents]
         self._inner = {each for each, types in self.members.items() if any(t.resolved() in group for t in types)}
         self._tagged = len(self.tags) > 2 or (len(self.tags) == 2 and len(self._inner) == 2)
-        self.shape = terms.INT, terms.INT if self._tagged else (), tuple([t.shape for t in self._tables.values()])
+        self.shape = terms.INT, terms.INT if self._tagged else (), tuple([t.shape for t in self._tables])
 
     def _mapped(self, type: Type, value: Value, child: _Child) -> Value:
         """A field, with `child` applied to each variant of the group in it."""
@@ -225,9 +245,9 @@ class Tree(Form):
             return ()
 
         payload, tables = self._fields_mapped(constructor, fields, take), []
-        for index, (key, table) in enumerate(self._tables.items()):
+        for index, table in enumerate(self._tables):
             below = table.union([as_tuple(as_tuple(child)[2])[index] for child in children])
-            own = key == (self._type, constructor)
+            own = index == self._places[self._type, constructor]
             tables.append(table.updated([(anywhere, payload)], below, anywhere) if own else below)
         total = terms.add([terms.num(int(bool(children))), *map(size, children)])
         return total, terms.num(self.tags[constructor]) if self._tagged else (), tuple(tables)
@@ -241,8 +261,8 @@ class Tree(Form):
         return [None] * len(constructor.fields)
 
     def fields(self, value: Value, constructor: Constructor) -> Sequence[Value]:
-        tables, key = as_tuple(as_tuple(value)[2]), (self._type, constructor)
-        payload = as_tuple(self._tables[key].read(tables[list(self._tables).index(key)], ()))
+        tables, place = as_tuple(as_tuple(value)[2]), self._places[self._type, constructor]
+        payload = as_tuple(self._tables[place].read(tables[place], ()))
         found: list[Value] = []
         self._fields_mapped(constructor, payload, lambda type, child: found.append(child) or child)  # type: ignore[func-returns-value]
         sizes = self._shares(plus(size(value), -1), len(found))
@@ -266,7 +286,7 @@ class Tree(Form):
         return total, self._any_tag() if self._tagged else (), tables
 
     def any_value(self) -> Value:
-        return self.node(self._layout.any_length(), tuple([table.guessed() for table in self._tables.values()]))
+        return self.node(self._layout.any_length(), tuple([table.guessed() for table in self._tables]))
 
 
 def size(value: Value) -> Term:

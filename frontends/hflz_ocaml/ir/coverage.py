@@ -36,10 +36,14 @@ def _split(rows: Sequence[_Row]) -> list[list[_Row]]:
     keys = {key: len(_items(head)) for head, _ in heads if head and (key := _key(head)) is not None}
     if not keys or len(keys) < next(iter(keys))[0]:
         return [[rest for head, rest in heads if head is None]]
-    return [
-        [[*rest, *(_items(head) if head else [None] * arity)] for head, rest in heads if not head or _key(head) == key]
-        for key, arity in keys.items()
-    ]
+    matrices: dict[object, list[_Row]] = {key: [] for key in keys}
+    for head, rest in heads:
+        if head:
+            matrices[_key(head)].append([*rest, *_items(head)])
+        else:
+            for key, arity in keys.items():
+                matrices[key].append([*rest, *[None] * arity])
+    return list(matrices.values())
 
 
 def _heads(pattern: Pattern | None) -> list[Pattern | None]:

@@ -77,12 +77,12 @@ class Inference:
         copies = {variable: self._fresh() for variable in variables(types)}
         return [substitute(type, copies) for type in types]
 
-    def _fields(self, constructor: Constructor, known: Type) -> tuple[Type, Sequence[Type]]:
-        """A type that the constructor makes, which is `known` if that can be, and the types of its fields."""
+    def _fields(self, constructor: Constructor, known: Type, only: int | None = None) -> tuple[Type, Sequence[Type]]:
+        """A type that the constructor makes, `known` if that can be, and the types of its fields, or of `only` one."""
         type, declaration = known.resolved(), constructor.declaration
         if type.declaration is not declaration:
             type = declaration.of(*[self._fresh() for _ in declaration.params])
-        return type, constructor.field_types(type.args)
+        return type, constructor.field_types(type.args, None if only is None else [only])
 
     def _argument(self, argument: Argument) -> Type:
         return argument.shape
@@ -185,11 +185,11 @@ class Inference:
             case Get() | Set():
                 record = self.infer(expression.record)
                 resolve(expression, record)
-                whole, types = self._fields(expression.constructor, record)
+                whole, (field,) = self._fields(expression.constructor, record, expression.position)
                 _expect(expression.record.at, record, whole)
                 if isinstance(expression, Set):
-                    self.check(expression.value, types[expression.position])
-                _expect(at, UNIT if isinstance(expression, Set) else types[expression.position], expected)
+                    self.check(expression.value, field)
+                _expect(at, UNIT if isinstance(expression, Set) else field, expected)
             case Argument():
                 self._check_all(expression.variables, [self._fresh() for _ in expression.variables])
                 _expect(at, self._argument(expression), expected)

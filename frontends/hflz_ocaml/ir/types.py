@@ -101,10 +101,11 @@ class Constructor:
     def is_mutable(self) -> bool:
         return any(field.mutable for field in self.fields)
 
-    def field_types(self, args: Sequence[Type]) -> list[Type]:
-        """Where the declaration's parameters are `args`."""
+    def field_types(self, args: Sequence[Type], positions: Iterable[int] | None = None) -> list[Type]:
+        """Where the declaration's parameters are `args`. With `positions`, only those."""
         copies = dict(zip(self.declaration.params, args, strict=True))
-        return [substitute(field.type, copies) for field in self.fields]
+        fields = self.fields if positions is None else [self.fields[position] for position in positions]
+        return [substitute(field.type, copies) for field in fields]
 
 
 INT, BOOL, CHAR, STRING, UNIT = Type("int"), Type("bool"), Type("char"), Type("string"), Type("*")

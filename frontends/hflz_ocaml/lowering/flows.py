@@ -33,14 +33,14 @@ class Flows(Inference):
         known: dict[Type, Type] = {}
         return [self._expand(type, known, {}) for type in types]
 
-    def _fields(self, constructor: Constructor, known: Type) -> tuple[Type, Sequence[Type]]:
+    def _fields(self, constructor: Constructor, known: Type, only: int | None = None) -> tuple[Type, Sequence[Type]]:
         type, declaration = known.resolved(), constructor.declaration
         if type.declaration is not declaration:
             (type,) = self._instance([declaration.of(*declaration.params)])
         assert type.members is not None
         if constructor not in type.members:
             type.members[constructor] = self._instance([field.type for field in constructor.fields])
-        return type, type.members[constructor]
+        return type, type.members[constructor] if only is None else [type.members[constructor][only]]
 
     def _argument(self, argument: Argument) -> Type:
         """Mutable parts of one type may be the same value, so they get one object."""

@@ -15,6 +15,12 @@ from hflz_ocaml.readers.embedded.parsing import name, parts, refusal
 Space = Literal["value", "constructor", "field", "type constructor", "module", "module type"]
 Key = tuple[Space, str]
 
+_IN_SIGNATURES: dict[str, Space] = {
+    "type_constructor": "type constructor",
+    "module_name": "module",
+    "module_type_name": "module type",
+}
+
 
 class Exported(NamedTuple):
     """A value behind a signature. The two types share their variables."""
@@ -155,10 +161,13 @@ class Scope:
         yield mark
         self.undo(mark)
 
-    def snapshot(self) -> "Scope":
-        """Without the values."""
-        copy = Scope(self._outer)
-        copy.open(Module([entry for entry in self.everything().entries if entry[0][0] != "value"]))
+    def snapshot(self, signature: Node) -> "Scope":
+        """Of the names that the signature mentions."""
+        copy, stack = Scope(self._outer), [signature]
+        while stack:
+            stack += (node := stack.pop()).named_children
+            if (space := _IN_SIGNATURES.get(node.type)) and (key := (space, name(node))) not in copy._meanings:
+                copy._meanings[key] = list(self._meanings.get(key, ()))
         return copy
 
     def get(self, space: Space, spelling: str, at: int) -> Any:

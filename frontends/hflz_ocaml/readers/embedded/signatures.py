@@ -83,7 +83,8 @@ class _Sealing:
                     part = self.module(part, type, f"{prefix}{name(head)}.")
                 define("module", name(head), part)
             case "module_type_definition":
-                define("module type", name(inner[0]), Signature(field(item, "body"), self._scope.snapshot()))
+                body = field(item, "body")
+                define("module type", name(inner[0]), Signature(body, self._scope.snapshot(body)))
             case "include_module_type":
                 self._scope.open(self.module(module, inner[0], prefix, shown), exported=True)
             case "open_module" | "open_module_signature":

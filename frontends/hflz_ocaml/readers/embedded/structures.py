@@ -51,7 +51,7 @@ class Reader(ExpressionReader):
         return definitions
 
     def _signature(self, node: Node) -> Signature:
-        return Signature(node, self._scope.snapshot())
+        return Signature(node, self._scope.snapshot(node))
 
     def _define_module(self, binding: Node, definitions: list[Definition], local: bool) -> None:
         for part in parts(binding):
