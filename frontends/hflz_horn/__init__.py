@@ -12,6 +12,7 @@ if TYPE_CHECKING:
 
 _BLANK = r"(?:\s|;.*)*+"
 _COMMAND = r"(?:set|get|declare|define|check|reset)-[a-z-]+|assert|echo|exit|pop|push|query|reset|rule"
+_MODEL = Option("model", "", "print a model after every sat of Horn clauses; DIMACS always gets one")
 
 
 def _recognises(text: str) -> bool:
@@ -49,7 +50,7 @@ FRONTEND = Frontend(
     load_open=_load_dialogue,
     upgrade=_upgrade,
     options=(
-        Option("model", "", "print a model after every sat"),
+        _MODEL,
         Option("set_option", "NAME=VALUE", "start with this (set-option :NAME VALUE)", repeated=True),
         Option("as_z3", "", "answer each command as it arrives, and go on after a mistake; -in and -smt2 imply it"),
     ),
@@ -64,7 +65,7 @@ def _load_dimacs(source: Source, options: Mapping[str, str]) -> Goals:
     from hflz_horn.dimacs import read_cnf
     from hflz_horn.satisfiability import Satisfiability
 
-    return Satisfiability(read_cnf(source), options)
+    return Satisfiability(read_cnf(source), {name: value for name, value in options.items() if name != _MODEL.name})
 
 
 DIMACS = Frontend(
@@ -73,7 +74,7 @@ DIMACS = Frontend(
     extensions=(".cnf", ".dimacs"),
     recognises=_recognises_dimacs,
     load=_load_dimacs,
-    options=(Option("count", "N", "for DIMACS: print up to so many assignments"),),
+    options=(Option("count", "N", "for DIMACS: print up to so many assignments"), _MODEL),
     competition=Competition(
         {True: "s SATISFIABLE", False: "s UNSATISFIABLE", None: "s UNKNOWN"}, {True: 10, False: 20, None: 0}
     ),

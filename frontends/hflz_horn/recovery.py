@@ -41,8 +41,9 @@ class RecoveringReader:
         for piece in pieces(self._name, chunks):
             self._reader.context.characters += len(piece)
             try:
-                for command, line in read_commands(piece, self._line):
-                    yield from self._read(command, line, piece)
+                for number, (command, line) in enumerate(read_commands(piece, self._line)):
+                    if number == 0 or command.text == "(":  # A row of stray words is one mistake.
+                        yield from self._read(command, line, piece)
             except Mistake as mistake:
                 yield self._failure(mistake, piece)
                 if mistake.message == TOO_DEEP:

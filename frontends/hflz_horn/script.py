@@ -32,6 +32,7 @@ class Script(Dialogue):
         self.question = {}
         self._source, self._options, self._turns = source, options, turns
         self._reader = TurnReader(options)
+        self._warned: set[str] = set()
 
     def _arriving(self, more: Iterable[str]) -> Iterator[Turn]:
         from hflz_horn.recovery import RecoveringReader
@@ -61,7 +62,7 @@ class Script(Dialogue):
                     number, self.mistakes = number + 1, self.mistakes + 1
                     last = partner.decline(_name(number), line, reason)
                     partner.say(last.verdict)
-                    partner.warn(f"{name}:{line}: {reason}")
+                    self._warn_once(partner, f"{name}:{line}: ", reason)
                 case ShowModel() if last.holds:
                     partner.say(*partner.explain())
                 case ShowModel():
@@ -70,12 +71,18 @@ class Script(Dialogue):
                     reason = "timeout" if last.is_late else last.reason or ""
                     partner.say(f"(:reason-unknown {string(reason)})")
                 case Warn(text, line):
-                    partner.warn(f"{name}:{line}:1: warning: {text}")
+                    self._warn_once(partner, f"{name}:{line}:1: warning: ", text)
                 case Fail(message, line, column):
                     partner.say(error_reply(f"line {line} column {column}: {message}"))
                     self.mistakes += 1
                     if not is_quiet:
                         partner.warn(f"{name}:{line}:{column}: error: {message}")
+
+    def _warn_once(self, partner: Partner, place: str, text: str) -> None:
+        """A caller that never reads standard error must not find it full."""
+        if text not in self._warned:
+            self._warned.add(text)
+            partner.warn(place + text)
 
     @cached_property
     def _questions(self) -> list[Ask | Decline]:
@@ -105,6 +112,7 @@ class Script(Dialogue):
                 raise InputError(
                     f"line {other.line} asks a second question, and this takes only one", self._source.name
                 )
+        asked[0].goal.question = self.question
         return asked[0].goal
 
 

@@ -38,6 +38,8 @@ class Settings:
         self._values["dump-models"] = options.get("model", "false")
         for each in options.get("set_option", "").splitlines():
             name, _, value = each.partition("=")
+            if _key(name) == "global-declarations":
+                raise InputError(f"the option {name} changes what a script means, so the script has to set it")
             try:
                 self._set(_key(name), Expression(value or "true", 0, ()))
             except Mistake as mistake:

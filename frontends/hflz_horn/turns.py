@@ -77,7 +77,7 @@ class TurnReader:
     def __init__(self, options: Mapping[str, str]) -> None:
         self.context, self.settings = Context(), Settings(options)
         self.has_asked = self.has_exited = False
-        self._is_answered = False
+        self._is_answered, self._as_z3 = False, "as_z3" in options
 
     def read_all(self, source: Source) -> list[Turn]:
         """Raises `InputError` at the first mistake."""
@@ -125,20 +125,21 @@ class TurnReader:
     def _change(self, command: Expression, line: int) -> Sequence[Turn]:
         self.context.run(command, line)
         self._is_answered &= command.head.startswith(_KEEP_THE_MODEL)
-        if command.head in ("pop", "reset-assertions") and self.context.has_spared_rules:
+        if command.head in ("pop", "reset-assertions") and self.context.has_spared_rules and not self._as_z3:
             return [Warn(f"as in Z3, {command.head} leaves the rules in force: only reset removes them", line)]
         return []
 
     def _question(self, command: Expression, line: int) -> Iterator[Turn]:
         is_query = command.head == "query"
         added = self.context.added_by(command, line)
-        self.has_asked = self._is_answered = True
+        self.has_asked, self._is_answered = True, False
         question = self.context.question(added, is_query)
         if self.context.has_uninterpreted_sorts and not is_query and not self.settings.is_horn:
             _require_any_size(question, command)
         explains = query_explains(self.settings, command.items[2:]) if is_query else self.settings.explains
         if not is_query and any(each.is_rule for each in self.context.assertions):
             yield Warn(f"this {command.head} takes the rules into account, which Z3 does only for query", line)
+        self._is_answered = True
         yield Ask(HornGoal(question, explains), line, self.settings.seconds)
 
     def _reply(self, command: Expression) -> Turn:

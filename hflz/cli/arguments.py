@@ -30,7 +30,9 @@ _COMMANDS = {
     "solve": _Help(
         "decide Horn clauses, a DIMACS file or a fixpoint formula",
         "Prints sat, unsat or unknown for clauses and DIMACS, or valid, invalid or unknown for a formula, and exits"
-        " with 0. Horn clauses are sat if they have a model, so that no query is reachable.",
+        " with 0. Horn clauses are sat if they have a model, and a (query ...) is sat if it is reachable.\n\n"
+        "To stand in for Z3, it takes -in, -smt2, -T:SECONDS, -t:MILLISECONDS and NAME=VALUE, and answers each command"
+        " as it arrives.",
         "SMT-LIB, DIMACS, or a formula in %%HES, HomuSat or muCLP syntax",
         ["clauses.smt2 --explain --timeout 10", "formula.hes --certificate proof.json", "puzzle.cnf --count 5"],
     ),
@@ -83,7 +85,7 @@ def _parser(frontends: Sequence["Frontend"]) -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(
         prog="hflz",
         description="Decide programs, models, clauses and HFL(Z) formulas. Every verdict is certified.",
-        epilog="`hflz COMMAND --help` describes a command.",
+        epilog="`hflz COMMAND --help` describes a command. `hflz -in -smt2` stands in for Z3 on Horn clauses.",
     )
     parser.add_argument("--version", action="version", version=f"hflz {VERSION}")
     commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")

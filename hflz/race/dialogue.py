@@ -91,11 +91,12 @@ class Conversation(Partner):
         left = max(self._deadline - time.monotonic(), 0)
         limit = min(seconds or self._request.patience, left - min(left / 2, later * _SECONDS_FOR_EACH_LATER))
         request = self._request._replace(certify=True)
-        if request.dump and (later or self._results):
+        is_one_of_many = bool(later or self._results or request.is_open)
+        if request.dump and is_one_of_many:
             make_folder(folder := os.path.join(request.dump, part.name.replace(" ", "-")))
             request = request._replace(dump=folder)
         self._goal = part.goal
-        observe = partial(self._pass_on, f"{part.name}: " if later or self._results else "")
+        observe = partial(self._pass_on, f"{part.name}: " if is_one_of_many else "")
         result = run(request, limit, observe, job=partial(self._race, part.goal)) if limit else timed_out(0)
         is_late = result.holds is None and result.seconds >= limit
         if is_late:

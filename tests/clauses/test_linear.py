@@ -23,6 +23,7 @@ from hflz_chc.evidence import (
     successors,
 )
 from hflz_chc.model_search import models
+from hflz_chc.path_models import implied_model
 from hflz_chc.smtlib.reader import read_script
 from hflz_chc.source import Source
 from hflz_horn.goal import HornGoal
@@ -217,6 +218,14 @@ def test_an_engine_decides_random_programs(engine, verdict):
     problems = [problem for problem, satisfiable in programs() if satisfiable == verdict]
     assert len(problems) > 5
     assert all(checked(problem, engine)[0] == verdict for problem in problems)
+
+
+@pytest.mark.parametrize("engine", ["kind", "trl"])
+def test_a_proof_about_paths_implies_a_model(engine):
+    proofs = [(problem, checked(problem, engine)[1]) for problem, satisfiable in programs() if satisfiable]
+    about_paths = [(problem, proof) for problem, proof in proofs if not isinstance(proof, Model)]
+    assert len(about_paths) > 3
+    assert all(certificate.check(problem, implied_model(problem, proof)) for problem, proof in about_paths)
 
 
 def forged(rng, problem):

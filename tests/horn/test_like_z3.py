@@ -88,7 +88,8 @@ SCRIPTS = {
     + "(check-sat-assuming (strict))(check-sat-assuming ((not strict)))(check-sat-assuming ())(check-sat strict)"
     + "(check-sat)(check-sat-using (then simplify horn))",
     "mistakes": HORN
-    + "(assert (count y))(assert (cuont 9))(declare-fun count (Int) Bool)(assert)(frobnicate)(echo 1)(check-sat)"
+    + "(assert (count y))(assert (cuont 9))(declare-fun count (Int) Bool)(assert)(frobnicate)(echo 1)"
+    + " two words (check-sat)"
     + f"(declare-datatypes ((A 0) (B 0)) (((a)) ((b (f Nothing)))))(get-model){below(5)}(check-sat)",
     "nothing asserted": "(get-model)(check-sat)(get-model)(declare-const c Int)(declare-fun f (Int) Real)(check-sat)",
     "global declarations": "(set-option :global-declarations true)(set-logic HORN)(push)"

@@ -52,7 +52,8 @@ def test_other_commands_do_not_change_the_certificate_of_a_lone_question(file):
 @pytest.mark.parametrize("text", [SEVERAL, SEVERAL.replace("(pop)", "(assert y)(pop)"), f"{COUNTER}(oops)(check-sat)"])
 def test_the_certificate_of_a_session_fits_its_text(text, file, hflz_command, tmp_path):
     hflz_command("-in", "--certificate", tmp_path / "proof", input=text)
-    assert hflz_command("check", file(text), tmp_path / "proof").stdout.startswith("accepted")
+    report = hflz_command("check", file(text), tmp_path / "proof").stdout
+    assert report.startswith("accepted") and ("z3" in report) == (text != SEVERAL)
 
 
 def test_json_is_one_object(file, hflz_command):
@@ -130,3 +131,13 @@ def test_the_stored_verdict_of_a_query_is_printed_in_z3s_word(name, verdict):
     assert (certificate["version"], hflz.solve(path).verdict) == (1, verdict) and certificate["verdict"] != verdict
     assert hflz.check(path, certificate).report == [f"verdict: {verdict}"]
     assert hflz.check(path, {**certificate, "verdict": verdict}).verdict == "rejected"
+
+
+def test_a_refused_question_leaves_no_model_behind(hflz_command):
+    sized = "(declare-sort U 0)(assert (forall ((a U) (b U)) (= a b)))"
+    replies = hflz_command("-in", input=f"{COUNTER}(check-sat){sized}(check-sat)(get-model)").stdout.splitlines()
+    assert [line.split()[0] for line in replies] == ["sat", "(error", "(error"]
+
+
+def test_dimacs_takes_model_too(file):
+    assert hflz.solve(file("p cnf 1 1\n1 0\n"), model=True).report == ["v 1 0"]
