@@ -150,7 +150,7 @@ def test_a_printed_fold_hides_no_name_of_the_script(empty, head):
     problem = goal(f"{declaration} (declare-fun Sum (L Int) Bool) (assert (Sum {empty} 0)) (check-sat) (get-model)")
     [predicate] = problem.clauses().predicates
     total = fold(Fold("sum", "cons"), var("x0", predicate.sorts[0]))
-    definitions = "".join(problem.explain(Model({predicate: eq(total, var("x1"))}))[1:-1])
+    definitions = "".join(next(problem.explanations(True, Model({predicate: eq(total, var("x1"))})))[1:-1])
     solver = z3.Solver(ctx=z3.Context())
     solver.from_string(f"{declaration}{definitions}(assert (not (Sum (cons 3 (cons 4 {empty})) 7)))")
     assert solver.check() == z3.unsat

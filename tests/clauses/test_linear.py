@@ -220,14 +220,6 @@ def test_an_engine_decides_random_programs(engine, verdict):
     assert all(checked(problem, engine)[0] == verdict for problem in problems)
 
 
-@pytest.mark.parametrize("engine", ["kind", "trl"])
-def test_a_proof_about_paths_implies_a_model(engine):
-    proofs = [(problem, checked(problem, engine)[1]) for problem, satisfiable in programs() if satisfiable]
-    about_paths = [(problem, proof) for problem, proof in proofs if not isinstance(proof, Model)]
-    assert len(about_paths) > 3
-    assert all(certificate.check(problem, implied_model(problem, proof)) for problem, proof in about_paths)
-
-
 def forged(rng, problem):
     def constraint(variables):
         integers = [each for each in variables if each.sort is terms.INT]
@@ -245,6 +237,19 @@ def forged(rng, problem):
         return Induction(invariants, state, {p: constraint([x for x, _ in kept[p]]) for p in state}, rng.randint(0, 3))
     relations = [Relation(p, constraint([v for pair in kept[p] for v in pair]), (rng.randint(1, 3),)) for p in state]
     return Covering(invariants, state, relations, rng.randint(0, 4))
+
+
+def test_every_accepted_proof_about_paths_implies_a_model():
+    rng, kinds = Random(6), []
+    for problem, satisfiable in small():
+        for proof in [forged(rng, problem) for _ in range(10 if satisfiable else 0)]:
+            try:
+                certificate.check(problem, proof)
+            except Rejected:
+                continue
+            assert certificate.check(problem, implied_model(problem, proof))
+            kinds.append(type(proof))
+    assert kinds.count(Induction) > 5 < kinds.count(Covering)
 
 
 def test_no_proof_of_unsatisfiable_clauses_is_accepted():
