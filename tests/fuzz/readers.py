@@ -121,6 +121,8 @@ def _certificate(source):
     certificate = file.parse(text)
     with unlimited():
         try:
+            problem = read(seeds.ROOT / path)
+            certificate = file.upgraded(certificate, problem, frontend_for(problem, None, None))
             problem, language, goal = _goal(path, tuple(certificate["question"].items()))
         except InputError as error:
             raise Rejected(error.message) from error
