@@ -81,6 +81,9 @@ class Program:
         line, column = self.source.position(self._characters(at))
         return f"{self.source.name}:{line}:{column}"
 
+    def text_around(self, at: int) -> tuple[str, str]:
+        return self.source.text[: self._characters(at)], self.source.text[self._characters(at) :]
+
     def position(self, at: int) -> tuple[int, int]:
         """The line and the column as OCaml counts them: the latter in bytes, from 0."""
         return self._data.count(b"\n", 0, at) + 1, at - self._data.rfind(b"\n", 0, at) - 1

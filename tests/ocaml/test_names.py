@@ -39,12 +39,15 @@ def test_the_model_has_only_real_names(path: str) -> None:
 @pytest.mark.parametrize(
     ("marked", "message"),
     [
-        ("let hash _ = 0 open Hashtbl let x = $hash 1", "`Hashtbl.hash` is not supported"),
-        ("let hash _ = 0 let x = Hashtbl.($hash 1)", "`Hashtbl.hash` is not supported"),
-        ("let hash _ = 0 let x = let open Stdlib.Hashtbl in $hash 1", "`Hashtbl.hash` is not supported"),
-        ("let hash _ = 0 module H = Hashtbl open H let x = $hash 1", "`Hashtbl.hash` is not supported"),
-        ("module M = struct let hash _ = 0 include Hashtbl end let x = $M.hash 1", "`Hashtbl.hash` is not supported"),
-        ("module M : sig val $hash : int -> int end = struct let hash _ = 0 include Hashtbl end", "`Hashtbl.hash`"),
+        ("let stats _ = 0 open Hashtbl let x = $stats 1", "`Hashtbl.stats` is not supported"),
+        ("let stats _ = 0 let x = Hashtbl.($stats 1)", "`Hashtbl.stats` is not supported"),
+        ("let stats _ = 0 let x = let open Stdlib.Hashtbl in $stats 1", "`Hashtbl.stats` is not supported"),
+        ("let stats _ = 0 module H = Hashtbl open H let x = $stats 1", "`Hashtbl.stats` is not supported"),
+        (
+            "module M = struct let stats _ = 0 include Hashtbl end let x = $M.stats 1",
+            "`Hashtbl.stats` is not supported",
+        ),
+        ("module M : sig val $stats : int -> int end = struct let stats _ = 0 include Hashtbl end", "`Hashtbl.stats`"),
         ("let sqrt x = x open Stdlib let x = $sqrt 1", "`sqrt` is not supported"),
         ("open Float let x = $max 1 2", "`Float.max` is not supported"),
         ("open Float let f a = $a.(0)", "`Float.Array.get` is not supported"),

@@ -62,3 +62,10 @@ def test_no_question_about_the_version_where_it_cannot_matter(text: str) -> None
 def test_a_crlf_in_a_string(ocaml: OCaml) -> None:
     text = 'let () = say (String.length "a\r\nb"); say (String.length (Printf.sprintf {|%d\r\n|} (see 1)))\r\n'
     assert [interpret(text, ocaml)] == run_in_ocaml([text], ocaml)
+
+
+@pytest.mark.parametrize("failing", ["(assert false)", "(fun 0 -> ()) 1", "let Some x = None in x"])
+def test_a_run_does_not_read_a_place_on_which_the_versions_differ(failing: str) -> None:
+    handler = "with Assert_failure {0} | Match_failure {0} -> say {1}"
+    assert interpret(f"let () = try {failing} {handler.format('(_, _, column)', 'column')}") is None
+    assert interpret(f"let () = try {failing} {handler.format('(_, _, _)', 1)}")

@@ -43,6 +43,7 @@ class Region(ABC):
 
     def allocate(self, contents: Mapping[int, Sequence[Value]]) -> list[Term]:
         """Returns the address, if there is one. Of an array, the last of the cells given fills the rest."""
+        self._change({})  # The empty state is made once, and not for each field.
         address = [as_term(self._state(_NEXT))] if self._addressed else []
         changes = {position: self._filled(position, address, values) for position, values in contents.items()}
         self._change({**changes, _NEXT: plus(address[0], 1)} if address else changes)

@@ -76,6 +76,8 @@ class Operations:
                 return args[-1]
             case "seed" | "forget_seed" | "give_up_if_seeded":
                 return ()
+            case "hash":
+                return self._builder.guess(terms.INT, lambda term: between(0, term, (1 << 30) - 1))
             case "list_length":
                 return self._list_length(node.args[0], args[0])
             case _:
@@ -93,7 +95,7 @@ class Operations:
 
     def throw(self, at: int, node: core.Expression | core.Pattern, exception: Value) -> None:
         form = self._layout.form(node.type)
-        for constructor in form.members:
+        for constructor in form.possible(exception):
             if (test := form.test(exception, constructor)) is not terms.FALSE:
                 site = at, f"raise {constructor.name}" if test is terms.TRUE else "raise"
 

@@ -29,13 +29,14 @@ from hflz_ocaml.encoding.failures import Failures, Handler, Site
 from hflz_ocaml.encoding.layout import Layout, Precision
 from hflz_ocaml.encoding.matching import Matcher
 from hflz_ocaml.encoding.operations import Operations
+from hflz_ocaml.encoding.switches import MOST_IN_TURN, plan
 from hflz_ocaml.encoding.symbolic import Value, as_function, as_term, as_tuple, in_order, leaves
 from hflz_ocaml.encoding.variants import Chain, Flat, Tree
 from hflz_ocaml.ir import core
 from hflz_ocaml.ir.core import Binder, Case, Expression, Pattern
 from hflz_ocaml.ir.coverage import covers
 from hflz_ocaml.ir.predefined import MATCH_FAILURE
-from hflz_ocaml.ir.types import BOOL, STRING, Constructor, Type, is_mutable
+from hflz_ocaml.ir.types import BOOL, CHAR, INT, STRING, Constructor, Type, is_mutable
 from hflz_ocaml.lowering.flows import within
 from hflz_ocaml.program import Program
 
@@ -245,7 +246,31 @@ class _Translator:
             self._failures.require(terms.FALSE, (match.at, "match"), MATCH_FAILURE)
 
         subject = self._builder.shared(subject, "fun")
-        return self._cases(match.cases, 0, subject, None if is_exhaustive(match) else unmatched, match.type, hint)
+        otherwise = None if is_exhaustive(match) else unmatched
+        if len(match.cases) > MOST_IN_TURN and (found := self._switch(match, subject, otherwise, hint)) is not None:
+            return found
+        return self._cases(match.cases, 0, subject, otherwise, match.type, hint)
+
+    def _switch(
+        self, match: core.Match, subject: Value, unmatched: Callable[[], None] | None, hint: Pattern | None
+    ) -> Value | None:
+        """`None` if too few of the cases are told apart by a tag or an integer."""
+        type, result = match.subject.type.resolved(), partial(self._layout.unknown, match.type, hint, "r")
+        form = self._layout.form(type) if self._layout.is_variant(type) else None
+        key = form.key(subject) if form else as_term(subject) if type in (INT, CHAR) else None
+        if key is None or len((switch := plan(match.cases, form.tags if form else {})).groups) <= MOST_IN_TURN:
+            return None
+
+        def search(low: int, high: int) -> Value:
+            if high - low == 1:
+                return self._cases(switch.groups[low][1], 0, subject, None, match.type, None)
+            middle = (low + high) // 2
+            is_below = terms.lt(key, terms.num(switch.groups[middle][0]))
+            return self._builder.branch(is_below, partial(search, low, middle), partial(search, middle, high), result)
+
+        listed = switch.has(key, len(form.tags) - 1 if form else None)
+        others = partial(self._cases, switch.rest, 0, subject, unmatched, match.type, None)
+        return self._builder.branch(listed, partial(search, 0, len(switch.groups)), others, result)
 
     def _cases(
         self,

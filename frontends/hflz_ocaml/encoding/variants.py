@@ -41,6 +41,7 @@ class Form(ABC):
         self._layout, self._builder, self._type = layout, layout.builder, type
         self.members = type.members or {}
         self.tags = {constructor: tag for tag, constructor in enumerate(self.members)}
+        self._by_tag = list(self.members)
 
     @abstractmethod
     def construct(self, constructor: Constructor, fields: Sequence[Value]) -> Value: ...
@@ -58,6 +59,15 @@ class Form(ABC):
 
     @abstractmethod
     def any_value(self) -> Value: ...
+
+    def key(self, value: Value) -> Term | None:
+        """Its tag, if the form has one."""
+        return None
+
+    def possible(self, value: Value) -> Sequence[Constructor]:
+        """The constructors that it may have."""
+        key = self.key(value)
+        return [self._by_tag[key.data]] if key is not None and key.op == "const" else self._by_tag
 
     def _has_tag(self, tag: Term, constructor: Constructor) -> Term:
         """The first and the last are tested by inequalities, so that their negations are convex too."""
@@ -101,6 +111,8 @@ class Flat(Form):
 
     def tag(self, value: Value) -> Term:
         return as_term(as_tuple(value)[0]) if len(self.tags) > 1 else terms.num(0)
+
+    key = tag
 
     def test(self, value: Value, constructor: Constructor) -> Term:
         return self._has_tag(self.tag(value), constructor)
@@ -251,6 +263,9 @@ class Tree(Form):
             tables.append(table.updated([(anywhere, payload)], below, anywhere) if own else below)
         total = terms.add([terms.num(int(bool(children))), *map(size, children)])
         return total, terms.num(self.tags[constructor]) if self._tagged else (), tuple(tables)
+
+    def key(self, value: Value) -> Term | None:
+        return as_term(as_tuple(value)[1]) if self._tagged else None
 
     def test(self, value: Value, constructor: Constructor) -> Term:
         if self._tagged or len(self.tags) == 1:

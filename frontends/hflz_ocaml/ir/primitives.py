@@ -96,6 +96,7 @@ PRIMITIVES: dict[str, Operation] = {
     "seed": Operation([BOOL, ANY, UNIT], False),
     "forget_seed": Operation([UNIT, UNIT], False),
     "give_up_if_seeded": Operation([BOOL, UNIT], False),
+    "hash": Operation([ANY, INT]),
     "list_length": Operation([LIST.of(ANY), INT]),
     # Takes any number of elements.
     "array_literal": Operation([ANY, _ARRAY], False),

@@ -12,6 +12,7 @@ from hflz_ocaml.ir.primitives import CHOICES, MAX_INT, MAX_STRING_LENGTH, MIN_IN
 from hflz_ocaml.ir.types import Constructor
 from hflz_ocaml.program import Program
 from hflz_ocaml.running import texts
+from hflz_ocaml.running.failure_places import is_certain
 from hflz_ocaml.running.values import (
     ARRAY,
     CHARS,
@@ -177,6 +178,12 @@ class Machine:
             self._places[at] = (TUPLE, name, *self.program.position(at))
         return Raised(at, (constructor, self._places[at]))
 
+    def check_place(self, place: Value) -> None:
+        """The run is about to read the argument of such an exception. It gives up where OCaml's may differ."""
+        for at in [at for at, each in self._places.items() if each is place]:
+            if not is_certain(*self.program.text_around(at)):
+                raise OutOfFuel
+
     def compare(self, name: str, left: Value, right: Value) -> bool:
         if not isinstance(left, tuple | Mutable) and hasattr(left, "__index__"):
             return COMPARISONS[name](left, right)
@@ -211,6 +218,7 @@ class Machine:
             "seed": self._seed,
             "forget_seed": self._forget_seed,
             "give_up_if_seeded": lambda unknown: self._throw(OutOfFuel()) if self.seeded and unknown else UNIT,
+            "hash": self._hash,
             "list_length": self._list_length,
             "array_literal": lambda *items: Mutable(self._block(ARRAY, items)),
             "array_make": lambda length, item: Mutable(self._block(ARRAY, [item], index(length))),
@@ -258,6 +266,11 @@ class Machine:
     def _block(self, head: Constructor, items: Sequence[Value], times: int = 1) -> tuple[Value, ...]:
         self.spend(len(items) * max(times, 0) // _CELLS_PER_FUEL)
         return (head, *tuple(items) * times)
+
+    def _hash(self, value: Value) -> int:
+        from hflz_ocaml.running.hashing import structural_hash
+
+        return self._throw(OutOfFuel()) if (found := structural_hash(value)) is None else found
 
     def _list_length(self, cell: Value) -> int:
         length = 0

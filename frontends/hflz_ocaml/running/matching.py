@@ -4,6 +4,7 @@ from collections.abc import Callable
 from typing import assert_never
 
 from hflz_ocaml.ir import core
+from hflz_ocaml.running.failure_places import reads_place
 from hflz_ocaml.running.machine import Machine
 from hflz_ocaml.running.values import CHARS, Frame, Value, string
 
@@ -82,4 +83,9 @@ def _block(pattern: core.Components | core.Constructed | core.Cells, slot_of: Sl
             frame[slot] = value[position]
         return True
 
-    return take_apart
+    def take_place_apart(frame: Frame, value: Value) -> bool:
+        if value[0] is head:
+            machine.check_place(value[1])
+        return take_apart(frame, value)
+
+    return take_place_apart if reads_place(pattern) else take_apart

@@ -5,6 +5,7 @@ type ('a, 'b) t = { mutable bindings : ('a * 'b) list }
 let create ?(random = false) size =
   if Primitive.exceeds size 0x2000_0000_0000 then raise Out_of_memory else { bindings = [] }
 
+let hash value = Primitive.hash value
 let clear table = table.bindings <- []
 let reset table = table.bindings <- []
 let copy table = { bindings = table.bindings }
