@@ -31,6 +31,17 @@ ONLY_REAL = {
         FACTORIAL + "let () = ignore (fact 3); for _ = 1 to 50000 do () done; assert (fact 21 > 0)",
         "Assert_failure",
     ),
+    "binomials": (
+        "let main n = if n >= 0 then let t = Array.make (n + 1) 0 in t.(0) <- 1;\n"
+        "for i = 1 to n do for j = i downto 1 do t.(j) <- t.(j) + t.(j - 1); assert (t.(j) >= 0) done done",
+        "Assert_failure",
+    ),
+    "table of a fixed size": (
+        "let main n = if n > 0 then let m = Array.make_matrix 30 30 1 in for i = 1 to 29 do for j = 1 to 29 do\n"
+        "m.(i).(j) <- m.(i - 1).(j) + m.(i).(j - 1) + m.(i - 1).(j - 1); assert (m.(i).(j) > 0) done done",
+        "Assert_failure",
+    ),
+    "on false": ("let main b = if not b then assert (3037000500 * 1518500250 > 0)", "Assert_failure"),
     "sentinel": ("let main x = if x > 0 then assert (max_int + x > 0)", "Assert_failure"),
     "second entry point": ("let f x = x + 1\nlet g x = if x > 0 then assert (1 lsl x > 0)", "Assert_failure"),
     "bound of a draw": ("let main n = if n > 0 then ignore (Random.int (n * n))", "Random.int"),
@@ -76,6 +87,10 @@ def test_no_strategy_gets_past_the_search(settings, file):
     assert hflz.verify(file(text, "p.ml"), **settings).verdict == "unsafe"
 
 
+def test_the_first_run_of_the_search_gives_booleans(file):
+    assert hflz.verify(file(ONLY_REAL["on false"][0], "p.ml"), backend="machine").verdict == "unsafe"
+
+
 def test_a_proof_for_the_ideal_machine_is_no_certificate_for_the_real_one(file):
     path = file(ONLY_REAL["doubling"][0], "p.ml")
     certificate = {**hflz.verify(path, ideal=True).certificate, "question": {}}
@@ -95,6 +110,9 @@ def test_a_proof_for_the_ideal_machine_is_no_certificate_for_the_real_one(file):
         "let main () = try print_int (read_int ()) with e -> print_newline (); raise e",
         "let main n = let r = ref n in assert ((incr r; 0) + !r >= n)",
         NEXT + "let main () = assert (next () - next () = 1)",
+        "let main n = let c = ref n in assert (List.fold_left (fun a _ -> incr c; a) 0 [1] + !c = n)",
+        "let main n = let c = ref n in let rec f k = if k > 0 then f 0 else (incr c; 0) in assert (f 1 + !c = n)",
+        "let main n = let r = ref n in let x = incr r; n in assert (List.hd [x; !r; !r; !r; !r; !r] = n)",
     ],
 )
 def test_what_holds_of_the_real_machine_is_safe(text, file):
@@ -160,6 +178,30 @@ def test_an_order_that_native_code_may_take_blocks_the_proof(text, file):
     assert result.verdict != "safe" and (result.verdict == "unsafe" or "another order" in result.tried["paths"])
 
 
+@pytest.mark.parametrize(
+    "text",
+    [
+        "let main n = let r = ref n in assert (compare !r (incr r; n + 1) = 0)",
+        """let main () = let s = ref "ab" in assert (!s.[(s := "wx"; 1)] = 'x')""",
+    ],
+)
+def test_a_read_that_comes_first_may_still_be_put_off(text, file):
+    result = hflz.verify(file(text, "p.ml"), backend="paths")
+    assert result.verdict == "unknown" and "another order" in result.tried["paths"]
+
+
+def test_a_native_run_draws_in_the_native_order(file):
+    text = "let main () = let r = ref 0 in\n"
+    text += "if (incr r; 0) + !r = 1 then assert ((if read_int () > 0 then succ else pred) (read_int ()) <> -4)"
+    _, ending = replayed(file, text, OCAML._replace(native=True))
+    assert "Assert_failure" in ending.errors
+
+
+def test_a_note_names_no_platform_whose_order_is_unknown(file):
+    result = hflz.verify(file("let () = let r = ref 0 in assert ((incr r; 0) + !r = 1)", "p.ml"))
+    assert result.report[-1] == "note: this run needs bytecode"
+
+
 def test_an_endless_run_is_shown_on_one_platform(file):
     path = file("let main n = let r = ref n in while (incr r; 0) + !r > 0 do () done", "p.ml")
     result = hflz.verify(path, termination=True)
@@ -202,6 +244,14 @@ def test_a_weak_type_that_callers_could_settle_in_two_ways_is_refused():
         ("let main () = ()\nlet () = main ()", [], []),
         ("let main () = ()\nlet run () = main ()\nlet () = run ()\nlet spare x = x", [], ["spare"]),
         ("let main () = ()\nlet _ = main", ["main"], []),
+        ("let main () = ()\nlet id x = x\nlet _ = id main", ["main"], []),
+        ("let main () = ()\nlet all = ref []\nlet add f = all := f :: !all\nlet () = add main", ["main"], []),
+        ("let main () = ()\nlet all = ref []\nlet add f = all := [f]\nlet () = add (fun () -> main ())", ["main"], []),
+        ("let main () = ()\nlet timed name f = f ()\nlet run = timed 1\nlet () = run main", [], []),
+        ("let main () = ()\nlet () = Fun.protect ~finally:ignore main", [], []),
+        ("let main () = ()\nlet () = List.iter (fun _ -> () |> main) [1]", [], []),
+        ("let main () = ()\nlet () = for _ = 1 to 2 do try main @@ () with Exit -> () done", [], []),
+        ("module M : sig val main : unit -> unit end = struct let main () = () end\nopen M\nlet () = main ()", [], []),
         ("let main n = n\nlet _ = main 1", ["main"], []),
         ("let square x = x * x\nlet nine = square 3\nlet ratio a b = a / b", ["ratio"], []),
         ("let f x = x\nlet apply g = g 1\nlet _ = f 1", [], ["apply"]),

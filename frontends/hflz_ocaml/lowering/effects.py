@@ -7,11 +7,14 @@ from hflz_chc.graphs import reachable
 from hflz_ocaml.ir import core
 from hflz_ocaml.ir.core import Apply, Expression, Function, Primitive
 from hflz_ocaml.ir.coverage import covers
-from hflz_ocaml.ir.primitives import ORDERINGS, PRIMITIVES
+from hflz_ocaml.ir.primitives import CHOICES, ORDERINGS, PRIMITIVES
 from hflz_ocaml.ir.types import BOOL, CHAR, INT, STRING
 
 _Effect = tuple[str, Hashable]
-"""`read` or `write` with a field, `array` or `None` for anything; or `stop` or `loop`."""
+"""`read` or `write` with a field, `array` or `None` for anything; or `stop` or `loop`.
+
+A draw writes to `draws`, since a replay gives its results in order.
+"""
 
 _STOP, _LOOP, _READ_ANY = ("stop", None), ("loop", None), ("read", None)
 
@@ -75,6 +78,8 @@ def _own(node: Expression) -> Iterator[_Effect]:
     elif isinstance(node, Primitive):
         if PRIMITIVES[node.name].raises or node.name in ("raise", "exit", "undefined", "opaque", "fits"):
             yield _STOP
+        if node.name in CHOICES:
+            yield "write", "draws"
         if node.name.startswith(("array_get", "array_set", "string_of_array")):
             yield "write" if "set" in node.name else "read", "array"
         if node.name in ORDERINGS and node.args[0].type.resolved() not in (INT, BOOL, CHAR, STRING):
@@ -90,6 +95,8 @@ def _own(node: Expression) -> Iterator[_Effect]:
 
 def _disturbs(first: set[_Effect], second: set[_Effect]) -> bool:
     written = {place for kind, place in first if kind == "write"}
-    if written and (_STOP in second or _READ_ANY in second or not written.isdisjoint([place for _, place in second])):
+    if not written.isdisjoint([place for _, place in second]):
+        return True
+    if (written and _STOP in second) or (written - {"draws"} and _READ_ANY in second):
         return True
     return _STOP in first and (_STOP in second or _LOOP in second)

@@ -108,9 +108,9 @@ class Entries:
     @property
     def has_run_main(self) -> bool:
         """Whether the top level calls a `main` that takes only `()`."""
-        if not (main := self.main) or main.binder not in self.usage.called:
+        if not (main := self.main) or [spelled(arrow.args[0]) for arrow in arrows(main.type)] != [spelled(UNIT)]:
             return False
-        return [spelled(arrow.args[0]) for arrow in arrows(main.type)] == [spelled(UNIT)]
+        return self.usage.is_called(main.binder)
 
     def end_of(self, entry: Entry) -> int:
         """The place from which the name of a hidden entry point means it."""

@@ -18,7 +18,7 @@ from hflz_ocaml.ir import core
 from hflz_ocaml.ir.core import Apply, Binder, Constant, Expression, Function, Get, LibraryFunction, Primitive, Use
 from hflz_ocaml.ir.platforms import VERSIONS, Order
 from hflz_ocaml.ir.primitives import ORDERINGS
-from hflz_ocaml.ir.types import CHAR, INT
+from hflz_ocaml.ir.types import CHAR, INT, arrows
 
 if TYPE_CHECKING:
     from hflz_ocaml.lowering.effects import Effects
@@ -84,15 +84,21 @@ class _Finder:
         return Effects(self._nodes)
 
     def _visit(self, node: Expression) -> None:
-        """Note the local references that it reads, and those that it or a function that it mentions assigns to."""
+        """Note the local references that it reads, and those that it or a function that it mentions assigns to.
+
+        A closure's assignments do not count, since its references are not kept in registers.
+        """
         reads = writes = frozenset[Binder]()
         for position, child in enumerate(core.children(node)):
             self._visit(child)
-            reads, writes = reads | self._reads[child], writes | self._writes[child]
-            if isinstance(node, core.Let) and position < len(node.definition.bindings):
-                self._writes.update(dict.fromkeys(node.definition.binders, writes))
             if isinstance(child, Function) and not (isinstance(node, core.Let) and core.is_loop(node)):
                 self._captured |= self._reads[child] | self._writes[child]
+                if _is_closure(child, node):
+                    self._writes[child] = frozenset()
+            reads, writes = reads | self._reads[child], writes | self._writes[child]
+            if isinstance(node, core.Let) and position < len(node.definition.bindings):
+                functions = [each for each in node.definition.binders if arrows(each.type)]
+                self._writes.update(dict.fromkeys(functions, writes))
         if isinstance(node, Use):
             writes = self._writes.get(node.binder, writes)
         elif (accessed := _accessed(node)) and accessed.binder in self._local:
@@ -153,7 +159,21 @@ class _Finder:
         first = [each for each in operands[: len(early)] if not _is_trivial(each)]
         rest = [each for each in operands[len(early) :] if not _is_trivial(each)]
         matters = any(self._effects.conflict(one, other) for one in first for other in rest)
+        written = {each for operand in rest for each in self._writes.get(operand, ())}
+        if written and any(not self._writes[each] and self._reads[each] & written for each in first):
+            known = {}  # The operand that comes first may be a read that is put off.
         return (early, known) if matters else (range(0), {})
+
+
+def _is_closure(function: Function, parent: Expression) -> bool:
+    """Whether the compiler is sure to keep it as a function, where it might otherwise put its body for its call."""
+    if isinstance(parent, core.Let):
+        return parent.definition.recursive and function is not parent.body
+    if not isinstance(parent, Apply) or function is parent.function or len(parent.args) < 2:
+        return False
+    # `|>` and `@@` only apply one parameter to the other.
+    head = parent.function
+    return not (isinstance(head, LibraryFunction) and isinstance(head.body, Apply) and len(head.body.args) == 1)
 
 
 def _is_just(function: LibraryFunction, primitive: str) -> bool:

@@ -9,7 +9,7 @@ from hflz_ocaml.ir.types import arrows
 
 
 class Usage:
-    """The definitions must have their types. `called` has all that the calls of the top level may reach."""
+    """The definitions must have their types."""
 
     def __init__(self, definitions: Sequence[Definition], originals: Mapping[Binder, Binder]) -> None:
         self._functions = {binder for binder, original in originals.items() if arrows(original.type)}
@@ -22,7 +22,7 @@ class Usage:
         self._edges = {binder: self._mentions[value] for binder, value in self._values.items()}
         evaluated = {value: _evaluated(value) for _, value in bindings}
         inner = [part.definition for parts in evaluated.values() for part in parts if isinstance(part, Let)]
-        known = {
+        known = self._known = {
             binder: value
             for definition in (*definitions, *inner)
             for pattern, value in definition.bindings
@@ -31,12 +31,38 @@ class Usage:
         calling = [value for value, parts in evaluated.items() if any(_is_call(part, known) for part in parts)]
         storing = [value for value, parts in evaluated.items() if any(isinstance(part, core.Set) for part in parts)]
         self.has_calls = bool(calling)
-        self.called = reachable(self._edges, [each for value in calling for each in self._mentions[value]])
+        self._called = reachable(self._edges, [each for value in calling for each in self._mentions[value]])
         self._stored = [each for value in storing for each in self._mentions[value]]
+
+    def is_called(self, function: Binder) -> bool:
+        """Whether the top level calls it, perhaps through other functions. To store or return it is no call."""
+        if function not in self._called:
+            return False
+        nodes = [node for value in self._mentions for node in core.walk(value)]
+        values = {
+            binder: value
+            for node in nodes
+            if isinstance(node, Let)
+            for pattern, value in node.definition.bindings
+            if (binder := core.plain_variable(pattern))
+        } | self._known
+        # An edge says that to call one thing is to call the other.
+        edges: dict[Binder | Expression, list[Binder | Expression]] = {key: [value] for key, value in values.items()}
+        for node in nodes:
+            if isinstance(node, Function):
+                edges[node] = [*_heads(core.curried(node)[1])]
+            elif source := _source(node):
+                edges[node] = [source]
+            if isinstance(node, Apply):
+                callee, given = _callee(node, values)
+                for pattern, arg in zip(core.curried(callee)[0] if callee else (), given, strict=False):
+                    if param := core.plain_variable(pattern):
+                        edges.setdefault(param, []).append(arg)
+        return function in reachable(edges, [head for value in self._mentions for head in _heads(value)])
 
     def unreached(self, entries: Iterable[Binder]) -> list[Binder]:
         """The user's functions that neither the top level nor these entry points can run."""
-        reached = self.called | reachable(self._edges, [*entries, *self._stored])
+        reached = self._called | reachable(self._edges, [*entries, *self._stored])
         return [each for each in self._values if each not in reached and not each.internal and each in self._functions]
 
     def unmentioned(self) -> list[Binder]:
@@ -74,6 +100,27 @@ def _evaluated(value: Expression) -> list[Expression]:
         elif not isinstance(part, Function):
             stack += core.children(part)
     return parts
+
+
+def _heads(value: Expression) -> list[Expression]:
+    return [part.function for part in _evaluated(value) if isinstance(part, Apply)]
+
+
+def _source(function: Expression) -> Binder | Expression | None:
+    """Where its code comes from."""
+    if isinstance(function, Use | Apply):
+        return function.binder if isinstance(function, Use) else function.function
+    return function.body if isinstance(function, Let) else function.value if isinstance(function, Sealed) else None
+
+
+def _callee(call: Apply, values: Mapping[Binder, Expression]) -> tuple[Function | None, list[Expression]]:
+    """The function that is applied, if it is known, and all the arguments that it has by then."""
+    callee: Binder | Expression | None = call
+    given: list[Expression] = []
+    while callee and not isinstance(callee, Function):
+        given = [*callee.args, *given] if isinstance(callee, Apply) else given
+        callee = values.get(callee) if isinstance(callee, Binder) else _source(callee)
+    return callee, given
 
 
 def _is_call(application: Expression, values: Mapping[Binder, Expression]) -> bool:

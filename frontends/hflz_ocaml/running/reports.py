@@ -54,7 +54,7 @@ def remarks(runner: Runner, run: Run) -> list[str]:
 
 
 def _ends_alike(runner: Runner, run: Run, other: Run) -> bool:
-    return runner.goes_wrong(other) and other.failure == run.failure
+    return runner.goes_wrong(other) and not other.hypothetical and other.failure == run.failure
 
 
 def describe(runner: Runner, run: Run) -> list[str]:

@@ -17,7 +17,7 @@ from hflz_ocaml.ir.primitives import MAX_INT, MIN_INT
 from hflz_ocaml.program import Program
 from hflz_ocaml.running.interpreter import Interpreter
 from hflz_ocaml.running.machine import ARITHMETIC, LARGE_SIZE
-from hflz_ocaml.running.runs import Run, Runner
+from hflz_ocaml.running.runs import Run, Runner, is_boolean
 from hflz_ocaml.running.searches.scaled_inputs import ORDINARY, ScaledInputs, ordinary_constants
 from hflz_ocaml.running.values import Code, Frame, Value
 
@@ -25,6 +25,7 @@ _SHORT_RUN, _SHORT_BUDGET, _FOR_AN_ENTRY = 800, 8000, 400
 _BUDGET_ONCE_WRAPPED, _LONG_BUDGET = 40_000, 600_000
 _OPENING_FUELS = (2000, 200_000, 3_000_000)
 _FIRST_SCALES = (12, 30)
+_EXTENSIONS, _EXTENDED_RUN = 2, 6000
 _RUN_COST, _DEFINITIONS_PER_FUEL = 15, 8
 
 
@@ -40,9 +41,12 @@ def search(runner: Runner) -> Witness:
 
 
 class _Measuring(Interpreter):
-    """`peak` is the largest result of a run before wrapping. A size counts by how near it is to its limit."""
+    """`peak` is the largest result of a run before wrapping.
 
-    peak = 1
+    `size` is that nearest to its limit, scaled so that the limit is `max_int`. It has its own rate of growth.
+    """
+
+    peak = size = 1
 
     def _binary(self, primitive: core.Primitive, left: Code, right: Code) -> Code:
         if primitive.name not in ARITHMETIC or isinstance(primitive, core.Step):
@@ -59,26 +63,31 @@ class _Measuring(Interpreter):
         return calculate
 
     def _exceeds(self, size: Value, limit: int, kind: str = LARGE_SIZE) -> bool:
-        self.peak = max(self.peak, size * MAX_INT // limit)
+        self.size = max(self.size, size * MAX_INT // limit)
         return super()._exceeds(size, limit, kind)
 
 
 class _Point(NamedTuple):
-    """What a run at some scale cost, and its peak."""
+    """What a run at some scale cost, and its peak and size."""
 
     scale: int
     cost: int
     peak: int
+    size: int
 
     @property
     def wrapped(self) -> bool:
-        return self.peak > -MIN_INT
+        return max(self.peak, self.size) > -MIN_INT
 
 
 def _wrapping_scale(before: _Point, last: _Point) -> float:
-    """Where the peak is just past `max_int`, if it grows as a power of the scale."""
-    degree = log(last.peak / before.peak) / log(last.scale / before.scale)
-    return last.scale * exp(log(1.4 * MAX_INT / last.peak) / degree) if degree > 0.5 else inf
+    """Where the peak or the size is just past `max_int`, if it grows as a power of the scale."""
+
+    def passing(earlier: int, later: int) -> float:
+        degree = log(later / earlier) / log(last.scale / before.scale)
+        return last.scale * exp(log(1.4 * MAX_INT / later) / degree) if degree > 0.5 else inf
+
+    return min(passing(before.peak, last.peak), passing(before.size, last.size))
 
 
 def _cost_at(scale: float, before: _Point, last: _Point) -> float:
@@ -92,10 +101,11 @@ class _Search:
         self._interpreter, self._constants = _Measuring(program, real=True), ordinary_constants(program)
         self._short = _SHORT_BUDGET + _FOR_AN_ENTRY * min(len(program.entries), 100)
         self._long, self._has_wrapped = _LONG_BUDGET, False
+        self._extensions = _EXTENSIONS
         self._opening = 0
         """The fuel that each run uses before its first choice."""
         self._overhead = _RUN_COST + len(self._interpreter.slots) // _DEFINITIONS_PER_FUEL
-        self._last = _Point(0, 0, 0)
+        self._last = _Point(0, 0, 0, 0)
 
     def runs(self) -> Iterator[Run]:
         yield (run := self._open())
@@ -112,24 +122,32 @@ class _Search:
         def choose(choice: core.Primitive, bound: int | None) -> int:
             self._opening = self._opening or fuel - self._interpreter.fuel
             self._interpreter.fuel = min(self._interpreter.fuel, _SHORT_RUN)
-            return 0
+            return False if is_boolean(choice) else 0
 
         points: list[_Point] = []
         for fuel in _OPENING_FUELS:
             if len(points) > 1 and not points[-1].wrapped and _wrapping_scale(*points[-2:]) > fuel:
                 break
-            self._interpreter.peak = 1
+            self._interpreter.peak = self._interpreter.size = 1
             run = Run(self._interpreter, choose, fuel)
             if run.finished or run.values:
                 break
-            points.append(_Point(fuel, fuel, self._interpreter.peak))
+            points.append(_Point(fuel, fuel, self._interpreter.peak, self._interpreter.size))
         return run
 
     def _run(self, seed: int, scale: int, is_long: bool = False) -> Run:
-        self._interpreter.peak = 1
+        """A short run at a first scale gets more fuel if it is cut off with large numbers, as in filling a table."""
+        run = self._run_with(seed, scale, self._long if is_long else _SHORT_RUN)
+        if not run.finished and scale <= _FIRST_SCALES[-1] and self._extensions and self._last.peak > _SHORT_RUN:
+            self._extensions -= 1
+            return self._run_with(seed, scale, _EXTENDED_RUN)
+        return run
+
+    def _run_with(self, seed: int, scale: int, fuel: int) -> Run:
+        self._interpreter.peak = self._interpreter.size = 1
         inputs = ScaledInputs(seed, scale, self._constants)
-        run = Run(self._interpreter, inputs.choose, self._opening + (self._long if is_long else _SHORT_RUN))
-        self._last = _Point(scale, max(run.cost - self._opening, 1), self._interpreter.peak)
+        run = Run(self._interpreter, inputs.choose, self._opening + fuel)
+        self._last = _Point(scale, max(run.cost - self._opening, 1), self._interpreter.peak, self._interpreter.size)
         self._short -= self._overhead + self._opening + min(self._last.cost, _SHORT_RUN)
         self._long -= max(self._last.cost - _SHORT_RUN, 0)
         if self._last.wrapped and not self._has_wrapped:

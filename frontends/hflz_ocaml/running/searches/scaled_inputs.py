@@ -68,8 +68,9 @@ class ScaledInputs:
             return lambda: failure if next(turns, None) is None else 0
         if choice is CASE:
             # The cases that end a recursive type come first.
-            greedy = habits.random() < 0.5
-            return lambda: 0 if next(turns, None) is None else ORDINARY if greedy else noise.randrange(bound or 1)
+            cases = range(bound or 1)
+            liked = habits.choice([cases[-1:], cases, habits.choices(cases, k=2)])
+            return lambda: 0 if next(turns, None) is None else noise.choice(liked)
         number = self._number(may_be_large=choice is not SEQUENCE and choice is not TEXT)
         if self._seed and habits.random() < 0.25:
             return lambda: number - int(number * noise.random() / 2)
@@ -82,6 +83,6 @@ class ScaledInputs:
             return self._scale if not self._seed else sign * (self._scale // habits.choice((1, 1, 2)))
         if luck < 0.65 and may_be_large:
             return sign * habits.choice((ORDINARY, ORDINARY - 1, int(10 ** (3 + 3 * habits.random()))))
-        if luck < 0.82:
+        if 0.65 <= luck < 0.82:
             return habits.choice((0, 1, 2, 3, 10))
         return habits.choice(self._constants) + habits.choice((0, 0, 1, -1))
