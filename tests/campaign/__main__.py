@@ -13,10 +13,12 @@ from random import Random
 
 from campaign import formulas, horn, models, programs, sentences
 from campaign.judging import Case, finds
-from campaign.running import OUT_OF_TIME, Tell, allow, in_child, outcomes
+from campaign.real import Verdict, contradictions
+from campaign.running import OUT_OF_TIME, Tell, allow, cases, in_child
 from hflz.loading import frontends
 from hflz_chc.limits import unlimited
 from hflz_chc.smt.solver import Solver
+from ocaml.compilers import INSTALLED
 from ocaml.support import load
 
 KINDS = {
@@ -34,6 +36,10 @@ KINDS = {
     "programs-recursions": programs.recursions,
     "programs-data": programs.data,
     "programs-effects": programs.effects,
+    "programs-opens": programs.opens,
+    "programs-inputs": programs.inputs,
+    "programs-products": programs.products,
+    "programs-orders": programs.orders,
     "programs-termination": programs.termination,
     "programs-overflow": programs.overflow,
 }
@@ -57,16 +63,33 @@ def _run(kind: str, seed: int, seconds: float, tell: Tell) -> None:
     allow(_SECONDS_TO_PREPARE)
     rng = Random(f"{kind} {seed}")
     for holds, problems in list(KINDS[kind](rng)):
-        cases = [
-            Case(problem, *each)
-            for problem in problems
-            for each in outcomes(problem, (holds is not False) != problem.flips, rng, seconds)
-        ]
-        for _, strategy, outcome in cases:
-            tell({"strategy": strategy, "outcome": outcome, "known": holds is not None})
-        for fault, (problem, strategy, _) in finds(holds, cases):
-            place = " ".join([problem.file, *[f"--{name}" for name in problem.options]])
-            tell({"find": f"{fault}\n{strategy} on {place} ({problem.mutation}):\n{problem.text}"})
+        done = [case for each in problems for case in cases(each, (holds is not False) != each.flips, rng, seconds)]
+        for case in done:
+            tell({"strategy": case.strategy, "outcome": case.outcome, "known": holds is not None})
+            if isinstance(case.outcome, bool) and case.problem.file == "p.ml":
+                label, text = f"{kind}, seed {seed}: {_described(case)}", case.problem.text
+                termination = "termination" in case.problem.options
+                tell({"verdict": Verdict(label, text, termination, case.outcome, case.script, case.report)})
+        for fault, case in finds(holds, done):
+            tell({"find": f"{fault}\n{_described(case)}"})
+
+
+def _described(case: Case) -> str:
+    place = " ".join([case.problem.file, *[f"--{name}" for name in case.problem.options]])
+    return f"{case.strategy} on {place} ({case.problem.mutation}):\n{case.problem.text}"
+
+
+def _judge_by_ocaml(verdicts: list[Verdict]) -> int:
+    """Prints the finds, and counts them. Strategies that say the same of a program share one judgement."""
+    judged = [each for each in verdicts if each.can_be_judged]
+    distinct = list({(each.text, each.termination, each.script): each for each in judged}.values())
+    found = [(ocaml, *each) for ocaml in INSTALLED for each in contradictions(distinct, ocaml)]
+    for ocaml, verdict, ending in found:
+        print(f"FIND in {verdict.label}\nit {'holds' if verdict.holds else 'fails'}, but under {ocaml}: {ending}\n")
+    if INSTALLED:
+        names = ", ".join(map(str, INSTALLED))
+        print(f"{len(judged)} verdicts on programs, {len(distinct)} of them distinct, were judged by {names}")
+    return len(found)
 
 
 def _columns(outcome: bool | str, known: bool) -> list[str]:
@@ -90,6 +113,7 @@ def main() -> int:
     parser.add_argument("--engines", action="store_true", help="count by engine, not only by back end")
     arguments = parser.parse_args()
     by_kind, by_backend, found = defaultdict(Counter), defaultdict(Counter), 0
+    verdicts = []
     _warm_up()
     for seed in range(arguments.first, arguments.last + 1):
         for kind in arguments.kinds:
@@ -98,9 +122,12 @@ def main() -> int:
                     columns = _columns(message["outcome"], message["known"])
                     by_kind[kind].update(columns)
                     by_backend[re.split(" " if arguments.engines else "[ :]", message["strategy"])[0]].update(columns)
+                elif "verdict" in message:
+                    verdicts.append(Verdict(*message["verdict"]))
                 else:
                     found += 1
                     print(f"FIND in {kind}, seed {seed}: {message.get('find') or message['death']}\n", flush=True)
+    found += _judge_by_ocaml(verdicts)
     _print_table("kind", by_kind)
     _print_table("back end", by_backend)
     print(f"\nfinds: {found}, CPU seconds: {sum(os.times()[:4]):.0f}")

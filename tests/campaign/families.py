@@ -5,13 +5,17 @@ from typing import NamedTuple
 
 
 class Problem(NamedTuple):
-    """The extension of `file` gives the format. If it `flips`, its verdict is the opposite of its family's."""
+    """The extension of `file` gives the format. If it `flips`, its verdict is the opposite of its family's.
+
+    If it `wraps`, it may fail though its formula is valid.
+    """
 
     mutation: str
     file: str
     text: str
     options: Mapping[str, str] = {}
     flips: bool = False
+    wraps: bool = False
 
 
 class Family(NamedTuple):

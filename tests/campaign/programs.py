@@ -4,26 +4,29 @@ import re
 from collections.abc import Iterator, Mapping
 from random import Random
 
+from campaign import everyday
 from campaign.families import Family, Problem
 from campaign.formulas import printed
 from campaign.loops import computation
+from hflz.frontend import View
 from hflz.options import FLAG
 from hflz_chc.source import InputError
 from hflz_ocaml.running.runs import Run, Runner, is_boolean
+from ocaml import operands
 from ocaml.generator import PRELUDE, program, program_with_effects
 from ocaml.oracles import interpret, variants
 from ocaml.support import load
 
-_WINDOW = range(-1, 4)
-_INSIDE = f"{_WINDOW[0]} <= n && n <= {_WINDOW[-1]}"
+WINDOW = range(-1, 4)
+_INSIDE = f"{WINDOW[0]} <= n && n <= {WINDOW[-1]}"
 _MOST_RUNS, _FUEL = 300, 5000
 _TERMINATION, _OVERFLOW = {"termination": FLAG}, {"overflow": FLAG}
-_SPIN = "let rec spin_ () = spin_ ()\n"
+SPIN = "let rec spin_ () = spin_ ()\n"
 
 
 def by_running(text: str, options: Mapping[str, str], confined: bool) -> bool | None:
     """Tries every draw, and every integer in the window. `confined` says that no other integer input matters."""
-    runner = Runner(load(text, **options).program, "termination" in options)
+    runner = Runner(load(text, **options).program, "termination" in options).judge
     pending: list[list[int]] = [[]]
     for _ in range(_MOST_RUNS):
         if not pending:
@@ -31,7 +34,7 @@ def by_running(text: str, options: Mapping[str, str], confined: bool) -> bool | 
         taken, given = [], pending.pop()
 
         def choose(choice, bound, taken=taken, given=given):
-            values = [False, True] if is_boolean(choice) else range(bound) if bound else _WINDOW
+            values = [False, True] if is_boolean(choice) else range(bound) if bound else WINDOW
             if len(taken) == len(given):
                 pending.extend([*taken, each] for each in values[1:])
                 given.append(values[0])
@@ -45,16 +48,25 @@ def by_running(text: str, options: Mapping[str, str], confined: bool) -> bool | 
     return None
 
 
+def _exact_view(text: str, options: Mapping[str, str]) -> View | None:
+    """A formula allows orders of evaluation that no run takes."""
+    goal = load(text, **options)
+    view = goal.views()[0]
+    return view if view.exact and "overflow" not in options and "order" not in goal.program.operations else None
+
+
 def _family(rng: Random, mutation: str, text: str, options: Mapping[str, str], confined: bool) -> Family:
     problems = [Problem(mutation, "p.ml", text, options)]
-    match rng.randrange(5):
+    match rng.randrange(6):
         case 0:
             twin = re.sub(r"\bv(\d+)\b", lambda found: f"k_{99 - int(found[1]) % 100}{found[1]}'", text)
             problems.append(Problem(f"{mutation}, renamed", "p.ml", twin, options))
         case 1:
             twin = f"{text}\nlet main = (fun pass -> pass main) (fun same -> same)"
             problems.append(Problem(f"{mutation}, passed on", "p.ml", twin, options))
-        case 2 if (view := load(text, **options).views()[0]).exact and "overflow" not in options:
+        case 2 | 3:
+            problems.append(Problem(f"{mutation}, commented", "p.ml", everyday.commented(rng, text), options))
+        case 4 if view := _exact_view(text, options):
             problems.append(printed(rng, view.system, f"{mutation}, "))
     return Family(by_running(text, options, confined), problems)
 
@@ -65,7 +77,7 @@ def _claims(rng: Random, definitions: str, guard: str, params: str, call: str, t
 
     def text(claim: str) -> str:
         test = f"if not ({claim}) then spin_ ()" if termination else f"assert ({claim})"
-        return f"{_SPIN * termination}{definitions}let main {params} = if {guard} then let r = {call} in {test}\n"
+        return f"{SPIN * termination}{definitions}let main {params} = if {guard} then let r = {call} in {test}\n"
 
     slope, sign = rng.choice(["", "", "n + ", "2 * n + ", "- n + "]), rng.choice([1, -1])
     claims = [f"r {'<=' if sign > 0 else '>='} {slope}({sign * offset})" for offset in (-4, -1, 0, 1, 2, 3, 4, 8, 16)]
@@ -123,13 +135,36 @@ def expressions(rng: Random) -> Iterator[Family]:
     return _claims(rng, text, _INSIDE, "n b", "compute n b", rng.random() < 0.25)
 
 
+def opens(rng: Random) -> Iterator[Family]:
+    return _claims(rng, everyday.opening(rng), _INSIDE, "n", "compute n", rng.random() < 0.15)
+
+
+def inputs(rng: Random) -> Iterator[Family]:
+    definitions = everyday.reading(rng, WINDOW[0], WINDOW[-1])
+    return _claims(rng, definitions, _INSIDE, "n", "compute n", rng.random() < 0.25)
+
+
+def products(rng: Random) -> Iterator[Family]:
+    text = f"{everyday.product(rng)}let main n = if {_INSIDE} then assert (compute n > 0)\n"
+    yield Family(by_running(text, {}, True), [Problem("original", "p.ml", text, wraps=True)])
+
+
+def orders(rng: Random) -> Iterator[Family]:
+    """The claims are that the result is the one of bytecode, and that it is not."""
+    definitions = operands.program(operands.clash(rng))
+    if (transcript := interpret(f"{definitions}let () = say (compute 1)")) and transcript.seen:
+        for mutation, relation in ("original", "="), ("negated", "<>"):
+            text = f"{definitions}let main () = assert (compute 1 {relation} {transcript.seen[0][1]})\n"
+            yield _family(rng, mutation, text, {}, True)
+
+
 def effects(rng: Random) -> Iterator[Family]:
     """A program without inputs, which fails or spins if it sees certain values."""
     text, call = program_with_effects(rng.getrandbits(32))
     trap, options = rng.choice([("assert false", {}), ("assert false", {}), ("spin_ ()", _TERMINATION)])
     if transcript := interpret(f"{text}\nlet () = {call}"):
         for variant in list(variants(text, transcript, rng, 1, trap))[:1]:
-            closed = f"{_SPIN}{variant}\nlet main () = {call}"
+            closed = f"{SPIN}{variant}\nlet main () = {call}"
             if not _is_supported(closed):
                 return
             for mutation, each in ("original", closed), ("negated", closed.replace("v = if v = (", "v = if v <> (")):

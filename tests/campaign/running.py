@@ -8,6 +8,7 @@ from random import Random
 
 from campaign.choosing import chosen
 from campaign.families import Problem
+from campaign.judging import Case
 from hflz.frontend import Goals
 from hflz.loading import frontend_for, load
 from hflz.race.board import FileBoard
@@ -47,14 +48,15 @@ def allow(seconds: float) -> None:
     signal.setitimer(signal.ITIMER_PROF, seconds)
 
 
-def outcomes(problem: Problem, expected: bool, rng: Random, seconds: float) -> Iterator[tuple[str, bool | str]]:
-    """For some strategies: the name, and whether the goal holds or else why there is no verdict."""
+def cases(problem: Problem, expected: bool, rng: Random, seconds: float) -> Iterator[Case]:
+    """Those of some strategies."""
     source = Source(problem.file, problem.text)
     frontend = frontend_for(source, None, None)
-    goal = load(frontend, source, problem.options)
+    replay = {"replay": "replay.ml"} if frontend.name == "ocaml" else {}
+    goal = load(frontend, source, {**problem.options, **replay})
     goal = goal.parts({})[0].goal if isinstance(goal, Goals) else goal
     request = Request(frontend.command, problem.file, problem.text, seed=rng.randrange(100))
-    pending, board, patience = chosen(goal, expected, rng), FileBoard(), _PATIENCE
+    pending, board, patience = chosen(goal, expected or problem.wraps, rng), FileBoard(), _PATIENCE
 
     def work(tell: Tell) -> None:
         left = patience
@@ -63,8 +65,10 @@ def outcomes(problem: Problem, expected: bool, rng: Random, seconds: float) -> I
             told: list[Message] = []
             attempt(request, frontend.name, goal, (), strategy, board, told.append)
             allow(0)
-            outcome = told[-1]["result"]["holds"] if "result" in told[-1] else told[-1]["state"]
-            tell({"outcome": outcome})
+            result = told[-1].get("result", {})
+            outcome = result["holds"] if result else told[-1]["state"]
+            script = "".join(message["text"] for message in told if "file" in message)
+            tell({"outcome": outcome, "report": result.get("report", ()), "script": script})
             if (left := left - _cost(outcome)) <= 0:
                 return
 
@@ -73,7 +77,7 @@ def outcomes(problem: Problem, expected: bool, rng: Random, seconds: float) -> I
         for message in in_child(work):
             outcome = message.get("outcome", message.get("death"))
             patience -= _cost(outcome)
-            yield pending.pop(0).name, outcome
+            yield Case(problem, pending.pop(0).name, outcome, message.get("report", ()), message.get("script", ""))
 
 
 def _cost(outcome: bool | str) -> int:

@@ -13,8 +13,10 @@ import pytest
 from campaign import running
 from campaign.families import Problem
 from campaign.judging import Case, finds
-from campaign.programs import by_running
+from campaign.programs import SPIN, by_running
+from campaign.real import Verdict, contradictions
 from hflz.race.strategies import Strategy
+from ocaml.compilers import each_ocaml
 
 _VALID = Problem("original", "f.hes", "%HES\nS =v true.")
 _DUAL = Problem("dual", "f.hes", "%HES\nS =v false.", flips=True)
@@ -36,6 +38,30 @@ def test_verdicts_are_held_against_the_oracle_or_else_each_other():
     assert list(finds(None, [*agreeing, odd])) == [("disagrees with a on the mutant 'original'", odd)]
 
 
+@each_ocaml
+def test_a_real_run_contradicts_a_wrong_verdict(ocaml):
+    def proved(label, body, termination=False):
+        return Verdict(label, f"{SPIN}let main n = {body}", termination, True)
+
+    def refuted(label, script, *notes):
+        return Verdict(label, "", False, False, script, ["p.ml:1:1: uncaught exception Assert_failure", *notes])
+
+    order = "let () = let r = ref 0 in assert ((incr r; 0) + !r = 0)"
+    verdicts = [
+        proved("right", "assert (n + read_int () < 7)"),
+        proved("draw", "assert (n <> 3 || Random.int 4 <> 2 || Random.bool ())"),
+        proved("handler", "try ignore (read_int ()) with Sys_error _ -> assert false"),
+        proved("product", "assert (n < 1 || n * 3037000500 * 1518500250 > 0)"),
+        proved("spin", "try if n = 2 then spin_ () with _ -> ()", termination=True),
+        proved("ill-typed", "n + true"),
+        refuted("right", order, "note: this run needs OCaml 4.13 to 5.3 as native code"),
+        refuted("other exception", "let () = raise Exit"),
+        refuted("bytecode" if not ocaml.native else "right", order),
+    ]
+    found = [verdict.label for verdict, _ in contradictions(verdicts, ocaml)]
+    assert found == [verdict.label for verdict in verdicts if verdict.label != "right"]
+
+
 def _for_ever(session):
     while True:
         pass
@@ -50,7 +76,7 @@ def test_a_faulty_strategy_is_found_and_the_others_go_on(monkeypatch):
     }
     monkeypatch.setattr(running, "_PATIENCE", 10)
     monkeypatch.setattr(running, "chosen", lambda *_: [Strategy(name, 1, run) for name, run in runs.items()])
-    cases = [Case(_VALID, *each) for each in running.outcomes(_VALID, True, Random(0), 0.2)]
+    cases = list(running.cases(_VALID, True, Random(0), 0.2))
     assert cases[-1].outcome == running.OUT_OF_TIME
     assert [case.strategy for _, case in finds(True, cases)] == ["forging", "dying", "raising"]
 
