@@ -88,7 +88,8 @@ def product(rng: Random) -> str:
             f"let rec power x k = if k <= 0 then x else power (x * {factor}) (k - 1)\n"
             f"let compute n = power (n + 2) {times}\n",
             f"let compute n = let h = ref 1 in for i = 1 to {times} + n do h := !h * {factor} + i done; !h\n",
-            f"let rec fact k = if k <= 1 then 1 else k * fact (k - 1)\nlet compute n = fact (n + {rng.randint(15, 21)})\n",
+            "let rec fact k = if k <= 1 then 1 else k * fact (k - 1)\n"
+            f"let compute n = fact (n + {rng.randint(15, 21)})\n",
             f"let compute n = (n + 2) lsl {rng.randint(57, 61)}\n",
         ]
     )

@@ -37,8 +37,8 @@ _LOCALS = {
 }
 _GLOBALS = {"shared": "!shared", "cells": "cells.(1) - cells.(2)"}
 
-# A capital letter on its own is a hole: an integer, a Boolean, a statement, a position from 0 to 3, a list, a function, a
-# text, an array, a record or a character.
+# A capital letter on its own is a hole: an integer, a Boolean, a statement, a position from 0 to 3, a list,
+# a function, a text, an array, a record or a character.
 _LEAVES = {
     "I": ["!r", "!r", "!r", "!r", "!q", "!shared", "2", "0", "1", "next ()", "cells.(1)", "o.right", "!p.right", "n"],
     "B": ["!b", "!b", "true", "!r > 2"],

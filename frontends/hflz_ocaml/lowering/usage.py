@@ -117,7 +117,7 @@ def _callee(call: Apply, values: Mapping[Binder, Expression]) -> tuple[Function 
     """The function that is applied, if it is known, and all the arguments that it has by then."""
     callee: Binder | Expression | None = call
     given: list[Expression] = []
-    while callee and not isinstance(callee, Function):
+    while callee is not None and not isinstance(callee, Function):
         given = [*callee.args, *given] if isinstance(callee, Apply) else given
         callee = values.get(callee) if isinstance(callee, Binder) else _source(callee)
     return callee, given
