@@ -368,8 +368,7 @@ class ExpressionReader(PatternReader, ABC):
     def _match(self, at: int, subject: Expression, nodes: Sequence[Node]) -> Expression:
         cases, handlers = [], []
         for node in nodes:
-            top = _inside(parts(node)[0], "parenthesized_pattern")
-            alternatives = parts(top) if top.type == "or_pattern" else [top]
+            alternatives = _alternatives_of(parts(node)[0])
             raised = [parts(each)[0] for each in alternatives if each.type == "exception_pattern"]
             if values := [each for each in alternatives if each.type != "exception_pattern"]:
                 cases.append(self._case(node, values if raised else parts(node)[:1]))
@@ -399,6 +398,11 @@ def _inside(node: Node, *wrappers: str) -> Node:
     while node.type in wrappers:
         node = parts(node)[0]
     return node
+
+
+def _alternatives_of(pattern: Node) -> list[Node]:
+    top = _inside(pattern, "parenthesized_pattern")
+    return [each for part in parts(top) for each in _alternatives_of(part)] if top.type == "or_pattern" else [top]
 
 
 def _makes_module(item: Node) -> bool:

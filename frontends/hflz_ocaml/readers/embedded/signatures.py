@@ -80,7 +80,9 @@ class _Sealing:
                 head = parts(inner[0])[0]
                 part = _provided(module, "module", head)
                 if (type := inner[0].child_by_field_name("module_type")) is not None:
-                    part = self.module(part, type, f"{prefix}{name(head)}.")
+                    path = f"{name(head)}."
+                    inside = [each.removeprefix(path) for each in shown if each.startswith(path)]
+                    part = self.module(part, type, prefix + path, inside)
                 define("module", name(head), part)
             case "module_type_definition":
                 body = field(item, "body")
