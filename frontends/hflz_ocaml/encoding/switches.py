@@ -12,8 +12,6 @@ from hflz_ocaml.ir.core import Alternatives, Case, Constant, Constructed, Named,
 from hflz_ocaml.ir.coverage import covers
 from hflz_ocaml.ir.types import Constructor
 
-MOST_IN_TURN = 24
-
 
 class Switch(NamedTuple):
     """`groups` has keys in rising order, each with cases that take all its values. The `rest` are for other keys."""

@@ -29,7 +29,6 @@ from hflz_ocaml.encoding.failures import Failures, Handler, Site
 from hflz_ocaml.encoding.layout import Layout, Precision
 from hflz_ocaml.encoding.matching import Matcher
 from hflz_ocaml.encoding.operations import Operations
-from hflz_ocaml.encoding.switches import MOST_IN_TURN, plan
 from hflz_ocaml.encoding.symbolic import Value, as_function, as_term, as_tuple, in_order, leaves
 from hflz_ocaml.encoding.variants import Chain, Flat, Tree
 from hflz_ocaml.ir import core
@@ -41,6 +40,8 @@ from hflz_ocaml.lowering.flows import within
 from hflz_ocaml.program import Program
 
 _MOST_COPIED = 60
+_MOST_IN_TURN = 24
+"""A `match` with more cases becomes a binary search."""
 
 
 class Lifted(NamedTuple):
@@ -247,7 +248,7 @@ class _Translator:
 
         subject = self._builder.shared(subject, "fun")
         otherwise = None if is_exhaustive(match) else unmatched
-        if len(match.cases) > MOST_IN_TURN and (found := self._switch(match, subject, otherwise, hint)) is not None:
+        if len(match.cases) > _MOST_IN_TURN and (found := self._switch(match, subject, otherwise, hint)) is not None:
             return found
         return self._cases(match.cases, 0, subject, otherwise, match.type, hint)
 
@@ -255,10 +256,12 @@ class _Translator:
         self, match: core.Match, subject: Value, unmatched: Callable[[], None] | None, hint: Pattern | None
     ) -> Value | None:
         """`None` if too few of the cases are told apart by a tag or an integer."""
+        from hflz_ocaml.encoding.switches import plan
+
         type, result = match.subject.type.resolved(), partial(self._layout.unknown, match.type, hint, "r")
         form = self._layout.form(type) if self._layout.is_variant(type) else None
         key = form.key(subject) if form else as_term(subject) if type in (INT, CHAR) else None
-        if key is None or len((switch := plan(match.cases, form.tags if form else {})).groups) <= MOST_IN_TURN:
+        if key is None or len((switch := plan(match.cases, form.tags if form else {})).groups) <= _MOST_IN_TURN:
             return None
 
         def search(low: int, high: int) -> Value:

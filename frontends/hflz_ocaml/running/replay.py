@@ -1,5 +1,6 @@
 """A script that repeats a run in the real `ocaml`: a prelude that fixes the draws, the user's file, and the call."""
 
+import re
 from textwrap import fill
 
 from hflz_ocaml.ir.core import Primitive
@@ -110,14 +111,15 @@ def script(runner: Runner, run: Run) -> str:
     parts.append("open Stdlib.Hflz_checked\n" * overflows + ";;\n")
     # A line directive has no escapes.
     name = printable(program.source.name).replace('"', "?")
-    text = program.source.encode()
+    # A CRLF stays, since it may be part of a string. OCaml rejects a line that ends in CR alone.
+    text = re.sub("\r(?!\n)", "\n", program.source.saved or program.source.text).encode("utf-8", "surrogateescape")
     if text.startswith(b"#!"):
         first, newline, rest = text.partition(b"\n")
         text = b" " * len(first) + newline + rest
     entry = None if run.entry is None else program.entries[run.entry]
     if entry and entry.is_hidden:
-        end = program.interface.end_of(entry)
-        line, column = program.position(end)
+        line, column = program.position(program.interface.end_of(entry))
+        end = sum(map(len, text.splitlines(keepends=True)[: line - 1])) + column
         alias = f'\n;; let {_ALIAS} = {entry.head} ;;\n# {line} "{name}"\n{" " * column}'
         text = text[:end] + alias.encode("utf-8", "surrogateescape") + text[end:]
     parts.append(f'# 1 "{name}"\n{text.decode("utf-8", "surrogateescape")}\n')

@@ -67,3 +67,10 @@ def test_overflow_stops_the_script(body: str, replay) -> None:
 def test_a_lasso_repeats_its_draws(replay) -> None:
     text = "let rec f n = if read_int () = n then 1 + f (1 - n) else 0\nlet main () = if Random.bool () then f 0 else 0"
     assert replay(Runnable(text, termination=True)).startswith("Stack overflow")
+
+
+def test_a_crlf_stays_in_a_string(replay) -> None:
+    text = b'let f x =\r\n  assert (String.length "a\r\nb" < 3 || x <> 1)\r\nlet f = 1\r\n'
+    (output,) = (goal := Runnable(text)).outputs(goal.found_by("paths"))
+    assert '"a\r\nb"' in output.text
+    assert replay(goal) == 'Exception: Assert_failure ("p.ml", 2, 2).'
