@@ -18,11 +18,12 @@ from hflz.logic.formulas import Formula
 from hflz.logic.reduction import substitute, unfold
 from hflz.logic.system import Equation, System
 from hflz.logic.types import PROP
+from hflz.passes.one_point import definition_of
 from hflz.tuning import tuning
 from hflz_chc import terms
 from hflz_chc.evidence import Rejected
 from hflz_chc.graphs import reachable
-from hflz_chc.terms import INT, Names, Term
+from hflz_chc.terms import Names, Term
 
 MOST_UNFOLDINGS = 8
 
@@ -178,21 +179,9 @@ def _exists(variables: Iterable[Term], body: Formula) -> Formula:
     """A variable that an equality defines is replaced. Any instance implies the ∃, whichever it is."""
     left = []
     for variable in variables:
-        value = _defined(variable, body)
+        value = definition_of(variable, body)
         if value is None:
             left.append(variable)
         else:
             body = substitute(body, {variable: value})
     return f.exists([each for each in left if each in body.free], body)
-
-
-def _defined(variable: Term, body: Formula) -> Term | None:
-    first = body.operands[0] if isinstance(body, f.Junction) and body.conjunctive else body
-    for fact in terms.conjuncts(first.term) if isinstance(first, f.Atom) else ():
-        if fact.op == "=" and fact.args[0].sort is INT:
-            difference = terms.sub(*fact.args)
-            for sign in 1, -1:
-                value = terms.sub(variable, terms.scale(sign, difference)) if variable.sort is INT else variable
-                if variable not in terms.free_variables(value):
-                    return value
-    return None

@@ -7,12 +7,12 @@ the system.
 """
 
 from collections.abc import Mapping
-from typing import cast
 
 from hflz.logic import formulas as f
 from hflz.logic.formulas import Formula
 from hflz.logic.reduction import unfold
-from hflz.logic.system import System
+from hflz.logic.system import Equation, System
+from hflz.passes.rank import data
 from hflz_chc.evidence import Rejected
 from hflz_chc.smtlib.reader import read_term
 from hflz_chc.terms import BOOL, Term
@@ -21,12 +21,15 @@ from hflz_chc.terms import BOOL, Term
 def use_invariants(system: System, invariants: Mapping[str, str]) -> System:
     if system.is_modal or not system.takes_only_data or not all(each.greatest for each in system.equations):
         raise Rejected("only a ν-formula over data, without modalities, takes invariants")
-    params = {each.name: cast(tuple[Term, ...], each.params) for each in system.equations}
-    read = {name: read_term(invariants[name], params[name], []) for name in params}
+    read = {each.name: read_term(invariants[each.name], data(each.params), []) for each in system.equations}
     if any(each.sort is not BOOL for each in read.values()):
         raise Rejected("an invariant must be a condition")
-    claims = [f.forall(params[each.name], f.guarded(read[each.name], each.body)) for each in system.equations]
+    claims = [preserved(each, read[each.name]) for each in system.equations]
     return System(with_invariants(system, f.conj([system.goal, *claims]), read), ())
+
+
+def preserved(equation: Equation, invariant: Term) -> Formula:
+    return f.forall(data(equation.params), f.guarded(invariant, equation.body))
 
 
 def with_invariants(system: System, formula: Formula, invariants: Mapping[str, Term]) -> Formula:

@@ -4,7 +4,10 @@ X x =μ A x ∨ (G x ∧ X (x+c))         becomes    X x = ∃k ≥ 0. A (x+kc) 
 X x =μ A x ∨ X (x+c) ∨ X (x+d)       becomes    X x = ∃k ≥ 0. ∃l ≥ 0. A (x+kc+ld)
 
 A body with one recursive call always has the first shape, since it is monotone: A is the body with false for the call,
-and G the body with true. A stride may use the parameters that no call changes. A ν has the dual forms.
+and G the body with true. A ν has the dual forms.
+
+A stride may use the parameters that no call changes. With one call, it may also grow by such an amount in each round,
+as that of `a` in `X (n-1) (a+n)` does. After k rounds a stride c that grows by g has added kc + g·k(k-1)/2.
 """
 
 from collections.abc import Mapping, Sequence
@@ -16,10 +19,11 @@ from hflz.logic.reduction import substitute
 from hflz.logic.system import Equation, System, mentioned
 from hflz_chc import terms
 from hflz_chc.evidence import Rejected
+from hflz_chc.polynomials import element_at
 from hflz_chc.terms import INT, Names, Term
 
-_Stride = Mapping[Term, Term]
-"""What a call adds to the parameters that it changes."""
+_Stride = Mapping[Term, tuple[Term, Term]]
+"""For each parameter that a call changes: what the call adds, and how much more the next one adds."""
 
 
 def iterate(system: System, names: Sequence[str]) -> System:
@@ -58,18 +62,29 @@ def _closed_form(equation: Equation, names: Names) -> Formula | None:
     return _for(not least, counts, terms.TRUE, f.junction(least, claims))
 
 
-def _strides(equation: Equation, calls: Sequence[f.App]) -> list[_Stride] | None:
+def _strides(equation: Equation, calls: Sequence[f.App]) -> Sequence[_Stride] | None:
     if not calls or len(set(equation.params)) < len(equation.params):
         return None
-    strides: list[_Stride] = []
+    moves = []
     for call in calls:
-        changes = [(param, arg) for param, arg in zip(equation.params, call.args, strict=False) if arg is not param]
-        if len(call.args) < len(equation.params) or any(f.type_of(arg) is not INT for _, arg in changes):
+        move = {param: arg for param, arg in zip(equation.params, call.args, strict=False) if arg is not param}
+        if len(call.args) < len(equation.params) or any(f.type_of(param) is not INT for param in move):
             return None
-        strides.append({param: terms.sub(arg, param) for param, arg in cast(list[tuple[Term, Term]], changes)})
-    steady = set(equation.params).difference(*strides)
-    used = terms.free_variables(*[amount for stride in strides for amount in stride.values()])
-    return strides if steady.issuperset(used) else None
+        moves.append(cast(dict[Term, Term], move))
+    strides = [{param: _differences(param, move) for param in move} for move in moves]
+    steady = set(equation.params).difference(*moves)
+    for amount, growth in [pair for stride in strides for pair in stride.values()]:
+        varying = set(terms.free_variables(amount)) - steady
+        if not steady.issuperset(terms.free_variables(growth)) or not varying <= set(equation.params):
+            return None
+        if varying and len(calls) > 1:
+            return None
+    return strides
+
+
+def _differences(param: Term, move: Mapping[Term, Term]) -> tuple[Term, Term]:
+    amount = terms.sub(move[param], param)
+    return amount, terms.sub(terms.substitute(amount, move), amount)
 
 
 def _replaced(equation: Equation, calls: Sequence[Formula], value: Formula) -> Formula:
@@ -88,8 +103,8 @@ def _replaced(equation: Equation, calls: Sequence[Formula], value: Formula) -> F
 def _after(formula: Formula, strides: Sequence[_Stride], counts: Sequence[Term]) -> Formula:
     values: dict[Variable, Term] = {}
     for stride, count in zip(strides, counts, strict=True):
-        for param, amount in stride.items():
-            values[param] = terms.add([values.get(param, param), terms.mul(count, amount)])
+        for param, (amount, growth) in stride.items():
+            values[param] = element_at([values.get(param, param), amount, growth], count)
     return substitute(formula, values)
 
 

@@ -86,7 +86,7 @@ class _Sizer:
             return returned
         if len(numbers) == 1 and not inner:
             return numbers[0]
-        magnitudes = [terms.ite(terms.lt(each, terms.num(0)), terms.neg(each), each) for each in (*numbers, *inner)]
+        magnitudes = [terms.magnitude(each) for each in (*numbers, *inner)]
         return terms.add([terms.num(int(bool(inner))), *magnitudes])
 
     def _returned(self, closure: Formula) -> Term | None:

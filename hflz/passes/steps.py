@@ -44,6 +44,7 @@ RULES = {
     "carry": Rule(_on_demand("carry", "carry")),
     "sizes": Rule(_on_demand("sizes", "add_sizes")),
     "defunctionalise": Rule(_on_demand("defunctionalise", "defunctionalise")),
+    "one-point": Rule(_on_demand("one_point", "one_point")),
     "shift": Rule(_on_demand("shift", "shift")),
     "iterate": Rule(_on_demand("iterate", "iterate")),
     "product": Rule(product),

@@ -13,7 +13,8 @@ _FEW_PARAMETERS = 5
 
 
 class Row(NamedTuple):
-    """`side` is the `formula`, its `dual`, the formula `relaxed` to ν, or a program's `inputs`.
+    """`side` is the `formula`, its `dual`, the formula `relaxed` to ν, or a program's `inputs`. It may also be
+    the formula or its dual with `large` witnesses, or the formula with its searches left `recursive`, not read as ∃.
 
     `mu` says how μ and ∃ are removed: `bound`, `rank` or `fold`. `rung` is the first bound to try.
     A row is used if the problem has every feature that it `needs`. `seed` is added to the user's. Of a goal's views,
@@ -100,6 +101,13 @@ SPARE_CLAUSES = [
 ]
 """For the cores that are left over."""
 
+_FOR_WITNESSES = [
+    Row("refinement", "guess", 0.7, "large", rung=2, needs="small existential"),
+    Row("refinement", "guess", 0.5, "dual, large", rung=2, needs="small existential"),
+    Row("chc", "alternate", 0.7, "recursive", needs="small existential", mu="rank"),
+]
+"""For an ∃ whose witness is hard to learn or has no term."""
+
 SAFETY = [
     Row("arithmetic", "exact", 4, needs="loop-free existential"),
     Row("chc", "spacer-global", 1, needs="first-order"),
@@ -107,6 +115,7 @@ SAFETY = [
     Row("arithmetic", "regions", 1, needs="small existential"),
     Row("arithmetic", "regions", 1, "dual", needs="small existential"),
     Row("refinement", "precise", 1),
+    *_FOR_WITNESSES,
     Row("unfolding", "", 0.4),
     Row("unfolding", "", 0.4, "inputs"),
     Row("chc", "spacer-global", 0.7),
@@ -141,8 +150,8 @@ LIVENESS = [
     _BOUNDS_AND_RANKINGS[0],
     Row("arithmetic", "exact", 4, needs="small"),
     *_BOUNDS_AND_RANKINGS[1:],
-    Row("arithmetic", "regions", 1, needs="small"),
-    Row("arithmetic", "regions", 0.7, "dual", needs="small"),
+    Row("arithmetic", "regions", 2, needs="small"),
+    Row("arithmetic", "regions", 1.5, "dual", needs="small"),
     Row("unfolding", "", 0.2),
     Row("chc", "spacer-global", 0.3, needs="first-order", mu="fold"),
     Row("chc", "spacer-global", 0.5, "dual", needs="first-order", mu="fold"),
@@ -153,6 +162,7 @@ LIVENESS = [
     Row("chc", "spacer-global", 0.8, "dual", rung=1),
     Row("refinement", "guess", 1.2, rung=2, needs="higher-order"),
     Row("refinement", "summaries", 1, rung=1, needs="higher-order"),
+    *_FOR_WITNESSES,
     Row("chc", "spacer-global", 0.3, rung=1),
     Row("refinement", "spacer-global", 0.3),
     Row("refinement", "guess", 0.5, rung=2),
@@ -166,6 +176,7 @@ LIVENESS = [
     Row("chc", "spacer", 0.2, rung=4),
     Row("chc", "spacer", 0.2, "dual", rung=4),
     Row("chc", "spacer", 0.2, "relaxed"),
+    Row("unfolding", "runs", 0.3, needs="small higher-order"),
     Row("abstraction", "guards", 0.1),
     Row("abstraction", "guards", 0.1, "dual"),
 ]

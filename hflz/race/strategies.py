@@ -16,7 +16,7 @@ from hflz.passes.quantifiers import existentials
 from hflz.passes.steps import Reduced
 from hflz.race import schedule
 from hflz.race.schedule import Row
-from hflz.tactics.approximate import approximations, has_least
+from hflz.tactics.approximate import approximations, has_least, with_large_witnesses
 from hflz.tactics.simplify import simplify
 from hflz_chc import solving
 from hflz_chc.clauses import ClauseSet
@@ -130,8 +130,10 @@ def _formula_rows(goal: Goal, view: View, choices: Sequence[_Choice]) -> list[Ro
 
 @cache
 def _side(view: View, side: str) -> Reduced:
-    if side == "formula":
-        return simplify(Reduced.of(view))
+    if side in ("formula", "recursive"):
+        return simplify(Reduced.of(view), quantifiers=side == "formula")
+    if side in ("large", "dual, large"):
+        return simplify(with_large_witnesses(_side(view, "formula" if side == "large" else "dual")))
     return simplify(_side(view, "formula").then({"dual": "dual", "relaxed": "relax"}[side]))
 
 
@@ -147,6 +149,8 @@ def _run_of(goal: Goal, view: View, row: Row, mu: str | None) -> Callable[[Sessi
     backend = named(row.backend)
     if row.side == "inputs":
         return None if view.refutes else partial(_find_witness, goal, view, backend)
+    if row.side == "recursive" and _side(view, row.side) == _side(view, "formula"):
+        return None
     reduced = Reduced.of(view) if row.backend == "pure" else _side(view, row.side)
     if row.mu != "bound":
         return partial(_learn, reduced, backend, row) if reduced.if_valid is not None and mu in (None, row.mu) else None

@@ -61,8 +61,7 @@ def approximations(reduced: Reduced, first: int) -> Iterator[Reduced]:
 def _approximation(reduced: Reduced, rung: _Rung) -> Reduced:
     result = reduced
     if has_least(result.system):
-        largest = max([abs(each.args[1].data) for each in _comparisons(result.system.subformulas())], default=0)
-        offset = rung.offset + rung.constants * largest
+        offset = rung.offset + rung.constants * _largest_constant(result.system)
         result = _sized(result).then("bound", scale=rung.scale, offset=offset, counters=rung.counters)
     if found := existentials(result.system):
         constants = thresholds(result.system)
@@ -73,6 +72,22 @@ def _approximation(reduced: Reduced, rung: _Rung) -> Reduced:
         return result.then("tidy")
     result = simplify(result, quantifiers=False)
     return _sized(specialised(result)) if rung.sizes == "renewed" else result
+
+
+def _largest_constant(system: System) -> int:
+    return max([abs(each.args[1].data) for each in _comparisons(system.subformulas())], default=0)
+
+
+def with_large_witnesses(reduced: Reduced) -> Reduced:
+    """Each ∃ with integers in its scope gets a value above them all, which suits "f takes ever larger values"."""
+    margin, witnesses = terms.num(_largest_constant(reduced.system) + 1), []
+    for each in existentials(reduced.system):
+        scope = scope_of(each)
+        sizes = [terms.magnitude(x) for x in scope if x.sort is each.variable.sort is INT]
+        witnesses.append(
+            [print_term(terms.add([margin, *sizes]), variables=scope)] if sizes else _witnesses(each, 0, [])
+        )
+    return reduced.then("witness", witnesses=witnesses)
 
 
 def _sized(reduced: Reduced) -> Reduced:

@@ -27,6 +27,7 @@ def lowered(reduced: Reduced) -> Reduced:
 
 def iterated(reduced: Reduced) -> Reduced:
     """The formula with closed forms for the equations that have one."""
+    reduced = reduced.then("one-point").then("tidy")
     while names := list(closed_forms(reduced.system)):
         reduced = simplify(reduced.then("iterate", names=names))
     return reduced

@@ -20,7 +20,7 @@ from hflz_chc.terms.arithmetic import (
     to_int,
     to_real,
 )
-from hflz_chc.terms.connectives import all_equal, and_, conjuncts, eq, implies, ite, not_, or_, quantifier
+from hflz_chc.terms.connectives import all_equal, and_, conjuncts, eq, implies, ite, magnitude, not_, or_, quantifier
 from hflz_chc.terms.sorts import BOOL, INT, REAL, Constructor, Sort, array, bitvec, datatype, datatype_groups, member
 from hflz_chc.terms.term import FALSE, TRUE, Predicate, Term, apply, boolean, var
 from hflz_chc.terms.theories import (
@@ -88,6 +88,7 @@ __all__ = [
     "le",
     "linear",
     "lt",
+    "magnitude",
     "member",
     "mod",
     "mul",

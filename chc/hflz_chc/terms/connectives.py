@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from hflz_chc.terms.arithmetic import compare, order
+from hflz_chc.terms.arithmetic import compare, lt, neg, num, order
 from hflz_chc.terms.sorts import BOOL, INT, REAL
 from hflz_chc.terms.term import FALSE, TRUE, Term, boolean, node
 
@@ -83,6 +83,10 @@ def ite(condition: Term, then: Term, otherwise: Term) -> Term:
     if then.sort is BOOL and otherwise.op == "const":
         return implies(condition, then) if otherwise.data else and_([condition, then])
     return node("ite", then.sort, (condition, then, otherwise))
+
+
+def magnitude(term: Term) -> Term:
+    return ite(lt(term, num(0, term.sort)), neg(term), term)
 
 
 def conjuncts(term: Term) -> list[Term]:

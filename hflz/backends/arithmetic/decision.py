@@ -18,8 +18,9 @@ from hflz_chc.smt.restarts import RestartingSolver
 from hflz_chc.terms import BOOL, INT, QUANTIFIERS, Term
 from hflz_chc.terms.arithmetic import is_nonlinear
 
+_NONLINEAR_FENCES = 6
 _NONLINEAR_ROUNDS = 100
-_NONLINEAR_ATTEMPTS = 6
+_NONLINEAR_ATTEMPTS = 9
 """Only a linear search is sure to end, so any other soon leaves the time to the other strategies."""
 
 Values = Mapping[Term, int]
@@ -110,9 +111,10 @@ class Decider:
         if known := next((each for each in level.cases if valuation.value(each.condition)), None):
             return known
         scope = terms.free_variables(quantifier)
-        found = self._solution(level, [terms.eq(each, _constant(each, values)) for each in scope])
+        point = [terms.eq(each, _constant(each, values)) for each in scope]
+        found = self._solution(level, point)
         if found is None:
-            case = Case(quantifier, self._without_example(quantifier, valuation), None)
+            case = Case(quantifier, self._without_example(quantifier, valuation) or terms.and_(point), None)
         elif scope:
             literals, witnesses = project(found.cube, quantifier.data, found.values)
             case = Case(quantifier, terms.and_(literals), witnesses)
@@ -124,8 +126,11 @@ class Decider:
             outer.solver.add([self.quantifiers.fact(case)])
         return case
 
-    def _without_example(self, quantifier: Term, here: Valuation) -> Term:
-        """A condition that holds `here`. Each literal of it fences off a set of places where an example may exist."""
+    def _without_example(self, quantifier: Term, here: Valuation) -> Term | None:
+        """A condition that holds `here`. Each literal of it fences off a set of places where an example may exist.
+
+        There may be none if the formula is not linear.
+        """
         level = self._levels[quantifier]
         fences: list[Term] = []
         while self._satisfiable(level, fences):
@@ -137,8 +142,8 @@ class Decider:
                     if (case.example is not None) != values[flag]:
                         literals += valuation.cube(case.condition)
             failing = [each for each in project(literals, quantifier.data, values).literals if not here.value(each)]
-            if not failing:
-                raise Undecided("the formula depends on a division by zero")
+            if not failing or (len(fences) == _NONLINEAR_FENCES and not self._is_linear):
+                return None
             fences.append(terms.not_(min(failing, key=lambda each: (each.op == "=", each.size))))
         return terms.and_(level.solver.current.core(fences))
 

@@ -12,10 +12,10 @@ from typing import NamedTuple, cast
 
 from hflz.backends.arithmetic.decision import Decider, Values
 from hflz.backends.arithmetic.quotients import with_congruences
-from hflz.logic.formulas import Formula
+from hflz.logic.formulas import Formula, conj
 from hflz.logic.machine import as_term
 from hflz.logic.system import Equation, System
-from hflz.passes.invariants import with_invariants
+from hflz.passes.invariants import preserved, with_invariants
 from hflz_chc import terms
 from hflz_chc.engines.cubes import Valuation
 from hflz_chc.evidence import Undecided
@@ -34,15 +34,21 @@ _Cube = list[Term]
 
 
 class Precision(NamedTuple):
-    """How many passes are exact, and the modulus by which cells tell integers apart."""
+    """How many passes are exact, and the modulus by which cells tell integers apart.
+
+    Without an exact pass, cells have no bounds.
+    """
 
     passes: int
     modulus: int
 
 
-def holds(system: System, regions: Regions) -> bool:
-    """Whether the goal follows if each equation holds in its region."""
-    return Decider(_within(system, system.goal, regions), new_solver).solution() is not None
+def holds(system: System, regions: Regions, claimed: Regions) -> bool:
+    """Whether the goal follows if each equation holds in its region, and so do the bodies in the regions `claimed`."""
+    claim = conj(
+        [system.goal, *[preserved(each, claimed[each.name]) for each in system.equations if each.name in claimed]]
+    )
+    return Decider(_within(system, claim, regions), new_solver).solution() is not None
 
 
 def invariant_regions(system: System, start: Regions, settled: Regions, precision: Precision) -> dict[str, Term]:
@@ -72,7 +78,8 @@ class _Region:
         self._removed = [terms.conjuncts(terms.not_(each)) for each in terms.conjuncts(start)]
         integers = [each for each in self._params if each.sort is INT]
         self._tests = dict.fromkeys(each for each in self._params if each.sort is BOOL)
-        self._note([terms.eq(*pair) for pair in combinations([terms.num(0), *integers], 2)])
+        if precision.passes:
+            self._note([terms.eq(*pair) for pair in combinations([terms.num(0), *integers], 2)])
         self._note([literal for cube in self._removed for literal in cube])
         modulus = precision.modulus
         counted = [each for i, each in enumerate(integers, 1) if 1 < modulus**i <= _MOST_RESIDUES]

@@ -4,86 +4,88 @@ Each stage tries one simple ranking, and finds the region from which every call 
 stage. So the number of the stage, followed by that stage's ranking, is a ranking for the whole.
 """
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from contextlib import suppress
-from itertools import combinations
-from math import lcm
 from typing import NamedTuple
 
+from hflz.backends.arithmetic import guesses
+from hflz.backends.arithmetic.guesses import Ranking
 from hflz.backends.arithmetic.regions import Precision, Regions, holds, invariant_regions, new_solver
-from hflz.logic import formulas as f
-from hflz.logic.system import Equation, Nest, System
+from hflz.logic.system import Nest, System
 from hflz.passes.rank import Call, data, descends, least_nests, with_conditions
 from hflz.passes.steps import Reduced
 from hflz_chc import terms
-from hflz_chc.engines.cubes import is_arithmetic
 from hflz_chc.evidence import Undecided
 from hflz_chc.smtlib.printer import print_term
-from hflz_chc.terms import INT, Term
+from hflz_chc.terms import Term
 
-_LARGEST_MODULUS = 32
-_MOST_RANKINGS = 10
+_PLAIN, _DEEP = Precision(3, 1), Precision(12, 1)
 _ROUNDS = 3
-
-_Ranking = Mapping[str, Term]
-"""A term over the parameters of each equation."""
 
 
 class _Stage(NamedTuple):
     """`reached` includes the earlier stages."""
 
-    ranking: _Ranking
+    ranking: Ranking
     reached: Regions
 
 
 def without_fixpoints(reduced: Reduced) -> Reduced:
     """A valid formula without equations that implies the given one."""
     system = reduced.system
-    for precision in _precisions(system):
+    everything, nothing = ({each.name: value for each in system.equations} for value in (terms.TRUE, terms.FALSE))
+    # Residues alone are quick to try, and suit an invariant of several counters.
+    pending = [*[Precision(0, each) for each in guesses.moduli(system, {}) if not least_nests(system)], _PLAIN]
+    while pending:
+        precision, relaxed = pending.pop(0), {}
         with suppress(Undecided):
-            if stages := _stages(system, precision):
-                return _completed(reduced, stages)
+            relaxed = invariant_regions(system, everything, nothing, precision)
+            for assumed in _assumptions(system) if holds(system, relaxed, {}) else ():
+                if stages := _stages(system, relaxed, assumed, precision):
+                    return _completed(reduced, stages)
+        if precision is _PLAIN:
+            pending = [*[Precision(2, each) for each in guesses.moduli(system, relaxed)], _DEEP]
     raise Undecided("no regions of the shapes tried prove the formula")
 
 
-def _precisions(system: System) -> list[Precision]:
-    """The moduli that the formula mentions come first. The period of a game is often none of them."""
-    strides = {abs(each) for each in _strides(system)} - {0, 1}
-    moduli = [each for each in (lcm(*strides), *sorted(strides), 2, 3, 4, 5, 6) if 1 < each <= _LARGEST_MODULUS]
-    return list(dict.fromkeys([Precision(3, 1), *[Precision(2, each) for each in moduli], Precision(12, 1)]))
+def _assumptions(system: System) -> list[set[str]]:
+    """A μ inside a ν may need several stages between two visits to the ν. So the ν is first taken to hold."""
+    inner = {name for nest in least_nests(system) for name in nest.members}
+    around = [nest for nest in system.nests() if nest.greatest and not inner.isdisjoint(nest.members)]
+    outer = {name for nest in around for name in nest.leaders} - inner
+    return [outer, set()] if outer else [set()]
 
 
-def _strides(system: System) -> Iterator[int]:
-    parts = system.subformulas()
-    arguments = [arg for part in parts if isinstance(part, f.App) for arg in data(part.args) if arg.sort is INT]
-    yield from (int(terms.linear((1, each))[1]) for each in arguments if each.op == "+")
-    for part in terms.subterms([*arguments, *[each.term for each in parts if isinstance(each, f.Atom)]]):
-        if part.op in ("div", "mod", "*") and is_arithmetic(part):
-            yield from (arg.data for arg in part.args if arg.op == "const")
-
-
-def _stages(system: System, precision: Precision) -> list[_Stage] | None:
-    nothing = {each.name: terms.FALSE for each in system.equations}
-    relaxed = invariant_regions(system, dict.fromkeys(nothing, terms.TRUE), nothing, precision)
-    if not holds(system, relaxed):
-        return None
+def _stages(system: System, relaxed: Regions, assumed: Collection[str], precision: Precision) -> list[_Stage]:
+    """Empty if the goal is not reached. In the regions `relaxed`, the equations hold if each is read as a ν."""
     if not least_nests(system):
         return [_Stage({}, relaxed)]
     stages: list[_Stage] = []
-    reached: Regions = nothing
-    rankings = _rankings(system, precision.modulus)
-    idle = 0
-    for ranking in rankings * _ROUNDS:
+    reached = {name: region if name in assumed else terms.FALSE for name, region in relaxed.items()}
+    rankings, idle = guesses.rankings(system, relaxed, precision.modulus), 0
+    for number, ranking in enumerate(rankings * _ROUNDS):
+        # After the base cases one ranking mostly suffices, and to confirm that is far cheaper than to shrink a region.
+        for sufficient in rankings[1:] if number == 1 else ():
+            if holds(_ranked(system, sufficient, reached), relaxed, _beyond(relaxed, reached, assumed)):
+                return [*stages, _Stage(sufficient, relaxed)]
         found = invariant_regions(_ranked(system, ranking, reached), relaxed, reached, precision)
         if grown := [name for name in found if _exceeds(found[name], reached[name])]:
             reached = {**reached, **{name: _union(reached[name], found[name]) for name in grown}}
             stages.append(_Stage(ranking, reached))
-            if holds(system, reached):
+            if holds(system, reached, {name: relaxed[name] for name in assumed}):
                 return stages
         idle = 0 if grown else idle + 1
         if idle == len(rankings):
             break
-    return None
+    return []
+
+
+def _beyond(regions: Regions, reached: Regions, assumed: Collection[str]) -> Regions:
+    """What is left to prove of the regions."""
+    return {
+        name: region if name in assumed else terms.and_([region, terms.not_(reached[name])])
+        for name, region in regions.items()
+    }
 
 
 def _exceeds(region: Term, other: Term) -> bool:
@@ -94,7 +96,8 @@ def _union(old: Term, new: Term) -> Term:
     return terms.or_([old, new]) if _exceeds(old, new) else new
 
 
-def _ranked(system: System, ranking: _Ranking, reached: Regions) -> System:
+def _ranked(system: System, ranking: Ranking, reached: Regions) -> System:
+    """A ν-formula in which each call within a μ descends, unless it enters the regions `reached`."""
     params = {each.name: data(each.params) for each in system.equations}
 
     def at(table: Mapping[str, Term], call: Call) -> Term:
@@ -105,32 +108,6 @@ def _ranked(system: System, ranking: _Ranking, reached: Regions) -> System:
         return terms.or_([at(reached, callee), descent])
 
     return with_conditions(system, condition)
-
-
-def _rankings(system: System, modulus: int) -> list[_Ranking]:
-    """The first is constant, and so finds the base cases."""
-    choices = {each.name: _measures(each, modulus) for each in system.equations}
-    count = min(max(map(len, choices.values())), _MOST_RANKINGS)
-    return [{name: each[i % len(each)] for name, each in choices.items()} for i in range(count)]
-
-
-def _measures(equation: Equation, modulus: int) -> list[Term]:
-    """Distances: from zero, from where a comparison changes, and from the next multiple of the modulus."""
-    integers = [each for each in data(equation.params) if each.sort is INT]
-    atoms = [each.term for each in f.subformulas(equation.body) if isinstance(each, f.Atom)]
-    comparisons = [each for each in terms.subterms(atoms) if each.op in ("=", "<=") and each.args[0].sort is INT]
-    gaps = [terms.sub(*each.args) for each in comparisons if set(terms.free_variables(each)) <= set(integers)]
-    differences = [terms.sub(*pair) for pair in combinations(integers, 2)]
-    # Of the gaps of one sum, the first stands for all.
-    by_sum = {frozenset(terms.linear((1, each))[0]): each for each in reversed([*gaps, *integers, *differences])}
-    sums = [each for each in [*gaps, *integers, *differences] if each in by_sum.values()]
-    total = terms.add([terms.num(0), *map(_magnitude, integers)])
-    residues = [terms.mod(terms.scale(sign, x), terms.num(modulus)) for x in integers for sign in (-1, 1)]
-    return list(dict.fromkeys([terms.num(0), total, *map(_magnitude, sums), *residues]))
-
-
-def _magnitude(term: Term) -> Term:
-    return terms.ite(terms.ge(term, terms.num(0)), term, terms.neg(term))
 
 
 def _completed(reduced: Reduced, stages: Sequence[_Stage]) -> Reduced:
