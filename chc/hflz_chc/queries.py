@@ -4,10 +4,7 @@ from collections.abc import Callable, Sequence
 from functools import partial
 
 from hflz_chc.instantiation import fold_axioms, instantiated
-from hflz_chc.terms import BOOL, INT, QUANTIFIERS, Term, and_, subterms
-from hflz_chc.terms.arithmetic import is_nonlinear
-
-_SMALL_QUERY = 1000
+from hflz_chc.terms import QUANTIFIERS, Term, and_, subterms
 
 Oracle = Callable[[Sequence[Term]], bool]
 """Whether a conjunction may be satisfiable. Only `False` is relied on. Raises `Undecided` if it cannot tell."""
@@ -26,20 +23,13 @@ def _ask(solver: Callable[[Term], bool], facts: Sequence[Term]) -> bool:
 def _z3(formula: Term) -> bool:
     from hflz_chc.smt.solver import solver_for
 
-    if _is_about_divisibility(formula):
-        from hflz_chc.smt.restarts import RestartingSolver
-
-        solver = RestartingSolver()
-        solver.add([formula])
-        return solver.satisfiable()
     return solver_for([formula]).satisfiable()
 
 
-def _is_about_divisibility(formula: Term) -> bool:
-    parts = subterms([formula])
-    if len(parts) > _SMALL_QUERY or not any(part.op in ("div", "mod") for part in parts):
-        return False
-    return all(part.sort in (INT, BOOL) and part.op not in QUANTIFIERS and not is_nonlinear(part) for part in parts)
+def _z3_with_restarts(formula: Term) -> bool:
+    from hflz_chc.smt.restarts import RestartingSolver
+
+    return RestartingSolver([formula]).satisfiable()
 
 
 def _cvc5(formula: Term) -> bool:
@@ -50,3 +40,8 @@ def _cvc5(formula: Term) -> bool:
 
 ask_z3: Oracle = partial(_ask, _z3)
 ORACLES: dict[str, Oracle] = {"z3": ask_z3, "cvc5": partial(_ask, _cvc5)}
+
+
+def with_restarts(oracle: Oracle) -> Oracle:
+    """The same solver, set up for small queries about divisibility and products."""
+    return partial(_ask, _z3_with_restarts) if oracle is ask_z3 else oracle

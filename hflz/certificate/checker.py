@@ -15,7 +15,7 @@ from hflz.passes.steps import Reduced
 from hflz_chc import certificate, codec, disjunctive
 from hflz_chc.clauses import ClauseSet
 from hflz_chc.evidence import ClauseEvidence, Model, Rejected, Undecided
-from hflz_chc.queries import Oracle, ask_z3
+from hflz_chc.queries import Oracle, ask_z3, with_restarts
 from hflz_chc.source import InputError
 
 Evidence = Mapping[str, Any]
@@ -103,7 +103,7 @@ def _check_system(system: System, evidence: Evidence, oracle: Oracle) -> Checked
         case "cases":
             from hflz.certificate.cases import check_cases
 
-            return Checked(check_cases(system, evidence["cases"], oracle))
+            return Checked(check_cases(system, evidence["cases"], with_restarts(oracle)))
         case "pure":
             check_pure(system, evidence["strategy"])
             return Checked(True)

@@ -130,7 +130,12 @@ def test_forged_cases_are_rejected(text, cases, complaint):
 
 
 @pytest.mark.parametrize(
-    "text", ["∀(x : real). ∃(y : real). y > x", "∀x. ∃y. y = @div x 0", "∀x. ∃y z. x = y * y - z * z * 7 * x"]
+    "text",
+    [
+        "∀(x : real). ∃(y : real). y > x",
+        "∃x. @div x 0 = 1",
+        "∀x. ∃a b c d. x < 0 \\/ x = a * a + b * b + c * c + d * d",
+    ],
 )
 def test_what_is_not_linear_integer_arithmetic_may_be_declined(text, deep):
     with pytest.raises(Undecided):

@@ -7,11 +7,16 @@ import pytest
 
 import hflz
 from arithmetic.test_cases import decided, evidence_for
+from hflz.certificate.cases import sentence
 from hflz.certificate.checker import check
 from hflz.loading import FormulaGoal
+from hflz.logic import formulas as f
 from hflz.logic.dual import dual
 from hflz.logic.evaluate import evaluate
+from hflz.logic.system import System
 from hflz.passes.rank import data
+from hflz.race.strategies import strategies
+from hflz_chc.engines.engine import Session
 from hflz_chc.evidence import Rejected, Undecided
 from passes.test_steps import parsed, start
 from random_formulas import random_system
@@ -29,8 +34,9 @@ def random_body(rng, leaves, depth=2):
 
 def test_a_closed_form_has_the_value_of_its_equation(deep):
     rng, verdicts = Random(3), []
-    for _ in range(250):
-        calls = [f"F (x + {rng.randint(-2, 2)}) (y - {rng.randint(0, 1)})" for _ in range(rng.choice([1, 1, 2]))]
+    for _ in range(300):
+        strides = rng.choices([-2, -1, 0, 1, 2, "y", "1 - y"], k=rng.choice([1, 1, 2]))
+        calls = [f"F (x + {each}) (y - {rng.randint(0, 1)})" for each in strides]
         tests = ["x = #", "x != #", "x < y + #", "y >= #", "(∃z. x = 2 * z /\\ z > # /\\ z < 3)"]
         body = rng.choice([" /\\ ", " \\/ "]).join([random_body(rng, [*tests, *calls * 2]), *calls * (len(calls) - 1)])
         reduced = parsed(f"S =v F ({rng.randint(-3, 3)}) {rng.randint(0, 3)}. F x y ={rng.choice('uv')} {body}.")
@@ -46,7 +52,8 @@ def test_a_closed_form_has_the_value_of_its_equation(deep):
     "equations",
     [
         "F x y =u x = 0 \\/ F (2 * x) y.",
-        "F x y =u x = 0 \\/ F (x + y) (y + 1).",
+        "F x y =u x = 0 \\/ F (x + y) (y + x).",
+        "F x y =u x = 0 \\/ F (x + y) y \\/ F x (y + 1).",
         "F x y =u x = 0 \\/ (∃z. F (x + z) y).",
         "F x y =u x = 0 \\/ (∀y. F (x + 1) y).",
         "F x y =u x = 0 \\/ F (x + 1) y /\\ F (x - 2) y.",
@@ -59,6 +66,25 @@ def test_a_closed_form_has_the_value_of_its_equation(deep):
 def test_other_equations_have_no_closed_form(equations):
     with pytest.raises(Rejected):
         parsed(f"S =v F 1 1. {equations}").then("iterate", names=["F"])
+
+
+def test_the_one_point_rule_keeps_the_verdict(deep):
+    rng, changed = Random(6), []
+    for _ in range(120):
+        inner = random_body(rng, ["x > #", "x = y + #", "x != y", "(∃y. y = x + 1 /\\ y > #)", "F x"], 1)
+        test = f"{rng.choice(['x', '2 * x', '-x', 'x + x % 2'])} {rng.choice(['=', '!='])} y + {rng.randint(0, 1)}"
+        body = rng.choice([" /\\ ", " \\/ "]).join([test, inner])
+        reduced = parsed(f"S =v {rng.choice('∀∃')}y. {rng.choice('∀∃')}x. {body}. F x =v x % 3 = 1.")
+        if (result := reduced.then("one-point")) is not reduced:
+            changed.append(decided(result.system))
+            assert changed[-1] is check(FormulaGoal(reduced.system), _cases_alone(reduced.system)).holds
+    assert min(changed.count(True), changed.count(False)) >= 15
+
+
+def _cases_alone(system):
+    """Quantifiers within an atom are beyond the reach of every step."""
+    closed = System(f.atom(sentence(system)), ())
+    return {**evidence_for(closed), "steps": []}
 
 
 def test_shifting_keeps_the_verdict(deep):
@@ -114,6 +140,9 @@ def test_invariants_are_only_for_first_order_greatest_fixpoints(text, invariant)
         ("S n =v Down n. Down n =u n = 0 \\/ Down (n - 1).", False),
         ("S n =v n < 20 \\/ Pay n. Pay n =u n = 0 \\/ Pay (n - 5) \\/ Pay (n - 7).", False),
         ("S n =v E n. E n =u A n \\/ E (n + 1). A n =v n % 5 != 0 /\\ A (n + 1).", False),
+        (f"S n =v n < 0 \\/ Sum n (\\r. 2 * r = n * (n + 1)). {_SUM}", True),
+        ("S n =v ∃r. D n r. D n r =u (n = 0 /\\ r = 0) \\/ (∃q. D (n - 1) q /\\ r = q + 2).", False),
+        ("S n =v n < 0 \\/ (∃i. i * i = n).", False),
         ("S n =v n < 0 \\/ F (\\x. x = n). F p =u p 0 \\/ F (\\x. p (x + 1)).", True),
         (
             "S a b =v a < 0 \\/ b < 0 \\/ M a b (\\r. M b a (\\s. r = s))."
@@ -145,3 +174,13 @@ def test_regions_prove_a_formula(text, deep):
 def test_regions_do_not_prove_what_holds_only_of_the_greatest_fixpoint(deep):
     with pytest.raises(Undecided):
         evidence_for(hflz.parse("%HES S n =v W n. W n =u ∀m. m >= n \\/ W m."), "regions")
+
+
+@pytest.mark.parametrize(
+    ("name", "backend", "remark"),
+    [("fib-unbounded", "refinement:guess", "large"), ("square-root", "chc:alternate", "recursive")],
+)
+def test_an_existential_without_a_simple_witness_has_a_strategy(name, backend, remark, examples, deep):
+    goal = FormulaGoal(hflz.parse((examples.parent / "benchmarks" / "formulas" / f"{name}.hes").read_text()))
+    strategy = next(each for each in strategies(goal, [backend], 1) if f"({remark}" in each.name)
+    assert check(goal, strategy.run(Session())).holds

@@ -22,8 +22,9 @@ _VALID = Problem("original", "f.hes", "%HES\nS =v true.")
 _DUAL = Problem("dual", "f.hes", "%HES\nS =v false.", flips=True)
 
 
-def test_a_slice_finds_nothing():
-    command = [sys.executable, "-m", "campaign", "0", "0"]
+@pytest.mark.parametrize("choice", ["0 0", "1 4 --kinds sentences sentences-recursive"])
+def test_a_slice_finds_nothing(choice):
+    command = [sys.executable, "-m", "campaign", *choice.split()]
     run = subprocess.run(command, cwd=Path(__file__).parent.parent, capture_output=True, text=True, check=False)
     assert run.returncode == 0, run.stdout + run.stderr
     holds, fails = re.search(r"^all +\d+ +(\d+) +(\d+)", run.stdout, re.MULTILINE).groups()

@@ -1,4 +1,4 @@
-"""A solver for small queries about divisibility.
+"""A solver for small queries about divisibility and products.
 
 On these Z3 mostly answers at once or branches for ever, and which of the two depends on its settings. So a query that
 takes long starts again, with the other arithmetic solver, another seed and more effort.
@@ -17,9 +17,9 @@ _MOST_ATTEMPTS = 40
 class RestartingSolver:
     """`current` is the solver that gave the last answer, and so has its model or core."""
 
-    def __init__(self, attempts: int = _MOST_ATTEMPTS, seed: int = 0) -> None:
+    def __init__(self, facts: Iterable[Term] = (), attempts: int = _MOST_ATTEMPTS, seed: int = 0) -> None:
         self._attempts, self._seed = attempts, seed
-        self._facts: list[Term] = []
+        self._facts = list(facts)
         self._attempt = 0
         self._start()
 

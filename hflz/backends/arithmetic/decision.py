@@ -20,7 +20,7 @@ from hflz_chc.terms.arithmetic import is_nonlinear
 
 _NONLINEAR_FENCES = 6
 _NONLINEAR_ROUNDS = 100
-_NONLINEAR_ATTEMPTS = 9
+NONLINEAR_ATTEMPTS = 9
 """Only a linear search is sure to end, so any other soon leaves the time to the other strategies."""
 
 Values = Mapping[Term, int]
@@ -61,9 +61,9 @@ class Decider:
         parts = [*terms.subterms([claim]), *[x for each in self.quantifiers.listed for x in each.data]]
         if not all(is_arithmetic(part) or part.op in QUANTIFIERS for part in parts):
             raise Undecided("the formula is not over integers and Booleans alone")
-        self._is_linear = not any(map(is_nonlinear, parts))
-        if not self._is_linear:
-            new_solver = partial(new_solver, attempts=_NONLINEAR_ATTEMPTS)
+        self.is_linear = not any(map(is_nonlinear, parts))
+        if not self.is_linear:
+            new_solver = partial(new_solver, attempts=NONLINEAR_ATTEMPTS)
         self._rounds = 0
         self._top = _Level(claim, variables, self.quantifiers, new_solver())
         self._levels = {
@@ -87,7 +87,7 @@ class Decider:
 
     def _satisfiable(self, level: _Level, assumptions: Sequence[Term]) -> bool:
         self._rounds += 1
-        if self._rounds > _NONLINEAR_ROUNDS and not self._is_linear:
+        if self._rounds > _NONLINEAR_ROUNDS and not self.is_linear:
             raise Undecided("the formula is not linear, and no few cases decide it")
         return level.solver.satisfiable(assumptions)
 
@@ -142,7 +142,7 @@ class Decider:
                     if (case.example is not None) != values[flag]:
                         literals += valuation.cube(case.condition)
             failing = [each for each in project(literals, quantifier.data, values).literals if not here.value(each)]
-            if not failing or (len(fences) == _NONLINEAR_FENCES and not self._is_linear):
+            if not failing or (len(fences) == _NONLINEAR_FENCES and not self.is_linear):
                 return None
             fences.append(terms.not_(min(failing, key=lambda each: (each.op == "=", each.size))))
         return terms.and_(level.solver.current.core(fences))

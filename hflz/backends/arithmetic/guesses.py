@@ -55,18 +55,17 @@ def _strides(system: System) -> Iterator[int]:
             yield from (arg.data for arg in part.args if arg.op == "const")
 
 
-def rankings(system: System, regions: Regions, modulus: int) -> list[Ranking]:
-    """The first is constant, and so finds the base cases."""
-    choices = {each.name: _measures(each, regions[each.name], modulus) for each in system.equations}
+def rankings(system: System, known: Sequence[Regions], modulus: int) -> list[Ranking]:
+    choices = {e.name: _measures(e, [each[e.name] for each in known], modulus) for e in system.equations}
     count = min(max(map(len, choices.values())), _MOST_RANKINGS)
     return [{name: each[i % len(each)] for name, each in choices.items()} for i in range(count)]
 
 
-def _measures(equation: Equation, region: Term, modulus: int) -> list[Term]:
+def _measures(equation: Equation, regions: Sequence[Term], modulus: int) -> list[Term]:
     """Distances: from the outermost borders, from zero, between parameters, and from a multiple of the modulus."""
     integers = [each for each in data(equation.params) if each.sort is INT]
     atoms = [each.term for each in f.subformulas(equation.body) if isinstance(each, f.Atom)]
-    borders = {**_borders([region]), **_borders(atoms)}
+    borders = _borders([*atoms, *regions])
     for total in *integers, *[terms.sub(*pair) for pair in combinations(integers, 2)]:
         if terms.neg(total) not in borders:
             borders.setdefault(total, [0])
@@ -74,8 +73,8 @@ def _measures(equation: Equation, region: Term, modulus: int) -> list[Term]:
         magnitude(terms.sub(total, terms.num(value)))
         for total, values in borders.items()
         for value in ([values[0]] if values[-1] - values[0] <= 3 else [values[0], values[-1]])
-        if set(terms.free_variables(total)) <= set(integers) and all(p.op != "mod" for p in terms.subterms([total]))
+        if set(terms.linear((1, total))[0]) <= set(integers)
     ]
     size = terms.add([terms.num(0), *map(magnitude, integers)])
     residues = [terms.mod(terms.scale(sign, x), terms.num(modulus)) for x in integers for sign in (-1, 1)]
-    return list(dict.fromkeys([terms.num(0), *gaps[:3], size, *gaps[3:], *residues]))
+    return list(dict.fromkeys([*gaps[:3], size, *gaps[3:], *residues * (modulus > 1)]))

@@ -60,24 +60,28 @@ def _stages(system: System, relaxed: Regions, assumed: Collection[str], precisio
     """Empty if the goal is not reached. In the regions `relaxed`, the equations hold if each is read as a ν."""
     if not least_nests(system):
         return [_Stage({}, relaxed)]
-    stages: list[_Stage] = []
     reached = {name: region if name in assumed else terms.FALSE for name, region in relaxed.items()}
-    rankings, idle = guesses.rankings(system, relaxed, precision.modulus), 0
-    for number, ranking in enumerate(rankings * _ROUNDS):
-        # After the base cases one ranking mostly suffices, and to confirm that is far cheaper than to shrink a region.
-        for sufficient in rankings[1:] if number == 1 else ():
-            if holds(_ranked(system, sufficient, reached), relaxed, _beyond(relaxed, reached, assumed)):
-                return [*stages, _Stage(sufficient, relaxed)]
+    constant = dict.fromkeys(relaxed, terms.num(0))
+
+    def next_stage(ranking: Ranking, reached: Regions) -> _Stage | None:
         found = invariant_regions(_ranked(system, ranking, reached), relaxed, reached, precision)
-        if grown := [name for name in found if _exceeds(found[name], reached[name])]:
-            reached = {**reached, **{name: _union(reached[name], found[name]) for name in grown}}
-            stages.append(_Stage(ranking, reached))
-            if holds(system, reached, {name: relaxed[name] for name in assumed}):
-                return stages
-        idle = 0 if grown else idle + 1
-        if idle == len(rankings):
-            break
-    return []
+        grown = {name: _union(reached[name], found[name]) for name in found if _exceeds(found[name], reached[name])}
+        return _Stage(ranking, {**reached, **grown}) if grown else None
+
+    stages = [next_stage(constant, reached) or _Stage(constant, reached)]
+    base = stages[0].reached
+    rankings = guesses.rankings(system, [relaxed, base], precision.modulus)
+    # After the base cases one ranking mostly suffices, and to confirm that is far cheaper than to shrink a region.
+    for ranking in rankings:
+        if holds(_ranked(system, ranking, base), relaxed, _beyond(relaxed, base, assumed)):
+            return [*stages, _Stage(ranking, relaxed)]
+    pending, idle = [*rankings, constant] * _ROUNDS, 0
+    while idle or not holds(system, stages[-1].reached, {name: relaxed[name] for name in assumed}):
+        if not pending or idle > len(rankings):
+            return []
+        stage = next_stage(pending.pop(0), stages[-1].reached)
+        stages, idle = ([*stages, stage], 0) if stage else (stages, idle + 1)
+    return stages
 
 
 def _beyond(regions: Regions, reached: Regions, assumed: Collection[str]) -> Regions:
