@@ -270,6 +270,10 @@ class Definition:
         self.generics: Sequence[Type] = ()
 
 
+class Local(Definition):
+    """One that was written as `let ... in`, without `rec`, rather than in a module."""
+
+
 class Unpacking(Definition):
     """A `let` of a tuple pattern. OCaml matches each component of a tuple expression as it computes it."""
 

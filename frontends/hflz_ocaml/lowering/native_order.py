@@ -15,10 +15,11 @@ from itertools import combinations
 from typing import TYPE_CHECKING
 
 from hflz_ocaml.ir import core
-from hflz_ocaml.ir.core import Apply, Binder, Constant, Expression, Function, Get, LibraryFunction, Primitive, Use
+from hflz_ocaml.ir.core import Apply, Constant, Expression, Function, Get, LibraryFunction, Primitive, Use
 from hflz_ocaml.ir.platforms import VERSIONS, Order
 from hflz_ocaml.ir.primitives import ORDERINGS
-from hflz_ocaml.ir.types import CHAR, INT, arrows
+from hflz_ocaml.ir.types import CHAR, INT
+from hflz_ocaml.lowering.registers import References, Registers
 
 if TYPE_CHECKING:
     from hflz_ocaml.lowering.effects import Effects
@@ -70,12 +71,8 @@ def _is_trivial(node: Expression) -> bool:
 class _Finder:
     def __init__(self, nodes: Sequence[Expression]) -> None:
         self._nodes = nodes
-        self._reads: dict[Expression, frozenset[Binder]] = {}
-        self._writes: dict[Expression | Binder, frozenset[Binder]] = {}
-        self._captured: set[Binder] = set()
-        self._local = _local_references(nodes)
-        if self._local:
-            self._visit(nodes[0])
+        registers = Registers(nodes)
+        self._reads, self._writes, self._certain = registers.reads, registers.writes, registers.certain
 
     @cached_property
     def _effects(self) -> "Effects":
@@ -83,34 +80,10 @@ class _Finder:
 
         return Effects(self._nodes)
 
-    def _visit(self, node: Expression) -> None:
-        """Note the local references that it reads, and those that it or a function that it mentions assigns to.
-
-        A closure's assignments do not count, since its references are not kept in registers.
-        """
-        reads = writes = frozenset[Binder]()
-        for position, child in enumerate(core.children(node)):
-            self._visit(child)
-            if isinstance(child, Function) and not (isinstance(node, core.Let) and core.is_loop(node)):
-                self._captured |= self._reads[child] | self._writes[child]
-                if _is_closure(child, node):
-                    self._writes[child] = frozenset()
-            reads, writes = reads | self._reads[child], writes | self._writes[child]
-            if isinstance(node, core.Let) and position < len(node.definition.bindings):
-                functions = [each for each in node.definition.binders if arrows(each.type)]
-                self._writes.update(dict.fromkeys(functions, writes))
-        if isinstance(node, Use):
-            writes = self._writes.get(node.binder, writes)
-        elif (accessed := _accessed(node)) and accessed.binder in self._local:
-            reads, writes = reads | {accessed.binder}, writes if isinstance(node, Get) else writes | {accessed.binder}
-        elif isinstance(node, core.Let):
-            reads, writes = reads.difference(node.definition.binders), writes.difference(node.definition.binders)
-        self._reads[node], self._writes[node] = reads, writes
-
     def orders(self, node: Expression, operands: Sequence[Expression]) -> tuple[_Orders, Mapping[int, int]] | None:
         """If there are several: the orders, with that of bytecode first, and which one native code is known to take."""
         usual = list(range(len(operands)))[::-1]
-        late = self._may_be_put_off(operands) if self._local else []
+        late = self._may_be_put_off(operands) if self._reads else []
         if len(late) > _MOST_PUT_OFF:
             raise core.unsupported(node.at, "an assignment beside so many reads of the same reference")
         subsets = [subset for size in range(len(late) + 1) for subset in combinations(late, size)]
@@ -125,7 +98,7 @@ class _Finder:
         return orders, known
 
     def _may_be_put_off(self, operands: Sequence[Expression]) -> list[int]:
-        late, written = [], frozenset[Binder]()
+        late, written = [], References()
         for position, operand in enumerate(operands):
             if not self._writes[operand] and not written.isdisjoint(self._reads[operand]):
                 late.append(position)
@@ -136,9 +109,9 @@ class _Finder:
         """Whether native code certainly reads the right operand of an operation on integers last."""
         if not isinstance(node, Primitive) or node.name not in _IN_REGISTERS or operands[1].type.resolved() is not INT:
             return False
-        return self._captured.isdisjoint(self._reads[operands[1]]) and all(
+        return self._reads[operands[1]] <= self._certain and all(
             isinstance(part, Use | Constant)
-            or (isinstance(part, Get) and self._reads[part])
+            or (isinstance(part, Get) and isinstance(part.record, Use) and self._reads[part])
             or (isinstance(part, Primitive) and part.name in ("+", "-", "*"))
             for part in core.walk(operands[1])
         )
@@ -165,51 +138,8 @@ class _Finder:
         return (early, known) if matters else (range(0), {})
 
 
-def _is_closure(function: Function, parent: Expression) -> bool:
-    """Whether the compiler is sure to keep it as a function, where it might otherwise put its body for its call."""
-    if isinstance(parent, core.Let):
-        return parent.definition.recursive and function is not parent.body
-    if not isinstance(parent, Apply) or function is parent.function or len(parent.args) < 2:
-        return False
-    # `|>` and `@@` only apply one parameter to the other.
-    head = parent.function
-    return not (isinstance(head, LibraryFunction) and isinstance(head.body, Apply) and len(head.body.args) == 1)
-
-
 def _is_just(function: LibraryFunction, primitive: str) -> bool:
     return isinstance(function.body, Primitive) and function.body.name == primitive
-
-
-def _accessed(node: Expression) -> Use | None:
-    """The variable whose field this node reads or assigns to, directly or by `incr` or `decr`."""
-    if (
-        isinstance(node, Apply)
-        and isinstance(node.function, LibraryFunction)
-        and isinstance(node.function.body, core.Set)
-    ):
-        return (
-            node.args[0] if len(node.args) == len(node.function.params) == 1 and isinstance(node.args[0], Use) else None
-        )
-    return node.record if isinstance(node, Get | core.Set) and isinstance(node.record, Use) else None
-
-
-def _local_references(nodes: Sequence[Expression]) -> set[Binder]:
-    """The variables of new mutable records that are used only through their fields, and need no block."""
-    top_level, rest = set(), nodes[0]
-    while isinstance(rest, core.Let):
-        top_level.add(rest)
-        rest = rest.body
-    local = {
-        binder
-        for node in nodes
-        if isinstance(node, core.Let) and node not in top_level
-        for pattern, value in node.definition.bindings
-        if isinstance(value, core.Construct)
-        and value.constructor.is_mutable
-        and (binder := core.plain_variable(pattern))
-    }
-    accesses = {_accessed(node) for node in nodes} if local else set()
-    return local - {node.binder for node in nodes if isinstance(node, Use) and node not in accesses} if local else local
 
 
 def _choosing(node: Expression, orders: _Orders, known: Mapping[int, int]) -> Expression:

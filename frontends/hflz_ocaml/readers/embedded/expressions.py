@@ -17,6 +17,7 @@ from hflz_ocaml.ir.core import (
     Function,
     Get,
     If,
+    Local,
     Match,
     Named,
     Pattern,
@@ -83,8 +84,9 @@ class ExpressionReader(PatternReader, ABC):
         self._enter(bound.values())
         if in_expression and _is_single_and_bare(node) and sugar.has_constructor(patterns[0]):
             return [Definition([(patterns[0], sugar.left_to_right(bindings[0][1]))])]
+        plain = Local if in_expression else Definition
         return [
-            (Unpacking if isinstance(pattern, Components) and inspects(pattern) else Definition)([(pattern, value)])
+            (Unpacking if isinstance(pattern, Components) and inspects(pattern) else plain)([(pattern, value)])
             for pattern, value in bindings
         ]
 
