@@ -71,6 +71,10 @@ class ProgramGoal(RunningGoal):
         yield f"assuming {integers} and no machine limits (stack, {sizes}Random.int above 2^30)"
         if holds and not program.operations.isdisjoint(READS):
             yield "assuming that no read fails" + ("" if program.ideal else ", unless a handler catches that")
+        if holds and program.interface.callbacks:
+            yield "assuming that each function among the arguments returns, and neither calls nor changes anything"
+        if holds and program.interface.builds_abstract_values:
+            yield "assuming that abstract arguments share no mutable part, unless the interface makes them"
         if holds and self.veto() and not program.overflow:
             yield "the proof is for unbounded integers; a search with 63 bits and inputs up to 10^6 found no failure"
 

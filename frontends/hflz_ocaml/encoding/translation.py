@@ -36,6 +36,7 @@ from hflz_ocaml.ir.core import Binder, Case, Expression, Pattern
 from hflz_ocaml.ir.coverage import covers
 from hflz_ocaml.ir.predefined import MATCH_FAILURE
 from hflz_ocaml.ir.types import BOOL, CHAR, INT, STRING, Constructor, Type, is_mutable
+from hflz_ocaml.lowering.callers import is_plain_data
 from hflz_ocaml.lowering.flows import within
 from hflz_ocaml.program import Program
 
@@ -105,6 +106,7 @@ class _Translator:
                 layout.region(node.record.type).write(record_value, node.position, new)
                 return ()
             case core.Argument():
+                builder.guesses |= not is_plain_data(node.shape)
                 return self._argument(node.type)
             case core.Function():
                 return self._function(node.params, node.body, node.type)

@@ -22,6 +22,8 @@ ORDERINGS = ("=", "<>", "<", "<=", ">", ">=")
 IDENTITIES = ("==", "!=")
 BITWISE = ("land", "lor", "lxor", "lsl", "lsr", "asr")
 ENTRY, INT_ARGUMENT, BOOL_ARGUMENT = "entry", "int argument", "bool argument"
+CALLER = "caller"
+"""A choice of the caller's, in making a function or an abstract value."""
 INPUT, READS = "input", ("read_int ()",)
 RANDOM_LIMIT = (1 << 30) - 1
 """The largest bound that `Random.int` takes."""
@@ -55,6 +57,7 @@ CHOICES = {
     # Like `Random.int`, with no limit on the bound, which must be positive.
     "draw": Operation([INT, INT], False),
     INPUT: Operation([INT, INT], False),
+    CALLER: Operation([INT, INT], False),
     ENTRY: Operation([INT, INT], False),
     INT_ARGUMENT: Operation([INT], False),
     BOOL_ARGUMENT: Operation([BOOL], False),

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
-from functools import cached_property
+from functools import cached_property, partial
 
 from hflz_chc.source import InputError, Source
 from hflz_ocaml.ir.core import (
@@ -36,18 +36,17 @@ from hflz_ocaml.ir.types import (
     UNIT,
     Type,
     arrows,
-    constituents,
     is_mutable,
     show,
     spelled,
-    substitute,
     unify,
     variables,
 )
 from hflz_ocaml.ir.units import Export
 from hflz_ocaml.lowering import sharing
+from hflz_ocaml.lowering.callers import Callback, Plan, Planner, Writer, ground, is_plain_data
 from hflz_ocaml.lowering.linking import Linked
-from hflz_ocaml.lowering.sharing import Instance, Route
+from hflz_ocaml.lowering.sharing import Instance, Route, applied
 from hflz_ocaml.lowering.usage import Usage
 
 _MOST_INSTANCES = 16
@@ -68,13 +67,7 @@ class Entry:
     @cached_property
     def params(self) -> list[tuple[str, Type]]:
         """Labels and ground types."""
-        return [(arrow.label, arrow.args[0].resolved()) for arrow in arrows(_ground(self.type))]
-
-    @property
-    def obstacle(self) -> str | None:
-        """What it takes that no argument can be made for."""
-        parts = constituents([arrow.args[0] for arrow in arrows(self.type)])
-        return next(filter(None, map(_obstacle, parts)), None)
+        return [(arrow.label, arrow.args[0].resolved()) for arrow in arrows(ground(self.type))]
 
 
 class Entries:
@@ -88,16 +81,13 @@ class Entries:
         self.usage = Usage(self._reading.units, self._originals)
         self._paths = {each.binder: path for path, each in reversed(list(self._reading.exports.items()))}
         candidates = self._candidates(source, requested) if wanted else []
-        # A script's unused helper is no reason to refuse the script.
-        is_optional = self.usage.has_calls and requested is None and not self.main
-        for entry in [] if is_optional else candidates:
-            if entry.obstacle:
-                message = f"the entry point `{entry.name}` has type {show(entry.type)[0]}, so it takes {entry.obstacle}"
-                raise ProgramError(entry.binder.at, f"{message}; call it from a `main`, or choose another with --entry")
-        possible = [entry for entry in candidates if not entry.obstacle]
-        self._settle_weak_types(possible)
-        self.chosen = [each for entry in possible for each in self._instances(entry)]
-        unreached = self.usage.unreached([entry.binder for entry in possible])
+        self._settle_weak_types(candidates)
+        self.chosen = [each for entry in candidates for each in self._instances(entry)]
+        self.plans: dict[Entry, Sequence[Plan]] = {}
+        """For the arguments of each entry point that takes more than plain data."""
+        self.callbacks: list[Callback] = []
+        self.builds_abstract_values = False
+        unreached = self.usage.unreached([entry.binder for entry in candidates])
         self.uncovered = [self._paths.get(binder, binder.name) for binder in unreached]
 
     @property
@@ -167,9 +157,9 @@ class Entries:
         for entry in entries:
             for instance in self._matches(entry, {}):
                 for variable in instance.keys() - set(entry.export.generics):
-                    types, type = wanted.setdefault(variable, {}), _applied(instance, variable)
+                    types, type = wanted.setdefault(variable, {}), applied(instance, variable)
                     if type.name:
-                        types[spelled(_ground(type))] = _ground(type)
+                        types[spelled(ground(type))] = ground(type)
                     if len(types) > 1:
                         message = "the arguments of the entry points could give a top-level value of a weak type"
                         raise ProgramError(entry.binder.at, f"{message} several types; annotate that value with one")
@@ -178,13 +168,13 @@ class Entries:
 
     def _instances(self, entry: Entry) -> list[Entry]:
         """A polymorphic entry point is called with integers, and at each type at which it can share a value."""
-        found, pending = {spelled(_ground(entry.type)): entry}, [Instance()] if entry.export.generics else []
+        found, pending = {spelled(ground(entry.type)): entry}, [Instance()] if entry.export.generics else []
         seen = {spelled(entry.type)}
         while pending:
             for instance in self._matches(entry, pending.pop()):
-                type = _applied(instance, entry.type)
-                other = Entry(entry.name, entry.export, entry.label, _ground(type))
-                if spelled(type) not in seen and not other.obstacle:
+                type = applied(instance, entry.type)
+                other = Entry(entry.name, entry.export, entry.label, ground(type))
+                if spelled(type) not in seen:
                     seen.add(spelled(type))
                     found.setdefault(spelled(other.type), other)
                     pending.append(instance)
@@ -213,15 +203,15 @@ class Entries:
     def _call(self, entry: Entry, patterns: Sequence[Pattern]) -> Expression:
         """Choose the arguments from left to right, and make the call. `patterns` lend their names."""
         at = entry.binder.at
+        if not all(is_plain_data(type) for _, type in entry.params):
+            return self._planned_call(entry)
         choices: list[tuple[Binder, Expression]] = []
 
         def argument(type: Type, names: Iterator[str]) -> Expression:
             type = type.resolved()
             if type.name == "*":
                 return Tuple(at, [argument(item, names) for item in type.args])
-            scalar = {INT: INT_ARGUMENT, BOOL: BOOL_ARGUMENT}.get(type)
-            choice = Primitive(at, scalar) if scalar else self._argument(at, type)
-            choices.append((temporary(at, next(names, "x")), choice))
+            choices.append((temporary(at, next(names, "x")), self._data(at, type)))
             return Use(at, choices[-1][0])
 
         names = [[binder.name for binder in binders(pattern)] for pattern in patterns]
@@ -230,6 +220,23 @@ class Entries:
         for binder, choice in reversed(choices):
             result = let(Named(binder), choice, result)
         return result
+
+    def _planned_call(self, entry: Entry) -> Expression:
+        at, planner = entry.binder.at, Planner(self._written_exports)
+        self.plans[entry] = [planner.plan(type) for _, type in entry.params]
+        self.callbacks += planner.callbacks
+        self.builds_abstract_values |= planner.builds_abstract_values
+        writer = Writer(at, partial(self._data, at))
+        call = Apply(at, Use(at, entry.binder), [writer.expression(plan) for plan in self.plans[entry]])
+        return writer.around(list(planner.makers.values()), let(Wildcard(at), call, Tuple(at, ())))
+
+    @cached_property
+    def _written_exports(self) -> dict[str, Export]:
+        return {_written(path, each.binder): each for path, each in self._reading.exports.items()}
+
+    def _data(self, at: int, type: Type) -> Expression:
+        scalar = {INT: INT_ARGUMENT, BOOL: BOOL_ARGUMENT}.get(type)
+        return Primitive(at, scalar) if scalar else self._argument(at, type)
 
     def _argument(self, at: int, type: Type) -> Argument:
         """It comes with the top-level variables that may hand out one of its mutable parts."""
@@ -249,16 +256,6 @@ def _mutable_parts(types: Sequence[Type]) -> list[Type]:
     return [part for type in types for part in sharing.exposed(type) if is_mutable(part)]
 
 
-def _ground(type: Type) -> Type:
-    return substitute(type, dict.fromkeys(variables([type]), INT))
-
-
-def _applied(instance: Instance, type: Type) -> Type:
-    return substitute(
-        type, {each: _applied(instance, instance[each]) for each in variables([type]) if each in instance}
-    )
-
-
 def _written(path: str, binder: Binder) -> str:
     """An operator needs parentheses."""
     name = binder.name
@@ -272,9 +269,3 @@ def _written_parameters(definitions: Sequence[Definition]) -> Mapping[Binder, Se
         for pattern, value in definition.bindings
         if isinstance(value, Function) and (binder := plain_variable(pattern))
     }
-
-
-def _obstacle(type: Type) -> str | None:
-    if type.declaration and (type.declaration.hidden or not type.declaration.constructors):
-        return "an exception" if type.declaration is EXCEPTIONS else "a value of an abstract or private type"
-    return "a function" if type.name == "->" else None

@@ -120,6 +120,10 @@ def matching(left: Type, right: Type, given: Mapping[Type, Type]) -> Instance | 
     return instance
 
 
+def applied(instance: Instance, type: Type) -> Type:
+    return substitute(type, {each: applied(instance, instance[each]) for each in variables([type]) if each in instance})
+
+
 def routes(name: str, variable: Binder, type: Type) -> list[Route]:
     """The shortest ones. `type` is that which callers see."""
 

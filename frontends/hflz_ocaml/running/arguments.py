@@ -41,7 +41,8 @@ class _Shape:
     def cases(self) -> list[tuple[Constructor, list["_Shape"]]]:
         """Those that are surest to end come first, so that zeros give a small value."""
         declaration = self.type.declaration
-        assert declaration and declaration.constructors and not declaration.hidden, "entry points take no such type"
+        if not declaration or not declaration.constructors or declaration.hidden:
+            raise OutOfFuel  # Only a proof takes any value of an abstract type: no caller could write it.
         cases = [
             (constructor, [_shape(each, self._known) for each in constructor.field_types(self.type.args)])
             for constructor in declaration.constructors

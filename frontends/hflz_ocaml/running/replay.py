@@ -6,8 +6,9 @@ from textwrap import fill
 from hflz_ocaml.ir.core import Primitive
 from hflz_ocaml.ir.primitives import RANDOM_LIMIT
 from hflz_ocaml.lowering.inputs import Attempt
+from hflz_ocaml.running.calls import call_of
 from hflz_ocaml.running.printing import printable
-from hflz_ocaml.running.reports import Draws, call_of, draws_of, remarks
+from hflz_ocaml.running.reports import Draws, draws_of, remarks
 from hflz_ocaml.running.runs import Run, Runner
 from hflz_ocaml.running.values import Overflowed
 

@@ -6,30 +6,17 @@ from hflz_ocaml.ir.core import Primitive
 from hflz_ocaml.ir.platforms import describe as describe_platforms
 from hflz_ocaml.ir.primitives import MAX_INT
 from hflz_ocaml.lowering.inputs import Attempt
-from hflz_ocaml.running import routes
-from hflz_ocaml.running.arguments import Builder
+from hflz_ocaml.running.calls import call_of
 from hflz_ocaml.running.lassos import Lasso, LassoFinder
 from hflz_ocaml.running.printing import Printer, printable
 from hflz_ocaml.running.runs import Run, Runner, field_of
-from hflz_ocaml.running.traces import call_text, is_users, spelled, trace
+from hflz_ocaml.running.traces import call_text, is_users, trace
 from hflz_ocaml.running.values import Closure, Overflowed, Undefined
 
 _PLACED_DRAWS, _LISTED_DRAWS = 20, 300
 _ROOM = 20
 
 Draws = list[tuple[Primitive, int]]
-
-
-def call_of(runner: Runner, run: Run, head: str) -> str:
-    """The call of the entry point, which goes by the name `head`, as OCaml text."""
-    assert run.entry is not None
-    rest = (value for _, value in run.chosen("arguments", "data", "routes"))
-    builder, printer = Builder(lambda choice, bound: next(rest), runner.program.routes, routes.text), Printer()
-    params = runner.program.entries[run.entry].params
-    values = [builder.build(type) for _, type in params]
-    shared = printer.share(values, "w" if head.startswith("v") else "v")
-    args = [spelled(label, value, printer) for (label, _), value in zip(params, values, strict=True)]
-    return shared + " ".join([head, *args])
 
 
 def draws_of(run: Run) -> tuple[Draws, Draws]:

@@ -1,6 +1,6 @@
 """Following a route to a mutable value of the top level, and writing it as OCaml."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 from hflz_ocaml.ir import core
 from hflz_ocaml.ir.predefined import CONS, EXCEPTIONS, NONE, REF
@@ -61,11 +61,14 @@ def _call(call: Call, function: Value, apply: Callable[[Value, list[Value]], Val
 
 
 def text(route: Route) -> str:
+    return written(route.name, route.steps)
+
+
+def written(start: str, steps: Sequence[Part | Call]) -> str:
     """An expression that needs no parentheses."""
-    written = route.name
-    for step in route.steps:
-        written = _call_text(step, written) if isinstance(step, Call) else _part_text(step, written)
-    return written
+    for step in steps:
+        start = _call_text(step, start) if isinstance(step, Call) else _part_text(step, start)
+    return start
 
 
 def _call_text(call: Call, function: str) -> str:

@@ -5,7 +5,7 @@ from functools import cached_property
 
 from hflz_ocaml.ir.core import Primitive
 from hflz_ocaml.ir.predefined import ASSERT_FAILURE, MATCH_FAILURE
-from hflz_ocaml.ir.primitives import BOOL_ARGUMENT, ENTRY, INT_ARGUMENT, MAX_INT, MIN_INT
+from hflz_ocaml.ir.primitives import BOOL_ARGUMENT, CALLER, ENTRY, INT_ARGUMENT, MAX_INT, MIN_INT
 from hflz_ocaml.program import Program
 from hflz_ocaml.running.arguments import BOOLEAN, DATA, ROUTE
 from hflz_ocaml.running.interpreter import Interpreter
@@ -20,6 +20,7 @@ _SHOWN_PARTS = 100
 _BOOLEANS = {"Random.bool ()", BOOL_ARGUMENT, BOOLEAN.name}
 _FIELDS = {
     ENTRY: "entry",
+    CALLER: "data",
     PLATFORM.name: "platform",
     "order": "orders",
     ROUTE.name: "routes",

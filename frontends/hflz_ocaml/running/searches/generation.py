@@ -5,7 +5,7 @@ from itertools import count, cycle
 from random import Random
 
 from hflz_ocaml.ir import core
-from hflz_ocaml.ir.primitives import MAX_INT, MIN_INT
+from hflz_ocaml.ir.primitives import CALLER, MAX_INT, MIN_INT
 from hflz_ocaml.running.arguments import ALIAS, CASE, CHARACTER, MORE, ROUTE, SEQUENCE, TEXT
 from hflz_ocaml.running.machine import Chooser
 from hflz_ocaml.running.runs import Runner, is_boolean
@@ -102,6 +102,7 @@ class _Style:
     def _source(self, choice: core.Primitive) -> _Source:
         random, fitted = self._random, self._generator.runner.fitted
         lowest, scale, special = self._habits if self._is_uniform else self._new_habits()
+        is_case = choice is CASE or choice.name == CALLER
         heads = random.choice((0.0, 0.1, 0.5, 0.5, 0.5, 0.9, 1.0))
         alphabet = random.choice(self._generator.alphabets)
 
@@ -115,9 +116,9 @@ class _Style:
             value = (
                 self._special() if random.random() < special else lowest + int(random.random() * (scale - lowest + 1))
             )
-            if bound is not None and (choice is CASE or not 0 <= value < bound or random.random() < 0.3):
+            if bound is not None and (is_case or not 0 <= value < bound or random.random() < 0.3):
                 # The cases that end a recursive type come first.
-                ending = choice is CASE and len(self._earlier) > scale and random.random() < heads
+                ending = is_case and len(self._earlier) > scale and random.random() < heads
                 value = 0 if ending else bound - 1 if random.random() < special / 2 else random.randrange(bound)
             self._earlier.append(value)
             return value if bound is not None else fitted(choice, bound, value)
@@ -137,4 +138,4 @@ class _Style:
                 pattern.append(fresh(bound))
             return fitted(choice, bound, pattern[next(turns)] + next(offsets))
 
-        return fresh if choice is CASE and not self._left else patterned
+        return fresh if is_case and not self._left else patterned

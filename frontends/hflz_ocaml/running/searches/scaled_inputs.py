@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from random import Random
 
 from hflz_ocaml.ir import core
-from hflz_ocaml.ir.primitives import ENTRY, INPUT
+from hflz_ocaml.ir.primitives import CALLER, ENTRY, INPUT
 from hflz_ocaml.program import Program
 from hflz_ocaml.running.arguments import ALIAS, CASE, CHARACTER, MORE, ROUTE, SEQUENCE, TEXT
 from hflz_ocaml.running.machine import PLATFORM
@@ -66,7 +66,7 @@ class ScaledInputs:
         if bound is not None and choice.name == INPUT:
             failure = habits.randrange(1, bound)
             return lambda: failure if next(turns, None) is None else 0
-        if choice is CASE:
+        if choice is CASE or choice.name == CALLER:
             # The cases that end a recursive type come first.
             cases = range(bound or 1)
             liked = habits.choice([cases[-1:], cases, habits.choices(cases, k=2)])
