@@ -138,7 +138,7 @@ class TurnReader:
             _require_any_size(question, command)
         explains = query_explains(self.settings, command.items[2:]) if is_query else self.settings.explains
         if not is_query and any(each.is_rule for each in self.context.assertions):
-            yield Warn(f"this {command.head} takes the rules into account, which Z3 does only for query", line)
+            yield Warn(f"as in Z3, {command.head} ignores the rules: ask about them with query", line)
         self._is_answered = True
         yield Ask(HornGoal(question, explains), line, self.settings.seconds)
 

@@ -67,6 +67,7 @@ def compare(text, words=("-in", "-smt2")):
 
 SCRIPTS = {
     "queries": RULES + "(query near)(query far)(query count)(query far :print-statistics false)",
+    "check-sat ignores rules": RULES + "(assert (not near))(check-sat)",
     "rules outlast pop": RULES + "(push)(rule (count 9))(pop)(query far)(reset-assertions)(query far)",
     "reset": RULES + "(rule far)(query far)(reset)" + RULES + "(query far)",
     "a rule outlasts its predicate": RULES

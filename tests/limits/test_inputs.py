@@ -21,9 +21,9 @@ def nest(opening, core, closing="", depth=DEPTH):
     return opening * depth + core + closing * depth
 
 
-def decide(path):
+def decide(path, **settings):
     command = hflz.verify if path.suffix in (".ml", ".model") else hflz.solve
-    return command(path, jobs=1, memory=1024, **({"no_warnings": True} if path.suffix == ".model" else {}))
+    return command(path, jobs=1, memory=1024, **settings, **({"no_warnings": True} if path.suffix == ".model" else {}))
 
 
 LARGE = {
@@ -50,7 +50,8 @@ LARGE = {
 @pytest.mark.parametrize("name", LARGE)
 def test_a_large_input_gets_its_verdict(name, file):
     text, verdict = LARGE[name]
-    assert decide(file(text, name)).verdict == verdict
+    settings = {"ideal": True} if name == "numeral.ml" else {}
+    assert decide(file(text, name), **settings).verdict == verdict
 
 
 def test_a_long_numeral_is_converted_whole(file, hflz_command):

@@ -5,12 +5,14 @@ import pytest
 import hflz
 from ocaml.compilers import OCAML
 
-COUNTER = """module C : sig type t val zero : t val up : t -> t val down : t -> t option val value : t -> int end = struct
+COUNTER = """module C : sig
+  type t val zero : t val up : t -> t val down : t -> t option val value : t -> int end = struct
   type t = int
   let zero = 0 let up n = n + 1 let down n = if n > 0 then Some (n - 1) else None let value n = n
 end
 """
-BOX = """module B : sig type 'a t val make : unit -> 'a t val put : 'a t -> item:'a -> unit val size : 'a t -> int end =
+BOX = """module B : sig
+  type 'a t val make : unit -> 'a t val put : 'a t -> item:'a -> unit val size : 'a t -> int end =
 struct
   type 'a t = { mutable size : int; mutable last : 'a option }
   let make () = { size = 0; last = None }

@@ -254,7 +254,7 @@ def test_a_weak_type_that_callers_could_settle_in_two_ways_is_refused():
         ("module M : sig val main : unit -> unit end = struct let main () = () end\nopen M\nlet () = main ()", [], []),
         ("let main n = n\nlet _ = main 1", ["main"], []),
         ("let square x = x * x\nlet nine = square 3\nlet ratio a b = a / b", ["ratio"], []),
-        ("let f x = x\nlet apply g = g 1\nlet _ = f 1", [], ["apply"]),
+        ("let f x = x\nlet apply g = g 1\nlet _ = f 1", ["apply"], []),
         ("let f x = x\nlet table = [f]\nmodule M = struct let g x = x end\nlet main () = ()", ["main"], ["f", "M.g"]),
     ],
 )

@@ -147,9 +147,12 @@ class Context:
             assumptions = command.listed("(check-sat-assuming (assumptions))", 2)[1].listed("a list of assumptions")
         return [self._assertion(each, each) for each in assumptions]
 
-    def question(self, added: Sequence[Assertion] = (), is_query: bool = False) -> Question:
-        """Raises `NotHornMistake`."""
-        assertions = [*self.assertions, *added]
+    def question(self, added: Sequence[Assertion] = (), is_query: bool | None = None) -> Question:
+        """`is_query` is `None` if no command asks. Raises `NotHornMistake`.
+
+        As in Z3, a `check-sat` leaves out the rules.
+        """
+        assertions = [each for each in (*self.assertions, *added) if is_query is not False or not each.is_rule]
         for assertion in assertions:
             if assertion.fault is not None:
                 raise assertion.fault
@@ -159,7 +162,7 @@ class Context:
         predicates: tuple[Predicate, ...] = tuple(dict.fromkeys([*self._signature.predicates.values(), *of_rules]))
         origins = tuple(each.origin for each in assertions for _ in each.clauses)
         return Question(
-            ClauseSet(predicates, clauses), origins, tuple(self._unused), is_query, self._signature.datatypes
+            ClauseSet(predicates, clauses), origins, tuple(self._unused), bool(is_query), self._signature.datatypes
         )
 
     def _push(self, command: Expression) -> None:

@@ -148,6 +148,7 @@ class Planner:
             self.builds_abstract_values = True
             ways = [way for name, export in self._exports.items() for way in self._through(name, export, type)]
             yield from filter(None, ways)
+            # A type without a place is a library's, whose own functions make values too.
             if not ways or None in ways or type.declaration.at is None:
                 yield self._any(type)
 

@@ -110,7 +110,7 @@ class _Sealing:
                 declared.hidden |= has_token(binding, "private")
                 constructor_entries(declared, self._scope)
             elif name(head) not in shown:
-                abstract = Declaration(name(head), prefix=prefix)
+                abstract = Declaration(name(head), prefix=prefix, at=binding.start_byte)
                 abstract.params, abstract.representation, abstract.hidden = list(own.params), own.body, True
                 self._abstract.add(abstract)
                 own = abbreviation(abstract)
