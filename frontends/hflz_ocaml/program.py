@@ -6,11 +6,12 @@ from contextlib import contextmanager
 from hflz_chc.source import Source
 from hflz_ocaml.ir import core
 from hflz_ocaml.ir.core import ProgramError, nest
+from hflz_ocaml.ir.inference import Inference
 from hflz_ocaml.ir.platforms import PLATFORMS, Platform, grouped
 from hflz_ocaml.ir.primitives import MAX_INT, MIN_INT, RANDOM_LIMIT
 from hflz_ocaml.lowering.entries import Entries
 from hflz_ocaml.lowering.inputs import make_real
-from hflz_ocaml.lowering.linking import Typing, link
+from hflz_ocaml.lowering.linking import link
 from hflz_ocaml.lowering.native_order import add_orders
 from hflz_ocaml.lowering.sharing import Route
 from hflz_ocaml.lowering.timing import time_patterns
@@ -39,7 +40,7 @@ class Program:
         self.source, self.overflow, self.ideal = source, overflow, ideal
         self._data = source.encode()
         with self.locating():
-            typing = Typing()
+            typing = Inference()
             linked = link(read(source, overflow), typing)
             self.interface = Entries(source, linked, entry, wanted=not no_entry)
             self.entries, calls = self.interface.chosen, self.interface.driver()

@@ -70,7 +70,7 @@ class Operations:
                 self._failures.require(terms.FALSE, (node.at, _failure(node)), PRIMITIVES[name].raises, lambda: args)
             case "raise":
                 self.throw(node.at, node.args[0], args[0])
-            case "exit":
+            case "exit" | "unreachable":
                 self._builder.current.assume(terms.FALSE)
             case "unchanged_during" | "hashed" | "read_only":
                 return args[-1]

@@ -5,8 +5,8 @@ and `Apply` are evaluated from right to left, and an applied function after its 
 Loops are local recursive functions. Each use of a library function is a copy of its definition, all of whose nodes
 have the place of the use.
 
-Inference finishes what depends on types: it sets each `constructor` from its `candidates`, lists fields in the order of
-their declaration, and turns labelled and optional arguments into plain ones.
+A reader finishes what depends on types: it sets each `constructor`, lists fields in the order of their declaration, and
+turns labelled and optional arguments into plain ones.
 """
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -104,7 +104,7 @@ class Constructed(_Declared):
     def __init__(self, at: int, items: Sequence["Pattern"], constructor: Constructor | None = None) -> None:
         self.at, self.items = at, items
         if constructor is not None:
-            self.constructor = constructor
+            self.constructor = constructor.shared
 
 
 class Cells(_Node):
@@ -164,7 +164,7 @@ class Construct(_Declared):
     ) -> None:
         self.at, self.items, self.base = at, items, base
         if constructor is not None:
-            self.constructor = constructor
+            self.constructor = constructor.shared
 
 
 class Get(_Declared):
@@ -194,6 +194,14 @@ class Primitive(_Node):
 
 class Step(Primitive):
     """The `+` or `-` that advances a `for` loop. OCaml compares before it steps, so this never wraps around."""
+
+
+class Opaque(Primitive):
+    """What has no model. `what` names it in reports. If it `is_external`, it is a function of C."""
+
+    def __init__(self, at: int, what: str, is_external: bool = False) -> None:
+        super().__init__(at, "opaque", [Constant(at, what.encode("utf-8", "surrogateescape"))])
+        self.is_external = is_external
 
 
 class Argument(_Node):
@@ -262,7 +270,10 @@ class Match(_Node):
 
 
 class Definition:
-    """One binding; or, if `recursive`, functions bound to plain variables. Inference sets `generics`."""
+    """One binding; or, if `recursive`, values bound to plain variables. Inference sets `generics`.
+
+    After `lowering/recursion.py`, those values are functions.
+    """
 
     def __init__(self, bindings: Sequence[tuple[Pattern, "Expression"]], recursive: bool = False) -> None:
         self.bindings, self.recursive = bindings, recursive
@@ -446,6 +457,16 @@ def curried(function: Function) -> tuple[list[Pattern], Expression]:
         params += body.params
         body = body.body
     return params, body
+
+
+def labels_of(value: Expression) -> list[str]:
+    """The labels of the parameters that are written."""
+    labels: list[str] = []
+    while isinstance(value, Function | Match):
+        if isinstance(value, Function):
+            labels += value.labels or [""] * len(value.params)
+        value = value.body if isinstance(value, Function) else value.cases[0].body
+    return labels
 
 
 def free_binders(function: Function, known: dict[Function, list[Binder]]) -> list[Binder]:

@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 
 from hflz_ocaml.ir.core import Alternatives, Components, Constant, Constructed, Named, Pattern, Wildcard, subpatterns
-from hflz_ocaml.ir.predefined import EXCEPTIONS
 from hflz_ocaml.ir.purity import inspects
 
 _MOST_ROWS = 20_000
@@ -60,7 +59,7 @@ def _items(head: Pattern) -> Sequence[Pattern]:
 
 def _key(head: Pattern) -> tuple[int, object] | None:
     """How many kinds of value the type has, and which this is. `None` if they are too many to list."""
-    if isinstance(head, Constructed) and head.constructor.declaration is not EXCEPTIONS:
+    if isinstance(head, Constructed) and not head.constructor.declaration.is_open:
         return len(head.constructor.declaration.constructors), head.constructor
     if isinstance(head, Constant) and isinstance(head.value, bool):
         return 2, head.value

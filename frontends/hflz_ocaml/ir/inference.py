@@ -1,4 +1,7 @@
-"""Hindley-Milner inference with OCaml's relaxed value restriction. Expected types flow inwards, to place errors."""
+"""Hindley-Milner inference with OCaml's relaxed value restriction. Expected types flow inwards, to place errors.
+
+By itself it never fails: where two types do not unify, it leaves them apart.
+"""
 
 from collections.abc import Sequence
 from typing import assert_never
@@ -24,7 +27,6 @@ from hflz_ocaml.ir.core import (
     Named,
     Pattern,
     Primitive,
-    ProgramError,
     Sealed,
     Set,
     Tuple,
@@ -32,9 +34,7 @@ from hflz_ocaml.ir.core import (
     Wildcard,
     children,
 )
-from hflz_ocaml.ir.labels import assign, labels_of, make_plain, without_optionals
-from hflz_ocaml.ir.overloading import resolve
-from hflz_ocaml.ir.predefined import EXN, OPTION
+from hflz_ocaml.ir.predefined import EXN, TAGS
 from hflz_ocaml.ir.primitives import PRIMITIVES
 from hflz_ocaml.ir.types import (
     BOOL,
@@ -43,31 +43,37 @@ from hflz_ocaml.ir.types import (
     STRING,
     UNIT,
     Constructor,
+    Declaration,
     Mismatch,
     Type,
     array_of,
     constituents,
     function_type,
     is_mutable,
-    show,
     substitute,
     type_parts,
     unify,
     variables,
 )
 
-_EXPRESSION = "this expression has type {} but an expression was expected of type {}"
-_PATTERN = "this pattern matches values of type {} but a pattern was expected which matches values of type {}"
 _CONSTANTS = {int: INT, bool: BOOL, bytes: STRING}
 
 
 class Inference:
-    """Sets the `type` of every node."""
-
-    has_labels = True
+    """Sets the `type` of every node. They are those of the values at run time only as long as it `is_exact`."""
 
     def __init__(self) -> None:
+        self.is_exact = True
         self._level = 0
+
+    def _expect(self, node: Expression | Pattern, actual: Type, expected: Type, in_pattern: bool = False) -> None:
+        try:
+            unify(expected, actual)
+        except Mismatch:
+            self.is_exact = False
+
+    def _resolve(self, node: Construct | Constructed | Get | Set, known: Type) -> None:
+        """Set its constructor, if that is still to be done. `known` is its type, or that of its record."""
 
     def _fresh(self) -> Type:
         return Type(level=self._level)
@@ -82,23 +88,45 @@ class Inference:
         type, declaration = known.resolved(), constructor.declaration
         if type.declaration is not declaration:
             type = declaration.of(*[self._fresh() for _ in declaration.params])
-        return type, constructor.field_types(type.args, None if only is None else [only])
+        return type, self._field_types(constructor, type.args, only)
+
+    def _field_types(self, constructor: Constructor, args: Sequence[Type], only: int | None) -> list[Type]:
+        given = dict(zip(constructor.declaration.params, args, strict=True))
+        fields = constructor.fields if only is None else [constructor.fields[only]]
+        return [self._concrete(field.type, given) for field in fields]
+
+    def _concrete(self, declared: Type, given: dict[Type, Type], around: Sequence[Declaration] = ()) -> Type:
+        """A declared type as code without signatures and labels has it. What is not known of it is a new variable."""
+        declared = declared.resolved()
+        declaration = declared.declaration
+        if declared in given:
+            return given[declared]
+        args = [self._concrete(arg, given, around) for arg in declared.args]
+        if declaration and declaration.representation and declaration not in around:
+            inner = dict(zip(declaration.params, args, strict=True))
+            return self._concrete(declaration.representation, inner, (*around, declaration))
+        if not declared.name or (declaration and not declaration.constructors and not declaration.is_open):
+            self.is_exact = False
+            return given.setdefault(declared, self._fresh()) if not declared.name else self._fresh()
+        if declaration and declaration.constructors and declaration.constructors[0].shared.declaration is TAGS:
+            return TAGS.of()
+        return Type(declared.name, args, declaration=declaration) if args else declared
 
     def _argument(self, argument: Argument) -> Type:
-        return argument.shape
+        return self._concrete(argument.shape, {})
 
     def define(self, definition: Definition) -> None:
         self._level += 1
         types = [self._fresh() for _ in definition.bindings]
-        for (pattern, value), type in zip(definition.bindings, types, strict=True):
-            self._pattern(pattern, type)
-            if self.has_labels and definition.recursive and any(labels := labels_of(value)):
-                # A call may come before the definition, and must know the order of the labels.
-                _expect(value.at, function_type([self._fresh() for _ in labels], self._fresh(), labels), type)
+        self._declare(definition, types)
         for (_, value), type in zip(definition.bindings, types, strict=True):
             self.check(value, type)
         self._level -= 1
         self._generalise(definition, types)
+
+    def _declare(self, definition: Definition, types: Sequence[Type]) -> None:
+        for (pattern, _), type in zip(definition.bindings, types, strict=True):
+            self._pattern(pattern, type)
 
     def _generalise(self, definition: Definition, types: Sequence[Type]) -> None:
         if not self._inner_variables(types):
@@ -115,29 +143,27 @@ class Inference:
 
     def _pattern(self, pattern: Pattern, expected: Type) -> None:
         pattern.type = expected
-        for declared in pattern.declared:
-            _expect(pattern.at, declared, expected, _PATTERN)
         match pattern:
             case Named():
                 self._pattern(pattern.inner, expected)
-                _expect(pattern.at, pattern.binder.type, expected, _PATTERN)
+                self._expect(pattern, pattern.binder.type, expected, in_pattern=True)
             case Constant():
-                _expect(pattern.at, _type_of(pattern), expected, _PATTERN)
+                self._expect(pattern, _type_of(pattern), expected, in_pattern=True)
             case Interval():
-                _expect(pattern.at, CHAR, expected, _PATTERN)
+                self._expect(pattern, CHAR, expected, in_pattern=True)
             case Constructed():
-                resolve(pattern, expected)
+                self._resolve(pattern, expected)
                 whole, types = self._fields(pattern.constructor, expected)
-                _expect(pattern.at, whole, expected, _PATTERN)
+                self._expect(pattern, whole, expected, in_pattern=True)
                 for item, item_type in zip(pattern.items, types, strict=True):
                     self._pattern(item, item_type)
             case Cells():
                 element = self._fresh()
-                _expect(pattern.at, array_of(element), expected, _PATTERN)
+                self._expect(pattern, array_of(element), expected, in_pattern=True)
                 for item in pattern.items:
                     self._pattern(item, element)
             case Components():
-                types = self._components(pattern.at, len(pattern.items), expected, _PATTERN)
+                types = self._components(pattern, expected)
                 for item, item_type in zip(pattern.items, types, strict=True):
                     self._pattern(item, item_type)
             case Alternatives():
@@ -154,48 +180,37 @@ class Inference:
         return type
 
     def check(self, expression: Expression, expected: Type) -> None:
-        if not expression.declared:
-            self._check(expression, expected)
-            return
-        # A fresh variable gives the annotation's `_` the current level.
-        own = self._fresh()
-        unify(own, expression.declared[0])
-        self._check(expression, own)
-        for outer in *expression.declared[1:], expected:
-            _expect(expression.at, own, outer)
-
-    def _check(self, expression: Expression, expected: Type) -> None:
-        at, expression.type = expression.at, expected
+        expression.type = expected
         match expression:
             case Use():
                 actual = expression.binder.type
                 if expression.binder.generics:
                     expression.instance = {generic: self._fresh() for generic in expression.binder.generics}
                     actual = substitute(actual, dict(expression.instance))
-                _expect(at, actual, expected)
+                self._expect(expression, actual, expected)
             case Constant():
-                _expect(at, _type_of(expression), expected)
+                self._expect(expression, _type_of(expression), expected)
             case Primitive():
                 *operands, result = self._instance(PRIMITIVES[expression.name].types)
                 count = len(expression.args) if expression.name == "array_literal" else 1
                 self._check_all(expression.args, operands * count)
-                _expect(at, result, expected)
+                self._expect(expression, result, expected)
             case Construct():
                 self._construct(expression, expected)
             case Get() | Set():
                 record = self.infer(expression.record)
-                resolve(expression, record)
+                self._resolve(expression, record)
                 whole, (field,) = self._fields(expression.constructor, record, expression.position)
-                _expect(expression.record.at, record, whole)
+                self._expect(expression.record, record, whole)
                 if isinstance(expression, Set):
                     self.check(expression.value, field)
-                _expect(at, UNIT if isinstance(expression, Set) else field, expected)
+                self._expect(expression, UNIT if isinstance(expression, Set) else field, expected)
             case Argument():
                 self._check_all(expression.variables, [self._fresh() for _ in expression.variables])
-                _expect(at, self._argument(expression), expected)
+                self._expect(expression, self._argument(expression), expected)
             case Sealed():
                 self.check(expression.value, expression.inside)
-                _expect(at, expression.outside, expected)
+                self._expect(expression, expression.outside, expected)
             case Apply():
                 self._apply(expression, expected)
             case If():
@@ -206,13 +221,10 @@ class Inference:
                 self.define(expression.definition)
                 self.check(expression.body, expected)
             case Tuple():
-                self._check_all(expression.items, self._components(at, len(expression.items), expected, _EXPRESSION))
+                self._check_all(expression.items, self._components(expression, expected))
             case Function():
-                types, result = [self._fresh() for _ in expression.params], self._fresh()
-                labels = expression.labels if self.has_labels else ()
-                for index, label in enumerate(labels):
-                    types[index] = OPTION.of(types[index]) if label.startswith("?") else types[index]
-                _expect(at, function_type(types, result, labels), expected)
+                (types, labels), result = self._parameters(expression), self._fresh()
+                self._expect(expression, function_type(types, result, labels), expected)
                 for param, param_type in zip(expression.params, types, strict=True):
                     self._pattern(param, param_type)
                 self.check(expression.body, result)
@@ -228,12 +240,13 @@ class Inference:
             case _:
                 assert_never(expression)
 
-    def _components(self, at: int, count: int, expected: Type, message: str) -> Sequence[Type]:
+    def _components(self, node: Tuple | Components, expected: Type) -> Sequence[Type]:
         """Unifying with fresh variables at every level would take quadratic time on nested tuples."""
         known = expected.resolved()
-        if known.name != "*" or len(known.args) != count:
-            _expect(at, Type("*", [self._fresh() for _ in range(count)]), expected, message)
-        return expected.resolved().args
+        if known.name != "*" or len(known.args) != len(node.items):
+            known = Type("*", [self._fresh() for _ in node.items])
+            self._expect(node, known, expected, in_pattern=isinstance(node, Components))
+        return known.args
 
     def _check_all(self, expressions: Sequence[Expression], types: Sequence[Type]) -> None:
         for expression, type in zip(expressions, types, strict=True):
@@ -241,41 +254,31 @@ class Inference:
 
     def _construct(self, node: Construct, expected: Type) -> None:
         base = self.infer(node.base) if node.base else expected
-        resolve(node, expected if expected.resolved().name else base)
+        self._resolve(node, expected if expected.resolved().name else base)
         whole, types = self._fields(node.constructor, expected)
-        _expect(node.at, whole, expected)
+        self._expect(node, whole, expected)
         kept = types
         if node.base:
             old, kept = self._fields(node.constructor, base)
-            _expect(node.base.at, base, old)
+            self._expect(node.base, base, old)
         for item, type, before in zip(node.items, types, kept, strict=True):
             if item:
                 self.check(item, type)
             else:
-                _expect(node.at, before, type)
+                self._expect(node, before, type)
+
+    def _parameters(self, function: Function) -> tuple[list[Type], Sequence[str]]:
+        """Their types and labels."""
+        return [self._fresh() for _ in function.params], ()
 
     def _apply(self, call: Apply, expected: Type) -> None:
-        slots, rest = assign(call, self.infer(call.function), self._fresh)
-        args = [self._given(slot.argument, slot.type) if slot.argument else None for slot in slots]
-        omitted = [slot for slot in slots if not slot.argument]
-        make_plain(call, args, [slot.label for slot in slots])
-        _expect(call.at, function_type([s.type for s in omitted], rest, [s.label for s in omitted]), expected)
-
-    def _given(self, argument: Expression, expected: Type) -> Expression:
-        """Where a plain function is expected, one with optional parameters loses them."""
-        wanted = expected.resolved()
-        if wanted.name != "->" or wanted.label or not _has_own_type(argument):
-            self.check(argument, expected)
-            return argument
-        plain, actual = without_optionals(argument, self.infer(argument))
-        _expect(argument.at, actual, expected)
-        return plain
-
-
-def _has_own_type(expression: Expression) -> bool:
-    while isinstance(expression, Let | If):
-        expression = expression.body if isinstance(expression, Let) else expression.otherwise
-    return isinstance(expression, Use | Sealed | Apply | Get | Primitive)
+        rest = self.infer(call.function)
+        for argument in call.args:
+            if (arrow := rest.resolved()).name != "->":
+                self._expect(call, rest, arrow := function_type([self._fresh()], self._fresh()))
+            self.check(argument, arrow.args[0])
+            rest = arrow.args[1]
+        self._expect(call, rest, expected)
 
 
 def _type_of(constant: Constant) -> Type:
@@ -292,13 +295,6 @@ def _not_covariant(type: Type) -> Sequence[Type]:
 def _stores_or_takes(type: Type) -> bool:
     inside = Type(type.name, declaration=type.declaration)
     return any(part.name == "->" or is_mutable(part) for part in constituents([inside]))
-
-
-def _expect(at: int, actual: Type, expected: Type, message: str = _EXPRESSION) -> None:
-    try:
-        unify(expected, actual)
-    except Mismatch as mismatch:
-        raise ProgramError(at, message.format(*show(actual, expected)) + str(mismatch)) from None
 
 
 def _expansive(root: Expression) -> bool:

@@ -5,6 +5,13 @@ from hflz_ocaml.ir.types import INT, STRING, Constructor, Declaration, Field, Ty
 LIST, OPTION, REF = Declaration("list", 1), Declaration("option", 1), Declaration("ref", 1)
 EXCEPTIONS = Declaration("exn")
 EXN = EXCEPTIONS.of()
+TAGS = Declaration("[> ]")
+"""The polymorphic variants."""
+
+EXCEPTIONS.is_open = TAGS.is_open = True
+
+UNKNOWN = Declaration("_").of()
+"""For a part of a declared type that may be anything: existential, universally quantified, an object."""
 
 NIL, CONS = LIST.define([("[]", []), ("::", [Field(LIST.params[0]), Field(LIST.of(LIST.params[0]))])])
 NONE, SOME = OPTION.define([("None", []), ("Some", [Field(OPTION.params[0])])])

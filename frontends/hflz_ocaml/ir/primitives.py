@@ -84,6 +84,8 @@ PRIMITIVES: dict[str, Operation] = {
     "undefined": Operation([STRING, ANY], False),
     # What happens is not modelled, so no proof and no run gets past it. The operand names the construct.
     "opaque": Operation([STRING, ANY], False),
+    # The compiler's typing has shown that no run gets here.
+    "unreachable": Operation([ANY], False),
     # Whether a size is above a limit of the real machine. In proofs and with `--ideal` it never is.
     "exceeds": Operation([INT, INT, BOOL]),
     # See `platforms.py`. The operand of `since` is a literal, such as 502 for OCaml 5.2.

@@ -53,7 +53,8 @@ class Declaration:
 
     A record has one constructor, whose name is empty. The inline record of `C of {...}` is a declaration of its own.
     `prefix` is the path of the module that declares it, such as `M.N.`. Outside that module, nobody can write a value
-    of a type that is `hidden`. What a signature makes abstract has a `representation`.
+    of a type that is `hidden`. What a signature makes abstract has a `representation`. The constructors of a type that
+    `is_open`, such as `exn`, are not listed.
     """
 
     def __init__(self, name: str, arity: int = 0, prefix: str = "", at: int | None = None) -> None:
@@ -62,6 +63,7 @@ class Declaration:
         self.constructors: list[Constructor] = []
         self.by_name: dict[str, Constructor] = {}
         self.representation: Type | None = None
+        self.is_open = False
 
     def of(self, *args: Type) -> Type:
         return Type(self.name, args, declaration=self)
@@ -83,7 +85,8 @@ class Constructor:
 
     A `local` exception, from `let exception`, has a first field that the user does not see: a `unit ref` whose
     identity tells one evaluation of the definition from another. The `original` of a constructor is itself, unless it
-    is the twin that a failed read raises: see `inputs.py`.
+    is the twin that a failed read raises: see `inputs.py`. A constructor of a row stands for the tag that is `shared`
+    by all rows: see `tags.py`.
     """
 
     refusal = ""
@@ -92,6 +95,7 @@ class Constructor:
     def __init__(self, name: str, declaration: Declaration, fields: Sequence[Field] = (), tag: int = 0) -> None:
         self.name, self.declaration, self.fields, self.tag = name, declaration, fields, tag
         self.prefix, self.local, self.original = declaration.prefix, False, self
+        self.shared = self
 
     @cached_property
     def positions(self) -> dict[str, int]:

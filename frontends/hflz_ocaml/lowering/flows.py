@@ -7,7 +7,7 @@ are one object. A type that is still a variable has no values.
 
 from collections.abc import Sequence
 
-from hflz_ocaml.ir.core import Argument, Construct, Definition, Primitive, unsupported
+from hflz_ocaml.ir.core import Argument, Construct, Definition, Expression, Pattern, Primitive, unsupported
 from hflz_ocaml.ir.inference import Inference
 from hflz_ocaml.ir.predefined import BUILT_IN_EXCEPTIONS, EXCEPTIONS
 from hflz_ocaml.ir.primitives import IDENTITIES
@@ -25,6 +25,9 @@ class Flows(Inference):
         self._shared: dict[object, Type] = {}
         self._recursive: set[Type] = set()
         self._depths: dict[object, int] = {}
+
+    def _expect(self, node: Expression | Pattern, actual: Type, expected: Type, in_pattern: bool = False) -> None:
+        unify(expected, actual)
 
     def _generalise(self, definition: Definition, types: Sequence[Type]) -> None:
         pass

@@ -6,11 +6,9 @@ So nothing after this depends on which reader gave the units.
 from typing import NamedTuple
 
 from hflz_ocaml.ir.cloning import Cloner
-from hflz_ocaml.ir.core import Argument, Binder
+from hflz_ocaml.ir.core import Binder
 from hflz_ocaml.ir.inference import Inference
-from hflz_ocaml.ir.types import Type
 from hflz_ocaml.ir.units import Reading
-from hflz_ocaml.lowering.callers import is_plain_data
 
 
 class Linked(NamedTuple):
@@ -20,17 +18,7 @@ class Linked(NamedTuple):
     originals: dict[Binder, Binder]
 
 
-class Typing(Inference):
-    """Linked code has plain arguments, whatever the labels of the parameters."""
-
-    has_labels = False
-
-    def _argument(self, argument: Argument) -> Type:
-        """Its shape may have abstract types, which linked code has no longer."""
-        return argument.shape if is_plain_data(argument.shape) else self._fresh()
-
-
-def link(reading: Reading, typing: Typing) -> Linked:
+def link(reading: Reading, typing: Inference) -> Linked:
     cloner = Cloner()
     units = [cloner.definition(unit) for unit in reading.units]
     for unit in units:

@@ -44,7 +44,7 @@ class _Shape:
         if not declaration or not declaration.constructors or declaration.hidden:
             raise OutOfFuel  # Only a proof takes any value of an abstract type: no caller could write it.
         cases = [
-            (constructor, [_shape(each, self._known) for each in constructor.field_types(self.type.args)])
+            (constructor.shared, [_shape(each, self._known) for each in constructor.field_types(self.type.args)])
             for constructor in declaration.constructors
         ]
         return sorted(cases, key=lambda case: sum(field.openness for field in case[1]))

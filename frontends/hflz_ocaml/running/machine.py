@@ -213,6 +213,7 @@ class Machine:
             "fits": lambda n: n if MIN_INT <= n <= MAX_INT else self._throw(Overflowed(primitive.at, n)),
             "undefined": lambda cause: self._throw(Undefined(primitive.at, _bytes(cause).decode())),
             "opaque": lambda what: self._throw(OutOfFuel()),
+            "unreachable": lambda: self._throw(OutOfFuel()),
             "exceeds": self._exceeds,
             **dict.fromkeys(["unchanged_during", "hashed", "read_only"], lambda *operands: operands[-1]),
             "seed": self._seed,

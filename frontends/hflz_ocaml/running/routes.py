@@ -32,7 +32,7 @@ def follow(route: Route, value: Value, apply: Callable[[Value, list[Value]], Val
     for step in route.steps:
         if isinstance(step, Call):
             value = _call(step, value, apply)
-        elif step.position + 1 < len(value) and step.constructor in (None, value[0]):
+        elif step.position + 1 < len(value) and (not step.constructor or step.constructor.shared is value[0]):
             value = value[step.position + 1]
         else:
             raise OutOfFuel

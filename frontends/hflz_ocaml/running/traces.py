@@ -3,7 +3,7 @@
 from array import array
 from collections.abc import Sequence
 
-from hflz_ocaml.ir.labels import labels_of
+from hflz_ocaml.ir.core import labels_of
 from hflz_ocaml.ir.predefined import SOME
 from hflz_ocaml.running.interpreter import Interpreter
 from hflz_ocaml.running.printing import Printer

@@ -6,9 +6,9 @@ from typing import Any
 
 from hflz_chc.source import Source
 from hflz_ocaml.ir.core import Binder, Definition, ProgramError, mentions
-from hflz_ocaml.ir.inference import Inference
 from hflz_ocaml.ir.types import variables
 from hflz_ocaml.ir.units import Export, Reading
+from hflz_ocaml.readers.embedded.checking import Checker
 from hflz_ocaml.readers.embedded.library import Library
 from hflz_ocaml.readers.embedded.literals import Literals, line_ends
 from hflz_ocaml.readers.embedded.parsing import parse_program, parts
@@ -26,7 +26,7 @@ def read(source: Source, overflow: bool) -> Reading:
         definitions += (new := reader.item(node))
         if node.type == "value_definition":
             ends.update({binder: node.end_byte for definition in new for binder in definition.binders})
-    inference = Inference()
+    inference = Checker()
     for definition in definitions:
         inference.define(definition)
     exports: dict[str, Export] = {}
@@ -65,7 +65,7 @@ def _below_dune_file(file: str) -> bool:
     return False
 
 
-def _add_values(module: Module, prefix: str, found: dict[str, Export], inference: Inference) -> None:
+def _add_values(module: Module, prefix: str, found: dict[str, Export], inference: Checker) -> None:
     for (space, name), meaning in dict(module.entries).items():
         if space == "value" and isinstance(meaning, Binder):
             found[prefix + name] = Export(meaning, meaning.type, meaning.generics)

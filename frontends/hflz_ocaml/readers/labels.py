@@ -12,7 +12,6 @@ from hflz_ocaml.ir.core import (
     Function,
     If,
     LibraryFunction,
-    Match,
     Named,
     ProgramError,
     Tuple,
@@ -39,16 +38,6 @@ class Slot(NamedTuple):
 
 def _is_optional(label: str) -> bool:
     return label.startswith("?")
-
-
-def labels_of(value: Expression) -> list[str]:
-    """Of the parameters that are written."""
-    labels: list[str] = []
-    while isinstance(value, Function | Match):
-        if isinstance(value, Function):
-            labels += value.labels or [""] * len(value.params)
-        value = value.body if isinstance(value, Function) else value.cases[0].body
-    return labels
 
 
 def assign(call: Apply, whole: Type, fresh: Callable[[], Type]) -> tuple[list[Slot], Type]:

@@ -1,0 +1,99 @@
+"""The type checker of the embedded reader: inference with annotations, labels, overloaded names and error messages."""
+
+from collections.abc import Sequence
+
+from hflz_ocaml.ir.core import (
+    Apply,
+    Construct,
+    Constructed,
+    Definition,
+    Expression,
+    Function,
+    Get,
+    If,
+    Let,
+    Pattern,
+    Primitive,
+    ProgramError,
+    Sealed,
+    Set,
+    Use,
+    labels_of,
+)
+from hflz_ocaml.ir.inference import Inference
+from hflz_ocaml.ir.predefined import OPTION
+from hflz_ocaml.ir.types import Constructor, Mismatch, Type, function_type, show, unify
+from hflz_ocaml.readers.embedded.overloading import resolve
+from hflz_ocaml.readers.labels import assign, make_plain, without_optionals
+
+_EXPRESSION = "this expression has type {} but an expression was expected of type {}"
+_PATTERN = "this pattern matches values of type {} but a pattern was expected which matches values of type {}"
+
+
+class Checker(Inference):
+    """It also sets each `constructor`, puts fields in order, and turns labelled arguments into plain ones."""
+
+    def _expect(self, node: Expression | Pattern, actual: Type, expected: Type, in_pattern: bool = False) -> None:
+        try:
+            unify(expected, actual)
+        except Mismatch as mismatch:
+            message = (_PATTERN if in_pattern else _EXPRESSION).format(*show(actual, expected))
+            raise ProgramError(node.at, message + str(mismatch)) from None
+
+    def _resolve(self, node: Construct | Constructed | Get | Set, known: Type) -> None:
+        resolve(node, known)
+
+    def _field_types(self, constructor: Constructor, args: Sequence[Type], only: int | None) -> list[Type]:
+        return constructor.field_types(args, None if only is None else [only])
+
+    def _declare(self, definition: Definition, types: Sequence[Type]) -> None:
+        """A call may come before a recursive definition, and must know the order of its labels."""
+        super()._declare(definition, types)
+        for (_, value), type in zip(definition.bindings, types, strict=True):
+            if definition.recursive and any(labels := labels_of(value)):
+                self._expect(value, function_type([self._fresh() for _ in labels], self._fresh(), labels), type)
+
+    def _pattern(self, pattern: Pattern, expected: Type) -> None:
+        for declared in pattern.declared:
+            self._expect(pattern, declared, expected, in_pattern=True)
+        super()._pattern(pattern, expected)
+
+    def check(self, expression: Expression, expected: Type) -> None:
+        if not expression.declared:
+            super().check(expression, expected)
+            return
+        # A fresh variable gives the annotation's `_` the current level.
+        own = self._fresh()
+        unify(own, expression.declared[0])
+        super().check(expression, own)
+        for outer in *expression.declared[1:], expected:
+            self._expect(expression, own, outer)
+
+    def _parameters(self, function: Function) -> tuple[list[Type], Sequence[str]]:
+        types, _ = super()._parameters(function)
+        for index, label in enumerate(function.labels):
+            types[index] = OPTION.of(types[index]) if label.startswith("?") else types[index]
+        return types, function.labels
+
+    def _apply(self, call: Apply, expected: Type) -> None:
+        slots, rest = assign(call, self.infer(call.function), self._fresh)
+        args = [self._given(slot.argument, slot.type) if slot.argument else None for slot in slots]
+        omitted = [slot for slot in slots if not slot.argument]
+        make_plain(call, args, [slot.label for slot in slots])
+        self._expect(call, function_type([s.type for s in omitted], rest, [s.label for s in omitted]), expected)
+
+    def _given(self, argument: Expression, expected: Type) -> Expression:
+        """Where a plain function is expected, one with optional parameters loses them."""
+        wanted = expected.resolved()
+        if wanted.name != "->" or wanted.label or not _has_own_type(argument):
+            self.check(argument, expected)
+            return argument
+        plain, actual = without_optionals(argument, self.infer(argument))
+        self._expect(argument, actual, expected)
+        return plain
+
+
+def _has_own_type(expression: Expression) -> bool:
+    while isinstance(expression, Let | If):
+        expression = expression.body if isinstance(expression, Let) else expression.otherwise
+    return isinstance(expression, Use | Sealed | Apply | Get | Primitive)
