@@ -8,6 +8,7 @@ from hflz.frontend import View
 from hflz.logic.dual import dual
 from hflz.logic.system import System
 from hflz.passes.bound import bound, relax
+from hflz.passes.exclusive import split_exclusive
 from hflz.passes.inline import drop_parameters, inline
 from hflz.passes.quantifiers import as_quantifiers, use_witnesses
 from hflz.passes.specialise import specialise
@@ -35,6 +36,7 @@ def _on_demand(module: str, function: str) -> Callable[..., System]:
 
 RULES = {
     "tidy": Rule(tidy),
+    "exclusive": Rule(split_exclusive),
     "inline": Rule(inline),
     "drop": Rule(drop_parameters),
     "quantify": Rule(as_quantifiers),

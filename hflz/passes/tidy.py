@@ -5,6 +5,8 @@
 λx. A x               becomes    A, if x is unused in A
 """
 
+from collections.abc import Callable
+
 from hflz.logic import formulas as f
 from hflz.logic.formulas import Formula
 from hflz.logic.reduction import unfold
@@ -34,7 +36,7 @@ def _tidy(formula: Formula) -> Formula:
             case f.Quantifier(_, variable, body) if variable not in body.free:
                 result = body
             case f.Junction(False, operands):
-                result = _cases(operands)
+                result = as_implications(operands, plainly_exclusive)
             case f.Lambda(params, f.App(head, args)) if args[-len(params) :] == params:
                 shorter = f.app(head, args[: -len(params)])
                 if len(set(params)) == len(params) and shorter.free.isdisjoint(params):
@@ -43,7 +45,7 @@ def _tidy(formula: Formula) -> Formula:
     return new[formula]
 
 
-def _cases(operands: tuple[Formula, ...]) -> Formula:
+def as_implications(operands: tuple[Formula, ...], exclusive: Callable[[Term, Term], bool]) -> Formula:
     """Turn a disjunction of exclusive cases, which is hard for every back end, into a conjunction of implications."""
     constraints = [each for each in operands if isinstance(each, f.Atom)]
     cases: list[tuple[Term, Formula]] = []
@@ -54,14 +56,14 @@ def _cases(operands: tuple[Formula, ...]) -> Formula:
             case _:
                 return f.disj(operands)
     guards = [guard for guard, _ in cases]
-    if len(cases) < 2 or not all(_exclusive(guard, other) for i, guard in enumerate(guards) for other in guards[:i]):
+    if len(cases) < 2 or not all(exclusive(guard, other) for i, guard in enumerate(guards) for other in guards[:i]):
         return f.disj(operands)
     exhaustive = len(guards) == 2 and terms.not_(guards[0]) is guards[1]
     some = f.TRUE if exhaustive else f.atom(terms.or_(guards))
     return f.disj([*constraints, f.conj([some, *[f.guarded(guard, body) for guard, body in cases]])])
 
 
-def _exclusive(left: Term, right: Term) -> bool:
+def plainly_exclusive(left: Term, right: Term) -> bool:
     """A syntactic test: true only if the two cannot hold together."""
     for first, second in (left, right), (right, left):
         known = terms.conjuncts(first)

@@ -156,6 +156,7 @@ LIVENESS = [
     Row("chc", "spacer-global", 0.3, needs="first-order", mu="fold"),
     Row("chc", "spacer-global", 0.5, "dual", needs="first-order", mu="fold"),
     Row("refinement", "spacer-global", 0.7, needs="higher-order"),
+    Row("refinement", "alternate", 0.8, needs="small higher-order", mu="rank"),
     Row("refinement", "spacer-global", 1.5, "dual", needs="first-order"),
     Row("refinement", "spacer-global", 0.7, "dual"),
     Row("refinement", "alternate", 0.6, mu="rank"),
@@ -176,7 +177,7 @@ LIVENESS = [
     Row("chc", "spacer", 0.2, rung=4),
     Row("chc", "spacer", 0.2, "dual", rung=4),
     Row("chc", "spacer", 0.2, "relaxed"),
-    Row("unfolding", "runs", 0.3, needs="small higher-order"),
+    Row("unfolding", "runs", 0.2, needs="small higher-order"),
     Row("abstraction", "guards", 0.1),
     Row("abstraction", "guards", 0.1, "dual"),
 ]

@@ -123,18 +123,23 @@ def _formula_rows(goal: Goal, view: View, choices: Sequence[_Choice]) -> list[Ro
     system = _side(view, "formula").system
     shape = schedule.formula_features(system)
     if goal.prefers_witness or goal.is_termination:
-        # The strategies for small formulas give neither a run nor a ranking that reads well.
-        shape.discard("small")
+        # The strategies for such formulas give neither a run nor a ranking that reads well.
+        shape -= {"small", "loop-free"}
     return _fitting(schedule.LIVENESS if has_least(system) else schedule.SAFETY, shape)
 
 
 @cache
 def _side(view: View, side: str) -> Reduced:
+    return _simplified(view, side).then("exclusive")
+
+
+@cache
+def _simplified(view: View, side: str) -> Reduced:
     if side in ("formula", "recursive"):
         return simplify(Reduced.of(view), quantifiers=side == "formula")
     if side in ("large", "dual, large"):
-        return simplify(with_large_witnesses(_side(view, "formula" if side == "large" else "dual")))
-    return simplify(_side(view, "formula").then({"dual": "dual", "relaxed": "relax"}[side]))
+        return simplify(with_large_witnesses(_simplified(view, "formula" if side == "large" else "dual")))
+    return simplify(_simplified(view, "formula").then({"dual": "dual", "relaxed": "relax"}[side]))
 
 
 def _on_view(goal: Goal, view: View, rows: Sequence[Row], mu: str | None = None) -> Iterator[Strategy]:
@@ -155,8 +160,8 @@ def _run_of(goal: Goal, view: View, row: Row, mu: str | None) -> Callable[[Sessi
     if row.mu != "bound":
         return partial(_learn, reduced, backend, row) if reduced.if_valid is not None and mu in (None, row.mu) else None
     if row.backend == "arithmetic":
-        is_allowed = mu is None or not has_least(reduced.system)
-        return partial(_solve, reduced, backend, row) if is_allowed and reduced.if_valid is not None else None
+        is_allowed = reduced.if_valid is not None and (mu is None or not has_least(reduced.system))
+        return _by_arithmetic(reduced, backend, row) if is_allowed else None
     if backend.takes_any:
         return None if reduced.if_invalid is None else partial(_solve, reduced, backend, row)
     if has_least(reduced.system) and mu not in (None, row.mu):
@@ -164,6 +169,14 @@ def _run_of(goal: Goal, view: View, row: Row, mu: str | None) -> Callable[[Sessi
     exact = not has_least(reduced.system) and not existentials(reduced.system)
     carries = reduced.if_valid is not None or (exact and reduced.if_invalid is not None)
     return partial(_climb, reduced, backend, row) if carries and not (exact and row.rung) else None
+
+
+def _by_arithmetic(reduced: Reduced, backend: Backend, row: Row) -> Callable[[Session], Evidence] | None:
+    """A strategy that would give up at once would still delay each later one."""
+    from hflz.tactics.closed_forms import prepared
+
+    ready = prepared(reduced, closed=row.engine == "exact")
+    return ready and partial(_solve, ready, backend, row)
 
 
 def _search(search: Search, session: Session) -> Evidence:

@@ -10,14 +10,25 @@ from hflz.tactics.closures import specialised
 from hflz.tactics.simplify import simplify
 
 
-def lowered(reduced: Reduced) -> Reduced:
+def prepared(reduced: Reduced, *, closed: bool) -> Reduced | None:
+    """The formula with equations over data alone or, if `closed`, without recursion; `None` if there is none."""
+    if closed and not reduced.system.nests():
+        return reduced
+    reduced = _lowered(reduced)
+    if not closed:
+        return reduced if reduced.system.takes_only_data else None
+    reduced = _iterated(reduced)
+    return None if reduced.system.nests() else reduced
+
+
+def _lowered(reduced: Reduced) -> Reduced:
     """The formula without function parameters, if shifting and specialising can remove them. Else as it was."""
     if reduced.system.takes_only_data:
         return reduced
     result = reduced
     for name, position in _shifted_positions(reduced.system):
         result = result.then("shift", name=name, position=position)
-    result = iterated(result) if has_least(result.system) and has_least(_dual(result).system) else result
+    result = _iterated(result) if has_least(result.system) and has_least(_dual(result).system) else result
     if not has_least(result.system):
         result = specialised(result)
     elif not has_least(_dual(result).system):
@@ -25,7 +36,7 @@ def lowered(reduced: Reduced) -> Reduced:
     return result if result.system.takes_only_data else reduced
 
 
-def iterated(reduced: Reduced) -> Reduced:
+def _iterated(reduced: Reduced) -> Reduced:
     """The formula with closed forms for the equations that have one."""
     reduced = reduced.then("one-point").then("tidy")
     while names := list(closed_forms(reduced.system)):

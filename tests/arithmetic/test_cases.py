@@ -15,6 +15,7 @@ from hflz.loading import FormulaGoal
 from hflz.logic import formulas as f
 from hflz.logic.dual import dual
 from hflz.passes.steps import Reduced
+from hflz.tactics.closed_forms import prepared
 from hflz_chc import terms
 from hflz_chc.engines.cubes import Valuation
 from hflz_chc.engines.engine import Session
@@ -25,7 +26,8 @@ _BOX = range(-3, 4)
 
 
 def evidence_for(system, engine="exact"):
-    return json.loads(json.dumps(solve(Reduced.of(FormulaGoal(system).views()[0]), engine, Session())))
+    reduced = prepared(Reduced.of(FormulaGoal(system).views()[0]), closed=engine == "exact")
+    return json.loads(json.dumps(solve(reduced, engine, Session())))
 
 
 def decided(system, solver="z3"):

@@ -7,13 +7,10 @@ import pytest
 
 import hflz
 from arithmetic.test_cases import decided, evidence_for
-from hflz.certificate.cases import sentence
 from hflz.certificate.checker import check
 from hflz.loading import FormulaGoal
-from hflz.logic import formulas as f
 from hflz.logic.dual import dual
 from hflz.logic.evaluate import evaluate
-from hflz.logic.system import System
 from hflz.passes.rank import data
 from hflz.race.strategies import strategies
 from hflz_chc.engines.engine import Session
@@ -77,14 +74,8 @@ def test_the_one_point_rule_keeps_the_verdict(deep):
         reduced = parsed(f"S =v {rng.choice('∀∃')}y. {rng.choice('∀∃')}x. {body}. F x =v x % 3 = 1.")
         if (result := reduced.then("one-point")) is not reduced:
             changed.append(decided(result.system))
-            assert changed[-1] is check(FormulaGoal(reduced.system), _cases_alone(reduced.system)).holds
+            assert changed[-1] is decided(reduced.system)
     assert min(changed.count(True), changed.count(False)) >= 15
-
-
-def _cases_alone(system):
-    """Quantifiers within an atom are beyond the reach of every step."""
-    closed = System(f.atom(sentence(system)), ())
-    return {**evidence_for(closed), "steps": []}
 
 
 def test_shifting_keeps_the_verdict(deep):

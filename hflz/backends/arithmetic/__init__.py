@@ -7,7 +7,6 @@ from hflz.backends.arithmetic.decision import NONLINEAR_ATTEMPTS, Decider
 from hflz.certificate.cases import Case, check_cases, sentence
 from hflz.certificate.checker import Evidence, about_formula
 from hflz.passes.steps import Reduced
-from hflz.tactics.closed_forms import iterated, lowered
 from hflz_chc.engines.engine import Session
 from hflz_chc.evidence import Undecided
 from hflz_chc.smt.restarts import RestartingSolver
@@ -16,16 +15,10 @@ from hflz_chc.terms import Term, and_, free_variables
 
 
 def solve(reduced: Reduced, engine: str, session: Session) -> Evidence:
-    reduced = lowered(reduced)
-    if engine == "exact":
-        reduced = iterated(reduced)
-        if reduced.system.nests():
-            raise Undecided("a recursive equation has no closed form")
-    else:
+    """The formula is as `tactics.closed_forms.prepared` leaves it."""
+    if engine == "regions":
         from hflz.backends.arithmetic.stages import without_fixpoints
 
-        if not reduced.system.takes_only_data:
-            raise Undecided("the formula is not first-order")
         reduced = without_fixpoints(reduced)
     session.record(reduced)
     decider = Decider(sentence(reduced.system), partial(RestartingSolver, seed=session.seed))
