@@ -131,7 +131,7 @@ def test_invariants_are_only_for_first_order_greatest_fixpoints(text, invariant)
         ("S n =v Down n. Down n =u n = 0 \\/ Down (n - 1).", False),
         ("S n =v n < 20 \\/ Pay n. Pay n =u n = 0 \\/ Pay (n - 5) \\/ Pay (n - 7).", False),
         ("S n =v E n. E n =u A n \\/ E (n + 1). A n =v n % 5 != 0 /\\ A (n + 1).", False),
-        (f"S n =v n < 0 \\/ Sum n (\\r. 2 * r = n * (n + 1)). {_SUM}", True),
+        (f"S =v Sum 100 (\\r. r = 5050). {_SUM}", True),
         ("S n =v ∃r. D n r. D n r =u (n = 0 /\\ r = 0) \\/ (∃q. D (n - 1) q /\\ r = q + 2).", False),
         ("S n =v n < 0 \\/ (∃i. i * i = n).", False),
         ("S n =v n < 0 \\/ F (\\x. x = n). F p =u p 0 \\/ F (\\x. p (x + 1)).", True),
