@@ -197,6 +197,11 @@ def test_a_native_run_draws_in_the_native_order(file):
     assert "Assert_failure" in ending.errors
 
 
+def test_a_note_names_no_platform_that_draws_in_another_order(file):
+    text = "let () = ignore (compare (Random.int 2) (Bool.to_int (Random.bool ()))); assert false"
+    assert "bytecode" in hflz.verify(file(text, "p.ml")).report[-1]
+
+
 def test_a_note_names_no_platform_whose_order_is_unknown(file):
     result = hflz.verify(file("let () = let r = ref 0 in assert ((incr r; 0) + !r = 1)", "p.ml"))
     assert result.report[-1] == "note: this run needs bytecode"

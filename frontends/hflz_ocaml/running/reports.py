@@ -41,7 +41,9 @@ def remarks(runner: Runner, run: Run) -> list[str]:
 
 
 def _ends_alike(runner: Runner, run: Run, other: Run) -> bool:
-    return runner.goes_wrong(other) and not other.hypothetical and other.failure == run.failure
+    """With the same draws, where `true` is not 1. Another order of evaluation may have bent them to fit."""
+    own, others = ([repr(value) for _, value in each.chosen("draws")] for each in (run, other))
+    return runner.goes_wrong(other) and not other.hypothetical and (other.failure, others) == (run.failure, own)
 
 
 def describe(runner: Runner, run: Run) -> list[str]:
