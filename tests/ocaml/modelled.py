@@ -10,9 +10,10 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 import hflz_ocaml
-from hflz_ocaml.ir.core import Let
+from hflz_chc.limits import unlimited
+from hflz_chc.source import Source
 from hflz_ocaml.ir.types import Type, arrows, show, variables
-from ocaml.oracles import checked
+from hflz_ocaml.readers.embedded.top_level import read
 
 
 class Signature(NamedTuple):
@@ -33,11 +34,11 @@ def names() -> dict[str, list[str]]:
 @cache
 def signatures() -> dict[str, Signature]:
     paths = [f"{module}.{name}" for module, own in names().items() for name in own]
-    part = checked("".join(f"let v{i} = {path}\n" for i, path in enumerate(paths)) + "let main () = ()").whole
+    with unlimited():
+        reading = read(Source("p.ml", "".join(f"let v{i} = {path}\n" for i, path in enumerate(paths))), False)
     found = {}
-    for path in paths:
-        assert isinstance(part, Let)
-        type, part = part.definition.binders[0].type, part.body
+    for i, path in enumerate(paths):
+        type = reading.exports[f"v{i}"].type
         letters = {each: f"'{letter}" for each, letter in zip(variables([type]), "abcdef", strict=False)}
         steps = arrows(type)
         params = [(step.label, _plain(step.args[0], letters)) for step in steps]
