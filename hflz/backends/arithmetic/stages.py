@@ -21,6 +21,7 @@ from hflz_chc.terms import Term
 
 _PLAIN, _DEEP = Precision(3, 1), Precision(12, 1)
 _ROUNDS = 3
+_UNFOLDINGS = 16
 
 
 class _Stage(NamedTuple):
@@ -75,13 +76,22 @@ def _stages(system: System, relaxed: Regions, assumed: Collection[str], precisio
     for ranking in rankings:
         if holds(_ranked(system, ranking, base), relaxed, _beyond(relaxed, base, assumed)):
             return [*stages, _Stage(ranking, relaxed)]
-    pending, idle = [*rankings, constant] * _ROUNDS, 0
-    while idle or not holds(system, stages[-1].reached, {name: relaxed[name] for name in assumed}):
-        if not pending or idle > len(rankings):
-            return []
-        stage = next_stage(pending.pop(0), stages[-1].reached)
-        stages, idle = ([*stages, stage], 0) if stage else (stages, idle + 1)
-    return stages
+    # Plain unfolding is cheap on one counter, and settles a goal about a few values.
+    is_narrow = precision is _PLAIN and all(len(each.params) <= 1 for each in system.equations)
+    claimed = {name: relaxed[name] for name in assumed}
+    for plan, patience in (
+        ([constant] * _UNFOLDINGS * is_narrow, 1),
+        ([*rankings, constant] * _ROUNDS, len(rankings) + 1),
+    ):
+        stages, idle = stages[:1], 0
+        for ranking in plan:
+            stage = next_stage(ranking, stages[-1].reached)
+            stages, idle = ([*stages, stage], 0) if stage else (stages, idle + 1)
+            if holds(system, stages[-1].reached, claimed):
+                return stages
+            if idle == patience:
+                break
+    return []
 
 
 def _beyond(regions: Regions, reached: Regions, assumed: Collection[str]) -> Regions:
