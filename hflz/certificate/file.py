@@ -135,6 +135,11 @@ def check_parts(
     return verdicts
 
 
+def asks_about(certificate: Certificate, source: Source, language: str) -> bool:
+    """Whether it was made for this very text, with the question that it names."""
+    return _is_for(certificate, source, language) and not _question_was_edited(certificate)
+
+
 def _is_for(certificate: Certificate, source: Source, language: str) -> bool:
     return (certificate["source"], certificate["language"]) == (_digest(source.encode()), language)
 

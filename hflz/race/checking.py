@@ -24,14 +24,23 @@ def check(request: Request, to_caller: int) -> Message:
         raise InputError(f"{request.solver} is not installed: run `pip install {request.solver}`")
     source = request.source
     parts: Mapping[str, str] = {}
+    renewal: Message = {}
     try:
         # The JSON reader recurses in C, so the limit on recursion has to stay while it runs.
         sys.set_int_max_str_digits(0)
         certificate = file.parse(request.to_check)
         with unlimited():
             frontend = _frontend(source, request.format, certificate["language"])
-            certificate = file.upgraded(certificate, source, frontend)
+            is_old, certificate = (
+                certificate["version"] < file.FORMAT_VERSION,
+                file.upgraded(certificate, source, frontend),
+            )
             goal = _goal_asked(frontend, source, certificate["question"])
+            stored = {field: certificate[field] for field in ("question", "verdict")}
+            stale = {"details": {"stale": {**stored, "command": frontend.command, "format": frontend.name}}}
+            # Evidence of an older hflz may also fail where the formula is the same, since runs have changed.
+            if is_old and file.asks_about(certificate, source, frontend.name):
+                renewal = stale
             if isinstance(goal, Dialogue) and certificate["evidence"].get("kind") != "parts":
                 goal = goal.whole()
             if isinstance(goal, Goals):
@@ -41,16 +50,10 @@ def check(request: Request, to_caller: int) -> Message:
             else:
                 file.check_certificate(source, frontend.name, goal, certificate, ORACLES[request.solver])
     except Rejected as rejection:
-        return {"verdict": "rejected", "holds": False, "reason": str(rejection)}
-    except file.Stale as stale:
-        stored = {"command": frontend.command, "format": frontend.name}
-        stored |= {field: certificate[field] for field in ("question", "verdict")}
-        reason = f"{stale}; `hflz check --renew` proves it again"
-        return {
-            "reason": reason,
-            "report": _report(frontend, goal, certificate, "stored"),
-            "details": {"stale": stored},
-        }
+        return {"verdict": "rejected", "holds": False, "reason": str(rejection), **renewal}
+    except file.Stale as misfit:
+        reason = f"{misfit}; `hflz check --renew` proves it again"
+        return {"reason": reason, "report": _report(frontend, goal, certificate, "stored"), **stale}
     send(to_caller, {"needs": needs(frontend.name)})
     report = [*_report(frontend, goal, certificate), *[f"{name}: {verdict}" for name, verdict in parts.items()]]
     return {"verdict": "accepted", "holds": True, "report": report}

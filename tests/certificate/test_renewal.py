@@ -44,6 +44,13 @@ def test_a_stale_certificate_opens_and_is_renewed_in_place(stale, hflz_command):
     assert hflz.check(program, certificate).verdict == "accepted"
 
 
+def test_old_evidence_that_fails_on_the_same_formula_is_renewed():
+    certificate = json.loads((STORED / "witness.ml.json").read_text())
+    certificate["evidence"]["data"]["draws"].append(0)
+    assert hflz.check(STORED / "witness.ml", certificate).verdict == "rejected"
+    assert hflz.check(STORED / "witness.ml", certificate, renew=True).verdict == "accepted"
+
+
 def test_the_api_renews_a_file_and_a_mapping(stale):
     program, certificate = stale("piped.ml")
     fresh = hflz.check(program, json.loads(certificate.read_text()), renew=True).certificate
