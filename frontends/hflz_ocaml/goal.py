@@ -45,8 +45,10 @@ class ProgramGoal(RunningGoal):
         if not self.formulas.translation_of(self.views()[0]):
             return [Check(f"{self.program.source.name}: the program has no formula: {self.formulas.obstacle}", None)]
         sites = () if self.is_termination else self.formulas.sites
-        return [
-            Check(f"{self.program.place(at)}: {what}", partial(self.formulas.only, (at, what))) for at, what in sites
+        place, guessed = self.program.place, self.formulas.unmodelled
+        own = [Check(f"{place(at)}: {what}", partial(self.formulas.only, (at, what))) for at, what in sites]
+        return own + [
+            Check(f"{place(at)}: {name} has no model, so it may give any result", None) for at, name in guessed
         ]
 
     def report(self, holds: bool, witness: Witness | None) -> Sequence[str]:

@@ -45,7 +45,7 @@ class Program:
             self.interface = Entries(source, linked, entry, wanted=not no_entry)
             self.entries, calls = self.interface.chosen, self.interface.driver()
             typing.infer(calls)
-            self.whole = nest(linked.reading.units, calls)
+            self.whole = nest([*linked.library.definitions, *linked.reading.units], calls)
             nodes = list(core.walk(self.whole))
             add_orders(list(core.walk(self.whole)) if time_patterns(nodes) else nodes)
             nodes = list(core.walk(self.whole))

@@ -60,8 +60,11 @@ class Operations:
                 return args[0]
             case "exceeds":
                 return terms.FALSE
-            case "opaque":
-                self._failures.forbid((node.at, f"{_text(node)} is not modelled"))
+            case "unmodelled":
+                self._builder.guesses = True
+                return terms.TRUE
+            case "opaque" | "ask":
+                self._failures.forbid((node.at, f"{core.first_literal(node)} is not modelled"))
             case "undefined":
                 self._failures.require(terms.FALSE, (node.at, "unchecked access"))
             case "assert false":
@@ -195,12 +198,6 @@ class Operations:
         least = size(value) if node.args[1].type.resolved() is STRING else terms.num(1)
         length = least if conversion == b"%c" else self._builder.guess(terms.INT, lambda n: terms.ge(n, least))
         return length, self._builder.guess(terms.INT)
-
-
-def _text(node: core.Primitive) -> str:
-    (operand,) = node.args
-    assert isinstance(operand, core.Constant) and isinstance(operand.value, bytes)
-    return operand.value.decode(errors="replace")
 
 
 def _failure(node: core.Primitive) -> str:

@@ -155,6 +155,13 @@ class Formulas:
         found = self.translation_of(self.views[0])
         return sorted(found.sites) if found else []
 
+    @property
+    def unmodelled(self) -> list[Site]:
+        """The uses of library values of which a proof knows only the type and the exceptions."""
+        nodes = [node for node in core.walk(self._copy(elements=False)) if isinstance(node, core.Primitive)]
+        named = {(node.at, core.first_literal(node)) for node in nodes if node.name == "unmodelled"}
+        return sorted([(at, name) for at, name in named if "._" not in name])
+
     def only(self, site: Site) -> System:
         """Valid only if no run fails there. A run that fails elsewhere just ends."""
         return self._translate(_PRECISIONS["elements" if self.views[1:2] else "sizes"], site.__eq__).system

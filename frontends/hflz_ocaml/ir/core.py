@@ -450,6 +450,13 @@ def literals(root: Expression) -> list[Constant]:
     return [part for part in (*nodes, *all_patterns(nodes)) if isinstance(part, Constant)]
 
 
+def first_literal(primitive: Primitive) -> str:
+    """The first operand of a primitive that takes a name there."""
+    operand = primitive.args[0]
+    assert isinstance(operand, Constant) and isinstance(operand.value, bytes)
+    return operand.value.decode(errors="replace")
+
+
 def curried(function: Function) -> tuple[list[Pattern], Expression]:
     """The parameters and the body, looking through `fun x -> fun y -> ...`."""
     params, body = list(function.params), function.body

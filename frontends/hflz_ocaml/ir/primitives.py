@@ -86,6 +86,12 @@ PRIMITIVES: dict[str, Operation] = {
     "opaque": Operation([STRING, ANY], False),
     # The compiler's typing has shown that no run gets here.
     "unreachable": Operation([ANY], False),
+    # True in a proof, which goes on with a guess at what the named value of the library does. False in a run.
+    "unmodelled": Operation([STRING, BOOL], False),
+    # What a run learns from the outside, by the name of a method of `running/outside.py`. No proof may get here.
+    "ask": Operation([STRING, _OTHER, ANY], False),
+    # A value of which the whole program has one: see `library_state.py`. It must mention no variable.
+    "once": Operation([STRING, ANY, ANY]),
     # Whether a size is above a limit of the real machine. In proofs and with `--ideal` it never is.
     "exceeds": Operation([INT, INT, BOOL]),
     # See `platforms.py`. The operand of `since` is a literal, such as 502 for OCaml 5.2.

@@ -2,6 +2,7 @@
 
 import os
 from functools import cache
+from itertools import takewhile
 from typing import NamedTuple
 
 from hflz_ocaml.ir.platforms import VERSIONS
@@ -35,6 +36,7 @@ def names_in(module: str) -> list[Name]:
 
 def versions_with(path: str) -> frozenset[int]:
     """Those that have this value, such as `List.take`. All have the model's private ones."""
-    module, _, spelling = path.partition(".")
+    module = ".".join(takewhile(lambda part: part[:1].isupper(), path.split(".")))
+    spelling = path[len(module) + 1 :]
     named = (each.versions for each in names_in(module) if each.spelling == spelling and each.kind == "value")
     return next(named, frozenset(VERSIONS))

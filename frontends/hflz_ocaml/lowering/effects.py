@@ -76,9 +76,9 @@ def _own(node: Expression) -> Iterator[_Effect]:
     elif isinstance(node, core.Construct) and node.base and node.constructor.is_mutable:
         yield _READ_ANY
     elif isinstance(node, Primitive):
-        if PRIMITIVES[node.name].raises or node.name in ("raise", "exit", "undefined", "opaque", "fits"):
+        if PRIMITIVES[node.name].raises or node.name in ("raise", "exit", "undefined", "opaque", "ask", "fits"):
             yield _STOP
-        if node.name in CHOICES:
+        if node.name in CHOICES or node.name == "ask":
             yield "write", "draws"
         if node.name.startswith(("array_get", "array_set", "string_of_array")):
             yield "write" if "set" in node.name else "read", "array"

@@ -77,7 +77,7 @@ class Entries:
     """
 
     def __init__(self, source: Source, linked: Linked, requested: str | None, wanted: bool = True) -> None:
-        self._reading, self._originals = linked
+        self._reading, self._originals = linked.reading, linked.originals
         self.usage = Usage(self._reading.units, self._originals)
         self._paths = {each.binder: path for path, each in reversed(list(self._reading.exports.items()))}
         candidates = self._candidates(source, requested) if wanted else []

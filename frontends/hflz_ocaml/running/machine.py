@@ -214,6 +214,8 @@ class Machine:
             "undefined": lambda cause: self._throw(Undefined(primitive.at, _bytes(cause).decode())),
             "opaque": lambda what: self._throw(OutOfFuel()),
             "unreachable": lambda: self._throw(OutOfFuel()),
+            "unmodelled": lambda what: False,
+            "ask": lambda question, operand: self._throw(OutOfFuel()),
             "exceeds": self._exceeds,
             **dict.fromkeys(["unchanged_during", "hashed", "read_only"], lambda *operands: operands[-1]),
             "seed": self._seed,

@@ -8,3 +8,7 @@ let int_size = 63
 let max_array_length = 18014398509481983
 let max_string_length = 144115188075855863
 let opaque_identity x = x
+
+external getcwd : unit -> string = "returns" "Sys_error"
+external readdir : string -> string array = "returns" "Sys_error"
+external command : string -> int = "returns" "Sys_error"

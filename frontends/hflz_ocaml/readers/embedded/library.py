@@ -129,6 +129,9 @@ class Library:
                     declaration.hidden = declaration.is_record or not declaration.constructors
             elif item.type == "exception_definition":
                 types.exception(item)
+            elif item.type == "external":
+                value = name(parts(item)[0])
+                scope.define("value", value, Modelled(partial(self._declared, f"{spelling}.{value}", own, item)))
             else:
                 for position, binding in enumerate(parts(item)):
                     value = name(parts(binding)[0])
@@ -138,6 +141,12 @@ class Library:
         own.update(entries)
         public = [(key, meaning) for key, meaning in entries if key[0] != "field" and not key[1].startswith("_")]
         return Module([*public, *given.entries])
+
+    def _declared(self, path: str, own: dict[Key, Any], item: Node, at: int) -> Expression:
+        from hflz_ocaml.readers.embedded.declared import declared_value
+
+        self.versions &= versions_with(path)
+        return declared_value(path, item, Scope(partial(self._inner_meanings, own)), at)
 
     def _copy(self, path: str, own: dict[Key, Any], item: Node, position: int, at: int) -> Expression:
         self.versions &= versions_with(path)
