@@ -54,7 +54,8 @@ class Program:
             self.operations = {node.name for node in primitives}
             self.draws_of_zero = {node.at for node in primitives if node.name == "Random.int 0" and not ideal}
             is_extreme = not ideal and _largest_literal(self.whole) > _LARGE
-            self.has_bounded_inputs = overflow or is_extreme
+            is_widened = not ideal and not self.operations.isdisjoint(["int64_of_integer", "nativeint_of_integer"])
+            self.has_bounded_inputs = overflow or is_extreme or is_widened
             self.may_pass_limit = not ideal and (is_extreme or any(map(_may_pass_limit, primitives)))
             if not ideal:
                 make_real(nodes, linked.reading.exception)
@@ -91,7 +92,7 @@ class Program:
 
 
 def _largest_literal(program: core.Expression) -> int:
-    numbers = [(each.value, each.at) for each in core.literals(program) if isinstance(each.value, int)]
+    numbers = [(each.value, each.at) for each in core.literals(program) if type(each.value) is int]
     for value, at in numbers:
         if not MIN_INT <= value <= MAX_INT:
             raise ProgramError(at, f"this integer is beyond max_int, which is {MAX_INT}; --ideal allows it")
@@ -105,4 +106,4 @@ def _may_pass_limit(node: core.Primitive) -> bool:
         return not literals
     if node.name == "Random.int":
         return not literals or literals[0] > RANDOM_LIMIT
-    return node.name in ("*", "lsl", "lsr", "parse_int", "exceeds")
+    return node.name in ("*", "lsl", "lsr", "parse_int", "exceeds", "int_of_fixed", "float_to_int")

@@ -31,7 +31,7 @@ MANY = 5
 class Access(NamedTuple):
     """How a region is used: how many values are made in it, up to `MANY`, and whether it changes.
 
-    A region is the type object of a mutable record or of an array.
+    A region is the type object of a mutable record, an array or a byte sequence.
     """
 
     allocations: int = 0
@@ -41,7 +41,9 @@ class Access(NamedTuple):
 _READ, _WRITE, _ALLOCATE = Access(), Access(0, True), Access(1, True)
 _ON_ARRAYS = {
     **dict.fromkeys(["array_get", "array_get_unchecked", "string_of_array"], _READ),
+    **dict.fromkeys(["bytes_get", "bytes_get_unchecked", "bytes_sub_string", "bytes_peek"], _READ),
     **dict.fromkeys(["array_set", "array_set_unchecked"], _WRITE),
+    **dict.fromkeys(["bytes_set", "bytes_set_unchecked", "bytes_fill", "bytes_share"], _WRITE),
 }
 
 
@@ -75,8 +77,11 @@ def accesses(node: Expression) -> Iterator[tuple[Type, Access]]:
             yield node.type.resolved(), _ALLOCATE
         case Get() | Set() if node.constructor.fields[node.position].mutable:
             yield node.record.type.resolved(), _WRITE if isinstance(node, Set) else _READ
-        case Primitive(name="array_make" | "array_literal") if node.args:
+        case Primitive(name="array_make" | "array_literal" | "bytes_create" | "bytes_make") if node.args:
             yield node.type.resolved(), _ALLOCATE
+        case Primitive(name="bytes_blit" | "bytes_blit_string"):
+            yield from [(node.args[0].type.resolved(), _READ)] * (node.name == "bytes_blit")
+            yield node.args[2].type.resolved(), _WRITE
         case Primitive() if node.name in _ON_ARRAYS:
             yield node.args[0].type.resolved(), _ON_ARRAYS[node.name]
         case Primitive() if node.name in ORDERINGS:

@@ -6,49 +6,58 @@ from hflz_chc import terms
 from hflz_chc.terms import Term
 from hflz_ocaml.encoding.heap import Variables
 from hflz_ocaml.encoding.layout import Layout
-from hflz_ocaml.encoding.symbolic import Value, as_term, as_tuple, positive
+from hflz_ocaml.encoding.symbolic import Value, as_term, as_tuple, is_number, positive
 from hflz_ocaml.encoding.variants import Flat, Tree, size
-from hflz_ocaml.ir.primitives import IDENTITIES
-from hflz_ocaml.ir.types import STRING, Type, is_mutable
-from hflz_ocaml.lowering.flows import may_be_cyclic
+from hflz_ocaml.ir.primitives import IDENTITIES, TOTAL
+from hflz_ocaml.ir.types import FLOAT, STRING, Type, has_cells, is_mutable
+from hflz_ocaml.lowering.flows import may_be_cyclic, within
 
 _Outcome = tuple[Term, Term]
 """Whether two parts are equal, and whether the first is less."""
 
 
 def compare(layout: Layout, operator: str, type: Type, left: Value, right: Value) -> Term:
-    if operator in (">", "<="):
+    """Where the order is `partial` because of NaNs, `a <= b` is not the negation of `b < a`."""
+    partial = operator not in TOTAL and FLOAT in within([type], into_functions=False)
+    operator = {"compares_equal": "=", "compares_less": "<"}.get(operator, operator)
+    or_equal = partial and operator in ("<=", ">=")
+    if operator in (">", ">=" if or_equal else "<="):
         left, right = right, left
     if operator in IDENTITIES and is_mutable(type.resolved()):
         result = layout.region(type).same(left, right)
     elif operator in ("=", "<>", *IDENTITIES):
-        result = terms.and_([equal for equal, _ in _outcomes(layout, [type], [left], [right])])
+        result = terms.and_([equal for equal, _ in _outcomes(layout, partial, [type], [left], [right])])
     else:
-        result = terms.FALSE
-        for equal, less in reversed(_outcomes(layout, [type], [left], [right])):
+        result = terms.boolean(or_equal)
+        for equal, less in reversed(_outcomes(layout, partial, [type], [left], [right])):
             result = terms.or_([less, terms.and_([equal, result])])
-    return result if operator in ("=", "==", "<", ">") else terms.not_(result)
+    return result if or_equal or operator in ("=", "==", "<", ">") else terms.not_(result)
 
 
-def _outcomes(layout: Layout, types: Sequence[Type], lefts: Sequence[Value], rights: Sequence[Value]) -> list[_Outcome]:
+def _outcomes(
+    layout: Layout, partial: bool, types: Sequence[Type], lefts: Sequence[Value], rights: Sequence[Value]
+) -> list[_Outcome]:
     """The first that is not equal decides."""
     triples = zip(types, lefts, rights, strict=False)
-    return [each for type, left, right in triples for each in _parts(layout, type.resolved(), left, right)]
+    return [each for type, left, right in triples for each in _parts(layout, partial, type.resolved(), left, right)]
 
 
-def _parts(layout: Layout, type: Type, left: Value, right: Value) -> list[_Outcome]:
+def _parts(layout: Layout, partial: bool, type: Type, left: Value, right: Value) -> list[_Outcome]:
     if isinstance(left, Term):
         other = as_term(right)
         less = terms.lt(left, other) if left.sort is terms.INT else terms.and_([terms.not_(left), other])
-        return [(terms.eq(left, other), less)]
+        is_ordered = is_number(left) if partial and type is FLOAT else terms.TRUE
+        return [(terms.and_([is_ordered, terms.eq(left, other)]), terms.and_([is_ordered, less]))]
     form = layout.form(type) if layout.is_variant(type) else None
     if isinstance(form, Flat):
         left, right = _without_twins(layout, form, left), _without_twins(layout, form, right)
-        found = _parts(layout, type, form.tag(left), form.tag(right))
+        found = _parts(layout, partial, type, form.tag(left), form.tag(right))
         for constructor, types in form.carrying.items():
             here = terms.and_([form.test(left, constructor), form.test(right, constructor)])
             if here is not terms.FALSE:
-                inner = _outcomes(layout, types, form.fields(left, constructor), form.fields(right, constructor))
+                inner = _outcomes(
+                    layout, partial, types, form.fields(left, constructor), form.fields(right, constructor)
+                )
                 # The first field of a local exception is compared by identity.
                 inner += [_guessed(layout, terms.TRUE, terms.FALSE)] if constructor.local else []
                 found += [(terms.implies(here, equal), terms.and_([here, less])) for equal, less in inner]
@@ -57,10 +66,10 @@ def _parts(layout: Layout, type: Type, left: Value, right: Value) -> list[_Outco
         if any(each.original is not each for each in form.members):
             return [_guessed(layout, terms.TRUE, terms.FALSE)]
         return [_guessed(layout, *_trees(form, left, right))]
-    if form or type is STRING or (type.name == "array" and not type.declaration):
-        return [_sequences(layout, type, left, right)]
+    if form or type is STRING or has_cells(type):
+        return [_sequences(layout, partial, type, left, right)]
     if not is_mutable(type):
-        return _outcomes(layout, layout.inline_parts(type), as_tuple(left), as_tuple(right))
+        return _outcomes(layout, partial, layout.inline_parts(type), as_tuple(left), as_tuple(right))
     region = layout.region(type)
     if not isinstance(region, Variables) or may_be_cyclic(type):
         return [_guessed(layout, terms.TRUE, terms.FALSE)]
@@ -69,7 +78,7 @@ def _parts(layout: Layout, type: Type, left: Value, right: Value) -> list[_Outco
         [region.read(value, i) if field.mutable else as_tuple(value)[i] for i, field in enumerate(record.fields)]
         for value in (left, right)
     ]
-    return _outcomes(layout, types, lefts, rights)
+    return _outcomes(layout, partial, types, lefts, rights)
 
 
 def _without_twins(layout: Layout, form: Flat, value: Value) -> Value:
@@ -88,8 +97,8 @@ def _trees(form: Tree, left: Value, right: Value) -> tuple[Term, Term]:
     return terms.and_([alike, terms.eq(size(left), size(right))]), constant
 
 
-def _sequences(layout: Layout, type: Type, left: Value, right: Value) -> _Outcome:
-    if left is right and not is_mutable(type):
+def _sequences(layout: Layout, partial: bool, type: Type, left: Value, right: Value) -> _Outcome:
+    if left is right and not is_mutable(type) and not (partial and FLOAT in within([type])):
         return terms.TRUE, terms.FALSE
     alike, (some, other) = terms.eq(size(left), size(right)), (positive(size(left)), positive(size(right)))
     certain = terms.and_([terms.not_(some), terms.not_(other)])

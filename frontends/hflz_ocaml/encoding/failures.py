@@ -64,11 +64,11 @@ class Failures:
 
         builder.branch(condition, lambda: (), throw, lambda: ())
 
-    def forbid(self, site: Site) -> None:
+    def forbid(self, site: Site, when: Term = terms.TRUE) -> None:
         """Anything may happen after this site, so the formula is false there whatever it asks."""
         self.sites.add(site)
         self._builder.guesses = True
-        self._builder.current.require(terms.FALSE)
+        self._builder.current.require(terms.not_(when))
 
     def passed(self, exception: Constructor, written: Sequence[Type], at: int) -> Formula:
         """The handler to give to a call that may change the `written` regions."""

@@ -4,12 +4,12 @@ Where values have addresses, the last item of a value is its address, and that o
 """
 
 from abc import ABC, abstractmethod
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import TYPE_CHECKING
 
 from hflz_chc import terms
 from hflz_chc.terms import Term
-from hflz_ocaml.encoding.symbolic import Shape, Value, as_term, as_tuple, plus, positive
+from hflz_ocaml.encoding.symbolic import Shape, Value, as_term, as_tuple, between, plus, positive
 from hflz_ocaml.encoding.tables import Where
 from hflz_ocaml.encoding.variants import at_key, size
 from hflz_ocaml.ir.types import Type
@@ -17,7 +17,7 @@ from hflz_ocaml.ir.types import Type
 if TYPE_CHECKING:
     from hflz_ocaml.encoding.layout import Layout
 
-_NEXT = -1
+_NEXT, _SHARED = -1, -2
 
 
 class Region(ABC):
@@ -30,6 +30,7 @@ class Region(ABC):
         self._is_array, self._addressed = type.declaration is None, layout.is_addressed(type)
         self._capacity = layout.regions.capacity(type)
         self._types = {0: type.args[0]} if self._is_array else _mutable_fields(type)
+        self._positions = [*self._types, *[_SHARED] * (type in layout.regions.shared), _NEXT]
         self._indices = {position: index for index, position in enumerate([*self._types, _NEXT])}
 
     def _state(self, position: int) -> Value:
@@ -73,6 +74,11 @@ class Region(ABC):
             same = terms.TRUE if self._capacity == 1 else self._builder.guess(terms.BOOL)
         if not self._is_array:
             return same
+        if self._type.name == "bytes":
+            # Empty sequences may be one value or several, and so may those that share a string.
+            is_open = terms.or_([terms.not_(positive(size(left))), terms.boolean(_SHARED in self._positions)])
+            same = terms.ite(is_open, self._builder.guess(terms.BOOL), same)
+            return terms.and_([terms.eq(size(left), size(right)), same])
         return terms.and_([terms.eq(size(left), size(right)), terms.or_([same, terms.not_(positive(size(left)))])])
 
     def no_address(self) -> list[Term]:
@@ -115,6 +121,8 @@ class Tables(Region):
         keys = self._is_array + (self._capacity > 1)
         self._tables = {position: layout.table([each], keys) for position, each in self._types.items()}
         self.shape = (*[table.shape for table in self._tables.values()], *[terms.INT] * self._addressed)
+        if type in layout.regions.shared:
+            self.shape = *self.shape[:1], (terms.BOOL, terms.INT), *self.shape[1:]
 
     def read(self, value: Value, position: int, index: Sequence[Term] = ()) -> Value:
         """Each change makes a new tuple for the state, so a cell that is read again in between has the same value."""
@@ -143,6 +151,45 @@ class Tables(Region):
 
         old = {position: self._state(position) for position in self._tables if self._capacity > 1}
         self._change({position: table.guessed(is_new, old.get(position)) for position, table in self._tables.items()})
+
+
+class Bytes(Tables):
+    """If strings may share them, the state also says whether any does, and the highest address of such a sequence."""
+
+    def allocate(self, contents: Mapping[int, Sequence[Value]]) -> list[Term]:
+        if _SHARED in self._positions and not self._addressed:
+            self._change({_SHARED: (terms.FALSE, terms.num(0))})
+        return super().allocate(contents)
+
+    def _filled(self, position: int, address: Sequence[Term], values: Sequence[Value]) -> Value:
+        """Without `values`, the cells hold anything."""
+        if values:
+            return super()._filled(position, address, values)
+        return self._tables[position].guessed(_at(address), self._state()[position] if self._capacity > 1 else None)
+
+    def share(self, value: Value) -> None:
+        address = [*self._address(value), terms.num(0)][0]
+        highest = as_term(as_tuple(self._state()[_SHARED])[1])
+        self._change({_SHARED: (terms.TRUE, terms.ite(self.may_be_shared(value), highest, address))})
+
+    def may_be_shared(self, value: Value) -> Term:
+        if _SHARED not in self._positions:
+            return terms.FALSE
+        some, highest = map(as_term, as_tuple(self._state()[_SHARED]))
+        return terms.and_([some, *[terms.le(address, highest) for address in self._address(value)]])
+
+    def overwrite(self, value: Value, start: Term, count: Term, source: Callable[[Term], Value]) -> None:
+        """`source` reads the new cell for each distance from the `start`."""
+        here, end = _at(self._address(value)), terms.add([start, count])
+
+        def inside(keys: Sequence[Term]) -> Term:
+            return terms.and_([here(keys), terms.le(start, keys[-1]), terms.lt(keys[-1], end)])
+
+        def cell(keys: Sequence[Term]) -> Value:
+            distance = self._builder.guess(terms.INT, lambda each: between(0, each, plus(count, -1)))
+            return (source(terms.sub(keys[-1], start) if keys else distance),)
+
+        self._change({0: self._tables[0].computed(inside, cell, self._state()[0])})
 
 
 def _mutable_fields(record: Type) -> dict[int, Type]:

@@ -4,14 +4,15 @@
 |---|---|
 | tuple | its items |
 | record | its fields, of which the mutable ones are in `heap.py`, and then its address if it needs one |
-| array | its length, and its address if it needs one |
+| float | its rank: see `floats.py` |
+| array, bytes | its length, and its address if it needs one |
 | string | its length, and a number that equal strings share; nothing if no string is ever inspected |
 | variant | see `variants.py` |
 | function | a predicate on its arguments, the regions that it touches, its handlers and its continuation |
 """
 
-from collections.abc import Collection, Sequence
-from functools import lru_cache
+from collections.abc import Collection, Hashable, Sequence
+from functools import lru_cache, partial
 from typing import NamedTuple
 
 from hflz.logic.types import predicate_type
@@ -21,21 +22,29 @@ from hflz_chc.terms import Term
 from hflz_ocaml.encoding.actions import MANY
 from hflz_ocaml.encoding.builder import Builder
 from hflz_ocaml.encoding.calls import Calls
-from hflz_ocaml.encoding.heap import Region, Tables, Variables
+from hflz_ocaml.encoding.heap import Bytes, Region, Tables, Variables
 from hflz_ocaml.encoding.regions import Regions
 from hflz_ocaml.encoding.symbolic import Shape, Untranslatable, Value, between, identifier, leaf_types, natural
 from hflz_ocaml.encoding.tables import Table, Uniform
 from hflz_ocaml.encoding.variants import Chain, Flat, Form, Succession, Tree
 from hflz_ocaml.ir import core
+from hflz_ocaml.ir.numbers import FIXED, RANGES, SURROGATES
 from hflz_ocaml.ir.primitives import MAX_INT, MIN_INT, ORDERINGS
-from hflz_ocaml.ir.types import BOOL, CHAR, INT, STRING, UNIT, Constructor, Type, is_mutable
+from hflz_ocaml.ir.types import BOOL, INT, STRING, UCHAR, UNIT, Constructor, Type, has_cells, is_mutable
 from hflz_ocaml.lowering.flows import within
 
 LONGEST = (1 << 57) - 1
 """No list, array or string of a 64-bit machine is longer."""
 
-_SCALARS = {INT: terms.INT, CHAR: terms.INT, BOOL: terms.BOOL}
-_INSPECTIONS = ("string_length", "string_get", "string_get_unchecked", "parse_int")
+_SCALARS = {BOOL: terms.BOOL, **dict.fromkeys([INT, *RANGES], terms.INT)}
+_INSPECTIONS = (
+    "string_length",
+    "string_get",
+    "string_get_unchecked",
+    "parse_int",
+    "parse_float",
+    *[f"{name}_parse" for name in FIXED],
+)
 
 
 class Precision(NamedTuple):
@@ -68,7 +77,7 @@ class Layout:
     """`omitted` is set if more precision would keep more. With `overflow`, integers have 63 bits."""
 
     def __init__(self, program: core.Expression, precision: Precision, overflow: bool) -> None:
-        self.precision, self.overflow, self.omitted = precision, overflow, False
+        self.program, self.precision, self.overflow, self.omitted = program, precision, overflow, False
         self.calls, self.regions = _effects(program)
         self.builder = Builder(lambda region: self.region(region).shape)
         self.has_strings = any(_inspects_strings(part) for part in core.walk(program))
@@ -125,21 +134,23 @@ class Layout:
         if type.declaration and type.declaration.is_record:
             ((constructor, types),) = (type.members or {}).items()
             return [UNIT if field.mutable else each for field, each in zip(constructor.fields, types, strict=True)]
-        return () if type.declaration else {"*": type.args, "array": [INT]}.get(type.name, ())
+        return () if type.declaration else {"*": type.args, "array": [INT], "bytes": [INT]}.get(type.name, ())
 
     def is_variant(self, type: Type) -> bool:
         return bool(type.members) and type.declaration is not None and not type.declaration.is_record
 
     def is_addressed(self, region: Type) -> bool:
         capacity = self.regions.capacity(region)
-        return capacity > 1 and (capacity < MANY or self.precision.positions or region in self.regions.compared)
+        return capacity > 1 and (capacity < MANY or self.precision.positions or region in self.regions.told_apart)
 
     def region(self, type: Type) -> Region:
         type = type.resolved()
         if type not in self._regions:
             self._regions[type] = None
             few = type.declaration is not None and self.regions.capacity(type) < MANY
-            self._regions[type] = Variables(self, type) if few else Tables(self, type)
+            self._regions[type] = (Variables if few else Bytes if type.name == "bytes" and has_cells(type) else Tables)(
+                self, type
+            )
         if (region := self._regions[type]) is None:
             raise _circular()
         return region
@@ -197,7 +208,7 @@ class Layout:
         if type is INT and self.overflow:
             return guess(terms.INT, lambda term: between(MIN_INT, term, MAX_INT))
         if type in _SCALARS:
-            return guess(terms.INT, lambda term: between(0, term, 255)) if type is CHAR else guess(_SCALARS[type])
+            return guess(terms.INT, partial(self.in_range, type)) if type in RANGES else guess(_SCALARS[type])
         if type is STRING and self.has_strings and self.precision.uniform:
             # Of each such length there is a string that is no literal, and that one is meant.
             return guess(terms.INT, lambda n: terms.or_([between(0, n, 0), terms.ge(n, terms.num(4))])), terms.num(-1)
@@ -205,9 +216,19 @@ class Layout:
             return (self.any_length(), guess(terms.INT)) if self.has_strings else ()
         if self.is_variant(type):
             return self.form(type).any_value()
-        is_array = type.name == "array" and not type.declaration
-        parts = (self.any_length(),) if is_array else self.any_values(self.inline_parts(type), cut)
+        parts = (self.any_length(),) if has_cells(type) else self.any_values(self.inline_parts(type), cut)
         return (*parts, *self.region(type).any_address()) if is_mutable(type) else parts
+
+    def some_result(self, type: Type, call: Hashable) -> Value:
+        """A guess at the result of a pure call, which is the same as before if the call was made on the way here."""
+        if self.builder.known(call) is None:
+            self.builder.learn(call, self.any_value(type))
+        result: Value = self.builder.known(call)
+        return result
+
+    def in_range(self, type: Type, term: Term) -> Term:
+        is_surrogate = between(SURROGATES[0], term, SURROGATES[-1]) if type is UCHAR else terms.FALSE
+        return terms.and_([between(RANGES[type][0], term, RANGES[type][1]), terms.not_(is_surrogate)])
 
     def any_length(self) -> Term:
         return self.builder.guess(terms.INT, self.is_length)

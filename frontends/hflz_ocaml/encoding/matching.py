@@ -13,6 +13,7 @@ from hflz_ocaml.encoding.symbolic import Shape, Value, as_term, as_tuple, betwee
 from hflz_ocaml.encoding.variants import size
 from hflz_ocaml.ir import core
 from hflz_ocaml.ir.core import Binder, Pattern
+from hflz_ocaml.ir.numbers import rank_of
 from hflz_ocaml.ir.purity import inspects
 from hflz_ocaml.ir.types import Constructor, Type
 
@@ -29,9 +30,11 @@ class Matcher:
         self._layout, self._builder = layout, layout.builder
         self._strings: dict[bytes, int] = {}
 
-    def constant(self, value: int | bool | bytes) -> Value:
+    def constant(self, value: int | bool | float | bytes) -> Value:
+        if isinstance(value, float):
+            return terms.num(rank_of(value))
         if not isinstance(value, bytes):
-            return terms.boolean(value) if isinstance(value, bool) else terms.num(value)
+            return terms.boolean(value) if isinstance(value, bool) else terms.num(int(value))
         number = self._strings.setdefault(value, len(self._strings))
         return (terms.num(len(value)), terms.num(number)) if self._layout.has_strings else ()
 

@@ -2,19 +2,36 @@
 
 import json
 from collections.abc import Callable, Sequence
+from functools import cached_property
+from typing import TYPE_CHECKING
 
 from hflz_chc import terms
 from hflz_chc.terms import Term
+from hflz_ocaml.encoding.bits import bitwise
 from hflz_ocaml.encoding.comparison import compare
 from hflz_ocaml.encoding.failures import Failures
 from hflz_ocaml.encoding.layout import Layout
 from hflz_ocaml.encoding.matching import Matcher
-from hflz_ocaml.encoding.symbolic import Value, as_term, between, leaves, natural, plus, positive
+from hflz_ocaml.encoding.symbolic import Value, as_term, between, leaves, plus, positive
 from hflz_ocaml.encoding.variants import Chain, size
 from hflz_ocaml.ir import core
 from hflz_ocaml.ir.platforms import PLATFORMS, QUESTIONS, answer
-from hflz_ocaml.ir.primitives import BITWISE, CHOICES, ENTRY, IDENTITIES, MAX_INT, MIN_INT, ORDERINGS, PRIMITIVES
+from hflz_ocaml.ir.primitives import (
+    BITWISE,
+    CHOICES,
+    ENTRY,
+    IDENTITIES,
+    MAX_INT,
+    MIN_INT,
+    ON_BYTES,
+    ON_NUMBERS,
+    ORDERINGS,
+    PRIMITIVES,
+)
 from hflz_ocaml.ir.types import INT, STRING, Constructor
+
+if TYPE_CHECKING:
+    from hflz_ocaml.encoding.numbers import Numbers
 
 _ZERO = terms.num(0)
 _ARITHMETIC: dict[str, Callable[[Term, Term], Term]] = {
@@ -30,6 +47,12 @@ class Operations:
     def __init__(self, layout: Layout, matcher: Matcher, failures: Failures, bounded_inputs: bool) -> None:
         self._bounded_inputs = bounded_inputs
         self._layout, self._builder, self._matcher, self._failures = layout, layout.builder, matcher, failures
+
+    @cached_property
+    def _numbers(self) -> "Numbers":
+        from hflz_ocaml.encoding.numbers import Numbers
+
+        return Numbers(self._layout)
 
     def apply(self, node: core.Primitive, args: Sequence[Value], hint: core.Pattern | None) -> Value:
         name = node.name
@@ -48,7 +71,15 @@ class Operations:
         if name in CHOICES:
             return self._choice(node, args, hint)
         if name in BITWISE:
-            return self._bitwise(name, as_term(args[0]), as_term(args[1]))
+            return bitwise(self._builder, name, as_term(args[0]), as_term(args[1]), precise=False)
+        if name in ON_NUMBERS:
+            if PRIMITIVES[name].raises:
+                self._require(node, terms.not_(terms.eq(as_term(args[1]), _ZERO)), "division")
+            return (
+                self._nothing(node) if PRIMITIVES[name].raises and args[1] is _ZERO else self._numbers.apply(node, args)
+            )
+        if name in ON_BYTES:
+            return self._on_bytes(node, args)
         if name.startswith("array_"):
             return self._on_array(node, args)
         match name:
@@ -121,19 +152,6 @@ class Operations:
         self._builder.choose(chosen, within)
         return chosen
 
-    def _bitwise(self, name: str, left: Term, right: Term) -> Term:
-        if name in ("lsl", "lsr", "asr") and right.op == "const":
-            power = terms.num(1 << right.data % 64)
-            if name == "lsr" and right.data % 64:
-                left = terms.ite(natural(left), left, terms.mod(left, terms.num(1 << 63)))
-            return (terms.mul if name == "lsl" else terms.div)(left, power)
-        if left.op == right.op == "const":
-            return terms.num({"land": int.__and__, "lor": int.__or__, "lxor": int.__xor__}[name](left.data, right.data))
-        for mask, other in (left, right), (right, left):
-            if name == "land" and mask.op == "const" and mask.data >= 0 and not mask.data & (mask.data + 1):
-                return terms.mod(other, plus(mask, 1))
-        return self._builder.guess(terms.INT, lambda result: _bounds(name, left, right, result))
-
     def _length(self, value: Value) -> Term:
         """Saying that it is not negative spares the solver an invariant."""
         if (known := self._layout.is_length(size(value))) is not terms.TRUE:
@@ -166,21 +184,27 @@ class Operations:
         region.write(args[0], 0, args[2], index)
         return ()
 
+    def _on_bytes(self, node: core.Primitive, args: Sequence[Value]) -> Value:
+        from hflz_ocaml.encoding.byte_sequences import apply
+
+        if node.name == "bytes_length":
+            return self._length(args[0])
+        self._check_index(node, args)
+        return apply(self._layout, self._failures, node, args)
+
     def _on_text(self, node: core.Primitive, args: Sequence[Value]) -> Value:
         layout, name = self._layout, node.name
         if name == "char_code":
             self._builder.current.assume(between(0, as_term(args[0]), 255))
         if name in ("char_code", "char_unchecked"):
             return args[0]
+        if name in ("string_settled", "string_searched"):
+            return args[-1]
         if name == "string_length":
             return self._length(args[0])
         if node.type.resolved() is not STRING:
             self._check_index(node, args)
-            key = name == "parse_int", *leaves(tuple(args))
-            if self._builder.known(key) is None:
-                self._builder.learn(key, layout.any_value(node.type))
-            same_as_before: Value = self._builder.known(key)
-            return same_as_before
+            return layout.some_result(node.type, (name == "parse_int", *leaves(tuple(args))))
         if not layout.has_strings:
             return ()
         if name == "format":
@@ -203,14 +227,3 @@ class Operations:
 def _failure(node: core.Primitive) -> str:
     message = node.args[0].value if isinstance(node.args[0], core.Constant) else None
     return f"{node.name} {json.dumps(message.decode(errors='replace'))}" if isinstance(message, bytes) else node.name
-
-
-def _bounds(name: str, left: Term, right: Term, result: Term) -> Term:
-    """What is easy to say of a bitwise operation on operands that are not negative."""
-    if name == "land":
-        return terms.and_([terms.implies(natural(each), between(0, result, each)) for each in (left, right)])
-    if name in ("lor", "lxor"):
-        least = [left, right] if name == "lor" else [_ZERO]
-        inside = [between(each, result, terms.add([left, right])) for each in least]
-        return terms.implies(terms.and_([natural(left), natural(right)]), terms.and_(inside))
-    return terms.implies(natural(left), terms.ge(result, left) if name == "lsl" else between(0, result, left))

@@ -47,7 +47,7 @@ def _both(effects: Iterable[Effect], alternatives: bool = False) -> Effect:
 
 
 class Regions:
-    """`compared` holds the regions that `==` is used on."""
+    """`shared` holds the regions of bytes that strings may share. Addresses matter in those and in all `told_apart`."""
 
     def __init__(self, program: Expression) -> None:
         parts = list(walk(program))
@@ -64,7 +64,9 @@ class Regions:
             self._held.update(dict.fromkeys(group, self._captured(outside)))
         self._exceptions = {part.type.resolved() for part in parts if part.type.resolved().declaration is EXCEPTIONS}
         identities = [part for part in parts if isinstance(part, Primitive) and part.name in IDENTITIES]
-        self.compared = {part.args[0].type.resolved() for part in identities}
+        sharings = [part for part in parts if isinstance(part, Primitive) and part.name == "bytes_share"]
+        self.shared = {part.args[0].type.resolved() for part in sharings}
+        self.told_apart = {part.args[0].type.resolved() for part in identities} | self.shared
         self._given = {region for part in parts if isinstance(part, Argument) for region in self._own.get(part, ())}
         self._counts: dict[Type, int] = {}
         self._grown = bool(self._own)

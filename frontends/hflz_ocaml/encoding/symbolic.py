@@ -1,6 +1,6 @@
 """OCaml values as parts of formulas.
 
-An integer, a character or a Boolean is a term, and a function is a predicate whose last parameter is its continuation.
+A number, a character or a Boolean is a term, and a function is a predicate whose last parameter is its continuation.
 Everything else is a Python tuple of these, which is passed as its leaves. A `Shape` is such a value with types for
 leaves.
 """
@@ -12,6 +12,7 @@ from hflz.logic import types as logic
 from hflz.logic.formulas import TRUE, Argument, Formula, Variable, lam, variable
 from hflz_chc import terms
 from hflz_chc.terms import Term
+from hflz_ocaml.ir.numbers import NAN_RANK
 
 Value = Term | Formula | tuple["Value", ...]
 Shape = logic.Type | tuple["Shape", ...]
@@ -83,6 +84,11 @@ def positive(term: Term) -> Term:
 
 def natural(term: Term) -> Term:
     return terms.ge(term, terms.num(0))
+
+
+def is_number(rank: Term) -> Term:
+    """Whether a float is no NaN."""
+    return terms.gt(rank, terms.num(NAN_RANK))
 
 
 def in_order(variables: Iterable[Variable]) -> list[Variable]:

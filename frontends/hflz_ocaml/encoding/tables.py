@@ -13,6 +13,7 @@ from hflz.logic.formulas import Formula, Var, app, conj, guarded, lam
 from hflz.logic.types import predicate_type
 from hflz_chc import terms
 from hflz_chc.terms import Term
+from hflz_ocaml.encoding.blocks import conditional
 from hflz_ocaml.encoding.builder import Builder, Evaluate
 from hflz_ocaml.encoding.symbolic import Shape, Value, as_function, leaf_types, leaves, placeholder
 
@@ -52,6 +53,15 @@ class Table:
                 return self._builder.block(self._guess).close(then)
 
         return self.merged([(where, any_element)], old, lambda keys: terms.not_(where(keys)))
+
+    def computed(self, where: Where, element: Callable[[Sequence[Term]], Value], old: Value) -> Value:
+        """With the `element` for its keys `where` that says. A table that ignores keys gives it none."""
+
+        def body(keys: Sequence[Term], then: Var) -> Formula:
+            new, kept = self._builder.block(lambda: element(keys)).close(then), self._asked(old, keys, then)
+            return conditional(where(keys), new, kept) if self._exact else conj([new, kept])
+
+        return self._predicate(body)
 
     def union(self, tables: Sequence[Value]) -> Value:
         if not self._kept or len(real := [each for each in tables if each is not placeholder(self.shape)]) == 1:

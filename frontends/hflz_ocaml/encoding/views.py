@@ -13,7 +13,7 @@ from hflz_ocaml.encoding.symbolic import Untranslatable
 from hflz_ocaml.encoding.translation import Translation, translation
 from hflz_ocaml.ir import core
 from hflz_ocaml.ir.primitives import ORDERINGS
-from hflz_ocaml.ir.types import STRING
+from hflz_ocaml.ir.types import FLOAT, INT32, INT64, NATIVEINT, STRING
 from hflz_ocaml.lowering.flows import is_shallow, may_be_cyclic
 from hflz_ocaml.lowering.monomorphise import CONTAINER, FUNCTION, MUTABLE, Copier, monomorphise
 from hflz_ocaml.program import Program
@@ -169,9 +169,9 @@ class Formulas:
 
 def _is_about_data(node: core.Expression) -> bool:
     if isinstance(node, core.Primitive):
-        return node.name.startswith("array_")
+        return node.name.startswith(("array_", "bytes_"))
     if isinstance(node, core.Argument):
-        return node.shape is not STRING
+        return node.shape not in (STRING, FLOAT, INT32, INT64, NATIVEINT)
     return isinstance(node, core.Construct) or (isinstance(node, core.Match) and bool(node.handlers))
 
 

@@ -66,9 +66,9 @@ class Named(_Node):
 
 
 class Constant(_Node):
-    """An expression or a pattern. A string is its bytes."""
+    """An expression or a pattern. A string is its bytes, and an `int32` or the like is a `numbers.Fixed`."""
 
-    def __init__(self, at: int, value: int | bool | bytes) -> None:
+    def __init__(self, at: int, value: int | bool | float | bytes) -> None:
         self.at, self.value = at, value
 
 

@@ -34,11 +34,13 @@ from hflz_ocaml.ir.core import (
     Wildcard,
     children,
 )
+from hflz_ocaml.ir.numbers import FIXED
 from hflz_ocaml.ir.predefined import EXN, TAGS
 from hflz_ocaml.ir.primitives import PRIMITIVES
 from hflz_ocaml.ir.types import (
     BOOL,
     CHAR,
+    FLOAT,
     INT,
     STRING,
     UNIT,
@@ -56,7 +58,7 @@ from hflz_ocaml.ir.types import (
     variables,
 )
 
-_CONSTANTS = {int: INT, bool: BOOL, bytes: STRING}
+_CONSTANTS = {int: INT, bool: BOOL, float: FLOAT, bytes: STRING, **{kind: kind.type for kind in FIXED.values()}}
 
 
 class Inference:

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from hflz_ocaml.ir.numbers import FIXED, FLOAT_FUNCTIONS
 from hflz_ocaml.ir.predefined import (
     ASSERT_FAILURE,
     DIVISION_BY_ZERO,
@@ -12,13 +13,30 @@ from hflz_ocaml.ir.predefined import (
     LIST,
     OPTION,
 )
-from hflz_ocaml.ir.types import BOOL, CHAR, INT, STRING, UNIT, Constructor, Type, array_of
+from hflz_ocaml.ir.types import (
+    BOOL,
+    BYTES,
+    CHAR,
+    FLOAT,
+    INT,
+    INT32,
+    INT64,
+    STRING,
+    UCHAR,
+    UNIT,
+    Constructor,
+    Type,
+    array_of,
+)
 
 MAX_INT = (1 << 62) - 1
 MIN_INT = -MAX_INT - 1
 MAX_STRING_LENGTH = (1 << 57) - 9
 
-ORDERINGS = ("=", "<>", "<", "<=", ">", ">=")
+TOTAL = ("compares_equal", "compares_less")
+"""In the order of `compare`, a NaN equals itself and is less than any other float."""
+EQUALITIES = ("=", "<>", "compares_equal")
+ORDERINGS = ("=", "<>", "<", "<=", ">", ">=", *TOTAL)
 IDENTITIES = ("==", "!=")
 BITWISE = ("land", "lor", "lxor", "lsl", "lsr", "asr")
 ENTRY, INT_ARGUMENT, BOOL_ARGUMENT = "entry", "int argument", "bool argument"
@@ -64,7 +82,66 @@ CHOICES = {
 }
 """The primitives whose result comes from outside. If there is an operand `n`, the result is one of 0 to n-1."""
 
+
+def _on_fixed(type: Type) -> dict[str, Operation]:
+    operations = {
+        **dict.fromkeys(["add", "sub", "mul", "logand", "logor", "logxor"], Operation([type] * 3)),
+        **dict.fromkeys(["div", "rem", "unsigned_div", "unsigned_rem"], Operation([type] * 3, False, DIVISION_BY_ZERO)),
+        **dict.fromkeys(["shift_left", "shift_right", "shift_right_logical"], Operation([type, INT, type])),
+        "of_integer": Operation([ANY, type]),
+        "of_float": Operation([FLOAT, type]),
+        "parse": Operation([STRING, OPTION.of(type)]),
+    }
+    return {f"{type.name}_{name}": operation for name, operation in operations.items()}
+
+
+ON_NUMBERS = {
+    **{name: operation for kind in FIXED.values() for name, operation in _on_fixed(kind.type).items()},
+    **{
+        f"float_{name}": Operation([FLOAT] * (count + 1))
+        for count, names in FLOAT_FUNCTIONS.items()
+        for name in names.split()
+    },
+    "int_of_fixed": Operation([ANY, INT]),
+    "float_of_integer": Operation([ANY, FLOAT]),
+    "float_to_int": Operation([FLOAT, INT]),
+    "float_ldexp": Operation([FLOAT, INT, FLOAT]),
+    # The second part of the result of `frexp`.
+    "float_exponent": Operation([FLOAT, INT]),
+    "float_sign_bit": Operation([FLOAT, BOOL]),
+    "float_bits32": Operation([FLOAT, INT32]),
+    "float_bits64": Operation([FLOAT, INT64]),
+    "float_of_bits32": Operation([INT32, FLOAT]),
+    "float_of_bits64": Operation([INT64, FLOAT]),
+    "parse_float": Operation([STRING, OPTION.of(FLOAT)]),
+    "uchar_code": Operation([UCHAR, INT]),
+    "uchar_unchecked": Operation([INT, UCHAR]),
+}
+"""Here `ANY` is an integer of any width. `int32_add` is `Int32.add`, and a `parse` is an `of_string_opt`."""
+
+ON_BYTES = {
+    # The length must not be negative. OCaml leaves open what a created sequence holds.
+    "bytes_create": Operation([INT, BYTES], False),
+    "bytes_make": Operation([INT, CHAR, BYTES], False),
+    "bytes_length": Operation([BYTES, INT]),
+    "bytes_get": _indexing(BYTES, INT, CHAR),
+    "bytes_set": _indexing(BYTES, INT, CHAR, UNIT),
+    # The callers of the others answer for their ranges. The operands are those of the namesakes in `Bytes`.
+    "bytes_get_unchecked": Operation([BYTES, INT, CHAR], False),
+    "bytes_set_unchecked": Operation([BYTES, INT, CHAR, UNIT], False),
+    "bytes_fill": Operation([BYTES, INT, INT, CHAR, UNIT], False),
+    "bytes_blit": Operation([BYTES, INT, BYTES, INT, INT, UNIT], False),
+    "bytes_blit_string": Operation([STRING, INT, BYTES, INT, INT, UNIT], False),
+    "bytes_sub_string": Operation([BYTES, INT, INT, STRING], False),
+    # The contents without a copy. The caller may only index and measure them, before anything can write to them.
+    "bytes_peek": Operation([BYTES, STRING], False),
+    # From now on a string has the same memory, so a write to the sequence is opaque.
+    "bytes_share": Operation([BYTES, UNIT], False),
+}
+
 PRIMITIVES: dict[str, Operation] = {
+    **ON_NUMBERS,
+    **ON_BYTES,
     **dict.fromkeys(["+", "-", "*"], Operation((INT, INT, INT))),
     **dict.fromkeys(["/", "mod"], Operation((INT, INT, INT), False, DIVISION_BY_ZERO)),
     # On two's complement of any length. A shift counts modulo 64, as on amd64. `lsr` by more than 0 first takes a
@@ -128,7 +205,12 @@ PRIMITIVES: dict[str, Operation] = {
     "string_make_unchecked": Operation([INT, CHAR, STRING]),
     "string_of_array": Operation([array_of(CHAR), STRING], False),
     "^": Operation([STRING, STRING, STRING]),
-    # What `sprintf` makes of one conversion, such as `%04d` or `%S`, and an int, bool, char or string.
+    # Like `^`, but a run may change the left operand in place. So only `string_settled` may hand out its result.
+    "string_extend": Operation([STRING, STRING, STRING]),
+    "string_settled": Operation([STRING, STRING]),
+    # Returns its last operand: the first position in the string, from the given one, of the character, or the length.
+    "string_searched": Operation([STRING, INT, CHAR, INT, INT]),
+    # What `sprintf` makes of one conversion, such as `%04d`, `%Lx` or `%S`, and a number, bool, char or string.
     "format": Operation([STRING, ANY, STRING]),
     # `int_of_string_opt`.
     "parse_int": Operation([STRING, OPTION.of(INT)]),

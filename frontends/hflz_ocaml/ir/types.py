@@ -8,7 +8,7 @@ _INNERMOST = 1 << 60
 
 
 class Type:
-    """`name` is `int`, `bool`, `char`, `string`, `array`, `*`, `->` or that of the `declaration`; a variable has none.
+    """`name` is `*`, `->`, that of the `declaration` or of another built-in type; a variable has none.
 
     Unit is the empty tuple. The `label` of an arrow is `~x`, `?x` or empty, and `?x:int` takes an `int option`.
     Unification links equal types, variables or not, so look at a type only through `resolved`. In a monomorphic
@@ -113,16 +113,24 @@ class Constructor:
 
 
 INT, BOOL, CHAR, STRING, UNIT = Type("int"), Type("bool"), Type("char"), Type("string"), Type("*")
+FLOAT, INT32, INT64, NATIVEINT, UCHAR = map(Type, ["float", "int32", "int64", "nativeint", "Uchar.t"])
+BYTES = Type("bytes", (CHAR,))
+"""As with arrays, there are many objects of this type, so tell it by its name."""
 
 
 def array_of(element: Type) -> Type:
     return Type("array", (element,))
 
 
+def has_cells(type: Type) -> bool:
+    """Whether this resolved type is that of arrays or of byte sequences."""
+    return type.name in ("array", "bytes") and not type.declaration
+
+
 def is_mutable(type: Type) -> bool:
-    """Whether the values of this resolved type have an identity: arrays, and records with a mutable field."""
+    """Whether the values of this resolved type have an identity: arrays, bytes, and records with a mutable field."""
     declaration = type.declaration
-    return declaration.is_record and declaration.constructors[0].is_mutable if declaration else type.name == "array"
+    return declaration.is_record and declaration.constructors[0].is_mutable if declaration else has_cells(type)
 
 
 class Mismatch(Exception):
@@ -238,7 +246,7 @@ def show(*types: Type) -> list[str]:
 def _show(type: Type, names: dict[Type, str], context: int, depth: int) -> str:
     type = type.resolved()
     name = type.declaration.prefix + type.name if type.declaration else type.name
-    if not type.args:
+    if not type.args or (name == "bytes" and not type.declaration):
         return "unit" if name == "*" else name or names[type]
     if not depth:
         return "..."

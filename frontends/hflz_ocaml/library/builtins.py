@@ -1,6 +1,7 @@
 """The library functions that expand to the core language at once, and so cost an easy program no reading."""
 
 from collections.abc import Callable, Sequence
+from sys import float_info
 
 from hflz_ocaml.ir.core import (
     Apply,
@@ -27,8 +28,8 @@ from hflz_ocaml.ir.core import (
     temporary,
 )
 from hflz_ocaml.ir.predefined import CELL
-from hflz_ocaml.ir.primitives import BITWISE, IDENTITIES, MAX_INT, MIN_INT, ORDERINGS, PRIMITIVES
-from hflz_ocaml.ir.types import BOOL, INT, STRING, UNIT, Type
+from hflz_ocaml.ir.primitives import BITWISE, IDENTITIES, MAX_INT, MIN_INT, ORDERINGS, PRIMITIVES, TOTAL
+from hflz_ocaml.ir.types import BOOL, FLOAT, INT, STRING, UNIT, Type
 from hflz_ocaml.library.formats import FORMATTERS, formatter
 
 _Expansion = Callable[[int, Sequence[Expression]], Expression]
@@ -44,6 +45,10 @@ class _ShortCircuit(LibraryFunction):
 
 def _primitive(name: str) -> _Builtin:
     return len(PRIMITIVES[name].types) - 1, lambda at, args: Primitive(at, name, args)
+
+
+def _constant(value: float) -> _Builtin:
+    return 0, lambda at, args: Constant(at, value)
 
 
 def _discarding(types: Sequence[Type], result: Callable[[int], Expression] = lambda at: Tuple(at, ())) -> _Builtin:
@@ -92,8 +97,8 @@ def _absolute(at: int, x: Callable[[], Expression]) -> Expression:
 
 
 def _compare(at: int, a: Callable[[], Expression], b: Callable[[], Expression]) -> Expression:
-    otherwise = If(at, Primitive(at, "=", [a(), b()]), Constant(at, 0), Constant(at, 1))
-    return If(at, Primitive(at, "<", [a(), b()]), Constant(at, -1), otherwise)
+    otherwise = If(at, Primitive(at, "compares_equal", [a(), b()]), Constant(at, 0), Constant(at, 1))
+    return If(at, Primitive(at, "compares_less", [a(), b()]), Constant(at, -1), otherwise)
 
 
 def _short_circuit(decisive: bool) -> _Builtin:
@@ -115,9 +120,40 @@ def _random_int(at: int, args: Sequence[Expression]) -> Expression:
 _SHORT_CIRCUITS = {"&&": False, "&": False, "||": True, "or": True}
 _OVERFLOWING = ("+", "-", "*", "/", "lsl", "~-", "succ", "pred", "abs")
 _AS_THEY_ARE = "+ - * / mod ^ failwith invalid_arg raise exit"
+_AS_IN_FLOAT = "sqrt exp expm1 log log10 log1p ceil floor sin cos tan asin acos atan atan2 hypot sinh cosh tanh"
+_ON_FLOATS = {
+    **{name: name for name in [*_AS_IN_FLOAT.split(), "asinh", "acosh", "atanh", "ldexp"]},
+    "+.": "add",
+    "-.": "sub",
+    "*.": "mul",
+    "/.": "div",
+    "**": "pow",
+    "~-.": "neg",
+    "abs_float": "abs",
+    "mod_float": "rem",
+    "copysign": "copy_sign",
+    "int_of_float": "to_int",
+    "truncate": "to_int",
+}
+_CONSTANTS = {
+    "max_int": MAX_INT,
+    "min_int": MIN_INT,
+    "nan": float("nan"),
+    "infinity": float("inf"),
+    "neg_infinity": float("-inf"),
+    "max_float": float_info.max,
+    "min_float": float_info.min,
+    "epsilon_float": float_info.epsilon,
+}
 
 _BUILTINS: dict[str, _Builtin] = {
-    **{name: _primitive(name) for name in [*_AS_THEY_ARE.split(), *BITWISE, *ORDERINGS, *IDENTITIES]},
+    **{
+        name: _primitive(name)
+        for name in [*_AS_THEY_ARE.split(), *BITWISE, *ORDERINGS, *IDENTITIES]
+        if name not in TOTAL
+    },
+    **{name: _primitive(f"float_{operation}") for name, operation in _ON_FLOATS.items()},
+    **{name: _constant(value) for name, value in _CONSTANTS.items()},
     **{f"Primitive.{name}": _primitive(name) for name in PRIMITIVES},
     **{name: _short_circuit(decisive) for name, decisive in _SHORT_CIRCUITS.items()},
     "not": (1, lambda at, args: If(at, args[0], Constant(at, False), Constant(at, True))),
@@ -141,8 +177,7 @@ _BUILTINS: dict[str, _Builtin] = {
     **dict.fromkeys(["print_int", "prerr_int"], _discarding([INT])),
     **dict.fromkeys(["print_string", "print_endline", "prerr_string", "prerr_endline"], _discarding([STRING])),
     "Primitive.same": (1, lambda at, args: args[0]),
-    "max_int": (0, lambda at, args: Constant(at, MAX_INT)),
-    "min_int": (0, lambda at, args: Constant(at, MIN_INT)),
+    "~+.": (1, lambda at, args: _annotated(args, [FLOAT])[0]),
     "ref": (1, lambda at, args: Construct(at, args, CELL)),
     "!": (1, lambda at, args: at_field(Get(at, args[0]), CELL, 0)),
     ":=": (2, lambda at, args: at_field(Set(at, args[0], args[1]), CELL, 0)),

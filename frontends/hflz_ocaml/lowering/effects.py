@@ -7,11 +7,11 @@ from hflz_chc.graphs import reachable
 from hflz_ocaml.ir import core
 from hflz_ocaml.ir.core import Apply, Expression, Function, Primitive
 from hflz_ocaml.ir.coverage import covers
-from hflz_ocaml.ir.primitives import CHOICES, ORDERINGS, PRIMITIVES
-from hflz_ocaml.ir.types import BOOL, CHAR, INT, STRING
+from hflz_ocaml.ir.primitives import CHOICES, ON_BYTES, ORDERINGS, PRIMITIVES
+from hflz_ocaml.ir.types import BOOL, CHAR, INT, STRING, UNIT
 
 _Effect = tuple[str, Hashable]
-"""`read` or `write` with a field, `array` or `None` for anything; or `stop` or `loop`.
+"""`read` or `write` with a field, `array`, `bytes` or `None` for anything; or `stop` or `loop`.
 
 A draw writes to `draws`, since a replay gives its results in order.
 """
@@ -82,6 +82,8 @@ def _own(node: Expression) -> Iterator[_Effect]:
             yield "write", "draws"
         if node.name.startswith(("array_get", "array_set", "string_of_array")):
             yield "write" if "set" in node.name else "read", "array"
+        if node.name in ON_BYTES and node.name not in ("bytes_create", "bytes_make", "bytes_length"):
+            yield "write" if PRIMITIVES[node.name].types[-1] is UNIT else "read", "bytes"
         if node.name in ORDERINGS and node.args[0].type.resolved() not in (INT, BOOL, CHAR, STRING):
             yield _READ_ANY
     elif isinstance(node, core.Match | core.Let):

@@ -9,8 +9,9 @@ from collections.abc import Sequence
 
 from hflz_ocaml.ir.core import Argument, Construct, Definition, Expression, Pattern, Primitive, unsupported
 from hflz_ocaml.ir.inference import Inference
+from hflz_ocaml.ir.numbers import FIXED
 from hflz_ocaml.ir.predefined import BUILT_IN_EXCEPTIONS, EXCEPTIONS
-from hflz_ocaml.ir.primitives import IDENTITIES
+from hflz_ocaml.ir.primitives import EQUALITIES, IDENTITIES
 from hflz_ocaml.ir.types import INT, Constructor, Type, is_mutable, parts_of, spelled, unify, variables
 
 _DEEPEST_IN_ITSELF = 8
@@ -116,14 +117,14 @@ def check_comparison(comparison: Primitive) -> None:
     """Refuse the comparisons whose result depends on how OCaml lays out values."""
     at, operand, shallow = comparison.at, comparison.args[0].type.resolved(), is_shallow(comparison)
     if comparison.name in IDENTITIES:
-        blocks = operand.name in ("string", "->") or any((operand.members or {}).values())
+        blocks = operand.name in ("string", "->", "float", *FIXED) or any((operand.members or {}).values())
         if not shallow and not is_mutable(operand) and (blocks or (operand.name == "*" and operand.args)):
             raise unsupported(at, "physical equality of immutable data")
         return
     for part in [operand] if shallow else within([operand]):
         if part.name == "->":
             raise unsupported(at, "comparison of functions")
-        if part.declaration is EXCEPTIONS and comparison.name not in ("=", "<>"):
+        if part.declaration is EXCEPTIONS and comparison.name not in EQUALITIES:
             raise unsupported(at, "ordering of exceptions")
         if part.declaration and part.declaration.hidden and part.declaration.at is None:
             raise unsupported(at, f"comparison of values of the type `{part.declaration.prefix}{part.name}`")

@@ -2,7 +2,8 @@
 
 | Type | Choices |
 |---|---|
-| list, string, array | before each element 1, and at the end 0 |
+| float | its rank, or `NEGATIVE_ZERO` |
+| list, string, array, bytes | before each element 1, and at the end 0 |
 | variant | the constructor, unless there is only one, and its fields |
 | array, mutable record | if one of its type was built before: 0 for a new one, or the number of that one |
 
@@ -13,16 +14,29 @@ Every finite value, with any sharing and cycles among its mutable parts, comes f
 
 from collections.abc import Callable, Sequence
 from functools import cached_property
+from operator import index
 
 from hflz_ocaml.ir.core import Primitive
+from hflz_ocaml.ir.numbers import FIXED, INFINITY_RANK, NAN_RANK, RANGES, SURROGATES, with_rank
 from hflz_ocaml.ir.predefined import CONS, LIST, NIL, OPTION
-from hflz_ocaml.ir.types import CHAR, Constructor, Type, is_mutable
+from hflz_ocaml.ir.types import CHAR, UCHAR, Constructor, Type, is_mutable
 from hflz_ocaml.lowering.sharing import Route
-from hflz_ocaml.running.values import ARRAY, CHARS, STRING, TUPLE, Mutable, OutOfFuel, Value
+from hflz_ocaml.running.fixed import typed
+from hflz_ocaml.running.values import ARRAY, BYTES, CHARS, STRING, TUPLE, Mutable, OutOfFuel, Uchar, Value
 
 DATA = [Primitive(0, name) for name in ("int", "bool", "char", "case", "alias", "list", "string", "more")]
 INTEGER, BOOLEAN, CHARACTER, CASE, ALIAS, SEQUENCE, TEXT, MORE = DATA
 """`SEQUENCE` and `TEXT` ask whether there is a first element, and `MORE` whether there is another."""
+
+NUMBERS = {type.name: Primitive(0, type.name) for type in RANGES if type is not CHAR}
+FLOAT_RANK = NUMBERS["float"]
+NEGATIVE_ZERO = INFINITY_RANK + 1
+LIMITS = {
+    **{NUMBERS[name]: RANGES[kind.type] for name, kind in FIXED.items()},
+    FLOAT_RANK: (NAN_RANK, NEGATIVE_ZERO),
+    NUMBERS[UCHAR.name]: (0, RANGES[UCHAR][1] - len(SURROGATES)),
+}
+"""The ranges of the choices of other numbers than `int`."""
 
 ROUTE = Primitive(0, "route")
 
@@ -67,6 +81,15 @@ def _shape(type: Type, known: _Known) -> _Shape:
     return known[type]
 
 
+def _number(type: str, chosen: Value) -> Value:
+    if type in FIXED:
+        return typed(FIXED[type], chosen)
+    if type == "float":
+        return -0.0 if index(chosen) == NEGATIVE_ZERO else with_rank(index(chosen))
+    code = chosen + len(SURROGATES) if chosen >= SURROGATES.start else chosen
+    return Uchar(code) if isinstance(code, int) else code
+
+
 class Builder:
     """Builds the arguments of one call after another. `follow` gives the value to which one of the `routes` leads."""
 
@@ -100,6 +123,8 @@ class Builder:
                 return (STRING, *self._elements(TEXT, _shape(CHAR, self._known), depth))
             case "*":
                 return (TUPLE, *[self._value(arg, depth + 1) for arg in shape.args])
+        if shape.name in NUMBERS:
+            return _number(shape.name, self._choose(NUMBERS[shape.name], None))
         if shape.type.declaration is LIST:
             cell: Value = (NIL,)
             for element in reversed(self._elements(SEQUENCE, shape.args[0], depth)):
@@ -113,6 +138,9 @@ class Builder:
         if earlier and (which := self._choose(ALIAS, len(earlier) + 1)) > 0:
             return earlier[which - 1]
         earlier.append(block := Mutable())
+        if shape.name == "bytes":
+            block += [BYTES, *self._elements(TEXT, shape.args[0], depth)]
+            return block
         is_array = shape.name == "array"
         block += [ARRAY, *self._elements(SEQUENCE, shape.args[0], depth)] if is_array else self._declared(shape, depth)
         return block

@@ -2,6 +2,7 @@
 
 from operator import index
 
+from hflz_ocaml.ir.numbers import Fixed
 from hflz_ocaml.ir.predefined import CONS, NIL, NONE, SOME
 from hflz_ocaml.running.values import STRING, TUPLE, Value
 
@@ -15,7 +16,7 @@ def structural_hash(root: Value) -> int | None:
     for part in parts:
         if leaves == _MOST_LEAVES:
             break
-        if hasattr(part, "__index__"):
+        if hasattr(part, "__index__") and not isinstance(part, Fixed):
             state = _with_integer(state, index(part))
         elif type(part) is not tuple or part[0] not in (STRING, TUPLE, CONS, NIL, SOME, NONE):
             return None

@@ -15,7 +15,18 @@ from hflz_ocaml.ir.primitives import ENTRY
 from hflz_ocaml.program import Program
 from hflz_ocaml.running.interpreter import Interpreter
 from hflz_ocaml.running.machine import Chooser
-from hflz_ocaml.running.values import FIRST_ARGUMENT, Closure, Code, Frame, Routine, Value, is_block
+from hflz_ocaml.running.values import (
+    FIRST_ARGUMENT,
+    UNKNOWN,
+    Closure,
+    Code,
+    Frame,
+    Rough,
+    Routine,
+    Value,
+    is_block,
+    is_negative,
+)
 
 State = tuple[tuple[Hashable, ...], tuple[Any, ...]]
 """A graph of values, as its shape and its integers in the order of a traversal."""
@@ -84,7 +95,12 @@ class LassoFinder(Interpreter):
         pending: list[Value] = [Closure(frame[: FIRST_ARGUMENT + frame[1].arity], 0, [])]
         while pending:
             value = pending.pop()
-            if not is_block(value) and not isinstance(value, Closure):
+            if isinstance(value, float):
+                shape.append((value.hex(), is_negative(value)))
+            elif value is UNKNOWN or isinstance(value, Rough):
+                # A round that looks at neither more closely goes the same way for all that they stand for.
+                shape.append("unknown" if value is UNKNOWN else ("rough", value.low.hex(), value.high.hex()))
+            elif not is_block(value) and not isinstance(value, Closure):
                 shape.append(None)
                 integers.append(value)
             elif is_block(value) and len(value) == 1:

@@ -7,12 +7,26 @@ from operator import index
 from typing import TYPE_CHECKING, Any, NoReturn
 
 from hflz_ocaml.ir import core, predefined
+from hflz_ocaml.ir.numbers import INT_BITS
+from hflz_ocaml.ir.numerals import parse_integer
 from hflz_ocaml.ir.platforms import QUESTIONS, Order, Platform, answer
-from hflz_ocaml.ir.primitives import CHOICES, MAX_INT, MAX_STRING_LENGTH, MIN_INT, PRIMITIVES, RANDOM_LIMIT
+from hflz_ocaml.ir.primitives import (
+    CHOICES,
+    EQUALITIES,
+    MAX_INT,
+    MAX_STRING_LENGTH,
+    MIN_INT,
+    ON_BYTES,
+    ON_NUMBERS,
+    PRIMITIVES,
+    RANDOM_LIMIT,
+    TOTAL,
+)
 from hflz_ocaml.ir.types import Constructor
 from hflz_ocaml.program import Program
-from hflz_ocaml.running import texts
+from hflz_ocaml.running import byte_sequences, texts
 from hflz_ocaml.running.failure_places import is_certain
+from hflz_ocaml.running.fixed import quotient, remainder
 from hflz_ocaml.running.values import (
     ARRAY,
     CHARS,
@@ -29,6 +43,7 @@ from hflz_ocaml.running.values import (
     difference,
     identical,
     string,
+    text_of,
 )
 
 if TYPE_CHECKING:
@@ -48,12 +63,6 @@ PLATFORM = core.Primitive(0, "platform")
 _CELLS_PER_FUEL = 4
 _FUEL_PER_SEED = 100
 _DRAWS = ("Random.int", "Random.bool ()", "draw")
-
-
-def _quotient(left: int, right: int) -> int:
-    if right < 0:
-        left, right = -left, -right
-    return -(-left // right) if left < 0 else left // right
 
 
 def _shift_logically(left: int, right: int) -> int:
@@ -79,11 +88,9 @@ COMPARISONS: dict[str, Callable[[Any, Any], bool]] = {
     "<=": operator.le,
     ">": operator.gt,
     ">=": operator.ge,
+    "compares_equal": operator.eq,
+    "compares_less": operator.lt,
 }
-
-
-def _bytes(text: Value) -> bytes:
-    return bytes([index(code) for code in text[1:]])
 
 
 class Machine:
@@ -187,7 +194,7 @@ class Machine:
     def compare(self, name: str, left: Value, right: Value) -> bool:
         if not isinstance(left, tuple | Mutable) and hasattr(left, "__index__"):
             return COMPARISONS[name](left, right)
-        found = difference(left, right, name not in ("=", "<>"), self.fuel * _CELLS_PER_FUEL)
+        found = difference(left, right, name not in EQUALITIES, self.fuel * _CELLS_PER_FUEL, name in TOTAL)
         if found is None:
             self._raise(predefined.INVALID_ARGUMENT, string(b"compare: functional value"))
         self.spend(found.steps // _CELLS_PER_FUEL)
@@ -199,6 +206,10 @@ class Machine:
             return partial(self.choose, primitive)
         if primitive.name in QUESTIONS:
             return lambda *operands: self._answer(primitive)
+        if primitive.name in ON_NUMBERS:
+            return self._on_numbers(primitive.name)
+        if primitive.name in ON_BYTES:
+            return byte_sequences.operation(self, primitive.name.removeprefix("bytes_"))
         table: dict[str, Callable[..., Value]] = {
             "/": self._divide,
             "mod": self._remainder,
@@ -211,7 +222,7 @@ class Machine:
             "raise": lambda exception: self._throw(Raised(primitive.at, exception)),
             "exit": lambda status: self._throw(Exited()),
             "fits": lambda n: n if MIN_INT <= n <= MAX_INT else self._throw(Overflowed(primitive.at, n)),
-            "undefined": lambda cause: self._throw(Undefined(primitive.at, _bytes(cause).decode())),
+            "undefined": lambda cause: self._throw(Undefined(primitive.at, text_of(cause).decode())),
             "opaque": lambda what: self._throw(OutOfFuel()),
             "unreachable": lambda: self._throw(OutOfFuel()),
             "unmodelled": lambda what: False,
@@ -223,17 +234,20 @@ class Machine:
             "give_up_if_seeded": lambda unknown: self._throw(OutOfFuel()) if self.seeded and unknown else UNIT,
             "hash": self._hash,
             "list_length": self._list_length,
-            "array_literal": lambda *items: Mutable(self._block(ARRAY, items)),
-            "array_make": lambda length, item: Mutable(self._block(ARRAY, [item], index(length))),
+            "array_literal": lambda *items: Mutable(self.block(ARRAY, items)),
+            "array_make": lambda length, item: Mutable(self.block(ARRAY, [item], index(length))),
             **dict.fromkeys(["array_length", "string_length"], lambda block: len(block) - 1),
-            **dict.fromkeys(["array_get", "array_get_unchecked", "string_get", "string_get_unchecked"], self._get),
+            **dict.fromkeys(["array_get", "array_get_unchecked", "string_get", "string_get_unchecked"], self.get),
             **dict.fromkeys(["array_set", "array_set_unchecked"], self._set),
             "char_code": lambda char: char + 0,
             "char_unchecked": lambda code: CHARS[code] if type(code) is int and 0 <= code < 256 else code,
-            "string_sub_unchecked": lambda text, start, n: self._block(STRING, text[start + 1 : start + n + 1]),
-            "string_make_unchecked": lambda length, char: self._block(STRING, [char], index(length)),
-            "string_of_array": lambda chars: self._block(STRING, chars[1:]),
-            "^": lambda left, right: self._block(STRING, left[1:] + right[1:]),
+            "string_sub_unchecked": lambda text, start, n: self.block(STRING, text[start + 1 : start + n + 1]),
+            "string_make_unchecked": lambda length, char: self.block(STRING, [char], index(length)),
+            "string_of_array": lambda chars: self.block(STRING, chars[1:]),
+            "^": lambda left, right: self.block(STRING, left[1:] + right[1:]),
+            "string_extend": self._extend,
+            "string_settled": lambda text: self.block(STRING, text[1:]),
+            "string_searched": lambda *operands: operands[-1],
             "format": self._format,
             "parse_int": self._parse,
         }
@@ -255,18 +269,32 @@ class Machine:
         if right == 0:
             self._raise(predefined.DIVISION_BY_ZERO)
         if type(left) is int and MIN_INT < left <= MAX_INT:
-            return _quotient(left, right)
-        return self.weigh(_quotient(self.weigh(left), right))
+            return quotient(left, right)
+        return self.weigh(quotient(self.weigh(left), right))
 
     def _remainder(self, left: int, right: int) -> int:
         if right == 0:
             self._raise(predefined.DIVISION_BY_ZERO)
         if type(left) is not int or not MIN_INT <= left <= MAX_INT:
             self.weigh(left)
-        modulus = -right if right < 0 else right
-        return -(-left % modulus) if left < 0 else left % modulus
+        return remainder(left, right)
 
-    def _block(self, head: Constructor, items: Sequence[Value], times: int = 1) -> tuple[Value, ...]:
+    def _on_numbers(self, name: str) -> Callable[..., Value]:
+        from hflz_ocaml.running.numbers import operation
+
+        operate = operation(name)
+
+        def divide(left: Value, right: Value) -> Value:
+            return operate(left, right) if right != 0 else self._raise(predefined.DIVISION_BY_ZERO)
+
+        return divide if PRIMITIVES[name].raises else operate
+
+    def _extend(self, text: Value, more: Value) -> Value:
+        text = text if isinstance(text, Mutable) else Mutable(self.block(STRING, text[1:]))
+        text += self.block(STRING, more[1:])[1:]
+        return text
+
+    def block(self, head: Constructor, items: Sequence[Value], times: int = 1) -> tuple[Value, ...]:
         self.spend(len(items) * max(times, 0) // _CELLS_PER_FUEL)
         return (head, *tuple(items) * times)
 
@@ -282,7 +310,7 @@ class Machine:
         self.spend(length // (4 * _CELLS_PER_FUEL))
         return length
 
-    def _get(self, block: Value, position: int) -> Value:
+    def get(self, block: Value, position: int) -> Value:
         if not 0 <= position < len(block) - 1:
             self._refuse("array_get")
         return block[position + 1]
@@ -300,8 +328,8 @@ class Machine:
         self.spend(length // _CELLS_PER_FUEL)
 
     def _format(self, conversion: Value, value: Value) -> Value:
-        operand = _bytes(value) if isinstance(value, tuple) else index(value)
-        text = texts.formatted(_bytes(conversion), operand, self._reserve_string)
+        operand = text_of(value) if isinstance(value, tuple) else value
+        text = texts.formatted(text_of(conversion), operand, self._reserve_string)
         self.spend(len(text) // _CELLS_PER_FUEL)
         return string(text)
 
@@ -310,5 +338,5 @@ class Machine:
         if 1 < len(text) < 20 and all(ord("0") <= code <= ord("9") for code in text[1:]):
             # As arithmetic, plain digits stay symbolic.
             return predefined.SOME, sum([(code - ord("0")) * 10**i for i, code in enumerate(text[:0:-1])])
-        number = texts.parsed(_bytes(text))
+        number = parse_integer(text_of(text), INT_BITS)
         return (predefined.NONE,) if number is None else (predefined.SOME, number)

@@ -1,11 +1,26 @@
 """Values as OCaml text, in printable ASCII apart from the user's own names."""
 
+import re
 from collections.abc import Iterator, Sequence
 
+from hflz_ocaml.ir.numbers import Fixed
 from hflz_ocaml.ir.predefined import CONS, NIL
 from hflz_ocaml.ir.types import Constructor
 from hflz_ocaml.running.texts import quoted
-from hflz_ocaml.running.values import ARRAY, STRING, TUPLE, Char, Closure, Mutable, Value, is_block
+from hflz_ocaml.running.values import (
+    ARRAY,
+    BYTES,
+    STRING,
+    TUPLE,
+    UNKNOWN,
+    Char,
+    Closure,
+    Mutable,
+    Rough,
+    Uchar,
+    Value,
+    is_block,
+)
 
 _UNLIMITED = 1 << 60
 
@@ -44,6 +59,8 @@ class Printer:
             return "<fun>"
         if isinstance(value, Char):
             return quoted(bytes([value]), "'")
+        if (number := _number(value)) is not None:
+            return f"({number})" if as_argument and (number[0] == "-" or " " in number) else number
         if not is_block(value):
             if self._room < _UNLIMITED // 2 and value.bit_length() > 256:
                 return f"<{value.bit_length()} bits>"
@@ -60,9 +77,11 @@ class Printer:
     def _block(self, value: Value) -> tuple[str, bool]:
         """The text, and whether it is a constructor with arguments."""
         head = value[0]
-        if head is STRING:
+        if head.original in (STRING, BYTES):
             length = 4 * max(self._room, 4)
-            return quoted(bytes(value[1 : length + 1]), '"') + "..." * (len(value) > length + 1), False
+            shown = bytes([ord("?") if each is UNKNOWN else each for each in value[1 : length + 1]])
+            text = quoted(shown, '"') + "..." * (len(value) > length + 1)
+            return (text, False) if head is STRING else (f"Bytes.of_string {text}", True)
         if head is CONS or head is NIL:
             return f"[{'; '.join(self._items(_elements(value)))}]", False
         fields = value[1 + head.local :]
@@ -84,6 +103,17 @@ class Printer:
                 return [*items, "..."]
             items.append(self.show(value, as_argument))
         return items
+
+
+def _number(value: Value) -> str | None:
+    """Unless it is an `int` or no number at all."""
+    if isinstance(value, float):
+        return {"inf": "infinity", "-inf": "neg_infinity"}.get(text := repr(value), re.sub(r"\.0$", ".", text))
+    if isinstance(value, Fixed):
+        return f"{value}{value.suffix}"
+    if isinstance(value, Uchar):
+        return f"Uchar.of_int 0x{value:X}"
+    return f"<about {value.low:.12g}>" if isinstance(value, Rough) else "?" if value is UNKNOWN else None
 
 
 def _elements(cell: Value) -> Iterator[Value]:

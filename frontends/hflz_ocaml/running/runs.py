@@ -7,7 +7,7 @@ from hflz_ocaml.ir.core import Primitive
 from hflz_ocaml.ir.predefined import ASSERT_FAILURE, MATCH_FAILURE
 from hflz_ocaml.ir.primitives import BOOL_ARGUMENT, CALLER, ENTRY, INT_ARGUMENT, MAX_INT, MIN_INT
 from hflz_ocaml.program import Program
-from hflz_ocaml.running.arguments import BOOLEAN, DATA, ROUTE
+from hflz_ocaml.running.arguments import BOOLEAN, DATA, LIMITS, ROUTE
 from hflz_ocaml.running.interpreter import Interpreter
 from hflz_ocaml.running.lassos import Lasso, LassoFinder
 from hflz_ocaml.running.machine import DEEP, PLATFORM, WIDE, Chooser
@@ -26,7 +26,7 @@ _FIELDS = {
     ROUTE.name: "routes",
     INT_ARGUMENT: "arguments",
     BOOL_ARGUMENT: "arguments",
-    **{each.name: "data" for each in DATA},
+    **{each.name: "data" for each in (*DATA, *LIMITS)},
 }
 
 
@@ -64,7 +64,7 @@ class Run:
             self.values.append(value)
             if choice.name == ENTRY:
                 self.entry = value
-            if type(value) is int and not MIN_INT <= value <= MAX_INT:
+            if type(value) is int and not MIN_INT <= value <= MAX_INT and choice not in LIMITS:
                 interpreter.limits.add(WIDE)
             return value
 
@@ -150,8 +150,8 @@ class Runner:
         """The least and the greatest result of a choice, unless it may be any integer."""
         if bound is not None:
             return 0, bound - 1
-        if is_boolean(choice):
-            return 0, 1
+        if is_boolean(choice) or choice in LIMITS:
+            return LIMITS.get(choice, (0, 1))
         return (MIN_INT, MAX_INT) if self.real or self.program.has_bounded_inputs else None
 
     def fitted(self, choice: Primitive, bound: int | None, value: int) -> int:

@@ -1,13 +1,14 @@
-"""OCaml's conversions between values and text."""
+"""OCaml's conversions of values to text."""
 
 import re
 from collections.abc import Callable
+from operator import index
 
-from hflz_ocaml.ir.primitives import MAX_INT, MIN_INT
+from hflz_ocaml.ir.numbers import FIXED, INT_BITS
+from hflz_ocaml.ir.primitives import MAX_INT
+from hflz_ocaml.running.values import Value
 
-_MODULUS = 1 << 63
 _ESCAPES = {ord(raw): "\\" + letter for raw, letter in zip("\\\n\t\r\b", "\\ntrb", strict=True)}
-_NUMERAL = rb"([-+]?)(?:0[xX]([0-9a-fA-F][0-9a-fA-F_]*)|0[oO]([0-7][0-7_]*)|0[bB]([01][01_]*)|(0[uU])?([0-9][0-9_]*))"
 
 
 def quoted(text: bytes, quote: str) -> str:
@@ -17,11 +18,11 @@ def quoted(text: bytes, quote: str) -> str:
     return f"{quote}{''.join(inside)}{quote}"
 
 
-def formatted(conversion: bytes, value: int | bytes, reserve: Callable[[int], None]) -> bytes:
+def formatted(conversion: bytes, value: Value, reserve: Callable[[int], None]) -> bytes:
     """What `sprintf` makes of one conversion, such as `%04d`. `reserve` is told each length before it is padded to."""
-    found = re.fullmatch(r"%([-+ #0]*)([0-9]*)(?:\.[-+]?([0-9]*))?(.)", conversion.decode("ascii"))
+    found = re.fullmatch(r"%([-+ #0]*)([0-9]*)(\.[-+]?([0-9]*))?([lLn]?)(.)", conversion.decode("ascii"))
     assert found
-    flags, width, precision, letter = found.groups("")
+    flags, width, dotted, precision, suffix, letter = found.groups("")
 
     def padded(text: bytes, length: int, pad: Callable[[int], bytes]) -> bytes:
         # OCaml computes the length with wrap-around, and pads nothing when that makes it negative.
@@ -39,8 +40,16 @@ def formatted(conversion: bytes, value: int | bytes, reserve: Callable[[int], No
         text = bytes([value]) if letter == "c" else quoted(bytes([value]), "'").encode()
     elif letter in "bB":
         text = b"true" if value else b"false"
+    elif letter in "feEgGFhH":
+        from hflz_ocaml.running.float_texts import written
+
+        signed = int(precision or 0) * (-1 if "-" in dotted else 1)
+        text = written(value, flags, signed if dotted else None, letter).encode()
+        if "0" in flags and "-" not in flags:
+            return with_zeros(text, re.findall(rb"^(?:[-+ ]|0[xX]|)", text)[0], int(width or 0))
     else:
-        prefix, digits = _numeral(value, flags, letter)
+        bits = next((kind.bits for kind in FIXED.values() if kind.suffix == suffix), INT_BITS)
+        prefix, digits = _numeral(index(value), bits, flags, letter)
         text = with_zeros(prefix + digits, prefix, len(prefix) + int(precision or 0))
         if letter in "xX":  # If the length with `0x` has wrapped around, OCaml tries again without it.
             text = with_zeros(text, prefix, int(precision or 0))
@@ -49,12 +58,12 @@ def formatted(conversion: bytes, value: int | bytes, reserve: Callable[[int], No
     return padded(text, int(width or 0), text.ljust if "-" in flags else text.rjust)
 
 
-def _numeral(value: int, flags: str, letter: str) -> tuple[bytes, bytes]:
+def _numeral(value: int, bits: int, flags: str, letter: str) -> tuple[bytes, bytes]:
     """The part that goes before any zeros that pad it, and the rest."""
     if letter in "di":
         prefix = "-" if value < 0 else "+" if "+" in flags else " " if " " in flags else ""
     else:
-        value = value % _MODULUS if value < 0 else value
+        value = value % (1 << bits) if value < 0 else value
         prefix = f"0{letter}" if letter in "xX" and "#" in flags and value else ""
     if letter in "xXo":
         digits = "0" * (letter == "o" and "#" in flags and value != 0) + format(value, letter)
@@ -62,18 +71,3 @@ def _numeral(value: int, flags: str, letter: str) -> tuple[bytes, bytes]:
         is_grouped = "#" in flags and "+" not in flags and " " not in flags
         digits = format(abs(value), "_d" if is_grouped else "d")
     return prefix.encode(), digits.encode()
-
-
-def parsed(text: bytes) -> int | None:
-    """`int_of_string_opt`. With a prefix such as `0x`, a numeral may use the sign bit."""
-    if not (found := re.fullmatch(_NUMERAL, text)):
-        return None
-    sign, hexadecimal, octal, binary, unsigned, decimal = found.groups()
-    base = 16 if hexadecimal else 8 if octal else 2 if binary else 10
-    digits = (hexadecimal or octal or binary or decimal).replace(b"_", b"").lstrip(b"0")
-    if len(digits) > 63:
-        return None
-    value = int(sign + b"0" + digits, base)
-    if base == 10 and not unsigned:
-        return value if MIN_INT <= value <= MAX_INT else None
-    return (value - MIN_INT) % _MODULUS + MIN_INT if abs(value) < _MODULUS else None

@@ -1,17 +1,22 @@
 """OCaml's values at run time, and the ways in which a run ends early.
 
-Integers and Booleans are Python's, and a character is a `Char`. A function is a `Closure`. Anything else is a block: a
-constructor, followed by the fields. Tuples, strings and arrays have the constructors `TUPLE`, `STRING` and `ARRAY`. A
-block is a Python tuple unless it is `Mutable`. Python compares and hashes those by recursion in C, so never let it.
+Integers and Booleans are Python's, and a character is a `Char`. A float is Python's or a `Rough`, and an `int32` or
+the like is a `Fixed`. Any of these may be `UNKNOWN`. A function is a `Closure`. Anything else is a block: a
+constructor, followed by the fields. Tuples, strings, arrays and bytes have the constructors `TUPLE`, `STRING`, `ARRAY`
+and `BYTES`. A block is a Python tuple unless it is `Mutable`. Python compares and hashes those by recursion in C, so
+never let it.
 
 NOTE(symbolic): an integer or a character may also be a `symbolic.Symbolic`. So a run learns about one only through
 Python's operators and `operator.index`, and never acts on its class in a way that the program could observe.
 """
 
+import operator
 from collections.abc import Callable, Iterable
-from typing import Any, NamedTuple
+from math import copysign
+from typing import Any, NamedTuple, NoReturn
 
 from hflz_ocaml.ir import core
+from hflz_ocaml.ir.numbers import Fixed
 from hflz_ocaml.ir.types import Constructor, Declaration
 
 Value = Any
@@ -22,6 +27,8 @@ Code = Callable[[Frame], Any]
 FIRST_ARGUMENT = 2
 
 TUPLE, STRING, ARRAY = [Constructor(name, Declaration(name)) for name in ("tuple", "string", "array")]
+BYTES, SHARED_BYTES = [Constructor("bytes", Declaration("bytes")) for _ in range(2)]
+SHARED_BYTES.original = BYTES
 UNIT = (TUPLE,)
 
 
@@ -29,6 +36,49 @@ class Char(int):
     """Only printing tells it from its code."""
 
     __slots__ = ()
+
+
+class Uchar(int):
+    """Only printing tells it from its code."""
+
+    __slots__ = ()
+
+
+class _Unknown:
+    """A number or a character that OCaml leaves open. A run may carry it about, and gives up when it looks at it."""
+
+    def _give_up(self, *others: object) -> NoReturn:
+        raise OutOfFuel
+
+    __eq__ = __ne__ = __lt__ = __le__ = __gt__ = __ge__ = __bool__ = __index__ = __neg__ = __abs__ = _give_up
+    __add__ = __sub__ = __mul__ = __floordiv__ = __mod__ = __and__ = __or__ = __xor__ = bit_length = _give_up
+    __radd__ = __rsub__ = __rmul__ = __rfloordiv__ = __rmod__ = __rand__ = __ror__ = __rxor__ = _give_up
+
+
+UNKNOWN: Value = _Unknown()
+
+
+def _at_both_ends(order: Callable[[Any, Any], bool]) -> Callable[["Rough", Value], bool]:
+    def compare(self: "Rough", other: Value) -> bool:
+        if (holds := order(self.low, other)) != order(self.high, other):
+            raise OutOfFuel
+        return holds
+
+    return compare
+
+
+class Rough:
+    """A finite float of which a run knows only the bounds. A comparison that they do not decide gives up the run."""
+
+    __slots__ = ("high", "low")
+
+    def __init__(self, low: float, high: float) -> None:
+        self.low, self.high = low, high
+
+    __lt__, __le__, __gt__, __ge__ = map(_at_both_ends, [operator.lt, operator.le, operator.gt, operator.ge])
+
+    def __eq__(self, other: Value) -> bool:
+        return self <= other and self >= other
 
 
 class Mutable(list[Any]):
@@ -81,7 +131,7 @@ class Exited(Exception):
 
 
 class OutOfFuel(Exception):
-    """The run was too long, too deep or too large."""
+    """The run was too long, too deep or too large, or it came to depend on what is not known."""
 
 
 class Difference(NamedTuple):
@@ -99,25 +149,47 @@ def string(text: Iterable[int]) -> Value:
     return (STRING, *[CHARS[code] for code in text])
 
 
+def text_of(text: Value) -> bytes:
+    return bytes([operator.index(code) for code in text[1:]])
+
+
+def is_nan(number: Value) -> bool:
+    return not isinstance(number, Rough) and number != number
+
+
+def is_negative(number: float) -> bool:
+    """Whether its sign bit is set."""
+    return copysign(1, number) < 0
+
+
 def is_block(value: Value) -> bool:
     return isinstance(value, tuple | Mutable)
 
 
 def identical(left: Value, right: Value) -> bool:
-    """OCaml's `==`. All empty arrays are one."""
+    """OCaml's `==`. All empty arrays are one. Whether boxed numbers, or empty or shared bytes, are one is not known."""
+    if isinstance(left, float | Rough | Fixed):
+        raise OutOfFuel
     if is_block(left):
+        if left is not right and left[0].original is BYTES and (len(left) == 1 or left[0] is right[0] is SHARED_BYTES):
+            raise OutOfFuel
         return left is right or (len(left) == len(right) == 1 and left[0].original is right[0].original)
     return bool(left == right)
 
 
-def difference(left: Value, right: Value, ordered: bool, fuel: int) -> Difference | None:
-    """OCaml's structural comparison, or None if it meets a function. Unless `ordered`, only equality is meaningful."""
+def difference(left: Value, right: Value, ordered: bool, fuel: int, total: bool = False) -> Difference | None:
+    """OCaml's structural comparison, or None if it meets a function. Unless `ordered`, only equality is meaningful.
+
+    A NaN decides it, and has no order to anything, unless the comparison is `total`.
+    """
     pending, steps = [(left, right)], 0
     while pending:
         left, right = pending.pop()
         if isinstance(left, Closure):
             return None
         if not is_block(left):
+            if total and float in (type(left), type(right)) and (is_nan(left) or is_nan(right)):
+                left, right = not is_nan(left), not is_nan(right)
             if left != right:
                 return Difference(left, right, steps)
             continue
@@ -128,7 +200,7 @@ def difference(left: Value, right: Value, ordered: bool, fuel: int) -> Differenc
         if head.original is not right[0].original or (head.local and left[1] is not right[1]):
             return Difference(0, right[0].tag - head.tag or 1, steps)
         if len(left) != len(right):
-            if head is not STRING or not ordered:
+            if head.original not in (STRING, BYTES) or not ordered:
                 return Difference(len(left), len(right), steps)
             pending.append((len(left), len(right)))
         pending += reversed(list(zip(left[1:], right[1:], strict=False)))

@@ -170,7 +170,7 @@ let exists2 p a b =
   let rec exists i = i < length a && (p (_get a i) (_get b i) || exists (i + 1)) in
   if length a <> length b then invalid_arg "Array.exists2" else exists 0
 
-let mem x a = let rec mem i = i < length a && (_get a i = x || mem (i + 1)) in mem 0
+let mem x a = let rec mem i = i < length a && (Primitive.compares_equal (_get a i) x || mem (i + 1)) in mem 0
 let memq x a = let rec memq i = i < length a && (_get a i == x || memq (i + 1)) in memq 0
 
 let find_opt p a =

@@ -13,7 +13,10 @@ let length table = Primitive.list_length table.bindings
 let add table key value = table.bindings <- (Primitive.hashed key, value) :: table.bindings
 let find table key = List.assoc key table.bindings
 let find_opt table key = List.assoc_opt key table.bindings
-let find_all table key = List.filter_map (fun (k, v) -> if k = key then Some v else None) table.bindings
+
+let find_all table key =
+  List.filter_map (fun (k, v) -> if Primitive.compares_equal k key then Some v else None) table.bindings
+
 let mem table key = List.mem_assoc key table.bindings
 let remove table key = table.bindings <- List.remove_assoc key table.bindings
 let replace table key value = table.bindings <- (Primitive.hashed key, value) :: List.remove_assoc key table.bindings

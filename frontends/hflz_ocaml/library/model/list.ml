@@ -167,7 +167,7 @@ let exists2 p a b =
   in
   exists2 a b
 
-let rec mem x l = match l with [] -> false | y :: rest -> y = x || mem x rest
+let rec mem x l = match l with [] -> false | y :: rest -> Primitive.compares_equal y x || mem x rest
 let rec memq x l = match l with [] -> false | y :: rest -> y == x || memq x rest
 
 (* Searching *)
@@ -236,15 +236,19 @@ let partition_map f l =
 
 (* Association lists *)
 
-let rec assoc key l = match l with [] -> raise Not_found | (k, v) :: rest -> if k = key then v else assoc key rest
+let rec assoc key l =
+  match l with [] -> raise Not_found | (k, v) :: rest -> if Primitive.compares_equal k key then v else assoc key rest
 let rec assq key l = match l with [] -> raise Not_found | (k, v) :: rest -> if k == key then v else assq key rest
-let rec assoc_opt key l = match l with [] -> None | (k, v) :: rest -> if k = key then Some v else assoc_opt key rest
+let rec assoc_opt key l =
+  match l with [] -> None | (k, v) :: rest -> if Primitive.compares_equal k key then Some v else assoc_opt key rest
 let rec assq_opt key l = match l with [] -> None | (k, v) :: rest -> if k == key then Some v else assq_opt key rest
-let rec mem_assoc key l = match l with [] -> false | (k, _) :: rest -> k = key || mem_assoc key rest
+let rec mem_assoc key l = match l with [] -> false | (k, _) :: rest -> Primitive.compares_equal k key || mem_assoc key rest
 let rec mem_assq key l = match l with [] -> false | (k, _) :: rest -> k == key || mem_assq key rest
 
 let rec remove_assoc key l =
-  match l with [] -> [] | ((k, _) as pair) :: rest -> if k = key then rest else pair :: remove_assoc key rest
+  match l with
+  | [] -> []
+  | ((k, _) as pair) :: rest -> if Primitive.compares_equal k key then rest else pair :: remove_assoc key rest
 
 let rec remove_assq key l =
   match l with [] -> [] | ((k, _) as pair) :: rest -> if k == key then rest else pair :: remove_assq key rest

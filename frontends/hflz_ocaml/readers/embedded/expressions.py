@@ -35,6 +35,7 @@ from hflz_ocaml.ir.core import (
     temporary,
     unsupported,
 )
+from hflz_ocaml.ir.numbers import Fixed, wrapped
 from hflz_ocaml.ir.platforms import since
 from hflz_ocaml.ir.predefined import CONS, NIL
 from hflz_ocaml.ir.primitives import MAX_INT, MIN_INT
@@ -271,6 +272,10 @@ class ExpressionReader(PatternReader, ABC):
         numeral = operand.value if type(operand) is Constant and not operand.declared else None
         if type(numeral) is int and text(sign) in ("+", "-") and (numeral != MIN_INT or node.type == "number"):
             return Constant(at, -numeral if text(sign) == "-" and numeral != MIN_INT else numeral)
+        if isinstance(numeral, float):
+            return Constant(at, -numeral if text(sign).startswith("-") else numeral)
+        if isinstance(numeral, Fixed) and text(sign) in ("+", "-"):
+            return Constant(at, type(numeral)(wrapped(-numeral, numeral.bits)) if text(sign) == "-" else numeral)
         return self._call(at, sign, self._value(sign, "~"), [operand])
 
     def _value(self, node: Node, prefix: str = "") -> Value:

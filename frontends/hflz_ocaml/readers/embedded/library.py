@@ -1,7 +1,8 @@
 """Reads the standard library as far as it is used: the builtins, the predefined types, and `library/model`."""
 
 import os
-from functools import partial
+from collections.abc import Sequence
+from functools import cache, partial
 from typing import Any
 
 from tree_sitter import Node
@@ -22,7 +23,21 @@ from hflz_ocaml.ir.core import (
     walk,
 )
 from hflz_ocaml.ir.platforms import VERSIONS
-from hflz_ocaml.ir.types import BOOL, CHAR, INT, STRING, UNIT, Type, array_of
+from hflz_ocaml.ir.types import (
+    BOOL,
+    BYTES,
+    CHAR,
+    FLOAT,
+    INT,
+    INT32,
+    INT64,
+    NATIVEINT,
+    STRING,
+    UCHAR,
+    UNIT,
+    Type,
+    array_of,
+)
 from hflz_ocaml.library import builtins
 from hflz_ocaml.library.names import names_in, versions_with
 from hflz_ocaml.readers.embedded.annotations import TypeReader, abbreviation, constructor_entries
@@ -34,7 +49,7 @@ from hflz_ocaml.readers.embedded.structures import Reader
 
 _MODEL = os.path.join(os.path.dirname(builtins.__file__), "model")
 
-_OTHER_TYPES = "float bytes int32 int64 nativeint lazy_t floatarray extension_constructor eff continuation iarray"
+_OTHER_TYPES = "lazy_t extension_constructor eff continuation iarray"
 
 _AS_IN_STDLIB = {"Bool": "&& ||", "Format": "print_char print_int print_newline print_string"}
 """Values of other modules that have the same model as their namesakes in `Stdlib`."""
@@ -42,7 +57,8 @@ _AS_IN_STDLIB = {"Bool": "&& ||", "Format": "print_char print_int print_newline 
 
 def _predefined() -> Module:
     scope, element = Scope(lambda key: []), Type()
-    for spelling, type in {"int": INT, "bool": BOOL, "char": CHAR, "string": STRING, "unit": UNIT}.items():
+    named = {type.name: type for type in (INT, BOOL, CHAR, STRING, BYTES, FLOAT, INT32, INT64, NATIVEINT)}
+    for spelling, type in {**named, "unit": UNIT, "floatarray": array_of(FLOAT)}.items():
         scope.define("type constructor", spelling, Abbreviation((), type))
     for spelling in _OTHER_TYPES.split():
         scope.define("type constructor", spelling, Refused(f"the type `{spelling}` is not supported"))
@@ -59,6 +75,11 @@ def _predefined() -> Module:
 def _builtins(module: str) -> Module:
     own = [each for each in builtins.NAMES if each.rpartition(".")[0] == module]
     return Module([(("value", each.rpartition(".")[2]), Builtin(each)) for each in own])
+
+
+@cache
+def _primitives() -> Sequence[tuple[Key, Any]]:
+    return _builtins("Primitive").entries
 
 
 def _event(at: int) -> Expression:
@@ -94,7 +115,8 @@ class Library:
     def _inner_meanings(self, own: dict[Key, Any], key: Key) -> list[Any]:
         if key == ("module", "Primitive"):
             fits = Builtin("Primitive.fits" if self._overflow else "Primitive.same")
-            return [Module([*_builtins("Primitive").entries, (("value", "fits"), fits)])]
+            uchar: tuple[Key, Any] = ("type constructor", "uchar"), Abbreviation((), UCHAR)
+            return [Module([*_primitives(), (("value", "fits"), fits), uchar])]
         return [own[key]] if key in own else self.meanings(key)
 
     def _module(self, path: str) -> LibraryModule | None:

@@ -34,7 +34,7 @@ class Literals:
     def constant(self, node: Node) -> Constant | None:
         match node.type:
             case "number" | "signed_number":
-                return Constant(node.start_byte, _integer(node))
+                return _number(node)
             case "boolean":
                 return Constant(node.start_byte, text(node) == "true")
             case "string" if self.depends_on_version(node):
@@ -63,18 +63,20 @@ def character(node: Node) -> int:
     return _unescaped((node.text or b"")[1:-1], node.start_byte)[0]
 
 
-def _integer(node: Node) -> int:
-    spelling = (text(node)[0] + text(node)[1:].rpartition("*)")[2]).replace("_", "").lower()
+def _number(node: Node) -> Constant:
+    spelling = (text(node)[0] + text(node)[1:].rpartition("*)")[2]).replace("_", "")
     spelling = "".join(spelling.split())
-    decimal = spelling.lstrip("+-")[:2] not in ("0x", "0o", "0b")
+    decimal = spelling.lstrip("+-")[:2].lower() not in ("0x", "0o", "0b")
     try:
         value = int(spelling, 10 if decimal else 0)
     except ValueError:
-        construct = "a fixed-width integer" if spelling[-1] in "ln" else "a floating-point number"
-        raise unsupported(node.start_byte, construct) from None
+        from hflz_ocaml.ir.numerals import literal
+
+        return literal(node.start_byte, spelling)
     if not decimal and abs(value) >= 1 << 62:
         raise unsupported(node.start_byte, "an integer literal that wraps around")
-    return -value if value == 1 << 62 else value  # OCaml reads this one literal as min_int.
+    # OCaml reads this one literal as min_int.
+    return Constant(node.start_byte, -value if value == 1 << 62 else value)
 
 
 def _unescaped(written: bytes, at: int) -> bytes:

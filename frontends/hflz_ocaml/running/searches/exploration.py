@@ -14,7 +14,7 @@ from hflz_chc.evidence import Undecided
 from hflz_chc.smt.solver import Solver
 from hflz_chc.terms import Term, and_, conjuncts, eq, num, substitute, subterms
 from hflz_chc.terms.arithmetic import is_nonlinear
-from hflz_ocaml.running.arguments import SEQUENCE, TEXT
+from hflz_ocaml.running.arguments import FLOAT_RANK, SEQUENCE, TEXT
 from hflz_ocaml.running.checkers.cover import Fork
 from hflz_ocaml.running.checkers.witnesses import witness_of
 from hflz_ocaml.running.lassos import LassoFinder, State
@@ -143,6 +143,8 @@ class _Explorer:
             self.inputs.append(path.values)
         if SEQUENCE in path.run.choices or TEXT in path.run.choices:
             self.obstacle = "an argument may have any length"
+        if FLOAT_RANK in path.run.choices:
+            self.obstacle = "an argument may be any float"
         if path.may_share:
             self.obstacle = "an argument may be part of a top-level value"
         goes_wrong = runner.goes_wrong(path.run)

@@ -2,13 +2,15 @@
 
 from collections.abc import Callable
 from itertools import count, cycle
+from math import isfinite
 from random import Random
 
 from hflz_ocaml.ir import core
 from hflz_ocaml.ir.primitives import CALLER, MAX_INT, MIN_INT
-from hflz_ocaml.running.arguments import ALIAS, CASE, CHARACTER, MORE, ROUTE, SEQUENCE, TEXT
+from hflz_ocaml.running.arguments import ALIAS, CASE, CHARACTER, FLOAT_RANK, LIMITS, MORE, ROUTE, SEQUENCE, TEXT
 from hflz_ocaml.running.machine import Chooser
 from hflz_ocaml.running.runs import Runner, is_boolean
+from hflz_ocaml.running.searches.float_inputs import random_float
 
 _SCALES = (1, 2, 3, 5, 10, 10, 30, 100, 300, 1000, 3000, 100_000)
 _LENGTHS = (1, 2, 3, 3, 5, 5, 8, 12, 20, 40, 150, 600)
@@ -32,7 +34,10 @@ class Generator:
     def __init__(self, runner: Runner, seed: int) -> None:
         self.runner, self.random = runner, Random(seed)
         literals, patterns = core.literals(runner.program.whole), core.all_patterns(core.walk(runner.program.whole))
-        numbers = {int(each.value) for each in literals if not isinstance(each.value, bytes)}
+        numbers = {int(each.value) for each in literals if isinstance(each.value, int)}
+        self.floats = sorted(
+            {each.value for each in literals if isinstance(each.value, float) and isfinite(each.value)}
+        )
         self.integers = sorted({0, *numbers, *[MIN_INT, MAX_INT, 1 << 31, 1 << 61] * runner.program.overflow})
         self.texts = sorted({b"", *[each.value for each in literals if isinstance(each.value, bytes)]})
         codes = {each.value for each in literals if isinstance(each, core.Character) and isinstance(each.value, int)}
@@ -111,6 +116,10 @@ class _Style:
                 return random.random() < heads
             if choice is CHARACTER:
                 return random.choice(alphabet)
+            if choice is FLOAT_RANK:
+                return random_float(random, lowest, scale, special, self._generator.floats)
+            if choice in LIMITS and random.random() < special / 2:
+                return random.choice([*LIMITS[choice], random.randint(*LIMITS[choice])])
             if choice in (ALIAS, ROUTE) and random.random() < heads:
                 return 0
             value = (
@@ -124,7 +133,11 @@ class _Style:
             return value if bound is not None else fitted(choice, bound, value)
 
         habit = random.choice(("fresh",) * 5 + ("repeat", "repeat", "cycle", "count"))
-        if habit == "fresh" or choice in (ALIAS, ROUTE) or (habit == "count" and is_boolean(choice)):
+        if (
+            habit == "fresh"
+            or choice in (ALIAS, ROUTE)
+            or (habit == "count" and (is_boolean(choice) or choice is FLOAT_RANK))
+        ):
             return fresh
         pattern: list[int] = []
         period, step = (

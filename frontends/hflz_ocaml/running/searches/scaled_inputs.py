@@ -4,9 +4,10 @@ from collections.abc import Callable, Sequence
 from random import Random
 
 from hflz_ocaml.ir import core
+from hflz_ocaml.ir.numbers import rank_of
 from hflz_ocaml.ir.primitives import CALLER, ENTRY, INPUT
 from hflz_ocaml.program import Program
-from hflz_ocaml.running.arguments import ALIAS, CASE, CHARACTER, MORE, ROUTE, SEQUENCE, TEXT
+from hflz_ocaml.running.arguments import ALIAS, CASE, CHARACTER, FLOAT_RANK, LIMITS, MORE, ROUTE, SEQUENCE, TEXT
 from hflz_ocaml.running.machine import PLATFORM
 from hflz_ocaml.running.runs import is_boolean
 
@@ -48,6 +49,8 @@ class ScaledInputs:
         if choice is SEQUENCE or choice is TEXT:
             self._left.append(min(abs(value), 3) if self._left else abs(value))
             return self._goes_on()
+        if choice in LIMITS:
+            return rank_of(float(value)) if choice is FLOAT_RANK else max(value, LIMITS[choice][0])
         return value if bound is None else min(abs(value), bound - 1)
 
     def _goes_on(self) -> int:

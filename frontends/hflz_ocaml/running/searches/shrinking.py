@@ -3,8 +3,9 @@
 from collections.abc import Iterable, Iterator
 
 from hflz_ocaml.ir.core import Primitive
-from hflz_ocaml.running.arguments import CHARACTER, MORE, SEQUENCE, TEXT
+from hflz_ocaml.running.arguments import CHARACTER, FLOAT_RANK, MORE, SEQUENCE, TEXT
 from hflz_ocaml.running.runs import Run, Runner
+from hflz_ocaml.running.searches.float_inputs import complexity, plainer_floats
 
 _SHRINKING_FUEL = 200_000
 _FUEL_FOR_A_BETTER_ONE = 200_000
@@ -66,7 +67,8 @@ def _origin(choice: Primitive) -> int:
 
 
 def _size(run: Run) -> tuple[int, int, int]:
-    distances = [value - _origin(choice) for choice, value in zip(run.choices, run.values, strict=True)]
+    pairs = zip(run.choices, run.values, strict=True)
+    distances = [complexity(value) if choice is FLOAT_RANK else value - _origin(choice) for choice, value in pairs]
     return len(run.limits), len(distances), sum([2 * abs(each) + (each < 0) for each in distances])
 
 
@@ -82,6 +84,9 @@ def _simpler(run: Run, position: int) -> Iterator[list[int]]:
         halves = [ends[(len(ends) - 1) >> shift] for shift in range(len(ends).bit_length())]
         for end in dict.fromkeys([*halves, *ends[:_LONGEST_SPAN]]):
             yield [*before, *values[end:]]
+        return
+    if choice is FLOAT_RANK:
+        yield from ([*before, plainer, *after] for plainer in plainer_floats(value))
         return
     origin = _origin(choice)
     if value != origin:
