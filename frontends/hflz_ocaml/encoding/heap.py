@@ -30,8 +30,8 @@ class Region(ABC):
         self._is_array, self._addressed = type.declaration is None, layout.is_addressed(type)
         self._capacity = layout.regions.capacity(type)
         self._types = {0: type.args[0]} if self._is_array else _mutable_fields(type)
-        self._positions = [*self._types, *[_SHARED] * (type in layout.regions.shared), _NEXT]
-        self._indices = {position: index for index, position in enumerate([*self._types, _NEXT])}
+        positions = [*self._types, *[_SHARED] * (type in layout.regions.shared), _NEXT]
+        self._indices = {position: index for index, position in enumerate(positions)}
 
     def _state(self, position: int) -> Value:
         return as_tuple(self._builder.state(self._type))[self._indices[position]]
@@ -76,7 +76,7 @@ class Region(ABC):
             return same
         if self._type.name == "bytes":
             # Empty sequences may be one value or several, and so may those that share a string.
-            is_open = terms.or_([terms.not_(positive(size(left))), terms.boolean(_SHARED in self._positions)])
+            is_open = terms.or_([terms.not_(positive(size(left))), terms.boolean(_SHARED in self._indices)])
             same = terms.ite(is_open, self._builder.guess(terms.BOOL), same)
             return terms.and_([terms.eq(size(left), size(right)), same])
         return terms.and_([terms.eq(size(left), size(right)), terms.or_([same, terms.not_(positive(size(left)))])])
@@ -157,7 +157,7 @@ class Bytes(Tables):
     """If strings may share them, the state also says whether any does, and the highest address of such a sequence."""
 
     def allocate(self, contents: Mapping[int, Sequence[Value]]) -> list[Term]:
-        if _SHARED in self._positions and not self._addressed:
+        if _SHARED in self._indices and not self._addressed:
             self._change({_SHARED: (terms.FALSE, terms.num(0))})
         return super().allocate(contents)
 
@@ -165,17 +165,17 @@ class Bytes(Tables):
         """Without `values`, the cells hold anything."""
         if values:
             return super()._filled(position, address, values)
-        return self._tables[position].guessed(_at(address), self._state()[position] if self._capacity > 1 else None)
+        return self._tables[position].guessed(_at(address), self._state(position) if self._capacity > 1 else None)
 
     def share(self, value: Value) -> None:
         address = [*self._address(value), terms.num(0)][0]
-        highest = as_term(as_tuple(self._state()[_SHARED])[1])
+        highest = as_term(as_tuple(self._state(_SHARED))[1])
         self._change({_SHARED: (terms.TRUE, terms.ite(self.may_be_shared(value), highest, address))})
 
     def may_be_shared(self, value: Value) -> Term:
-        if _SHARED not in self._positions:
+        if _SHARED not in self._indices:
             return terms.FALSE
-        some, highest = map(as_term, as_tuple(self._state()[_SHARED]))
+        some, highest = map(as_term, as_tuple(self._state(_SHARED)))
         return terms.and_([some, *[terms.le(address, highest) for address in self._address(value)]])
 
     def overwrite(self, value: Value, start: Term, count: Term, source: Callable[[Term], Value]) -> None:
@@ -189,7 +189,7 @@ class Bytes(Tables):
             distance = self._builder.guess(terms.INT, lambda each: between(0, each, plus(count, -1)))
             return (source(terms.sub(keys[-1], start) if keys else distance),)
 
-        self._change({0: self._tables[0].computed(inside, cell, self._state()[0])})
+        self._change({0: self._tables[0].computed(inside, cell, self._state(0))})
 
 
 def _mutable_fields(record: Type) -> dict[int, Type]:

@@ -49,6 +49,8 @@ class Numbers:
         type, _, name = node.name.partition("_")
         if "parse" in (type, name):
             return self._layout.some_result(node.type, (node.name, *leaves(tuple(values))))
+        if name == "unspecified":
+            return self._layout.any_value(FLOAT)
         args = [self._in_range(arg, as_term(value)) for arg, value in zip(node.args, values, strict=True)]
         if type == "uchar":
             return args[0]

@@ -58,7 +58,13 @@ from hflz_ocaml.ir.types import (
     variables,
 )
 
-_CONSTANTS = {int: INT, bool: BOOL, float: FLOAT, bytes: STRING, **{kind: kind.type for kind in FIXED.values()}}
+_CONSTANTS: dict[object, Type] = {
+    int: INT,
+    bool: BOOL,
+    float: FLOAT,
+    bytes: STRING,
+    **{kind: kind.type for kind in FIXED.values()},
+}
 
 
 class Inference:

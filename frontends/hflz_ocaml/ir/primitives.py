@@ -104,6 +104,8 @@ ON_NUMBERS = {
     },
     "int_of_fixed": Operation([ANY, INT]),
     "float_of_integer": Operation([ANY, FLOAT]),
+    # Any float, such as a cell that has not been written.
+    "float_unspecified": Operation([UNIT, FLOAT]),
     "float_to_int": Operation([FLOAT, INT]),
     "float_ldexp": Operation([FLOAT, INT, FLOAT]),
     # The second part of the result of `frexp`.

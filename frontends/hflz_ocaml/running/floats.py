@@ -191,6 +191,7 @@ def _from_bits(width: int, bits: Value) -> Value:
 
 OPERATIONS: dict[str, Callable[..., Value]] = {
     "of_integer": _of_integer,
+    "unspecified": lambda unit: UNKNOWN,
     "ldexp": _ldexp,
     "exponent": partial(settled, lambda x: math.frexp(x)[1] if math.isfinite(x) else UNKNOWN),
     "sign_bit": partial(settled, lambda x: UNKNOWN if x != x and is_negative(x) else is_negative(x)),

@@ -98,8 +98,8 @@ class LassoFinder(Interpreter):
             if isinstance(value, float):
                 shape.append((value.hex(), is_negative(value)))
             elif value is UNKNOWN or isinstance(value, Rough):
-                # A round that looks at neither more closely goes the same way for all that they stand for.
-                shape.append("unknown" if value is UNKNOWN else ("rough", value.low.hex(), value.high.hex()))
+                # A round that does not look at an unknown value goes the same way whatever it is.
+                shape.append("unknown" if value is UNKNOWN else (id(value), value))
             elif not is_block(value) and not isinstance(value, Closure):
                 shape.append(None)
                 integers.append(value)

@@ -15,7 +15,7 @@ Slots = Callable[[core.Binder], int]
 def constant(node: core.Constant) -> Value:
     if isinstance(node.value, bytes):
         return string(node.value)
-    return CHARS[node.value] if isinstance(node, core.Character) else node.value
+    return CHARS[int(node.value)] if isinstance(node, core.Character) else node.value
 
 
 def matcher(pattern: core.Pattern, slot_of: Slots, machine: Machine) -> Matcher:

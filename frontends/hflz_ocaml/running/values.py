@@ -78,7 +78,9 @@ class Rough:
     __lt__, __le__, __gt__, __ge__ = map(_at_both_ends, [operator.lt, operator.le, operator.gt, operator.ge])
 
     def __eq__(self, other: Value) -> bool:
-        return self <= other and self >= other
+        return self is other or bool(self <= other and self >= other)
+
+    __hash__ = object.__hash__
 
 
 class Mutable(list[Any]):

@@ -26,3 +26,5 @@ let compare (a : int) b = Stdlib.compare a b
 let min (a : int) b = Stdlib.min a b
 let max (a : int) b = Stdlib.max a b
 let to_string n = string_of_int n
+let to_float (n : int) = Primitive.float_of_integer n
+let of_float x = Primitive.float_to_int x

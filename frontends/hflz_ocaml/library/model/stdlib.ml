@@ -1,6 +1,7 @@
 (* The part of Stdlib that the reader does not expand itself. docs/ocaml-library.md has the rules for these files. *)
 
 type ('a, 'e) result = Ok of 'a | Error of 'e
+type fpclass = FP_normal | FP_subnormal | FP_zero | FP_infinite | FP_nan
 type out_channel = { descriptor : int }
 
 exception Exit
@@ -21,6 +22,15 @@ let char_of_int n = if n < 0 || n > 255 then invalid_arg "char_of_int" else Prim
 let string_of_int (x : int) = Primitive.format "%d" x
 let int_of_string_opt s = Primitive.parse_int s
 let int_of_string s = match Primitive.parse_int s with Some n -> n | None -> failwith "int_of_string"
+let float x = Primitive.float_of_integer (x : int)
+let float_of_int x = float x
+let string_of_float x = Float.to_string x
+let float_of_string s = Float.of_string s
+let float_of_string_opt s = Primitive.parse_float s
+let valid_float_lexem s = if String.for_all (fun c -> c = '-' || ('0' <= c && c <= '9')) s then s ^ "." else s
+let classify_float x = Float.classify_float x
+let frexp x = Float.frexp x
+let modf x = Float.modf x
 let string_of_bool x = if x then "true" else "false"
 let bool_of_string_opt s = if s = "true" then Some true else if s = "false" then Some false else None
 let bool_of_string s = if s = "true" then true else if s = "false" then false else invalid_arg "bool_of_string"
@@ -30,6 +40,10 @@ let read_int_opt () = try Some (read_int ()) with Failure _ -> None
 let stdout = { descriptor = 1 }
 let stderr = { descriptor = 2 }
 let print_char (_ : char) = ()
+let print_float (_ : float) = ()
+let prerr_float (_ : float) = ()
+let print_bytes (_ : bytes) = ()
+let prerr_bytes (_ : bytes) = ()
 let prerr_char (_ : char) = ()
 let output_char (_ : out_channel) (_ : char) = ()
 let output_string (_ : out_channel) (_ : string) = ()

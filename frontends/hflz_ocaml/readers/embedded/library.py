@@ -90,7 +90,7 @@ def _event(at: int) -> Expression:
 
 def _model_file(module: str) -> str | None:
     path = os.path.join(_MODEL, f"{module.lower()}.ml")
-    return path if module == module.capitalize() and os.path.exists(path) else None
+    return path if all(part == part.capitalize() for part in module.split(".")) and os.path.exists(path) else None
 
 
 class Library:
@@ -102,6 +102,8 @@ class Library:
         self._predefined = _predefined()
         self._stdlib = LibraryModule("Stdlib", partial(self._read, "Stdlib"), self._module)
         self._modules: dict[str, LibraryModule | None] = {"Stdlib": self._stdlib, "Primitive": None}
+        self._insides: dict[str, Module] = {}
+        """With their private names. In the model, `M_` is the inside of `M`."""
 
     def meanings(self, key: Key) -> list[Any]:
         """Of a name that the program does not define."""
@@ -117,6 +119,8 @@ class Library:
             fits = Builtin("Primitive.fits" if self._overflow else "Primitive.same")
             uchar: tuple[Key, Any] = ("type constructor", "uchar"), Abbreviation((), UCHAR)
             return [Module([*_primitives(), (("value", "fits"), fits), uchar])]
+        if key[0] == "module" and key[1].endswith("_") and (module := self._module(key[1][:-1])) and module.model:
+            return [self._insides[key[1][:-1]]]
         return [own[key]] if key in own else self.meanings(key)
 
     def _module(self, path: str) -> LibraryModule | None:
@@ -161,6 +165,7 @@ class Library:
                     scope.define("value", value, Modelled(copy))
         entries = scope.since(0).entries
         own.update(entries)
+        self._insides[spelling] = Module(entries)
         public = [(key, meaning) for key, meaning in entries if key[0] != "field" and not key[1].startswith("_")]
         return Module([*public, *given.entries])
 
