@@ -330,8 +330,11 @@ _SIGHTS = {
 
 # These draw, print, may leave 63 bits or have no defined behaviour; or the model differs if a callback has effects.
 _UNFIT = (
-    r"Random|Sys|.*(unsafe|read|print|prerr|out|flush|stderr|shift|mul|m.._int)|Queue.(iter|fold)|Array.\w+_sort|.*q"
+    r"Random|Sys|.*(unsafe|read|print|prerr|out|flush|stderr|shift|mul|m.._int)"
+    r"|Queue.(iter|fold)|Array.\w+_sort|.*(q|subst)"
 )
+_UNMADE = r"float|bytes|int32|int64|nativeint|Uchar|fpclass"
+"""The types of which the generator makes no values."""
 _COMPARING = r".*(mem|assoc|Hashtbl)"
 
 
@@ -382,7 +385,7 @@ def _fitting(table: dict[str, list[str]], type) -> list[tuple[list[str], dict]]:
 @cache
 def _library() -> list[tuple[str, Signature]]:
     oldest = [each for each in signatures().items() if VERSIONS[0] in versions_with(each[0])]
-    return [each for each in oldest if not re.match(_UNFIT, each[0])]
+    return [each for each in oldest if not re.match(_UNFIT, each[0]) and not re.search(_UNMADE, each[1].text)]
 
 
 class _Effects(_Generator):

@@ -28,7 +28,7 @@ def names() -> dict[str, list[str]]:
     """By module."""
     files = sorted(Path(hflz_ocaml.__file__).with_name("library").joinpath("model").glob("*.ml"))
     definition = re.compile(r"^(?:let rec|let|and) (?!rec )([a-z]\w*|\( \S+ \))", re.MULTILINE)
-    return {file.stem.capitalize(): definition.findall(file.read_text()) for file in files}
+    return {".".join(map(str.capitalize, file.stem.split("."))): definition.findall(file.read_text()) for file in files}
 
 
 @cache
@@ -49,7 +49,7 @@ def signatures() -> dict[str, Signature]:
 def _plain(type: Type, letters: dict[Type, str]):
     type = type.resolved()
     name = type.declaration.prefix + type.name if type.declaration else type.name
-    if type.args:
+    if type.args and name != "bytes":
         return name, *[_plain(arg, letters) for arg in type.args]
     return "unit" if name == "*" else name or letters[type]
 

@@ -48,12 +48,7 @@ _ERRORS = [
 
 _REFUSALS = [
     ("let x = $List.to_seq", "`List.to_seq`"),
-    ("let x = $Float.abs", "`Float.abs`"),
     ("let x = $read_line ()", "`read_line`"),
-    ("let x = $1.5", "floating-point"),
-    ("let f x = x $+. x", "`+.`"),
-    ("let f (x : $float) = x", "`float`"),
-    ("let x = $1L", "fixed-width"),
     ("let x = $0x7fffffffffffffff", "wraps around"),
     ("let x = $object end", "an object"),
     ("let x = $`A", "polymorphic variant"),

@@ -12,11 +12,13 @@ from hflz_ocaml.ir.platforms import Platform
 from hflz_ocaml.library.names import versions_with
 from hflz_ocaml.program import Program
 from hflz_ocaml.running.runs import Runner
+from ocaml import scalars
 from ocaml.compilers import OCaml, each_ocaml, each_version
 from ocaml.modelled import Signature, instance, names, signatures, spell
 from ocaml.oracles import interpret, run_in_ocaml
 
 _ROUNDS = 16
+_FEWER_ROUNDS = dict.fromkeys(["Bytes", "Float", "Float.Array", "Int32", "Int64", "Nativeint"], 4)
 
 _PRELUDE = """
 let log = ref []
@@ -51,8 +53,9 @@ let attempt f = put (try f () with e -> exn e)
 let fuel = ref 0
 let called text = put text; fuel := !fuel - 1; if !fuel = 0 then raise Exit
 """
+_PRELUDE += scalars.PRELUDE + scalars.FOR_WRITTEN
 
-_SHOWN_BY = {"*": "pair", "ref": "cell"}
+_SHOWN_BY = {"*": "pair", "ref": "cell", "Uchar.utf_decode": "utf_decode"}
 _MUTABLE = ("array", "ref", "Stack.t", "Queue.t", "Hashtbl.t")
 
 # Calls and their logs in OCaml 5.4, for what no compiler at hand can be asked: it is newer, or it draws or prints.
@@ -62,6 +65,44 @@ _DIRECTED = {
         "bool (# (fun x y -> called (int x); x = y) [|1; 2; 3|] [|1; 0; 3|])": "1 2 false",
         "bool (# ( = ) [|1|] [|1|]) ^ bool (# ( = ) [|1|] [||])": "truefalse",
     },
+    "Float.Array.equal": {"bool (# ( = ) (Float.Array.make 1 nan) (Float.Array.make 1 nan))": "false"},
+    "Uchar.max_utf_8_decode_length": {"int #": "4"},
+    "Uchar.utf_8_decode_length_of_byte": {
+        r"list int (List.map # ['a'; '\xC1'; '\xC2'; '\xEF'; '\xF4'; '\xF5'])": "1::0::2::3::4::0::[]"
+    },
+    "String.edit_distance": {
+        'list int [# "kitten" "sitting"; # "ab" "ba"; # "ca" "abc"]': "3::1::3::[]",
+        'list int [# "é" "e"; # ~limit:1 "ab" ""]': "1::1::[]",
+    },
+    "String.spellcheck": {
+        'list Fun.id (# (fun f -> List.iter f ["lost"; "xyz"; "last"; "lists"]) "list")': "lost::last::lists::[]"
+    },
+    **{
+        f"Char.Ascii.is_{kind}": {"int (List.length (List.filter # (List.init 256 Char.chr)))": str(count)}
+        for kind, count in {
+            "valid": 128,
+            "upper": 26,
+            "lower": 26,
+            "digit": 10,
+            "letter": 52,
+            "alphanum": 62,
+            "hex_digit": 22,
+            "blank": 2,
+            "white": 6,
+            "graphic": 94,
+            "print": 95,
+            "control": 33,
+        }.items()
+    },
+    "Char.Ascii.min": {"int (Char.code #)": "0"},
+    "Char.Ascii.max": {"int (Char.code #)": "127"},
+    "Char.Ascii.uppercase": {"char (# 'a')": "'A'"},
+    "Char.Ascii.lowercase": {"char (# 'Z')": "'z'"},
+    "Char.Ascii.digit_to_int": {"int (# '7')": "7", "int (# 'a')": "Invalid_argument a: not a decimal digit"},
+    "Char.Ascii.hex_digit_to_int": {"list int [# '7'; # 'a'; # 'F']": "7::10::15::[]"},
+    "Char.Ascii.digit_of_int": {"char (# (-13))": "'3'"},
+    "Char.Ascii.lower_hex_digit_of_int": {"char (# 26)": "'a'"},
+    "Char.Ascii.upper_hex_digit_of_int": {"char (# 15)": "'F'"},
     "Random.bits": {"int (# () + # ())": "0"},
     "Random.full_int": {"int (# 1 + # 1)": "0", "int (# 0)": "Invalid_argument Random.full_int"},
     "Random.int_in_range": {
@@ -72,6 +113,8 @@ _DIRECTED = {
     "Random.full_init": {"unit (# [|1|])": "()"},
     "Random.self_init": {"unit (# ())": "()"},
     "Stdlib.print_char": {"unit (# 'a')": "()"},
+    **{f"Stdlib.{name}_float": {"unit (# 1.)": "()"} for name in ("print", "prerr")},
+    **{f"Stdlib.{name}_bytes": {"unit (# Bytes.empty)": "()"} for name in ("print", "prerr")},
     "Stdlib.read_int_opt": {},
     "Sys.interactive": {"bool !#": "false"},
     "Array.unsafe_get": {"int (# [|4|] 0)": "4"},
@@ -92,7 +135,7 @@ def _shower(type) -> str:
 
 
 def _is_mutable(type) -> bool:
-    return type == "Buffer.t" or type[0] in _MUTABLE
+    return type in ("Buffer.t", "bytes") or type[0] in _MUTABLE
 
 
 class _Arguments:
@@ -100,6 +143,7 @@ class _Arguments:
 
     def __init__(self, path: str, random: Random) -> None:
         self._path, self._random = path, random
+        self._is_flat = path.startswith("Float.Array")
         self._size = random.randrange(16 if "sort" in path else 6)
         self._in_range = random.random() < 0.4
         self._extreme = random.random() < 0.4 and path != "List.init"
@@ -107,7 +151,13 @@ class _Arguments:
     def value(self, type) -> str:
         random, size = self._random, self._size
         length = size if self._in_range or random.random() < 0.5 else random.randrange(5)
+        if special := scalars.scalar(self._path, type, random):
+            return special
         match type:
+            case "bytes":
+                return f"(Bytes.of_string {self.value('string')})"
+            case "array", "float" if self._is_flat:
+                return f"(Float.Array.of_list {self.value(('list', 'float'))})"
             case "int" if self._path.startswith("Int.shift"):
                 return f"({random.randrange(40)})"
             case "int" if "_of_int" in self._path or self._path == "Char.chr":
@@ -168,11 +218,13 @@ def _callback(path: str, type) -> str:
     while type[0] == "->":
         params, type = [*params, type[1]], type[2]
     shown = " ^ ".join(f'{_shower(param)} p{i} ^ ","' for i, param in enumerate(params))
-    numbers = {"int": "p{}", "char": "Char.code p{}", "unit": "0"}
+    numbers = {"int": "p{}", "char": "Char.code p{}", "unit": "0", "float": "Bool.to_int (p{} > 0.7)"}
     mixed = " + ".join(f"{i + 1} * {numbers[param].format(i)}" for i, param in enumerate(params))
+    order = "compare p0 p1" if "float" in params else "p0 / 3 - p1 / 3"
     results = {
         "unit": "()",
-        "int": "p0 / 3 - p1 / 3" if re.search("sort|merge|compare", path) else "n mod 7",
+        "float": "Float.of_int n",
+        "int": order if re.search("sort|merge|compare", path) else "n mod 7",
         "bool": "n mod 3 = 0" if re.search("exists|find", path) else "n mod 3 <> 1",
         "char": "Char.chr (97 + n mod 26)",
         "list": "if n mod 3 = 0 then [] else [n; 1]",
@@ -185,8 +237,16 @@ def _callback(path: str, type) -> str:
     return f"(fun {head} -> called ({shown}); let n = {mixed} in {results[type if type in results else type[0]]})"
 
 
+def _flattened(text: str) -> str:
+    """To OCaml, a `floatarray` is no `float array`."""
+    shower = "(fun a -> list float (Float.Array.to_list a))"
+    return text.replace("((float) array)", "floatarray").replace("(array (float))", shower)
+
+
 def _program(path: str, signature: Signature, rounds: int) -> str:
     """Defines `case`, which logs a call and then its mutable arguments, and calls that."""
+    if path in scalars.WRITTEN:
+        return f'let () = put "\\n{path}"; {scalars.WRITTEN[path].replace("#", path)}'
     random = Random(path)
     ground = dict.fromkeys(["'a", "'b", "'c", "'d"], "int")
     params = [(label, instance(type, ground)) for label, type in signature.params]
@@ -198,11 +258,15 @@ def _program(path: str, signature: Signature, rounds: int) -> str:
     call = f"attempt (fun () -> {_shower(instance(signature.result, ground))} ({path} {' '.join(args)}))"
     after = "".join(f"; put ({_shower(type)} {name})" for name, type in data.items() if _is_mutable(type))
     head = " ".join(f"({name} : {spell(type)})" for name, type in data.items())
-    lines = [f'let case limit {head} = put "\\n{path}"; fuel := limit; {call}{after}']
+    if path.startswith("Float.Array"):
+        head, call, after = [_flattened(each) for each in (head, call, after)]
+    rough = str(bool(re.match(scalars.FROM_THE_C_LIBRARY, path))).lower()
+    lines = [f'let case limit {head} = put "\\n{path}"; is_rough := {rough}; fuel := limit; {call}{after}']
     for _ in range(rounds * max(1, list(data.values()).count("int")) if params else 1):
         arguments = _Arguments(path, random)
         values = [arguments.value(type) for type in data.values()]
         shared = [i for i, type in enumerate(data.values()) if _is_mutable(type)]
+        shared = shared if len({spell(list(data.values())[i]) for i in shared}) == 1 else []
         first = values[shared[0]] if len(shared) > 1 and random.random() < 0.4 else None
         values = ["same" if first and i in shared else value for i, value in enumerate(values)]
         limit = random.choice([0, 0, 0, 0, 1, 2, 3] if "sort" not in path else [0, 0, 0, 2, 5, 9, 14, 20])
@@ -212,7 +276,7 @@ def _program(path: str, signature: Signature, rounds: int) -> str:
 
 def _compare(lines: list[str], ocaml: OCaml) -> str:
     """Returns the log."""
-    text = "\n".join([_PRELUDE, *lines, "let () = finish !log"])
+    text = "\n".join([_PRELUDE, scalars.DECODES * (ocaml.version > 413), *lines, "let () = finish !log"])
     (real,), model = run_in_ocaml([text], ocaml), interpret(text, ocaml)
     assert model
     for ours, theirs in zip(*[re.split(r"(?<= )\\n(?=[A-Z])", each.outcome) for each in (model, real)], strict=True):
@@ -228,9 +292,9 @@ def compare_with_ocaml(module: str, rounds: int, ocaml: OCaml) -> None:
 
 
 @each_ocaml
-@pytest.mark.parametrize("module", sorted(names().keys() - {"Random"}))
+@pytest.mark.parametrize("module", sorted(names().keys() - {"Random", "Char.Ascii"}))
 def test_calls_agree_with_ocaml(module: str, ocaml: OCaml) -> None:
-    compare_with_ocaml(module, _ROUNDS, ocaml)
+    compare_with_ocaml(module, _FEWER_ROUNDS.get(module, _ROUNDS), ocaml)
 
 
 @each_ocaml
@@ -281,11 +345,16 @@ def test_overflow_counts_where_the_user_can_see_it(call: str, overflows: bool) -
         assert run.failure == (("overflow", 8) if overflow and overflows else None)
 
 
+def _real_type(path: str, text: str) -> str:
+    return text.replace("float array", "floatarray") if path.startswith("Float.Array") else text
+
+
 @each_version
 def test_types_agree_with_ocaml(ocaml: OCaml) -> None:
     """Each signature must be as general as the other, in just the versions that are said to have the value."""
     phrases = [
-        f"module type Model = sig val v : {signature.text} end module Real = struct let v = {path} end\n"
+        f"module type Model = sig val v : {_real_type(path, signature.text)} end\n"
+        f"module Real = struct let v = {path} end\n"
         "module Narrow : Model = Real module Wide (M : Model) : module type of Real = M\n"
         f'let () = print_endline "\\n@{path}";;'
         for path, signature in signatures().items()
@@ -296,6 +365,6 @@ def test_types_agree_with_ocaml(ocaml: OCaml) -> None:
 
 def test_the_table_in_the_docs_lists_the_model() -> None:
     page = (Path(__file__).parents[2] / "docs" / "ocaml-library.md").read_text()
-    rows = re.findall(r"^\| `(\w+)` \|(.*?)\|", page, re.MULTILINE)
+    rows = re.findall(r"^\| `([A-Z]\w*(?:\.[A-Z]\w*)?)` \|(.*?)\|", page, re.MULTILINE)
     listed = {module: set(" ".join(re.findall("`(.*?)`", cell)).split()) for module, cell in rows}
     assert listed == {module: {name.strip("( )") for name in own} for module, own in names().items()}

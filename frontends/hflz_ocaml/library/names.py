@@ -34,9 +34,14 @@ def names_in(module: str) -> list[Name]:
     return found
 
 
+def split_path(path: str) -> tuple[str, str]:
+    """The module, which may be empty, and the name of a value. An operator may have dots of its own."""
+    module = ".".join(takewhile(lambda part: part[:1].isupper(), path.split(".")))
+    return module, path[len(module) + bool(module) :]
+
+
 def versions_with(path: str) -> frozenset[int]:
     """Those that have this value, such as `List.take`. All have the model's private ones."""
-    module = ".".join(takewhile(lambda part: part[:1].isupper(), path.split(".")))
-    spelling = path[len(module) + 1 :]
+    module, spelling = split_path(path)
     named = (each.versions for each in names_in(module) if each.spelling == spelling and each.kind == "value")
     return next(named, frozenset(VERSIONS))

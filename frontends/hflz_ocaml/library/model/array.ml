@@ -252,3 +252,9 @@ let stable_sort cmp a =
   sort true 0 (length a) a 0
 
 let fast_sort cmp a = stable_sort cmp a
+
+let create_float n =
+  if n < 0 || Primitive.exceeds n Sys.max_array_length then invalid_arg "Float.Array.create"
+  else init n (fun _ -> Primitive.float_unspecified ())
+
+let make_float n = create_float n

@@ -28,3 +28,4 @@ let max (a : int) b = Stdlib.max a b
 let to_string n = string_of_int n
 let to_float (n : int) = Primitive.float_of_integer n
 let of_float x = Primitive.float_to_int x
+let _signed half n = if n < half then n else n - 2 * half

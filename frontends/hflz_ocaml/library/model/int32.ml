@@ -41,3 +41,4 @@ let float_of_bits a = Primitive.float_of_bits32 a
 let of_string_opt s = Primitive.int32_parse s
 let of_string s = match of_string_opt s with Some a -> a | None -> failwith "Int32.of_string"
 let to_string (a : int32) = Primitive.format "%ld" a
+let _of_unsigned n = of_int (Int_._signed 0x8000_0000 n)

@@ -45,3 +45,6 @@ let float_of_bits a = Primitive.float_of_bits64 a
 let of_string_opt s = Primitive.int64_parse s
 let of_string s = match of_string_opt s with Some a -> a | None -> failwith "Int64.of_string"
 let to_string (a : int64) = Primitive.format "%Ld" a
+let _of_halves high low = add (mul (of_int (Int_._signed 0x8000_0000 high)) 0x1_0000_0000L) (of_int low)
+let _high a = to_int (shift_right a 32)
+let _low a = to_int (logand a 0xFFFF_FFFFL)

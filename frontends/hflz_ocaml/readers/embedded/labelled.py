@@ -1,4 +1,4 @@
-"""`ListLabels`, `ArrayLabels` and `StringLabels`: the same functions, with labels on some parameters."""
+"""`ListLabels`, `ArrayLabels` and their kin: the same functions, with labels on some parameters."""
 
 from collections.abc import Mapping, Sequence
 from functools import partial
@@ -44,10 +44,17 @@ LABELS = {
         "f _ init": "fold_right",
         "_ f": "init",
         "sep _": "concat split_on_char",
-        "_ pos len": "sub",
+        "_ pos len": "sub sub_string",
+        "_ pos len _": "fill unsafe_fill",
+        "_ left right": "extend",
+        "src src_pos dst dst_pos len": "blit blit_string unsafe_blit unsafe_blit_string",
     },
 }
 """For each module, the labels of the parameters in order, and the functions that have them."""
+
+LABELS["Bytes"] = LABELS["String"]
+LABELS["Float.Array"] = {**LABELS["Array"], "_ set": "mem mem_ieee"}
+LABELS["Float.Array"]["f _"] += " map_to_array map_from_array"
 
 
 def with_labels(module: Module, table: Mapping[str, str]) -> Module:

@@ -1,7 +1,6 @@
 """Reads the standard library as far as it is used: the builtins, the predefined types, and `library/model`."""
 
 import os
-from collections.abc import Sequence
 from functools import cache, partial
 from typing import Any
 
@@ -39,7 +38,7 @@ from hflz_ocaml.ir.types import (
     array_of,
 )
 from hflz_ocaml.library import builtins
-from hflz_ocaml.library.names import names_in, versions_with
+from hflz_ocaml.library.names import names_in, split_path, versions_with
 from hflz_ocaml.readers.embedded.annotations import TypeReader, abbreviation, constructor_entries
 from hflz_ocaml.readers.embedded.interfaces import LibraryModule
 from hflz_ocaml.readers.embedded.labelled import LABELS, with_labels
@@ -72,14 +71,10 @@ def _predefined() -> Module:
     return scope.since(0)
 
 
-def _builtins(module: str) -> Module:
-    own = [each for each in builtins.NAMES if each.rpartition(".")[0] == module]
-    return Module([(("value", each.rpartition(".")[2]), Builtin(each)) for each in own])
-
-
 @cache
-def _primitives() -> Sequence[tuple[Key, Any]]:
-    return _builtins("Primitive").entries
+def _builtins(module: str) -> Module:
+    own = [each for each in builtins.NAMES if each.startswith(f"{module}.") or not (module or each[0].isupper())]
+    return Module([(("value", split_path(each)[1]), Builtin(each)) for each in own])
 
 
 def _event(at: int) -> Expression:
@@ -118,7 +113,7 @@ class Library:
         if key == ("module", "Primitive"):
             fits = Builtin("Primitive.fits" if self._overflow else "Primitive.same")
             uchar: tuple[Key, Any] = ("type constructor", "uchar"), Abbreviation((), UCHAR)
-            return [Module([*_primitives(), (("value", "fits"), fits), uchar])]
+            return [Module([*_builtins("Primitive").entries, (("value", "fits"), fits), uchar])]
         if key[0] == "module" and key[1].endswith("_") and (module := self._module(key[1][:-1])) and module.model:
             return [self._insides[key[1][:-1]]]
         return [own[key]] if key in own else self.meanings(key)
