@@ -13,6 +13,7 @@ from hflz_ocaml.lowering.entries import Entries
 from hflz_ocaml.lowering.inputs import make_real
 from hflz_ocaml.lowering.linking import link
 from hflz_ocaml.lowering.native_order import add_orders
+from hflz_ocaml.lowering.recursion import tie_values
 from hflz_ocaml.lowering.sharing import Route
 from hflz_ocaml.lowering.timing import time_patterns
 from hflz_ocaml.readers.embedded.top_level import read
@@ -46,6 +47,7 @@ class Program:
             self.entries, calls = self.interface.chosen, self.interface.driver()
             typing.infer(calls)
             self.whole = nest([*linked.library.definitions, *linked.reading.units], calls)
+            tie_values(self.whole)
             nodes = list(core.walk(self.whole))
             add_orders(list(core.walk(self.whole)) if time_patterns(nodes) else nodes)
             nodes = list(core.walk(self.whole))

@@ -61,7 +61,6 @@ _REFUSALS = [
     ('$external f : int -> int = "f"', "`external`"),
     ("let%$ext x = 1", "extension"),
     ("let f : $'a. 'a -> 'a = fun x -> x", "polymorphic annotation"),
-    ("type $'a t = L of 'a | N of ('a * 'a) t\nlet x = L 1", "ever larger"),
     ("let f () = let exception E in try () with Exit | $E -> ()", "a local exception"),
     ("let f ?(a = read_int ()) ($Some b) c = a + b + c", "computed default"),
     ("let main r = match r with { contents = 0 } when ($incr r; false) -> () | _ -> ()", "a guard that changes"),
@@ -69,12 +68,9 @@ _REFUSALS = [
     ("let main () = $Hashtbl.add (Hashtbl.create 1) [| 1 |] 1", "mutable part"),
     ("let main () = $Hashtbl.create 1 = Hashtbl.create 9", "`Hashtbl.t`"),
     ("let main () = $Exit < Not_found", "ordering of exceptions"),
-    ("let rec f = $let y = 1 in fun x -> f y", "recursive definition"),
-    ("let rec a = $read_int (), 1 and b = read_int ()", "beside other values"),
     ("let f $(type a) (x : a) = x", "locally abstract"),
     ("let same a b = $a = b\nlet main () = same succ succ", "comparison of functions"),
     ("let main x = $(x, 1) == (x, 1)", "physical equality"),
-    ("let $f = if Random.bool () then fun x -> x else fun x -> x\nlet main () = f 1, f true", "several types"),
     ('let main x = Printf.printf $"%a" x', "`%a`"),
 ]
 

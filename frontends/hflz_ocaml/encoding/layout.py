@@ -24,7 +24,15 @@ from hflz_ocaml.encoding.builder import Builder
 from hflz_ocaml.encoding.calls import Calls
 from hflz_ocaml.encoding.heap import Bytes, Region, Tables, Variables
 from hflz_ocaml.encoding.regions import Regions
-from hflz_ocaml.encoding.symbolic import Shape, Untranslatable, Value, between, identifier, leaf_types, natural
+from hflz_ocaml.encoding.symbolic import (
+    Shape,
+    Value,
+    between,
+    identifier,
+    leaf_types,
+    natural,
+    placeholder,
+)
 from hflz_ocaml.encoding.tables import Table, Uniform
 from hflz_ocaml.encoding.variants import Chain, Flat, Form, Succession, Tree
 from hflz_ocaml.ir import core
@@ -78,13 +86,13 @@ class Layout:
 
     def __init__(self, program: core.Expression, precision: Precision, overflow: bool) -> None:
         self.program, self.precision, self.overflow, self.omitted = program, precision, overflow, False
-        self.calls, self.regions = _effects(program)
+        self.calls, self.regions = effects(program)
         self.builder = Builder(lambda region: self.region(region).shape)
         self.has_strings = any(_inspects_strings(part) for part in core.walk(program))
         self.has_lists_of_integers = False
-        self._shapes: dict[Type, Shape | None] = {}
+        self._shapes: dict[Type, Shape] = {}
         self._forms: dict[Type, Form] = {}
-        self._regions: dict[Type, Region | None] = {}
+        self._regions: dict[Type, Region] = {}
         self._groups: dict[Type, list[Type]] = {}
 
     def call(self, function: Type) -> Call:
@@ -111,11 +119,8 @@ class Layout:
         if cut and (type in cut or self.inline_parts(type)):
             return () if type in cut else self._shape(type, cut)
         if type not in self._shapes:
-            self._shapes[type] = None
             self._shapes[type] = self._shape(type, ())
-        if (shape := self._shapes[type]) is None:
-            raise _circular()
-        return shape
+        return self._shapes[type]
 
     def _shape(self, type: Type, cut: Collection[Type]) -> Shape:
         if type.name == "->":
@@ -146,14 +151,10 @@ class Layout:
     def region(self, type: Type) -> Region:
         type = type.resolved()
         if type not in self._regions:
-            self._regions[type] = None
             few = type.declaration is not None and self.regions.capacity(type) < MANY
-            self._regions[type] = (Variables if few else Bytes if type.name == "bytes" and has_cells(type) else Tables)(
-                self, type
-            )
-        if (region := self._regions[type]) is None:
-            raise _circular()
-        return region
+            kind = Variables if few else Bytes if type.name == "bytes" and has_cells(type) else Tables
+            self._regions[type] = kind(self, type)
+        return self._regions[type]
 
     def form(self, type: Type) -> Form:
         type = type.resolved()
@@ -199,12 +200,21 @@ class Layout:
                 pending += self._contained(type)
         return True
 
+    def outline(self, type: Type, cut: Collection[Type]) -> Hashable:
+        """A key that flat types share if their values have the same form."""
+        if type in cut:
+            return None
+        members = [(each, len(types)) for each, types in (type.members or {}).items()]
+        return type.name, *members, *[self.outline(part, cut) for part in self._contained(type)]
+
     def any_values(self, types: Sequence[Type], cut: Collection[Type] = ()) -> tuple[Value, ...]:
         return tuple([() if type.resolved() in cut else self.any_value(type, cut) for type in types])
 
     def any_value(self, type: Type, cut: Collection[Type] = ()) -> Value:
         """A guess at a value without functions. Its mutable contents are left as they are."""
         type, guess = type.resolved(), self.builder.guess
+        if type.name == "->":  # In a mixed type, of which the value is another kind.
+            return placeholder(self.shape(type))
         if type is INT and self.overflow:
             return guess(terms.INT, lambda term: between(MIN_INT, term, MAX_INT))
         if type in _SCALARS:
@@ -248,13 +258,9 @@ class Layout:
 
 
 @lru_cache(maxsize=2)
-def _effects(program: core.Expression) -> tuple[Calls, Regions]:
+def effects(program: core.Expression) -> tuple[Calls, Regions]:
     """Several views read one copy of the program."""
     return Calls(program), Regions(program)
-
-
-def _circular() -> Untranslatable:
-    return Untranslatable("a function is stored in data that it takes, returns or touches")
 
 
 def _inspects_strings(node: core.Expression) -> bool:

@@ -12,10 +12,11 @@ from hflz_ocaml.encoding.comparison import compare
 from hflz_ocaml.encoding.failures import Failures
 from hflz_ocaml.encoding.layout import Layout
 from hflz_ocaml.encoding.matching import Matcher
-from hflz_ocaml.encoding.symbolic import Value, as_term, between, leaves, plus, positive
+from hflz_ocaml.encoding.symbolic import Value, as_term, between, leaves, placeholder, plus, positive
 from hflz_ocaml.encoding.variants import Chain, size
 from hflz_ocaml.ir import core
 from hflz_ocaml.ir.platforms import PLATFORMS, QUESTIONS, answer
+from hflz_ocaml.ir.predefined import MIXED
 from hflz_ocaml.ir.primitives import (
     BITWISE,
     CHOICES,
@@ -96,12 +97,16 @@ class Operations:
                 return terms.TRUE
             case "opaque" | "ask":
                 self._failures.forbid((node.at, f"{core.first_literal(node)} is not modelled"))
+            case "tie":
+                self._failures.forbid((node.at, "cyclic immutable data is not modelled"))
+            case "unmade":
+                return placeholder(self._layout.shape(node.type))
             case "undefined":
                 self._failures.require(terms.FALSE, (node.at, "unchecked access"))
             case "assert false":
                 self._require(node, terms.FALSE, "assertion")
             case "failwith" | "invalid_arg":
-                self._failures.require(terms.FALSE, (node.at, _failure(node)), PRIMITIVES[name].raises, lambda: args)
+                self._raise_unless(terms.FALSE, node, _failure(node), lambda: args)
             case "raise":
                 self.throw(node.at, node.args[0], args[0])
             case "exit" | "unreachable":
@@ -123,8 +128,17 @@ class Operations:
         return self._layout.unknown(node.type, None, "r")
 
     def _require(self, node: core.Primitive, condition: Term, what: str) -> None:
-        _, _, exception, message = PRIMITIVES[node.name]
-        payload = (lambda: [self._matcher.constant(message)]) if message else None
+        message = PRIMITIVES[node.name].message
+        self._raise_unless(condition, node, what, (lambda: [self._matcher.constant(message)]) if message else None)
+
+    def _raise_unless(
+        self, condition: Term, node: core.Primitive, what: str, payload: Callable[[], Sequence[Value]] | None
+    ) -> None:
+        """A payload that would need a wrapper is guessed instead."""
+        exception = PRIMITIVES[node.name].raises
+        types = self._layout.payload(exception) if exception and exception in self._failures.handlers else ()
+        if any(type.declaration is MIXED for type in types):
+            payload = None
         self._failures.require(condition, (node.at, what), exception, payload)
 
     def throw(self, at: int, node: core.Expression | core.Pattern, exception: Value) -> None:
@@ -217,6 +231,8 @@ class Operations:
 
     def _formatted(self, node: core.Primitive, value: Value) -> Value:
         conversion = node.args[0].value if isinstance(node.args[0], core.Constant) else None
+        if node.args[1].type.declaration is MIXED:
+            return self._layout.any_value(STRING)
         if conversion == b"%s":
             return value
         least = size(value) if node.args[1].type.resolved() is STRING else terms.num(1)

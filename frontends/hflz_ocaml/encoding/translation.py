@@ -34,7 +34,7 @@ from hflz_ocaml.encoding.variants import Chain, Flat, Tree
 from hflz_ocaml.ir import core
 from hflz_ocaml.ir.core import Binder, Case, Expression, Pattern
 from hflz_ocaml.ir.coverage import covers
-from hflz_ocaml.ir.predefined import MATCH_FAILURE
+from hflz_ocaml.ir.predefined import MATCH_FAILURE, MIXED, TAGS
 from hflz_ocaml.ir.types import BOOL, CHAR, INT, STRING, Constructor, Type, is_mutable
 from hflz_ocaml.lowering.callers import is_plain_data
 from hflz_ocaml.lowering.flows import within
@@ -138,8 +138,8 @@ class _Translator:
     def _argument(self, type: Type) -> Value:
         layout, parts = self._layout, within([type])
         trees = [part for part in parts if layout.is_variant(part) and isinstance(layout.form(part), Tree)]
-        shared = any(layout.regions.capacity(part) > 1 for part in parts)
-        with self._builder.choosing(not trees and not shared and (STRING not in parts or layout.precision.uniform)):
+        loose = any(layout.regions.capacity(part) > 1 or part.declaration in (MIXED, TAGS) for part in parts)
+        with self._builder.choosing(not trees and not loose and (STRING not in parts or layout.precision.uniform)):
             for part in filter(is_mutable, parts):
                 layout.region(part).take_arguments()
             return layout.any_value(type)

@@ -18,7 +18,7 @@ from hflz_ocaml.encoding.symbolic import (
     positive,
 )
 from hflz_ocaml.encoding.tables import Table, Where, anywhere
-from hflz_ocaml.ir.types import Constructor, Type, spelled
+from hflz_ocaml.ir.types import Constructor, Type
 
 if TYPE_CHECKING:
     from hflz_ocaml.encoding.layout import Layout
@@ -84,7 +84,7 @@ class Form(ABC):
         found, contents = {}, list[Sequence[Type]]()
         for member, types in members.items():
             shares = len(members) > _MOST_SEPARATE and self._layout.are_flat(types, cut)
-            key = tuple([spelled(type) for type in types]) if shares else member
+            key = tuple([self._layout.outline(type, cut) for type in types]) if shares else member
             found[member] = places.setdefault(key, len(places))
             contents += [types] * (len(contents) < len(places))
         return found, contents

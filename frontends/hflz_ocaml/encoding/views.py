@@ -7,6 +7,7 @@ from typing import overload
 from hflz.frontend import View
 from hflz.logic.formulas import FALSE
 from hflz.logic.system import System
+from hflz_ocaml.encoding.cycles import without_cycles
 from hflz_ocaml.encoding.failures import Site
 from hflz_ocaml.encoding.layout import Layout, Precision
 from hflz_ocaml.encoding.symbolic import Untranslatable
@@ -85,11 +86,12 @@ class Formulas:
         if elements not in self._copies:
             splitting = [FUNCTION, MUTABLE, *[CONTAINER] * elements] if self.has_data else []
             copy = monomorphise(self._program.whole, Copier(splitting))
-            if self._termination and not self.has_data:  # A declared type fixes the form of the functions in it.
+            self._copies[elements] = copy = without_cycles(copy)
+            # A declared type fixes the form of the functions in it.
+            if self._termination and not self.has_data and not any(map(_is_about_data, core.walk(copy))):
                 from hflz_ocaml.encoding.thunks import without_thunks
 
-                copy = without_thunks(copy)
-            self._copies[elements] = copy
+                self._copies[elements] = without_thunks(copy)
         return self._copies[elements]
 
     def _translate(self, precision: Precision, forbidden: Callable[[Site], bool]) -> Translation:

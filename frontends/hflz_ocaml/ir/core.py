@@ -382,8 +382,10 @@ def children(expression: Expression) -> Sequence[Expression]:
 
 def replace_children(expression: Expression, new: Callable[[Expression], Expression]) -> None:
     match expression:
-        case Constant() | Use() | Argument():
+        case Constant() | Use():
             pass
+        case Argument():
+            expression.variables = [new(each) for each in expression.variables]
         case Primitive():
             expression.args = [new(arg) for arg in expression.args]
         case Apply():
@@ -425,6 +427,24 @@ def patterns(expression: Expression) -> Sequence[Pattern]:
         case Let():
             return [pattern for pattern, _ in expression.definition.bindings]
     return ()
+
+
+def replace_patterns(expression: Expression, new: Callable[[Pattern], Pattern]) -> None:
+    match expression:
+        case Function():
+            expression.params = [new(param) for param in expression.params]
+        case Match():
+            for case in *expression.cases, *expression.handlers:
+                case.pattern = new(case.pattern)
+        case Let():
+            expression.definition.bindings = [(new(left), right) for left, right in expression.definition.bindings]
+
+
+def replace_subpatterns(pattern: Pattern, new: Callable[[Pattern], Pattern]) -> None:
+    if isinstance(pattern, Named):
+        pattern.inner = new(pattern.inner)
+    elif isinstance(pattern, Components | Constructed | Cells | Alternatives):
+        pattern.items = [new(item) for item in pattern.items]
 
 
 def walk(root: Expression, into_functions: bool = True) -> Iterator[Expression]:

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from hflz_ocaml.ir.core import Alternatives, Components, Constant, Constructed, Named, Pattern, Wildcard, subpatterns
+from hflz_ocaml.ir.predefined import MIXED
 from hflz_ocaml.ir.purity import inspects
 
 _MOST_ROWS = 20_000
@@ -33,7 +34,9 @@ def _split(rows: Sequence[_Row]) -> list[list[_Row]]:
     """The matrices that must all be exhaustive, for the values of the first column."""
     heads = [(head, row[:-1]) for row in rows for head in _heads(row[-1])]
     keys = {key: len(_items(head)) for head, _ in heads if head and (key := _key(head)) is not None}
-    if not keys or len(keys) < next(iter(keys))[0]:
+    # Under a GADT, the values of one column may be of several types.
+    kinds = {_kind(head) for head, _ in heads if head}
+    if not keys or len(kinds) > 1 or len(keys) != next(iter(keys))[0]:
         return [[rest for head, rest in heads if head is None]]
     matrices: dict[object, list[_Row]] = {key: [] for key in keys}
     for head, rest in heads:
@@ -46,8 +49,8 @@ def _split(rows: Sequence[_Row]) -> list[list[_Row]]:
 
 
 def _heads(pattern: Pattern | None) -> list[Pattern | None]:
-    while isinstance(pattern, Named):
-        pattern = pattern.inner
+    while isinstance(pattern, Named) or (isinstance(pattern, Constructed) and pattern.constructor.declaration is MIXED):
+        pattern = pattern.inner if isinstance(pattern, Named) else pattern.items[0]
     if isinstance(pattern, Alternatives):
         return [head for item in pattern.items for head in _heads(item)]
     return [None if isinstance(pattern, Wildcard) else pattern]
@@ -57,10 +60,16 @@ def _items(head: Pattern) -> Sequence[Pattern]:
     return head.items[::-1] if isinstance(head, Components | Constructed) else ()
 
 
+def _kind(head: Pattern) -> object:
+    if isinstance(head, Constructed):
+        return head.constructor.declaration
+    return type(head.value) if isinstance(head, Constant) else type(head)
+
+
 def _key(head: Pattern) -> tuple[int, object] | None:
     """How many kinds of value the type has, and which this is. `None` if they are too many to list."""
     if isinstance(head, Constructed) and not head.constructor.declaration.is_open:
         return len(head.constructor.declaration.constructors), head.constructor
     if isinstance(head, Constant) and isinstance(head.value, bool):
         return 2, head.value
-    return (1, ()) if isinstance(head, Components) else None
+    return (1, len(head.items)) if isinstance(head, Components) else None

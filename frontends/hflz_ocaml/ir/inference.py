@@ -156,7 +156,7 @@ class Inference:
                 self._pattern(pattern.inner, expected)
                 self._expect(pattern, pattern.binder.type, expected, in_pattern=True)
             case Constant():
-                self._expect(pattern, _type_of(pattern), expected, in_pattern=True)
+                self._expect(pattern, type_of(pattern), expected, in_pattern=True)
             case Interval():
                 self._expect(pattern, CHAR, expected, in_pattern=True)
             case Constructed():
@@ -197,7 +197,7 @@ class Inference:
                     actual = substitute(actual, dict(expression.instance))
                 self._expect(expression, actual, expected)
             case Constant():
-                self._expect(expression, _type_of(expression), expected)
+                self._expect(expression, type_of(expression), expected)
             case Primitive():
                 *operands, result = self._instance(PRIMITIVES[expression.name].types)
                 count = len(expression.args) if expression.name == "array_literal" else 1
@@ -289,7 +289,7 @@ class Inference:
         self._expect(call, rest, expected)
 
 
-def _type_of(constant: Constant) -> Type:
+def type_of(constant: Constant) -> Type:
     return CHAR if isinstance(constant, Character) else _CONSTANTS[type(constant.value)]
 
 

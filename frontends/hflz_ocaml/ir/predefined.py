@@ -13,6 +13,9 @@ EXCEPTIONS.is_open = TAGS.is_open = True
 UNKNOWN = Declaration("_").of()
 """For a part of a declared type that may be anything: existential, universally quantified, an object."""
 
+MIXED, CLOSURES = Declaration("<mixed>"), "<function>"
+"""The variant that `lowering/wrapping.py` makes up, and the name of those that `lowering/closures.py` does."""
+
 NIL, CONS = LIST.define([("[]", []), ("::", [Field(LIST.params[0]), Field(LIST.of(LIST.params[0]))])])
 NONE, SOME = OPTION.define([("None", []), ("Some", [Field(OPTION.params[0])])])
 (CELL,) = REF.define([("", [Field(REF.params[0], "contents", mutable=True)])])

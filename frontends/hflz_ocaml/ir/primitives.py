@@ -171,6 +171,10 @@ PRIMITIVES: dict[str, Operation] = {
     "ask": Operation([STRING, _OTHER, ANY], False),
     # A value of which the whole program has one: see `library_state.py`. It must mention no variable.
     "once": Operation([STRING, ANY, ANY]),
+    # See `lowering/recursion.py`. `unmade` is an empty block that nothing looks at. `tie` gives such a block the
+    # contents of its second operand, and returns it. No proof gets past that.
+    "unmade": Operation([ANY], False),
+    "tie": Operation([ANY, ANY, ANY], False),
     # Whether a size is above a limit of the real machine. In proofs and with `--ideal` it never is.
     "exceeds": Operation([INT, INT, BOOL]),
     # See `platforms.py`. The operand of `since` is a literal, such as 502 for OCaml 5.2.

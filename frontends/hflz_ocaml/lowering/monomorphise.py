@@ -3,7 +3,7 @@
     let id x = x in (id 1, id true)    becomes    let id1 x = x in let id2 x = x in (id1 1, id2 true)
 
 Labels, signatures and `{... with ...}` are gone too, and library functions that do not recurse stand in place of their
-calls. The copy is typed afresh, by `flows.py`.
+calls. The types only say which uses get a copy of their own, and may be wrong: `flows.py` types the copy afresh.
 """
 
 from collections.abc import Collection
@@ -42,18 +42,18 @@ from hflz_ocaml.ir.core import (
     curried,
     nest,
     temporary,
-    unsupported,
     walk,
 )
 from hflz_ocaml.ir.primitives import IDENTITIES, ORDERINGS
 from hflz_ocaml.ir.purity import may_work
 from hflz_ocaml.ir.types import UNIT, Type, arrows, constituents, is_mutable
-from hflz_ocaml.lowering.flows import Flows, check_comparison
+from hflz_ocaml.lowering.flows import check_comparison
+from hflz_ocaml.lowering.wrapping import typed
 
 FUNCTION, MUTABLE, CONTAINER = "function", "mutable", "container"
 """What the values of a type may hold."""
 
-_MOST_NODES_SPLIT = 4000
+_MOST_NODES_SPLIT, _MOST_NODES = 4000, 50_000
 
 _Renaming = dict[Binder, Binder]
 _Instance = tuple[int, ...]
@@ -62,8 +62,7 @@ _Instance = tuple[int, ...]
 
 def monomorphise(program: Expression, copier: "Copier | None" = None) -> Expression:
     copier = copier or Copier()
-    copy = copier.expression(program)
-    Flows().infer(copy)
+    copy = typed(copier.expression(program))
     for comparison in sorted(copier.comparisons, key=lambda each: each.at):
         check_comparison(comparison)
     return copy
@@ -85,6 +84,8 @@ class Copier:
         self._wanted: dict[Definition, dict[_Instance, _Renaming]] = {}
         self._copying: dict[Definition, _Renaming] = {}
         self._renamed: _Renaming = {}
+        self._repeatable: dict[Definition, bool] = {}
+        self._nodes = 0
 
     def _ground(self, type: Type, done: dict[Type, int]) -> int:
         """Nothing constrains a variable that is not assigned, so it may as well be unit."""
@@ -100,13 +101,21 @@ class Copier:
 
     def _want(self, definition: Definition, use: Use | None = None) -> _Renaming:
         types, wanted = use.instance if use else {}, self._wanted[definition]
+        if wanted and not self._may_repeat(definition):
+            return next(iter(wanted.values()))
         grounds = [self._ground(types.get(generic, generic), {}) for generic in definition.generics]
         split = wanted and use and self._splits(definition, use, dict(zip(definition.generics, grounds, strict=True)))
         return wanted.setdefault((*grounds, len(wanted) if split else 0), {})
 
+    def _may_repeat(self, definition: Definition) -> bool:
+        """Any copy does for any type, so there is no need to go beyond a limit."""
+        if definition not in self._repeatable:
+            self._repeatable[definition] = _repeatable(definition.bindings[0][1])
+        return self._repeatable[definition] and self._nodes < _MOST_NODES
+
     def _splits(self, definition: Definition, use: Use, grounds: dict[Type, int]) -> bool:
         value = definition.bindings[0][1]
-        if not self._splitting or self._allowance <= 0 or not arrows(use.binder.type) or not _repeatable(value):
+        if not self._splitting or self._allowance <= 0 or not arrows(use.binder.type):
             return False
         taken = arrows(use.binder.type, len(curried(value)[0])) if isinstance(value, Function) else []
         taken = taken or arrows(use.binder.type)
@@ -120,9 +129,6 @@ class Copier:
         definition = self._definitions.get(use.binder)
         if definition is None:
             return Use(use.at, self._renamed[use.binder])
-        if use.binder.type.resolved() in use.binder.generics:
-            # No value has every type: the definition does not return, and this place is never reached.
-            return Primitive(use.at, "assert false")
         renaming = self._copying[definition] if definition in self._copying else self._want(definition, use)
         return Use(use.at, _rename(use.binder, renaming))
 
@@ -131,13 +137,8 @@ class Copier:
         self._definitions.update(dict.fromkeys(definition.binders, definition))
         wanted = self._wanted[definition] = {}
         body = self.expression(let.body)
-        pattern, value = definition.bindings[0]
-        if not wanted and not isinstance(value, Function):
+        if not wanted and not isinstance(definition.bindings[0][1], Function):
             self._want(definition)
-        if len(wanted) > 1 and not _repeatable(value):
-            raise unsupported(
-                pattern.at, "using a polymorphic value at several types, if computing it makes a call or a draw,"
-            )
         copies = []
         for instance, renaming in list(wanted.items()):
             self._assigned.update(zip(definition.generics, instance[:-1], strict=True))
@@ -161,6 +162,7 @@ class Copier:
 
     def expression(self, old: Expression) -> Expression:
         at, copy = old.at, self.expression
+        self._nodes += 1
         match old:
             case Use():
                 return self._use(old)

@@ -20,6 +20,7 @@ from hflz_ocaml.ir.core import (
     LibraryFunction,
     Match,
     Named,
+    Opaque,
     Pattern,
     Primitive,
     ProgramError,
@@ -195,20 +196,18 @@ def _may_be_preallocated(value: Expression) -> bool:
 
 
 def split_recursive(bindings: Sequence[tuple[Pattern, Expression]]) -> list[Definition]:
-    """Move the values of a `let rec` that are not functions in front of it."""
+    """Move the values of a `let rec` that are not functions, and do not mention its group, in front of it."""
     group = {plain_variable(pattern) for pattern, _ in bindings}
-    definitions, functions = [], []
+    apart: list[tuple[Pattern, Expression]] = []
+    recursive: list[tuple[Pattern, Expression]] = []
     for pattern, value in bindings:
         if not plain_variable(pattern):
             raise ProgramError(pattern.at, "only variables are allowed on the left-hand side of `let rec`")
-        if isinstance(value, Function):
-            functions.append((pattern, value))
-        elif group.isdisjoint(mentions(value)):
-            definitions.append(Definition([(pattern, value)]))
-        else:
-            raise unsupported(value.at, "a recursive definition of something other than a function")
+        is_recursive = isinstance(value, Function) or not group.isdisjoint(mentions(value))
+        (recursive if is_recursive else apart).append((pattern, value))
     computed = [value for _, value in bindings if works(value)]
-    for value in computed if len(computed) > 1 else ():
-        if _may_be_preallocated(value):
-            raise unsupported(value.at, "computing a tuple or a closure beside other values in a `let rec`")
-    return [*definitions, Definition(functions, recursive=True)] if functions else definitions
+    definitions = [Definition([binding]) for binding in apart]
+    if len(computed) > 1 and apart and (late := [value for value in computed if _may_be_preallocated(value)]):
+        opaque = Opaque(late[0].at, "the order in which this `let rec` computes its values")
+        definitions.insert(0, Definition([(Wildcard(opaque.at), opaque)]))
+    return [*definitions, Definition(recursive, recursive=True)] if recursive else definitions

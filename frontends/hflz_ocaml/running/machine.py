@@ -42,6 +42,7 @@ from hflz_ocaml.running.values import (
     Value,
     difference,
     identical,
+    is_block,
     string,
     text_of,
 )
@@ -227,6 +228,8 @@ class Machine:
             "unreachable": lambda: self._throw(OutOfFuel()),
             "unmodelled": lambda what: False,
             "ask": lambda question, operand: self._throw(OutOfFuel()),
+            "unmade": lambda: Mutable(UNIT),
+            "tie": self._tie,
             "exceeds": self._exceeds,
             **dict.fromkeys(["unchanged_during", "hashed", "read_only"], lambda *operands: operands[-1]),
             "seed": self._seed,
@@ -252,6 +255,12 @@ class Machine:
             "parse_int": self._parse,
         }
         return table[primitive.name]
+
+    def _tie(self, block: Mutable, value: Value) -> Value:
+        if not is_block(value):
+            raise OutOfFuel
+        block[:] = value
+        return block
 
     def _throw(self, ending: Exception) -> NoReturn:
         raise ending
@@ -307,6 +316,8 @@ class Machine:
         length = 0
         while len(cell) > 1:
             length, cell = length + 1, cell[2]
+            if type(cell) is Mutable:  # The list may be cyclic.
+                self.spend(1)
         self.spend(length // (4 * _CELLS_PER_FUEL))
         return length
 
