@@ -174,11 +174,10 @@ def test_termination(text, verdict, tmp_path):
     assert _verify(tmp_path, text, termination=True).verdict == verdict
 
 
-def test_a_knot_has_no_formula_but_is_still_run(tmp_path):
-    text = "let main n = let f = ref (fun x -> x) in f := (fun x -> if x > 0 then !f (x - 1) else x); assert (!f n = 0)"
-    assert [view.name for view in load(text).views()] == ["none"]
-    assert _verify(tmp_path, text).verdict == "unsafe"
-    assert "has no formula: a function is stored" in _verify(tmp_path, text, backend="chc").unproved[0]
+@pytest.mark.parametrize(("claim", "verdict"), [("<= 0", "safe"), ("= 0", "unsafe")])
+def test_a_recursion_through_a_reference(claim, verdict, tmp_path):
+    knot = "let f = ref (fun x -> x) in f := (fun x -> if x > 0 then !f (x - 1) else x)"
+    assert _verify(tmp_path, f"let main n = {knot}; assert (!f n {claim})").verdict == verdict
 
 
 def test_the_types_of_a_later_view_serve_as_hints(tmp_path):
