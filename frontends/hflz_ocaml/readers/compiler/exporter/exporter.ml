@@ -1,0 +1,112 @@
+(* Print a typed tree: [exporter script NAME] types the standard input, and [exporter unit FILE] reads a .cmt or .cmi.
+
+   Nothing of the program runs, and no preprocessor. *)
+
+open Output
+
+let read_all channel =
+  set_binary_mode_in channel true;
+  let buffer = Buffer.create 65536 in
+  (try while true do Buffer.add_channel buffer channel 65536 done with End_of_file -> ());
+  Buffer.contents buffer
+
+(* The parser widens a location to the parentheses around it. This takes that back, and notes where it did. *)
+let without_parentheses =
+  let innermost loc stack = List.fold_left (fun _ each -> each) loc stack and default = Ast_mapper.default_mapper in
+  let expr mapper (e : Parsetree.expression) =
+    let loc = innermost e.pexp_loc e.pexp_loc_stack in
+    if e.pexp_loc_stack <> [] then Hashtbl.replace Code.bracketed (Code.span loc) ();
+    default.expr mapper { e with pexp_loc = loc }
+  and pat mapper (p : Parsetree.pattern) = default.pat mapper { p with ppat_loc = innermost p.ppat_loc p.ppat_loc_stack } in
+  { default with expr; pat }
+
+let directives = ref []
+
+let note_directive (d : Parsetree.toplevel_directive) =
+  let argument = match d.pdir_arg with Some { pdira_desc = Pdir_bool b; _ } -> [ String (string_of_bool b) ] | _ -> [] in
+  if d.pdir_name.txt = "rectypes" then Clflags.recursive_types := true;
+  directives := List (Int d.pdir_loc.loc_start.pos_cnum :: String d.pdir_name.txt :: argument) :: !directives
+
+let initial_environment () =
+  (* The working directory is always on the load path, and its files must not count. *)
+  Sys.chdir Config.standard_library;
+  Compmisc.init_path ();
+  let prelude = Parse.implementation (Lexing.from_string "let event (_ : string) = ()") in
+  let typed, env = Versions.type_phrase (Compmisc.initial_env ()) prelude in
+  Names.predefined := Types.bound_value_identifiers typed.str_type;
+  env
+
+let script name =
+  let text = read_all stdin in
+  Names.script := Some text;
+  let env = initial_environment () and lexbuf = Lexing.from_string text in
+  Location.init lexbuf name;
+  Lexer.skip_hash_bang lexbuf;
+  let phrase (env, typed) = function
+    | Parsetree.Ptop_dir d -> note_directive d; (env, typed)
+    | Parsetree.Ptop_def items ->
+        let structure, env = Versions.type_phrase env (without_parentheses.structure without_parentheses items) in
+        (env, structure :: typed)
+  in
+  (* A later phrase may fix a weak type, so nothing is printed until all are typed. *)
+  let _, typed = List.fold_left phrase (env, []) (Parse.use_file lexbuf) in
+  [ ("structure", line (List (List.concat_map (Code.structure 0) (List.rev typed)))) ]
+
+let interface (cmi : Cmi_format.cmi_infos) = ("interface", Declarations.module_type (Mty_signature cmi.cmi_sign))
+let digest = option (fun each -> String (Digest.to_hex each))
+
+let imports name crcs =
+  [ ("name", String name); ("digest", digest (Option.join (List.assoc_opt name crcs)));
+    ("imports", Object (List.map (fun (unit, crc) -> (unit, digest crc)) crcs)) ]
+
+(* A unit with an .mli has its interface in a file beside it. *)
+let separate_interface file =
+  let read extension =
+    let other = Filename.remove_extension file ^ extension in
+    if Sys.file_exists other then fst (Cmt_format.read other) else None
+  in
+  match List.find_map read [ ".cmi"; ".cmti" ] with
+  | Some cmi -> [ interface cmi ]
+  | None -> failwith "its interface is missing: there is neither a .cmi nor a .cmti beside it"
+
+let unit file =
+  match Cmt_format.read file with
+  | own, Some ({ cmt_annots = Implementation typed; _ } as cmt) ->
+      let first = Names.position { Lexing.pos_fname = Option.value cmt.cmt_sourcefile ~default:file; pos_lnum = 1; pos_bol = 0; pos_cnum = 0 } in
+      let structure = line (List (Code.structure first typed)) in
+      [ ("structure", structure); ("source", option string cmt.cmt_sourcefile);
+        ("source_digest", digest cmt.cmt_source_digest); ("builddir", String cmt.cmt_builddir) ]
+      @ imports cmt.cmt_modname cmt.cmt_imports
+      @ if Option.is_some own then [] else separate_interface file
+  | _, Some { cmt_annots = Partial_implementation _; _ } -> failwith "it is left from a compilation that failed"
+  | Some cmi, _ -> interface cmi :: imports cmi.cmi_name cmi.cmi_crcs
+  | None, _ -> failwith "it holds no implementation"
+
+let error at message = [ ("error", List [ Int at; String message ]) ]
+
+let explained problem =
+  match (problem, Location.error_of_exn problem) with
+  | (Cmi_format.Error _ | Cmt_format.Error _ | End_of_file), _ when !Names.script = None ->
+      error 0 ("it is damaged, or not from OCaml " ^ Sys.ocaml_version)
+  | _, Some (`Ok report) ->
+      let buffer = Buffer.create 256 in
+      let formatter = Format.formatter_of_buffer buffer in
+      Format.pp_set_margin formatter 10_000;
+      Format.fprintf formatter "%a@?" Location.print_report report;
+      error (max 0 report.main.loc.loc_start.pos_cnum) (Buffer.contents buffer)
+  | (Failure message | Sys_error message), _ -> error 0 message
+  | Stack_overflow, _ -> error 0 "the program is nested too deeply for the compiler"
+  | _ -> error 0 ("the compiler failed with " ^ Printexc.to_string problem)
+
+let () =
+  ignore (Warnings.parse_options false "-a");
+  Warnings.parse_alert_option "-all";
+  Clflags.color := Some Misc.Color.Never;
+  Clflags.error_style := Some Misc.Error_style.Short;
+  let read = if Sys.argv.(1) = "script" then script else unit in
+  let found = try read Sys.argv.(2) with problem -> explained problem in
+  let version = Scanf.sscanf Sys.ocaml_version "%d.%d" (fun major minor -> (100 * major) + minor) in
+  finish
+    (found
+    @ [ ("version", Int version); ("library", String Config.standard_library);
+        ("files", list string (Names.file_names ())); ("directives", List (List.rev !directives)) ])

@@ -1,0 +1,12 @@
+let variables p = List.map (fun (id, name, _, _) -> (id, name.Location.loc)) (Typedtree.pat_bound_idents_full p)
+
+let parameters ~is_keyword:_ ~is_bare:_ (e : Typedtree.expression) =
+  let parameter (each : Typedtree.function_param) =
+    match each.fp_kind with
+    | Tparam_pat pattern -> (each.fp_arg_label, pattern, None)
+    | Tparam_optional_default (pattern, default) -> (each.fp_arg_label, pattern, Some default)
+  in
+  match e.exp_desc with
+  | Texp_function (params, Tfunction_body body) -> (List.map parameter params, `Body body)
+  | Texp_function (params, Tfunction_cases { cases; loc; _ }) -> (List.map parameter params, `Cases (loc, cases))
+  | _ -> invalid_arg "parameters"
