@@ -91,11 +91,24 @@ let value at env name written (v : Types.value_description) =
 let extension at (e : extension_constructor) =
   match e.ext_kind with
   | Text_rebind (other, _) -> node "rebind" [ Int at; ident e.ext_id; path other ]
-  | Text_decl _ -> node "extension" [ Int at; ident e.ext_id; Declarations.arguments e.ext_type.ext_args ]
+  | Text_decl _ -> node "extension" [ Int at; ident e.ext_id; Declarations.extension e.ext_type ]
 
 let is_format t =
   match Versions.description t with
   | Tconstr (name, _, _) -> Path.name name = "CamlinternalFormatBasics.format6"
+  | _ -> false
+
+let rec is_variable (p : pattern) =
+  match p.pat_desc with
+  | Tpat_any | Tpat_var _ -> true
+  | Tpat_alias _ | Tpat_tuple _ -> List.for_all is_variable (subpatterns p)
+  | _ -> false
+
+let rec is_value e =
+  match e.exp_desc with
+  | Texp_function _ | Texp_ident _ | Texp_constant _ | Texp_lazy _ -> true
+  | Texp_tuple _ | Texp_array _ | Texp_construct _ | Texp_variant _ | Texp_record _ | Texp_field _ ->
+      List.for_all is_value (operands e)
   | _ -> false
 
 let rec runs_when_defined c =
@@ -126,14 +139,14 @@ and bare at e =
       let body =
         match body with
         | `Body body -> part body
-        | `Cases (loc, cases) -> node "cases" [ Int (place at loc); list (case at) cases ]
+        | `Cases (loc, cases, partial) -> node "cases" [ Int (place at loc); list (case at) cases; Bool (partial = Total) ]
       in
       make "function" [ list parameter params; body ]
   | Texp_apply (f, args) ->
       make "apply" [ part f; list (fun (name, arg) -> List [ label name; option part (Versions.given arg) ]) args ]
   | Texp_match _ | Texp_try _ -> (
       match Versions.handling e with
-      | `Match (subject, cases) -> matching at subject cases
+      | `Match (subject, cases, partial) -> matching at subject cases partial
       | `Try (body, cases) -> make "try" [ part body; list (case at) cases ]
       | `Effects -> opaque "an effect handler")
   | Texp_tuple _ -> make "tuple" [ list part (operands e) ]
@@ -186,7 +199,7 @@ and bare at e =
 and case at (c : value case) = List [ pattern at c.c_lhs; option (expression at) c.c_guard; expression at c.c_rhs ]
 
 (* A [let] with a constructor in its pattern is typed as a [match], whose pattern then stands before its subject. *)
-and matching at subject cases =
+and matching at subject cases partial =
   let is_let (p : pattern) = is_written p.pat_loc && snd (span p.pat_loc) <= fst (span subject.exp_loc) in
   let split c =
     let returned, raised = split_pattern c.c_lhs in
@@ -196,7 +209,7 @@ and matching at subject cases =
   match List.map (fun c -> (split_pattern c.c_lhs, c.c_guard, c.c_rhs)) cases with
   | [ ((Some p, None), None, body) ] when is_let p ->
       node "matching let" [ Int at; pattern at p; expression at subject; expression at body ]
-  | _ -> node "match" [ Int at; expression at subject; list split cases ]
+  | _ -> node "match" [ Int at; expression at subject; list split cases; Bool (partial = Total) ]
 
 and module_ around m =
   let at = place around m.mod_loc in
@@ -216,23 +229,19 @@ and module_ around m =
 
 and opening at tag m signature = node tag [ Int at; module_ at m; Declarations.bound signature ]
 
-(* Each definition has a line of its own. The item has its variables, and whether it only defines functions. *)
+(* Each definition has a line of its own. The item has its variables, and whether evaluating it has no effect. *)
 and definition at stop flag bindings =
   let variables = ref [] in
   let note : type k. k general_pattern -> unit =
    fun p ->
     match p.pat_desc with
     | Tpat_var _ | Tpat_alias _ ->
-        let id = List.hd (List.rev (pat_bound_idents p)) in
-        variables := List [ ident id; Declarations.type_ p.pat_type ] :: !variables
+        let id, loc = List.hd (List.rev (Versions.variables p)) in
+        variables := List [ ident id; Int (place at loc); Declarations.type_ p.pat_type ] :: !variables
     | _ -> ()
   in
   List.iter (fun b -> iter_general_pattern { f = note } b.vb_pat) bindings;
-  let is_inert b =
-    match (b.vb_pat.pat_desc, b.vb_expr.exp_desc) with
-    | Tpat_var _, (Texp_function _ | Texp_ident _ | Texp_constant _) -> true
-    | _ -> false
-  in
+  let is_inert b = is_variable b.vb_pat && is_value b.vb_expr in
   let code = line (list (fun b -> List [ pattern at b.vb_pat; expression at b.vb_expr ]) bindings) in
   node "values" [ Int at; Int stop; Bool (flag = Recursive); List (List.rev !variables); Bool (List.for_all is_inert bindings); code ]
 

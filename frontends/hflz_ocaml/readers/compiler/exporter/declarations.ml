@@ -25,7 +25,9 @@ and shape t =
   | Tarrow (name, param, result, _), _ -> node "arrow" [ label name; type_ param; type_ result ]
   | Tconstr (name, args, _), _ -> node "named" [ type_path name; list type_ args ]
   | Tpoly (body, _), _ -> node "polymorphic" [ type_ body ]
-  | Tvariant _, _ -> node "tags" []
+  | Tvariant r, _ ->
+      let is_closed, tags = Versions.row r in
+      node "tags" [ Bool is_closed; list (fun (tag, arguments) -> List [ String tag; list type_ arguments ]) tags ]
   | _, `Tuple items -> node "tuple" [ list type_ items ]
   | _, `Package name -> node "package" [ path name ]
   | _, `Other -> node "other" []
@@ -52,6 +54,8 @@ let declaration (d : type_declaration) =
     | _ -> Null
   in
   line (List [ list type_ d.type_params; option type_ d.type_manifest; Bool (d.type_private = Asttypes.Private); kind ])
+
+let extension (e : extension_constructor) = List [ path e.ext_type_path; arguments e.ext_args ]
 
 (* A type and, for an [external], its primitive and arity. *)
 let value (v : value_description) =
@@ -83,7 +87,7 @@ let rec module_type = function
 and specification = function
   | Sig_value (_, v, _) -> value v
   | Sig_type (_, d, _, _) -> declaration d
-  | Sig_typext (_, e, _, _) -> arguments e.ext_args
+  | Sig_typext (_, e, _, _) -> extension e
   | Sig_module (_, _, m, _, _) -> module_type m.md_type
   | Sig_modtype (_, m, _) -> option module_type m.mtd_type
   | Sig_class _ | Sig_class_type _ -> Null

@@ -72,10 +72,12 @@ let separate_interface file =
 let unit file =
   match Cmt_format.read file with
   | own, Some ({ cmt_annots = Implementation typed; _ } as cmt) ->
-      let first = Names.position { Lexing.pos_fname = Option.value cmt.cmt_sourcefile ~default:file; pos_lnum = 1; pos_bol = 0; pos_cnum = 0 } in
+      let pos_fname = Option.value cmt.cmt_sourcefile ~default:file in
+      let first = Names.position { pos_fname; pos_lnum = 1; pos_bol = 0; pos_cnum = 0 } in
       let structure = line (List (Code.structure first typed)) in
       [ ("structure", structure); ("source", option string cmt.cmt_sourcefile);
-        ("source_digest", digest cmt.cmt_source_digest); ("builddir", String cmt.cmt_builddir) ]
+        ("source_digest", digest cmt.cmt_source_digest); ("builddir", String cmt.cmt_builddir);
+        ("arguments", list string (Array.to_list cmt.cmt_args)) ]
       @ imports cmt.cmt_modname cmt.cmt_imports
       @ if Option.is_some own then [] else separate_interface file
   | _, Some { cmt_annots = Partial_implementation _; _ } -> failwith "it is left from a compilation that failed"

@@ -24,5 +24,5 @@ let rec parameters ~is_keyword ~is_bare (e : Typedtree.expression) =
           | (_ :: _ as others), rest when body.exp_loc.loc_ghost -> (first :: others, rest)
           | _ -> ([ first ], `Body body))
       | _ -> ([ first ], `Body body))
-  | Texp_function { cases; _ } -> ([], `Cases (e.exp_loc, cases))
+  | Texp_function { cases; partial; _ } -> ([], `Cases (e.exp_loc, cases, partial))
   | _ -> invalid_arg "parameters"

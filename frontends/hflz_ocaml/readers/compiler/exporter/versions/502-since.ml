@@ -8,5 +8,6 @@ let parameters ~is_keyword:_ ~is_bare:_ (e : Typedtree.expression) =
   in
   match e.exp_desc with
   | Texp_function (params, Tfunction_body body) -> (List.map parameter params, `Body body)
-  | Texp_function (params, Tfunction_cases { cases; loc; _ }) -> (List.map parameter params, `Cases (loc, cases))
+  | Texp_function (params, Tfunction_cases { cases; loc; partial; _ }) ->
+      (List.map parameter params, `Cases (loc, cases, partial))
   | _ -> invalid_arg "parameters"

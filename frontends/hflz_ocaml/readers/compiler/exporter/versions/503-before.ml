@@ -1,5 +1,5 @@
 let handling (e : Typedtree.expression) =
   match e.exp_desc with
-  | Texp_match (subject, cases, _) -> `Match (subject, cases)
+  | Texp_match (subject, cases, partial) -> `Match (subject, cases, partial)
   | Texp_try (body, cases) -> `Try (body, cases)
   | _ -> `Effects

@@ -1,0 +1,57 @@
+"""Where a node stands in the source.
+
+In the file that the user named, `at` is a byte offset. In a compiled unit, it holds the number of a file from bit 48
+up, then 24 bits for the line and 24 for the column, as the compiler recorded them.
+"""
+
+from collections.abc import Sequence
+
+from hflz_chc.source import InputError, Source
+
+_FILE_BIT, _LINE_BIT = 48, 24
+_MASK = (1 << _LINE_BIT) - 1
+
+
+class Places:
+    def __init__(self, source: Source) -> None:
+        self.source, self._data = source, source.encode()
+        self._files = [(source.name, source.name)]
+
+    def add(self, files: Sequence[tuple[str, str]]) -> int:
+        """Each has the name that the compiler recorded, and that for reports. Returns what to add to their places."""
+        base = len(self._files) << _FILE_BIT
+        self._files += files
+        return base
+
+    def is_in_source(self, at: int) -> bool:
+        return not at >> _FILE_BIT
+
+    def file(self, at: int) -> str:
+        """As OCaml names it in an `Assert_failure`."""
+        return self._files[at >> _FILE_BIT][0]
+
+    def position(self, at: int) -> tuple[int, int]:
+        """The line and the column as OCaml counts them: the latter in bytes, from 0."""
+        if not self.is_in_source(at):
+            return at >> _LINE_BIT & _MASK, at & _MASK
+        return self._data.count(b"\n", 0, at) + 1, at - self._data.rfind(b"\n", 0, at) - 1
+
+    def place(self, at: int) -> str:
+        """`file:line:col`."""
+        if self.is_in_source(at):
+            return self.source.place(self._characters(at))
+        line, column = self.position(at)
+        return f"{self._files[at >> _FILE_BIT][1]}:{line}:{column + 1}"
+
+    def error(self, at: int, message: str) -> InputError:
+        if self.is_in_source(at):
+            return self.source.error(self._characters(at), message)
+        line, column = self.position(at)
+        return InputError(message, self._files[at >> _FILE_BIT][1], line, column + 1)
+
+    def text_around(self, at: int) -> tuple[str, str]:
+        """Of a place in the source."""
+        return self.source.text[: self._characters(at)], self.source.text[self._characters(at) :]
+
+    def _characters(self, at: int) -> int:
+        return len(self._data[:at].decode("utf-8", "surrogateescape"))

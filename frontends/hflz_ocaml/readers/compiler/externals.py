@@ -1,0 +1,82 @@
+"""An `external` has the model of the library's value that is the same primitive, if its type is an instance of that."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from hflz_ocaml.ir.predefined import UNKNOWN
+from hflz_ocaml.ir.types import Type
+from hflz_ocaml.readers.compiler.declarations import Types, revealed
+from hflz_ocaml.readers.compiler.environment import Environment
+from hflz_ocaml.readers.compiler.exported import Json
+from hflz_ocaml.readers.compiler.signatures import Described, opaque_value
+from hflz_ocaml.readers.compiler.standard import Standard
+
+_MODULES = "Fun Char String Bytes Array Int Int32 Int64 Nativeint Float Lazy Sys"
+
+_ALIKE = {
+    "%reraise": "raise",
+    "%opaque": "Fun.id",
+    "%string_unsafe_set": "Bytes.unsafe_set",
+    "%bytes_to_string": "Bytes.unsafe_to_string",
+    "%bytes_of_string": "Bytes.unsafe_of_string",
+    "%lazy_force": "Lazy.force",
+    "caml_int_compare": "Int.compare",
+    "caml_string_equal": "String.equal",
+    "caml_string_compare": "String.compare",
+    "caml_bytes_equal": "Bytes.equal",
+    "caml_bytes_compare": "Bytes.compare",
+    "caml_array_append": "Array.append",
+    "caml_make_vect": "Array.make",
+    "caml_array_make": "Array.make",
+    "%caml_string_get16": "String.get_uint16_ne",
+    "%caml_string_get32": "String.get_int32_ne",
+    "%caml_string_get64": "String.get_int64_ne",
+    "%caml_bytes_get16": "Bytes.get_uint16_ne",
+    "%caml_bytes_get32": "Bytes.get_int32_ne",
+    "%caml_bytes_get64": "Bytes.get_int64_ne",
+    "%caml_bytes_set16": "Bytes.set_int16_ne",
+    "%caml_bytes_set32": "Bytes.set_int32_ne",
+    "%caml_bytes_set64": "Bytes.set_int64_ne",
+}
+"""Primitives that the library's interface does not show, or not in every version."""
+
+
+def external(stdlib: Standard, env: Environment, name: str, specification: Json) -> Any:
+    number, primitive = specification
+    own = Types(env).read(number)
+    for module, interface, value, (general, its_primitive) in _candidates(stdlib, primitive[0]):
+        has_arity = not its_primitive or its_primitive[1] == primitive[1]
+        is_alike = has_arity and _is_instance(own, Types(interface.env).read(general), {})
+        if is_alike and module.modelled("value", value):
+            return module.get("value", value)
+    return opaque_value(env, name, specification)
+
+
+def _candidates(stdlib: Standard, primitive: str) -> Iterator[tuple[Standard, Described, str, Json]]:
+    path, _, alike = _ALIKE.get(primitive, "").rpartition(".")
+    for each in [path] if alike else ["", *_MODULES.split()]:
+        module = stdlib.get("module", each) if each else stdlib
+        if isinstance(module, Standard) and isinstance(interface := module.real, Described):
+            for (space, name), (_, specification) in interface.items.items():
+                if space == "value" and (name == alike if alike else (specification[1] or [""])[0] == primitive):
+                    yield module, interface, name, specification
+
+
+def _is_instance(own: Type, general: Type, variables: dict[Type, Type]) -> bool:
+    own, general = revealed(own), revealed(general)
+    if not general.name:
+        return _is_same(own, variables[general]) if general in variables else bool(variables.setdefault(general, own))
+    return _is_alike(own, general) and all(_is_instance(*pair, variables) for pair in zip(own.args, general.args, strict=True))
+
+
+def _is_same(one: Type, other: Type) -> bool:
+    one, other = revealed(one), revealed(other)
+    if not one.name:
+        return one is other
+    return _is_alike(one, other) and all(_is_same(*pair) for pair in zip(one.args, other.args, strict=True))
+
+
+def _is_alike(one: Type, other: Type) -> bool:
+    """Labels do not count. Two unknown types may differ."""
+    heads = [(each.name, each.declaration, len(each.args)) for each in (one, other)]
+    return heads[0] == heads[1] and one is not UNKNOWN

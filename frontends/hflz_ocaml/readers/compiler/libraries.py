@@ -1,0 +1,57 @@
+"""Which definitions of installed libraries count: those that are reached, and those that may change what is reached.
+
+A library's other start-up code is taken to end normally, and is not read.
+"""
+
+from collections.abc import Mapping, Sequence
+
+from hflz_chc.graphs import reachable
+from hflz_ocaml.ir.core import Construct, Definition, Expression, Primitive, mentions, walk
+from hflz_ocaml.ir.purity import may_work, works
+from hflz_ocaml.readers.compiler.blocks import Block
+from hflz_ocaml.readers.compiler.environment import Unit
+from hflz_ocaml.readers.compiler.ordering import acts
+
+_Found = dict[Unit, list[Definition]]
+
+
+def with_effects(blocks: Mapping[Unit, Block]) -> _Found:
+    """The units that are not installed have been read. `blocks` grows as further units are loaded."""
+    settled: set[Unit] = set()
+    while True:
+        found = {unit: block.definitions() for unit, block in list(blocks.items())}
+        needs = _needs([definition for definitions in found.values() for definition in definitions])
+        kept = reachable(needs, [each for unit, own in found.items() if unit.is_own for each in own])
+        installed = {each: unit for unit, own in found.items() if not unit.is_own for each in own}
+        while state := {each for each in installed if each in kept and _may_hold_state(each, needs)}:
+            acting = [each for each in installed if each not in kept and acts(each)]
+            if not (changing := [each for each in acting if not state.isdisjoint(reachable(needs, [each]))]):
+                break
+            kept = reachable(needs, [*kept, *changing])
+        using = {installed[each] for each in installed if state and each in kept}
+        if not (waiting := [unit for unit in found if unit in using and unit not in settled]):
+            return {unit: [each for each in own if each in kept] for unit, own in found.items()}
+        settled.update(waiting)
+        for unit in waiting:
+            blocks[unit].settle()
+
+
+def _needs(definitions: Sequence[Definition]) -> dict[Definition, list[Definition]]:
+    defining = {binder: definition for definition in definitions for binder in definition.binders}
+    return {
+        definition: [defining[each] for _, value in definition.bindings for each in mentions(value) if each in defining]
+        for definition in definitions
+    }
+
+
+def _may_hold_state(definition: Definition, needs: Mapping[Definition, Sequence[Definition]]) -> bool:
+    if not any(works(value) for _, value in definition.bindings):
+        return False
+    return any(_allocates(part) for each in reachable(needs, [definition]) for _, value in each.bindings for part in walk(value))
+
+
+def _allocates(node: Expression) -> bool:
+    """Whether it may make something mutable."""
+    if isinstance(node, Primitive):
+        return node.name == "opaque" or node.name.endswith(("_make", "_literal", "_create", "_of_string"))
+    return isinstance(node, Construct) and may_work(node)

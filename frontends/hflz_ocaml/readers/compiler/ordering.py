@@ -1,0 +1,137 @@
+"""The blocks whose order of evaluation is not that of the text: recursive modules, and the operands of an application.
+
+Where the order would matter and is not certain, an opaque step comes first.
+"""
+
+from collections.abc import Callable, Iterable, Sequence
+from functools import partial
+from typing import Any
+
+from hflz_chc.graphs import components, reachable
+from hflz_ocaml.ir.core import (
+    Construct,
+    Definition,
+    Expression,
+    Function,
+    Opaque,
+    Wildcard,
+    mentions,
+    plain_variable,
+    walk,
+)
+from hflz_ocaml.ir.purity import may_work
+from hflz_ocaml.readers.compiler.blocks import Block, Later, forced
+from hflz_ocaml.readers.compiler.environment import Module, Site, Unknown
+from hflz_ocaml.readers.embedded.scopes import Key, Modelled, Space
+
+
+def acts(definition: Definition) -> bool:
+    """Whether evaluating it may do more than allocate."""
+    nodes = [part for _, value in definition.bindings for part in walk(value, into_functions=False)]
+    return any(may_work(node) and not isinstance(node, Construct) for node in nodes)
+
+
+def _opaque_step(at: int, what: str) -> Definition:
+    return Definition([(Wildcard(at), Opaque(at, what))])
+
+
+class Operands(Block):
+    """The argument of a functor, and then the functor. Native code may take them in the other order."""
+
+    def __init__(self, at: int) -> None:
+        super().__init__()
+        self._at = at
+
+    def definitions(self) -> list[Definition]:
+        parts = [part.definitions() for part in self.parts]
+        whole = [definition for part in parts for definition in part]
+        if len(parts) > 1 and all(parts) and all(any(map(acts, part)) for part in parts):
+            return [_opaque_step(self._at, "the order of effects in a functor and its argument"), *whole]
+        return whole
+
+
+class Recursion(Block):
+    """`module rec`, with a part for each module.
+
+    OCaml evaluates the modules in order, except that one with other values than functions goes before those that use
+    it. A function of a module that has not been evaluated yet raises `Undefined_recursive_module`.
+    """
+
+    def __init__(self, at: int) -> None:
+        super().__init__()
+        self._at = at
+        self._ties: dict[Expression, int] = {}
+
+    def member(self, module: Later, declared: Module | None, use: Callable[[int, Any], Expression]) -> Module:
+        """The module of the last part, as the group's own text sees it."""
+        position = len(self.parts) - 1
+
+        def tied(value: Any, at: int) -> Expression:
+            self._ties[expression := use(at, value)] = position
+            return expression
+
+        return _Member(module, declared, tied)
+
+    def definitions(self) -> list[Definition]:
+        owners = {definition: position for position, part in enumerate(self.parts) for definition in part.definitions()}
+        defining = {binder: definition for definition in owners for binder in definition.binders}
+        needs = {
+            definition: [defining[each] for _, value in definition.bindings for each in mentions(value) if each in defining]
+            for definition in owners
+        }
+        ordered = [] if self._is_plain(owners, needs) else [_opaque_step(self._at, "the start of these recursive modules")]
+        position = {definition: number for number, definition in enumerate(owners)}
+        for group in components(needs):
+            ordered += self._joined(sorted(group, key=position.__getitem__), group[0] in needs[group[0]])
+        return ordered
+
+    def _joined(self, group: Sequence[Definition], needs_itself: bool) -> list[Definition]:
+        bindings = [binding for definition in group for binding in definition.bindings]
+        if len(group) == 1 and (group[0].recursive or not needs_itself):
+            return list(group)
+        if all(plain_variable(pattern) and isinstance(value, Function) for pattern, value in bindings):
+            return [Definition(bindings, recursive=True)]
+        return [Definition([(pattern, Opaque(self._at, "a recursive module's cyclic value"))]) for pattern, _ in bindings]
+
+    def _is_plain(self, owners: dict[Definition, int], needs: dict[Definition, list[Definition]]) -> bool:
+        """Whether the effects happen in the order of the text, and none of them can meet an undefined function."""
+        ties = {
+            definition: {self._ties[part] for _, value in definition.bindings for part in walk(value) if part in self._ties}
+            for definition in owners
+        }
+        with_data = {owners[each] for each in owners if not all(isinstance(value, Function) for _, value in each.bindings)}
+        is_reordered = any(other > owners[each] and other in with_data for each in owners for other in ties[each])
+        acting = list(filter(acts, owners))
+        if is_reordered and len({owners[each] for each in acting}) > 1:
+            return False
+        return not any(
+            is_reordered or other >= owners[definition]
+            for definition in acting
+            for reached in reachable(needs, [definition])
+            for other in ties[reached]
+        )
+
+
+class _Member(Module):
+    """In `module rec M : S = M`, the types are those that were `declared`."""
+
+    def __init__(self, module: Later, declared: Module | None, tied: Callable[[Any, int], Expression]) -> None:
+        self.identity, self._module, self._declared, self._tied = self, module, declared, tied
+
+    def _inside(self) -> Module:
+        found: Module = forced(self._module) or Unknown("a recursive module")
+        return found
+
+    def keys(self) -> Iterable[Key]:
+        return self._inside().keys()
+
+    def apply(self, argument: Module | None, site: Site) -> Module:
+        return self._inside().apply(argument, site)
+
+    def get(self, space: Space, name: str) -> Any:
+        found = self._inside().get(space, name)
+        if found is None and self._declared and space in ("type constructor", "module type"):
+            return self._declared.get(space, name)
+        if space == "value":
+            return Modelled(partial(self._tied, found))
+        return found

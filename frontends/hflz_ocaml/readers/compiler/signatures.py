@@ -1,0 +1,215 @@
+"""Modules as module types show them: one behind a signature, and one of which only the signature is known."""
+
+from abc import abstractmethod
+from collections.abc import Callable, Iterable
+from functools import cached_property, partial
+from typing import Any, NamedTuple
+
+from hflz_ocaml.ir.core import Apply, Expression, LibraryFunction, Named, Opaque, Use, temporary, unsupported
+from hflz_ocaml.ir.types import Declaration
+from hflz_ocaml.readers.compiler.blocks import Later
+from hflz_ocaml.readers.compiler.declarations import abstract, cases_of, declare, extend, revealed
+from hflz_ocaml.readers.compiler.environment import Environment, Module, Site, Unknown, name_of
+from hflz_ocaml.readers.compiler.exported import Json
+from hflz_ocaml.readers.embedded.scopes import Abbreviation, Key, Modelled, Space
+
+
+class Signature(NamedTuple):
+    """A module type, and the environment of its paths."""
+
+    env: Environment
+    node: Json
+
+    def resolved(self) -> "Signature":
+        """Without a name at its head. An abstract module type has the tag `named` still."""
+        if self.node[0] != "named":
+            return self
+        found = self.env.meaning("module type", self.node[1])
+        return found.resolved() if isinstance(found, Signature) else self
+
+
+class Shown(NamedTuple):
+    """A value behind a signature, whose type there has this `number` in `env`."""
+
+    value: Any
+    env: Environment
+    number: int
+
+
+class Described(Module):
+    """The items of its signature refer to each other through its `owner`, which may have better meanings."""
+
+    def __init__(self, signature: Signature, identity: object, prefix: str) -> None:
+        self._signature, self.identity, self.prefix = signature, identity, prefix
+        self.owner: Module = self
+        self._made: dict[Key, Later] = {}
+
+    @cached_property
+    def signature(self) -> Signature:
+        return self._signature.resolved()
+
+    @cached_property
+    def items(self) -> dict[Key, tuple[str, Json]]:
+        env, node = self.signature
+        listed = env.unit.tree[node[1]] if node[0] == "signature" else []
+        return {(space, name_of(ident)): (ident, specification) for space, ident, specification in listed}
+
+    @cached_property
+    def env(self) -> Environment:
+        env = self.signature.env.inner(self.identity)
+        for (space, name), (ident, _) in self.items.items():
+            if space != "value":
+                env.meanings[ident] = Later(partial(self.owner.get, space, name))
+        return env
+
+    def keys(self) -> Iterable[Key]:
+        return self.items
+
+    def get(self, space: Space, name: str) -> Any:
+        if (key := (space, name)) not in self.items:
+            return self._missing(space, name)
+        if key not in self._made:
+            self._made[key] = Later(partial(self._item, space, name, *self.items[key]))
+        return self._made[key].value()
+
+    def _missing(self, space: Space, name: str) -> Any:
+        return None
+
+    def _item(self, space: Space, name: str, ident: str, specification: Json) -> Any:
+        if space == "module" and specification[0] == "alias":
+            return self.env.module(specification[1])
+        if space == "module type" and specification:
+            return Signature(self.env, specification)
+        return self._make(space, name, ident, specification)
+
+    @abstractmethod
+    def _make(self, space: Space, name: str, ident: str, specification: Json) -> Any: ...
+
+    def _result(self, argument: Module | None) -> Signature:
+        """The module type of an application of this functor."""
+        env, node = self.signature
+        if node[0] != "functor":
+            return self.signature
+        inner = env.inner(env.world.shared((self.identity, argument.identity)) if argument else object())
+        inner.meanings[node[1]] = argument
+        return Signature(inner, node[3])
+
+
+class Sealed(Described):
+    """If it `is_only_view`, nothing else can name the module inside."""
+
+    def __init__(self, inside: Module, signature: Signature, identity: object, prefix: str, is_only_view: bool) -> None:
+        super().__init__(signature, identity, prefix)
+        self.inside, self.is_own, self._is_only_view = inside, inside.is_own, is_only_view
+
+    def apply(self, argument: Module | None, site: Site) -> Module:
+        result = self._result(argument)
+        return Sealed(self.inside.apply(argument, site), result, result.env.identity, site.prefix, self._is_only_view)
+
+    def _missing(self, space: Space, name: str) -> Any:
+        return self.inside.get(space, name)
+
+    def _make(self, space: Space, name: str, ident: str, specification: Json) -> Any:
+        inside, world = self.inside.get(space, name), self.env.world
+        if space == "value" and inside is not None:
+            return Shown(inside, self.env, specification[0])
+        if space == "module" and inside is not None:
+            identity, signature = world.shared((self.identity, name)), Signature(self.env, specification)
+            return Sealed(inside, signature, identity, f"{self.prefix}{name}.", self._is_only_view)
+        if space != "type constructor":
+            return inside
+        _, manifest, is_private, kind = self.env.unit.tree[specification]
+        if not isinstance(inside, Abbreviation) or (manifest is not None and not kind and not is_private):
+            return declare(self.env, ident, specification, self.prefix, None)
+        if not kind:
+            return world.shared((self.identity, ident), partial(abstract, name, self.prefix, inside))
+        if manifest is None and (declaration := revealed(inside.body).declaration):
+            declaration.hidden |= is_private
+            if self._is_only_view and kind[0] != "open" and declaration.prefix == self.prefix:
+                world.unfinished.insert(0, partial(self._show_fields, declaration, specification))
+        return inside
+
+    def _show_fields(self, declaration: Declaration, line: int) -> None:
+        """A caller can put into a field only what the signature lets it make."""
+        for name, fields in cases_of(self.env, line, declaration):
+            constructor = declaration.by_name[name]
+            record = fields[0].type.declaration if len(fields) == 1 else None
+            if record and record.name == f"{declaration.name}.{name}":
+                inline = constructor.fields[0].type.declaration
+                assert inline
+                constructor, fields = inline.constructors[0], record.constructors[0].fields
+            constructor.fields = fields
+
+
+class Interface(Described):
+    """Its values are opaque, and `opaque(at, path, is_external)` makes that node.
+
+    An exception may be another name for any other one, unless it `has_new_exceptions`.
+    """
+
+    has_new_exceptions = True
+    opaque: Callable[[int, str, bool], Expression] = staticmethod(Opaque)
+
+    def apply(self, argument: Module | None, site: Site) -> Module:
+        result = self._result(argument)
+        return self._part(result, result.env.identity, site.prefix)
+
+    def _part(self, signature: Signature, identity: object, prefix: str) -> Module:
+        return type(self)(signature, identity, prefix)
+
+    def _missing(self, space: Space, name: str) -> Any:
+        return Unknown(f"the module `{self.prefix[:-1]}`").get(space, name)
+
+    def _make(self, space: Space, name: str, ident: str, specification: Json) -> Any:
+        match space:
+            case "value":
+                return opaque_value(self.env, self.prefix + name, specification, self.opaque)
+            case "type constructor":
+                return declare(self.env, ident, specification, self.prefix, None)
+            case "constructor" if self.has_new_exceptions:
+                return extend(self.env, ident, specification, self.prefix, is_local=False)
+            case "module":
+                identity = self.env.world.shared((self.identity, name))
+                return self._part(Signature(self.env, specification), identity, f"{self.prefix}{name}.")
+        return None
+
+
+class Foreign(Interface):
+    """A unit without a typed tree."""
+
+    has_new_exceptions = False
+
+    def apply(self, argument: Module | None, site: Site) -> Module:
+        raise unsupported(0, f"the functor `{self.prefix[:-1]}`, which has no typed tree,")
+
+    def _make(self, space: Space, name: str, ident: str, specification: Json) -> Any:
+        if space == "value" and specification[1]:
+            return self.env.world.external(self.env, self.prefix + name, specification)
+        return super()._make(space, name, ident, specification)
+
+
+class Supplied(Opaque):
+    """What the argument of a functor does, where no argument is given."""
+
+
+class Parameter(Interface):
+    opaque = staticmethod(Supplied)
+
+
+def opaque_value(
+    env: Environment, path: str, specification: Json, opaque: Callable[[int, str, bool], Expression] = Opaque
+) -> Modelled:
+    """A function is opaque only once it has all its arguments."""
+    number, primitive = specification
+    arity, node = 0, env.unit.tree[number]
+    while node[0] == "arrow" and arity < (primitive[1] if primitive else 100):
+        arity, node = arity + 1, env.unit.tree[node[3]]
+    is_external = bool(primitive) and not primitive[0].startswith("%")
+    what = f"the C function `{primitive[0]}`" if is_external else f"`{path}`"
+
+    def make(at: int) -> Expression:
+        params, node = [temporary(at) for _ in range(arity)], opaque(at, what, is_external)
+        call = Apply(at, node, [Use(at, each) for each in params])
+        return LibraryFunction(at, [Named(each) for each in params], call) if params else node
+
+    return Modelled(make)

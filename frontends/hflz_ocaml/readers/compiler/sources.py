@@ -1,0 +1,62 @@
+"""Type several source files without a build, by the compiler's own commands. These run nothing of the program."""
+
+import os
+import re
+from collections.abc import Sequence
+from pathlib import Path
+
+from hflz.inputs import read
+from hflz_chc.source import InputError
+from hflz_ocaml.readers.compiler.building import run
+from hflz_ocaml.readers.compiler.exported import message_of
+from hflz_ocaml.readers.compiler.toolchain import Toolchain
+
+_TYPING = ("-c", "-bin-annot", "-stop-after", "typing", "-w", "-a", "-alert", "-all")
+_PLAIN_ERRORS = ("-color", "never", "-error-style", "short")
+
+
+def needed(toolchain: Toolchain, path: str) -> list[str]:
+    """The names of the modules that a file may mention."""
+    kind = "-intf" if path.endswith(".mli") else "-impl"
+    words = [toolchain.compiler, "-depend", "-modules", kind, "/dev/stdin"]
+    return _output(words, None, {"/dev/stdin": path}, read(path).encode()).rpartition(":")[2].split()
+
+
+def compile_sources(toolchain: Toolchain, paths: Sequence[str], folder: str, includes: Sequence[str] = ()) -> list[str]:
+    """Type the `.ml` files and the `.mli` beside each in `folder`. Returns the `.cmt` files in the order of linking.
+
+    The places in those have the `paths` as they are given.
+    """
+    originals: dict[str, str] = {}
+    for path in [each for path in paths for each in (f"{path}i", path) if each == path or os.path.isfile(each)]:
+        copy = os.path.join(folder, os.path.basename(path))
+        directive = '# 1 "{}"\n'.format(re.sub(r'["\r\n]', "?", path)).encode("utf-8", "surrogateescape")
+        Path(copy).write_bytes(directive + re.sub(rb"\A#!.*", b"", _as_saved(path)))
+        originals[f"./{os.path.basename(path)}"] = path
+    ordered = _output([toolchain.compiler, "-depend", "-sort", *originals], folder, originals)
+    files = sorted(originals, key=lambda name: f" {ordered.strip()} ".find(f" {name} "))
+    flags = [word for each in includes for word in ("-I", os.path.abspath(each))]
+    _output([toolchain.compiler, *_TYPING, *_PLAIN_ERRORS, *flags, *files], folder, originals)
+    return [os.path.join(folder, f"{name[2:-3]}.cmt") for name in files if name.endswith(".ml")]
+
+
+def _as_saved(path: str) -> bytes:
+    """With its own line ends, which count in a string, unless they are of a kind that OCaml cannot read."""
+    source = read(path)
+    is_readable = source.saved and not re.search("\r(?!\n)", source.saved)
+    return (source.saved if is_readable else source.text).encode("utf-8", "surrogateescape")
+
+
+def _output(words: Sequence[str], folder: str | None, originals: dict[str, str], input: bytes = b"") -> str:
+    done = run(words, folder, input)
+    if not done.returncode:
+        return done.stdout
+    first = next(iter(originals.values()))
+    found = re.search(r'File "(.*?)", lines? (\d+)(?:-\d+)?(?:, characters (\d+))?', done.stderr)
+    if not found:
+        raise InputError(message_of(done.stderr), first)
+    file = originals.get(found[1], found[1])
+    lines = read(file).text.split("\n") if os.path.isfile(file) else []
+    text = "".join(lines[int(found[2]) - 1 : int(found[2])])
+    column = len(text.encode("utf-8", "surrogateescape")[: int(found[3] or 0)].decode("utf-8", "surrogateescape"))
+    raise InputError(message_of(done.stderr), file, int(found[2]), column + 1, text)

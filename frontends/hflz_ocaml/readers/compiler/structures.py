@@ -1,0 +1,222 @@
+"""Structures and functors. A functor's body is read anew for each application, with its argument in place."""
+
+from collections.abc import Iterable
+from functools import partial
+from typing import Any
+
+from hflz_ocaml.ir.core import (
+    Binder,
+    Construct,
+    Definition,
+    Named,
+    Opaque,
+    Tuple,
+    Unsupported,
+    Wildcard,
+    temporary,
+)
+from hflz_ocaml.ir.predefined import CELL
+from hflz_ocaml.ir.types import variables
+from hflz_ocaml.readers.compiler.blocks import Later, Pending, Variable, forced
+from hflz_ocaml.readers.compiler.declarations import Types, declare, extend
+from hflz_ocaml.readers.compiler.environment import Environment, Module, Site, Unknown, name_of
+from hflz_ocaml.readers.compiler.exported import Json
+from hflz_ocaml.readers.compiler.expressions import ExpressionReader
+from hflz_ocaml.readers.compiler.ordering import Operands, Recursion
+from hflz_ocaml.readers.compiler.packages import Unpacked
+from hflz_ocaml.readers.compiler.signatures import Interface, Sealed, Signature
+from hflz_ocaml.readers.compiler.standard import check_unambiguous
+from hflz_ocaml.readers.embedded.scopes import Dated, Key, Space
+
+_Entries = list[tuple[Key, Any]]
+
+
+class Structure(Module):
+    """`ends` has the place at which each `let` ends, and `visible` has what its `open`s add to its entries."""
+
+    def __init__(self, env: Environment, line: int, site: Site) -> None:
+        self.identity, self.is_own = env.world.shared((env.identity, line)), env.unit.is_own
+        self.visible: list[tuple[Key, Any] | Later] = []
+        self.ends: dict[Binder, int] = {}
+        self._entries: dict[Key, Any] = {}
+        self._included: list[tuple[Later, dict[Key, Any]]] = []
+        self._positions: dict[Key, int] = {}
+        reader = Reader(env)
+        for item in env.unit.tree[line]:
+            entries = reader._item(item, site)
+            if item[0] == "include" and not env.unit.base:
+                self._included.append((env.meanings["opened", item[1]], dict(self._entries)))
+            if item[0] == "open":
+                self.visible.append(env.meanings["opened", item[1]])
+                continue
+            if item[0] == "values":
+                self.ends.update({variable.binder: env.unit.base + item[2] for _, variable in entries})
+            self._entries.update(entries)
+            self.visible += entries
+            if self._included and item[0] != "include":
+                self._positions.update(dict.fromkeys([key for key, _ in entries], len(self._included)))
+
+    def get(self, space: Space, name: str) -> Any:
+        return forced(self._entries.get((space, name)))
+
+    def keys(self) -> Iterable[Key]:
+        return self._entries
+
+    def dated(self, key: Key) -> Dated | None:
+        for module, before in reversed(self._included[self._positions.get(key, 0) :]):
+            if found := forced(module).dated(key):
+                check_unambiguous(0, found, forced(before.get(key)))
+                return found
+        return None
+
+
+class Functor(Module):
+    def __init__(self, env: Environment, node: Json) -> None:
+        self.env, self.node, self.is_own, self.is_applied = env, node, env.unit.is_own, False
+        self.identity = env.world.shared((env.identity, "functor", node[1], node[2]))
+
+    def get(self, space: Space, name: str) -> Any:
+        return None
+
+    def apply(self, argument: Module | None, site: Site) -> Module:
+        world, self.is_applied = self.env.world, True
+        env = self.env.inner(world.shared((self.identity, argument.identity)) if argument else object())
+        env.meanings[self.node[2]] = argument
+        return Reader(env)._module(self.node[4], site)
+
+
+class Reader(ExpressionReader):
+    def _item(self, node: Json, site: Site) -> _Entries:
+        env, at = self._env, self._base + node[1]
+        match node[0]:
+            case "values":
+                return self._values(node, site)
+            case "type":
+                make = partial(declare, env, node[2], node[3], site.prefix, at)
+                return self._define("type constructor", node[2], Later(make))
+            case "extension":
+                return self._define("constructor", node[2], self._extension(at, node, site))
+            case "rebind":
+                return self._define("constructor", node[2], env.later("constructor", node[3]))
+            case "external":
+                return self._define("value", node[2], Later(partial(env.world.external, env, name_of(node[2]), node[3])))
+            case "module type":
+                return self._define("module type", node[2], node[3] and Signature(env, node[3]))
+            case "module":
+                return self._define("module", node[2], self._binding(node, site))
+            case "recursive":
+                return self._recursive(at, node[2], site)
+        module = env.meanings["opened", node[1]] = self._later(node[2], site)
+        return [
+            entry
+            for space, ident in node[3]
+            for entry in self._define(space, ident, Later(partial(_part, module, space, name_of(ident))))
+        ]
+
+    def _define(self, space: Space, ident: str | None, meaning: Any) -> _Entries:
+        self._env.meanings[ident] = meaning
+        return [((space, name_of(ident)), meaning)] if ident else []
+
+    def _values(self, node: Json, site: Site) -> _Entries:
+        is_own = self._env.unit.is_own
+        bound = {ident: Binder(self._base + at, name_of(ident)) for ident, at, _ in node[4]}
+        pending = Pending(partial(Reader(self._env)._read_values, node, bound, site.is_local), is_own or not node[5])
+        site.block.parts.append(pending)
+        variables = [(ident, Variable(binder, pending, is_own)) for ident, binder in bound.items()]
+        return [entry for ident, variable in variables for entry in self._define("value", ident, variable)]
+
+    def _read_values(self, node: Json, bound: dict[str, Binder], is_local: bool) -> list[Definition]:
+        _, at, _, is_recursive, typed, _, line = node
+        try:
+            definitions = self.definitions(self._env.unit.tree[line], is_recursive, bound, in_expression=False)
+        except Unsupported as lack:
+            patterns = [Named(binder) for binder in bound.values()] or [Wildcard(self._base + at)]
+            definitions = [Definition([(each, Opaque(self._base + at, lack.construct))]) for each in patterns]
+        if self._env.unit.is_exported and not is_local:
+            types = Types(self._env)
+            for ident, _, number in typed:
+                binder = bound[ident]
+                binder.type = types.read(number)
+                generics = set(types.generics)
+                binder.generics = [each for each in variables([binder.type]) if each in generics]
+        return definitions
+
+    def _extension(self, at: int, node: Json, site: Site) -> Later:
+        identity = temporary(at, name_of(node[2]))
+
+        def make() -> Any:
+            constructor = extend(self._env, node[2], node[3], site.prefix, site.is_local)
+            if site.is_local:
+                self._world.identities[constructor] = identity
+            return constructor
+
+        if site.is_local:
+            site.block.add(Definition([(Named(identity), Construct(at, [Tuple(at, ())], CELL))]))
+        return Later(make)
+
+    def _binding(self, node: Json, site: Site) -> Later:
+        _, _, ident, written = node
+        prefix = f"{site.prefix}{name_of(ident) if ident else '_'}."
+        module = self._later(written, site._replace(prefix=prefix))
+        if self._env.unit.is_exported and written[0] != "path" and not site.is_local:
+            self._world.functors.append((prefix[:-1], module))
+        return module
+
+    def _later(self, node: Json, site: Site) -> Later:
+        """Its definitions have their place in the block now, whenever it is made."""
+        if node[0] == "path":
+            return self._env.later("module", node[2])
+        block = site.block.inner()
+        block.module = Later(partial(self._module, node, site._replace(block=block)))
+        return block.module
+
+    def _recursive(self, at: int, bindings: Json, site: Site) -> _Entries:
+        site.block.parts.append(group := Recursion(at))
+        entries = []
+        for _, _, ident, written in bindings:
+            prefix = f"{site.prefix}{name_of(ident) if ident else '_'}."
+            module = self._binding(["module", 0, ident, written], site._replace(block=group.inner()))
+            declared = Interface(Signature(self._env, written[3]), object(), prefix) if written[0] == "seal" else None
+            self._env.meanings[ident] = group.member(module, declared, self.use)
+            entries += [(("module", name_of(ident)), module)] if ident else []
+        return entries
+
+    def _module(self, node: Json, site: Site) -> Module:
+        env, at = self._env, self._base + node[1]
+        match node[0]:
+            case "path":
+                return env.module(node[2])
+            case "structure":
+                return Structure(env, node[2], site)
+            case "functor":
+                return Functor(env, node)
+            case "seal":
+                inside = self._module(node[2], site)
+                identity = env.world.shared((env.identity, "seal", node[1], inside.identity))
+                return Sealed(inside, Signature(env, node[3]), identity, site.prefix, node[2][0] != "path")
+            case "unpack":
+                record = temporary(at, "module")
+                site.block.parts.append(pending := Pending(partial(Reader(env)._unpacking, record, node[2]), True))
+                value = Variable(record, pending, is_own=False)
+                return Unpacked(lambda at: self.use(at, value), Signature(env, node[3]), site.prefix)
+        return self._application(at, node, site)
+
+    def _unpacking(self, record: Binder, value: Json) -> list[Definition]:
+        return [Definition([(Named(record), self._expression(value))])]
+
+    def _application(self, at: int, node: Json, site: Site) -> Module:
+        site.block.parts.append(operands := Operands(at))
+        argument = node[3] and self._module(node[3], site._replace(block=operands.inner()))
+        functor = self._module(node[2], site._replace(block=operands.inner()))
+        try:
+            result = functor.apply(argument, site)
+        except Unsupported as lack:
+            site.block.add(Definition([(Wildcard(at), Opaque(at, lack.construct))]))
+            return Unknown("a functor's result")
+        key = "result", functor.identity, argument and argument.identity
+        self._world.shared(key, lambda: result)
+        return result
+
+
+def _part(module: Later, space: Space, name: str) -> Any:
+    return (forced(module) or Unknown("a module that includes itself")).get(space, name)

@@ -1,0 +1,259 @@
+"""A program: a script or compiled units, and the other units that they reach."""
+
+import os
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
+from typing import Any, NamedTuple
+
+from hflz_chc.graphs import components
+from hflz_ocaml.ir.core import Binder, Definition, ProgramError, Unsupported, mentions
+from hflz_ocaml.ir.places import Places
+from hflz_ocaml.ir.types import Declaration, variables
+from hflz_ocaml.ir.units import Export, Reading
+from hflz_ocaml.readers.compiler.blocks import Block, Later, Variable, forced
+from hflz_ocaml.readers.compiler.declarations import Types
+from hflz_ocaml.readers.compiler.environment import Environment, Module, Site, Unit, Unknown, World
+from hflz_ocaml.readers.compiler.exported import Json, Tree, message_of
+from hflz_ocaml.readers.compiler.signatures import Foreign, Interface, Parameter, Sealed, Shown, Signature
+from hflz_ocaml.readers.compiler.standard import Stdlib, adopted
+from hflz_ocaml.readers.compiler.structures import Functor, Structure
+from hflz_ocaml.readers.compiler.toolchain import Toolchain
+from hflz_ocaml.readers.embedded.annotations import abbreviation
+from hflz_ocaml.readers.embedded.library import Library
+from hflz_ocaml.readers.embedded.literals import Literals, line_ends
+from hflz_ocaml.readers.embedded.scopes import Key, Space
+from hflz_ocaml.readers.embedded.structures import check_directive
+
+_OTHER_LIBRARIES = ("", "unix", "str", "threads", "dynlink")
+
+
+class Root(NamedTuple):
+    """A `.cmt` all of whose definitions run. Callers name its values after the `prefix`, unless that is `None`."""
+
+    path: str
+    prefix: str | None = ""
+
+
+class Loader(World):
+    """`folders` are searched for units. `rename` gives the name of a source file as reports show it."""
+
+    def __init__(
+        self,
+        toolchain: Toolchain,
+        library_folder: str,
+        folders: Sequence[str],
+        places: Places,
+        overflow: bool,
+        rename: Callable[[str], str] = str,
+    ) -> None:
+        super().__init__(overflow)
+        self._toolchain, self._places, self._rename = toolchain, places, rename
+        self._library_folder, self.library = library_folder, Library(overflow)
+        self._folders = [*folders, *[os.path.join(library_folder, each) for each in _OTHER_LIBRARIES]]
+        self._stdlib = Stdlib(self.library, library_folder, self._standard_interface)
+        self._units: dict[str, Module] = {}
+        self._blocks: dict[Unit, Block] = {}
+        self._data, self._literals = b"", Literals({})
+
+    def unit(self, name: str) -> Module:
+        if name == "Stdlib":
+            return self._stdlib
+        if name.startswith("Stdlib__"):
+            found: Module = self._stdlib.get("module", name.removeprefix("Stdlib__"))
+            return found
+        if name not in self._units:
+            self._units[name] = self._find(name)
+        return self._units[name]
+
+    def predefined(self, space: Space, name: str) -> Any:
+        if space == "constructor":
+            return self._stdlib.get(space, name)
+        return self.shared((space, name), lambda: self._predefined(space, name))
+
+    def _predefined(self, space: Space, name: str) -> Any:
+        return adopted(self.library.meanings((space, name))) or abbreviation(Declaration(name))
+
+    def external(self, env: Environment, name: str, specification: Json) -> Any:
+        from hflz_ocaml.readers.compiler.externals import external
+
+        return external(self._stdlib, env, name, specification)
+
+    def string(self, at: int, end: int, keeps_returns: bool) -> bytes | None:
+        written = self._data[at:end]
+        return self._literals.string(written, at, keeps_returns) if b"\n" in written else None
+
+    def _standard_interface(self, name: str) -> Module:
+        tree = Tree.of_unit(self._toolchain, os.path.join(self._library_folder, f"s{name[1:]}.cmi"))
+        return Interface(self._interface(tree), object(), "" if name == "Stdlib" else f"{name.partition('__')[2]}.")
+
+    def _interface(self, tree: Tree) -> Signature:
+        """It was typed apart from the implementation, so the two may have identifiers in common."""
+        return Signature(Environment(Unit(self, tree, 0, is_own=False), object()), tree.header["interface"])
+
+    def _find(self, name: str) -> Module:
+        stems = name[:1].lower() + name[1:], name
+        paths = (
+            os.path.join(folder, stem + extension)
+            for folder in self._folders
+            for extension in (".cmt", ".cmi")
+            for stem in stems
+        )
+        if not (path := next(filter(os.path.isfile, paths), None)):
+            return Unknown(f"`{name}`, whose typed tree was not found,")
+        return self.load(Tree.of_unit(self._toolchain, path), None, is_own=not self._is_installed(path))
+
+    def _is_installed(self, path: str) -> bool:
+        """An installed library has a `META` file in its folder, or in one not far above."""
+        folder = os.path.dirname(os.path.abspath(path))
+        above = [os.path.join(folder, *[os.pardir] * steps, "META") for steps in range(3)]
+        return folder.startswith(self._library_folder) or any(map(os.path.isfile, above))
+
+    def load(self, tree: Tree, prefix: str | None, is_own: bool) -> Module:
+        header = tree.header
+        shown = f"{header['name'].replace('__', '.')}." if prefix is None else prefix
+        if "structure" not in header:
+            return Foreign(self._interface(tree), object(), shown)
+        unit = Unit(self, tree, self._places.add([(each, self._rename(each)) for each in header["files"]]), is_own)
+        module: Module = self._structure(unit, prefix is not None, shown)
+        if "interface" in header:
+            module = Sealed(module, self._interface(tree), object(), shown, is_only_view=True)
+        self._units[header["name"]] = module
+        return module
+
+    def script(self, tree: Tree) -> Structure:
+        if ends := line_ends(self._places.source):
+            self._data, self._literals = self._places.source.encode(), Literals(ends)
+        return self._structure(Unit(self, tree, 0, is_own=True), True, "")
+
+    def _structure(self, unit: Unit, is_exported: bool, prefix: str) -> Structure:
+        unit.is_exported, self._blocks[unit] = is_exported, Block()
+        return Structure(Environment(unit, object()), unit.tree.header["structure"], Site(self._blocks[unit], prefix))
+
+    def definitions(self) -> list[Definition]:
+        """Read what is needed. The units that were loaded first are the roots, in the order of their evaluation."""
+        roots, settled = list(self._blocks), set[Unit]()
+        while waiting := [unit for unit in self._blocks if unit.is_own and unit not in settled]:
+            settled.update(waiting)
+            for unit in waiting:
+                self._blocks[unit].settle()
+        if len(self._blocks) == 1:
+            return self._blocks[roots[0]].definitions()
+        from hflz_ocaml.readers.compiler.libraries import with_effects
+
+        found = with_effects(self._blocks)
+        owners = {binder: unit for unit, own in found.items() for each in own for binder in each.binders}
+        needs = {
+            unit: list(dict.fromkeys([owners[each] for each in _mentioned(found[unit]) if each in owners]))
+            for unit in [*[each for each in reversed(found) if each not in roots], *roots]
+        }
+        return [definition for group in components(needs) for unit in group for definition in found[unit]]
+
+    def reading(self, exported: Callable[[], dict[str, Export]], ends: dict[Binder, int], versions: set[int]) -> Reading:
+        definitions, exports = self.definitions(), exported()
+        self.finish_types()
+        unapplied = {path: partial(self._instance, path, module) for path, module in self._unapplied(0)}
+        exception = partial(self._stdlib.get, "constructor")
+        reading = Reading(definitions, exports, ends, versions, exception, unapplied)
+        if any(not unit.is_own for unit in self._blocks):
+            return reading._replace(assumptions=["the installed libraries start without failing"])
+        return reading
+
+    def _unapplied(self, start: int) -> Iterator[tuple[str, Module]]:
+        for path, later in self.functors[start:]:
+            if (functor := _functor(module := forced(later))) and functor.is_own and not functor.is_applied:
+                yield path, module
+
+    def _instance(self, path: str, module: Module) -> list[Definition]:
+        """The definitions of a functor, and of those in it, for arguments of which only the signatures are known."""
+        block, known = Block(), len(self.functors)
+        while functor := _functor(module):
+            declared = functor.node[3]
+            argument = declared and Parameter(Signature(functor.env, declared), object(), "the functor's argument.")
+            module = functor.apply(argument, Site(block, f"{path}."))
+        block.settle()
+        inner = [each for found in list(self._unapplied(known)) for each in self._instance(*found)]
+        return [*block.definitions(), *inner]
+
+
+def _functor(module: Module) -> Functor | None:
+    while isinstance(module, Sealed):
+        module = module.inside
+    return module if isinstance(module, Functor) else None
+
+
+def _mentioned(definitions: Sequence[Definition]) -> list[Binder]:
+    return [binder for definition in definitions for _, value in definition.bindings for binder in mentions(value)]
+
+
+def read_script(toolchain: Toolchain, tree: Tree, places: Places, overflow: bool) -> Reading:
+    for at, *words in tree.header["directives"]:
+        check_directive(at, words)
+    if error := tree.header.get("error"):
+        raise ProgramError(error[0], message_of(error[1]))
+    if not places.source.text.isascii():
+        from hflz_ocaml.readers.embedded.lexing import masked
+
+        masked(places.source.encode())  # It refuses the comments that versions of OCaml end differently.
+    loader = Loader(toolchain, tree.header["library"], (), places, overflow)
+    structure = loader.script(tree)
+
+    def exported() -> dict[str, Export]:
+        visible: dict[Key, Any] = {}
+        for each in structure.visible:
+            visible.update(_entries(forced(each)) if isinstance(each, Later) else [each])
+        return dict(_exports(visible, ""))
+
+    return loader.reading(exported, structure.ends, loader.library.versions)
+
+
+def read_units(
+    toolchain: Toolchain,
+    roots: Sequence[Root],
+    folders: Sequence[str],
+    places: Places,
+    overflow: bool,
+    rename: Callable[[str], str] = str,
+) -> Reading:
+    """The `roots` are in the order in which they are linked. A failure is sought for the compiler that typed them."""
+    trees = [Tree.of_unit(toolchain, root.path) for root in roots]
+    near = [os.path.dirname(root.path) for root in roots]
+    recorded = [folder for tree in trees for folder in _included(tree)]
+    searched = list(dict.fromkeys([*folders, *near, *recorded]))
+    loader = Loader(toolchain, trees[0].header["library"], searched, places, overflow, rename)
+    modules = [(loader.load(tree, root.prefix, is_own=True), root.prefix) for tree, root in zip(trees, roots, strict=True)]
+
+    def exported() -> dict[str, Export]:
+        shown = [(module, prefix) for module, prefix in modules if prefix is not None]
+        return dict([each for module, prefix in shown for each in _exports(dict(_entries(module)), prefix)])
+
+    return loader.reading(exported, {}, {trees[0].header["version"]})
+
+
+def _included(tree: Tree) -> list[str]:
+    """The folders that the compiler was given."""
+    words, start = tree.header.get("arguments", []), tree.header.get("builddir", "")
+    named = [folder for flag, folder in zip(words, words[1:], strict=False) if flag in ("-I", "-H")]
+    return [os.path.join(tree.header["library"], each[1:]) if each[:1] == "+" else os.path.join(start, each) for each in named]
+
+
+def _entries(module: Module) -> list[tuple[Key, Any]]:
+    """The items of other people's modules only hide names."""
+    keys = [key for key in module.keys() if key[0] in ("value", "module")]  # noqa: SIM118
+    return [(key, Later(partial(module.get, *key)) if module.is_own else None) for key in keys]
+
+
+def _exports(entries: dict[Key, Any], prefix: str) -> Iterator[tuple[str, Export]]:
+    for (space, name), later in entries.items():
+        try:
+            inside = meaning = forced(later) if space in ("value", "module") else None
+        except Unsupported:
+            continue
+        while isinstance(inside, Shown):
+            inside = inside.value
+        if isinstance(meaning, Module) and meaning.is_own:
+            yield from _exports(dict(_entries(meaning)), f"{prefix}{name}.")
+        elif isinstance(inside, Variable) and inside.is_own and isinstance(meaning, Shown):
+            type = Types(meaning.env).read(meaning.number)
+            yield prefix + name, Export(inside.binder, type, variables([type]))
+        elif isinstance(inside, Variable) and inside.is_own:
+            yield prefix + name, Export(inside.binder, inside.binder.type, inside.binder.generics)
