@@ -55,14 +55,16 @@ def check(
     format: str | None = None,
     solver: str = "z3",
     renew: bool = False,
+    **options: object,
 ) -> Result:
     """Check a certificate, given as a file or as a result's `certificate`, with no search. `solver` may be `cvc5`.
 
     With `renew`, a stale one is proved again. The result then has the new `certificate`, and a file is rewritten.
+    The `options` are those of the language that are no part of the question, such as `reader`.
     """
     text = json_text(certificate) if isinstance(certificate, Mapping) else read(certificate).text
     request = make_request("check", _source(problem), format=format, memory=memory)
-    request = request._replace(to_check=text, solver=solver)
+    request = request._replace(to_check=text, solver=solver, options=option_texts(options))
     if not renew:
         return run(request, timeout)
     result = check_and_renew(request, timeout)

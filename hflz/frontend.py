@@ -280,16 +280,24 @@ class Option(NamedTuple):
     """`--name METAVAR` on the command line, and `name=` in the API. Without a `metavar` it is a flag.
 
     A `_` in the name is a `-` on the command line. One that is `repeated` may be given several times, or as a list; its
-    text then has one value a line.
+    text then has one value a line. One that is `for_check` is no part of the question, so `hflz check` takes it too.
     """
 
     name: str
     metavar: str
     help: str
     repeated: bool = False
+    for_check: bool = False
 
 
 Load = Callable[[Source, Mapping[str, str]], Goal | Goals]
+
+
+class Survey(NamedTuple):
+    """What `hflz info` prints of an input, and the goal whose formula it describes, if there is one."""
+
+    facts: Mapping[str, str | int]
+    goal: Goal | None
 
 
 class Command(NamedTuple):
@@ -319,6 +327,7 @@ class Frontend(NamedTuple):
     `extensions`, or else if the front end `recognises` its text. `load` raises `InputError` on bad input.
     `load_open` takes its place for the start of an input that is still being written. `upgrade` takes the question
     and the verdict of a certificate of format version 1, and gives those that mean the same today.
+    `survey` takes the place of `load` for `hflz info`.
     """
 
     name: str
@@ -331,3 +340,4 @@ class Frontend(NamedTuple):
     load_open: Callable[[Source, Mapping[str, str]], Dialogue] | None = None
     competition: Competition | None = None
     upgrade: Callable[[Source, Mapping[str, str], str], tuple[Mapping[str, str], str]] | None = None
+    survey: Callable[[Source, Mapping[str, str]], Survey] | None = None

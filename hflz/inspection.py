@@ -4,7 +4,7 @@ from collections.abc import Mapping
 
 from hflz.certificate.first_order import first_order_clauses, is_first_order
 from hflz.frontend import Frontend, Goal, Goals, View
-from hflz.loading import frontend_for, load
+from hflz.loading import check_options, frontend_for, load
 from hflz.logic import formulas as f
 from hflz.logic.dual import dual as dual_of
 from hflz.logic.system import System
@@ -32,13 +32,17 @@ def _most_exact(goal: Goal) -> View:
 
 def facts(source: Source, format: str | None, options: Mapping[str, str]) -> dict[str, str | int]:
     frontend = frontend_for(source, format, None)
-    goal = _goal(frontend, source, options)
+    check_options(frontend, source, options)
+    own, goal = frontend.survey(source, options) if frontend.survey else ({}, _goal(frontend, source, options))
+    if goal is None:
+        return {"format": frontend.name, **own}
     system = _most_exact(goal).system
     least = sum(not each.greatest for each in system.equations)
     quantifiers = {"∀" if part.universal else "∃" for part in system.subformulas() if isinstance(part, f.Quantifier)}
     found: dict[str, str | int] = {
         "format": frontend.name,
         **goal.info(),
+        **own,
         "equations": len(system.equations),
         "greatest fixpoints": len(system.equations) - least,
         "least fixpoints": least,

@@ -93,7 +93,11 @@ def _detected(source: Source, command: str | None) -> Frontend:
 
 
 def load(frontend: Frontend, source: Source, options: Mapping[str, str]) -> Goal | Goals:
+    check_options(frontend, source, options)
+    return frontend.load(source, options)
+
+
+def check_options(frontend: Frontend, source: Source, options: Mapping[str, str]) -> None:
     for name in options:
         if name not in [option.name for option in frontend.options]:
             raise InputError(f"the option '{name}' does not apply to {frontend.name} input", source.name)
-    return frontend.load(source, options)

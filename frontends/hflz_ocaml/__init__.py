@@ -1,10 +1,14 @@
 """OCaml programs as HFL(Z) formulas. `program.py` loads one, `translating` gives its formulas, `running` runs it."""
 
 from collections.abc import Mapping
+from typing import TYPE_CHECKING
 
-from hflz.frontend import Frontend, Goal, Option
+from hflz.frontend import Frontend, Goal, Option, Survey
 from hflz.options import FLAG
 from hflz_chc.source import InputError, Source
+
+if TYPE_CHECKING:
+    from hflz_ocaml.readers.choice import Reader
 
 _OPTIONS = (
     Option("entry", "NAME", "the function to verify, for all of its arguments (default: main)"),
@@ -13,12 +17,27 @@ _OPTIONS = (
     Option("overflow", "", "also demand that no operation leaves OCaml's 63-bit integers"),
     Option("ideal", "", "the literature's meaning: unbounded integers, no limits, and `Random.int 0` is any integer"),
     Option("replay", "FILE.ml", "write an OCaml script that repeats the failure, if there is one"),
+    Option("reader", "NAME", "compiler or embedded (default: the compiler, if the PATH has one)", for_check=True),
 )
 
 
 def _load(source: Source, options: Mapping[str, str]) -> Goal:
-    from hflz.files import check_destination
+    reader = _begin(source, options)
     from hflz_ocaml.goal import ProgramGoal
+
+    return ProgramGoal(source, options, reader)
+
+
+def _survey(source: Source, options: Mapping[str, str]) -> Survey:
+    reader = _begin(source, options)
+    from hflz_ocaml.survey import survey
+
+    return survey(source, options, reader)
+
+
+def _begin(source: Source, options: Mapping[str, str]) -> "Reader":
+    from hflz.files import check_destination
+    from hflz_ocaml.readers.choice import begin
 
     if not source.text.strip():  # What a failed command leaves in a pipe must not pass for a safe program.
         raise source.error(0, "the input is empty")
@@ -31,14 +50,17 @@ def _load(source: Source, options: Mapping[str, str]) -> Goal:
         raise InputError("--entry and --no-entry contradict each other", source.name)
     if (replay := options.get("replay")) is not None:
         check_destination(replay, "replay script", source.name)
-    return ProgramGoal(source, options)
+    return begin(source, options.get("reader"))
 
 
 def _upgrade(source: Source, question: Mapping[str, str], verdict: str) -> tuple[Mapping[str, str], str]:
-    """Version 1 had the ideal meaning. It always called a `main`, and otherwise nothing if the top level made calls."""
+    """Version 1 had the ideal meaning and the embedded reader.
+
+    It always called a `main`, and otherwise nothing if the top level made calls.
+    """
     from hflz_ocaml.program import Program
 
-    question = {**question, "ideal": FLAG}
+    question = {**question, "ideal": FLAG, "reader": "embedded"}
     if "entry" not in question:
         entries = Program(source, ideal=True, no_entry=True).interface
         if entries.has_run_main:
@@ -48,4 +70,6 @@ def _upgrade(source: Source, question: Mapping[str, str], verdict: str) -> tuple
     return question, verdict
 
 
-FRONTEND = Frontend("ocaml", "verify", (".ml",), lambda text: False, _load, _OPTIONS, upgrade=_upgrade)
+FRONTEND = Frontend(
+    "ocaml", "verify", (".ml", ".cmt"), lambda text: False, _load, _OPTIONS, upgrade=_upgrade, survey=_survey
+)

@@ -10,6 +10,7 @@ from hflz_ocaml.encoding.views import Formulas
 from hflz_ocaml.ir.platforms import describe
 from hflz_ocaml.ir.primitives import READS
 from hflz_ocaml.program import Program
+from hflz_ocaml.readers.choice import Reader
 from hflz_ocaml.running.goal import RunningGoal
 
 if TYPE_CHECKING:
@@ -21,16 +22,15 @@ _MOST_NAMED = 30
 class ProgramGoal(RunningGoal):
     """No run ends in an uncaught exception; or, for `termination`, every run ends, normally or by an exception."""
 
-    def __init__(self, source: Source, options: Mapping[str, str]) -> None:
+    def __init__(self, source: Source, options: Mapping[str, str], reader: Reader | None = None) -> None:
         termination, replay = "termination" in options, options.get("replay")
-        program = Program(
-            source, options.get("entry"), "overflow" in options, "ideal" in options, "no_entry" in options
-        )
+        flags = "overflow" in options, "ideal" in options, "no_entry" in options
+        program = Program(source, options.get("entry"), *flags, reader=reader)
         super().__init__(program, termination, replay)
         self.formulas = Formulas(self.program, termination)
         self.prefers_witness, self.has_types = replay is not None, not termination
         self.verdicts = ("terminating", "nonterminating") if termination else ("safe", "unsafe")
-        self.question = {name: value for name, value in sorted(options.items()) if name != "replay"}
+        self.question = {name: value for name, value in sorted(options.items()) if name not in ("replay", "reader")}
 
     def views(self) -> Sequence[View]:
         return self.formulas.views
@@ -64,6 +64,8 @@ class ProgramGoal(RunningGoal):
         if holds and (uncovered := self.program.interface.uncovered):
             more = f" and {len(uncovered) - _MOST_NAMED} more" if len(uncovered) > _MOST_NAMED else ""
             lines.append(f"not covered, since no run calls them: {', '.join(uncovered[:_MOST_NAMED])}{more}")
+        if holds and (functors := self.program.reading.unapplied):
+            lines.append(f"not covered, since nothing applies these functors: {', '.join(functors)}")
         return [*lines, *self._assumptions(holds)]
 
     def _assumptions(self, holds: bool) -> Iterator[str]:
@@ -77,6 +79,7 @@ class ProgramGoal(RunningGoal):
             yield "assuming that each function among the arguments returns, and neither calls nor changes anything"
         if holds and program.interface.builds_abstract_values:
             yield "assuming that abstract arguments share no mutable part, unless the interface makes them"
+        yield from [f"assuming that {each}" for each in program.reading.assumptions if holds]
         if holds and self.veto() and not program.overflow:
             yield "the proof is for unbounded integers; a search with 63 bits and inputs up to 10^6 found no failure"
 

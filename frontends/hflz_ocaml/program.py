@@ -7,6 +7,7 @@ from hflz_chc.source import Source
 from hflz_ocaml.ir import core
 from hflz_ocaml.ir.core import ProgramError, nest
 from hflz_ocaml.ir.inference import Inference
+from hflz_ocaml.ir.places import Places
 from hflz_ocaml.ir.platforms import PLATFORMS, Platform, grouped
 from hflz_ocaml.ir.primitives import MAX_INT, MIN_INT, RANDOM_LIMIT
 from hflz_ocaml.lowering.entries import Entries
@@ -16,7 +17,7 @@ from hflz_ocaml.lowering.native_order import add_orders
 from hflz_ocaml.lowering.recursion import tie_values
 from hflz_ocaml.lowering.sharing import Route
 from hflz_ocaml.lowering.timing import time_patterns
-from hflz_ocaml.readers.embedded.top_level import read
+from hflz_ocaml.readers.choice import Reader, begin
 
 _LARGE = 1 << 32
 
@@ -27,6 +28,7 @@ class Program:
     The interpreter runs `whole`, and the translation reads copies of it. So a failure is confirmed on the program
     as it was written. `platforms` has the given ones in groups, within which the program behaves alike.
     With `has_bounded_inputs`, a proof is told that inputs have 63 bits, which only matters beside numbers of that size.
+    Without a `reader`, the embedded one reads the source.
     """
 
     def __init__(
@@ -37,12 +39,14 @@ class Program:
         ideal: bool = False,
         no_entry: bool = False,
         platforms: Sequence[Platform] = PLATFORMS,
+        reader: Reader | None = None,
     ) -> None:
         self.source, self.overflow, self.ideal = source, overflow, ideal
-        self._data = source.encode()
+        self.places = Places(source)
         with self.locating():
             typing = Inference()
-            linked = link(read(source, overflow), typing)
+            self.reading = (reader or begin(source, "embedded"))(self.places, overflow)
+            linked = link(self.reading, typing)
             self.interface = Entries(source, linked, entry, wanted=not no_entry)
             self.entries, calls = self.interface.chosen, self.interface.driver()
             typing.infer(calls)
@@ -75,22 +79,10 @@ class Program:
         try:
             yield
         except ProgramError as error:
-            raise self.source.error(self._characters(error.at), error.message) from None
-
-    def _characters(self, at: int) -> int:
-        return len(self._data[:at].decode("utf-8", "surrogateescape"))
+            raise self.places.error(error.at, error.message) from None
 
     def place(self, at: int) -> str:
-        """`file:line:col` for a byte offset."""
-        line, column = self.source.position(self._characters(at))
-        return f"{self.source.name}:{line}:{column}"
-
-    def text_around(self, at: int) -> tuple[str, str]:
-        return self.source.text[: self._characters(at)], self.source.text[self._characters(at) :]
-
-    def position(self, at: int) -> tuple[int, int]:
-        """The line and the column as OCaml counts them: the latter in bytes, from 0."""
-        return self._data.count(b"\n", 0, at) + 1, at - self._data.rfind(b"\n", 0, at) - 1
+        return self.places.place(at)
 
 
 def _largest_literal(program: core.Expression) -> int:

@@ -104,6 +104,9 @@ def _parser(frontends: Sequence["Frontend"]) -> argparse.ArgumentParser:
         if name in added:
             command.set_defaults(backend=None, mu=None, certificate=None, explain=False, hints=None, dump=None)
             _add_own(command, {f"options of {name}": added[name].options})
+        elif name == "check":
+            own = {each.name: [option for option in each.options if option.for_check] for each in frontends}
+            _add_own(command, {f"options for {language} input": options for language, options in own.items()})
         else:
             fitting = [each for each in frontends if name in (each.command, "info", "convert")]
             _add_own(command, {f"options for {each.name} input": each.options for each in fitting})
@@ -159,7 +162,7 @@ def _add_own(command: argparse.ArgumentParser, groups: dict[str, Sequence["Optio
     names: list[str] = []
     for title, options in groups.items():
         add = command.add_argument_group(title).add_argument
-        for name, metavar, help, repeated in [option for option in options if option.name not in names]:
+        for name, metavar, help, repeated, _ in [option for option in options if option.name not in names]:
             names.append(name)
             flag = f"--{name.replace('_', '-')}"
             if repeated:

@@ -101,6 +101,7 @@ def _check(arguments: Namespace, out: TextIO, err: TextIO) -> Result:
         raise InputError("--renew rewrites the certificate, so that has to be a file")
     source, certificate = (_source(path, arguments.deadline) for path in (arguments.file, arguments.certificate))
     request = make_request("check", source, memory=arguments.memory, format=arguments.format)
+    request = request._replace(options=_options(arguments))
     request = request._replace(to_check=certificate.text, solver=arguments.solver)
     if not arguments.renew:
         return run(request, arguments.timeout, started=arguments.started)

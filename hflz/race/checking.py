@@ -35,7 +35,7 @@ def check(request: Request, to_caller: int) -> Message:
                 certificate["version"] < file.FORMAT_VERSION,
                 file.upgraded(certificate, source, frontend),
             )
-            goal = _goal_asked(frontend, source, certificate["question"])
+            goal = _goal_asked(frontend, source, certificate["question"], request.options)
             stored = {field: certificate[field] for field in ("question", "verdict")}
             stale = {"details": {"stale": {**stored, "command": frontend.command, "format": frontend.name}}}
             # Evidence of an older hflz may also fail where the formula is the same, since runs have changed.
@@ -83,9 +83,13 @@ def _frontend(source: Source, format: str | None, language: str) -> Frontend:
         return frontend_for(source, None, "verify")
 
 
-def _goal_asked(frontend: Frontend, source: Source, question: Mapping[str, str]) -> Goal | Goals:
+def _goal_asked(
+    frontend: Frontend, source: Source, question: Mapping[str, str], options: Mapping[str, str]
+) -> Goal | Goals:
+    for name in options.keys() - [option.name for option in frontend.options if option.for_check]:
+        raise InputError(f"the option '{name}' does not apply to a check of {frontend.name} input", source.name)
     try:
-        return load(frontend, source, question)
+        return load(frontend, source, {**options, **question})
     except InputError as error:
-        load(frontend, source, {})
+        load(frontend, source, options)
         raise Rejected(f"the certificate asks another question: {error.message}") from error

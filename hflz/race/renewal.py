@@ -13,7 +13,8 @@ def check_and_renew(request: Request, timeout: float, started: float | None = No
     checked = run(request, timeout, started=started)
     if (stored := checked.details.get("stale")) is None:
         return checked
-    search = request._replace(command=stored["command"], format=stored["format"], options=stored["question"])
+    options = {**request.options, **stored["question"]}
+    search = request._replace(command=stored["command"], format=stored["format"], options=options)
     found = run(search._replace(certify=True), timeout, started=started)
     if found.certificate is None:
         return found._replace(report=checked.report, reason=f"the certificate is not renewed: {found.reason}")

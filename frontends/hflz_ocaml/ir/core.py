@@ -26,8 +26,16 @@ class ProgramError(Exception):
         self.at, self.message = at, message
 
 
-def unsupported(at: int, construct: str) -> ProgramError:
-    return ProgramError(at, f"{construct} is not supported")
+class Unsupported(ProgramError):
+    """Valid OCaml without a model. A reader may make the `construct` opaque, and go on."""
+
+    construct: str
+
+
+def unsupported(at: int, construct: str) -> Unsupported:
+    error = Unsupported(at, f"{construct} is not supported")
+    error.construct = construct.rstrip(",")
+    return error
 
 
 class Binder:

@@ -23,6 +23,9 @@ class Places:
         self._files += files
         return base
 
+    def copy_files(self, other: "Places") -> None:
+        self._files = list(other._files)
+
     def is_in_source(self, at: int) -> bool:
         return not at >> _FILE_BIT
 

@@ -36,3 +36,12 @@ class Reading(NamedTuple):
 
     exception: Callable[[str], Constructor]
     """Finds an exception of `Stdlib`."""
+
+    unapplied: Mapping[str, Callable[[], Sequence[Definition]]] = {}
+    """The functors that nothing applies, by path. Each can give its definitions for arguments that are unknown."""
+
+    is_own: Callable[[int], bool] = lambda at: True
+    """Whether a place is in the files that were named, and not in a unit that they use."""
+
+    assumptions: Sequence[str] = ()
+    """What a proof takes for granted about code that was not read."""

@@ -18,6 +18,7 @@ from hflz_ocaml.ir.core import (
     If,
     Let,
     LibraryFunction,
+    Local,
     Match,
     Named,
     Opaque,
@@ -27,6 +28,7 @@ from hflz_ocaml.ir.core import (
     Staged,
     Step,
     Tuple,
+    Unpacking,
     Use,
     Wildcard,
     bind,
@@ -135,6 +137,27 @@ def _is_parameter(subject: Expression, function: Function) -> bool:
     return (
         isinstance(subject, Use) and subject.binder.internal and subject.binder in map(plain_variable, function.params)
     )
+
+
+def definition(pattern: Pattern, value: Expression, in_expression: bool) -> Definition:
+    """A binding that is not recursive, and that OCaml does not compile as a `match`."""
+    plain = Local if in_expression else Definition
+    return (Unpacking if isinstance(pattern, Components) and inspects(pattern) else plain)([(pattern, value)])
+
+
+def catching(at: int, body: Expression, handlers: Sequence[Case]) -> Expression:
+    value = temporary(at)
+    return Match(at, body, [Case(Named(value), Use(body.at, value))], handlers)
+
+
+def identity_test(at: int, case: Case | None, identity: Binder) -> Pattern:
+    """Bind the first field of a local exception, and let the guard of the `case` compare it with its `identity`."""
+    if case is None:
+        raise unsupported(at, "a local exception in an or-pattern, or outside a case,")
+    own = temporary(at)
+    test = Primitive(at, "==", [Use(at, own), Use(at, identity)])
+    case.guard = If(at, test, case.guard, Constant(at, False)) if case.guard else test
+    return Named(own)
 
 
 def while_loop(at: int, condition: Expression, body: Expression) -> Expression:

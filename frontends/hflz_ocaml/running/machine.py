@@ -182,14 +182,14 @@ class Machine:
     def located(self, constructor: Constructor, at: int) -> Raised:
         """An `Assert_failure` or a `Match_failure`."""
         if at not in self._places:
-            name = string(self.program.source.name.encode("utf-8", "surrogateescape"))
-            self._places[at] = (TUPLE, name, *self.program.position(at))
+            name = string(self.program.places.file(at).encode("utf-8", "surrogateescape"))
+            self._places[at] = (TUPLE, name, *self.program.places.position(at))
         return Raised(at, (constructor, self._places[at]))
 
     def check_place(self, place: Value) -> None:
         """The run is about to read the argument of such an exception. It gives up where OCaml's may differ."""
         for at in [at for at, each in self._places.items() if each is place]:
-            if not is_certain(*self.program.text_around(at)):
+            if not self.program.places.is_in_source(at) or not is_certain(*self.program.places.text_around(at)):
                 raise OutOfFuel
 
     def compare(self, name: str, left: Value, right: Value) -> bool:

@@ -119,7 +119,7 @@ def script(runner: Runner, run: Run) -> str:
         text = b" " * len(first) + newline + rest
     entry = None if run.entry is None else program.entries[run.entry]
     if entry and entry.is_hidden:
-        line, column = program.position(program.interface.end_of(entry))
+        line, column = program.places.position(program.interface.end_of(entry))
         end = sum(map(len, text.splitlines(keepends=True)[: line - 1])) + column
         alias = f'\n;; let {_ALIAS} = {entry.head} ;;\n# {line} "{name}"\n{" " * column}'
         text = text[:end] + alias.encode("utf-8", "surrogateescape") + text[end:]

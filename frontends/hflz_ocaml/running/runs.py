@@ -91,7 +91,7 @@ class Run:
         if not isinstance(self.failed, Raised):
             return ("overflow", self.failed.at) if self.failed else None
         exception, at = self.failed.exception, self.failed.at
-        if exception[0] in (ASSERT_FAILURE, MATCH_FAILURE) and exception[1][2:] == self._program.position(at):
+        if exception[0] in (ASSERT_FAILURE, MATCH_FAILURE) and exception[1][2:] == self._program.places.position(at):
             return exception[0].name, at
         return Printer(_SHOWN_PARTS).show(exception), at
 

@@ -95,7 +95,6 @@ def run(words: Sequence[str], folder: str | Path | None = None) -> "subprocess.C
     """Run a tool of the compiler, without the settings that could make it run a preprocessor."""
     settings = {name: value for name, value in os.environ.items() if name != "OCAMLPARAM"}
     with suppress(OSError):
-        return subprocess.run(
-            words, input="", capture_output=True, cwd=folder, env=settings, text=True, errors="replace", check=False
-        )
+        done = subprocess.run(words, input=b"", capture_output=True, cwd=folder, env=settings, check=False)
+        return subprocess.CompletedProcess(words, done.returncode, os.fsdecode(done.stdout), os.fsdecode(done.stderr))
     return subprocess.CompletedProcess(words, 127, "", f"{words[0]} cannot be started")

@@ -297,7 +297,7 @@ class ExpressionReader(PatternReader, ABC):
 
 
 def _opaque(at: int, lack: Unsupported) -> Expression:
-    return Opaque(at, lack.construct.rstrip(","))
+    return Opaque(at, lack.construct)
 
 
 _READERS: dict[str, Callable[[ExpressionReader, int, Json], Expression]] = {

@@ -66,7 +66,9 @@ def _is_instance(own: Type, general: Type, variables: dict[Type, Type]) -> bool:
     own, general = revealed(own), revealed(general)
     if not general.name:
         return _is_same(own, variables[general]) if general in variables else bool(variables.setdefault(general, own))
-    return _is_alike(own, general) and all(_is_instance(*pair, variables) for pair in zip(own.args, general.args, strict=True))
+    return _is_alike(own, general) and all(
+        _is_instance(*pair, variables) for pair in zip(own.args, general.args, strict=True)
+    )
 
 
 def _is_same(one: Type, other: Type) -> bool:

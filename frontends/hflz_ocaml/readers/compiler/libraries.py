@@ -47,7 +47,12 @@ def _needs(definitions: Sequence[Definition]) -> dict[Definition, list[Definitio
 def _may_hold_state(definition: Definition, needs: Mapping[Definition, Sequence[Definition]]) -> bool:
     if not any(works(value) for _, value in definition.bindings):
         return False
-    return any(_allocates(part) for each in reachable(needs, [definition]) for _, value in each.bindings for part in walk(value))
+    return any(
+        _allocates(part)
+        for each in reachable(needs, [definition])
+        for _, value in each.bindings
+        for part in walk(value)
+    )
 
 
 def _allocates(node: Expression) -> bool:

@@ -76,10 +76,14 @@ class Recursion(Block):
         owners = {definition: position for position, part in enumerate(self.parts) for definition in part.definitions()}
         defining = {binder: definition for definition in owners for binder in definition.binders}
         needs = {
-            definition: [defining[each] for _, value in definition.bindings for each in mentions(value) if each in defining]
+            definition: [
+                defining[each] for _, value in definition.bindings for each in mentions(value) if each in defining
+            ]
             for definition in owners
         }
-        ordered = [] if self._is_plain(owners, needs) else [_opaque_step(self._at, "the start of these recursive modules")]
+        ordered = (
+            [] if self._is_plain(owners, needs) else [_opaque_step(self._at, "the start of these recursive modules")]
+        )
         position = {definition: number for number, definition in enumerate(owners)}
         for group in components(needs):
             ordered += self._joined(sorted(group, key=position.__getitem__), group[0] in needs[group[0]])
@@ -91,15 +95,21 @@ class Recursion(Block):
             return list(group)
         if all(plain_variable(pattern) and isinstance(value, Function) for pattern, value in bindings):
             return [Definition(bindings, recursive=True)]
-        return [Definition([(pattern, Opaque(self._at, "a recursive module's cyclic value"))]) for pattern, _ in bindings]
+        return [
+            Definition([(pattern, Opaque(self._at, "a recursive module's cyclic value"))]) for pattern, _ in bindings
+        ]
 
     def _is_plain(self, owners: dict[Definition, int], needs: dict[Definition, list[Definition]]) -> bool:
         """Whether the effects happen in the order of the text, and none of them can meet an undefined function."""
         ties = {
-            definition: {self._ties[part] for _, value in definition.bindings for part in walk(value) if part in self._ties}
+            definition: {
+                self._ties[part] for _, value in definition.bindings for part in walk(value) if part in self._ties
+            }
             for definition in owners
         }
-        with_data = {owners[each] for each in owners if not all(isinstance(value, Function) for _, value in each.bindings)}
+        with_data = {
+            owners[each] for each in owners if not all(isinstance(value, Function) for _, value in each.bindings)
+        }
         is_reordered = any(other > owners[each] and other in with_data for each in owners for other in ties[each])
         acting = list(filter(acts, owners))
         if is_reordered and len({owners[each] for each in acting}) > 1:

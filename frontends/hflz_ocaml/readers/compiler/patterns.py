@@ -137,5 +137,7 @@ class PatternReader:
         if not isinstance(constructor, Constructor):
             return Components(at, ()) if constructor is None else Constant(at, constructor)
         self._refinements += isinstance(constructor.declaration, Generalised)
-        unseen = [sugar.identity_test(at, self._guarded, self._world.identities[constructor])] if constructor.local else []
+        unseen = (
+            [sugar.identity_test(at, self._guarded, self._world.identities[constructor])] if constructor.local else []
+        )
         return Constructed(at, [*unseen, *self._patterns(node[5], bound)], constructor)

@@ -4,6 +4,7 @@ import os
 import re
 from collections.abc import Sequence
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 from hflz.inputs import read
 from hflz_chc.source import InputError
@@ -17,9 +18,11 @@ _PLAIN_ERRORS = ("-color", "never", "-error-style", "short")
 
 def needed(toolchain: Toolchain, path: str) -> list[str]:
     """The names of the modules that a file may mention."""
-    kind = "-intf" if path.endswith(".mli") else "-impl"
-    words = [toolchain.compiler, "-depend", "-modules", kind, "/dev/stdin"]
-    return _output(words, None, {"/dev/stdin": path}, read(path).encode()).rpartition(":")[2].split()
+    with TemporaryDirectory() as folder:
+        name = _copied(path, folder)
+        return (
+            _output([toolchain.compiler, "-depend", "-modules", name], folder, {name: path}).rpartition(":")[2].split()
+        )
 
 
 def compile_sources(toolchain: Toolchain, paths: Sequence[str], folder: str, includes: Sequence[str] = ()) -> list[str]:
@@ -27,17 +30,21 @@ def compile_sources(toolchain: Toolchain, paths: Sequence[str], folder: str, inc
 
     The places in those have the `paths` as they are given.
     """
-    originals: dict[str, str] = {}
-    for path in [each for path in paths for each in (f"{path}i", path) if each == path or os.path.isfile(each)]:
-        copy = os.path.join(folder, os.path.basename(path))
-        directive = '# 1 "{}"\n'.format(re.sub(r'["\r\n]', "?", path)).encode("utf-8", "surrogateescape")
-        Path(copy).write_bytes(directive + re.sub(rb"\A#!.*", b"", _as_saved(path)))
-        originals[f"./{os.path.basename(path)}"] = path
+    given = [each for path in paths for each in (f"{path}i", path) if each == path or os.path.isfile(each)]
+    originals = {_copied(path, folder): path for path in given}
     ordered = _output([toolchain.compiler, "-depend", "-sort", *originals], folder, originals)
     files = sorted(originals, key=lambda name: f" {ordered.strip()} ".find(f" {name} "))
     flags = [word for each in includes for word in ("-I", os.path.abspath(each))]
     _output([toolchain.compiler, *_TYPING, *_PLAIN_ERRORS, *flags, *files], folder, originals)
     return [os.path.join(folder, f"{name[2:-3]}.cmt") for name in files if name.endswith(".ml")]
+
+
+def _copied(path: str, folder: str) -> str:
+    """The name of the copy, in which a line directive names the original."""
+    name = f"./{os.path.basename(path)}"
+    directive = '# 1 "{}"\n'.format(re.sub(r'["\r\n]', "?", path)).encode("utf-8", "surrogateescape")
+    Path(folder, name).write_bytes(directive + re.sub(rb"\A#!.*", b"", _as_saved(path)))
+    return name
 
 
 def _as_saved(path: str) -> bytes:
@@ -47,8 +54,8 @@ def _as_saved(path: str) -> bytes:
     return (source.saved if is_readable else source.text).encode("utf-8", "surrogateescape")
 
 
-def _output(words: Sequence[str], folder: str | None, originals: dict[str, str], input: bytes = b"") -> str:
-    done = run(words, folder, input)
+def _output(words: Sequence[str], folder: str, originals: dict[str, str]) -> str:
+    done = run(words, folder)
     if not done.returncode:
         return done.stdout
     first = next(iter(originals.values()))

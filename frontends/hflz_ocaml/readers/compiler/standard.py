@@ -7,8 +7,8 @@ from typing import Any
 
 from hflz_ocaml.ir.cloning import Cloner
 from hflz_ocaml.ir.core import Definition, Expression, Unsupported, Wildcard
-from hflz_ocaml.readers.compiler.blocks import Later
 from hflz_ocaml.ir.types import Constructor
+from hflz_ocaml.readers.compiler.blocks import Later
 from hflz_ocaml.readers.compiler.environment import Environment, Module, Site
 from hflz_ocaml.readers.compiler.exported import Json
 from hflz_ocaml.readers.compiler.signatures import Described, Shown
@@ -72,7 +72,9 @@ class Stdlib(Standard):
         if space != "module" or not os.path.exists(os.path.join(self._folder, f"stdlib__{name}.cmi")):
             return super()._find(space, name)
         model = self.modelled(space, name)
-        return Standard(model if isinstance(model, scopes.Module) else None, partial(self._interface, f"Stdlib__{name}"))
+        return Standard(
+            model if isinstance(model, scopes.Module) else None, partial(self._interface, f"Stdlib__{name}")
+        )
 
     def modelled(self, space: Space, name: str) -> Any:
         return adopted(self._library.meanings((space, name)))

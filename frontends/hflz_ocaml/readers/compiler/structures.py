@@ -99,7 +99,9 @@ class Reader(ExpressionReader):
             case "rebind":
                 return self._define("constructor", node[2], env.later("constructor", node[3]))
             case "external":
-                return self._define("value", node[2], Later(partial(env.world.external, env, name_of(node[2]), node[3])))
+                return self._define(
+                    "value", node[2], Later(partial(env.world.external, env, name_of(node[2]), node[3]))
+                )
             case "module type":
                 return self._define("module type", node[2], node[3] and Signature(env, node[3]))
             case "module":

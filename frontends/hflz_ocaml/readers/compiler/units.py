@@ -1,5 +1,6 @@
 """A program: a script or compiled units, and the other units that they reach."""
 
+import itertools
 import os
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
@@ -148,12 +149,15 @@ class Loader(World):
         }
         return [definition for group in components(needs) for unit in group for definition in found[unit]]
 
-    def reading(self, exported: Callable[[], dict[str, Export]], ends: dict[Binder, int], versions: set[int]) -> Reading:
+    def reading(
+        self, exported: Callable[[], dict[str, Export]], ends: dict[Binder, int], versions: set[int]
+    ) -> Reading:
+        limit = self._places.add([])  # The roots were loaded first.
         definitions, exports = self.definitions(), exported()
         self.finish_types()
         unapplied = {path: partial(self._instance, path, module) for path, module in self._unapplied(0)}
-        exception = partial(self._stdlib.get, "constructor")
-        reading = Reading(definitions, exports, ends, versions, exception, unapplied)
+        exception, is_own = partial(self._stdlib.get, "constructor"), limit.__gt__
+        reading = Reading(definitions, exports, ends, versions, exception, unapplied, is_own)
         if any(not unit.is_own for unit in self._blocks):
             return reading._replace(assumptions=["the installed libraries start without failing"])
         return reading
@@ -220,7 +224,9 @@ def read_units(
     recorded = [folder for tree in trees for folder in _included(tree)]
     searched = list(dict.fromkeys([*folders, *near, *recorded]))
     loader = Loader(toolchain, trees[0].header["library"], searched, places, overflow, rename)
-    modules = [(loader.load(tree, root.prefix, is_own=True), root.prefix) for tree, root in zip(trees, roots, strict=True)]
+    modules = [
+        (loader.load(tree, root.prefix, is_own=True), root.prefix) for tree, root in zip(trees, roots, strict=True)
+    ]
 
     def exported() -> dict[str, Export]:
         shown = [(module, prefix) for module, prefix in modules if prefix is not None]
@@ -232,8 +238,11 @@ def read_units(
 def _included(tree: Tree) -> list[str]:
     """The folders that the compiler was given."""
     words, start = tree.header.get("arguments", []), tree.header.get("builddir", "")
-    named = [folder for flag, folder in zip(words, words[1:], strict=False) if flag in ("-I", "-H")]
-    return [os.path.join(tree.header["library"], each[1:]) if each[:1] == "+" else os.path.join(start, each) for each in named]
+    named = [folder for flag, folder in itertools.pairwise(words) if flag in ("-I", "-H")]
+    return [
+        os.path.join(tree.header["library"], each[1:]) if each[:1] == "+" else os.path.join(start, each)
+        for each in named
+    ]
 
 
 def _entries(module: Module) -> list[tuple[Key, Any]]:

@@ -17,7 +17,6 @@ from hflz_ocaml.ir.core import (
     Function,
     Get,
     If,
-    Local,
     Match,
     Named,
     Pattern,
@@ -25,7 +24,6 @@ from hflz_ocaml.ir.core import (
     ProgramError,
     Set,
     Tuple,
-    Unpacking,
     Use,
     Wildcard,
     bind,
@@ -39,7 +37,6 @@ from hflz_ocaml.ir.numbers import Fixed, wrapped
 from hflz_ocaml.ir.platforms import since
 from hflz_ocaml.ir.predefined import CONS, NIL
 from hflz_ocaml.ir.primitives import MAX_INT, MIN_INT
-from hflz_ocaml.ir.purity import inspects
 from hflz_ocaml.ir.types import UNIT
 from hflz_ocaml.library import builtins
 from hflz_ocaml.readers import sugar
@@ -85,11 +82,7 @@ class ExpressionReader(PatternReader, ABC):
         self._enter(bound.values())
         if in_expression and _is_single_and_bare(node) and sugar.has_constructor(patterns[0]):
             return [Definition([(patterns[0], sugar.left_to_right(bindings[0][1]))])]
-        plain = Local if in_expression else Definition
-        return [
-            (Unpacking if isinstance(pattern, Components) and inspects(pattern) else plain)([(pattern, value)])
-            for pattern, value in bindings
-        ]
+        return [sugar.definition(pattern, value, in_expression) for pattern, value in bindings]
 
     def _abstraction(self, node: Node, inner: Sequence[Node]) -> Expression:
         """`inner` holds parameters, of which there may be none, perhaps the result's type, and the body."""
@@ -173,9 +166,7 @@ class ExpressionReader(PatternReader, ABC):
             case "match_expression":
                 return self._match(at, self._expression(inner[0]), inner[1:])
             case "try_expression":
-                value = temporary(at)
-                body = self._expression(inner[0])
-                return Match(at, body, [Case(Named(value), Use(body.at, value))], self._cases(inner[1:]))
+                return sugar.catching(at, self._expression(inner[0]), self._cases(inner[1:]))
             case "while_expression":
                 return sugar.while_loop(at, self._expression(inner[0]), self._clause(inner[1]))
             case "for_expression":

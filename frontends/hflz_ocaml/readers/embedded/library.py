@@ -173,7 +173,7 @@ class Library:
     def _copy(self, path: str, own: dict[Key, Any], item: Node, position: int, at: int) -> Expression:
         self.versions &= versions_with(path)
         definitions = Reader(Scope(partial(self._inner_meanings, own)), checked=False).item(item)
-        return _placed(_value(definitions, position, at), at)
+        return placed(_value(definitions, position, at), at)
 
 
 def _value(definitions: list[Definition], position: int, at: int) -> Expression:
@@ -183,7 +183,7 @@ def _value(definitions: list[Definition], position: int, at: int) -> Expression:
     return LibraryFunction(at, value.params, value.body, value.labels) if isinstance(value, Function) else value
 
 
-def _placed(copy: Expression, at: int) -> Expression:
+def placed(copy: Expression, at: int) -> Expression:
     for part in walk(copy):
         part.at = at
         for pattern in patterns(part):

@@ -50,13 +50,16 @@ class Literals:
         return bool(undecided) and self._string(node, True) != self._string(node, False)
 
     def _string(self, node: Node, keeps_returns: bool) -> bytes:
-        written = node.text or b""
+        return self.string(node.text or b"", node.start_byte, keeps_returns)
+
+    def string(self, written: bytes, at: int, keeps_returns: bool) -> bytes:
+        """The value of the literal that is `written` at this place."""
         if self._ends:
-            written = re.sub(b"\n", lambda found: self._ends[node.start_byte + found.start()], written)
+            written = re.sub(b"\n", lambda found: self._ends[at + found.start()], written)
             written = written if keeps_returns else written.replace(b"\r\n", b"\n")
         if written.startswith(b"{"):
             return written[written.index(b"|") + 1 : written.rindex(b"|")]
-        return _unescaped(written[1:-1], node.start_byte)
+        return _unescaped(written[1:-1], at)
 
 
 def character(node: Node) -> int:

@@ -11,24 +11,20 @@ from hflz_ocaml.ir.core import (
     Case,
     Cells,
     Components,
-    Constant,
     Construct,
     Constructed,
     Get,
-    If,
     Interval,
     Named,
     Pattern,
-    Primitive,
     ProgramError,
     Set,
-    Use,
     Wildcard,
-    temporary,
     unsupported,
 )
 from hflz_ocaml.ir.predefined import CONS, NIL
 from hflz_ocaml.ir.types import Constructor
+from hflz_ocaml.readers import sugar
 from hflz_ocaml.readers.embedded.annotations import TypeReader
 from hflz_ocaml.readers.embedded.literals import Literals, character
 from hflz_ocaml.readers.embedded.parsing import has_token, name, parts, refusal, text
@@ -121,13 +117,7 @@ class PatternReader:
         return result
 
     def _test_identity(self, at: int, case: Case | None, exception: Constructor) -> Pattern:
-        """Bind the first field of a local exception, and let the guard compare it."""
-        if case is None:
-            raise unsupported(at, "a local exception in an or-pattern, or outside a case,")
-        identity = temporary(at)
-        test = Primitive(at, "==", [Use(at, identity), Use(at, self._identities[exception])])
-        case.guard = If(at, test, case.guard, Constant(at, False)) if case.guard else test
-        return Named(identity)
+        return sugar.identity_test(at, case, self._identities[exception])
 
     def _name_constructor(self, node: Construct | Constructed, path: Node) -> None:
         node.fields, node.is_variant = [name(parts(path)[-1])], True

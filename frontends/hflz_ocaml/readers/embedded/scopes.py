@@ -92,10 +92,10 @@ class Module:
 
     def get(self, space: Space, spelling: str, at: int) -> Any:
         """The meaning of a name that is used at `at`, or `None`."""
-        return _usable(self.all((space, spelling)), at)
+        return usable(self.all((space, spelling)), at)
 
 
-def _usable(meanings: Sequence[Any], at: int) -> Any:
+def usable(meanings: Sequence[Any], at: int) -> Any:
     """The first of the meanings. It must be the same in every version of OCaml that has any of them."""
     found = meanings[0] if meanings else None
     if isinstance(found, Dated):
@@ -174,8 +174,8 @@ class Scope:
         """The meaning of a plain name that is used at `at`, or `None`."""
         own = self._meanings.get((space, spelling))
         if own and not isinstance(own[-1], Dated):
-            return _usable(own[-1:], at)
-        return _usable([*reversed(own or ()), *self._outer((space, spelling))], at)
+            return usable(own[-1:], at)
+        return usable([*reversed(own or ()), *self._outer((space, spelling))], at)
 
     def candidates(self, space: Space, path: Node) -> tuple[list[Any], Callable[[], list[Any]]]:
         """The meanings of a name or path, the latest first, and a reader of those that the library has besides."""

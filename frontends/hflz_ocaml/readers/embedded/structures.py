@@ -2,7 +2,7 @@
 
 from tree_sitter import Node
 
-from hflz_ocaml.ir.core import Construct, Definition, Named, Tuple, Wildcard, temporary, unsupported
+from hflz_ocaml.ir.core import Construct, Definition, Named, ProgramError, Tuple, Wildcard, temporary, unsupported
 from hflz_ocaml.ir.predefined import CELL
 from hflz_ocaml.readers.embedded.expressions import ExpressionReader
 from hflz_ocaml.readers.embedded.parsing import field, has_token, name, parts, refusal, text
@@ -45,7 +45,8 @@ class Reader(ExpressionReader):
             case "open_module" | "include_module":
                 self._scope.open(self._module(inner[0], definitions, local), exported=node.type == "include_module")
             case "toplevel_directive":
-                _check_directive(node)
+                directive, *arguments = map(text, inner)
+                check_directive(at, [directive[1:].strip(), *arguments])
             case _:
                 raise refusal(node)
         return definitions
@@ -84,8 +85,9 @@ class Reader(ExpressionReader):
         raise refusal(node)
 
 
-def _check_directive(node: Node) -> None:
-    directive, *arguments = map(text, parts(node))
-    directive = directive[1:].strip()
-    if directive not in _HARMLESS_DIRECTIVES.split() and [directive, *arguments] != ["labels", "true"]:
-        raise unsupported(node.start_byte, f"the directive `#{directive}`, which may load code or change its meaning,")
+def check_directive(at: int, words: list[str]) -> None:
+    """`words` are its name and its argument."""
+    if words[0] not in _HARMLESS_DIRECTIVES.split() and words != ["labels", "true"]:
+        raise ProgramError(
+            at, f"the directive `#{words[0]}`, which may load code or change its meaning, is not supported"
+        )
