@@ -68,7 +68,7 @@ def _compile(compiler: str, work: Path) -> Path:
         done = run([program, "-w", "-a", "-I", "+compiler-libs", library, *_MODULES, "-o", "exporter"], work)
         if not done.returncode:
             # A folder that allows no programs raises `OSError` here, and the next cache gets its turn.
-            trial = [work / "exporter", "script", "trial.ml"]
+            trial = [str(work / "exporter"), "script", "trial.ml"]
             done = subprocess.run(trial, input="", capture_output=True, text=True, errors="replace", check=False)
             if not done.returncode and '"error"' not in done.stdout:
                 return work / "exporter"

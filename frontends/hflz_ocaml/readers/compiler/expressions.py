@@ -152,7 +152,7 @@ class ExpressionReader(PatternReader, ABC):
 
     def _cases(self, nodes: Sequence[Json], is_total: bool = False) -> list[Case]:
         """If only types make them exhaustive, a last case says so."""
-        cases, is_refined = [], False
+        cases, is_refined = list[Case](), False
         for pattern, guard, body in nodes:
             at, refinements = self._base + pattern[1], self._refinements
             self._guarded = case = Case(Wildcard(at), Tuple(at, ()))

@@ -46,7 +46,7 @@ def pack(at: int, module: Module, signature: Signature, use: Callable[[Any], Exp
 
 
 class Unpacked(Described):
-    """`record(at)` is its value. Its functors, exceptions and constructors depend on what was packed, and are opaque."""
+    """`record(at)` is its value. Its functors, exceptions and constructors vary with that, and are opaque."""
 
     def __init__(self, record: Callable[[int], Expression], signature: Signature, prefix: str) -> None:
         super().__init__(signature, object(), prefix)

@@ -18,6 +18,7 @@ from hflz_ocaml.ir.core import (
     Wildcard,
     unsupported,
 )
+from hflz_ocaml.ir.numerals import literal
 from hflz_ocaml.ir.tags import tag
 from hflz_ocaml.ir.types import BOOL, UNIT, Constructor
 from hflz_ocaml.readers import sugar
@@ -57,7 +58,7 @@ class PatternReader:
             case "char":
                 return Character(at, node[2])
             case "numeral":
-                raise unsupported(at, "a number that is no `int`")
+                return literal(at, node[2])
         return Constant(at, self._text(node))
 
     def _text(self, node: Json) -> bytes:

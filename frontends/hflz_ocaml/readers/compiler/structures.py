@@ -10,6 +10,7 @@ from hflz_ocaml.ir.core import (
     Definition,
     Named,
     Opaque,
+    Pattern,
     Tuple,
     Unsupported,
     Wildcard,
@@ -64,7 +65,8 @@ class Structure(Module):
 
     def dated(self, key: Key) -> Dated | None:
         for module, before in reversed(self._included[self._positions.get(key, 0) :]):
-            if found := forced(module).dated(key):
+            included: Module = forced(module)
+            if found := included.dated(key):
                 check_unambiguous(0, found, forced(before.get(key)))
                 return found
         return None
@@ -132,8 +134,9 @@ class Reader(ExpressionReader):
         try:
             definitions = self.definitions(self._env.unit.tree[line], is_recursive, bound, in_expression=False)
         except Unsupported as lack:
-            patterns = [Named(binder) for binder in bound.values()] or [Wildcard(self._base + at)]
-            definitions = [Definition([(each, Opaque(self._base + at, lack.construct))]) for each in patterns]
+            at += self._base
+            patterns: list[Pattern] = [Wildcard(at), *map(Named, bound.values())]
+            definitions = [Definition([(each, Opaque(at, lack.construct))]) for each in patterns]
         if self._env.unit.is_exported and not is_local:
             types = Types(self._env)
             for ident, _, number in typed:
@@ -174,7 +177,7 @@ class Reader(ExpressionReader):
 
     def _recursive(self, at: int, bindings: Json, site: Site) -> _Entries:
         site.block.parts.append(group := Recursion(at))
-        entries = []
+        entries: _Entries = []
         for _, _, ident, written in bindings:
             prefix = f"{site.prefix}{name_of(ident) if ident else '_'}."
             module = self._binding(["module", 0, ident, written], site._replace(block=group.inner()))

@@ -54,6 +54,13 @@ let rec last_of_interval (p : pattern) =
       | _ -> None)
   | _ -> None
 
+(* Those that are written one after another, without parentheses. *)
+let rec alternatives (p : pattern) found =
+  match p.pat_desc with
+  | Tpat_or (left, right, _) when last_of_interval p = None ->
+      if fst (span left.pat_loc) = fst (span p.pat_loc) then alternatives left (right :: found) else left :: right :: found
+  | _ -> p :: found
+
 let rec pattern around (p : pattern) =
   let at = place around p.pat_loc in
   let make tag parts = node tag (Int at :: parts) and all = list (pattern at) in
@@ -79,10 +86,10 @@ let rec pattern around (p : pattern) =
       let given (_, field, item) = List [ String (Versions.field_name field); pattern at item ] in
       make "record" [ Declarations.name_of first.lbl_res; list given fields ]
   | Tpat_lazy inner -> make "lazy" [ pattern at inner ]
-  | Tpat_or (left, right, _) -> (
+  | Tpat_or (left, _, _) -> (
       match (left.pat_desc, last_of_interval p) with
       | Tpat_constant (Const_char first), Some last -> make "interval" [ Int (Char.code first); Int (Char.code last) ]
-      | _ -> make "or" [ all [ left; right ] ])
+      | _ -> make "or" [ all (alternatives p []) ])
 
 let value at env name written (v : Types.value_description) =
   let is_primitive = match v.val_kind with Val_prim _ -> true | _ -> false in
