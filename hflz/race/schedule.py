@@ -51,12 +51,10 @@ def features(problem: ClauseSet) -> set[str]:
     }
 
 
-def formula_features(system: System) -> set[str]:
-    """The shape of a formula after simplification."""
-    bodies = [system.goal, *[each.body for each in system.equations]]
-    is_small = sum(each.size for each in bodies) <= _SMALL_SIZE and all(
-        len(each.params) <= _FEW_PARAMETERS for each in system.equations
-    )
+def formula_features(system: System, written: System) -> set[str]:
+    """The shape of a formula after simplification. It also counts as small if only inlining has made it larger."""
+    size = min(each.goal.size + sum(equation.body.size for equation in each.equations) for each in (system, written))
+    is_small = size <= _SMALL_SIZE and all(len(each.params) <= _FEW_PARAMETERS for each in system.equations)
     return {
         "first-order" if system.order <= 1 else "higher-order",
         *["existential"] * bool(existentials(system)),
@@ -177,7 +175,7 @@ LIVENESS = [
     Row("chc", "spacer", 0.2, rung=4),
     Row("chc", "spacer", 0.2, "dual", rung=4),
     Row("chc", "spacer", 0.2, "relaxed"),
-    Row("unfolding", "runs", 0.2, needs="small higher-order"),
+    Row("unfolding", "runs", 0.5, needs="small higher-order"),
     Row("abstraction", "guards", 0.1),
     Row("abstraction", "guards", 0.1, "dual"),
 ]

@@ -121,7 +121,7 @@ def _formula_rows(goal: Goal, view: View, choices: Sequence[_Choice]) -> list[Ro
     if view.refutes and is_pure(view.system) and all(name == "pure" for name, _ in choices):
         return schedule.PURE[: len({each.greatest for each in view.system.equations}) or 1]
     system = _side(view, "formula").system
-    shape = schedule.formula_features(system)
+    shape = schedule.formula_features(system, view.system)
     if goal.prefers_witness or goal.is_termination:
         # The strategies for such formulas give neither a run nor a ranking that reads well.
         shape -= {"small", "loop-free"}
