@@ -57,7 +57,9 @@ def read_term(text: str, variables: Iterable[Term], sorts: Iterable[Sort]) -> Te
         found = list(expressions(text))
         if len(found) != 1:
             raise Mistake(found[1].offset if found else 0, "expected exactly one term")
-        return Elaborator(_signature(tuple(datatypes)), free).term(found[0])
+        signature = _signature(tuple(datatypes))
+        signature.labels.clear()  # It is shared, and one term's names mean nothing in the next.
+        return Elaborator(signature, free).term(found[0])
     except Mistake as mistake:
         raise Source("term", text).error(mistake.offset, mistake.message) from None
 
