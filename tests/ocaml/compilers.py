@@ -38,6 +38,11 @@ class OCaml(NamedTuple):
         path = f"{self.prefix}/bin{os.pathsep}{os.environ['PATH']}"
         return {**os.environ, "PATH": path, "OCAMLLIB": f"{self.prefix}/lib/ocaml"}
 
+    def put_on_path(self, monkeypatch: pytest.MonkeyPatch) -> None:
+        """Make it the compiler that hflz reads with."""
+        for name, value in self.environment.items():
+            monkeypatch.setenv(name, value)
+
     @property
     def installed(self) -> bool:
         folder = None if self.prefix is None else f"{self.prefix}/bin"

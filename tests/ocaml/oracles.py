@@ -24,6 +24,7 @@ from hflz_ocaml.ir import core
 from hflz_ocaml.ir.platforms import PLATFORMS, Platform
 from hflz_ocaml.ir.predefined import FAILURE, INVALID_ARGUMENT
 from hflz_ocaml.program import Program
+from hflz_ocaml.readers.choice import begin
 from hflz_ocaml.running.printing import Printer
 from hflz_ocaml.running.runs import Run, Runner
 from ocaml.compilers import OCAML, OCaml
@@ -92,16 +93,17 @@ def run_in_ocaml(texts: Sequence[str], ocaml: OCaml = OCAML) -> list[Transcript]
     return found
 
 
-def checked(text: str, platforms: Sequence[Platform] = PLATFORMS) -> Program:
+def checked(text: str, platforms: Sequence[Platform] = PLATFORMS, reader: str = "embedded") -> Program:
+    source = Source.decode("p.ml", Source("", text).encode())
     with unlimited():
-        return Program(Source.decode("p.ml", Source("", text).encode()), platforms=platforms)
+        return Program(source, platforms=platforms, reader=begin(source, reader))
 
 
-def _run(text: str, platform: Platform | None = None) -> tuple[list[int], str | None]:
+def _run(text: str, platform: Platform | None = None, reader: str = "embedded") -> tuple[list[int], str | None]:
     """The bounds of the draws, and the outcome unless the run takes too long."""
     bounds: list[int] = []
     with unlimited():
-        runner = Runner(checked(text, [platform or PLATFORMS[0]]), real=platform is not None)
+        runner = Runner(checked(text, [platform or PLATFORMS[0]], reader), real=platform is not None)
         run = Run(runner.interpreter, lambda _, bound: bounds.append(bound) or 0, _FUEL)
     if run.failed is None:
         return bounds, "ok" if run.finished else None
@@ -109,9 +111,9 @@ def _run(text: str, platform: Platform | None = None) -> tuple[list[int], str | 
     return bounds, Printer().show(exception) if exception[0] in (FAILURE, INVALID_ARGUMENT) else exception[0].name
 
 
-def interpret(text: str, like: OCaml | Platform | None = None) -> Transcript | None:
+def interpret(text: str, like: OCaml | Platform | None = None, reader: str = "embedded") -> Transcript | None:
     """With `like`, the run is on the real machine and on that platform."""
-    bounds, outcome = _run(_traced(text), like and Platform(like.version, like.native))
+    bounds, outcome = _run(_traced(text), like and Platform(like.version, like.native), reader)
     return None if outcome is None else _transcript(bounds, outcome)
 
 

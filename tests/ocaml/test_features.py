@@ -4,8 +4,6 @@ import re
 from pathlib import Path
 from random import Random
 
-import pytest
-
 from ocaml.compilers import each_version
 from ocaml.oracles import REJECTED, interpret, run_in_ocaml
 
@@ -27,4 +25,6 @@ def test_the_interpreter_agrees_with_the_real_program(ocaml, monkeypatch):
     expected = run_in_ocaml([text for _, text in programs], ocaml)
     assert [name for (name, _), real in zip(programs, expected, strict=True) if real.outcome == REJECTED] == []
     found = [interpret(text, ocaml, reader="compiler") for _, text in programs]
-    assert [(name, own, real) for (name, _), own, real in zip(programs, found, expected, strict=True) if own != real] == []
+    assert [
+        (name, own, real) for (name, _), own, real in zip(programs, found, expected, strict=True) if own != real
+    ] == []

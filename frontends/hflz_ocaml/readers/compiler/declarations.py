@@ -124,6 +124,8 @@ def extension_of(env: Environment, path: Json) -> Constructor:
 def declare(env: Environment, ident: str, line: int, prefix: str, at: int | None) -> Any:
     """The meaning of a type constructor."""
     params, manifest, is_private, kind = env.unit.tree[line]
+    if (env.unit.tree.header.get("name"), name_of(ident)) == ("Stdlib", REF.name):
+        return abbreviation(REF)
     row = env.unit.tree[manifest] if manifest is not None else [""]
     if manifest is None or (row[0] == "tags" and _is_listed(row) and not is_private):
         return env.world.shared((env.identity, ident), partial(_nominal, env, ident, line, prefix, at))

@@ -199,12 +199,12 @@ class Parameter(Interface):
 def opaque_value(
     env: Environment, path: str, specification: Json, opaque: Callable[[int, str, bool], Expression] = Opaque
 ) -> Modelled:
-    """A function is opaque only once it has all its arguments."""
+    """A function is opaque only once it has all its arguments. The primitives `%caml_...` are C in bytecode."""
     number, primitive = specification
     arity, node = 0, env.unit.tree[number]
     while node[0] == "arrow" and arity < (primitive[1] if primitive else 100):
         arity, node = arity + 1, env.unit.tree[node[3]]
-    is_external = bool(primitive) and not primitive[0].startswith("%")
+    is_external = bool(primitive) and (not primitive[0].startswith("%") or primitive[0].startswith("%caml_"))
     what = f"the C function `{primitive[0]}`" if is_external else f"`{path}`"
 
     def make(at: int) -> Expression:

@@ -1,7 +1,5 @@
 """A program: a script or compiled units, and the other units that they reach."""
 
-import itertools
-import os
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from typing import Any, NamedTuple
@@ -15,6 +13,7 @@ from hflz_ocaml.readers.compiler.blocks import Block, Later, Variable, forced
 from hflz_ocaml.readers.compiler.declarations import Types
 from hflz_ocaml.readers.compiler.environment import Environment, Module, Site, Unit, Unknown, World
 from hflz_ocaml.readers.compiler.exported import Json, Tree, message_of
+from hflz_ocaml.readers.compiler.finding import Finder
 from hflz_ocaml.readers.compiler.signatures import Foreign, Interface, Parameter, Sealed, Shown, Signature
 from hflz_ocaml.readers.compiler.standard import Stdlib, adopted
 from hflz_ocaml.readers.compiler.structures import Functor, Structure
@@ -25,8 +24,6 @@ from hflz_ocaml.readers.embedded.literals import Literals, line_ends
 from hflz_ocaml.readers.embedded.scopes import Key, Space
 from hflz_ocaml.readers.embedded.structures import check_directive
 
-_OTHER_LIBRARIES = ("", "unix", "str", "threads", "dynlink")
-
 
 class Root(NamedTuple):
     """A `.cmt` all of whose definitions run. Callers name its values after the `prefix`, unless that is `None`."""
@@ -36,22 +33,12 @@ class Root(NamedTuple):
 
 
 class Loader(World):
-    """`folders` are searched for units. `rename` gives the name of a source file as reports show it."""
+    """`rename` gives the name of a source file as reports show it."""
 
-    def __init__(
-        self,
-        toolchain: Toolchain,
-        library_folder: str,
-        folders: Sequence[str],
-        places: Places,
-        overflow: bool,
-        rename: Callable[[str], str] = str,
-    ) -> None:
+    def __init__(self, finder: Finder, places: Places, overflow: bool, rename: Callable[[str], str] = str) -> None:
         super().__init__(overflow)
-        self._toolchain, self._places, self._rename = toolchain, places, rename
-        self._library_folder, self.library = library_folder, Library(overflow)
-        self._folders = [*folders, *[os.path.join(library_folder, each) for each in _OTHER_LIBRARIES]]
-        self._stdlib = Stdlib(self.library, library_folder, self._standard_interface)
+        self._finder, self._places, self._rename, self.library = finder, places, rename, Library(overflow)
+        self._stdlib = Stdlib(self.library, finder.library, self._standard_interface)
         self._units: dict[str, Module] = {}
         self._blocks: dict[Unit, Block] = {}
         self._data, self._literals = b"", Literals({})
@@ -84,7 +71,7 @@ class Loader(World):
         return self._literals.string(written, at, keeps_returns) if b"\n" in written else None
 
     def _standard_interface(self, name: str) -> Module:
-        tree = Tree.of_unit(self._toolchain, os.path.join(self._library_folder, f"s{name[1:]}.cmi"))
+        tree = self._finder.standard(name)
         return Interface(self._interface(tree), object(), "" if name == "Stdlib" else f"{name.partition('__')[2]}.")
 
     def _interface(self, tree: Tree) -> Signature:
@@ -92,22 +79,10 @@ class Loader(World):
         return Signature(Environment(Unit(self, tree, 0, is_own=False), object()), tree.header["interface"])
 
     def _find(self, name: str) -> Module:
-        stems = name[:1].lower() + name[1:], name
-        paths = (
-            os.path.join(folder, stem + extension)
-            for folder in self._folders
-            for extension in (".cmt", ".cmi")
-            for stem in stems
-        )
-        if not (path := next(filter(os.path.isfile, paths), None)):
+        if not (found := self._finder.find(name)):
             return Unknown(f"`{name}`, whose typed tree was not found,")
-        return self.load(Tree.of_unit(self._toolchain, path), None, is_own=not self._is_installed(path))
-
-    def _is_installed(self, path: str) -> bool:
-        """An installed library has a `META` file in its folder, or in one not far above."""
-        folder = os.path.dirname(os.path.abspath(path))
-        above = [os.path.join(folder, *[os.pardir] * steps, "META") for steps in range(3)]
-        return folder.startswith(self._library_folder) or any(map(os.path.isfile, above))
+        path, tree = found
+        return self.load(tree, None, is_own=not self._finder.is_installed(path))
 
     def load(self, tree: Tree, prefix: str | None, is_own: bool) -> Module:
         header = tree.header
@@ -198,7 +173,7 @@ def read_script(toolchain: Toolchain, tree: Tree, places: Places, overflow: bool
         from hflz_ocaml.readers.embedded.lexing import masked
 
         masked(places.source.encode())  # It refuses the comments that versions of OCaml end differently.
-    loader = Loader(toolchain, tree.header["library"], (), places, overflow)
+    loader = Loader(Finder(toolchain, tree.header["library"], ()), places, overflow)
     structure = loader.script(tree)
 
     def exported() -> dict[str, Export]:
@@ -220,10 +195,10 @@ def read_units(
 ) -> Reading:
     """The `roots` are in the order in which they are linked. A failure is sought for the compiler that typed them."""
     trees = [Tree.of_unit(toolchain, root.path) for root in roots]
-    near = [os.path.dirname(root.path) for root in roots]
-    recorded = [folder for tree in trees for folder in _included(tree)]
-    searched = list(dict.fromkeys([*folders, *near, *recorded]))
-    loader = Loader(toolchain, trees[0].header["library"], searched, places, overflow, rename)
+    finder = Finder(toolchain, trees[0].header["library"], folders)
+    for root, tree in zip(roots, trees, strict=True):
+        finder.note_root(root.path, tree)
+    loader = Loader(finder, places, overflow, rename)
     modules = [
         (loader.load(tree, root.prefix, is_own=True), root.prefix) for tree, root in zip(trees, roots, strict=True)
     ]
@@ -233,16 +208,6 @@ def read_units(
         return dict([each for module, prefix in shown for each in _exports(dict(_entries(module)), prefix)])
 
     return loader.reading(exported, {}, {trees[0].header["version"]})
-
-
-def _included(tree: Tree) -> list[str]:
-    """The folders that the compiler was given."""
-    words, start = tree.header.get("arguments", []), tree.header.get("builddir", "")
-    named = [folder for flag, folder in itertools.pairwise(words) if flag in ("-I", "-H")]
-    return [
-        os.path.join(tree.header["library"], each[1:]) if each[:1] == "+" else os.path.join(start, each)
-        for each in named
-    ]
 
 
 def _entries(module: Module) -> list[tuple[Key, Any]]:

@@ -66,7 +66,8 @@ let rec pattern around (p : pattern) =
   let make tag parts = node tag (Int at :: parts) and all = list (pattern at) in
   let named inner =
     let id, loc = List.hd (List.rev (Versions.variables p)) in
-    let unpacks = List.exists (function Tpat_unpack, _, _ -> true | _ -> false) p.pat_extra in
+    let extras = if inner = Null then List.concat_map (fun q -> q.pat_extra) (p :: subpatterns p) else [] in
+    let unpacks = List.exists (function Tpat_unpack, _, _ -> true | _ -> false) extras in
     let package = if unpacks then Declarations.type_ p.pat_type else Null in
     node "named" [ Int (place at loc); ident id; Bool (is_written loc); inner; package ]
   in
