@@ -20,6 +20,16 @@ let without_parentheses =
   and pat mapper (p : Parsetree.pattern) = default.pat mapper { p with ppat_loc = innermost p.ppat_loc p.ppat_loc_stack } in
   { default with expr; pat }
 
+(* The compiler rejects some recursive modules and externals only when it translates them, which takes longer. *)
+let check_translation (structure : Typedtree.structure) =
+  let is_needed = ref false and default = Tast_iterator.default_iterator in
+  let structure_item iterator (item : Typedtree.structure_item) =
+    (match item.str_desc with Tstr_recmodule _ | Tstr_primitive _ -> is_needed := true | _ -> ());
+    default.structure_item iterator item
+  in
+  default.structure { default with structure_item } structure;
+  if !is_needed then ignore (Translmod.transl_toplevel_definition structure)
+
 let directives = ref []
 
 let note_directive (d : Parsetree.toplevel_directive) =
@@ -46,6 +56,7 @@ let script name =
     | Parsetree.Ptop_dir d -> note_directive d; (env, typed)
     | Parsetree.Ptop_def items ->
         let structure, env = Versions.type_phrase env (without_parentheses.structure without_parentheses items) in
+        check_translation structure;
         (env, structure :: typed)
   in
   (* A later phrase may fix a weak type, so nothing is printed until all are typed. *)
