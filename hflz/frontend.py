@@ -104,6 +104,14 @@ class Goal(ABC):
         They may be made on demand, so ask for no more than you need: `views()[1:2]` rather than `len(views()) > 1`.
         """
 
+    def further_views(self) -> Sequence[View]:
+        """Formulas that prove a few goals which the `views` cannot. They get a small share of the race, and late."""
+        return ()
+
+    def every_view(self) -> Iterator[View]:
+        yield from self.views()
+        yield from self.further_views()
+
     def clauses(self) -> ClauseSet | None:
         """Clauses that are satisfiable exactly if the goal holds, if the input came as clauses."""
         return None

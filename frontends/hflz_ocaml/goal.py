@@ -35,6 +35,9 @@ class ProgramGoal(RunningGoal):
     def views(self) -> Sequence[View]:
         return self.formulas.views
 
+    def further_views(self) -> Sequence[View]:
+        return self.formulas.further_views
+
     def signatures(self, view: View) -> Sequence["Signature"]:
         from hflz_ocaml.encoding.signatures import signatures
 

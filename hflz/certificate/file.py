@@ -174,6 +174,5 @@ def _problem(goal: Goal | Goals, evidence: Evidence) -> str:
         return statement
     if (clauses := goal.clauses()) is not None:
         return print_clauses(clauses)
-    views = goal.views()
-    named = (view for view in (views if "view" in evidence else ()) if view.name == evidence["view"])
-    return print_system(next(named, views[0]).system, keep_names=True)
+    named = (view for view in (goal.every_view() if "view" in evidence else ()) if view.name == evidence["view"])
+    return print_system(next(named, goal.views()[0]).system, keep_names=True)

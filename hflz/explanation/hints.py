@@ -45,7 +45,7 @@ def read_claims(source: Source, goal: Goal) -> list[Claim]:
     text = _COMMENT.sub(lambda found: re.sub(r"[^\n]", " ", found[0]) if found[1] else found[0], text)
     view = goal.views()[0]
     if named := _VIEW.match(text):
-        views = {each.name: each for each in goal.views()}
+        views = {each.name: each for each in goal.every_view()}
         if named[1] not in views:
             raise source.error(named.start(1), f"there is no view `{named[1]}`; there are: {', '.join(views)}")
         view = views[named[1]]
@@ -56,7 +56,7 @@ def read_claims(source: Source, goal: Goal) -> list[Claim]:
 
 
 def hinted_view(goal: Goal, hints: Sequence[Claim]) -> View:
-    return next(view for view in goal.views() if view.name == hints[0].view)
+    return next(view for view in goal.every_view() if view.name == hints[0].view)
 
 
 class _Reader:

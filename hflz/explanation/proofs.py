@@ -96,7 +96,11 @@ def _lines(goal: Goal, checked: Checked) -> list[str]:
     if any(part.op in QUANTIFIERS for part in terms.subterms(refinements.values())):
         raise Undecided("a refinement has a quantifier")
     lines = _listing(goal.signatures(reduced.view), reduced, refinements)
-    return [f"view {reduced.view.name}", *lines] if goal.views()[1:2] else lines
+    return (
+        [f"view {reduced.view.name}", *lines]
+        if goal.views()[1:2] or reduced.view.name != goal.views()[0].name
+        else lines
+    )
 
 
 def _listing(signatures: Sequence[Signature], reduced: Reduced, refinements: Mapping[Place, Term]) -> list[str]:

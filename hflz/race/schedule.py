@@ -203,6 +203,14 @@ SAFETY_OF_DATA = [
 ]
 """For a goal with several views, of which the later ones know more. Refuting a view ends the strategies on it."""
 
+FURTHER = [
+    Row("refinement", "precise", 0.6),
+    Row("refinement", "precise", 0.5, view=1),
+    Row("refinement", "tables", 0.4),
+    Row("refinement", "tables", 0.4, view=1),
+]
+"""For the further views of a goal."""
+
 LIVENESS_OF_DATA = [
     *_BOUNDS_AND_RANKINGS,
     Row("refinement", "alternate", 1, mu="rank"),

@@ -72,9 +72,13 @@ def _of_back_ends(
             for view in views[row.view : row.view + 1]:
                 yield from _on_view(goal, view, [row], mu)
     elif choices or (not wanted and clauses is None):
-        for view in goal.views():
+        for view in goal.every_view() if wanted else goal.views():
             table = _formula_rows(goal, view, choices)
             yield from _on_view(goal, view, _chosen(table, choices) if wanted else table, mu)
+    if not wanted and clauses is None:
+        for row in schedule.FURTHER:
+            for view in goal.further_views()[row.view : row.view + 1]:
+                yield from _on_view(goal, view, [row], mu)
     if not wanted and plug_ins():
         for view in goal.views():
             yield from _on_view(goal, view, _chosen([], [(name, "") for name in plug_ins()]), mu)
@@ -144,7 +148,7 @@ def _simplified(view: View, side: str) -> Reduced:
 
 def _on_view(goal: Goal, view: View, rows: Sequence[Row], mu: str | None = None) -> Iterator[Strategy]:
     """Leaves out the rows whose answer could not carry over."""
-    suffix = f" on {view.name}" if goal.views()[1:2] else ""
+    suffix = f" on {view.name}" if goal.views()[1:2] or view.name != goal.views()[0].name else ""
     for row in rows:
         if run := _run_of(goal, view, row, mu):
             yield Strategy(row.name + suffix, row.weight, run, view.name)

@@ -10,7 +10,6 @@ from hflz_ocaml.encoding.layout import Layout
 from hflz_ocaml.encoding.symbolic import Value, as_term, positive
 from hflz_ocaml.encoding.variants import size
 from hflz_ocaml.ir import core
-from hflz_ocaml.ir.types import CHAR
 
 _ZERO, _ONE = terms.num(0), terms.num(1)
 
@@ -25,7 +24,7 @@ def apply(layout: Layout, failures: Failures, node: core.Primitive, args: Sequen
 
     def reader(start: Term) -> Callable[[Term], Value]:
         if node.name == "bytes_blit_string":
-            return lambda distance: layout.any_value(CHAR)
+            return lambda distance: layout.strings.character(args[0], terms.add([start, distance]))
         return lambda distance: region(node.args[0]).read(args[0], 0, [terms.add([start, distance])])
 
     def target(position: int, count: Term) -> Bytes:
@@ -41,8 +40,8 @@ def apply(layout: Layout, failures: Failures, node: core.Primitive, args: Sequen
         case "get" | "get_unchecked":
             return reader(as_term(args[1]))(_ZERO)
         case "sub_string" | "peek":
-            length = as_term(args[2]) if args[1:] else size(args[0])
-            return (length, layout.builder.guess(terms.INT)) if layout.has_strings else ()
+            start, count = map(as_term, args[1:] or (_ZERO, size(args[0])))
+            return layout.strings.read_from(count, reader(start))
         case "set" | "set_unchecked":
             target(0, _ONE).write(args[0], 0, args[2], [as_term(args[1])])
         case "fill":

@@ -10,7 +10,7 @@ from hflz_chc.terms import Term
 from hflz_ocaml.encoding.blocks import continuation
 from hflz_ocaml.encoding.builder import variables
 from hflz_ocaml.encoding.layout import Layout
-from hflz_ocaml.encoding.symbolic import Value, leaves
+from hflz_ocaml.encoding.symbolic import MISSED, Value, as_term, leaves
 from hflz_ocaml.ir.types import Constructor, Type
 
 Site = tuple[int, str]
@@ -53,7 +53,7 @@ class Failures:
         if exception is None or exception not in self.handlers:
             self.sites.add(site)
             if condition is not terms.TRUE:
-                (builder.current.require if self._forbidden(site) else builder.current.assume)(condition)
+                self._demand(condition, self._missed() if self._forbidden(site) else terms.TRUE)
             return
         exit, written = self.handlers[exception]
 
@@ -64,11 +64,20 @@ class Failures:
 
         builder.branch(condition, lambda: (), throw, lambda: ())
 
+    def _missed(self) -> Term:
+        return as_term(self._builder.current.store.get(MISSED, terms.FALSE))
+
+    def _demand(self, condition: Term, excuse: Term) -> None:
+        """With the `excuse`, a run that does not meet the condition just ends."""
+        self._builder.current.require(terms.or_([excuse, condition]))
+        if excuse is not terms.FALSE:
+            self._builder.current.assume(condition)
+
     def forbid(self, site: Site, when: Term = terms.TRUE) -> None:
         """Anything may happen after this site, so the formula is false there whatever it asks."""
         self.sites.add(site)
         self._builder.guesses = True
-        self._builder.current.require(terms.not_(when))
+        self._demand(terms.not_(when), self._missed())
 
     def passed(self, exception: Constructor, written: Sequence[Type], at: int) -> Formula:
         """The handler to give to a call that may change the `written` regions."""

@@ -6,7 +6,7 @@
 | record | its fields, of which the mutable ones are in `heap.py`, and then its address if it needs one |
 | float | its rank: see `floats.py` |
 | array, bytes | its length, and its address if it needs one |
-| string | its length, and a number that equal strings share; nothing if no string is ever inspected |
+| string | see `strings.py` |
 | variant | see `variants.py` |
 | function | a predicate on its arguments, the regions that it touches, its handlers and its continuation |
 """
@@ -24,7 +24,9 @@ from hflz_ocaml.encoding.builder import Builder
 from hflz_ocaml.encoding.calls import Calls
 from hflz_ocaml.encoding.heap import Bytes, Region, Tables, Variables
 from hflz_ocaml.encoding.regions import Regions
+from hflz_ocaml.encoding.strings import Strings
 from hflz_ocaml.encoding.symbolic import (
+    MISSED,
     Shape,
     Value,
     between,
@@ -61,7 +63,8 @@ class Precision(NamedTuple):
     Without `elements`, only those that are or hold containers, functions or something mutable. With `positions`,
     also where each one is. With `neighbours`, lists of integers keep instead which element follows which.
     With `uniform`, only those runs are kept in which each container among the arguments repeats one element.
-    With `one_platform`, only those of the first platform.
+    With `one_platform`, only those of the first platform. With `bits`, more is known of bitwise operations.
+    `characters` names a kind of cell that strings have: see `characters.py`.
     """
 
     elements: bool
@@ -69,6 +72,8 @@ class Precision(NamedTuple):
     neighbours: bool = False
     uniform: bool = False
     one_platform: bool = False
+    bits: bool = False
+    characters: str = ""
 
 
 class Call(NamedTuple):
@@ -87,8 +92,9 @@ class Layout:
     def __init__(self, program: core.Expression, precision: Precision, overflow: bool) -> None:
         self.program, self.precision, self.overflow, self.omitted = program, precision, overflow, False
         self.calls, self.regions = effects(program)
-        self.builder = Builder(lambda region: self.region(region).shape)
+        self.builder = Builder(self.state_shape)
         self.has_strings = any(_inspects_strings(part) for part in core.walk(program))
+        self.strings = _kind_of_strings(precision.characters)(self)
         self.has_lists_of_integers = False
         self._shapes: dict[Type, Shape] = {}
         self._forms: dict[Type, Form] = {}
@@ -100,15 +106,19 @@ class Layout:
         effect = self.regions.of_call(taken[-1])
         written = [region for region, access in effect.items() if access.writes]
         params = [arrow.args[0] for arrow in taken]
-        return Call(params, taken[-1].args[1], list(effect), written, self.calls.handlers(taken[-1]))
+        ghosts = [MISSED] * (self.precision.characters == "focus")
+        return Call(params, taken[-1].args[1], [*effect, *ghosts], [*written, *ghosts], self.calls.handlers(taken[-1]))
 
     def payload(self, exception: Constructor) -> Sequence[Type]:
         assert self.calls.exceptions is not None
         return (self.calls.exceptions.resolved().members or {})[exception]
 
+    def state_shape(self, region: Type) -> Shape:
+        return terms.BOOL if region is MISSED else self.region(region).shape
+
     def exit_shape(self, types: Sequence[Type], written: Sequence[Type]) -> Shape:
         """Of a continuation or a handler."""
-        return predicate_type(leaf_types((self.shapes(types), *[self.region(each).shape for each in written])))
+        return predicate_type(leaf_types((self.shapes(types), *[self.state_shape(each) for each in written])))
 
     def shapes(self, types: Sequence[Type], cut: Collection[Type] = ()) -> tuple[Shape, ...]:
         return tuple([self.shape(type, cut) for type in types])
@@ -126,11 +136,11 @@ class Layout:
         if type.name == "->":
             params, result, touched, written, handlers = self.call(type)
             exits = [self.exit_shape(types, written) for types in (*map(self.payload, handlers), [result])]
-            return predicate_type(leaf_types((self.shapes(params), *[self.region(r).shape for r in touched], *exits)))
+            return predicate_type(leaf_types((self.shapes(params), *[self.state_shape(r) for r in touched], *exits)))
         if self.is_variant(type):
             return self.form(type).shape
         if type is STRING:
-            return (terms.INT, terms.INT) if self.has_strings else ()
+            return self.strings.shape
         address = [terms.INT] if is_mutable(type) and self.is_addressed(type) else []
         return _SCALARS.get(type) or (*self.shapes(self.inline_parts(type), cut), *address)
 
@@ -219,11 +229,8 @@ class Layout:
             return guess(terms.INT, lambda term: between(MIN_INT, term, MAX_INT))
         if type in _SCALARS:
             return guess(terms.INT, partial(self.in_range, type)) if type in RANGES else guess(_SCALARS[type])
-        if type is STRING and self.has_strings and self.precision.uniform:
-            # Of each such length there is a string that is no literal, and that one is meant.
-            return guess(terms.INT, lambda n: terms.or_([between(0, n, 0), terms.ge(n, terms.num(4))])), terms.num(-1)
         if type is STRING:
-            return (self.any_length(), guess(terms.INT)) if self.has_strings else ()
+            return self.strings.any_value()
         if self.is_variant(type):
             return self.form(type).any_value()
         parts = (self.any_length(),) if has_cells(type) else self.any_values(self.inline_parts(type), cut)
@@ -261,6 +268,14 @@ class Layout:
 def effects(program: core.Expression) -> tuple[Calls, Regions]:
     """Several views read one copy of the program."""
     return Calls(program), Regions(program)
+
+
+def _kind_of_strings(characters: str) -> type[Strings]:
+    if not characters:
+        return Strings
+    from hflz_ocaml.encoding.characters import Extremes, Focus
+
+    return Focus if characters == "focus" else Extremes
 
 
 def _inspects_strings(node: core.Expression) -> bool:

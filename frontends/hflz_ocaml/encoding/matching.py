@@ -28,15 +28,13 @@ class Matcher:
     def __init__(self, layout: Layout) -> None:
         self.values: dict[Binder, Value] = {}
         self._layout, self._builder = layout, layout.builder
-        self._strings: dict[bytes, int] = {}
 
     def constant(self, value: int | bool | float | bytes) -> Value:
         if isinstance(value, float):
             return terms.num(rank_of(value))
         if not isinstance(value, bytes):
             return terms.boolean(value) if isinstance(value, bool) else terms.num(int(value))
-        number = self._strings.setdefault(value, len(self._strings))
-        return (terms.num(len(value)), terms.num(number)) if self._layout.has_strings else ()
+        return self._layout.strings.literal(value)
 
     def remember(self, value: Value, constructor: Constructor, fields: Sequence[Value], real: Term) -> None:
         self._builder.learn(id(value), (value, constructor, fields, real))

@@ -72,7 +72,7 @@ class Operations:
         if name in CHOICES:
             return self._choice(node, args, hint)
         if name in BITWISE:
-            return bitwise(self._builder, name, as_term(args[0]), as_term(args[1]), precise=False)
+            return bitwise(self._builder, name, as_term(args[0]), as_term(args[1]), self._layout.precision.bits)
         if name in ON_NUMBERS:
             if PRIMITIVES[name].raises:
                 self._require(node, terms.not_(terms.eq(as_term(args[1]), _ZERO)), "division")
@@ -207,37 +207,53 @@ class Operations:
         return apply(self._layout, self._failures, node, args)
 
     def _on_text(self, node: core.Primitive, args: Sequence[Value]) -> Value:
-        layout, name = self._layout, node.name
+        layout, strings, name = self._layout, self._layout.strings, node.name
         if name == "char_code":
             self._builder.current.assume(between(0, as_term(args[0]), 255))
         if name in ("char_code", "char_unchecked"):
             return args[0]
+        if name == "string_searched":
+            strings.note_search(args[0], *map(as_term, args[1:]))
         if name in ("string_settled", "string_searched"):
             return args[-1]
         if name == "string_length":
             return self._length(args[0])
-        if node.type.resolved() is not STRING:
+        if name == "parse_int":
+            return layout.some_result(node.type, (name, *leaves(tuple(args))))
+        if name in ("string_get", "string_get_unchecked"):
             self._check_index(node, args)
-            return layout.some_result(node.type, (name == "parse_int", *leaves(tuple(args))))
-        if not layout.has_strings:
-            return ()
-        if name == "format":
-            return self._formatted(node, args[1])
-        if name in ("string_sub_unchecked", "string_make_unchecked"):
-            length = args[2 if name == "string_sub_unchecked" else 0]
-        else:
-            length = terms.add([size(each) for each in args])
-        return length, self._builder.guess(terms.INT)
+            return strings.get(args[0], as_term(args[1]))
+        return self._new_string(node, args) if layout.has_strings else ()
+
+    def _new_string(self, node: core.Primitive, args: Sequence[Value]) -> Value:
+        strings = self._layout.strings
+        match node.name:
+            case "format":
+                return self._formatted(node, args[1])
+            case "string_sub_unchecked":
+                return strings.part(args[0], as_term(args[1]), as_term(args[2]))
+            case "string_make_unchecked":
+                return strings.made(as_term(args[0]), lambda at, code: terms.eq(code, as_term(args[1])))
+            case "string_of_array":
+                region = self._layout.region(node.args[0].type)
+                return strings.read_from(size(args[0]), lambda at: region.read(args[0], 0, [at]))
+        assert node.name in ("^", "string_extend"), node.name
+        return strings.joined(args[0], args[1])
 
     def _formatted(self, node: core.Primitive, value: Value) -> Value:
         conversion = node.args[0].value if isinstance(node.args[0], core.Constant) else None
-        if node.args[1].type.declaration is MIXED:
-            return self._layout.any_value(STRING)
         if conversion == b"%s":
             return value
+
+        def fact(at: Term, code: Term) -> Term:
+            if conversion != b"%d":
+                return terms.eq(code, as_term(value)) if conversion == b"%c" else terms.TRUE
+            is_sign = terms.and_([terms.eq(at, _ZERO), terms.lt(as_term(value), _ZERO)])
+            return terms.ite(is_sign, terms.eq(code, terms.num(ord("-"))), between(ord("0"), code, ord("9")))
+
         least = size(value) if node.args[1].type.resolved() is STRING else terms.num(1)
         length = least if conversion == b"%c" else self._builder.guess(terms.INT, lambda n: terms.ge(n, least))
-        return length, self._builder.guess(terms.INT)
+        return self._layout.strings.made(length, fact)
 
 
 def _failure(node: core.Primitive) -> str:

@@ -31,10 +31,10 @@ def _function(layout: Layout, name: str, type: types.Type, patterns: Sequence[co
     """The regions and the handlers are shown as further arguments, and the new state as further results."""
     params, result, touched, written, handlers = layout.call(type)
     shapes = [_shape(layout, each, patterns[i] if i < len(patterns) else None) for i, each in enumerate(params)]
-    shapes += _flat("state", tuple([layout.region(each).shape for each in touched]))
+    shapes += _flat("state", tuple([layout.state_shape(each) for each in touched]))
     for each in handlers:
         shapes += _flat(f"on_{identifier(each.name, '')}", layout.exit_shape(layout.payload(each), written))
-    given, after = _shape(layout, result, None), _flat("after", tuple([layout.region(each).shape for each in written]))
+    given, after = _shape(layout, result, None), _flat("after", tuple([layout.state_shape(each) for each in written]))
     return Function(name, shapes, Group([given, *after]) if after else given)
 
 

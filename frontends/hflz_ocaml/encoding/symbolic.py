@@ -13,9 +13,13 @@ from hflz.logic.formulas import TRUE, Argument, Formula, Variable, lam, variable
 from hflz_chc import terms
 from hflz_chc.terms import Term
 from hflz_ocaml.ir.numbers import NAN_RANK
+from hflz_ocaml.ir.types import Type
 
 Value = Term | Formula | tuple["Value", ...]
 Shape = logic.Type | tuple["Shape", ...]
+
+MISSED = Type("missed")
+"""The region of a Boolean that every function takes and gives back in the view of `characters.Focus`."""
 
 
 class Untranslatable(Exception):

@@ -123,7 +123,7 @@ class _Translator:
 
     def _test(self, condition: Expression, choice: core.If, result: Evaluate) -> Value:
         """A join would forget what `i < n && a.(i) > 0` has read, so a small branch is copied instead."""
-        if isinstance(condition, core.If) and _is_worth_splitting(condition, choice):
+        if isinstance(condition, core.If) and _is_worth_splitting(condition, choice, self._layout.precision):
             yes, no = condition.then, condition.otherwise
             first = as_term(self.value(condition.condition))
             return self._builder.branch(
@@ -350,10 +350,11 @@ class _Translator:
         return self._cases(cases, 0, value, reraise, match.type, None)
 
 
-def _is_worth_splitting(condition: core.If, choice: core.If) -> bool:
+def _is_worth_splitting(condition: core.If, choice: core.If, precision: Precision) -> bool:
+    reads = ("_get", "_searched") if precision.characters else "_get"
     for decided, rest in (condition.then, condition.otherwise), (condition.otherwise, condition.then):
         if isinstance(decided, core.Constant):
             copied = core.walk(choice.then if decided.value else choice.otherwise)
             names = [part.name for part in islice(core.walk(rest), _MOST_COPIED) if isinstance(part, core.Primitive)]
-            return any(name.endswith("_get") for name in names) and not any(islice(copied, _MOST_COPIED, None))
+            return any(name.endswith(reads) for name in names) and not any(islice(copied, _MOST_COPIED, None))
     return False

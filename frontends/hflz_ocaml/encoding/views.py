@@ -72,6 +72,7 @@ class Formulas:
         self._copies: dict[bool, core.Expression] = {}
         self._translations: dict[str, Translation] = {}
         self.views: Sequence[View] = _Views(self._each_view())
+        self.further_views: Sequence[View] = _Views(self._each_further_view())
         self.obstacle = ""
         """Why there is no formula, once that has been found."""
         with program.locating():
@@ -139,6 +140,21 @@ class Formulas:
             # `unsafe` is said only of a run that the interpreter has seen fail, so no view for safety refutes.
             refutes = self._termination and only_runs and not each.layout.builder.depends_on_platform
             yield View(name, self._system(each), all_runs, refutes, exact=all_runs and only_runs)
+
+    def _further_precisions(self) -> dict[str, Precision]:
+        first = self.translation_of(self.views[0])
+        if self._termination or not first or not first.layout.builder.guesses:
+            return {}
+        names = {part.name for part in core.walk(first.layout.program) if isinstance(part, core.Primitive)}
+        precision = Precision(elements=True, positions="bytes_create" in names, bits=True)
+        if not names.isdisjoint(["string_get", "string_get_unchecked"]):
+            return {kind: precision._replace(characters=kind) for kind in ("focus", "extremes")}
+        return {} if names.isdisjoint(["land", "lor", "lxor"]) else {"bits": precision}
+
+    def _each_further_view(self) -> Iterator[View]:
+        for name, precision in self._further_precisions().items():
+            self._translations[name] = found = self._translate(precision, lambda site: True)
+            yield View(name, found.system, proves=True, refutes=False, exact=False)
 
     def translation_of(self, view: View) -> Translation | None:
         """`None` if the program has no formula."""
