@@ -184,7 +184,9 @@ def _truths(text: str, **options: str) -> list[tuple[bool, bool, bool | None]]:
     goal = load(text, **options)
     with unlimited():
         closed = not any(isinstance(part, core.Argument) for part in core.walk(goal.program.whole))
-        return [(view.proves, view.refutes or (view.exact and closed), truth(view.system)) for view in goal.views()]
+        return [
+            (view.proves, view.refutes or (view.exact and closed), truth(view.system)) for view in goal.every_view()
+        ]
 
 
 def judge_safety(text: str, call: str = "()") -> list[tuple[bool, bool | None]]:

@@ -109,6 +109,18 @@ _DIRECTED = {
         "int (# ~min:3 ~max:3 + # ~min:4 ~max:4)": "7",
         "int (# ~min:1 ~max:0)": "Invalid_argument Random.int_in_range",
     },
+    "Random.float": {"bool (# 2. <= 2.)": "true"},
+    **{
+        f"Random.{name}": {f"{type} (# ())": "0"}
+        for name, type in {"bits32": "int32", "bits64": "int64", "nativebits": "nativeint"}.items()
+    },
+    "Random.int32": {"int32 (# 1l)": "0", "int32 (# 0l)": "Invalid_argument Random.int32"},
+    "Random.int64": {"int64 (# 1L)": "0", "int64 (# 0L)": "Invalid_argument Random.int64"},
+    "Random.nativeint": {"nativeint (# 1n)": "0", "nativeint (# 0n)": "Invalid_argument Random.int64"},
+    **{
+        f"Random.{type}_in_range": {f"{type} (# ~min:3{suffix} ~max:3{suffix})": "3"}
+        for type, suffix in {"int32": "l", "int64": "L", "nativeint": "n"}.items()
+    },
     "Random.init": {"unit (# 1)": "()"},
     "Random.full_init": {"unit (# [|1|])": "()"},
     "Random.self_init": {"unit (# ())": "()"},

@@ -160,8 +160,16 @@ def test_an_order_of_native_code_is_found_and_named(text, ocaml, file):
     assert ocaml.run(file("", "p.ml").with_name("replay.ml").read_text()).status == 0
 
 
-def test_an_order_of_one_version_names_it(file):
-    result = hflz.verify(file(NEXT + "let () = assert (compare (next ()) (next ()) > 0)", "p.ml"))
+@pytest.mark.parametrize(
+    "claim",
+    [
+        "compare (next ()) (next ()) > 0",
+        "Int64.div (Int64.of_int (next ())) (Int64.of_int (next ())) = 2L",
+        "let b = Bytes.make 3 'a' in Bytes.set b (next ()) (Char.chr (next ())); Bytes.get b 1 = 'a'",
+    ],
+)
+def test_an_order_of_one_version_names_it(claim, file):
+    result = hflz.verify(file(NEXT + f"let () = assert ({claim})", "p.ml"))
     assert result.report[-1] == "note: this run needs OCaml 4.13 as native code"
 
 

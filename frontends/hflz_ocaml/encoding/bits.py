@@ -45,7 +45,7 @@ def _masked(value: Term, mask: int) -> Term | None:
             unit = terms.num(1 << low)
             fields.append(terms.mul(terms.mod(terms.div(value, unit), terms.num(1 << len(ones))), unit))
         low += len(ones) + 1
-    return terms.add(fields) if len(fields) <= _MOST_FIELDS else None
+    return terms.add([_ZERO, *fields]) if len(fields) <= _MOST_FIELDS else None
 
 
 def _bounds(name: str, left: Term, right: Term, result: Term) -> Term:

@@ -4,7 +4,7 @@
 
 - it may put off reading a local reference, which it keeps in a register, until after the other operands;
 - it may evaluate a computed function before its arguments;
-- version 4.13 evaluates the operands of `compare` on integers, and those of `s.[i]`, from left to right.
+- version 4.13 evaluates the operands of `compare` on numbers, and those of `_FROM_THE_LEFT`, from left to right.
 
 The choice is made only where the operands can affect each other. A proof covers every order.
 """
@@ -16,9 +16,10 @@ from typing import TYPE_CHECKING
 
 from hflz_ocaml.ir import core
 from hflz_ocaml.ir.core import Apply, Constant, Expression, Function, Get, LibraryFunction, Primitive, Use
+from hflz_ocaml.ir.numbers import FIXED, RANGES
 from hflz_ocaml.ir.platforms import VERSIONS, Order
 from hflz_ocaml.ir.primitives import ORDERINGS
-from hflz_ocaml.ir.types import CHAR, INT
+from hflz_ocaml.ir.types import INT
 from hflz_ocaml.lowering.registers import References, Registers
 
 if TYPE_CHECKING:
@@ -27,6 +28,7 @@ if TYPE_CHECKING:
 _MOST_PUT_OFF = 4
 _OBSERVED = dict.fromkeys([version for version in VERSIONS if version <= 503], 1)
 _OBSERVED_IN_4_13 = {413: 1, 503: 0}
+_FROM_THE_LEFT = ("string_get", "bytes_get", "bytes_set", *[f"{name}_{op}" for name in FIXED for op in ("div", "rem")])
 _IN_REGISTERS = ("+", "-", "*", "land", "lor", "lxor", "lsl", *ORDERINGS)
 
 _Orders = list[list[int]]
@@ -90,7 +92,7 @@ class _Finder:
         orders = [[*[i for i in usual if i not in subset], *subset] for subset in subsets]
         early, known = self._may_come_first(node, operands)
         if early:
-            orders += [[*[i for i in order if i in early], *[i for i in order if i not in early]] for order in orders]
+            orders += [[*early, *[i for i in order if i not in early]] for order in orders]
         if len(orders) == 1:
             return None
         if late:
@@ -121,9 +123,9 @@ class _Finder:
         if isinstance(node, core.Compared):
             type = operands[0].type.resolved()
             is_immediate = not type.args and type.name not in ("", "string")
-            early, known = range(is_immediate), _OBSERVED_IN_4_13 if type in (INT, CHAR) else {}
+            early, known = range(is_immediate), _OBSERVED_IN_4_13 if type is INT or type in RANGES else {}
         elif isinstance(node, Apply) and isinstance(head := node.function, LibraryFunction):
-            early, known = range(2 if _is_just(head, "string_get") else 0), _OBSERVED_IN_4_13
+            early, known = range(len(head.params) if _is_just(head, *_FROM_THE_LEFT) else 0), _OBSERVED_IN_4_13
         elif isinstance(node, Apply) and not isinstance(head := node.function, Apply):
             is_variable = isinstance(head, Get) and bool(self._reads.get(head))
             early, known = range(1), _OBSERVED if isinstance(head, Get | core.If) and not is_variable else {}
@@ -131,15 +133,17 @@ class _Finder:
             early, known = range(1), _OBSERVED if _is_just(head.function, "array_get") else {}
         first = [each for each in operands[: len(early)] if not _is_trivial(each)]
         rest = [each for each in operands[len(early) :] if not _is_trivial(each)]
-        matters = any(self._effects.conflict(one, other) for one in first for other in rest)
+        matters = any(
+            self._effects.conflict(one, other) for i, one in enumerate(first) for other in (*first[:i], *rest)
+        )
         written = {each for operand in rest for each in self._writes.get(operand, ())}
         if written and any(not self._writes[each] and self._reads[each] & written for each in first):
             known = {}  # The operand that comes first may be a read that is put off.
         return (early, known) if matters else (range(0), {})
 
 
-def _is_just(function: LibraryFunction, primitive: str) -> bool:
-    return isinstance(function.body, Primitive) and function.body.name == primitive
+def _is_just(function: LibraryFunction, *primitives: str) -> bool:
+    return isinstance(function.body, Primitive) and function.body.name in primitives
 
 
 def _choosing(node: Expression, orders: _Orders, known: Mapping[int, int]) -> Expression:

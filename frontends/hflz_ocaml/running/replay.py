@@ -60,6 +60,18 @@ module Stdlib = struct
     let int_in_range ~min ~max =
       if min > max then invalid_arg "Random.int_in_range" else min + int (if !seeded then max - min + 1 else 1)
     let bool () = if !seeded then bool () else bool_of_string (Hflz_replay.next ())
+    let float bound = float_of_int (int 1) /. 0x1p30 *. bound
+    let bits32 () = Int32.of_int (int 1)
+    let bits64 () = let high = int 1 in Int64.(add (shift_left (of_int high) 32) (of_int (int 1)))
+    let nativebits () = Int64.to_nativeint (bits64 ())
+    let within name draw ~min ~max =
+      if min > max then invalid_arg name else match draw () with n when min <= n && n <= max -> n | _ -> min
+    let int32 bound = if bound <= 0l then int32 bound else bits32 ()
+    let int64 bound = if bound <= 0L then int64 bound else within "" bits64 ~min:0L ~max:(Int64.pred bound)
+    let nativeint bound = Int64.to_nativeint (int64 (Int64.of_nativeint bound))
+    let int32_in_range = within "Random.int32_in_range" bits32
+    let int64_in_range = within "Random.int64_in_range" bits64
+    let nativeint_in_range = within "Random.int64_in_range" nativebits
   end
 {checks}end
 module Pervasives = Stdlib

@@ -194,3 +194,13 @@ let _put_encoded b i s =
 let set_utf_8_uchar b i u = _put_encoded b i (Uchar_._utf_8 u)
 let set_utf_16le_uchar b i u = _check b i 1; _put_encoded b i (Uchar_._utf_16 true u)
 let set_utf_16be_uchar b i u = _check b i 1; _put_encoded b i (Uchar_._utf_16 false u)
+
+(* The models of the primitives `%caml_bytes_get16u` and their kin *)
+
+let _trust b i n = if i < 0 || i > length b - n then Primitive.undefined "an unchecked access goes outside its bytes"
+let _unsafe_get16 b i = _trust b i 2; _uint16 b i 1
+let _unsafe_get32 b i = _trust b i 4; Int32_._of_unsigned (_uint32 b i 1)
+let _unsafe_get64 b i = _trust b i 8; _int64 b i 1
+let _unsafe_set16 b i n = _trust b i 2; _put16 b i 1 n
+let _unsafe_set32 b i n = _trust b i 4; _put32 b i 1 (Int32.to_int n)
+let _unsafe_set64 b i n = _trust b i 8; _put64 b i 1 n

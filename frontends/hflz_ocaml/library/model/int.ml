@@ -29,3 +29,4 @@ let to_string n = string_of_int n
 let to_float (n : int) = Primitive.float_of_integer n
 let of_float x = Primitive.float_to_int x
 let _signed half n = if n < half then n else n - 2 * half
+let _swapped n = 0x100 * (n land 0xFF) + ((n asr 8) land 0xFF)

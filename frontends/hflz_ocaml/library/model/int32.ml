@@ -42,3 +42,5 @@ let of_string_opt s = Primitive.int32_parse s
 let of_string s = match of_string_opt s with Some a -> a | None -> failwith "Int32.of_string"
 let to_string (a : int32) = Primitive.format "%ld" a
 let _of_unsigned n = of_int (Int_._signed 0x8000_0000 n)
+let _swap_unsigned n = 0x1_0000 * Int_._swapped n + Int_._swapped (n asr 16)
+let _swapped a = _of_unsigned (_swap_unsigned (to_int a))

@@ -48,3 +48,4 @@ let to_string (a : int64) = Primitive.format "%Ld" a
 let _of_halves high low = add (mul (of_int (Int_._signed 0x8000_0000 high)) 0x1_0000_0000L) (of_int low)
 let _high a = to_int (shift_right a 32)
 let _low a = to_int (logand a 0xFFFF_FFFFL)
+let _swapped a = _of_halves (Int32_._swap_unsigned (_low a)) (Int32_._swap_unsigned (_high a))

@@ -42,3 +42,4 @@ let to_float (a : nativeint) = Primitive.float_of_integer a
 let of_string_opt s = Primitive.nativeint_parse s
 let of_string s = match of_string_opt s with Some a -> a | None -> failwith "Nativeint.of_string"
 let to_string (a : nativeint) = Primitive.format "%nd" a
+let _swapped a = Int64.to_nativeint (Int64_._swapped (Int64.of_nativeint a))

@@ -9,7 +9,7 @@ from hflz_ocaml.readers.compiler.declarations import Types, revealed
 from hflz_ocaml.readers.compiler.environment import Environment
 from hflz_ocaml.readers.compiler.exported import Json
 from hflz_ocaml.readers.compiler.signatures import Described, opaque_value
-from hflz_ocaml.readers.compiler.standard import Standard
+from hflz_ocaml.readers.compiler.standard import Standard, Stdlib
 
 _MODULES = "Fun Char String Bytes Array Int Int32 Int64 Nativeint Float Lazy Sys"
 
@@ -28,6 +28,12 @@ _ALIKE = {
     "caml_array_append": "Array.append",
     "caml_make_vect": "Array.make",
     "caml_array_make": "Array.make",
+    "%string_safe_set": "Bytes.set",
+    "caml_fill_string": "Bytes.unsafe_fill",
+    "caml_float_compare": "Float.compare",
+    "caml_int32_compare": "Int32.compare",
+    "caml_int64_compare": "Int64.compare",
+    "caml_nativeint_compare": "Nativeint.compare",
     "%caml_string_get16": "String.get_uint16_ne",
     "%caml_string_get32": "String.get_int32_ne",
     "%caml_string_get64": "String.get_int64_ne",
@@ -40,20 +46,32 @@ _ALIKE = {
 }
 """Primitives that the library's interface does not show, or not in every version."""
 
+_PRIVATE = {
+    **{f"{name}u": (alike, f"_unsafe{name[-6:]}") for name, alike in _ALIKE.items() if name.startswith("%caml_")},
+    "%bswap16": ("Int.neg", "_swapped"),
+    "%bswap_int32": ("Int32.neg", "_swapped"),
+    "%bswap_int64": ("Int64.neg", "_swapped"),
+    "%bswap_native": ("Nativeint.neg", "_swapped"),
+}
+"""Primitives that no value of the library is: a value of the same type, and a private model in its module."""
 
-def external(stdlib: Standard, env: Environment, name: str, specification: Json) -> Any:
+
+def external(stdlib: Stdlib, env: Environment, name: str, specification: Json) -> Any:
     number, primitive = specification
     own = Types(env).read(number)
     for module, interface, value, (general, its_primitive) in _candidates(stdlib, primitive[0]):
         has_arity = not its_primitive or its_primitive[1] == primitive[1]
         is_alike = has_arity and _is_instance(own, Types(interface.env).read(general), {})
+        if is_alike and primitive[0] in _PRIVATE:
+            alike, model = _PRIVATE[primitive[0]]
+            return stdlib.private(alike.partition(".")[0], model)
         if is_alike and module.modelled("value", value):
             return module.get("value", value)
     return opaque_value(env, name, specification)
 
 
 def _candidates(stdlib: Standard, primitive: str) -> Iterator[tuple[Standard, Described, str, Json]]:
-    path, _, alike = _ALIKE.get(primitive, "").rpartition(".")
+    path, _, alike = (_PRIVATE[primitive][0] if primitive in _PRIVATE else _ALIKE.get(primitive, "")).rpartition(".")
     for each in [path] if alike else ["", *_MODULES.split()]:
         module = stdlib.get("module", each) if each else stdlib
         if isinstance(module, Standard) and isinstance(interface := module.real, Described):

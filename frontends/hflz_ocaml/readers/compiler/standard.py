@@ -79,6 +79,9 @@ class Stdlib(Standard):
     def modelled(self, space: Space, name: str) -> Any:
         return adopted(self._library.meanings((space, name)))
 
+    def private(self, module: str, name: str) -> Any:
+        return adopted(self._library.inside(module).all(("value", name)))
+
 
 def adopted(meanings: list[Any]) -> Any:
     """The first of the embedded reader's meanings as this reader needs it, or `None` if there is no model."""

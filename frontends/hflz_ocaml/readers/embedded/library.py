@@ -98,7 +98,6 @@ class Library:
         self._stdlib = LibraryModule("Stdlib", partial(self._read, "Stdlib"), self._module)
         self._modules: dict[str, LibraryModule | None] = {"Stdlib": self._stdlib, "Primitive": None}
         self._insides: dict[str, Module] = {}
-        """With their private names. In the model, `M_` is the inside of `M`."""
 
     def meanings(self, key: Key) -> list[Any]:
         """Of a name that the program does not define."""
@@ -109,13 +108,19 @@ class Library:
             return [Modelled(_event)]
         return self._predefined.all(key) or self._stdlib.all(key)
 
+    def inside(self, path: str) -> Module:
+        """A modelled module with its private names, which other models call `M_`."""
+        module = self._module(path)
+        assert module
+        return module.model and self._insides[path]
+
     def _inner_meanings(self, own: dict[Key, Any], key: Key) -> list[Any]:
         if key == ("module", "Primitive"):
             fits = Builtin("Primitive.fits" if self._overflow else "Primitive.same")
             uchar: tuple[Key, Any] = ("type constructor", "uchar"), Abbreviation((), UCHAR)
             return [Module([*_builtins("Primitive").entries, (("value", "fits"), fits), uchar])]
-        if key[0] == "module" and key[1].endswith("_") and (module := self._module(key[1][:-1])) and module.model:
-            return [self._insides[key[1][:-1]]]
+        if key[0] == "module" and key[1].endswith("_"):
+            return [self.inside(key[1][:-1])]
         return [own[key]] if key in own else self.meanings(key)
 
     def _module(self, path: str) -> LibraryModule | None:
