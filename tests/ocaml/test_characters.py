@@ -14,7 +14,8 @@ from ocaml.support import load
 _HELPERS = """
 let hidden s = let rec pass n = if n = 0 then s else pass (n - 1) in let give s = s in give (pass 0)
 let read s i = s.[i]
-let rewritten s t = let b = Bytes.of_string s in Bytes.blit_string t 0 b 1 1; Bytes.blit b 0 b 1 2; Bytes.unsafe_to_string b
+let rewritten s t =
+  let b = Bytes.of_string s in Bytes.blit_string t 0 b 1 1; Bytes.blit b 0 b 1 2; Bytes.unsafe_to_string b
 let filled s = let b = Bytes.create 3 in Bytes.fill b 0 3 s.[1]; Bytes.set b 1 s.[2]; Bytes.to_string b
 """
 _BUILDERS = [
@@ -80,7 +81,7 @@ _PROVED = {
 def test_everyday_facts_are_proved(name: str, file) -> None:
     engines = [] if name == "two reads" else ["refinement:tables", "refinement:precise"]
     path = file(_PROVED[name], "p.ml")
-    assert hflz.verify(path, timeout=900, backends=engines).verdict == "safe"
+    assert hflz.verify(path, timeout=900, backend=engines).verdict == "safe"
 
 
 def test_further_views_leave_the_others_alone() -> None:

@@ -29,7 +29,8 @@ let () = List.iter (fun n -> wide (Int64.of_int32 n)) [2147483648l; -2147483648l
 let () = wide 0x8000_0000_0000_0001L; say (Nativeint.to_int (-3n))
 let kind = function 0. -> 0 | -1.5 | 2. -> 1 | _ -> 2
 let () = List.iter (fun x -> say (kind x)) [-0.; -1.5; nan]; say (match -1l, 2L with -1l, 2L -> 1 | _ -> 0)
-let all a b = List.iter (fun f -> ignore (tell (f a b))) [( = ); ( <> ); ( < ); ( <= ); ( > ); ( >= )]; say (compare a b)
+let all a b =
+  List.iter (fun f -> ignore (tell (f a b))) [( = ); ( <> ); ( < ); ( <= ); ( > ); ( >= )]; say (compare a b)
 let floats = [nan; neg_infinity; -0.; 0.; 1.]
 let each f = List.iter (fun x -> List.iter (f x) floats) floats
 let () = each (fun x y -> all x y; all (x, 1) (y, 2); all [|1.; x|] [|1.; y|]; all (Some [x]) (Some [y]))
@@ -37,7 +38,8 @@ let () = each (fun x y -> ignore (tell (List.mem x [y]), tell (Array.mem x [|y|]
 let () = each (fun x y -> say (compare (min x y) x); say (compare (max x y) x))
 let () = let t = Hashtbl.create 1 in Hashtbl.replace t nan 1; Hashtbl.replace t nan 2; say (Hashtbl.length t)
 let () = all (Bytes.of_string "b") (Bytes.of_string "ab"); all 1L (-1L); all Uchar.bom Uchar.rep
-let () = say (int_of_float (2. ** 10.)); say (truncate (100. *. sin (exp 1.))); ignore (tell (abs_float (log 10. -. 2.3) < 0.01))
+let () = say (int_of_float (2. ** 10.)); say (truncate (100. *. sin (exp 1.)))
+let () = ignore (tell (abs_float (log 10. -. 2.3) < 0.01))
 """
 
 
