@@ -27,7 +27,7 @@ class Signature(NamedTuple):
 def names() -> dict[str, list[str]]:
     """By module."""
     files = sorted(Path(hflz_ocaml.__file__).with_name("library").joinpath("model").glob("*.ml"))
-    definition = re.compile(r"^(?:let rec|let|and) (?!rec )([a-z]\w*|\( \S+ \))", re.MULTILINE)
+    definition = re.compile(r"^(?:let rec|let|and) (?!rec )([a-z][\w']*|\( \S+ \))", re.MULTILINE)
     return {".".join(map(str.capitalize, file.stem.split("."))): definition.findall(file.read_text()) for file in files}
 
 
@@ -40,14 +40,19 @@ def signatures() -> dict[str, Signature]:
     for i, path in enumerate(paths):
         type = reading.exports[f"v{i}"].type
         letters = {each: f"'{letter}" for each, letter in zip(variables([type]), "abcdef", strict=False)}
-        steps = arrows(type)
+        steps = [step for step in arrows(type) if not _is_sequence(step)]
         params = [(step.label, _plain(step.args[0], letters)) for step in steps]
         found[path] = Signature(params, _plain(steps[-1].args[1] if steps else type, letters), show(type)[0])
     return found
 
 
+def _is_sequence(type: Type) -> bool:
+    return type.name == "->" and type.args[1].resolved().name == "node"
+
+
 def _plain(type: Type, letters: dict[Type, str]):
-    type = type.resolved()
+    if _is_sequence(type := type.resolved()):
+        return "Seq.t", _plain(type.args[1].resolved().args[0], letters)
     name = type.declaration.prefix + type.name if type.declaration else type.name
     if type.args and name != "bytes":
         return name, *[_plain(arg, letters) for arg in type.args]

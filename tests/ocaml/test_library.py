@@ -41,22 +41,40 @@ let cell f r = f !r
 let stack f s = list f (Stack.fold (fun l x -> x :: l) [] s)
 let queue f q = list f (Queue.fold (fun l x -> x :: l) [] q)
 let buffer b = Buffer.contents b
-let hashtbl _ f t = array (list f) (Array.init 4 (Hashtbl.find_all t))
+let hashtbl f g t = list (pair f g) (Hashtbl.fold (fun k v l -> (k, v) :: l) t []) ^ int (Hashtbl.length t)
+let statistics (s : Hashtbl.statistics) = list int [s.num_bindings; s.num_buckets] ^ array int s.bucket_histogram
+let atomic f a = f (Atomic.get a)
+let suspension f l = let before = bool (Lazy.is_val l) in before ^ f (Lazy.force l)
+let seq f s =
+  let rec from n s = match s () with Seq.Cons (x, rest) when n > 0 -> put (f x); from (n - 1) rest | _ -> "." in
+  from 9 s
 let filled create add items = let made = create () in List.iter (fun x -> add x made) items; made
 let rec exn = function
   | Failure text -> "Failure " ^ text
   | Invalid_argument text -> "Invalid_argument " ^ text
   | Fun.Finally_raised e -> "Finally_raised " ^ exn e
   | Not_found -> "Not_found" | Exit -> "Exit" | Division_by_zero -> "Division_by_zero"
+  | Lazy.Undefined -> "Undefined"
   | Out_of_memory -> "Out_of_memory" | Stack.Empty -> "Stack.Empty" | Queue.Empty -> "Queue.Empty"
 let attempt f = put (try f () with e -> exn e)
 let fuel = ref 0
 let called text = put text; fuel := !fuel - 1; if !fuel = 0 then raise Exit
+let rec watched items () =
+  called "next"; match items with [] -> Seq.Nil | x :: rest -> Seq.Cons (x, watched rest)
 """
 _PRELUDE += scalars.PRELUDE + scalars.FOR_WRITTEN
 
-_SHOWN_BY = {"*": "pair", "ref": "cell", "Uchar.utf_decode": "utf_decode"}
-_MUTABLE = ("array", "ref", "Stack.t", "Queue.t", "Hashtbl.t")
+_SHOWN_BY = {
+    "*": "pair",
+    "ref": "cell",
+    "Lazy.t": "suspension",
+    "Hashtbl.statistics": "statistics",
+    "Uchar.utf_decode": "utf_decode",
+}
+_MUTABLE = ("array", "ref", "Stack.t", "Queue.t", "Hashtbl.t", "Atomic.t")
+
+_LOGICAL = {"and": "truefalse", "or": "truetrue", "xor": "falsetrue"}
+_PRODUCTS = ("Result.product", "Result.Syntax.( and* )", "Result.Syntax.( and+ )")
 
 # Calls and their logs in OCaml 5.4, for what no compiler at hand can be asked: it is newer, or it draws or prints.
 _DIRECTED = {
@@ -103,6 +121,35 @@ _DIRECTED = {
     "Char.Ascii.digit_of_int": {"char (# (-13))": "'3'"},
     "Char.Ascii.lower_hex_digit_of_int": {"char (# 26)": "'a'"},
     "Char.Ascii.upper_hex_digit_of_int": {"char (# 15)": "'F'"},
+    "Array.compare": {"list int [# ( - ) [|9|] [|1; 2|]; # ( - ) [|1; 5|] [|1; 2|]]": "-1::3::[]"},
+    "Seq.singleton": {"seq int (# 1)": "1 ."},
+    "Seq.filteri": {"seq int (# (fun i x -> i <> x) (List.to_seq [0; 5; 2; 7]))": "5 7 ."},
+    **{f"Bool.log{name}": {"bool (# true true) ^ bool (# true false)": log} for name, log in _LOGICAL.items()},
+    "Either.get_left": {
+        "int (# (Either.Left 1))": "1",
+        "int (# (Either.Right 1))": "Invalid_argument Either.t is Right _",
+    },
+    "Either.get_right": {"int (# (Either.Right 1))": "1"},
+    "Either.retract": {"int (# (Either.Right 1))": "1"},
+    "Result.get_ok'": {'int (# (Error "no"))': "Invalid_argument no"},
+    "Result.error_to_failure": {'int (# (Error "no"))': "Failure no"},
+    "Result.retract": {"int (# (Error 1))": "1"},
+    **{path: {"result (pair int int) int (# (Error 1) (Error 2))": "Error 1"} for path in _PRODUCTS},
+    "Result.Syntax.( let* )": {"result int int (# (Ok 1) Result.error)": "Error 1"},
+    "Result.Syntax.( let+ )": {"result int int (# (Ok 1) succ)": "Ok 2"},
+    "Pair.make": {"pair int int (# 1 2)": "(1,2)"},
+    "Pair.fst": {"int (# (1, 2))": "1"},
+    "Pair.snd": {"int (# (1, 2))": "2"},
+    "Pair.swap": {"pair int int (# (1, 2))": "(2,1)"},
+    "Pair.fold": {"int (# ( - ) (1, 2))": "-1"},
+    "Pair.map": {'pair unit unit (# put put ("a", "b"))': "b a ((),())"},
+    "Pair.iter": {'unit (# put put ("a", "b"))': "a b ()"},
+    "Pair.map_fst": {"pair int int (# succ (1, 2))": "(2,2)"},
+    "Pair.map_snd": {"pair int int (# succ (1, 2))": "(1,3)"},
+    "Pair.equal": {"bool (# ( = ) ( < ) (1, 2) (1, 3))": "true"},
+    "Pair.compare": {"int (# ( - ) ( - ) (1, 2) (1, 5))": "-3"},
+    "Hashtbl.is_randomized": {"bool (# ())": "false"},
+    "Hashtbl.randomize": {"# (); bool (Hashtbl.is_randomized ())": "true"},
     "Random.bits": {"int (# () + # ())": "0"},
     "Random.full_int": {"int (# 1 + # 1)": "0", "int (# 0)": "Invalid_argument Random.full_int"},
     "Random.int_in_range": {
@@ -182,6 +229,8 @@ class _Arguments:
                 return random.choice(_EXTREMES)
             case "int":
                 return f"({random.choice([-2, -1, 0, 0, 0, 1, 1, 1, 2, 2, 3, size - 1, size, size + 1])})"
+            case "option", "bool" if self._path.startswith("Hashtbl"):
+                return random.choice(["None", "(Some false)"])
             case "bool":
                 return random.choice(["true", "false"])
             case "unit":
@@ -209,6 +258,12 @@ class _Arguments:
                 return f"(filled (fun () -> Hashtbl.create 1) (fun (k, v) t -> Hashtbl.add t k v) {items})"
             case "option", item:
                 return random.choice(["None", f"(Some {self.value(item)})"])
+            case "Seq.t", item:
+                return f"(watched {self.value(('list', item))})"
+            case "Lazy.t", item:
+                return random.choice(["(Lazy.from_val #)", '(lazy (called "force"; #))']).replace("#", self.value(item))
+            case "Atomic.t", item:
+                return f"(Atomic.make {self.value(item)})"
             case "ref", item:
                 return f"(ref {self.value(item)})"
             case "*", left, right:
@@ -244,7 +299,10 @@ def _callback(path: str, type) -> str:
         "result": "if n mod 2 = 0 then Ok n else Error n",
         "Either.t": "if n mod 2 = 0 then Either.Left n else Either.Right n",
         "*": "n, n + 1",
+        "Seq.t": "watched (if n mod 3 = 0 then [] else [n; 1])",
     }
+    if path == "Seq.unfold":
+        results["option"] = "if n > 3 then None else Some (n, n + 1)"
     head = " ".join(f"p{i}" for i in range(len(params)))
     return f"(fun {head} -> called ({shown}); let n = {mixed} in {results[type if type in results else type[0]]})"
 
@@ -304,7 +362,7 @@ def compare_with_ocaml(module: str, rounds: int, ocaml: OCaml) -> None:
 
 
 @each_ocaml
-@pytest.mark.parametrize("module", sorted(names().keys() - {"Random", "Char.Ascii"}))
+@pytest.mark.parametrize("module", sorted(names().keys() - {"Random", "Char.Ascii", "Pair", "Result.Syntax"}))
 def test_calls_agree_with_ocaml(module: str, ocaml: OCaml) -> None:
     compare_with_ocaml(module, _FEWER_ROUNDS.get(module, _ROUNDS), ocaml)
 
@@ -372,7 +430,7 @@ def test_types_agree_with_ocaml(ocaml: OCaml) -> None:
         for path, signature in signatures().items()
     ]
     agreeing = re.findall("^@(.*)", ocaml.toplevel("\n".join(phrases)), re.MULTILINE)
-    assert set(agreeing) == {path for path in signatures() if ocaml.version in versions_with(path)}
+    assert set(agreeing) == {path for path in signatures() if ocaml.version in versions_with(re.sub("[( )]", "", path))}
 
 
 def test_the_table_in_the_docs_lists_the_model() -> None:

@@ -8,6 +8,7 @@ from hflz_ocaml.encoding.heap import Variables
 from hflz_ocaml.encoding.layout import Layout
 from hflz_ocaml.encoding.symbolic import Value, as_term, as_tuple, is_number, positive
 from hflz_ocaml.encoding.variants import Flat, Tree, size
+from hflz_ocaml.ir.maps import MAP
 from hflz_ocaml.ir.primitives import IDENTITIES, TOTAL
 from hflz_ocaml.ir.types import FLOAT, STRING, Type, has_cells, is_mutable
 from hflz_ocaml.lowering.flows import may_be_cyclic, within
@@ -63,7 +64,8 @@ def _parts(layout: Layout, partial: bool, type: Type, left: Value, right: Value)
                 found += [(terms.implies(here, equal), terms.and_([here, less])) for equal, less in inner]
         return found
     if isinstance(form, Tree):
-        if any(each.original is not each for each in form.members):
+        has_maps = any(part.declaration is MAP for part in within([type]))
+        if has_maps or any(each.original is not each for each in form.members):
             return [_guessed(layout, terms.TRUE, terms.FALSE)]
         return [_guessed(layout, *_trees(form, left, right))]
     if form or type is STRING or has_cells(type):

@@ -6,8 +6,7 @@ What those do depends on the match compiler, or on how the real library stores i
 from hflz_ocaml.encoding.actions import read_by
 from hflz_ocaml.encoding.regions import Regions
 from hflz_ocaml.ir.core import Expression, Get, Match, Primitive, unsupported, walk
-from hflz_ocaml.ir.types import Type, is_mutable
-from hflz_ocaml.lowering.flows import within
+from hflz_ocaml.ir.types import Type
 
 
 def refuse_interference(program: Expression) -> None:
@@ -19,8 +18,6 @@ def refuse_interference(program: Expression) -> None:
             raise unsupported(node.at, "a use of `Sys.interactive` other than `!Sys.interactive`")
         if isinstance(node, Primitive) and node.name == "unchanged_during":
             watched.append((node.args[1], [node.args[0].type.resolved()], "changing a queue while going through it"))
-        elif isinstance(node, Primitive) and node.name == "hashed" and any(map(is_mutable, within([node.type]))):
-            raise unsupported(node.at, "a key of a hash table with a mutable part")
         elif isinstance(node, Match):
             cases = [*node.cases, *node.handlers]
             if tested := [region for case in cases for region in read_by(case.pattern)]:

@@ -38,6 +38,7 @@ from hflz_ocaml.encoding.symbolic import (
 from hflz_ocaml.encoding.tables import Table, Uniform
 from hflz_ocaml.encoding.variants import Chain, Flat, Form, Succession, Tree
 from hflz_ocaml.ir import core
+from hflz_ocaml.ir.maps import MAP
 from hflz_ocaml.ir.numbers import FIXED, RANGES, SURROGATES
 from hflz_ocaml.ir.primitives import MAX_INT, MIN_INT, ORDERINGS
 from hflz_ocaml.ir.types import BOOL, INT, STRING, UCHAR, UNIT, Constructor, Type, has_cells, is_mutable
@@ -65,6 +66,7 @@ class Precision(NamedTuple):
     With `uniform`, only those runs are kept in which each container among the arguments repeats one element.
     With `one_platform`, only those of the first platform. With `bits`, more is known of bitwise operations.
     `characters` names a kind of cell that strings have: see `characters.py`.
+    With `members`, maps also have arrays: see `dictionaries.py`.
     """
 
     elements: bool
@@ -74,6 +76,7 @@ class Precision(NamedTuple):
     one_platform: bool = False
     bits: bool = False
     characters: str = ""
+    members: bool = False
 
 
 class Call(NamedTuple):
@@ -95,7 +98,7 @@ class Layout:
         self.builder = Builder(self.state_shape)
         self.has_strings = any(_inspects_strings(part) for part in core.walk(program))
         self.strings = _kind_of_strings(precision.characters)(self)
-        self.has_lists_of_integers = False
+        self.has_lists_of_integers = self.has_searches = False
         self._shapes: dict[Type, Shape] = {}
         self._forms: dict[Type, Form] = {}
         self._regions: dict[Type, Region] = {}
@@ -170,7 +173,11 @@ class Layout:
         type = type.resolved()
         if type not in self._forms:
             group = self._group(type)
-            if group and Chain.fits(type, group):
+            if type.declaration is MAP and group == [type]:
+                from hflz_ocaml.encoding.dictionaries import Dictionary
+
+                self._forms[type] = Dictionary(self, type)
+            elif group and Chain.fits(type, group):
                 integers = [each for each in self._contained(type) if each is not type] == [INT]
                 self.has_lists_of_integers |= integers
                 self._forms[type] = (Succession if integers and self.precision.neighbours else Chain)(self, type)

@@ -15,6 +15,7 @@ from hflz_ocaml.encoding.matching import Matcher
 from hflz_ocaml.encoding.symbolic import Value, as_term, between, leaves, placeholder, plus, positive
 from hflz_ocaml.encoding.variants import Chain, size
 from hflz_ocaml.ir import core
+from hflz_ocaml.ir.maps import ON_MAPS
 from hflz_ocaml.ir.platforms import PLATFORMS, QUESTIONS, answer
 from hflz_ocaml.ir.predefined import MIXED
 from hflz_ocaml.ir.primitives import (
@@ -81,6 +82,10 @@ class Operations:
             )
         if name in ON_BYTES:
             return self._on_bytes(node, args)
+        if name in ON_MAPS:
+            from hflz_ocaml.encoding.maps import on_map
+
+            return on_map(self._layout, node, args)
         if name.startswith("array_"):
             return self._on_array(node, args)
         match name:
@@ -92,7 +97,7 @@ class Operations:
                 return args[0]
             case "exceeds":
                 return terms.FALSE
-            case "unmodelled":
+            case "unmodelled" | "proving":
                 self._builder.guesses = True
                 return terms.TRUE
             case "opaque" | "ask":
@@ -111,9 +116,17 @@ class Operations:
                 self.throw(node.at, node.args[0], args[0])
             case "exit" | "unreachable":
                 self._builder.current.assume(terms.FALSE)
-            case "unchanged_during" | "hashed" | "read_only":
+            case "unchanged_during" | "read_only":
                 return args[-1]
             case "seed" | "forget_seed" | "give_up_if_seeded":
+                return ()
+            case "some_int":
+                low, high = map(as_term, args)
+                return self._builder.guess(terms.INT, lambda number: between(low, number, high))
+            case "some_bool":
+                return self._builder.guess(terms.BOOL)
+            case "assume":
+                self._builder.current.assume(as_term(args[0]))
                 return ()
             case "hash":
                 return self._builder.guess(terms.INT, lambda term: between(0, term, (1 << 30) - 1))

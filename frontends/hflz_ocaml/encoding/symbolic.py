@@ -55,6 +55,8 @@ def placeholder(shape: Shape) -> Value:
         return tuple([placeholder(part) for part in shape])
     if isinstance(shape, logic.PredicateType):
         return lam([variable(f"x{i}", type) for i, type in enumerate(shape.params)], TRUE)
+    if shape.kind == "Array":
+        return terms.const_array(shape, as_term(placeholder(shape.args[1])))
     return terms.FALSE if shape is terms.BOOL else terms.num(0)
 
 

@@ -297,6 +297,11 @@ class Tree(Form):
         assert isinstance(form, Tree)
         return form.node(total, tables)
 
+    def both(self, one: Value, other: Value) -> Value:
+        """A tree with the nodes of these two."""
+        pairs = zip(self._tables, as_tuple(as_tuple(one)[2]), as_tuple(as_tuple(other)[2]), strict=True)
+        return self.node(terms.add([size(one), size(other)]), tuple([table.union(both) for table, *both in pairs]))
+
     def node(self, total: Term, tables: Value) -> Value:
         return total, self._any_tag() if self._tagged else (), tables
 

@@ -22,6 +22,7 @@ from hflz_ocaml.program import Program
 _PRECISIONS = {
     "sizes": Precision(elements=False, positions=False),
     "elements": Precision(elements=True, positions=False),
+    "members": Precision(elements=True, positions=False, members=True),
     "positions": Precision(elements=True, positions=True),
     "neighbours": Precision(elements=True, positions=False, neighbours=True),
     "uniform": Precision(elements=True, positions=True, uniform=True, one_platform=True),
@@ -117,12 +118,16 @@ class Formulas:
         """The next view that could add something."""
         if self._termination and layout.builder.depends_on_platform and not layout.builder.guesses:
             return "uniform"
+        if name == "sizes" and layout.has_searches:
+            return "elements"
+        if name == "elements" and layout.has_searches:
+            return "members"
         if name == "positions" and not self._termination:
             return "neighbours" if layout.has_lists_of_integers else None
         if name == "positions":
             return "uniform" if layout.builder.guesses else None
         return (
-            {"sizes": "elements", "elements": "positions"}.get(name)
+            {"sizes": "elements", "elements": "positions", "members": "positions"}.get(name)
             if layout.omitted and layout.builder.guesses
             else None
         )
@@ -163,7 +168,9 @@ class Formulas:
     def _system(self, found: Translation) -> System:
         if not self._termination:
             return found.system
-        bounded = {name for name, binder, _, _ in found.functions if binder.internal and binder.name != core.WHILE}
+        bounded = {
+            name for name, binder, _, _ in found.functions if binder.internal and binder.name not in core.UNBOUNDED
+        }
         equations = [each._replace(greatest=each.name in bounded) for each in found.system.equations]
         return found.system._replace(equations=tuple(sorted(equations, key=lambda each: each.greatest)))
 
@@ -187,7 +194,7 @@ class Formulas:
 
 def _is_about_data(node: core.Expression) -> bool:
     if isinstance(node, core.Primitive):
-        return node.name.startswith(("array_", "bytes_"))
+        return node.name.startswith(("array_", "bytes_", "map_"))
     if isinstance(node, core.Argument):
         return node.shape not in (STRING, FLOAT, INT32, INT64, NATIVEINT)
     return isinstance(node, core.Construct) or (isinstance(node, core.Match) and bool(node.handlers))

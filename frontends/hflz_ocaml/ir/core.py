@@ -17,6 +17,9 @@ from hflz_ocaml.ir.types import UNIT, Constructor, Type
 WHILE = "while"
 """The name of the function that a `while` loop becomes."""
 
+UNBOUNDED = (WHILE, "pull")
+"""The names of the loops and library recursions that need not end."""
+
 
 class ProgramError(Exception):
     """Bad or unsupported input, at a byte offset."""
@@ -332,6 +335,11 @@ def nest(definitions: Sequence[Definition], body: Expression) -> Expression:
     for definition in reversed(definitions):
         body = Let(definition.bindings[0][0].at, definition, body)
     return body
+
+
+def is_proving(node: Expression) -> bool:
+    """Whether it is an `if` with a definition for proofs, and then another for runs."""
+    return isinstance(node, If) and isinstance(node.condition, Primitive) and node.condition.name == "proving"
 
 
 def is_loop(node: Let) -> bool:

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from hflz_ocaml.ir.maps import ON_MAPS
 from hflz_ocaml.ir.numbers import FIXED, FLOAT_FUNCTIONS
 from hflz_ocaml.ir.predefined import (
     ASSERT_FAILURE,
@@ -183,14 +184,22 @@ PRIMITIVES: dict[str, Operation] = {
     "order": Operation([INT, INT], False),
     # Each returns its last operand, and marks for `interference.py` what the model of the library relies on.
     "unchanged_during": Operation([_OTHER, ANY, ANY]),
-    "hashed": Operation([ANY, ANY]),
     "read_only": Operation([ANY, ANY]),
     # Proofs ignore these. After a `seed`, an integer or an array, a run draws as OCaml 4 does, or as OCaml 5 does if
     # the first operand is true. It stays unfinished at a draw of which that is not known.
     "seed": Operation([BOOL, ANY, UNIT], False),
     "forget_seed": Operation([UNIT, UNIT], False),
     "give_up_if_seeded": Operation([BOOL, UNIT], False),
-    "hash": Operation([ANY, INT]),
+    "hash": Operation([INT, INT, INT, ANY, INT]),
+    # In `if proving then LAWS else RUN`, a proof has only the first branch and a run only the second.
+    "proving": Operation([BOOL]),
+    # For proofs: any integer from the first operand to the second, any Boolean, and only the runs in which this holds.
+    "some_int": Operation([INT, INT, INT], False),
+    "some_bool": Operation([UNIT, BOOL], False),
+    "assume": Operation([BOOL, UNIT], False),
+    # For runs: see `running/containers.py`.
+    "exactly": Operation([STRING, _OTHER, ANY], False),
+    **{name: Operation(types) for name, types in ON_MAPS.items()},
     "list_length": Operation([LIST.of(ANY), INT]),
     # Takes any number of elements.
     "array_literal": Operation([ANY, _ARRAY], False),

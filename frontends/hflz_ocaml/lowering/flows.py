@@ -16,6 +16,7 @@ from hflz_chc.graphs import cycles
 from hflz_ocaml.ir import core
 from hflz_ocaml.ir.core import Argument, Binder, Construct, Expression, Pattern, Primitive, unsupported
 from hflz_ocaml.ir.inference import type_of
+from hflz_ocaml.ir.maps import MAP
 from hflz_ocaml.ir.numbers import FIXED
 from hflz_ocaml.ir.predefined import EXCEPTIONS, MIXED, TAGS, UNKNOWN
 from hflz_ocaml.ir.primitives import EQUALITIES, IDENTITIES, PRIMITIVES
@@ -342,7 +343,7 @@ def check_comparison(comparison: Primitive) -> None:
             raise unsupported(at, "comparison of functions")
         if part.declaration is EXCEPTIONS and comparison.name not in EQUALITIES:
             raise unsupported(at, "ordering of exceptions")
-        if part.declaration and part.declaration.hidden and part.declaration.at is None:
+        if part.declaration and part.declaration.hidden and part.declaration.at is None and part.declaration is not MAP:
             raise unsupported(at, f"comparison of values of the type `{part.declaration.prefix}{part.name}`")
 
 

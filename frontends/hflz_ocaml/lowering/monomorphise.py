@@ -40,6 +40,8 @@ from hflz_ocaml.ir.core import (
     at_field,
     bind,
     curried,
+    is_proving,
+    let,
     nest,
     temporary,
     walk,
@@ -187,6 +189,8 @@ class Copier:
                 return copy(inlined)
             case Apply():
                 return Apply(at, copy(old.function), [copy(arg) for arg in old.args])
+            case If() if is_proving(old):
+                return let(Wildcard(at), copy(old.condition), copy(old.then))
             case If():
                 return If(at, copy(old.condition), copy(old.then), copy(old.otherwise))
             case Let():

@@ -1,42 +1,82 @@
 """`Hashtbl.hash`, which is 32-bit MurmurHash3 over the first few parts of a value, taken breadth first."""
 
+import struct
 from operator import index
+from typing import NamedTuple
 
-from hflz_ocaml.ir.numbers import Fixed
-from hflz_ocaml.ir.predefined import CONS, NIL, NONE, SOME
-from hflz_ocaml.running.values import STRING, TUPLE, Value
+from hflz_ocaml.ir.numbers import Fixed, Int64
+from hflz_ocaml.running.values import ARRAY, BYTES, STRING, TUPLE, Closure, Rough, Value, is_block
 
 _WORD = (1 << 32) - 1
-_MOST_LEAVES, _MOST_PARTS, _LONGEST_STRING = 10, 100, 1 << 24
+_LONGEST_QUEUE, _LONGEST_STRING = 256, 1 << 24
+_NAN = 0x7FF0_0000_0000_0001
 
 
-def structural_hash(root: Value) -> int | None:
-    """`None` where it depends on how a declared type, an array or a function is laid out."""
-    state, leaves, parts = 0, 0, [root]
+class Hash(NamedTuple):
+    """Equal values get the same `number`. Unless it `is_real`, OCaml's may be another."""
+
+    number: int
+    is_real: bool
+
+
+def structural_hash(root: Value, seed: int = 0, most_leaves: int = 10, most_parts: int = 100) -> Hash:
+    state, leaves, parts, is_real = seed & _WORD, 0, [root], True
+    most_parts = most_parts if 0 <= most_parts <= _LONGEST_QUEUE else _LONGEST_QUEUE
     for part in parts:
-        if leaves == _MOST_LEAVES:
+        if leaves >= most_leaves:
             break
-        if hasattr(part, "__index__") and not isinstance(part, Fixed):
-            state = _with_integer(state, index(part))
-        elif type(part) is not tuple or part[0] not in (STRING, TUPLE, CONS, NIL, SOME, NONE):
-            return None
-        elif part[0] is STRING:
+        if isinstance(part, Closure):
+            is_real = False
+        elif not is_block(part):
+            state = _with_number(state, part)
+        elif part[0].original in (STRING, BYTES):
             state = _with_string(state, bytes(map(index, part[1:])))
-        elif len(part) == 1:
-            state = _with_integer(state, 0)
+        elif len(part) == 1 and part[0] is not ARRAY:
+            state, is_real = _with_integer(state, part[0].original.tag), is_real and _has_plain_layout(part)
         else:
-            state = _mixed(state, (len(part) - 1) << 10)
-            parts += part[1 : 1 + _MOST_PARTS - len(parts)]
+            constants = sum(not each.fields for each in part[0].declaration.constructors)
+            state = _mixed(state, (len(part) - 1) << 10 | (part[0].original.tag - constants) & 255)
+            parts += part[1 : 1 + max(most_parts - len(parts), 0)]
+            is_real &= _has_plain_layout(part)
             continue
         leaves += 1
     for shift, factor in (16, 0x85EBCA6B), (13, 0xC2B2AE35), (16, 1):
         state = (state ^ state >> shift) * factor & _WORD
-    return state & _WORD >> 2
+    return Hash(state & _WORD >> 2, is_real)
+
+
+def _has_plain_layout(block: Value) -> bool:
+    """Not so for what may be unboxed or flat, nor for exceptions, polymorphic variants and the library's types."""
+    head, declaration = block[0], block[0].declaration
+    if head is TUPLE:
+        return True
+    if (
+        len(block) > 1
+        and (head is ARRAY or not head.name)
+        and all(isinstance(part, float | Rough) for part in block[1:])
+    ):
+        return False
+    may_be_unboxed = len(declaration.constructors) == len(head.fields) == 1 and not head.is_mutable
+    is_inline, is_library = "." in declaration.name, declaration.hidden and declaration.at is None
+    is_declared = head in declaration.constructors and not head.name.startswith("`")
+    return head is ARRAY or (is_declared and not (may_be_unboxed or is_inline or is_library))
+
+
+def _with_number(state: int, number: Value) -> int:
+    if isinstance(number, float):
+        bits = _NAN if number != number else struct.unpack("<Q", struct.pack("<d", number or 0.0))[0]
+        return _mixed(_mixed(state, bits & _WORD), bits >> 32)
+    if isinstance(number, Int64):
+        return _mixed(state, (number >> 32 ^ number) & _WORD)
+    return _with_word(state, number) if isinstance(number, Fixed) else _with_integer(state, index(number))
 
 
 def _with_integer(state: int, value: int) -> int:
-    tagged = 2 * value + 1
-    return _mixed(state, (tagged >> 32 ^ tagged >> 63 ^ tagged) & _WORD)
+    return _with_word(state, 2 * value + 1)
+
+
+def _with_word(state: int, word: int) -> int:
+    return _mixed(state, (word >> 32 ^ word >> 63 ^ word) & _WORD)
 
 
 def _with_string(state: int, text: bytes) -> int:

@@ -34,6 +34,7 @@ from hflz_ocaml.running.values import (
 
 _MAX_DEPTH = 100_000
 _REAL_DEPTH = 50_000
+_MOST_CALLS_BACK = 200
 
 _Cases = list[tuple[Matcher, Code | None, Code]]
 
@@ -46,7 +47,7 @@ class Interpreter(Machine):
         self.may_share = False
         self.slots: dict[Binder, tuple[int, int]] = {}  # The level of the frame, and the position in it.
         self.globals: Frame = []
-        self._depth = 0
+        self._depth = self._calls_back = 0
         self._builder = Builder(self.choose, program.routes, self._follow)
         self._sizes = [0]  # Of the frames of the functions that are being compiled, outermost first.
         self._code = self._compile(program.whole)
@@ -116,6 +117,8 @@ class Interpreter(Machine):
                 return self._function(expression, name)
             case core.Apply():
                 return self._apply(expression, tail)
+            case core.If() if core.is_proving(expression):
+                return self._compile(expression.otherwise, tail)
             case core.If():
                 condition = self._compile(expression.condition)
                 then, otherwise = self._compile(expression.then, tail), self._compile(expression.otherwise, tail)
@@ -146,6 +149,16 @@ class Interpreter(Machine):
             if not args:
                 return callee
         return Closure(callee.prefix + args, callee.missing - len(args), callee.padding)
+
+    def call_back(self, function: Value, *args: Value) -> Value:
+        """Each such call takes room on the stack of C, so few may be nested."""
+        if self._calls_back >= _MOST_CALLS_BACK:
+            raise OutOfFuel
+        self._calls_back += 1
+        try:
+            return self._call(function, list(args))
+        finally:
+            self._calls_back -= 1
 
     def _use(self, binder: Binder) -> Code:
         level, slot = self.slots[binder]

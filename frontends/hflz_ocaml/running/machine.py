@@ -7,6 +7,7 @@ from operator import index
 from typing import TYPE_CHECKING, Any, NoReturn
 
 from hflz_ocaml.ir import core, predefined
+from hflz_ocaml.ir.maps import ON_MAPS
 from hflz_ocaml.ir.numbers import INT_BITS
 from hflz_ocaml.ir.numerals import parse_integer
 from hflz_ocaml.ir.platforms import QUESTIONS, Order, Platform, answer
@@ -112,13 +113,18 @@ class Machine:
         self.chooser: Chooser = lambda choice, bound: 0
         self.on_question: Callable[[], object] = lambda: None
         self.seeded: Seeded | None = None
+        self.randomizes_tables = False
         self._wraps = real and not program.overflow
         self._platform: Platform | None = None
         self._places: dict[int, Value] = {}
 
     def start(self, choose: Chooser, fuel: int) -> None:
         self.chooser, self.fuel, self.limits, self.guessed_orders, self._platform = choose, fuel, set(), {}, None
-        self.seeded = None
+        self.seeded, self.randomizes_tables = None, False
+
+    def call_back(self, function: Value, *args: Value) -> Value:
+        """A primitive calls a function of the program."""
+        raise NotImplementedError
 
     def spend(self, amount: int) -> None:
         self.fuel -= amount
@@ -211,6 +217,10 @@ class Machine:
             return self._on_numbers(primitive.name)
         if primitive.name in ON_BYTES:
             return byte_sequences.operation(self, primitive.name.removeprefix("bytes_"))
+        if primitive.name in ON_MAPS or primitive.name == "exactly":
+            from hflz_ocaml.running.containers import container_operation
+
+            return container_operation(self, primitive)
         table: dict[str, Callable[..., Value]] = {
             "/": self._divide,
             "mod": self._remainder,
@@ -231,7 +241,7 @@ class Machine:
             "unmade": lambda: Mutable(UNIT),
             "tie": self._tie,
             "exceeds": self._exceeds,
-            **dict.fromkeys(["unchanged_during", "hashed", "read_only"], lambda *operands: operands[-1]),
+            **dict.fromkeys(["unchanged_during", "read_only"], lambda *operands: operands[-1]),
             "seed": self._seed,
             "forget_seed": self._forget_seed,
             "give_up_if_seeded": lambda unknown: self._throw(OutOfFuel()) if self.seeded and unknown else UNIT,
@@ -307,10 +317,11 @@ class Machine:
         self.spend(len(items) * max(times, 0) // _CELLS_PER_FUEL)
         return (head, *tuple(items) * times)
 
-    def _hash(self, value: Value) -> int:
+    def _hash(self, most_leaves: int, most_parts: int, seed: int, value: Value) -> int:
         from hflz_ocaml.running.hashing import structural_hash
 
-        return self._throw(OutOfFuel()) if (found := structural_hash(value)) is None else found
+        number, is_real = structural_hash(value, index(seed), index(most_leaves), index(most_parts))
+        return number if is_real else self._throw(OutOfFuel())
 
     def _list_length(self, cell: Value) -> int:
         length = 0

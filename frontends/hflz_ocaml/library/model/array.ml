@@ -258,3 +258,26 @@ let create_float n =
   else init n (fun _ -> Primitive.float_unspecified ())
 
 let make_float n = create_float n
+(* Sequences, which see later changes of the array *)
+
+let _seq f a =
+  let rec from i () = if i < 0 || i >= length a then Seq.Nil else Seq.Cons (f i (_get a i), from (i + 1)) in
+  from 0
+
+let to_seq a = _seq (fun _ x -> x) a
+let to_seqi a = _seq (fun i x -> i, x) a
+let of_seq s = of_list (List.of_seq s)
+
+let compare (cmp : 'a -> 'a -> int) a b =
+  let rec from i = if i >= length a then 0 else match cmp (_get a i) (_get b i) with 0 -> from (i + 1) | c -> c in
+  if length a <> length b then Stdlib.compare (length a) (length b) else from 0
+
+let shuffle ~rand a =
+  for i = length a - 1 downto 1 do
+    let j = rand (i + 1) in
+    if 0 <= j && j <= i then (let x = _get a i in _set a i (_get a j); _set a j x)
+    else if Primitive.since 503 then
+      let call = "'rand " ^ string_of_int (i + 1) ^ "' returned " ^ string_of_int j in
+      invalid_arg ("Array.shuffle: " ^ call ^ ", out of expected range [0; " ^ string_of_int i ^ "]")
+    else invalid_arg "index out of bounds"
+  done

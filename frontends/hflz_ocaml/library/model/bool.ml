@@ -6,3 +6,6 @@ let compare (a : bool) b = Stdlib.compare a b
 let to_int b = if b then 1 else 0
 let to_string b = string_of_bool b
 let to_float b = if b then 1. else 0.
+let logand a b = a && b
+let logor a b = a || b
+let logxor (a : bool) b = a <> b

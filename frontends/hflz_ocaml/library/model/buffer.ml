@@ -93,3 +93,16 @@ let add_substitute b f s =
       | c -> add_char b c; from (i + 1)
   in
   from 0
+
+(* Sequences, which see later changes of the buffer *)
+
+let _seq f b =
+  let rec from i () =
+    if i < 0 || i >= length b then Seq.Nil else Seq.Cons (f i (Primitive.string_get_unchecked b.text i), from (i + 1))
+  in
+  from 0
+
+let to_seq b = _seq (fun _ c -> c) b
+let to_seqi b = _seq (fun i c -> i, c) b
+let add_seq b chars = Seq.iter (fun c -> add_char b c) chars
+let of_seq chars = let b = create 32 in add_seq b chars; b

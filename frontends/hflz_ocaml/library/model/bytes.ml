@@ -204,3 +204,15 @@ let _unsafe_get64 b i = _trust b i 8; _int64 b i 1
 let _unsafe_set16 b i n = _trust b i 2; _put16 b i 1 n
 let _unsafe_set32 b i n = _trust b i 4; _put32 b i 1 (Int32.to_int n)
 let _unsafe_set64 b i n = _trust b i 8; _put64 b i 1 n
+
+(* Sequences, which see later changes of the bytes *)
+
+let _seq f b =
+  let rec from i () =
+    if i < 0 || i >= length b then Seq.Nil else Seq.Cons (f i (Primitive.bytes_get_unchecked b i), from (i + 1))
+  in
+  from 0
+
+let to_seq b = _seq (fun _ c -> c) b
+let to_seqi b = _seq (fun i c -> i, c) b
+let of_seq chars = of_string (String.of_seq chars)

@@ -25,3 +25,7 @@ let compare ~(left : 'a -> 'a -> int) ~(right : 'b -> 'b -> int) a b =
   | Right x, Right y -> right x y
   | Left _, Right _ -> -1
   | Right _, Left _ -> 1
+
+let get_left e = match e with Left x -> x | Right _ -> invalid_arg "Either.t is Right _"
+let get_right e = match e with Left _ -> invalid_arg "Either.t is Left _" | Right x -> x
+let retract e = match e with Left x -> x | Right x -> x

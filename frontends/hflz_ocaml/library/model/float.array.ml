@@ -60,3 +60,6 @@ let mapi_inplace f (a : t) = Array.mapi_inplace f a
 let sort f (a : t) = Array.sort f a
 let stable_sort f (a : t) = Array.stable_sort f a
 let fast_sort f (a : t) = Array.fast_sort f a
+let to_seq (a : t) = Array.to_seq a
+let to_seqi (a : t) = Array.to_seqi a
+let of_seq s : t = Array.of_seq s

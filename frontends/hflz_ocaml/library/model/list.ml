@@ -320,3 +320,11 @@ let sort_uniq cmp l =
       join up later a (sort (not up) false (n - _half n) b) []
   in
   sort true false (length l) l
+
+(* Sequences *)
+
+let to_seq l = let rec from l () = match l with [] -> Seq.Nil | x :: rest -> Seq.Cons (x, from rest) in from l
+
+let of_seq (s : _ Seq.t) =
+  let rec pull s = match s () with Seq.Nil -> [] | Seq.Cons (x, rest) -> x :: pull rest in
+  pull s

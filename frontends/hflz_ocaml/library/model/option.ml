@@ -27,3 +27,4 @@ let compare (cmp : 'a -> 'a -> int) a b =
 
 let to_result ~none o = match o with Some x -> Ok x | None -> Error none
 let to_list o = match o with Some x -> [ x ] | None -> []
+let to_seq o = match o with Some x -> Seq.return x | None -> Seq.empty

@@ -30,3 +30,8 @@ let compare ~(ok : 'a -> 'a -> int) ~(error : 'e -> 'e -> int) a b =
 
 let to_option r = match r with Ok x -> Some x | Error _ -> None
 let to_list r = match r with Ok x -> [ x ] | Error _ -> []
+let to_seq r = match r with Ok x -> Seq.return x | Error _ -> Seq.empty
+let get_ok' r = match r with Ok x -> x | Error message -> invalid_arg message
+let error_to_failure r = match r with Ok x -> x | Error message -> failwith message
+let retract r = match r with Ok x -> x | Error x -> x
+let product a b = bind a (fun x -> map (fun y -> x, y) b)

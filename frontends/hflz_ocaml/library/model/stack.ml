@@ -16,3 +16,6 @@ let is_empty s = match s.items with [] -> true | _ :: _ -> false
 let length s = Primitive.list_length s.items
 let iter f s = List.iter f s.items
 let fold f acc s = List.fold_left f acc s.items
+let to_seq s = List.to_seq s.items
+let add_seq s items = Seq.iter (fun x -> push x s) items
+let of_seq items = let s = create () in add_seq s items; s

@@ -252,3 +252,15 @@ let _trust s i n = if i < 0 || i > length s - n then Primitive.undefined "an unc
 let _unsafe_get16 s i = _trust s i 2; _uint16 s i 1
 let _unsafe_get32 s i = _trust s i 4; Int32_._of_unsigned (_uint32 s i 1)
 let _unsafe_get64 s i = _trust s i 8; _int64 s i 1
+
+(* Sequences *)
+
+let _seq f s =
+  let rec from i () =
+    if i < 0 || i >= length s then Seq.Nil else Seq.Cons (f i (Primitive.string_get_unchecked s i), from (i + 1))
+  in
+  from 0
+
+let to_seq s = _seq (fun _ c -> c) s
+let to_seqi s = _seq (fun i c -> i, c) s
+let of_seq chars = Buffer.contents (Buffer.of_seq chars)

@@ -171,6 +171,10 @@ class ExpressionReader(PatternReader, ABC):
                 return sugar.while_loop(at, self._expression(inner[0]), self._clause(inner[1]))
             case "for_expression":
                 return self._for(node, inner)
+            case "lazy_expression":
+                from hflz_ocaml.readers.laziness import suspended
+
+                return suspended(at, self._expression(inner[0]), self._scope.lazy_value)
             case "refutation_case":
                 return Primitive(at, "assert false")
         return self._data(node, inner)

@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from functools import partial
 
-from hflz_ocaml.ir.core import Apply, Expression, LibraryFunction, Named, Use, temporary
+from hflz_ocaml.ir.core import Apply, Binder, Expression, Function, LibraryFunction, Named, Use, temporary
 from hflz_ocaml.readers.embedded.scopes import Modelled, Module
 
 LABELS = {
@@ -49,8 +49,29 @@ LABELS = {
         "_ left right": "extend",
         "src src_pos dst dst_pos len": "blit blit_string unsafe_blit unsafe_blit_string",
     },
+    "Hashtbl": {
+        "_ key data": "add replace",
+        "f/key/data _": "iter filter_map_inplace",
+        "f/key/data/_ _ init": "fold",
+    },
+    "Map": {
+        "key data _": "add add_to_list",
+        "key f _": "update",
+        "f _ _": "merge union",
+        "cmp _ _": "equal compare",
+        "f/key/data _": "iter",
+        "f/key/data/_ _ init": "fold",
+        "f _": "find_first find_first_opt find_last find_last_opt map mapi filter filter_map partition for_all exists",
+    },
+    "Set": {
+        "f _": "find_first find_first_opt find_last find_last_opt iter map filter filter_map partition for_all exists",
+        "f _ init": "fold",
+    },
 }
-"""For each module, the labels of the parameters in order, and the functions that have them."""
+"""For each module, the labels of the parameters in order, and the functions that have them.
+
+Those of a callback's own parameters follow its label, after slashes.
+"""
 
 LABELS["Bytes"] = LABELS["String"]
 LABELS["Float.Array"] = {**LABELS["Array"], "_ set": "mem mem_ieee"}
@@ -68,5 +89,18 @@ def with_labels(module: Module, table: Mapping[str, str]) -> Module:
 
 def _wrapped(function: Modelled, labels: Sequence[str], at: int) -> Expression:
     params = [temporary(at) for _ in labels]
-    call = Apply(at, function.copy(at), [Use(at, each) for each in params])
-    return LibraryFunction(at, [Named(each) for each in params], call, [f"~{each}" * (each != "_") for each in labels])
+    call = Apply(at, function.copy(at), [_unlabelled(each, label) for each, label in zip(params, labels, strict=True)])
+    return LibraryFunction(
+        at, [Named(each) for each in params], call, _written([each.split("/")[0] for each in labels])
+    )
+
+
+def _unlabelled(param: Binder, label: str) -> Expression:
+    at, inner = param.at, label.split("/")[1:]
+    params = [temporary(at) for _ in inner]
+    call = Apply(at, Use(at, param), [Use(at, each) for each in params], _written(inner))
+    return Function(at, [Named(each) for each in params], call) if inner else Use(at, param)
+
+
+def _written(labels: Sequence[str]) -> list[str]:
+    return [f"~{each}" * (each != "_") for each in labels]

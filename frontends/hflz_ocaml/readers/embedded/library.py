@@ -21,6 +21,7 @@ from hflz_ocaml.ir.core import (
     subpatterns,
     walk,
 )
+from hflz_ocaml.ir.maps import MAP
 from hflz_ocaml.ir.platforms import VERSIONS
 from hflz_ocaml.ir.types import (
     BOOL,
@@ -34,6 +35,8 @@ from hflz_ocaml.ir.types import (
     STRING,
     UCHAR,
     UNIT,
+    Constructor,
+    Declaration,
     Type,
     array_of,
 )
@@ -43,12 +46,18 @@ from hflz_ocaml.readers.embedded.annotations import TypeReader, abbreviation, co
 from hflz_ocaml.readers.embedded.interfaces import LibraryModule
 from hflz_ocaml.readers.embedded.labelled import LABELS, with_labels
 from hflz_ocaml.readers.embedded.parsing import name, parse, parts
-from hflz_ocaml.readers.embedded.scopes import Abbreviation, Builtin, Key, Modelled, Module, Refused, Scope
+from hflz_ocaml.readers.embedded.scopes import LAZY, Abbreviation, Builtin, Key, Modelled, Module, Refused, Scope
 from hflz_ocaml.readers.embedded.structures import Reader
 
 _MODEL = os.path.join(os.path.dirname(builtins.__file__), "model")
+_INTERNAL = os.path.join(_MODEL, "internal")
+"""The modules that only the model sees."""
 
-_OTHER_TYPES = "lazy_t extension_constructor eff continuation iarray"
+_WITH_FUNCTORS = ("Map", "Set", "Hashtbl")
+_PREFIXES = {"Stdlib": "", "Table": "Hashtbl."}
+"""Where a message would not name a type by the module that defines it."""
+
+_OTHER_TYPES = "extension_constructor eff continuation iarray"
 
 _AS_IN_STDLIB = {"Bool": "&& ||", "Format": "print_char print_int print_newline print_string"}
 """Values of other modules that have the same model as their namesakes in `Stdlib`."""
@@ -83,8 +92,8 @@ def _event(at: int) -> Expression:
     return LibraryFunction(at, [name], Tuple(at, ()))
 
 
-def _model_file(module: str) -> str | None:
-    path = os.path.join(_MODEL, f"{module.lower()}.ml")
+def _model_file(module: str, folder: str = _MODEL) -> str | None:
+    path = os.path.join(folder, f"{module.lower()}.ml")
     return path if all(part == part.capitalize() for part in module.split(".")) and os.path.exists(path) else None
 
 
@@ -95,15 +104,18 @@ class Library:
         self._overflow = overflow
         self.versions = set(VERSIONS)
         self._predefined = _predefined()
-        self._stdlib = LibraryModule("Stdlib", partial(self._read, "Stdlib"), self._module)
+        self._stdlib = LibraryModule("Stdlib", partial(self._read, "Stdlib", _model_file("Stdlib")), self._module)
         self._modules: dict[str, LibraryModule | None] = {"Stdlib": self._stdlib, "Primitive": None}
+        self._internals: dict[str, Module] = {}
         self._insides: dict[str, Module] = {}
 
     def meanings(self, key: Key) -> list[Any]:
         """Of a name that the program does not define."""
         space, spelling = key
-        if space == "module" and (module := self._module(spelling)):
+        if space == "module" and (module := self._module("Lazy" if spelling == LAZY else spelling)):
             return [module]
+        if key == ("type constructor", "lazy_t"):
+            return list(self.meanings(("module", LAZY))[0].all(("type constructor", "t")))
         if key == ("value", "event"):
             return [Modelled(_event)]
         return self._predefined.all(key) or self._stdlib.all(key)
@@ -114,11 +126,22 @@ class Library:
         assert module
         return module.model and self._insides[path]
 
+    def lazy_value(self, spelling: str, at: int) -> Expression:
+        return Scope(self.meanings).lazy_value(spelling, at)
+
+    def _internal(self, spelling: str) -> Module:
+        if spelling not in self._internals:
+            self._internals[spelling] = self._read(spelling, _model_file(spelling, _INTERNAL))
+        return self._internals[spelling]
+
     def _inner_meanings(self, own: dict[Key, Any], key: Key) -> list[Any]:
         if key == ("module", "Primitive"):
             fits = Builtin("Primitive.fits" if self._overflow else "Primitive.same")
             uchar: tuple[Key, Any] = ("type constructor", "uchar"), Abbreviation((), UCHAR)
-            return [Module([*_builtins("Primitive").entries, (("value", "fits"), fits), uchar])]
+            map: tuple[Key, Any] = ("type constructor", "map"), abbreviation(MAP)
+            return [Module([*_builtins("Primitive").entries, (("value", "fits"), fits), uchar, map])]
+        if key[0] == "module" and (key[1] in self._internals or _model_file(key[1], _INTERNAL)):
+            return [self._internal(key[1])]
         if key[0] == "module" and key[1].endswith("_"):
             return [self.inside(key[1][:-1])]
         return [own[key]] if key in own else self.meanings(key)
@@ -137,22 +160,31 @@ class Library:
         if (plain := path.removesuffix("Labels")) != path and plain in LABELS and (module := self._module(plain)):
             return with_labels(module.model, LABELS[plain])
         keys: list[Key] = [("value", each) for each in _AS_IN_STDLIB.get(path, "").split()]
-        return Module([*[(key, self.meanings(key)[0]) for key in keys], *self._read(path).entries])
+        entries = [*[(key, self.meanings(key)[0]) for key in keys], *self._read(path, _model_file(path)).entries]
+        if path == "MoreLabels.Hashtbl" and (module := self._module("Hashtbl")):
+            entries += [
+                each for each in with_labels(module.model, LABELS["Hashtbl"]).entries if "module" not in each[0][0]
+            ]
+        if path.removeprefix("MoreLabels.") in _WITH_FUNCTORS:
+            from hflz_ocaml.readers.embedded.functors import functor_entries
 
-    def _read(self, spelling: str) -> Module:
+            entries += functor_entries(path, self._internal, self.versions.intersection_update)
+        return Module(entries)
+
+    def _read(self, spelling: str, path: str | None) -> Module:
         given = self._predefined if spelling == "Stdlib" else _builtins(spelling)
-        if not (path := _model_file(spelling)):
+        if not path:
             return given
         with open(path, "rb") as file:
             items = parts(parse(file.read()))
         own: dict[Key, Any] = {}
         scope = Scope(partial(self._inner_meanings, own))
-        types = TypeReader(scope, "" if spelling == "Stdlib" else f"{spelling}.")
+        types = TypeReader(scope, _PREFIXES.get(spelling, f"{spelling}."))
         for item in items:
             if item.type == "type_definition":
                 for declaration in types.define(item):
                     declaration.at = None
-                    declaration.hidden = declaration.is_record or not declaration.constructors
+                    declaration.hidden = _is_abstract(spelling, declaration)
             elif item.type == "exception_definition":
                 types.exception(item)
             elif item.type == "external":
@@ -166,7 +198,7 @@ class Library:
         entries = scope.since(0).entries
         own.update(entries)
         self._insides[spelling] = Module(entries)
-        public = [(key, meaning) for key, meaning in entries if key[0] != "field" and not key[1].startswith("_")]
+        public = [(key, meaning) for key, meaning in entries if _is_public(key, meaning)]
         return Module([*public, *given.entries])
 
     def _declared(self, path: str, own: dict[Key, Any], item: Node, at: int) -> Expression:
@@ -179,6 +211,18 @@ class Library:
         self.versions &= versions_with(path)
         definitions = Reader(Scope(partial(self._inner_meanings, own)), checked=False).item(item)
         return placed(_value(definitions, position, at), at)
+
+
+def _is_abstract(module: str, declaration: Declaration) -> bool:
+    """A record is, unless the real module has its fields."""
+    if not declaration.is_record:
+        return not declaration.constructors or declaration.name.startswith("_")
+    first = "field", declaration.constructors[0].fields[0].name
+    return all((name.kind, name.spelling) != first for name in names_in(module))
+
+
+def _is_public(key: Key, meaning: Any) -> bool:
+    return not key[1].startswith("_") and not (isinstance(meaning, Constructor) and meaning.declaration.hidden)
 
 
 def _value(definitions: list[Definition], position: int, at: int) -> Expression:

@@ -17,7 +17,6 @@ _CONSTRUCTS = {
     "abstract_type": "a locally abstract type",
     "polymorphic_type": "an explicitly polymorphic annotation",
     "attribute_id": "an extension node",
-    "lazy": "`lazy`",
     "new": "an object",
     "method_invocation": "an object",
     "object_type": "an object",

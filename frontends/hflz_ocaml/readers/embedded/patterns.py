@@ -37,6 +37,7 @@ class PatternReader:
     def __init__(self, scope: Scope, literals: Literals | None = None) -> None:
         self._scope, self._literals = scope, literals or Literals({})
         self._types = TypeReader(scope)
+        self.has_lazy_patterns = False
         self._identities: dict[Constructor, Binder] = {}
         """For a local exception, the variable that tells this evaluation of its definition from others."""
         self._guarded: Case | None = None
@@ -88,6 +89,11 @@ class PatternReader:
                 with self._scope.local():
                     self._scope.open(self._scope.module(inner[0]))
                     return self._pattern(inner[1], bound, shared) if inner[1:] else Components(at, ())
+            case "lazy_pattern":
+                from hflz_ocaml.readers.laziness import Forced
+
+                self.has_lazy_patterns = True
+                return Forced(at, self._pattern(inner[0], bound, shared))
             case "exception_pattern":
                 raise ProgramError(at, "an exception pattern is allowed only at the top of a case of `match`")
         if constant := self._literals.constant(node):

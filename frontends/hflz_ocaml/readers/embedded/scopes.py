@@ -15,6 +15,9 @@ from hflz_ocaml.readers.embedded.parsing import name, parts, refusal
 Space = Literal["value", "constructor", "field", "type constructor", "module", "module type"]
 Key = tuple[Space, str]
 
+LAZY = "lazy"
+"""The library's `Lazy` under a name that nothing can hide."""
+
 _IN_SIGNATURES: dict[str, Space] = {
     "type_constructor": "type constructor",
     "module_name": "module",
@@ -49,6 +52,13 @@ class Refused(NamedTuple):
     """A name that exists and hides others, but that a program must not use."""
 
     message: str
+
+
+class Names(NamedTuple):
+    """A signature of the library. It hides other names, and leaves the types as they are."""
+
+    required: Sequence[Key]
+    optional: Sequence[Key]
 
 
 class Dated(NamedTuple):
@@ -177,6 +187,11 @@ class Scope:
             return usable(own[-1:], at)
         return usable([*reversed(own or ()), *self._outer((space, spelling))], at)
 
+    def lazy_value(self, spelling: str, at: int) -> Expression:
+        """A use of a value of the library's `Lazy`, whatever that name means here."""
+        copy: Expression = self._outer(("module", LAZY))[0].get("value", spelling, at).copy(at)
+        return copy
+
     def candidates(self, space: Space, path: Node) -> tuple[list[Any], Callable[[], list[Any]]]:
         """The meanings of a name or path, the latest first, and a reader of those that the library has besides."""
         *prefix, last = parts(path) if path.type.endswith("_path") else [path]
@@ -196,5 +211,6 @@ class Scope:
     def module(self, path: Node) -> Module:
         if not path.type.endswith("module_path") or parts(path)[-1].type != "module_name":
             raise refusal(path)
-        found: Module = self.find("module", path)
+        if not isinstance(found := self.find("module", path), Module):
+            raise ProgramError(path.start_byte, f"`{name(path)}` is a functor, and must be applied here")
         return found

@@ -16,7 +16,7 @@ from hflz_ocaml.readers.embedded.annotations import (
     type_names,
 )
 from hflz_ocaml.readers.embedded.parsing import field, has_token, name, parts, refusal
-from hflz_ocaml.readers.embedded.scopes import Abbreviation, Exported, Module, Scope, Space
+from hflz_ocaml.readers.embedded.scopes import Abbreviation, Exported, Module, Names, Scope, Space
 
 
 class Signature(NamedTuple):
@@ -42,7 +42,9 @@ class _Sealing:
             case "parenthesized_module_type":
                 return self.module(module, inner[0], prefix, shown)
             case "module_type_path":
-                named: Signature = self._scope.find("module type", node)
+                named: Signature | Names = self._scope.find("module type", node)
+                if isinstance(named, Names):
+                    return _restricted(module, named, node)
                 outer, self._scope = self._scope, named.scope
                 result = self.module(module, named.node, prefix, shown)
                 self._scope = outer
@@ -125,7 +127,20 @@ class _Sealing:
         return Type(type.name, args, declaration=type.declaration, label=type.label)
 
 
+def _restricted(module: Module, names: Names, node: Node) -> Module:
+    for space, spelling in names.required:
+        if not module.all((space, spelling)):
+            raise ProgramError(
+                node.start_byte, f"the signature requires the {space} `{spelling}`, which the module lacks"
+            )
+    return Module([(key, meaning) for key, meaning in module.entries if key in (*names.required, *names.optional)])
+
+
 def _provided(module: Module, space: Space, node: Node) -> Any:
     if (meaning := module.get(space, name(node), node.start_byte)) is not None:
         return meaning
-    raise ProgramError(node.start_byte, f"the signature requires the {space} `{name(node)}`, which the module lacks")
+    raise _lacking(node, space, name(node))
+
+
+def _lacking(node: Node, space: Space, spelling: str) -> ProgramError:
+    return ProgramError(node.start_byte, f"the signature requires the {space} `{spelling}`, which the module lacks")

@@ -1,9 +1,12 @@
 """Structures and modules. Their definitions join those of the top level, in order."""
 
+from functools import cached_property, partial
+
 from tree_sitter import Node
 
 from hflz_ocaml.ir.core import Construct, Definition, Named, ProgramError, Tuple, Wildcard, temporary, unsupported
 from hflz_ocaml.ir.predefined import CELL
+from hflz_ocaml.ir.types import Declaration
 from hflz_ocaml.readers.embedded.expressions import ExpressionReader
 from hflz_ocaml.readers.embedded.parsing import field, has_token, name, parts, refusal, text
 from hflz_ocaml.readers.embedded.scopes import Module
@@ -15,6 +18,10 @@ warn_error warnings"""
 
 
 class Reader(ExpressionReader):
+    @cached_property
+    def _applications(self) -> dict[tuple[str, Module], Declaration]:
+        return {}
+
     def item(self, node: Node) -> list[Definition]:
         """Read a phrase of the top level."""
         return self._item(node, local=False)
@@ -75,6 +82,8 @@ class Reader(ExpressionReader):
                 return self._module(inner[0], definitions, local)
             case "typed_module_expression":
                 return seal(self._module(inner[0], definitions, local), self._signature(inner[1]), self._types.prefix)
+            case "module_application" if len(inner) == 2 and inner[0].type == "module_path":
+                return self._applied(inner[0], inner[1], definitions, local)
             case "structure":
                 mark = self._scope.mark()
                 for item in inner:
@@ -83,6 +92,29 @@ class Reader(ExpressionReader):
                 self._scope.undo(mark)
                 return module
         raise refusal(node)
+
+    def _applied(self, path: Node, operand: Node, definitions: list[Definition], local: bool) -> Module:
+        """A functor of the library gives the same type each time that it gets the same module."""
+        from hflz_ocaml.readers.embedded.functors import LibraryFunctor
+
+        at, functor = operand.start_byte, self._scope.find("module", path)
+        if not isinstance(functor, LibraryFunctor):
+            raise ProgramError(path.start_byte, f"the module `{name(path)}` is not a functor")
+        argument = self._module(operand, definitions, local)
+        if (own := argument.get("type constructor", "t", at)) is None or own.params:
+            raise ProgramError(at, f"the argument of `{name(path)}` must have a type `t` without parameters")
+        values = {each: value for each in functor.wanted if (value := argument.get("value", each, at)) is not None}
+        if missing := functor.missing(values):
+            raise ProgramError(at, f"the argument of `{name(path)}` must have a value `{missing}`")
+        for each, value in values.items():
+            if type := functor.value_type(each, own.body):
+                definitions.append(Definition([(Wildcard(at), use := self._call(at, operand, value, []))]))
+                use.declared += (type,)
+        key = functor.path.removeprefix("MoreLabels."), argument
+        if key not in self._applications:
+            self._applications[key] = functor.declaration(own.body, self._types.prefix)
+        uses = {each: partial(self._call, head=operand, value=value, args=[]) for each, value in values.items()}
+        return functor.apply(uses, own.body, self._applications[key])
 
 
 def check_directive(at: int, words: list[str]) -> None:

@@ -26,6 +26,10 @@ def read(source: Source, overflow: bool) -> Reading:
         definitions += (new := reader.item(node))
         if node.type == "value_definition":
             ends.update({binder: node.end_byte for definition in new for binder in definition.binders})
+    if reader.has_lazy_patterns:
+        from hflz_ocaml.readers.laziness import force_patterns
+
+        definitions = force_patterns(definitions, library.lazy_value)
     inference = Checker()
     for definition in definitions:
         inference.define(definition)
