@@ -47,16 +47,18 @@ class ProgramGoal(RunningGoal):
     def checks(self) -> Sequence[Check]:
         if not self.formulas.translation_of(self.views()[0]):
             return [Check(f"{self.program.source.name}: the program has no formula: {self.formulas.obstacle}", None)]
-        sites = () if self.is_termination else self.formulas.sites
+        opaque = dict.fromkeys(self.formulas.opaque)
+        sites = [site for site in self.formulas.sites if site not in opaque and not self.is_termination]
         place, guessed = self.program.place, self.formulas.unmodelled
-        own = [Check(f"{place(at)}: {what}", partial(self.formulas.only, (at, what))) for at, what in sites]
+        own = [Check(f"{place(at)}: {what}, and no proof or run gets past it", None) for at, what in opaque]
+        own += [Check(f"{place(at)}: {what}", partial(self.formulas.only, (at, what))) for at, what in sites]
         return own + [
             Check(f"{place(at)}: {name} has no model, so it may give any result", None) for at, name in guessed
         ]
 
     def report(self, holds: bool, witness: Witness | None) -> Sequence[str]:
         if witness and not holds:
-            return self.failure_report(witness)
+            return [*self.failure_report(witness), *self._skipped()]
         lines = [f"{key}: {value}" for key, value in self.info().items()]
         if holds and not self.is_termination and self.formulas.translation_of(self.views()[0]):
             lines.append(f"checks proved: {len(self.formulas.sites)}")
@@ -76,6 +78,7 @@ class ProgramGoal(RunningGoal):
         integers = "63-bit integers that never overflow" if program.overflow else "mathematical integers"
         sizes = "array size, " if self.formulas.has_data else ""
         yield f"assuming {integers} and no machine limits (stack, {sizes}Random.int above 2^30)"
+        yield from self._skipped()
         if holds and not program.operations.isdisjoint(READS):
             yield "assuming that no read fails" + ("" if program.ideal else ", unless a handler catches that")
         if holds and program.interface.callbacks:
@@ -85,6 +88,11 @@ class ProgramGoal(RunningGoal):
         yield from [f"assuming that {each}" for each in program.reading.assumptions if holds]
         if holds and self.veto() and not program.overflow:
             yield "the proof is for unbounded integers; a search with 63 bits and inputs up to 10^6 found no failure"
+
+    def _skipped(self) -> Iterator[str]:
+        for at, what in self.program.skipped:
+            definition = f"the definition at {self.program.place(at)}, which uses {what},"
+            yield f"assuming that {definition} ends normally and changes nothing that the program uses"
 
     def info(self) -> Mapping[str, str]:
         labels = list(dict.fromkeys([entry.label for entry in self.program.entries]))

@@ -5,14 +5,13 @@ from contextlib import contextmanager
 
 from hflz_chc.source import Source
 from hflz_ocaml.ir import core
-from hflz_ocaml.ir.core import ProgramError, nest
-from hflz_ocaml.ir.inference import Inference
+from hflz_ocaml.ir.core import ProgramError
 from hflz_ocaml.ir.places import Places
 from hflz_ocaml.ir.platforms import PLATFORMS, Platform, grouped
 from hflz_ocaml.ir.primitives import MAX_INT, MIN_INT, RANDOM_LIMIT
 from hflz_ocaml.lowering.entries import Entries
 from hflz_ocaml.lowering.inputs import make_real
-from hflz_ocaml.lowering.linking import link
+from hflz_ocaml.lowering.linking import Linker
 from hflz_ocaml.lowering.native_order import add_orders
 from hflz_ocaml.lowering.recursion import tie_values
 from hflz_ocaml.lowering.sharing import Route
@@ -44,16 +43,15 @@ class Program:
         self.source, self.overflow, self.ideal = source, overflow, ideal
         self.places = Places(source)
         with self.locating():
-            typing = Inference()
             self.reading = (reader or begin(source, "embedded"))(self.places, overflow)
-            linked = link(self.reading, typing)
+            linker = Linker(self.reading)
+            linked = linker.linked
             self.interface = Entries(source, linked, entry, wanted=not no_entry)
-            self.entries, calls = self.interface.chosen, self.interface.driver()
-            typing.infer(calls)
-            self.whole = nest([*linked.library.definitions, *linked.reading.units], calls)
-            tie_values(self.whole)
+            self.entries, self.whole = self.interface.chosen, linker.whole(self.interface.driver())
+            self.skipped, self._unknown = linker.skipper.skipped, linker.skipper.causes
+            has_types = not tie_values(self.whole) and linker.typing.is_exact
             nodes = list(core.walk(self.whole))
-            add_orders(list(core.walk(self.whole)) if time_patterns(nodes) else nodes)
+            add_orders(list(core.walk(self.whole)) if time_patterns(nodes) else nodes, has_types)
             nodes = list(core.walk(self.whole))
             primitives = [node for node in nodes if isinstance(node, core.Primitive)]
             self._shares = any(isinstance(node, core.Argument) and node.variables for node in nodes)
@@ -71,7 +69,7 @@ class Program:
     @property
     def routes(self) -> Sequence[Route]:
         """To the mutable values of the top level that an argument may be."""
-        return self.interface.routes if self._shares else ()
+        return [each for each in self.interface.routes if each.variable not in self._unknown] if self._shares else ()
 
     @contextmanager
     def locating(self) -> Iterator[None]:

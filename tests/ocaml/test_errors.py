@@ -63,14 +63,7 @@ _REFUSALS = [
     ("let f : $'a. 'a -> 'a = fun x -> x", "polymorphic annotation"),
     ("let f () = let exception E in try () with Exit | $E -> ()", "a local exception"),
     ("let f ?(a = read_int ()) ($Some b) c = a + b + c", "computed default"),
-    ("let main r = match r with { contents = 0 } when ($incr r; false) -> () | _ -> ()", "a guard that changes"),
-    ("let main () = let q = Queue.create () in $Queue.iter (fun x -> Queue.add x q) q", "changing a queue"),
-    ("let main () = $Hashtbl.add (Hashtbl.create 1) [| 1 |] 1", "mutable part"),
-    ("let main () = $Hashtbl.create 1 = Hashtbl.create 9", "`Hashtbl.t`"),
-    ("let main () = $Exit < Not_found", "ordering of exceptions"),
     ("let f $(type a) (x : a) = x", "locally abstract"),
-    ("let same a b = $a = b\nlet main () = same succ succ", "comparison of functions"),
-    ("let main x = $(x, 1) == (x, 1)", "physical equality"),
     ('let main x = Printf.printf $"%a" x', "`%a`"),
 ]
 

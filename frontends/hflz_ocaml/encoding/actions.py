@@ -20,9 +20,10 @@ from hflz_ocaml.ir.core import (
     subpatterns,
 )
 from hflz_ocaml.ir.coverage import covers
-from hflz_ocaml.ir.predefined import MATCH_FAILURE
+from hflz_ocaml.ir.predefined import INVALID_ARGUMENT, MATCH_FAILURE
 from hflz_ocaml.ir.primitives import ORDERINGS, PRIMITIVES
 from hflz_ocaml.ir.types import Constructor, Type, is_mutable, parts_of
+from hflz_ocaml.lowering.comparisons import may_meet_function
 from hflz_ocaml.lowering.flows import within
 
 MANY = 5
@@ -57,6 +58,8 @@ def raised(node: Expression) -> Sequence[Constructor]:
             return [exception.constructor]
         case Primitive(name="raise"):
             return exceptions_of(node.args[0].type)
+        case Primitive() if may_meet_function(node):
+            return [INVALID_ARGUMENT]
         case Primitive():
             return [own] if (own := PRIMITIVES[node.name].raises) else []
         case Match() if not is_exhaustive(node):

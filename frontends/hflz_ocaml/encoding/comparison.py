@@ -7,11 +7,12 @@ from hflz_chc.terms import Term
 from hflz_ocaml.encoding.heap import Variables
 from hflz_ocaml.encoding.layout import Layout
 from hflz_ocaml.encoding.symbolic import Value, as_term, as_tuple, is_number, positive
-from hflz_ocaml.encoding.variants import Flat, Tree, size
+from hflz_ocaml.encoding.variants import Chain, Flat, Tree, size
 from hflz_ocaml.ir.maps import MAP
 from hflz_ocaml.ir.primitives import IDENTITIES, TOTAL
 from hflz_ocaml.ir.types import FLOAT, STRING, Type, has_cells, is_mutable
-from hflz_ocaml.lowering.flows import may_be_cyclic, within
+from hflz_ocaml.lowering.comparisons import has_other_layout, is_unordered, may_be_cyclic
+from hflz_ocaml.lowering.flows import within
 
 _Outcome = tuple[Term, Term]
 """Whether two parts are equal, and whether the first is less."""
@@ -50,9 +51,13 @@ def _parts(layout: Layout, partial: bool, type: Type, left: Value, right: Value)
         is_ordered = is_number(left) if partial and type is FLOAT else terms.TRUE
         return [(terms.and_([is_ordered, terms.eq(left, other)]), terms.and_([is_ordered, less]))]
     form = layout.form(type) if layout.is_variant(type) else None
+    if has_other_layout(type) or (is_unordered(type) and isinstance(form, Chain)):
+        return [_guessed(layout, terms.TRUE, terms.FALSE)]
     if isinstance(form, Flat):
         left, right = _without_twins(layout, form, left), _without_twins(layout, form, right)
         found = _parts(layout, partial, type, form.tag(left), form.tag(right))
+        if is_unordered(type):
+            found = [_guessed(layout, terms.FALSE, found[0][0])]
         for constructor, types in form.carrying.items():
             here = terms.and_([form.test(left, constructor), form.test(right, constructor)])
             if here is not terms.FALSE:
@@ -67,7 +72,7 @@ def _parts(layout: Layout, partial: bool, type: Type, left: Value, right: Value)
         has_maps = any(part.declaration is MAP for part in within([type]))
         if has_maps or any(each.original is not each for each in form.members):
             return [_guessed(layout, terms.TRUE, terms.FALSE)]
-        return [_guessed(layout, *_trees(form, left, right))]
+        return [_guessed(layout, *_trees(form, type, left, right))]
     if form or type is STRING or has_cells(type):
         return [_sequences(layout, partial, type, left, right)]
     if not is_mutable(type):
@@ -92,10 +97,12 @@ def _without_twins(layout: Layout, form: Flat, value: Value) -> Value:
     return value
 
 
-def _trees(form: Tree, left: Value, right: Value) -> tuple[Term, Term]:
+def _trees(form: Tree, type: Type, left: Value, right: Value) -> tuple[Term, Term]:
     tests = {each: (form.test(left, each), form.test(right, each)) for each in form.members}
     constant = terms.or_([terms.and_(both) for each, both in tests.items() if not each.fields])
     alike = terms.or_([terms.and_(both) for each, both in tests.items() if each.fields])
+    if any(map(has_other_layout, within([type], into_functions=False))):
+        return alike, constant
     return terms.and_([alike, terms.eq(size(left), size(right))]), constant
 
 

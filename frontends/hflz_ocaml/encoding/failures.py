@@ -25,10 +25,12 @@ class Handler(NamedTuple):
 
 
 class Failures:
-    """A run that fails at a site that is not `forbidden` just ends."""
+    """A run that fails at a site that is not `forbidden` just ends. With `entries`, only those entry points count."""
 
-    def __init__(self, layout: Layout, forbidden: Callable[[Site], bool]) -> None:
+    def __init__(self, layout: Layout, forbidden: Callable[[Site], bool], entries: Sequence[int] | None) -> None:
+        self.entries = entries
         self.sites: set[Site] = set()
+        self.opaque: set[Site] = set()
         self.handlers: Mapping[Constructor, Handler] = {}
         self._layout, self._builder, self._forbidden = layout, layout.builder, forbidden
 
@@ -76,6 +78,7 @@ class Failures:
     def forbid(self, site: Site, when: Term = terms.TRUE) -> None:
         """Anything may happen after this site, so the formula is false there whatever it asks."""
         self.sites.add(site)
+        self.opaque.add(site)
         self._builder.guesses = True
         self._demand(terms.not_(when), self._missed())
 

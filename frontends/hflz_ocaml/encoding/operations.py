@@ -17,7 +17,7 @@ from hflz_ocaml.encoding.variants import Chain, size
 from hflz_ocaml.ir import core
 from hflz_ocaml.ir.maps import ON_MAPS
 from hflz_ocaml.ir.platforms import PLATFORMS, QUESTIONS, answer
-from hflz_ocaml.ir.predefined import MIXED
+from hflz_ocaml.ir.predefined import INVALID_ARGUMENT, MIXED
 from hflz_ocaml.ir.primitives import (
     BITWISE,
     CHOICES,
@@ -31,6 +31,7 @@ from hflz_ocaml.ir.primitives import (
     PRIMITIVES,
 )
 from hflz_ocaml.ir.types import INT, STRING, Constructor
+from hflz_ocaml.lowering.comparisons import compares_boxes, may_meet_function
 
 if TYPE_CHECKING:
     from hflz_ocaml.encoding.numbers import Numbers
@@ -64,7 +65,7 @@ class Operations:
                 self._require(node, terms.not_(terms.eq(right, _ZERO)), "division")
             return self._nothing(node) if name in ("/", "mod") and right is _ZERO else _ARITHMETIC[name](left, right)
         if name in ORDERINGS or name in IDENTITIES:
-            return compare(self._layout, name, node.args[0].type, args[0], args[1])
+            return self._compare(node, args[0], args[1])
         if name in QUESTIONS and self._layout.precision.one_platform:
             return _ZERO if name == "order" else terms.boolean(bool(answer(node, PLATFORMS[0])))
         if name in QUESTIONS:
@@ -136,6 +137,16 @@ class Operations:
                 return self._on_text(node, args)
         return self._nothing(node)
 
+    def _compare(self, node: core.Primitive, left: Value, right: Value) -> Term:
+        if compares_boxes(node):
+            from hflz_ocaml.encoding.identity import identical
+
+            same = identical(self._layout, node.args[0].type, left, right)
+            return same if node.name == "==" else terms.not_(same)
+        if may_meet_function(node):
+            self._failures.require(self._builder.guess(terms.BOOL), (node.at, "comparison"), INVALID_ARGUMENT)
+        return compare(self._layout, node.name, node.args[0].type, left, right)
+
     def _nothing(self, node: core.Expression) -> Value:
         """The variables of the result stay unbound: the failure swallows all that could mention them."""
         return self._layout.unknown(node.type, None, "r")
@@ -176,6 +187,8 @@ class Operations:
             within = between(0, chosen, plus(as_term(args[0]), -1))
         elif self._bounded_inputs and node.type.resolved() is INT:
             within = between(MIN_INT, chosen, MAX_INT)
+        if node.name == ENTRY and (entries := self._failures.entries) is not None:
+            within = terms.or_([terms.eq(chosen, terms.num(each)) for each in entries])
         self._builder.choose(chosen, within)
         return chosen
 

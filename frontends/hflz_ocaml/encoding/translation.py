@@ -59,16 +59,22 @@ class Translation(NamedTuple):
     layout: Layout
     functions: Sequence[Lifted]
     sites: set[Site]
+    opaque: set[Site]
 
 
 def translation(
-    program: Program, copy: Expression, precision: Precision, forbidden: Callable[[Site], bool]
+    program: Program,
+    copy: Expression,
+    precision: Precision,
+    forbidden: Callable[[Site], bool],
+    entries: Sequence[int] | None = None,
 ) -> Translation:
     """The formula says that no run of the monomorphic `copy` fails at a `forbidden` site. Raises `Untranslatable`."""
     layout = Layout(copy, precision, program.overflow)
-    translator = _Translator(layout, failures := Failures(layout, forbidden), program.has_bounded_inputs)
+    translator = _Translator(layout, failures := Failures(layout, forbidden, entries), program.has_bounded_inputs)
     goal = layout.builder.block(lambda: translator.value(copy)).close(TRUE)
-    return Translation(System(goal, tuple(layout.builder.equations)), layout, translator.functions, failures.sites)
+    system = System(goal, tuple(layout.builder.equations))
+    return Translation(system, layout, translator.functions, failures.sites, failures.opaque)
 
 
 class _Translator:

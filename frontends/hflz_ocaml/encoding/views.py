@@ -1,6 +1,7 @@
 """The formulas of a program, from the cheapest to the most precise."""
 
 from collections.abc import Callable, Iterator, Sequence
+from functools import cached_property
 from itertools import chain, islice
 from typing import overload
 
@@ -13,10 +14,10 @@ from hflz_ocaml.encoding.layout import Layout, Precision
 from hflz_ocaml.encoding.symbolic import Untranslatable
 from hflz_ocaml.encoding.translation import Translation, translation
 from hflz_ocaml.ir import core
-from hflz_ocaml.ir.primitives import ORDERINGS
 from hflz_ocaml.ir.types import FLOAT, INT32, INT64, NATIVEINT, STRING
-from hflz_ocaml.lowering.flows import is_shallow, may_be_cyclic
+from hflz_ocaml.lowering.comparisons import lack, may_meet_cycle
 from hflz_ocaml.lowering.monomorphise import CONTAINER, FUNCTION, MUTABLE, Copier, monomorphise
+from hflz_ocaml.lowering.reach import entries_by_place
 from hflz_ocaml.program import Program
 
 _PRECISIONS = {
@@ -76,19 +77,22 @@ class Formulas:
         self.further_views: Sequence[View] = _Views(self._each_further_view())
         self.obstacle = ""
         """Why there is no formula, once that has been found."""
-        with program.locating():
-            copy = self._copy(elements=False)
-            if self.has_data:
-                from hflz_ocaml.encoding.interference import refuse_interference
+        self._first: core.Expression | None = None
+        if self.has_data:
+            from hflz_ocaml.encoding.interference import make_opaque
 
-                refuse_interference(copy)
+            copy = self._typed(elements=False)
+            self._first = None if make_opaque(program.whole, copy) else copy
+
+    def _typed(self, elements: bool) -> core.Expression:
+        """What flows through one use of a function should not spoil the invariants of another."""
+        splitting = [FUNCTION, MUTABLE, *[CONTAINER] * elements] if self.has_data else []
+        return monomorphise(self._program.whole, Copier(splitting))
 
     def _copy(self, elements: bool) -> core.Expression:
-        """What flows through one use of a function should not spoil the invariants of another."""
         if elements not in self._copies:
-            splitting = [FUNCTION, MUTABLE, *[CONTAINER] * elements] if self.has_data else []
-            copy = monomorphise(self._program.whole, Copier(splitting))
-            self._copies[elements] = copy = without_cycles(copy)
+            first, self._first = None if elements else self._first, None
+            self._copies[elements] = copy = without_cycles(first or self._typed(elements))
             # A declared type fixes the form of the functions in it.
             if self._termination and not self.has_data and not any(map(_is_about_data, core.walk(copy))):
                 from hflz_ocaml.encoding.thunks import without_thunks
@@ -96,11 +100,13 @@ class Formulas:
                 self._copies[elements] = without_thunks(copy)
         return self._copies[elements]
 
-    def _translate(self, precision: Precision, forbidden: Callable[[Site], bool]) -> Translation:
+    def _translate(
+        self, precision: Precision, forbidden: Callable[[Site], bool], entries: Sequence[int] | None = None
+    ) -> Translation:
         program = self._copy(precision.elements)
-        if self._termination and any(_may_compare_for_ever(part) for part in core.walk(program)):
+        if self._termination and any(map(may_meet_cycle, _primitives(program))):
             raise Untranslatable("a comparison may meet a cyclic value")
-        return translation(self._program, program, precision, forbidden)
+        return translation(self._program, program, precision, forbidden, entries)
 
     def _each_translation(self) -> Iterator[tuple[str, Translation]]:
         name: str | None = "sizes"
@@ -168,9 +174,7 @@ class Formulas:
     def _system(self, found: Translation) -> System:
         if not self._termination:
             return found.system
-        bounded = {
-            name for name, binder, _, _ in found.functions if binder.internal and binder.name not in core.UNBOUNDED
-        }
+        bounded = {name for name, binder, _, _ in found.functions if core.surely_ends(binder)}
         equations = [each._replace(greatest=each.name in bounded) for each in found.system.equations]
         return found.system._replace(equations=tuple(sorted(equations, key=lambda each: each.greatest)))
 
@@ -182,14 +186,27 @@ class Formulas:
 
     @property
     def unmodelled(self) -> list[Site]:
-        """The uses of library values of which a proof knows only the type and the exceptions."""
-        nodes = [node for node in core.walk(self._copy(elements=False)) if isinstance(node, core.Primitive)]
+        """The comparisons and the uses of library values of which a proof knows only the type and the exceptions."""
+        nodes = _primitives(self._copy(elements=False))
         named = {(node.at, core.first_literal(node)) for node in nodes if node.name == "unmodelled"}
+        named |= {(node.at, what) for node in nodes if (what := lack(node))}
         return sorted([(at, name) for at, name in named if "._" not in name])
 
     def only(self, site: Site) -> System:
         """Valid only if no run fails there. A run that fails elsewhere just ends."""
-        return self._translate(_PRECISIONS["elements" if self.views[1:2] else "sizes"], site.__eq__).system
+        precision = _PRECISIONS["elements" if self.views[1:2] else "sizes"]
+        return self._translate(precision, site.__eq__, self._entries.get(site[0])).system
+
+    @property
+    def opaque(self) -> list[Site]:
+        """The sites that no proof gets past."""
+        found = self.translation_of(self.views[0])
+        return sorted(found.opaque) if found else []
+
+    @cached_property
+    def _entries(self) -> dict[int, list[int]]:
+        """What is opaque should not cost the checks of other entry points their proofs."""
+        return entries_by_place(self._program.whole) if self.opaque else {}
 
 
 def _is_about_data(node: core.Expression) -> bool:
@@ -200,7 +217,5 @@ def _is_about_data(node: core.Expression) -> bool:
     return isinstance(node, core.Construct) or (isinstance(node, core.Match) and bool(node.handlers))
 
 
-def _may_compare_for_ever(node: core.Expression) -> bool:
-    if not isinstance(node, core.Primitive) or node.name not in ORDERINGS:
-        return False
-    return not is_shallow(node) and may_be_cyclic(node.args[0].type)
+def _primitives(program: core.Expression) -> list[core.Primitive]:
+    return [node for node in core.walk(program) if isinstance(node, core.Primitive)]

@@ -215,6 +215,10 @@ class Opaque(Primitive):
         self.is_external = is_external
 
 
+class Foreign(Opaque):
+    """Code outside the program, which can reach only what it is given. Another `Opaque` may hide the program's own."""
+
+
 class Argument(_Node):
     """Any value of the type `shape`, which has neither variables nor functions, as an argument of the entry point.
 
@@ -344,6 +348,11 @@ def is_proving(node: Expression) -> bool:
 
 def is_loop(node: Let) -> bool:
     return node.definition.recursive and node.definition.binders[0].internal and isinstance(node.body, Apply)
+
+
+def surely_ends(function: Binder) -> bool:
+    """A `for` loop or a function of the library calls itself only finitely often, unless it has one of these names."""
+    return function.internal and function.name not in (WHILE, "pull")
 
 
 def subpatterns(root: Pattern) -> Iterator[Pattern]:

@@ -76,6 +76,11 @@ class Declaration:
         return self.constructors
 
     @property
+    def is_stand_in(self) -> bool:
+        """Whether it may be the model of a type that the real library lays out in another way."""
+        return self.hidden and self.at is None
+
+    @property
     def is_record(self) -> bool:
         return len(self.constructors) == 1 and not self.constructors[0].name
 

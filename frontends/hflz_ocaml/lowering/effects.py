@@ -8,7 +8,7 @@ from hflz_ocaml.ir import core
 from hflz_ocaml.ir.core import Apply, Expression, Function, Primitive
 from hflz_ocaml.ir.coverage import covers
 from hflz_ocaml.ir.primitives import CHOICES, ON_BYTES, ORDERINGS, PRIMITIVES
-from hflz_ocaml.ir.types import BOOL, CHAR, INT, STRING, UNIT
+from hflz_ocaml.ir.types import BOOL, CHAR, INT, STRING, UNIT, constituents
 
 _Effect = tuple[str, Hashable]
 """`read` or `write` with a field, `array`, `bytes` or `None` for anything; or `stop` or `loop`.
@@ -20,7 +20,8 @@ _STOP, _LOOP, _READ_ANY = ("stop", None), ("loop", None), ("read", None)
 
 
 class Effects:
-    def __init__(self, nodes: Sequence[Expression]) -> None:
+    def __init__(self, nodes: Sequence[Expression], has_types: bool) -> None:
+        self._has_types = has_types
         definitions = [node.definition for node in nodes if isinstance(node, core.Let)]
         self._functions = [node for node in nodes if isinstance(node, Function)]
         self._recursive = {value for each in definitions if each.recursive for _, value in each.bindings}
@@ -55,7 +56,7 @@ class Effects:
 
     def _direct(self, expression: Expression) -> tuple[set[_Effect], set[Function | None]]:
         parts = list(core.walk(expression, into_functions=False))
-        own = {effect for part in parts for effect in _own(part)}
+        own = {effect for part in parts for effect in _own(part, self._has_types)}
         callees = {callee for part in parts if isinstance(part, Apply) for callee in self._called(part)}
         return own | ({_LOOP} if None in callees else set()), callees
 
@@ -70,7 +71,7 @@ class Effects:
         return [] if missing > 0 else [function] if missing == 0 else [function, None]
 
 
-def _own(node: Expression) -> Iterator[_Effect]:
+def _own(node: Expression, has_types: bool) -> Iterator[_Effect]:
     if isinstance(node, core.Get | core.Set) and node.constructor.fields[node.position].mutable:
         yield "write" if isinstance(node, core.Set) else "read", (node.constructor, node.position)
     elif isinstance(node, core.Construct) and node.base and node.constructor.is_mutable:
@@ -84,8 +85,10 @@ def _own(node: Expression) -> Iterator[_Effect]:
             yield "write" if "set" in node.name else "read", "array"
         if node.name in ON_BYTES and node.name not in ("bytes_create", "bytes_make", "bytes_length"):
             yield "write" if PRIMITIVES[node.name].types[-1] is UNIT else "read", "bytes"
-        if node.name in ORDERINGS and node.args[0].type.resolved() not in (INT, BOOL, CHAR, STRING):
+        if node.name in ORDERINGS and not (has_types and node.args[0].type.resolved() in (INT, BOOL, CHAR, STRING)):
             yield _READ_ANY
+            if not has_types or any(part.name == "->" for part in constituents([node.args[0].type])):
+                yield _STOP
     elif isinstance(node, core.Match | core.Let):
         tried = [case.pattern for case in node.cases if not case.guard] if isinstance(node, core.Match) else None
         if not covers(core.patterns(node)[-1:] if tried is None else tried):

@@ -14,12 +14,10 @@ from typing import assert_never
 
 from hflz_chc.graphs import cycles
 from hflz_ocaml.ir import core
-from hflz_ocaml.ir.core import Argument, Binder, Construct, Expression, Pattern, Primitive, unsupported
+from hflz_ocaml.ir.core import Argument, Binder, Construct, Expression, Pattern, Primitive
 from hflz_ocaml.ir.inference import type_of
-from hflz_ocaml.ir.maps import MAP
-from hflz_ocaml.ir.numbers import FIXED
-from hflz_ocaml.ir.predefined import EXCEPTIONS, MIXED, TAGS, UNKNOWN
-from hflz_ocaml.ir.primitives import EQUALITIES, IDENTITIES, PRIMITIVES
+from hflz_ocaml.ir.predefined import MIXED, TAGS, UNKNOWN
+from hflz_ocaml.ir.primitives import ON_NUMBERS, PRIMITIVES
 from hflz_ocaml.ir.types import (
     BOOL,
     CHAR,
@@ -189,6 +187,7 @@ class Flows:
                 self._rigid += [(node, inner) for inner in expansion.made if inner is not slot]
                 expansion.made.clear()
             parts.append(known[type])
+        self._rigid += [(node, slot) for slot in given.values() if node.name in ON_NUMBERS]
         *operands, result = parts
         count = len(node.args) if node.name == "array_literal" else 1
         for arg, part in zip(node.args, operands * count, strict=True):
@@ -323,29 +322,3 @@ def within(roots: Sequence[Type], into_functions: bool = True) -> list[Type]:
             found[type] = None
             stack += parts_of(type)[::-1] if into_functions or type.name != "->" else ()
     return list(found)
-
-
-def is_shallow(comparison: Primitive) -> bool:
-    """Against a constant constructor, only the top of the other operand is looked at."""
-    return any(isinstance(arg, Construct) and not arg.items for arg in comparison.args)
-
-
-def check_comparison(comparison: Primitive) -> None:
-    """Refuse the comparisons whose result depends on how OCaml lays out values."""
-    at, operand, shallow = comparison.at, comparison.args[0].type.resolved(), is_shallow(comparison)
-    if comparison.name in IDENTITIES:
-        blocks = operand.name in ("string", "->", "float", *FIXED) or any((operand.members or {}).values())
-        if not shallow and not is_mutable(operand) and (blocks or (operand.name == "*" and operand.args)):
-            raise unsupported(at, "physical equality of immutable data")
-        return
-    for part in [operand] if shallow else within([operand]):
-        if part.name == "->":
-            raise unsupported(at, "comparison of functions")
-        if part.declaration is EXCEPTIONS and comparison.name not in EQUALITIES:
-            raise unsupported(at, "ordering of exceptions")
-        if part.declaration and part.declaration.hidden and part.declaration.at is None and part.declaration is not MAP:
-            raise unsupported(at, f"comparison of values of the type `{part.declaration.prefix}{part.name}`")
-
-
-def may_be_cyclic(type: Type) -> bool:
-    return any(is_mutable(part) and part in within(parts_of(part)) for part in within([type]))

@@ -1,14 +1,17 @@
 """The first phase: a copy of the units that the later phases may change, typed without the user's annotations.
 
-So nothing after this depends on which reader gave the units.
+So nothing after this depends on which reader gave the units. Those that no run needs are left out.
 """
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
-from hflz_ocaml.ir.core import Binder
+from hflz_ocaml.ir.core import Binder, Definition, Expression, Function, nest, walk
 from hflz_ocaml.ir.inference import Inference
 from hflz_ocaml.ir.units import Reading
 from hflz_ocaml.lowering.library_state import Hoister
+from hflz_ocaml.lowering.reach import Reach, acts
+from hflz_ocaml.lowering.skipping import Skipper
 
 
 class Linked(NamedTuple):
@@ -19,13 +22,37 @@ class Linked(NamedTuple):
     library: Hoister
 
 
-def link(reading: Reading, typing: Inference) -> Linked:
-    cloner = Hoister()
-    units = [cloner.definition(unit) for unit in reading.units]
-    for unit in *cloner.definitions, *units:
-        typing.define(unit)
-    new = cloner.binders
-    exports = {path: each._replace(binder=new[each.binder]) for path, each in reading.exports.items()}
-    ends = {new[binder]: end for binder, end in reading.ends.items()}
-    originals = {new[binder]: binder for unit in reading.units for binder in unit.binders}
-    return Linked(reading._replace(units=units, exports=exports, ends=ends), originals, cloner)
+class Linker:
+    """At first, only the units that the top level evaluates or uses are typed. `skipper` is that of the whole."""
+
+    def __init__(self, reading: Reading) -> None:
+        cloner = Hoister()
+        units = [cloner.definition(unit) for unit in reading.units]
+        new = cloner.binders
+        exports = {path: each._replace(binder=new[each.binder]) for path, each in reading.exports.items()}
+        ends = {new[binder]: end for binder, end in reading.ends.items()}
+        originals = {new[binder]: binder for unit in reading.units for binder in unit.binders}
+        self.linked = Linked(reading._replace(units=units, exports=exports, ends=ends), originals, cloner)
+        self.typing, self._typed, units = Inference(), set[Definition](), [*cloner.definitions, *units]
+        self._type(Reach(units).needed([unit for unit in units if not _is_code(unit)]))
+        self.skipper = Skipper(units)
+
+    def _type(self, units: Sequence[Definition]) -> None:
+        for unit in units:
+            if unit not in self._typed:
+                self._typed.add(unit)
+                self.typing.define(unit)
+
+    def whole(self, driver: Expression) -> Expression:
+        """The units that a run may need, and then the driver."""
+        reach = Reach(self.skipper.kept)
+        units = reach.needed([*filter(acts, self.skipper.kept), *reach.mentioned(driver)])
+        self._type(units)
+        self.typing.infer(driver)
+        whole = nest(units, driver)
+        self.skipper.replace_uses(list(walk(whole)) if self.skipper.causes else ())
+        return whole
+
+
+def _is_code(unit: Definition) -> bool:
+    return all(isinstance(value, Function) for _, value in unit.bindings)

@@ -46,10 +46,8 @@ from hflz_ocaml.ir.core import (
     temporary,
     walk,
 )
-from hflz_ocaml.ir.primitives import IDENTITIES, ORDERINGS
 from hflz_ocaml.ir.purity import may_work
 from hflz_ocaml.ir.types import UNIT, Type, arrows, constituents, is_mutable
-from hflz_ocaml.lowering.flows import check_comparison
 from hflz_ocaml.lowering.wrapping import typed
 
 FUNCTION, MUTABLE, CONTAINER = "function", "mutable", "container"
@@ -63,11 +61,7 @@ _Instance = tuple[int, ...]
 
 
 def monomorphise(program: Expression, copier: "Copier | None" = None) -> Expression:
-    copier = copier or Copier()
-    copy = typed(copier.expression(program))
-    for comparison in sorted(copier.comparisons, key=lambda each: each.at):
-        check_comparison(comparison)
-    return copy
+    return typed((copier or Copier()).expression(program))
 
 
 class Copier:
@@ -77,7 +71,6 @@ class Copier:
     """
 
     def __init__(self, splitting: Collection[str] = ()) -> None:
-        self.comparisons: list[Primitive] = []
         self._splitting, self._allowance = splitting, _MOST_NODES_SPLIT
         self._ground_types: dict[object, int] = {}
         self._kinds: list[set[str]] = []
@@ -171,10 +164,7 @@ class Copier:
             case Constant():
                 return type(old)(at, old.value)
             case Primitive():
-                new = Primitive(at, old.name, [copy(arg) for arg in old.args])
-                if old.name in ORDERINGS or old.name in IDENTITIES:
-                    self.comparisons.append(new)
-                return new
+                return Primitive(at, old.name, [copy(arg) for arg in old.args])
             case Construct():
                 return self._construct(old)
             case Get():

@@ -19,13 +19,14 @@ from hflz_ocaml.ir.core import Apply, Constant, Expression, Function, Get, Libra
 from hflz_ocaml.ir.numbers import FIXED, RANGES
 from hflz_ocaml.ir.platforms import VERSIONS, Order
 from hflz_ocaml.ir.primitives import ORDERINGS
-from hflz_ocaml.ir.types import INT
+from hflz_ocaml.ir.types import INT, Type
 from hflz_ocaml.lowering.registers import References, Registers
 
 if TYPE_CHECKING:
     from hflz_ocaml.lowering.effects import Effects
 
 _MOST_PUT_OFF = 4
+_TOO_MANY = "an assignment beside so many reads of the same reference"
 _OBSERVED = dict.fromkeys([version for version in VERSIONS if version <= 503], 1)
 _OBSERVED_IN_4_13 = {413: 1, 503: 0}
 _FROM_THE_LEFT = ("string_get", "bytes_get", "bytes_set", *[f"{name}_{op}" for name in FIXED for op in ("div", "rem")])
@@ -35,18 +36,18 @@ _Orders = list[list[int]]
 """Positions of operands, from the first evaluated to the last."""
 
 
-def add_orders(nodes: Sequence[Expression]) -> None:
-    """Change the typed program that has these `nodes`, which begin with its root."""
+def add_orders(nodes: Sequence[Expression], has_types: bool) -> None:
+    """Change the program with these `nodes`, which begin with its root. Unless it `has_types`, theirs may be wrong."""
     if [node for node in nodes if isinstance(node, Apply) and _split_call(node)]:
         nodes = list(core.walk(nodes[0]))
-    finder, new = _Finder(nodes), dict[Expression, Expression]()
+    finder, new = _Finder(nodes, has_types), dict[Expression, Expression]()
     several = [(node, operands) for node in nodes if len(operands := _operands(node)) > 1]
     sites = {node: found for node, operands in several if (found := finder.orders(node, operands))}
     # Inner nodes come first, so that each operand is final when it is moved.
     for node in reversed(nodes) if sites else ():
         core.replace_children(node, lambda child: new.get(child, child))
         if node in sites:
-            new[node] = _choosing(node, *sites[node])
+            new[node] = _choosing(node, *sites[node]) if sites[node][0] else core.Opaque(node.at, _TOO_MANY)
 
 
 def _split_call(call: Apply) -> bool:
@@ -71,23 +72,26 @@ def _is_trivial(node: Expression) -> bool:
 
 
 class _Finder:
-    def __init__(self, nodes: Sequence[Expression]) -> None:
-        self._nodes = nodes
-        registers = Registers(nodes)
+    def __init__(self, nodes: Sequence[Expression], has_types: bool) -> None:
+        self._nodes, self._has_types = nodes, has_types
+        registers = Registers(nodes, has_types)
         self._reads, self._writes, self._certain = registers.reads, registers.writes, registers.certain
 
     @cached_property
     def _effects(self) -> "Effects":
         from hflz_ocaml.lowering.effects import Effects
 
-        return Effects(self._nodes)
+        return Effects(self._nodes, self._has_types)
 
     def orders(self, node: Expression, operands: Sequence[Expression]) -> tuple[_Orders, Mapping[int, int]] | None:
-        """If there are several: the orders, with that of bytecode first, and which one native code is known to take."""
+        """If there are several: the orders, with that of bytecode first, and which one native code is known to take.
+
+        None are listed if they are too many.
+        """
         usual = list(range(len(operands)))[::-1]
         late = self._may_be_put_off(operands) if self._reads else []
         if len(late) > _MOST_PUT_OFF:
-            raise core.unsupported(node.at, "an assignment beside so many reads of the same reference")
+            return [], {}
         subsets = [subset for size in range(len(late) + 1) for subset in combinations(late, size)]
         orders = [[*[i for i in usual if i not in subset], *subset] for subset in subsets]
         early, known = self._may_come_first(node, operands)
@@ -99,6 +103,9 @@ class _Finder:
             known = _OBSERVED if not early and self._is_put_off(node, operands) else {}
         return orders, known
 
+    def _type(self, node: Expression) -> Type:
+        return node.type.resolved() if self._has_types else Type()
+
     def _may_be_put_off(self, operands: Sequence[Expression]) -> list[int]:
         late, written = [], References()
         for position, operand in enumerate(operands):
@@ -109,7 +116,7 @@ class _Finder:
 
     def _is_put_off(self, node: Expression, operands: Sequence[Expression]) -> bool:
         """Whether native code certainly reads the right operand of an operation on integers last."""
-        if not isinstance(node, Primitive) or node.name not in _IN_REGISTERS or operands[1].type.resolved() is not INT:
+        if not isinstance(node, Primitive) or node.name not in _IN_REGISTERS or self._type(operands[1]) is not INT:
             return False
         return self._reads[operands[1]] <= self._certain and all(
             isinstance(part, Use | Constant)
@@ -121,9 +128,9 @@ class _Finder:
     def _may_come_first(self, node: Expression, operands: Sequence[Expression]) -> tuple[range, Mapping[int, int]]:
         early, known = range(0), dict[int, int]()
         if isinstance(node, core.Compared):
-            type = operands[0].type.resolved()
-            is_immediate = not type.args and type.name not in ("", "string")
-            early, known = range(is_immediate), _OBSERVED_IN_4_13 if type is INT or type in RANGES else {}
+            type = self._type(operands[0])
+            may_be_immediate = not type.args and type.name != "string"  # An annotation may have fixed a variable.
+            early, known = range(may_be_immediate), _OBSERVED_IN_4_13 if type is INT or type in RANGES else {}
         elif isinstance(node, Apply) and isinstance(head := node.function, LibraryFunction):
             early, known = range(len(head.params) if _is_just(head, *_FROM_THE_LEFT) else 0), _OBSERVED_IN_4_13
         elif isinstance(node, Apply) and not isinstance(head := node.function, Apply):

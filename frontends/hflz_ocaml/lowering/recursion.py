@@ -17,11 +17,14 @@ from hflz_ocaml.ir.predefined import CELL
 from hflz_ocaml.ir.types import Constructor
 
 
-def tie_values(program: Expression) -> None:
-    for node in list(core.walk(program)):
-        if isinstance(node, Let) and node.definition.recursive:
-            first, *rest = _Group(node.definition).definitions()
-            node.definition, node.body = first, core.nest(rest, node.body)
+def tie_values(program: Expression) -> bool:
+    """Returns whether it has changed the program."""
+    lets = [node for node in core.walk(program) if isinstance(node, Let) and node.definition.recursive]
+    lets = [node for node in lets if not all(isinstance(value, Function) for _, value in node.definition.bindings)]
+    for node in reversed(lets):
+        first, *rest = _Group(node.definition).definitions()
+        node.definition, node.body = first, core.nest(rest, node.body)
+    return bool(lets)
 
 
 def _single(pattern: Pattern, value: Expression) -> Definition:
@@ -41,8 +44,6 @@ class _Group:
         self._assignments: list[Expression] = []
 
     def definitions(self) -> Sequence[Definition]:
-        if not self._values:
-            return [self._definition]
         functions = [(pattern, value) for pattern, value in self._definition.bindings if isinstance(value, Function)]
         for _, function in functions:
             self._delayed(function)

@@ -23,7 +23,8 @@ class Registers:
     The `certain` references are in a register beyond doubt. All is empty if the program assigns to no reference.
     """
 
-    def __init__(self, nodes: Sequence[Expression]) -> None:
+    def __init__(self, nodes: Sequence[Expression], has_types: bool) -> None:
+        self._has_types = has_types
         self.reads: dict[Expression | Binder, References] = {}
         self.writes: dict[Expression | Binder, References] = {}
         self.certain: set[Binder] = set()
@@ -93,7 +94,8 @@ class Registers:
 
     def _bind(self, patterns: Sequence[core.Pattern], value: Expression) -> None:
         if self.reads[value]:
-            for function in [each for pattern in patterns for each in core.binders(pattern) if arrows(each.type)]:
+            bound = [each for pattern in patterns for each in core.binders(pattern)]
+            for function in [each for each in bound if not self._has_types or arrows(each.type)]:
                 self.reads[function], self.writes[function] = self.reads[value], self.writes[value]
 
     def _references(self, record: Expression) -> References:

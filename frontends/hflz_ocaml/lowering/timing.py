@@ -26,6 +26,7 @@ from hflz_ocaml.ir.core import (
     Let,
     Match,
     Named,
+    Opaque,
     Pattern,
     Sealed,
     Staged,
@@ -37,7 +38,6 @@ from hflz_ocaml.ir.core import (
     plain_variable,
     subpatterns,
     temporary,
-    unsupported,
 )
 from hflz_ocaml.ir.platforms import since
 from hflz_ocaml.ir.purity import works
@@ -119,7 +119,9 @@ def _unpack(definition: Definition) -> bool:
         holder, last = last, last.body
     if not isinstance(last, Tuple):
         if any(guarded or _is_early(pattern, tail) for tail, guarded in _tuples(last, False)):
-            raise unsupported(pattern.at, "a `let` that can fail or reads mutable data, of a tuple under a branch,")
+            what = "a `let` that can fail or reads mutable data, of a tuple under a branch,"
+            definition.bindings = [(pattern, Opaque(pattern.at, what))]
+            return True
         return False
     if not _is_early(pattern, last):
         return False

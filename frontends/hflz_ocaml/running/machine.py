@@ -224,8 +224,8 @@ class Machine:
         table: dict[str, Callable[..., Value]] = {
             "/": self._divide,
             "mod": self._remainder,
-            "==": identical,
-            "!=": lambda left, right: not identical(left, right),
+            "==": lambda left, right: identical(left, right, self.fuel * _CELLS_PER_FUEL),
+            "!=": lambda left, right: not identical(left, right, self.fuel * _CELLS_PER_FUEL),
             "assert": lambda holds: UNIT if holds else self._fail_assertion(),
             "assert false": self._fail_assertion,
             "failwith": partial(self._raise, predefined.FAILURE),

@@ -17,6 +17,7 @@ from typing import Any, NamedTuple, NoReturn
 
 from hflz_ocaml.ir import core
 from hflz_ocaml.ir.numbers import Fixed
+from hflz_ocaml.ir.predefined import TAGS
 from hflz_ocaml.ir.types import Constructor, Declaration
 
 Value = Any
@@ -168,26 +169,47 @@ def is_block(value: Value) -> bool:
     return isinstance(value, tuple | Mutable)
 
 
-def identical(left: Value, right: Value) -> bool:
-    """OCaml's `==`. All empty arrays are one. Whether boxed numbers, or empty or shared bytes, are one is not known."""
-    if isinstance(left, float | Rough | Fixed):
+def identical(left: Value, right: Value, fuel: int) -> bool:
+    """OCaml's `==`. All empty arrays are one. Whether boxed numbers, or empty or shared bytes, are one is not known.
+
+    Nor is it for equal immutable values, unless they are one block of a type that no model of the library copies.
+    """
+    if isinstance(left, float | Rough | Fixed) or (isinstance(left, Closure) and left is not right):
         raise OutOfFuel
-    if is_block(left):
-        if left is not right and left[0].original is BYTES and (len(left) == 1 or left[0] is right[0] is SHARED_BYTES):
-            raise OutOfFuel
-        return left is right or (len(left) == len(right) == 1 and left[0].original is right[0].original)
-    return bool(left == right)
+    if not is_block(left):
+        return bool(left == right)
+    if left is not right and left[0].original is BYTES and (len(left) == 1 or left[0] is right[0] is SHARED_BYTES):
+        raise OutOfFuel
+    if isinstance(left, tuple) and (left[0] is STRING or (len(left) > 1 and len(right) > 1)):
+        if left is right and left[0].declaration.at is not None:
+            return True
+        if (found := difference(left, right, False, fuel, total=True)) and found.left != found.right:
+            return False
+        raise OutOfFuel
+    return left is right or (len(left) == len(right) == 1 and left[0].original is right[0].original)
+
+
+def _sort(value: Value) -> type:
+    if is_block(value):
+        return tuple
+    return type(value) if isinstance(value, Closure | Fixed) else float if isinstance(value, float | Rough) else int
 
 
 def difference(left: Value, right: Value, ordered: bool, fuel: int, total: bool = False) -> Difference | None:
     """OCaml's structural comparison, or None if it meets a function. Unless `ordered`, only equality is meaningful.
 
-    A NaN decides it, and has no order to anything, unless the comparison is `total`.
+    A NaN decides it, and has no order to anything, unless the comparison is `total`. The run gives up where the outcome
+    depends on how OCaml lays values out. So it does if a total comparison, which passes over what is physically equal,
+    meets a function.
     """
     pending, steps = [(left, right)], 0
     while pending:
         left, right = pending.pop()
+        if type(left) is not type(right) and _sort(left) is not _sort(right):
+            raise OutOfFuel  # They have an existential type.
         if isinstance(left, Closure):
+            if total:
+                raise OutOfFuel
             return None
         if not is_block(left):
             if total and float in (type(left), type(right)) and (is_nan(left) or is_nan(right)):
@@ -198,8 +220,13 @@ def difference(left: Value, right: Value, ordered: bool, fuel: int, total: bool 
         steps += len(left)
         if steps > fuel:
             raise OutOfFuel
-        head = left[0]
+        head, declaration = left[0], left[0].declaration
+        if declaration.is_stand_in:
+            raise OutOfFuel
         if head.original is not right[0].original or (head.local and left[1] is not right[1]):
+            is_unordered = declaration.is_open and declaration is not TAGS
+            if declaration is not right[0].declaration or (ordered and is_unordered):
+                raise OutOfFuel
             return Difference(0, right[0].tag - head.tag or 1, steps)
         if len(left) != len(right):
             if head.original not in (STRING, BYTES) or not ordered:

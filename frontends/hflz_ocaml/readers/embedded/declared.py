@@ -23,11 +23,11 @@ from hflz_ocaml.ir.core import (
     Constant,
     Construct,
     Expression,
+    Foreign,
     If,
     LibraryFunction,
     Match,
     Named,
-    Opaque,
     Primitive,
     Tuple,
     Use,
@@ -49,7 +49,7 @@ def declared_value(path: str, item: Node, scope: Scope, at: int) -> Expression:
     params, result = [temporary(at) for _ in taken], taken[-1].args[1].resolved() if taken else type.resolved()
     body: Expression
     if kind == "opaque" or not _is_inert([each.args[0] for each in taken], "reads" in words) or not _is_data(result):
-        body = Apply(at, Opaque(at, shown), [Use(at, each) for each in params]) if taken else Opaque(at, shown)
+        body = Apply(at, Foreign(at, shown), [Use(at, each) for each in params]) if taken else Foreign(at, shown)
     elif kind == "passes" and result is UNIT:
         body = Tuple(at, ())
     else:
