@@ -94,8 +94,8 @@ def run_in_ocaml(texts: Sequence[str], ocaml: OCaml = OCAML) -> list[Transcript]
 
 
 def checked(text: str, platforms: Sequence[Platform] = PLATFORMS, reader: str = "embedded") -> Program:
-    source = Source.decode("p.ml", Source("", text).encode())
     with unlimited():
+        source = Source.decode("p.ml", Source("", text).encode())
         return Program(source, platforms=platforms, reader=begin(source, reader))
 
 
@@ -189,32 +189,32 @@ def _truths(text: str, **options: str) -> list[tuple[bool, bool, bool | None]]:
         ]
 
 
-def judge_safety(text: str, call: str = "()") -> list[tuple[bool, bool | None]]:
+def judge_safety(text: str, call: str = "()", reader: str = "embedded") -> list[tuple[bool, bool | None]]:
     """Checks the views of `text` followed by `call`. Returns, for each, the safety of the run and the view's truth.
 
     If `text` has a `main`, then `call` calls it, and a failure must also show in the views for all arguments.
     """
     closed = f"{text}\nlet main () = {call}"
-    if (outcome := _run(closed)[1]) is None:
+    if (outcome := _run(closed, reader=reader)[1]) is None:
         return []
     safe, found = outcome == "ok", []
-    for proves, refutes, valid in _truths(closed):
+    for proves, refutes, valid in _truths(closed, reader=reader):
         assert not (proves and valid and not safe), f"a valid formula for a run that ends in {outcome}:\n{closed}"
         assert not (refutes and valid is False and safe), f"an exact, invalid formula for a safe program:\n{closed}"
         found.append((safe, valid))
-    for proves, _, valid in _truths(text) if call != "()" and not safe else ():
+    for proves, _, valid in _truths(text, reader=reader) if call != "()" and not safe else ():
         assert not (proves and valid), f"a valid formula, although {call} ends in {outcome}:\n{text}"
     return found
 
 
-def judge_termination(text: str, call: str = "()") -> list[tuple[bool, bool | None]]:
+def judge_termination(text: str, call: str = "()", reader: str = "embedded") -> list[tuple[bool, bool | None]]:
     """Likewise, for a program whose only endless loop is `spin_ ()`."""
     closed = f"{text}\nlet main () = {call}"
-    bounds, outcome = _run(f"let spin_ () = ignore (Random.int 1); exit 0\n{closed}")
+    bounds, outcome = _run(f"let spin_ () = ignore (Random.int 1); exit 0\n{closed}", reader=reader)
     if outcome is None:
         return []
     closed, ends, found = f"let rec spin_ () = spin_ ()\n{closed}", not bounds, []
-    for proves, refutes, valid in _truths(closed, termination=FLAG):
+    for proves, refutes, valid in _truths(closed, termination=FLAG, reader=reader):
         assert not (proves and valid and not ends), f"a valid formula for an endless run:\n{closed}"
         assert not (refutes and valid is False and ends), f"an exact, invalid formula for a run that ends:\n{closed}"
         found.append((ends, valid))

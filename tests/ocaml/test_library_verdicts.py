@@ -61,8 +61,7 @@ def test_no_handler_catches_an_unchecked_access(access: str, verify) -> None:
     "use", ["Sys.interactive := true", "let r = Sys.interactive in r := !r", "ignore Sys.interactive"]
 )
 def test_the_toplevel_flag_can_only_be_read(use: str, verify) -> None:
-    with pytest.raises(hflz.InputError, match=r"other than `!Sys\.interactive`"):
-        verify(f"let () = {use}")
+    assert "other than `!Sys.interactive` is not modelled" in verify(f"let () = {use}").unproved[0]
 
 
 def test_a_line_that_is_no_number_gives_none(verify) -> None:

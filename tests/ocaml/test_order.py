@@ -17,8 +17,9 @@ def test_random_programs_run_as_in_ocaml(ocaml: OCaml) -> None:
     texts, agreeing = [program(seed) for seed in range(100)], 0
     for text, real in zip(texts, run_in_ocaml(texts, ocaml), strict=True):
         try:
-            assert real.outcome == REJECTED or interpret(text, ocaml) == real, text
-            agreeing += real.outcome != REJECTED
+            own = real.outcome != REJECTED and interpret(text, ocaml)
+            assert not own or own == real, text
+            agreeing += bool(own)
         except InputError as error:
             assert error.message.endswith("is not supported"), text
     assert agreeing > 80

@@ -215,7 +215,7 @@ class Opaque(Primitive):
         self.is_external = is_external
 
 
-class Foreign(Opaque):
+class ForeignCode(Opaque):
     """Code outside the program, which can reach only what it is given. Another `Opaque` may hide the program's own."""
 
 

@@ -57,7 +57,7 @@ def lack(node: Primitive) -> str | None:
     """The name, for a report, of what is guessed about this node."""
     if compares_boxes(node):
         return "physical equality of immutable data"
-    for part in _looked_at(node) if node.name in ORDERINGS else ():
+    for part in _looked_at(node) or [node.args[0].type] if node.name in ORDERINGS else ():
         if part.declaration and part.declaration.is_stand_in:
             return f"comparison of values of the type `{part.declaration.prefix}{part.name}`"
         if has_other_layout(part):

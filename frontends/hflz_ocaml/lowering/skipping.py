@@ -9,7 +9,7 @@ from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from hflz_ocaml.ir import core
-from hflz_ocaml.ir.core import Apply, Binder, Definition, Expression, Foreign, Function, Let, Match, Primitive, Use
+from hflz_ocaml.ir.core import Apply, Binder, Definition, Expression, ForeignCode, Function, Let, Match, Primitive, Use
 from hflz_ocaml.ir.coverage import covers
 from hflz_ocaml.ir.primitives import PRIMITIVES
 
@@ -44,7 +44,7 @@ class Skipper:
         pattern, value = unit.bindings[0]
         if unit.recursive or not (what := self._stop(value)) or not self._is_harmless(unit):
             return False
-        if any(isinstance(node, Apply | Foreign) for node in core.walk(value, into_functions=False)):
+        if any(isinstance(node, Apply | ForeignCode) for node in core.walk(value, into_functions=False)):
             self.skipped.append(Skipped(pattern.at, what))
         self.causes.update(dict.fromkeys(unit.binders, what))
         return True
@@ -52,7 +52,7 @@ class Skipper:
     def _stop(self, node: Expression) -> str | None:
         """The foreign code, if any, that each evaluation of the node gets to."""
         match node:
-            case Foreign():
+            case ForeignCode():
                 return core.first_literal(node)
             case Use():
                 return self.causes.get(node.binder)
@@ -112,7 +112,7 @@ def _is_plain(definition: Definition) -> bool:
 
 def _is_harmless(node: Expression) -> bool:
     if isinstance(node, Primitive):
-        return isinstance(node, Foreign) or PRIMITIVES[node.name].pure or node.name in _HARMLESS
+        return isinstance(node, ForeignCode) or PRIMITIVES[node.name].pure or node.name in _HARMLESS
     if isinstance(node, Match):
         return covers([case.pattern for case in node.cases if not case.guard])
     return _is_plain(node.definition) if isinstance(node, Let) else not isinstance(node, core.Set | core.Argument)

@@ -5,7 +5,17 @@ from collections.abc import Callable, Iterable
 from functools import cached_property, partial
 from typing import Any, NamedTuple
 
-from hflz_ocaml.ir.core import Apply, Expression, Foreign, LibraryFunction, Named, Opaque, Use, temporary, unsupported
+from hflz_ocaml.ir.core import (
+    Apply,
+    Expression,
+    ForeignCode,
+    LibraryFunction,
+    Named,
+    Opaque,
+    Use,
+    temporary,
+    unsupported,
+)
 from hflz_ocaml.ir.types import Declaration
 from hflz_ocaml.readers.compiler.blocks import Later
 from hflz_ocaml.readers.compiler.declarations import abstract, cases_of, declare, extend, revealed
@@ -148,7 +158,7 @@ class Interface(Described):
     """
 
     has_new_exceptions = True
-    opaque: Callable[[int, str, bool], Expression] = staticmethod(Foreign)
+    opaque: Callable[[int, str, bool], Expression] = staticmethod(ForeignCode)
 
     def apply(self, argument: Module | None, site: Site) -> Module:
         result = self._result(argument)
@@ -197,7 +207,7 @@ class Parameter(Interface):
 
 
 def opaque_value(
-    env: Environment, path: str, specification: Json, opaque: Callable[[int, str, bool], Expression] = Foreign
+    env: Environment, path: str, specification: Json, opaque: Callable[[int, str, bool], Expression] = ForeignCode
 ) -> Modelled:
     """A function is opaque only once it has all its arguments. The primitives `%caml_...` are C in bytecode."""
     number, primitive = specification

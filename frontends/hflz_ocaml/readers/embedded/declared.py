@@ -23,7 +23,7 @@ from hflz_ocaml.ir.core import (
     Constant,
     Construct,
     Expression,
-    Foreign,
+    ForeignCode,
     If,
     LibraryFunction,
     Match,
@@ -49,7 +49,9 @@ def declared_value(path: str, item: Node, scope: Scope, at: int) -> Expression:
     params, result = [temporary(at) for _ in taken], taken[-1].args[1].resolved() if taken else type.resolved()
     body: Expression
     if kind == "opaque" or not _is_inert([each.args[0] for each in taken], "reads" in words) or not _is_data(result):
-        body = Apply(at, Foreign(at, shown), [Use(at, each) for each in params]) if taken else Foreign(at, shown)
+        body = (
+            Apply(at, ForeignCode(at, shown), [Use(at, each) for each in params]) if taken else ForeignCode(at, shown)
+        )
     elif kind == "passes" and result is UNIT:
         body = Tuple(at, ())
     else:
