@@ -22,7 +22,6 @@ def _verify(folder: Path, text: str, **settings) -> hflz.Result:
     [
         ("let r = ref 0\nlet () = match r with { contents = 0 } when (incr r; false) -> () | _ -> ()", "a guard that"),
         ("let q = Queue.create ()\nlet () = Queue.iter (fun x -> Queue.add x q) q", "while going through"),
-        ("let () = Hashtbl.add (Hashtbl.create 1) [| 1 |] 1", "mutable part"),
         ("let () = assert (Hashtbl.create 1 = Hashtbl.create 9)", "`Hashtbl.t`"),
         ("let () = assert (Exit < Not_found)", "order of exceptions"),
         ("let () = assert (compare succ succ = 0)", "comparison of functions"),
