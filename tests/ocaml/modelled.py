@@ -39,7 +39,7 @@ def signatures() -> dict[str, Signature]:
     found = {}
     for i, path in enumerate(paths):
         type = reading.exports[f"v{i}"].type
-        letters = {each: f"'{letter}" for each, letter in zip(variables([type]), "abcdef", strict=False)}
+        letters = {each: f"'{letter}" for each, letter in zip(variables([type]), "abcdefgh", strict=False)}
         steps = [step for step in arrows(type) if not _is_sequence(step)]
         params = [(step.label, _plain(step.args[0], letters)) for step in steps]
         found[path] = Signature(params, _plain(steps[-1].args[1] if steps else type, letters), show(type)[0])

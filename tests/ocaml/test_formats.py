@@ -7,7 +7,7 @@ from random import Random
 import pytest
 
 from hflz_chc.source import InputError
-from ocaml.compilers import OCaml, each_version
+from ocaml.compilers import OCaml, each_ocaml, each_version
 from ocaml.oracles import REJECTED, checked, interpret, judge_safety, run_in_ocaml
 
 _VALUES = {
@@ -57,7 +57,8 @@ def test_texts_agree(ocaml: OCaml) -> None:
         # Of several integers in a row, only the last may be large: the others may be widths.
         args = [random.choice(_VALUES[each] if each != "int" else _SIZES) for each in params[:-1]]
         calls = [" ".join([*args, random.choice(_VALUES[params[-1]])]) for _ in range(3)] if params else [""]
-        shown = "; ".join(f'Printf.sprintf "{format}" {call}' for call in calls)
+        heads = ["Printf.sprintf", "(fun format -> Printf.sprintf format)", "Printf.ksprintf Fun.id"]
+        shown = "; ".join(f'{head} "{format}" {call}' for head, call in zip(heads, calls, strict=False))
         texts.append(f'let () = failwith (String.concat "|" [{shown}])')
     assert _agree(texts, ocaml) == {"Failure", *[REJECTED] * (ocaml.version < 500)}
 
@@ -91,10 +92,59 @@ def test_boxes_agree(ocaml: OCaml) -> None:
     assert _agree(texts, ocaml) == {"ok", "Failure"}
 
 
-@pytest.mark.parametrize("format", ["@[<%s>", "@[<v -%d>", "@{<@[<x>", "%_d", "%ld", "%f"])
-def test_what_is_not_modelled_is_refused(format: str) -> None:
-    with pytest.raises(InputError, match="not supported"):
-        checked(f'let main x = Format.printf "{format}" x')
+_PRINTER = "let p out n = say n; if n = 0 then raise Exit\nlet s () n = string_of_int (see n)\n"
+_VALUES_OF_FORMATS = [
+    # Printers run in order, and only when all the arguments have come.
+    *[
+        f'let q = {head} "%a-%t%d%a" p (see 1) (fun _ -> say 2) let () = say 3; q 4 p 5; q 6 p 0'
+        for head in [
+            *["Printf.eprintf", "Printf.fprintf stderr", "Printf.bprintf (Buffer.create 1)", "Printf.ifprintf 0"],
+            *["Printf.kfprintf (fun _ -> say 9) stderr", "Printf.ikfprintf say 8", "Format.eprintf"],
+            *["Format.fprintf Format.err_formatter", "Format.fprintf Format.str_formatter"],
+            *["Format.kasprintf failwith", "Format.kdprintf (fun d -> say 9; d Format.err_formatter)"],
+            *["Format.ikfprintf (fun _ -> say 9) Format.err_formatter", "Printf.ibprintf (Buffer.create 1)"],
+        ]
+    ],
+    'let q = Printf.sprintf "%a%t|%a" s 1 (fun () -> s () 2) let () = say 3; failwith (q s 4)',
+    'let () = Format.ksprintf failwith "@[<v 1>%a@ @<9>%t@]" s 1 (fun () -> s () 2)',
+    'let b = Buffer.create 1 let n b = Printf.bprintf b "<%d>" (Buffer.length b)\n'
+    'let () = Printf.kbprintf (fun b -> failwith (Buffer.contents b)) b "ab%t%!%s%t" n "c" n',
+    'let fail fmt = Printf.ksprintf failwith ("%d: " ^^ fmt ^^ "%%") 7 let () = fail "%s %a" "x" s 3',
+    'let () = failwith (string_of_format ("%d@[" ^^ "%%" ^^ format_of_string "%s"))',
+    'let f : _ format = "%d%s" let () = Printf.eprintf f 1 ""; failwith (Printf.sprintf f 2 "x")',
+    'let f b = Printf.sprintf (if b then "a%d" else "%xb") 31 let () = failwith (f true ^ f false)',
+    'let () = failwith (Printf.sprintf "%d%(%s%a%)%c%(%)" 1 "[%3s %a]" "x" s 2 \'c\' "end")',
+    'let () = failwith (Format.asprintf "@[<v>%(%d%)@]" "a@ %d" 1)',
+    'let () = failwith (Printf.sprintf "%{%x%5s%g%lu%Lo%nd%b%C%*d%n%a%t%_d%}" "%d%s%f%ld%Ld%nd%B%c%d%d%d%a%t")',
+    'let () = failwith (Printf.sprintf "%{%(%d%)%{%s%}%[a]%}" "%(%i%)%{%s%}%s")',
+    'let () = failwith (Printf.sprintf "%5.2f|%-8e|%F|%h|%04lx|%Ld|%nu" 2.5 1e3 1. 0.5 255l (-1L) (-1n))',
+    "let () = failwith (Printf.sprintf \"%*.*f|%08.3g|%l|%n|%N|%L|%0c\" 7 1 2.25 0.1 1 (-2) 3 4 'c')",
+    'let q = Printf.sprintf "%a%[a-z]%a" s 1 "x" let _ = say 2; q s 3',
+    'let q = Printf.sprintf "%_d%_(%d%)%d" 1 let _ = say 2; q 3',
+    'let () = Format.eprintf "%a@[<x>%a" p 1 p 2',
+    'let () = failwith (Format.asprintf "%a@[<hv %d>a@;<1 -1>@{<%s>b@}@." p 1 3 "t")',
+]
+
+
+@each_ocaml
+def test_formats_are_values(ocaml: OCaml) -> None:
+    assert REJECTED not in _agree([_PRINTER + each for each in _VALUES_OF_FORMATS], ocaml)
+
+
+@pytest.mark.parametrize("text", _VALUES_OF_FORMATS[::2])
+def test_the_formulas_cover_the_printers(text: str) -> None:
+    observers = "let say _ = () let see n = n\n"
+    assert judge_safety(observers + _PRINTER + text)
+
+
+@pytest.mark.parametrize("format", ["@[<%s>", "@[<v -%d>", "@{<@[%d<x>", "@{<%t>"])
+def test_what_is_not_modelled_is_opaque(format: str) -> None:
+    assert "opaque" in checked(f'let print x = Format.printf ("{format}" ^^ "") x let main () = ()').operations
+
+
+def test_a_string_that_is_no_literal_is_no_format() -> None:
+    with pytest.raises(InputError, match="it needs the compiler"):
+        checked('let main x = let format = "%d" in Printf.printf format x')
 
 
 @pytest.mark.parametrize(
@@ -103,6 +153,11 @@ def test_what_is_not_modelled_is_refused(format: str) -> None:
         ('let () = Format.printf "%d@[<hv x>" 1', False),
         ('let () = try Format.printf "@[<hv x>"; assert false with Failure _ -> ()', True),
         ('let () = Format.printf "@[<hv %d>%*d@]" 1 2 3', True),
+        ('let fail fmt = Printf.ksprintf failwith fmt let () = if false then fail "%d" 1', True),
+        ('let fail fmt = Printf.ksprintf failwith fmt let () = fail "%d" 1', False),
+        ('let q = Format.printf "%a%d" (fun _ n -> assert (n > 0)) 0', True),
+        ('let () = Format.printf "%a%d" (fun _ n -> assert (n > 0)) 0 1', False),
+        ('let () = Format.ifprintf Format.std_formatter "%t" (fun _ -> assert false)', True),
     ],
 )
 def test_the_formula_knows_the_failures(text: str, safe: bool) -> None:

@@ -18,6 +18,8 @@ from ocaml.modelled import Signature, instance, names, signatures, spell
 from ocaml.oracles import interpret, run_in_ocaml
 
 _ROUNDS = 16
+_FORMATS = ("Printf", "Format", "Scanf", "Scanf.Scanning")
+"""They have tests of their own."""
 _FEWER_ROUNDS = dict.fromkeys(["Bytes", "Float", "Float.Array", "Int32", "Int64", "Nativeint"], 4)
 
 _PRELUDE = """
@@ -171,6 +173,9 @@ _DIRECTED = {
     "Random.init": {"unit (# 1)": "()"},
     "Random.full_init": {"unit (# [|1|])": "()"},
     "Random.self_init": {"unit (# ())": "()"},
+    "Stdlib.( ^^ )": {'Printf.sprintf (# "%d" "%c") 1 \'a\'': "1a"},
+    "Stdlib.format_of_string": {'Printf.sprintf (# "%d") 1': "1"},
+    "Stdlib.string_of_format": {'# "%d"': "%d"},
     "Stdlib.print_char": {"unit (# 'a')": "()"},
     **{f"Stdlib.{name}_float": {"unit (# 1.)": "()"} for name in ("print", "prerr")},
     **{f"Stdlib.{name}_bytes": {"unit (# Bytes.empty)": "()"} for name in ("print", "prerr")},
@@ -362,7 +367,9 @@ def compare_with_ocaml(module: str, rounds: int, ocaml: OCaml) -> None:
 
 
 @each_ocaml
-@pytest.mark.parametrize("module", sorted(names().keys() - {"Random", "Char.Ascii", "Pair", "Result.Syntax"}))
+@pytest.mark.parametrize(
+    "module", sorted(names().keys() - {"Random", "Char.Ascii", "Pair", "Result.Syntax", *_FORMATS})
+)
 def test_calls_agree_with_ocaml(module: str, ocaml: OCaml) -> None:
     compare_with_ocaml(module, _FEWER_ROUNDS.get(module, _ROUNDS), ocaml)
 

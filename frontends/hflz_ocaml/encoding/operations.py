@@ -26,6 +26,7 @@ from hflz_ocaml.ir.primitives import (
     MAX_INT,
     MIN_INT,
     ON_BYTES,
+    ON_FORMATS,
     ON_NUMBERS,
     ORDERINGS,
     PRIMITIVES,
@@ -81,6 +82,9 @@ class Operations:
             return (
                 self._nothing(node) if PRIMITIVES[name].raises and args[1] is _ZERO else self._numbers.apply(node, args)
             )
+        if name in ON_FORMATS:
+            known = {"pretty_keeps_text": terms.FALSE, "pretty_new": _ZERO, "scan_new": _ZERO}
+            return known[name] if name in known else self._layout.any_value(node.type)
         if name in ON_BYTES:
             return self._on_bytes(node, args)
         if name in ON_MAPS:

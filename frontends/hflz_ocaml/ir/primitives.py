@@ -22,6 +22,7 @@ from hflz_ocaml.ir.types import (
     INT,
     INT32,
     INT64,
+    NATIVEINT,
     STRING,
     UCHAR,
     UNIT,
@@ -75,6 +76,9 @@ CHOICES = {
     "Random.bool ()": Operation([BOOL], False),
     # Like `Random.int`, with no limit on the bound, which must be positive.
     "draw": Operation([INT, INT], False),
+    # What `Scanf` has just read. The code is that of a character or a Boolean.
+    "scanned_int": Operation([INT], False),
+    "scanned_code": Operation([INT, INT], False),
     INPUT: Operation([INT, INT], False),
     CALLER: Operation([INT, INT], False),
     ENTRY: Operation([INT, INT], False),
@@ -142,7 +146,30 @@ ON_BYTES = {
     "bytes_share": Operation([BYTES, UNIT], False),
 }
 
+ON_FORMATS = {
+    "pretty_new": Operation([UNIT, INT], False),
+    # The others take a formatter. If nothing can read its output, as in proofs, it needs no printing commands.
+    "pretty_keeps_text": Operation([_OTHER, BOOL]),
+    # A command of `running/formatters.py` with its arguments. The second is one whose output is then delivered.
+    **dict.fromkeys(["pretty", "pretty_print"], Operation([_OTHER, STRING, ANY, UNIT], False)),
+    "pretty_number": Operation([_OTHER, STRING, INT], False),
+    "pretty_string": Operation([_OTHER, STRING, STRING], False),
+    "scan_new": Operation([STRING, INT], False),
+    # These take a source, a format and the number of one of its pieces. Reading a text gives 0 or a kind of failure.
+    # An input is told what happens.
+    "scan_text": Operation([INT, STRING, INT, INT], False),
+    "scan_input": Operation([INT, STRING, INT, UNIT], False),
+    "scan_failure": Operation([INT, STRING, INT, INT, UNIT], False),
+    "scan_message": Operation([UNIT, STRING], False),
+    "scan_position": Operation([INT, INT], False),
+    # Whether a source is at its end, or else at its beginning.
+    "scan_is_at": Operation([INT, BOOL, BOOL], False),
+    **{f"scanned_{type.name}": Operation([type], False) for type in (STRING, FLOAT, INT32, INT64, NATIVEINT)},
+}
+"""A proof knows nothing of formatters or of the sources of `Scanf`, so it may get any result."""
+
 PRIMITIVES: dict[str, Operation] = {
+    **ON_FORMATS,
     **ON_NUMBERS,
     **ON_BYTES,
     **dict.fromkeys(["+", "-", "*"], Operation((INT, INT, INT))),

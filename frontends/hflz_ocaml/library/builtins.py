@@ -27,10 +27,12 @@ from hflz_ocaml.ir.core import (
     let,
     temporary,
 )
-from hflz_ocaml.ir.predefined import CELL
+from hflz_ocaml.ir.predefined import CELL, FORMAT_RECORD
 from hflz_ocaml.ir.primitives import BITWISE, IDENTITIES, MAX_INT, MIN_INT, ORDERINGS, PRIMITIVES, TOTAL
 from hflz_ocaml.ir.types import BOOL, FLOAT, INT, STRING, UNIT, Type
-from hflz_ocaml.library.formats import FORMATTERS, formatter
+
+Model = Callable[[str, int], Expression]
+"""Reads a value of the model of a builtin's module, for a place."""
 
 _Expansion = Callable[[int, Sequence[Expression]], Expression]
 _Builtin = tuple[int, _Expansion]
@@ -86,6 +88,10 @@ def _projection(position: int) -> _Builtin:
         return Match(at, args[0], [Case(Components(args[0].at, items), Use(at, name))])
 
     return 1, expand
+
+
+def _format_field(name: str) -> _Builtin:
+    return 1, lambda at, args: at_field(Get(at, args[0]), FORMAT_RECORD, FORMAT_RECORD.positions[name])
 
 
 def _negated(at: int, operand: Expression) -> Expression:
@@ -178,17 +184,29 @@ _BUILTINS: dict[str, _Builtin] = {
     **dict.fromkeys(["print_string", "print_endline", "prerr_string", "prerr_endline"], _discarding([STRING])),
     "Primitive.same": (1, lambda at, args: args[0]),
     "~+.": (1, lambda at, args: _annotated(args, [FLOAT])[0]),
+    "Primitive.make_format": (4, lambda at, args: Construct(at, args, FORMAT_RECORD)),
+    **{f"Primitive.{each.name}": _format_field(each.name) for each in FORMAT_RECORD.fields},
     "ref": (1, lambda at, args: Construct(at, args, CELL)),
     "!": (1, lambda at, args: at_field(Get(at, args[0]), CELL, 0)),
     ":=": (2, lambda at, args: at_field(Set(at, args[0], args[1]), CELL, 0)),
 }
 
-NAMES = (*_BUILTINS, *FORMATTERS)
+_FORMATTERS = (
+    *[f"Printf.{name}" for name in ("printf", "eprintf", "fprintf", "sprintf", "ksprintf")],
+    *[f"Format.{name}" for name in ("printf", "eprintf", "fprintf", "sprintf", "asprintf")],
+)
+"""These also have a model, for the calls that `format_calls.py` does not expand."""
+
+NAMES = (*_BUILTINS, *_FORMATTERS)
 
 
-def call(at: int, name: str, args: Sequence[Expression], checked: bool) -> Expression:
+def call(at: int, name: str, args: Sequence[Expression], checked: bool, model: Model | None = None) -> Expression:
     """A function of `NAMES` with any number of arguments. If `checked`, its arithmetic must not overflow."""
-    arity, expand = _formatter(at, name, args) if name in FORMATTERS else _BUILTINS[name]
+    args = list(args)
+    if not (builtin := _formatter(name, args, model) if model and name in _FORMATTERS else _BUILTINS.get(name)):
+        assert model
+        return apply(at, model(name.rpartition(".")[2], at), args, ())
+    arity, expand = builtin
     missing = [temporary(at) for _ in range(arity)] if len(args) < arity else []
     head = expand(at, [Use(at, each) for each in missing] or args[:arity])
     if checked and name in _OVERFLOWING:
@@ -210,8 +228,12 @@ def apply(at: int, function: Expression, args: Sequence[Expression], labels: Seq
     return Apply(at, function, args, labels) if args else function
 
 
-def _formatter(at: int, name: str, args: Sequence[Expression]) -> _Builtin:
-    types, body = formatter(at, name, args)
+def _formatter(name: str, args: list[Expression], model: Model) -> _Builtin | None:
+    from hflz_ocaml.library.format_calls import expansion
+
+    if not (found := expansion(name, args, model)):
+        return None
+    types, body = found
     if body is None:
         return _discarding(types)
     arity, expand = _sharing(len(types), body)

@@ -1,176 +1,266 @@
-"""Expand the calls of `Printf` and `Format`, whose types depend on a literal format.
+"""Format literals as values.
 
-OCaml accepts flags, widths and precisions that mean nothing, such as those of `%+5.2c`. They are dropped here, so the
-primitive `format` gets only those that count.
+A format is a record of its text, two functions, and whether it `substitutes` another with `%(`. Over that the model
+writes `Printf`, `Format` and `Scanf`. For `"%d: %a"` and for `" %d"`:
+
+    printer = fun k n f x -> k (fun (is_wanted, is_pretty, put, call) text ->
+      let text = if is_wanted then put (put text "text" (format "%d" n)) "text" ": " else text in
+      call text (fun out -> f out x))
+    scanner = fun k -> k (fun (step, channel, translate) -> step true " %d" 0; let n = scanned_int in fun f -> f n)
+
+So nothing is printed or called until all arguments are given. `text` is what `sprintf` has gathered so far, and the
+second argument of `put` is a command of `running/formatters.py`. `step` reads one of the format's `pieces`, and is
+told whether that may fail. `translate` makes of a reader's exception the one that `Scanf` raises.
 """
 
-import re
 from collections.abc import Callable, Iterator, Sequence
-from functools import reduce
-from typing import NamedTuple
+from functools import partial
 
 from hflz_ocaml.ir.core import (
     Apply,
+    Binder,
+    Case,
+    Components,
     Constant,
+    Construct,
     Expression,
+    Function,
+    Get,
     If,
+    Match,
+    Named,
+    Opaque,
     Primitive,
-    ProgramError,
     Tuple,
-    Wildcard,
-    let,
-    unsupported,
+    Use,
+    at_field,
+    bind,
+    temporary,
 )
-from hflz_ocaml.ir.primitives import MAX_INT, MAX_STRING_LENGTH, MIN_INT
-from hflz_ocaml.ir.types import BOOL, CHAR, INT, STRING, Type
+from hflz_ocaml.ir.predefined import FORMAT_RECORD
+from hflz_ocaml.ir.types import BOOL, CHAR, FLOAT, INT, STRING, Type
+from hflz_ocaml.library.conversions import (
+    TYPES,
+    argument_types,
+    command_for,
+    description,
+    in_turn,
+    is_printed,
+    joined,
+    objection,
+    size_checks,
+    text_of,
+)
+from hflz_ocaml.library.format_syntax import FLOATS, Conversion, Directive, Item, Piece, parse, pieces
 
-FORMATTERS = {
-    **dict.fromkeys(["Printf.printf", "Printf.eprintf", "Format.printf", "Format.eprintf"], (0, False)),
-    **dict.fromkeys(["Printf.sprintf", "Format.sprintf", "Format.asprintf"], (0, True)),
-    "Printf.fprintf": (1, False),
-    "Printf.ksprintf": (1, True),
-}
-"""For each, the position of the format, and whether the text is used."""
+_SIGNS = {INT: b"%i", STRING: b"%s", CHAR: b"%c", BOOL: b"%B", FLOAT: b"%f"}
 
-_Maker = Callable[[], Expression]
-"""Makes a use of an argument."""
-
-_TYPES = {
-    bytes([letter]): type
-    for letters, type in {b"dixXou": INT, b"bB": BOOL, b"sS": STRING, b"cC": CHAR}.items()
-    for letter in letters
-}
-_TEXTS = {b"%": b"%", b"@": b"@", b"!": b"", b",": b""}
-_UNSUPPORTED_LETTERS = b"aeEfFgGhHlLnNrt{(["
-
-_CONVERSION = rb"(?s)%(_?)([-+ #0]*)(\*|[0-9]*)(\.(?:\*|[-+]?[0-9]*))?(.?)"
-_DIRECTIVE = rb"(?s)%_?[-+ #0-9*.]*.|@([\[{])<([^>]*)>|@[^%]"
-_BOX = rb"[ \t]*(?:b|h|v|hv|hov)?[ \t]*(?:(-?)0*([0-9]{1,19})|%[di])?[ \t]*"
+_Wrapper = Callable[[Expression], Expression]
 
 
-class _Conversion(NamedTuple):
-    """Each `*` in `spelling` takes an integer, before the value."""
-
-    spelling: bytes
-    type: Type
-
-    @property
-    def types(self) -> list[Type]:
-        return [*[INT] * self.spelling.count(b"*"), self.type]
-
-    def text(self, at: int, args: Sequence[_Maker]) -> Expression:
-        first, *rest = self.spelling.split(b"*")
-        pieces: list[Expression] = [Constant(at, first)]
-        for size, after in zip(args, rest, strict=False):
-            pieces += [_formatted(at, b"%d", size()), Constant(at, after)]
-        return Primitive(at, "format", [_joined(at, pieces), args[-1]()])
+class Literal(Construct):
+    text: bytes
 
 
-def formatter(at: int, name: str, args: Sequence[Expression]) -> tuple[list[Type], Callable[..., Expression] | None]:
-    """The types of the parameters, and a maker of the body unless the call only prints."""
-    position, used = FORMATTERS[name]
-    format = args[position] if len(args) > position else None
-    if not isinstance(format, Constant) or not isinstance(format.value, bytes):
-        raise unsupported(at, "printing with a format that is not a string literal")
-    texts, conversions = _pieces(format.at, format.value)
-    is_pretty = name.startswith("Format") and b"@" in format.value
-    if used and is_pretty:
-        raise unsupported(format.at, "pretty-printing to a string")
-    bad_boxes = list(_bad_boxes(format.at, format.value)) if is_pretty else []
-    types = [*[Type()] * position, STRING, *[type for each in conversions for type in each.types]]
-
-    def operands(given: Sequence[_Maker]) -> list[tuple[_Conversion, list[_Maker]]]:
-        rest = iter(given[position + 1 :])
-        return [(each, [next(rest) for _ in each.types]) for each in conversions]
-
-    def text(at: int, *given: _Maker) -> Expression:
-        pieces: list[Expression] = [Constant(at, texts[0])]
-        for (conversion, own), after in zip(operands(given), texts[1:], strict=True):
-            pieces += [conversion.text(at, own), Constant(at, after)]
-        whole = _joined(at, pieces)
-        return Apply(at, given[0](), [whole]) if position else whole
-
-    def failures(at: int, *given: _Maker) -> Expression:
-        steps = [step for conversion, own in operands(given) for step in _size_checks(at, conversion, own)]
-        for box in bad_boxes[:1]:
-            message = [Constant(at, b"invalid box description "), _formatted(at, b"%S", Constant(at, box))]
-            steps.append(Primitive(at, "failwith", [_joined(at, message)]))
-        return _in_turn(at, steps)
-
-    may_fail = bad_boxes or any(b"*" in each.spelling for each in conversions)
-    return types, text if used else failures if may_fail else None
+def literal(at: int, text: bytes) -> Literal:
+    items = parse(at, text)
+    substitutes = any(isinstance(each, Conversion) and each.letter == "(" for each in items)
+    fields = Constant(at, text), _Printer(at).of(items), _scanner(at, text, items), Constant(at, substitutes)
+    result = Literal(at, fields, FORMAT_RECORD)
+    result.text = text
+    return result
 
 
-def _pieces(at: int, format: bytes) -> tuple[list[bytes], list[_Conversion]]:
-    """The texts around the conversions, and the conversions. To `Printf`, a directive with `@` is text."""
-    texts, conversions, end = [b""], [], 0
-    for found in re.finditer(_CONVERSION, format):
-        texts[-1] += format[end : found.start()]
-        end = found.end()
-        ignored, flags, width, precision, letter = found.groups(b"")
-        spelled = found[0].decode("ascii", "replace")
-        if not letter:
-            raise ProgramError(at, f"invalid format: it ends in the middle of `{spelled}`")
-        if letter not in _TYPES and letter not in _TEXTS and letter not in _UNSUPPORTED_LETTERS:
-            raise ProgramError(at, f"invalid format: there is no conversion `{spelled}`")
-        if letter == b"c" and width == b"*":
-            raise ProgramError(at, f"invalid format: `{spelled}` cannot take a width")
-        for digits in re.findall(rb"[1-9][0-9]*", found[0]):
-            if len(digits) > 18 or int(digits) > MAX_STRING_LENGTH:
-                raise ProgramError(at, f"invalid format: a number in `{spelled}` exceeds the length of any string")
-        if letter in _TEXTS:
-            texts[-1] += _TEXTS[letter]
-        elif ignored or letter not in _TYPES:
-            raise unsupported(at, f"the conversion `{spelled}`")
+def _use(binder: Binder) -> Expression:
+    return Use(binder.at, binder)
+
+
+def _call(function: Binder, *args: Expression) -> Expression:
+    return Apply(function.at, _use(function), args)
+
+
+def _function(params: Sequence[Binder], body: Expression) -> Expression:
+    return Function(body.at, [Named(each) for each in params], body)
+
+
+def _wrapped(wrappers: Sequence[_Wrapper], innermost: Expression) -> Expression:
+    for wrapper in reversed(wrappers):
+        innermost = wrapper(innermost)
+    return innermost
+
+
+class _Printer:
+    """`_taking` has what precedes the call of `k`, and `_steps` what precedes the end of the printing."""
+
+    def __init__(self, at: int) -> None:
+        self._at = at
+        self._sink, self._is_wanted, self._is_pretty, self._put, self._call = [temporary(at) for _ in range(5)]
+        self._text = temporary(at)
+        self._taking: list[_Wrapper] = []
+        self._steps: list[_Wrapper] = []
+        self._waiting: list[tuple[bytes, list[Expression]]] = []
+
+    def of(self, items: Sequence[Item]) -> Expression:
+        at, k, start, joins_until = self._at, temporary(self._at), self._text, -1
+        for index, item in enumerate(items):
+            described = description(items, index)
+            if isinstance(item, Directive) and (failure := objection(at, item, described)):
+                self._do(If(at, _use(self._is_pretty), failure, Tuple(at, ())))
+            text = self._conversion(item) if isinstance(item, Conversion) else Constant(at, item.text)
+            if text and index <= joins_until and self._waiting:
+                self._waiting[-1][1].append(text)
+            elif text:
+                self._waiting.append((command_for(item), [text]))
+            joins_until = max(joins_until, index + len(described))
+        self._put_waiting()
+        parts = [Named(each) for each in (self._is_wanted, self._is_pretty, self._put, self._call)]
+        params = [Named(self._sink, Components(at, parts)), Named(start)]
+        run = Function(at, params, _wrapped(self._steps, _use(self._text)))
+        return _function([k], _wrapped(self._taking, _call(k, run)))
+
+    def _take(self, *declared: Type) -> Binder:
+        """The next argument."""
+        param = Named(temporary(self._at))
+        param.declared = declared
+        self._taking.append(partial(Function, self._at, [param]))
+        return param.binder
+
+    def _extend(self, extended: _Wrapper) -> None:
+        """A step that makes a new text from the one so far."""
+        value, self._text = extended(_use(self._text)), temporary(self._at)
+        self._steps.append(partial(bind, self._text, value))
+
+    def _put_waiting(self) -> None:
+        at, text = self._at, _use(self._text)
+        for command, parts in self._waiting:
+            text = _call(self._put, text, Constant(at, command), joined(at, parts))
+        if self._waiting:
+            self._extend(partial(If, at, _use(self._is_wanted), text))
+        self._waiting = []
+
+    def _do(self, step: Expression) -> None:
+        self._put_waiting()
+        self._steps.append(partial(in_turn, self._at, [step]))
+
+    def _conversion(self, conversion: Conversion) -> Expression | None:
+        """Takes its arguments. Returns its text, unless it does something else."""
+        at, letter = self._at, conversion.letter
+        if is_printed(conversion):
+            args = [partial(_use, self._take(type)) for type in argument_types(conversion)]
+            self._steps += [partial(in_turn, at, [check]) for check in size_checks(at, conversion, args)]
+            return text_of(at, conversion, args)
+        if letter == "r":
+            self._taking.append(partial(in_turn, at, [Opaque(at, "printing with `%r`")]))
+            if not conversion.ignored:
+                self._take()
+        elif conversion.ignored or letter == "[":
+            if letter == "(":
+                self._take_arguments(literal(at, conversion.inner))
+            elif not conversion.ignored:
+                self._take(STRING)
+            message = b"Printf: bad conversion %" + (b"_" if conversion.ignored else b"[")
+            self._do(Primitive(at, "invalid_arg", [Constant(at, message)]))
+        elif letter == "!":
+            self._waiting.append((b"flush", [Constant(at, b"")]))
+        elif letter == "{":
+            self._take_format(conversion.inner)
+            return Constant(at, b"".join(_signature(at, conversion.inner)))
+        elif letter == "(":
+            run = self._take_arguments(_use(self._take_format(conversion.inner)))
+            self._put_waiting()
+            self._extend(lambda text: _call(run, _use(self._sink), text))
         else:
-            texts.append(b"")
-            conversions.append(_Conversion(b"%" + _options(flags, width, precision, letter) + letter, _TYPES[letter]))
-    texts[-1] += format[end:]
-    return texts, conversions
+            function, out = self._take(), temporary(at)
+            printing = _function([out], _call(function, _use(out), *([_use(self._take())] if letter == "a" else [])))
+            self._put_waiting()
+            self._extend(lambda text: _call(self._call, text, printing))
+        return None
+
+    def _take_format(self, pattern: bytes) -> Binder:
+        """An argument that has the type of the format `pattern`."""
+        at, format = self._at, self._take()
+        same_type = _function([temporary(at)], If(at, Constant(at, True), _use(format), literal(at, pattern)))
+        self._taking.append(partial(in_turn, at, [same_type]))
+        return format
+
+    def _take_arguments(self, format: Expression) -> Binder:
+        """Those of another format. The result prints them."""
+        at, run = self._at, temporary(self._at)
+        printer = at_field(Get(at, format), FORMAT_RECORD, FORMAT_RECORD.positions["printer"])
+        self._taking.append(lambda rest: Apply(at, printer, [_function([run], rest)]))
+        return run
 
 
-def _options(flags: bytes, width: bytes, precision: bytes, letter: bytes) -> bytes:
-    """The part of them that counts."""
-    if _TYPES[letter] is CHAR:
-        return b""
-    if _TYPES[letter] is INT:
-        return (flags.replace(b"0", b"") if precision else flags) + width + precision
-    # For want of a width, a string or a Boolean takes its precision as one. A lone `0` is a width.
-    is_left = b"-" in flags
-    if not width and (is_left or b"0" not in flags):
-        is_left, width = is_left or b"-" in precision, precision.lstrip(b".+-0")
-    return b"-" * is_left + width
+def _signature(at: int, format: bytes) -> Iterator[bytes]:
+    """What `%{...%}` prints."""
+    for each in parse(at, format):
+        if not isinstance(each, Conversion) or each.letter == "!":
+            continue
+        letter, inner = each.letter.encode(), b"".join(_signature(at, each.inner))
+        if each.ignored:
+            yield {b"r": b"%_r", b"(": inner}.get(letter, b"")
+        elif each.letter in TYPES:
+            yield from [_SIGNS.get(type, b"%%%ci" % letter[0]) for type in argument_types(each)]
+        else:
+            yield b"%" + letter + {b"{": inner + b"%}", b"(": inner + b"%)"}.get(letter, b"")
 
 
-def _bad_boxes(at: int, format: bytes) -> Iterator[bytes]:
-    """The descriptions of boxes that `Format` rejects when it comes to print them."""
-    for found in re.finditer(_DIRECTIVE, format):
-        bracket, description = found.groups(b"")
-        box = re.fullmatch(_BOX, description)
-        if b"@" in description or (bracket == b"[" and not box and b"%" in description):
-            raise unsupported(at, f"the computed description `{found[0].decode('ascii', 'replace')}`")
-        if bracket == b"[" and not (box and MIN_INT <= int(b"0".join(box.groups(b""))) <= MAX_INT):
-            yield description
+def is_scanned(conversion: Conversion) -> bool:
+    """Whether the model can read it."""
+    has_options = b"-" in conversion.flags + conversion.precision or b"*" in conversion.width + conversion.precision
+    has_options |= bool(conversion.precision) and conversion.letter not in FLOATS
+    return (conversion.letter in TYPES or conversion.letter in "r!") and not has_options
 
 
-def _size_checks(at: int, conversion: _Conversion, args: Sequence[_Maker]) -> Iterator[Expression]:
-    """A text that is only printed is made just if a `*` asks for more than a string can hold."""
-    for size in args[:-1]:
-        for amount in size(), Primitive(at, "-", [Constant(at, 0), size()]):
-            too_long = Primitive(at, "exceeds", [amount, Constant(at, MAX_STRING_LENGTH)])
-            yield If(at, too_long, _in_turn(at, [conversion.text(at, args)]), Tuple(at, ()))
+def reading(
+    at: int,
+    items: Sequence[Item],
+    step: Callable[[int, Piece], Expression],
+    finish: Callable[[Sequence[Expression]], Expression],
+) -> Expression:
+    """Make each `step`, which for `%r` gives the value, and then `finish` with the values."""
+    steps: list[_Wrapper] = []
+    values: list[Expression] = []
+    for index, piece in enumerate(pieces(items)):
+        conversion, value = piece.conversion, step(index, piece)
+        if not conversion or conversion.ignored or conversion.letter == "!":
+            steps.append(partial(in_turn, at, [value]))
+            continue
+        if conversion.letter != "r":
+            value = in_turn(at, [value], _scanned(at, conversion))
+        steps.append(partial(bind, name := temporary(at), value))
+        values.append(_use(name))
+    return _wrapped(steps, finish(values))
 
 
-def _in_turn(at: int, steps: Sequence[Expression]) -> Expression:
-    rest: Expression = Tuple(at, ())
-    for step in reversed(steps):
-        rest = let(Wildcard(at), step, rest)
-    return rest
+def _scanned(at: int, conversion: Conversion) -> Expression:
+    type = TYPES[conversion.letter]
+    if type is not CHAR and type is not BOOL:
+        return Primitive(at, f"scanned_{type.name}")
+    code = Primitive(at, "scanned_code", [Constant(at, 256 if type is CHAR else 2)])
+    return Primitive(at, "char_unchecked", [code]) if type is CHAR else Primitive(at, "=", [code, Constant(at, 1)])
 
 
-def _formatted(at: int, conversion: bytes, value: Expression) -> Expression:
-    return Primitive(at, "format", [Constant(at, conversion), value])
+def _scanner(at: int, text: bytes, items: Sequence[Item]) -> Expression:
+    k, step, channel, translate, receiver = [temporary(at) for _ in range(5)]
+    readers = [temporary(at) for each in items if isinstance(each, Conversion) and each.letter == "r"]
+    unused = iter(readers)
 
+    def read(index: int, piece: Piece) -> Expression:
+        made = _call(step, Constant(at, piece.may_fail), Constant(at, text), Constant(at, index))
+        if not piece.conversion or piece.conversion.letter != "r":
+            return made
+        value, failure = temporary(at), temporary(at)
+        handler = Case(Named(failure), Primitive(at, "raise", [_call(translate, _use(failure))]))
+        attempt = Match(at, _call(next(unused), _use(channel)), [Case(Named(value), _use(value))], [handler])
+        return in_turn(at, [made], attempt)
 
-def _joined(at: int, texts: Sequence[Expression]) -> Expression:
-    return reduce(lambda left, right: Primitive(at, "^", [left, right]), texts)
+    def hand_over(values: Sequence[Expression]) -> Expression:
+        return _function([receiver], _call(receiver, *values) if values else _use(receiver))
+
+    if all(is_scanned(each) for each in items if isinstance(each, Conversion)):
+        body = reading(at, items, read, hand_over)
+    else:
+        body = Opaque(at, "scanning with this format")
+    source = Components(at, [Named(each) for each in (step, channel, translate)])
+    return _function([k, *readers], _call(k, Function(at, [source], body)))

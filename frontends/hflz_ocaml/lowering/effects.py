@@ -7,7 +7,7 @@ from hflz_chc.graphs import reachable
 from hflz_ocaml.ir import core
 from hflz_ocaml.ir.core import Apply, Expression, Function, Primitive
 from hflz_ocaml.ir.coverage import covers
-from hflz_ocaml.ir.primitives import CHOICES, ON_BYTES, ORDERINGS, PRIMITIVES
+from hflz_ocaml.ir.primitives import CHOICES, ON_BYTES, ON_FORMATS, ORDERINGS, PRIMITIVES
 from hflz_ocaml.ir.types import BOOL, CHAR, INT, STRING, UNIT, constituents
 
 _Effect = tuple[str, Hashable]
@@ -83,6 +83,8 @@ def _own(node: Expression, has_types: bool) -> Iterator[_Effect]:
             yield "write", "draws"
         if node.name.startswith(("array_get", "array_set", "string_of_array")):
             yield "write" if "set" in node.name else "read", "array"
+        if node.name in ON_FORMATS and not PRIMITIVES[node.name].pure:
+            yield "write", "draws"
         if node.name in ON_BYTES and node.name not in ("bytes_create", "bytes_make", "bytes_length"):
             yield "write" if PRIMITIVES[node.name].types[-1] is UNIT else "read", "bytes"
         if node.name in ORDERINGS and not (has_types and node.args[0].type.resolved() in (INT, BOOL, CHAR, STRING)):

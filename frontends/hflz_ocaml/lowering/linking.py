@@ -9,6 +9,7 @@ from typing import NamedTuple
 from hflz_ocaml.ir.core import Binder, Definition, Expression, Function, nest, walk
 from hflz_ocaml.ir.inference import Inference
 from hflz_ocaml.ir.units import Reading
+from hflz_ocaml.lowering.formatters import add_deliveries
 from hflz_ocaml.lowering.library_state import Hoister
 from hflz_ocaml.lowering.reach import Reach, acts
 from hflz_ocaml.lowering.skipping import Skipper
@@ -50,6 +51,7 @@ class Linker:
         self._type(units)
         self.typing.infer(driver)
         whole = nest(units, driver)
+        add_deliveries(whole, units)
         self.skipper.replace_uses(list(walk(whole)) if self.skipper.causes else ())
         return whole
 

@@ -18,6 +18,7 @@ from hflz_ocaml.ir import core
 from hflz_ocaml.ir.core import Apply, Constant, Expression, Function, Get, LibraryFunction, Primitive, Use
 from hflz_ocaml.ir.numbers import FIXED, RANGES
 from hflz_ocaml.ir.platforms import VERSIONS, Order
+from hflz_ocaml.ir.predefined import FORMAT
 from hflz_ocaml.ir.primitives import ORDERINGS
 from hflz_ocaml.ir.types import INT, Type
 from hflz_ocaml.lowering.registers import References, Registers
@@ -51,8 +52,10 @@ def add_orders(nodes: Sequence[Expression], has_types: bool) -> None:
 
 
 def _split_call(call: Apply) -> bool:
-    """In `Array.get a i x`, the function that takes `x` is a computed one."""
+    """In `Array.get a i x`, the function that takes `x` is a computed one. In `printf format x` it is not."""
     if not isinstance(call.function, LibraryFunction) or (count := len(call.function.params)) >= len(call.args):
+        return False
+    if call.args[count - 1].type.resolved().declaration is FORMAT:
         return False
     call.function, call.args = Apply(call.at, call.function, call.args[:count]), call.args[count:]
     return True

@@ -1,7 +1,8 @@
 """Endless runs of the simplest kind: a call, before it returns, reaches a call in the same state.
 
-The state of a call is its code, its arguments, the values of its free variables, all that those lead to, and
-any seeded generator. Nothing else but the draws affects the run until the call returns. So with the same draws the
+The state of a call is its code, its arguments, the values of its free variables, all that those lead to, any
+seeded generator, and the state of `Format` and `Scanf`.
+Nothing else but the draws affects the run until the call returns. So with the same draws the
 second call reaches a third in that state, and so on for ever.
 
 States are taken only of calls whose code is already active, which spares most calls.
@@ -90,7 +91,7 @@ class LassoFinder(Interpreter):
         return state
 
     def _state(self, frame: Frame) -> State:
-        shape: list[Hashable] = [self.seeded and self.seeded.state]
+        shape: list[Hashable] = [self.seeded and self.seeded.state, self.formats and self.formats.state]
         integers, numbers = [], dict[int, int]()
         pending: list[Value] = [Closure(frame[: FIRST_ARGUMENT + frame[1].arity], 0, [])]
         while pending:

@@ -18,6 +18,7 @@ from hflz_ocaml.ir.primitives import (
     MAX_STRING_LENGTH,
     MIN_INT,
     ON_BYTES,
+    ON_FORMATS,
     ON_NUMBERS,
     PRIMITIVES,
     RANDOM_LIMIT,
@@ -49,6 +50,7 @@ from hflz_ocaml.running.values import (
 )
 
 if TYPE_CHECKING:
+    from hflz_ocaml.running.formats import Formats
     from hflz_ocaml.running.seeded import Seeded
 
 Chooser = Callable[[core.Primitive, int | None], int]
@@ -114,13 +116,14 @@ class Machine:
         self.on_question: Callable[[], object] = lambda: None
         self.seeded: Seeded | None = None
         self.randomizes_tables = False
+        self.formats: Formats | None = None
         self._wraps = real and not program.overflow
         self._platform: Platform | None = None
         self._places: dict[int, Value] = {}
 
     def start(self, choose: Chooser, fuel: int) -> None:
         self.chooser, self.fuel, self.limits, self.guessed_orders, self._platform = choose, fuel, set(), {}, None
-        self.seeded, self.randomizes_tables = None, False
+        self.seeded, self.formats, self.randomizes_tables = None, None, False
 
     def call_back(self, function: Value, *args: Value) -> Value:
         """A primitive calls a function of the program."""
@@ -209,6 +212,10 @@ class Machine:
 
     def operation(self, primitive: core.Primitive) -> Callable[..., Value]:
         """What a primitive does with its operands, unless it is in `ARITHMETIC` or `COMPARISONS`. Set `node` first."""
+        if primitive.name in ON_FORMATS or primitive.name.startswith("scanned_"):
+            from hflz_ocaml.running import formats
+
+            return formats.operation(self, primitive)
         if primitive.name in CHOICES:
             return partial(self.choose, primitive)
         if primitive.name in QUESTIONS:

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 
 from hflz_ocaml.ir.numbers import Fixed
-from hflz_ocaml.ir.predefined import CONS, NIL
+from hflz_ocaml.ir.predefined import CONS, FORMAT_RECORD, NIL
 from hflz_ocaml.ir.types import Constructor
 from hflz_ocaml.running.texts import quoted
 from hflz_ocaml.running.values import (
@@ -77,6 +77,8 @@ class Printer:
     def _block(self, value: Value) -> tuple[str, bool]:
         """The text, and whether it is a constructor with arguments."""
         head = value[0]
+        if head is FORMAT_RECORD:
+            return self._block(value[1])
         if head.original in (STRING, BYTES):
             length = 4 * max(self._room, 4)
             shown = bytes([ord("?") if each is UNKNOWN else each for each in value[1 : length + 1]])

@@ -3,6 +3,8 @@
 type ('a, 'e) result = Ok of 'a | Error of 'e
 type fpclass = FP_normal | FP_subnormal | FP_zero | FP_infinite | FP_nan
 type out_channel = { descriptor : int }
+type ('a, 'b, 'c, 'd) format4 = ('a, 'b, 'c, 'c, 'c, 'd) format6
+type ('a, 'b, 'c) format = ('a, 'b, 'c, 'c) format4
 
 exception Exit
 exception Not_found
@@ -34,6 +36,25 @@ let modf x = Float.modf x
 let string_of_bool x = if x then "true" else "false"
 let bool_of_string_opt s = if s = "true" then Some true else if s = "false" then Some false else None
 let bool_of_string s = if s = "true" then true else if s = "false" then false else invalid_arg "bool_of_string"
+
+let string_of_format fmt = Primitive.text fmt
+let format_of_string (fmt : _ format6) = fmt
+
+let ( ^^ ) first second =
+  let printer k =
+    Primitive.printer first (fun early ->
+        Primitive.printer second (fun late -> k (fun sink text -> late sink (early sink text))))
+  in
+  let scanner k =
+    let both early late source =
+      let give_early = early source in
+      let give_late = late source in
+      fun receiver -> give_late (give_early receiver)
+    in
+    Primitive.scanner first (fun early -> Primitive.scanner second (fun late -> k (both early late)))
+  in
+  let substitutes = Primitive.substitutes first || Primitive.substitutes second in
+  Primitive.make_format (Primitive.text first ^ "%," ^ Primitive.text second) printer scanner substitutes
 
 let read_int_opt () = try Some (read_int ()) with Failure _ -> None
 

@@ -83,7 +83,13 @@ class ExpressionReader(PatternReader, ABC):
         return If(at, since(at, DROPS_RETURNS), *readings)
 
     def _constant(self, at: int, node: Json) -> Expression:
-        return self._by_version(at, node) if self._depends_on_version(node) else self._literal(node)
+        if self._depends_on_version(node):
+            return self._by_version(at, node)
+        if node[0] != "format":
+            return self._literal(node)
+        from hflz_ocaml.library.formats import literal
+
+        return literal(at, self._text(node))
 
     def _annotated(self, at: int, node: Json) -> Expression:
         expression = self._expression(node[2])
@@ -102,7 +108,7 @@ class ExpressionReader(PatternReader, ABC):
         while is_primitive and isinstance(value, Shown):
             value = value.value
         if isinstance(value, Builtin) and (is_primitive or value.name not in _SPECIAL_AS_PRIMITIVES):
-            return builtins.call(at, value.name, args, self._world.overflow)
+            return builtins.call(at, value.name, args, self._world.overflow, value.model)
         function = self.use(self._base + written_at if isinstance(value, Binder | Variable) else at, value)
         return Apply(at, function, args) if args else function
 
@@ -115,7 +121,7 @@ class ExpressionReader(PatternReader, ABC):
         if isinstance(value, Shown):
             return self.use(at, value.value)
         if isinstance(value, Builtin):
-            return builtins.call(at, value.name, [], self._world.overflow)
+            return builtins.call(at, value.name, [], self._world.overflow, value.model)
         if isinstance(value, Modelled):
             return value.copy(at)
         raise unsupported(at, "a value whose definition is not known")

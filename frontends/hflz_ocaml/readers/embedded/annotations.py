@@ -84,6 +84,9 @@ class TypeReader:
                 return Type("->" if node.type == "function_type" else "*", [self.read(part) for part in inner])
             case "type_constructor_path":
                 return self._expand(node, [])
+            case "constructed_type" if len(inner) == 2 and inner[0].type == "any_type":
+                count = max(len(self._scope.find("type constructor", inner[1]).params), 1)
+                return self._expand(inner[1], [self.read(inner[0]) for _ in range(count)])
             case "constructed_type":
                 return self._expand(inner[-1], [self.read(part) for part in inner[:-1]])
         raise refusal(node)

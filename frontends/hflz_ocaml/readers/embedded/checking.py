@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from hflz_ocaml.ir.core import (
     Apply,
+    Constant,
     Construct,
     Constructed,
     Definition,
@@ -19,26 +20,52 @@ from hflz_ocaml.ir.core import (
     Set,
     Use,
     labels_of,
+    replace_children,
+    walk,
 )
 from hflz_ocaml.ir.inference import Inference
-from hflz_ocaml.ir.predefined import OPTION
-from hflz_ocaml.ir.types import Constructor, Mismatch, Type, function_type, show, unify
+from hflz_ocaml.ir.predefined import FORMAT, OPTION
+from hflz_ocaml.ir.types import STRING, Constructor, Mismatch, Type, function_type, show, type_parts, unify
 from hflz_ocaml.readers.embedded.overloading import resolve
 from hflz_ocaml.readers.labels import assign, make_plain, without_optionals
 
 _EXPRESSION = "this expression has type {} but an expression was expected of type {}"
 _PATTERN = "this pattern matches values of type {} but a pattern was expected which matches values of type {}"
+_FORMAT = (
+    "; a string literal is a format only where one is expected, so if OCaml accepts this file, it needs the compiler"
+)
 
 
 class Checker(Inference):
     """It also sets each `constructor`, puts fields in order, and turns labelled arguments into plain ones."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._formats: dict[Expression, Expression] = {}
+
+    def place_formats(self, definitions: Sequence[Definition]) -> None:
+        """Replace the string literals that have turned out to be formats."""
+        for definition in definitions if self._formats else ():
+            whole = Let(0, definition, Constant(0, 0))
+            for node in list(walk(whole)):
+                replace_children(node, lambda child: self._formats.get(child, child))
+
+    def _check_plain(self, expression: Expression, expected: Type) -> None:
+        is_format = expected.resolved().declaration is FORMAT
+        if is_format and isinstance(expression, Constant) and isinstance(expression.value, bytes):
+            from hflz_ocaml.library.formats import literal
+
+            expression = self._formats.setdefault(expression, literal(expression.at, expression.value))
+        super().check(expression, expected)
 
     def _expect(self, node: Expression | Pattern, actual: Type, expected: Type, in_pattern: bool = False) -> None:
         try:
             unify(expected, actual)
         except Mismatch as mismatch:
             message = (_PATTERN if in_pattern else _EXPRESSION).format(*show(actual, expected))
-            raise ProgramError(node.at, message + str(mismatch)) from None
+            sides = [{part.declaration or part for part in type_parts([each])} for each in (actual, expected)]
+            is_about_format = any(FORMAT in one and STRING in other - one for one, other in (sides, sides[::-1]))
+            raise ProgramError(node.at, message + str(mismatch) + _FORMAT * is_about_format) from None
 
     def _resolve(self, node: Construct | Constructed | Get | Set, known: Type) -> None:
         resolve(node, known)
@@ -60,12 +87,12 @@ class Checker(Inference):
 
     def check(self, expression: Expression, expected: Type) -> None:
         if not expression.declared:
-            super().check(expression, expected)
+            self._check_plain(expression, expected)
             return
         # A fresh variable gives the annotation's `_` the current level.
         own = self._fresh()
         unify(own, expression.declared[0])
-        super().check(expression, own)
+        self._check_plain(expression, own)
         for outer in *expression.declared[1:], expected:
             self._expect(expression, own, outer)
 

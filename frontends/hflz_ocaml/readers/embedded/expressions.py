@@ -304,7 +304,7 @@ class ExpressionReader(PatternReader, ABC):
     ) -> Expression:
         """A name with its arguments, of which there may be none."""
         if isinstance(value, Builtin) and not any(labels):
-            return builtins.call(at, value.name, args, self._checked)
+            return builtins.call(at, value.name, args, self._checked, value.model)
         function: Expression
         if isinstance(value, Builtin):
             function = self._call(at, head, value, [])

@@ -74,6 +74,7 @@ def _predefined() -> Module:
     for declaration in predefined.LIST, predefined.OPTION, predefined.REF, predefined.EXCEPTIONS:
         scope.define("type constructor", declaration.name, abbreviation(declaration))
         constructor_entries(declaration, scope)
+    scope.define("type constructor", "format6", abbreviation(predefined.FORMAT))
     for constructor in predefined.BUILT_IN_EXCEPTIONS:
         scope.define("constructor", constructor.name, constructor)
     scope.open(_builtins(""), exported=True)
@@ -198,8 +199,14 @@ class Library:
         entries = scope.since(0).entries
         own.update(entries)
         self._insides[spelling] = Module(entries)
+
+        def model(value: str, at: int) -> Expression:
+            copy: Expression = own["value", value].copy(at)
+            return copy
+
         public = [(key, meaning) for key, meaning in entries if _is_public(key, meaning)]
-        return Module([*public, *given.entries])
+        built_in = [(key, each._replace(model=model) if key in own else each) for key, each in given.entries]
+        return Module([*public, *built_in])
 
     def _declared(self, path: str, own: dict[Key, Any], item: Node, at: int) -> Expression:
         from hflz_ocaml.readers.embedded.declared import declared_value

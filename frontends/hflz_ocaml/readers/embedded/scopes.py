@@ -34,9 +34,10 @@ class Exported(NamedTuple):
 
 
 class Builtin(NamedTuple):
-    """A name that `builtins.py` expands."""
+    """A name that `builtins.py` expands. If its module has a model, `model(name, at)` reads a value of that."""
 
     name: str
+    model: Callable[[str, int], Expression] | None = None
 
 
 class Modelled(NamedTuple):

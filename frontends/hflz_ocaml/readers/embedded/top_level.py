@@ -33,6 +33,7 @@ def read(source: Source, overflow: bool) -> Reading:
     inference = Checker()
     for definition in definitions:
         inference.define(definition)
+    inference.place_formats(definitions)
     exports: dict[str, Export] = {}
     _add_values(scope.everything(), "", exports, inference)
     return Reading(
