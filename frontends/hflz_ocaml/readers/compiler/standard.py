@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Callable, Iterable
-from functools import cached_property, partial
+from functools import cache, cached_property, partial
 from typing import Any
 
 from hflz_ocaml.ir.cloning import Cloner
@@ -15,7 +15,7 @@ from hflz_ocaml.readers.compiler.signatures import Described, Shown
 from hflz_ocaml.readers.embedded import scopes
 from hflz_ocaml.readers.embedded.checking import Checker
 from hflz_ocaml.readers.embedded.library import Library, placed
-from hflz_ocaml.readers.embedded.scopes import Dated, Key, Modelled, Refused, Space, usable
+from hflz_ocaml.readers.embedded.scopes import Builtin, Dated, Key, Modelled, Refused, Space, usable
 
 
 class Standard(Module):
@@ -89,6 +89,9 @@ def adopted(meanings: list[Any]) -> Any:
     found = found.meaning if isinstance(found, Dated) else found
     if isinstance(found, Refused) or (isinstance(found, Constructor) and found.refusal):
         return None
+    if isinstance(found, Builtin) and (read := found.model):
+        models = cache(lambda name: _Model(Modelled(partial(read, name))))
+        return found._replace(model=lambda name, at: models(name).copy(at))
     return Modelled(_Model(found).copy) if isinstance(found, Modelled) else found
 
 
