@@ -32,7 +32,7 @@ class ProgramError(Exception):
 class Unsupported(ProgramError):
     """Valid OCaml without a model. A reader may make the `construct` opaque, and go on."""
 
-    construct: str
+    construct = ""
 
 
 def unsupported(at: int, construct: str) -> Unsupported:

@@ -13,6 +13,7 @@ from hflz_ocaml.ir.core import (
     ProgramError,
     Set,
     Tuple,
+    Unsupported,
     Wildcard,
 )
 from hflz_ocaml.ir.predefined import EXCEPTIONS
@@ -102,5 +103,5 @@ def _record(
 
 def _usable(at: int, constructor: Constructor) -> Constructor:
     if constructor.refusal:
-        raise ProgramError(at, constructor.refusal)
+        raise Unsupported(at, constructor.refusal)
     return constructor

@@ -7,7 +7,7 @@ from typing import Any, Literal, NamedTuple
 
 from tree_sitter import Node
 
-from hflz_ocaml.ir.core import Binder, Expression, ProgramError, Sealed, Use
+from hflz_ocaml.ir.core import Binder, Expression, ProgramError, Sealed, Unsupported, Use
 from hflz_ocaml.ir.platforms import PLATFORMS, VERSIONS, describe
 from hflz_ocaml.ir.types import Type, substitute, variables
 from hflz_ocaml.readers.embedded.parsing import name, parts, refusal
@@ -119,7 +119,7 @@ def usable(meanings: Sequence[Any], at: int) -> Any:
                 raise ProgramError(at, f"{message}; rename it, or write its path")
         found = found.meaning
     if isinstance(found, Refused):
-        raise ProgramError(at, found.message)
+        raise Unsupported(at, found.message)
     return found
 
 

@@ -10,12 +10,25 @@ let read_all channel =
   (try while true do Buffer.add_channel buffer channel 65536 done with End_of_file -> ());
   Buffer.contents buffer
 
+(* The parser keeps no location for what stands between [begin] and [end]. *)
+let rec after_begin text (loc : Location.t) =
+  let at = loc.loc_start.pos_cnum in
+  let has word = at >= 0 && at + String.length word < String.length text && String.sub text at (String.length word) = word in
+  match List.find_opt (fun word -> has word && not (has "(*")) [ "begin"; "("; " "; "\t"; "\n" ] with
+  | Some word -> after_begin text { loc with loc_start = { loc.loc_start with pos_cnum = at + String.length word } }
+  | None -> loc
+
 (* The parser widens a location to the parentheses around it. This takes that back, and notes where it did. *)
-let without_parentheses =
+let without_parentheses text =
   let innermost loc stack = List.fold_left (fun _ each -> each) loc stack and default = Ast_mapper.default_mapper in
   let expr mapper (e : Parsetree.expression) =
     let loc = innermost e.pexp_loc e.pexp_loc_stack in
-    if e.pexp_loc_stack <> [] then Hashtbl.replace Code.bracketed (Code.span loc) ();
+    let loc =
+      match e.pexp_desc with
+      | (Pexp_match _ | Pexp_assert _ | Pexp_function _) when not loc.loc_ghost -> after_begin text loc
+      | _ -> loc
+    in
+    if loc <> e.pexp_loc then Hashtbl.replace Code.bracketed (Code.span loc) ();
     default.expr mapper { e with pexp_loc = loc }
   and pat mapper (p : Parsetree.pattern) = default.pat mapper { p with ppat_loc = innermost p.ppat_loc p.ppat_loc_stack } in
   { default with expr; pat }
@@ -52,10 +65,11 @@ let script name =
   let env = initial_environment () and lexbuf = Lexing.from_string text in
   Location.init lexbuf name;
   Lexer.skip_hash_bang lexbuf;
+  let mapper = without_parentheses text in
   let phrase (env, typed) = function
     | Parsetree.Ptop_dir d -> note_directive d; (env, typed)
     | Parsetree.Ptop_def items ->
-        let structure, env = Versions.type_phrase env (without_parentheses.structure without_parentheses items) in
+        let structure, env = Versions.type_phrase env (mapper.structure mapper items) in
         check_translation structure;
         (env, structure :: typed)
   in
