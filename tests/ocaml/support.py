@@ -15,8 +15,9 @@ from hflz_ocaml.running.runs import FULL_FUEL, Run, Runner
 
 
 def load(text: str, **options: str) -> ProgramGoal:
+    """By default with the embedded reader. `test_readers.py` holds the other one to the same formulas."""
     with unlimited():
-        goal = FRONTEND.load(Source("p.ml", text), options)
+        goal = FRONTEND.load(Source("p.ml", text), {"reader": "embedded", **options})
     assert isinstance(goal, ProgramGoal)
     return goal
 

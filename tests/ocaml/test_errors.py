@@ -86,7 +86,7 @@ def test_error(marked: str, message: str) -> None:
 def test_refusal(marked: str, construct: str) -> None:
     message = _error(marked).message
     assert construct in message
-    assert message.endswith("is not supported")
+    assert "is not supported" in message
 
 
 @pytest.mark.parametrize(

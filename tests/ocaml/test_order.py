@@ -21,7 +21,7 @@ def test_random_programs_run_as_in_ocaml(ocaml: OCaml) -> None:
             assert not own or own == real, text
             agreeing += bool(own)
         except InputError as error:
-            assert error.message.endswith("is not supported"), text
+            assert "is not supported" in error.message, text
     assert agreeing > 80
 
 

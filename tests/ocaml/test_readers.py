@@ -16,9 +16,9 @@ _OBSERVERS = "let say v = ignore (Random.int v)\nlet see v = say v; v\nlet tell 
 _EXAMPLES = Path(__file__).parents[2] / "examples"
 
 _SAVED = [
-    b'\xef\xbb\xbflet main n =\r\n\tassert (n > 0) (* caf\xc3\xa9 *)',
+    b"\xef\xbb\xbflet main n =\r\n\tassert (n > 0) (* caf\xc3\xa9 *)",
     b'let s = "a\r\nb"\r\nlet main () = assert (String.length s = 3); Printf.printf "%d\r\n" 1\r\n',
-    b"#!/usr/bin/env ocaml\n#print_depth 3;;\nlet r = ref [];;\nr := [ 1 ];;\nevent \"start\"; assert (!r <> [])",
+    b'#!/usr/bin/env ocaml\n#print_depth 3;;\nlet r = ref [];;\nr := [ 1 ];;\nevent "start"; assert (!r <> [])',
     b'# 7 "other.ml"\nlet main n = (assert (n <> 0)); begin match n with 1 -> () end',
     b"let f (Some x) y = x + y\nlet g (Some x) = function y -> x + y\nlet h (Some x) = (function y -> x + y)\n"
     b"let i (Some x) = fun y -> x + y\nlet main o = ignore (f o, g o, h o, i o)",

@@ -48,8 +48,8 @@ class Module(ABC):
     def apply(self, argument: "Module | None", site: Site) -> "Module":
         raise unsupported(0, "a functor whose definition is not known")
 
-    def dated(self, key: Key) -> Dated | None:
-        """Its item of the standard library that only some versions of OCaml have."""
+    def dated(self, key: Key, at: int) -> Dated | None:
+        """Its item of the standard library that only some versions of OCaml have, for a use at this place."""
         return None
 
 

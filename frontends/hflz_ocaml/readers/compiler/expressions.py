@@ -102,8 +102,8 @@ class ExpressionReader(PatternReader, ABC):
     def _call(self, at: int, head: Json, args: Sequence[Expression]) -> Expression:
         """A name with its arguments, of which there may be none."""
         _, written_at, path, is_primitive, rivals = head
-        if rivals:
-            check_rivals(self._env, self._base + written_at, rivals)
+        if not self._base:
+            check_rivals(self._env, written_at, path, rivals)
         value = self._env.meaning("value", path)
         while is_primitive and isinstance(value, Shown):
             value = value.value

@@ -21,7 +21,7 @@ from hflz_ocaml.readers.compiler.blocks import Later
 from hflz_ocaml.readers.compiler.declarations import abstract, cases_of, declare, extend, revealed
 from hflz_ocaml.readers.compiler.environment import Environment, Module, Site, Unknown, name_of
 from hflz_ocaml.readers.compiler.exported import Json
-from hflz_ocaml.readers.embedded.scopes import Abbreviation, Key, Modelled, Space
+from hflz_ocaml.readers.embedded.scopes import Abbreviation, Dated, Key, Modelled, Space
 
 
 class Signature(NamedTuple):
@@ -111,6 +111,12 @@ class Sealed(Described):
     def __init__(self, inside: Module, signature: Signature, identity: object, prefix: str, is_only_view: bool) -> None:
         super().__init__(signature, identity, prefix)
         self.inside, self.is_own, self._is_only_view = inside, inside.is_own, is_only_view
+
+    def dated(self, key: Key, at: int) -> Dated | None:
+        """Every version has what a signature lists, but it may not be the same."""
+        if key in self.items:
+            self.inside.dated(key, at)
+        return None
 
     def apply(self, argument: Module | None, site: Site) -> Module:
         result = self._result(argument)

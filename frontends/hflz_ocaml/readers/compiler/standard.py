@@ -38,7 +38,7 @@ class Standard(Module):
     def apply(self, argument: Module | None, site: Site) -> Module:
         return self.real.apply(argument, site)
 
-    def dated(self, key: Key) -> Dated | None:
+    def dated(self, key: Key, at: int) -> Dated | None:
         found = self._dated.get(key)
         return found and found._replace(meaning=Later(partial(self.get, *key)))
 
@@ -111,10 +111,12 @@ class _Model:
         return placed(Cloner().expression(self._resolved), at)
 
 
-def check_rivals(env: Environment, at: int, rivals: Json) -> None:
+def check_rivals(env: Environment, at: int, path: Json, rivals: Json) -> None:
     """Refuse a name that an opened module of the library has in some versions of OCaml only, if it hides another."""
+    if not isinstance(path, str) and path[0] == "dot" and (owner := env.module(path[1])).is_own:
+        owner.dated(("value", path[2]), at)
     for opened, space, name, hidden in rivals:
-        if found := env.find(("opened", opened)).dated((space, name)):
+        if found := env.find(("opened", opened)).dated((space, name), at):
             check_unambiguous(at, found, env.module(hidden) if space == "module" else env.meaning(space, hidden))
 
 

@@ -63,11 +63,11 @@ class Structure(Module):
     def keys(self) -> Iterable[Key]:
         return self._entries
 
-    def dated(self, key: Key) -> Dated | None:
+    def dated(self, key: Key, at: int) -> Dated | None:
         for module, before in reversed(self._included[self._positions.get(key, 0) :]):
             included: Module = forced(module)
-            if found := included.dated(key):
-                check_unambiguous(0, found, forced(before.get(key)))
+            if found := included.dated(key, at):
+                check_unambiguous(at, found, forced(before.get(key)))
                 return found
         return None
 

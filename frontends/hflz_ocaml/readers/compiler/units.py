@@ -87,6 +87,8 @@ class Loader(World):
     def load(self, tree: Tree, prefix: str | None, is_own: bool) -> Module:
         header = tree.header
         shown = f"{header['name'].replace('__', '.')}." if prefix is None else prefix
+        if "structure" not in header and prefix is not None:
+            raise ProgramError(0, f"there is no code of `{header['name']}` in it: name the .cmt of an implementation")
         if "structure" not in header:
             return Foreign(self._interface(tree), object(), shown)
         unit = Unit(self, tree, self._places.add([(each, self._rename(each)) for each in header["files"]]), is_own)

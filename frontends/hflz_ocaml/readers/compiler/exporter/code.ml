@@ -184,11 +184,13 @@ and bare at e =
       let index = node "named" [ Int (place at written.ppat_loc); ident index; Bool is_named; Null; Null ] in
       make "for" [ index; part first; part last; Bool (direction = Upto); part body ]
   | Texp_letmodule (id, _, _, m, body) ->
-      make "local" [ make "module" [ option ident id; module_ at m ]; part body ]
+      let item = module_binding at id m in
+      make "local" [ item; part body ]
   | Texp_letexception (constructor, body) -> make "local" [ extension at constructor; part body ]
   | Texp_open (opened, body) ->
-      let item = opening at "open" opened.open_expr opened.open_bound_items in
-      within_opens (fun () -> note_open at e.exp_env body.exp_env; make "local" [ item; part body ])
+      within_opens (fun () ->
+          let item = opening at "open" opened.open_expr opened.open_bound_items e.exp_env body.exp_env in
+          make "local" [ item; part body ])
   | Texp_assert _ -> node "assert" [ Int (place at (Versions.assertion_place e)); part (List.hd (operands e)) ]
   | Texp_lazy inner -> make "lazy" [ part inner ]
   | Texp_pack m -> make "pack" [ module_ at m; Declarations.module_type m.mod_type ]
@@ -223,7 +225,7 @@ and module_ around m =
   let at = place around m.mod_loc in
   let make tag parts = node tag (Int at :: parts) in
   match m.mod_desc with
-  | Tmod_ident (name, _) -> make "path" [ path name ]
+  | Tmod_ident (name, _) -> note_module_path name; make "path" [ path name ]
   | Tmod_structure s -> make "structure" [ line (within_opens (fun () -> List (structure at s))) ]
   | Tmod_functor (Unit, body) -> make "functor" [ Null; Null; module_ at body ]
   | Tmod_functor (Named (id, _, param), body) ->
@@ -235,7 +237,15 @@ and module_ around m =
       let f, argument = Versions.application m in
       make "apply" [ module_ at f; option (module_ at) argument ]
 
-and opening at tag m signature = node tag [ Int at; module_ at m; Declarations.bound signature ]
+and opening at tag m signature before after =
+  let opened, is_outward = with_outward (fun () -> module_ at m) in
+  if is_outward then note_open at before after;
+  node tag [ Int at; opened; Declarations.bound signature ]
+
+and module_binding at id m =
+  let bound, is_outward = with_outward (fun () -> module_ at m) in
+  if not is_outward then Option.iter (fun id -> Hashtbl.replace self_contained id ()) id;
+  node "module" [ Int at; option ident id; bound ]
 
 (* Each definition has a line of its own. The item has its variables, and whether evaluating it has no effect. *)
 and definition at stop flag bindings =
@@ -256,12 +266,8 @@ and definition at stop flag bindings =
 and item around after i =
   let at = place around i.str_loc in
   let make tag parts = node tag (Int at :: parts) in
-  let binding b = make "module" [ option ident b.mb_id; module_ at b.mb_expr ] in
-  let opened tag m signature =
-    let result = opening at tag m signature in
-    note_open at i.str_env after;
-    [ result ]
-  in
+  let binding b = module_binding at b.mb_id b.mb_expr in
+  let opened tag m signature = [ opening at tag m signature i.str_env after ] in
   match i.str_desc with
   | Tstr_eval (e, _) ->
       [ make "values" [ Int at; Bool false; List []; Bool false; line (List [ List [ make "any" []; expression at e ] ]) ] ]

@@ -106,6 +106,7 @@ let unit file =
       @ imports cmt.cmt_modname cmt.cmt_imports
       @ if Option.is_some own then [] else separate_interface file
   | _, Some { cmt_annots = Partial_implementation _; _ } -> failwith "it is left from a compilation that failed"
+  | _, None when Filename.check_suffix file ".cmt" -> raise End_of_file
   | Some cmi, _ -> interface cmi :: imports cmi.cmi_name cmi.cmi_crcs
   | None, _ -> failwith "it holds no implementation"
 

@@ -57,6 +57,17 @@ let within_opens read =
   opens := outer;
   result
 
+(* The modules that mention no other unit, and a count of the module paths so far that may lead to one. *)
+let self_contained : (Ident.t, unit) Hashtbl.t = Hashtbl.create 16
+let outward = ref 0
+
+let note_module_path p = if not (List.for_all (Hashtbl.mem self_contained) (Path.heads p)) then incr outward
+
+let with_outward read =
+  let before = !outward in
+  let result = read () in
+  (result, !outward > before)
+
 let note_open at before after = if !script <> None then opens := (at, before, after) :: !opens
 
 (* Another version of the library may have more names or fewer. For the first name in a path, these are the opens that
