@@ -63,7 +63,8 @@ _OPAQUE = [
     "module rec A : sig val f : int -> int end = struct let f n = B.n end\n"
     "and B : sig val n : int end = struct let n = A.f 1 end",
     "module rec A : sig val f : int -> int end = struct let f n = n let _ = A.f 1 end",
-    "module F (A : sig end) (B : sig end) = struct end\nmodule M = F (struct let () = say 1 end) (struct let () = say 2 end)",
+    "module F (A : sig end) (B : sig end) = struct end\n"
+    "module M = F (struct let () = say 1 end) (struct let () = say 2 end)",
 ]
 
 

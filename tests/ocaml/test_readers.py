@@ -25,7 +25,8 @@ _SAVED = [
     b"let f ?(n = Random.int 2) () = fun y -> n + y\nlet g ?(a = 0) ~b c = a / b + c\n"
     b"let main n = let h = g ~a:(Random.int n) 2 in f () (h ~b:n) :: List.map (g ~b:1) [ n ]",
     b"module M : sig type t val make : int -> t val get : t -> int end = struct\n"
-    b"type t = int let make n = abs n let get n = assert (n >= 0); n end\nopen M\nlet f n = get (make n)\nlet f n = 1 / n",
+    b"type t = int let make n = abs n let get n = assert (n >= 0); n end\n"
+    b"open M\nlet f n = get (make n)\nlet f n = 1 / n",
     b"let main c n = (n |> succ |> ignore); print_int @@ abs n; match c with 'a' .. 'z' | '0' | '1' -> ()",
 ]
 

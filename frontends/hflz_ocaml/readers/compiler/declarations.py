@@ -6,12 +6,14 @@ from typing import Any
 
 from hflz_ocaml.ir import tags
 from hflz_ocaml.ir.core import unsupported
-from hflz_ocaml.ir.predefined import EXCEPTIONS, REF, TAGS, UNKNOWN
+from hflz_ocaml.ir.predefined import EXCEPTIONS, FORMAT, REF, TAGS, UNKNOWN
 from hflz_ocaml.ir.types import UNIT, Constructor, Declaration, Field, Type
 from hflz_ocaml.readers.compiler.environment import Environment, name_of
 from hflz_ocaml.readers.compiler.exported import Json
 from hflz_ocaml.readers.embedded.annotations import abbreviation
 from hflz_ocaml.readers.embedded.scopes import Abbreviation
+
+_FORMAT = ["dot", ["unit", "CamlinternalFormatBasics"], "format6"]
 
 
 class Package(Declaration):
@@ -89,6 +91,8 @@ def revealed(type: Type) -> Type:
 
 
 def named_type(env: Environment, path: Json) -> Abbreviation | None:
+    if path == _FORMAT:  # The model's formats are not made of the real constructors.
+        return abbreviation(FORMAT)
     if isinstance(path, str) or path[0] != "inline":
         found = env.meaning("type constructor", path)
         return found if isinstance(found, Abbreviation) else None

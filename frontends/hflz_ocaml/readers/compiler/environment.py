@@ -8,11 +8,11 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable
 from typing import Any, NamedTuple
 
-from hflz_ocaml.ir.core import Binder, Unsupported, unsupported
+from hflz_ocaml.ir.core import Binder, Expression, Unsupported, unsupported
 from hflz_ocaml.ir.types import Constructor, Type
 from hflz_ocaml.readers.compiler.blocks import Block, Later, forced
 from hflz_ocaml.readers.compiler.exported import Json, Tree
-from hflz_ocaml.readers.embedded.scopes import Dated, Key, Space
+from hflz_ocaml.readers.embedded.scopes import Dated, Key, Modelled, Space
 
 
 def name_of(ident: str) -> str:
@@ -76,6 +76,7 @@ class World(ABC):
         """The filling in of declarations, which waits so that they can refer to each other."""
         self.functors: list[tuple[str, Later]] = []
         """The modules that may be functors which nothing applies, by path."""
+        self.lazy_patterns = 0
         self._shared: dict[object, Any] = {}
 
     def shared(self, key: object, make: Callable[[], Any] = object) -> Any:
@@ -87,6 +88,10 @@ class World(ABC):
     def finish_types(self) -> None:
         while self.unfinished:
             self.unfinished.pop()()
+
+    def lazy_value(self, name: str, at: int) -> Expression:
+        value: Modelled = self.unit("Stdlib__Lazy").get("value", name)
+        return value.copy(at)
 
     @abstractmethod
     def unit(self, name: str) -> Module: ...

@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
-from typing import Any
+from functools import partial
 
 from hflz_ocaml.ir.core import (
     Apply,
@@ -30,7 +30,6 @@ from hflz_ocaml.ir.core import (
     nest,
     plain_variable,
     temporary,
-    unsupported,
 )
 from hflz_ocaml.ir.coverage import covers
 from hflz_ocaml.ir.platforms import since
@@ -45,10 +44,11 @@ from hflz_ocaml.readers.compiler.environment import Module, Site
 from hflz_ocaml.readers.compiler.exported import Json
 from hflz_ocaml.readers.compiler.packages import pack
 from hflz_ocaml.readers.compiler.patterns import Bound, PatternReader
-from hflz_ocaml.readers.compiler.signatures import Shown, Signature
+from hflz_ocaml.readers.compiler.signatures import Signature
 from hflz_ocaml.readers.compiler.standard import check_rivals
+from hflz_ocaml.readers.compiler.values import unsealed, use
 from hflz_ocaml.readers.embedded.literals import DROPS_RETURNS
-from hflz_ocaml.readers.embedded.scopes import Builtin, Modelled
+from hflz_ocaml.readers.embedded.scopes import Builtin
 from hflz_ocaml.readers.labels import make_plain
 
 _SPECIAL_AS_PRIMITIVES = ("&&", "&", "||", "or", "compare")
@@ -105,26 +105,11 @@ class ExpressionReader(PatternReader, ABC):
         if not self._base:
             check_rivals(self._env, written_at, path, rivals)
         value = self._env.meaning("value", path)
-        while is_primitive and isinstance(value, Shown):
-            value = value.value
+        value = unsealed(value) if is_primitive else value
         if isinstance(value, Builtin) and (is_primitive or value.name not in _SPECIAL_AS_PRIMITIVES):
             return builtins.call(at, value.name, args, self._world.overflow, value.model)
-        function = self.use(self._base + written_at if isinstance(value, Binder | Variable) else at, value)
+        function = use(self._world, self._base + written_at if isinstance(value, Binder | Variable) else at, value)
         return Apply(at, function, args) if args else function
-
-    def use(self, at: int, value: Any) -> Expression:
-        if isinstance(value, Binder):
-            return Use(at, value)
-        if isinstance(value, Variable):
-            value.definition.read()
-            return Use(at, value.binder)
-        if isinstance(value, Shown):
-            return self.use(at, value.value)
-        if isinstance(value, Builtin):
-            return builtins.call(at, value.name, [], self._world.overflow, value.model)
-        if isinstance(value, Modelled):
-            return value.copy(at)
-        raise unsupported(at, "a value whose definition is not known")
 
     def _apply(self, at: int, node: Json) -> Expression:
         _, _, head, slots = node
@@ -235,7 +220,7 @@ class ExpressionReader(PatternReader, ABC):
         block = Block()
         module = self._module(node[2], Site(block, "", is_local=True))
         block.settle()
-        record = pack(at, module, Signature(self._env, node[3]), lambda value: self.use(at, value))
+        record = pack(at, module, Signature(self._env, node[3]), partial(use, self._world, at))
         return nest(block.definitions(), record)
 
     def _operators(self, at: int, node: Json) -> Expression:
@@ -299,7 +284,9 @@ class ExpressionReader(PatternReader, ABC):
         return Primitive(at, "assert", [claim])
 
     def _lazy(self, at: int, node: Json) -> Expression:
-        raise unsupported(at, "`lazy`")
+        from hflz_ocaml.readers.laziness import suspended
+
+        return suspended(at, self._expression(node[2]), self._world.lazy_value)
 
 
 def _opaque(at: int, lack: Unsupported) -> Expression:

@@ -109,7 +109,10 @@ class PatternReader:
             case "interval":
                 return Interval(at, node[2], node[3])
             case "lazy":
-                raise unsupported(at, "`lazy` in this pattern")
+                from hflz_ocaml.readers.laziness import Forced
+
+                self._world.lazy_patterns += 1
+                return Forced(at, self._pattern(node[2], bound))
             case "string" if self._depends_on_version(node):
                 raise unsupported(at, "a CRLF in a string pattern, whose meaning changes in OCaml 5.2,")
         return self._literal(node)

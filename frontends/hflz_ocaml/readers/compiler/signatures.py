@@ -21,6 +21,7 @@ from hflz_ocaml.readers.compiler.blocks import Later
 from hflz_ocaml.readers.compiler.declarations import abstract, cases_of, declare, extend, revealed
 from hflz_ocaml.readers.compiler.environment import Environment, Module, Site, Unknown, name_of
 from hflz_ocaml.readers.compiler.exported import Json
+from hflz_ocaml.readers.compiler.values import Shown
 from hflz_ocaml.readers.embedded.scopes import Abbreviation, Dated, Key, Modelled, Space
 
 
@@ -36,14 +37,6 @@ class Signature(NamedTuple):
             return self
         found = self.env.meaning("module type", self.node[1])
         return found.resolved() if isinstance(found, Signature) else self
-
-
-class Shown(NamedTuple):
-    """A value behind a signature, whose type there has this `number` in `env`."""
-
-    value: Any
-    env: Environment
-    number: int
 
 
 class Described(Module):

@@ -5,24 +5,23 @@ from collections.abc import Callable, Iterable
 from functools import cache, cached_property, partial
 from typing import Any
 
-from hflz_ocaml.ir.cloning import Cloner
-from hflz_ocaml.ir.core import Definition, Expression, Unsupported, Wildcard
+from hflz_ocaml.ir.core import Unsupported
 from hflz_ocaml.ir.types import Constructor
 from hflz_ocaml.readers.compiler.blocks import Later
-from hflz_ocaml.readers.compiler.environment import Environment, Module, Site
+from hflz_ocaml.readers.compiler.environment import Environment, Module, Site, World
 from hflz_ocaml.readers.compiler.exported import Json
-from hflz_ocaml.readers.compiler.signatures import Described, Shown
+from hflz_ocaml.readers.compiler.signatures import Described
+from hflz_ocaml.readers.compiler.values import Model, unsealed
 from hflz_ocaml.readers.embedded import scopes
-from hflz_ocaml.readers.embedded.checking import Checker
-from hflz_ocaml.readers.embedded.library import Library, placed
-from hflz_ocaml.readers.embedded.scopes import Builtin, Dated, Key, Modelled, Refused, Space, usable
+from hflz_ocaml.readers.embedded.library import Library
+from hflz_ocaml.readers.embedded.scopes import Builtin, Dated, Key, Modelled, Names, Refused, Space, usable
 
 
 class Standard(Module):
     """A module of the library. `real()` reads its compiled interface, which few programs need."""
 
-    def __init__(self, model: scopes.Module | None, real: Callable[[], Module]) -> None:
-        self.identity, self._model, self._read_real = self, model, real
+    def __init__(self, world: World, model: scopes.Module | None, real: Callable[[], Module]) -> None:
+        self.identity, self._world, self._model, self._read_real = self, world, model, real
         self._meanings: dict[Key, Any] = {}
 
     @cached_property
@@ -54,7 +53,11 @@ class Standard(Module):
     def _find(self, space: Space, name: str) -> Any:
         found = self.modelled(space, name)
         if isinstance(found, scopes.Module):
-            return Standard(found, lambda: self.real.get(space, name))
+            return Standard(self._world, found, lambda: self.real.get(space, name))
+        if space == "module" and found is not None:
+            from hflz_ocaml.readers.compiler.containers import Container
+
+            return Container(self._world, found, lambda: self.real.get(space, name))
         return self.real.get(space, name) if found is None else found
 
     def modelled(self, space: Space, name: str) -> Any:
@@ -64,8 +67,8 @@ class Standard(Module):
 class Stdlib(Standard):
     """`interface(unit)` reads the compiled interface of a unit in the `folder`."""
 
-    def __init__(self, library: Library, folder: str, interface: Callable[[str], Module]) -> None:
-        super().__init__(library.meanings(("module", "Stdlib"))[0], partial(interface, "Stdlib"))
+    def __init__(self, world: World, library: Library, folder: str, interface: Callable[[str], Module]) -> None:
+        super().__init__(world, library.meanings(("module", "Stdlib"))[0], partial(interface, "Stdlib"))
         self._library, self._folder, self._interface = library, folder, interface
 
     def _find(self, space: Space, name: str) -> Any:
@@ -73,7 +76,9 @@ class Stdlib(Standard):
             return super()._find(space, name)
         model = self.modelled(space, name)
         return Standard(
-            model if isinstance(model, scopes.Module) else None, partial(self._interface, f"Stdlib__{name}")
+            self._world,
+            model if isinstance(model, scopes.Module) else None,
+            partial(self._interface, f"Stdlib__{name}"),
         )
 
     def modelled(self, space: Space, name: str) -> Any:
@@ -87,28 +92,12 @@ def adopted(meanings: list[Any]) -> Any:
     """The first of the embedded reader's meanings as this reader needs it, or `None` if there is no model."""
     found = meanings[0] if meanings else None
     found = found.meaning if isinstance(found, Dated) else found
-    if isinstance(found, Refused) or (isinstance(found, Constructor) and found.refusal):
+    if isinstance(found, Refused | Names) or (isinstance(found, Constructor) and found.refusal):
         return None
     if isinstance(found, Builtin) and (read := found.model):
-        models = cache(lambda name: _Model(Modelled(partial(read, name))))
+        models = cache(lambda name: Model(Modelled(partial(read, name))))
         return found._replace(model=lambda name, at: models(name).copy(at))
-    return Modelled(_Model(found).copy) if isinstance(found, Modelled) else found
-
-
-class _Model:
-    """A value of the library is read and checked once, which resolves its constructors, and then cloned."""
-
-    def __init__(self, value: Modelled) -> None:
-        self._value = value
-
-    @cached_property
-    def _resolved(self) -> Expression:
-        definition = Definition([(Wildcard(0), self._value.copy(0))])
-        Checker().define(definition)
-        return definition.bindings[0][1]
-
-    def copy(self, at: int) -> Expression:
-        return placed(Cloner().expression(self._resolved), at)
+    return Modelled(Model(found).copy) if isinstance(found, Modelled) else found
 
 
 def check_rivals(env: Environment, at: int, path: Json, rivals: Json) -> None:
@@ -121,9 +110,7 @@ def check_rivals(env: Environment, at: int, path: Json, rivals: Json) -> None:
 
 
 def check_unambiguous(at: int, dated: Dated, hidden: Any) -> None:
-    while isinstance(hidden, Shown):
-        hidden = hidden.value
-    if hidden is not None:
+    if (hidden := unsealed(hidden)) is not None:
         usable([dated._replace(meaning=_present(dated.meaning)), hidden], at)
 
 

@@ -27,6 +27,7 @@ from hflz_ocaml.readers.compiler.ordering import Operands, Recursion
 from hflz_ocaml.readers.compiler.packages import Unpacked
 from hflz_ocaml.readers.compiler.signatures import Interface, Sealed, Signature
 from hflz_ocaml.readers.compiler.standard import check_unambiguous
+from hflz_ocaml.readers.compiler.values import use
 from hflz_ocaml.readers.embedded.scopes import Dated, Key, Space
 
 _Entries = list[tuple[Key, Any]]
@@ -131,12 +132,14 @@ class Reader(ExpressionReader):
 
     def _read_values(self, node: Json, bound: dict[str, Binder], is_local: bool) -> list[Definition]:
         _, at, _, is_recursive, typed, _, line = node
+        lazy_patterns = self._world.lazy_patterns
         try:
             definitions = self.definitions(self._env.unit.tree[line], is_recursive, bound, in_expression=False)
         except Unsupported as lack:
             at += self._base
             patterns: list[Pattern] = [Wildcard(at), *map(Named, bound.values())]
             definitions = [Definition([(each, Opaque(at, lack.construct))]) for each in patterns]
+        definitions = self._forcing(definitions, lazy_patterns)
         if self._env.unit.is_exported and not is_local:
             types = Types(self._env)
             for ident, _, number in typed:
@@ -145,6 +148,13 @@ class Reader(ExpressionReader):
                 generics = set(types.generics)
                 binder.generics = [each for each in variables([binder.type]) if each in generics]
         return definitions
+
+    def _forcing(self, definitions: list[Definition], earlier_patterns: int) -> list[Definition]:
+        if self._world.lazy_patterns == earlier_patterns:
+            return definitions
+        from hflz_ocaml.readers.laziness import force_patterns
+
+        return force_patterns(definitions, self._world.lazy_value)
 
     def _extension(self, at: int, node: Json, site: Site) -> Later:
         identity = temporary(at, name_of(node[2]))
@@ -182,7 +192,7 @@ class Reader(ExpressionReader):
             prefix = f"{site.prefix}{name_of(ident) if ident else '_'}."
             module = self._binding(["module", 0, ident, written], site._replace(block=group.inner()))
             declared = Interface(Signature(self._env, written[3]), object(), prefix) if written[0] == "seal" else None
-            self._env.meanings[ident] = group.member(module, declared, self.use)
+            self._env.meanings[ident] = group.member(module, declared, partial(use, self._world))
             entries += [(("module", name_of(ident)), module)] if ident else []
         return entries
 
@@ -203,11 +213,12 @@ class Reader(ExpressionReader):
                 record = temporary(at, "module")
                 site.block.parts.append(pending := Pending(partial(Reader(env)._unpacking, record, node[2]), True))
                 value = Variable(record, pending, is_own=False)
-                return Unpacked(lambda at: self.use(at, value), Signature(env, node[3]), site.prefix)
+                return Unpacked(lambda at: use(env.world, at, value), Signature(env, node[3]), site.prefix)
         return self._application(at, node, site)
 
     def _unpacking(self, record: Binder, value: Json) -> list[Definition]:
-        return [Definition([(Named(record), self._expression(value))])]
+        lazy_patterns = self._world.lazy_patterns
+        return self._forcing([Definition([(Named(record), self._expression(value))])], lazy_patterns)
 
     def _application(self, at: int, node: Json, site: Site) -> Module:
         site.block.parts.append(operands := Operands(at))

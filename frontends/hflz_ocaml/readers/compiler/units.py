@@ -14,10 +14,11 @@ from hflz_ocaml.readers.compiler.declarations import Types
 from hflz_ocaml.readers.compiler.environment import Environment, Module, Site, Unit, Unknown, World
 from hflz_ocaml.readers.compiler.exported import Json, Tree, message_of
 from hflz_ocaml.readers.compiler.finding import Finder
-from hflz_ocaml.readers.compiler.signatures import Foreign, Interface, Parameter, Sealed, Shown, Signature
+from hflz_ocaml.readers.compiler.signatures import Foreign, Interface, Parameter, Sealed, Signature
 from hflz_ocaml.readers.compiler.standard import Stdlib, adopted
 from hflz_ocaml.readers.compiler.structures import Functor, Structure
 from hflz_ocaml.readers.compiler.toolchain import Toolchain
+from hflz_ocaml.readers.compiler.values import Shown, unsealed
 from hflz_ocaml.readers.embedded.annotations import abbreviation
 from hflz_ocaml.readers.embedded.library import Library
 from hflz_ocaml.readers.embedded.literals import Literals, line_ends
@@ -38,7 +39,7 @@ class Loader(World):
     def __init__(self, finder: Finder, places: Places, overflow: bool, rename: Callable[[str], str] = str) -> None:
         super().__init__(overflow)
         self._finder, self._places, self._rename, self.library = finder, places, rename, Library(overflow)
-        self._stdlib = Stdlib(self.library, finder.library, self._standard_interface)
+        self._stdlib = Stdlib(self, self.library, finder.library, self._standard_interface)
         self._units: dict[str, Module] = {}
         self._blocks: dict[Unit, Block] = {}
         self._data, self._literals = b"", Literals({})
@@ -135,7 +136,7 @@ class Loader(World):
         unapplied = {path: partial(self._instance, path, module) for path, module in self._unapplied(0)}
         exception, is_own = partial(self._stdlib.get, "constructor"), limit.__gt__
         reading = Reading(definitions, exports, ends, versions, exception, unapplied, is_own)
-        if any(not unit.is_own for unit in self._blocks):
+        if any(block.definitions() for unit, block in self._blocks.items() if not unit.is_own):
             return reading._replace(assumptions=["the installed libraries start without failing"])
         return reading
 
@@ -221,11 +222,10 @@ def _entries(module: Module) -> list[tuple[Key, Any]]:
 def _exports(entries: dict[Key, Any], prefix: str) -> Iterator[tuple[str, Export]]:
     for (space, name), later in entries.items():
         try:
-            inside = meaning = forced(later) if space in ("value", "module") else None
+            meaning = forced(later) if space in ("value", "module") else None
         except Unsupported:
             continue
-        while isinstance(inside, Shown):
-            inside = inside.value
+        inside = unsealed(meaning)
         if isinstance(meaning, Module) and meaning.is_own:
             yield from _exports(dict(_entries(meaning)), f"{prefix}{name}.")
         elif isinstance(inside, Variable) and inside.is_own and isinstance(meaning, Shown):

@@ -1,0 +1,59 @@
+"""The meanings that a value can have, and the expression for a use of each."""
+
+from functools import cached_property
+from typing import Any, NamedTuple
+
+from hflz_ocaml.ir.cloning import Cloner
+from hflz_ocaml.ir.core import Binder, Definition, Expression, Use, Wildcard, unsupported
+from hflz_ocaml.library import builtins
+from hflz_ocaml.readers.compiler.blocks import Variable
+from hflz_ocaml.readers.compiler.environment import Environment, World
+from hflz_ocaml.readers.embedded.checking import Checker
+from hflz_ocaml.readers.embedded.library import placed
+from hflz_ocaml.readers.embedded.scopes import Builtin, Modelled
+
+
+class Shown(NamedTuple):
+    """A value behind a signature, whose type there has this `number` in `env`."""
+
+    value: Any
+    env: Environment
+    number: int
+
+
+def unsealed(value: Any) -> Any:
+    while isinstance(value, Shown):
+        value = value.value
+    return value
+
+
+def use(world: World, at: int, value: Any) -> Expression:
+    value = unsealed(value)
+    if isinstance(value, Binder):
+        return Use(at, value)
+    if isinstance(value, Variable):
+        value.definition.read()
+        return Use(at, value.binder)
+    if isinstance(value, Builtin):
+        return builtins.call(at, value.name, [], world.overflow, value.model)
+    if isinstance(value, Modelled):
+        return value.copy(at)
+    raise unsupported(at, "a value whose definition is not known")
+
+
+class Model:
+    """A value of the library is read and checked once, which resolves its constructors, and then cloned."""
+
+    def __init__(self, value: Modelled) -> None:
+        self._value = value
+
+    @cached_property
+    def _resolved(self) -> Expression:
+        definition = Definition([(Wildcard(0), self._value.copy(0))])
+        checker = Checker()
+        checker.define(definition)
+        checker.place_formats([definition])
+        return definition.bindings[0][1]
+
+    def copy(self, at: int) -> Expression:
+        return placed(Cloner().expression(self._resolved), at)
