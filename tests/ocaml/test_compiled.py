@@ -53,9 +53,9 @@ def test_errors_are_located(ocaml: OCaml, monkeypatch):
 _OPAQUE = [
     "let o = object method m = 1 end",
     'class c = let x = failwith "at once" in object end',
-    "let b : bool = Obj.magic 1",
-    'external cast : int -> bool = "%identity" let b = cast 2',
-    'external random : unit -> int = "caml_sys_random_seed" let n = random ()',
+    "let () = tell (Obj.magic 1)",
+    'external cast : int -> bool = "%identity" let () = tell (cast 2)',
+    'external random : unit -> int = "caml_sys_random_seed" let () = say (random ())',
     "module type S = sig type t = A | B val x : t end\n"
     "let f (module M : S) = match M.x with A -> 0 | B -> 1\nlet n = f (module struct type t = A | B let x = B end)",
     "module type S = sig exception E end\n"
