@@ -73,6 +73,7 @@ _PROVED = {
           let b = Bytes.create n in
           for i = 0 to n - 1 do Bytes.set b i 'x' done;
           assert ((Bytes.unsafe_to_string b).[n - 1] = 'x') end""",
+    "a bit": "let main c i = Char.chr (Char.code c lor (1 lsl (i land 7)))",
     "a cipher": "let main k = String.iter (fun c -> ignore (Char.chr (Char.code c lxor Char.code k)))",
 }
 

@@ -60,7 +60,10 @@ def _bounds(name: str, left: Term, right: Term, result: Term) -> Term:
 
 
 def _further_facts(name: str, left: Term, right: Term, result: Term) -> list[Term]:
-    """The result is no wider than the operands, and it is their sum if one was shifted past the other."""
+    """The result of `lor` is no wider than the operands, and it is their sum if one was shifted past the other."""
+    if name == "lsl":
+        most = [(between(0, right, width - 1), terms.mul(left, terms.num(1 << width - 1))) for width in _WIDTHS]
+        return [terms.implies(terms.and_([natural(left), is_short]), terms.le(result, top)) for is_short, top in most]
     if name not in ("lor", "lxor"):
         return []
     facts = []

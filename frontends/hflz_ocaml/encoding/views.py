@@ -157,10 +157,11 @@ class Formulas:
         if self._termination or not first or not first.layout.builder.guesses:
             return {}
         names = {part.name for part in core.walk(first.layout.program) if isinstance(part, core.Primitive)}
-        precision = Precision(elements=True, positions="bytes_create" in names, bits=True)
         if not names.isdisjoint(["string_get", "string_get_unchecked"]):
+            precision = Precision(elements=True, positions="bytes_create" in names, bits=True)
             return {kind: precision._replace(characters=kind) for kind in ("focus", "extremes")}
-        return {} if names.isdisjoint(["land", "lor", "lxor"]) else {"bits": precision}
+        has_bits = not names.isdisjoint(["land", "lor", "lxor", "lsl"])
+        return {"bits": Precision(elements=False, positions=False, bits=True)} if has_bits else {}
 
     def _each_further_view(self) -> Iterator[View]:
         for name, precision in self._further_precisions().items():
