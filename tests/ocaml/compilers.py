@@ -100,3 +100,6 @@ each_ocaml = _parametrize(_ALL)
 
 each_version = _parametrize([OCAML, OCAML5])
 """Likewise, but only as the toplevel."""
+
+each_back_end = _parametrize([OCAML, OCAML5._replace(native=True)])
+"""Likewise, but one version as the toplevel and the other as native code."""

@@ -8,7 +8,7 @@ import pytest
 import hflz
 from hflz_chc.limits import unlimited
 from hflz_ocaml.running.runs import Runner
-from ocaml.oracles import checked, judge_safety
+from ocaml.oracles import checked, interpret, truth
 from ocaml.support import load
 
 _HELPERS = """
@@ -27,6 +27,8 @@ _BUILDERS = [
     "rewritten S S",
     "filled S",
     "string_of_int (-12)",
+    "(let module M = Map.Make (String) in fst (M.min_binding (M.add S 0 (M.singleton S 1))))",
+    "(let t = Hashtbl.create 1 in Hashtbl.add t (hidden {|k|}) S; try Hashtbl.find t {|k|} with Not_found -> S)",
 ]
 _TESTS = [
     "read s I = C",
@@ -47,13 +49,17 @@ def _expanded(random: Random, form: str, depth: int) -> str:
     return "".join(map(part, re.split(r"\b([SCI])\b", form)))
 
 
-@pytest.mark.parametrize("seed", range(16))
+@pytest.mark.parametrize("seed", range(20))
 def test_no_view_loses_a_failing_run(seed: int) -> None:
     random = Random(seed)
     text = _expanded(random, _BUILDERS[seed % len(_BUILDERS)], seed // len(_BUILDERS))
     first, second = [_expanded(random, each, 0) for each in random.sample(_TESTS, 2)]
-    calls = [f"let s = hidden ({text}) in let a = {first} in assert (a {op} ({second}))" for op in ("=", "<>")]
-    assert (False, False) in [outcome for call in calls for outcome in judge_safety(_HELPERS, call)[-2:]]
+    start = f"{_HELPERS}let main () = let s = hidden ({text}) in let a = {first} in"
+    programs = [f"{start} assert (a {op} ({second}))\n" for op in ("=", "<>")]
+    (failing,) = [each for each in programs if interpret(each + "let () = main ()").outcome != "ok"]
+    with unlimited():
+        truths = [truth(view.system) for view in load(failing).further_views()]
+    assert truths and not any(truths)
 
 
 _PROVED = {
@@ -96,7 +102,7 @@ def test_a_buffer_takes_linear_fuel() -> None:
     text = """let () =
       let b = Buffer.create 1 in
       let before = Buffer.add_string b "ab"; Buffer.contents b in
-      for _ = 1 to 5000 do Buffer.add_char b (Buffer.nth b 0) done;
+      for i = 3 to 5002 do Buffer.add_char b (Buffer.nth b 0); Buffer.add_string b "cd"; Buffer.truncate b i done;
       assert (before = "ab" && Buffer.length b = 5002)"""
     with unlimited():
         run = Runner(checked(text)).follow([])

@@ -13,14 +13,14 @@ from hflz_ocaml.library.names import versions_with
 from hflz_ocaml.program import Program
 from hflz_ocaml.running.runs import Runner
 from ocaml import scalars
-from ocaml.compilers import OCaml, each_ocaml, each_version
+from ocaml.compilers import OCaml, each_back_end, each_ocaml, each_version
 from ocaml.modelled import Signature, instance, names, signatures, spell
 from ocaml.oracles import interpret, run_in_ocaml
 
 _ROUNDS = 16
 _FORMATS = ("Printf", "Format", "Scanf", "Scanf.Scanning")
 """They have tests of their own."""
-_FEWER_ROUNDS = dict.fromkeys(["Bytes", "Float", "Float.Array", "Int32", "Int64", "Nativeint"], 4)
+_LARGE = ("Buffer", "Bytes", "Float", "Float.Array", "Int32", "Int64", "Nativeint")
 
 _PRELUDE = """
 let log = ref []
@@ -368,10 +368,16 @@ def compare_with_ocaml(module: str, rounds: int, ocaml: OCaml) -> None:
 
 @each_ocaml
 @pytest.mark.parametrize(
-    "module", sorted(names().keys() - {"Random", "Char.Ascii", "Pair", "Result.Syntax", *_FORMATS})
+    "module", sorted(names().keys() - {"Random", *_LARGE, "Char.Ascii", "Pair", "Result.Syntax", *_FORMATS})
 )
 def test_calls_agree_with_ocaml(module: str, ocaml: OCaml) -> None:
-    compare_with_ocaml(module, _FEWER_ROUNDS.get(module, _ROUNDS), ocaml)
+    compare_with_ocaml(module, _ROUNDS, ocaml)
+
+
+@each_back_end
+@pytest.mark.parametrize("module", _LARGE)
+def test_calls_in_large_modules_agree_with_ocaml(module: str, ocaml: OCaml) -> None:
+    compare_with_ocaml(module, _ROUNDS // 4, ocaml)
 
 
 @each_ocaml

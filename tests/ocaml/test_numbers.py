@@ -13,8 +13,8 @@ from hflz_ocaml.ir.primitives import ON_NUMBERS
 from hflz_ocaml.running.numbers import operation
 from hflz_ocaml.running.printing import Printer
 from hflz_ocaml.running.runs import Runner
-from ocaml.compilers import OCaml, each_ocaml, each_version
-from ocaml.oracles import checked, interpret, run_in_ocaml, truth
+from ocaml.compilers import OCAML, OCaml, each_ocaml, each_version
+from ocaml.oracles import checked, interpret, needs_ocaml, run_in_ocaml, truth
 from ocaml.running.runnable import Runnable
 from ocaml.support import formula, load
 
@@ -47,6 +47,42 @@ let () = ignore (tell (abs_float (log 10. -. 2.3) < 0.01))
 def test_literals_and_comparisons_agree_with_ocaml(ocaml: OCaml) -> None:
     (real,) = run_in_ocaml([_OBSERVATIONS], ocaml)
     assert real.outcome == "ok" and interpret(_OBSERVATIONS, ocaml) == real
+
+
+@each_version
+def test_formats_agree_with_ocaml(ocaml: OCaml) -> None:
+    random, calls = Random(1), []
+    for _ in range(300):
+        kind = random.choice([None, None, Int32, Int64])
+        if kind:
+            conversion, value = kind.suffix + random.choice("diuxXo"), kind(random.choice([0, 255, *limits(kind.bits)]))
+        else:
+            conversion, value = random.choice("feEgGFhH"), random.choice([*_FLOATS, 0.1, 1.96875, 1e-5, 123456789.125])
+        # OCaml 5 rejects the flags that mean nothing.
+        flag = random.choice(["", *("#" if conversion[-1] in "uxXo" else "+ #" if conversion == "F" else "+ ")])
+        width, precision = random.choice(["", "", "3", "14", "-14", "014"]), random.choice(["", ".0", ".1", ".17"])
+        options = flag + width + ("" if kind and width == "014" else precision)
+        calls.append(f'Printf.sprintf "%{options}{conversion}" {Printer().show(value, as_argument=True)}')
+    text = f'let () = failwith (String.concat "|" [{"; ".join(calls)}])'
+    ours, theirs = [each.outcome.split("|") for each in (interpret(text, ocaml), *run_in_ocaml([text], ocaml))]
+    assert dict(zip(calls, ours, strict=True)) == dict(zip(calls, theirs, strict=True))
+
+
+@needs_ocaml
+def test_primitives_that_the_library_does_not_show_have_models(file) -> None:
+    text = """
+        external get16 : string -> int -> int = "%caml_string_get16u"
+        external set32 : bytes -> int -> int32 -> unit = "%caml_bytes_set32u"
+        external swap16 : int -> int = "%bswap16"
+        external swap32 : int32 -> int32 = "%bswap_int32"
+        external swap64 : int64 -> int64 = "%bswap_int64"
+        let b = Bytes.create 4
+        let () = set32 b 0 (swap32 0x616263e4l); assert (Bytes.to_string b = "abc\\xe4")
+        let () = assert (swap16 (get16 "ab" 0) = 0x6162 && swap64 0x81020304050607f8L = 0xf807060504030281L)
+    """
+    assert OCAML.run(text).status == 0
+    result = hflz.verify(file(text + 'let _ = get16 "ab" 1', "p.ml"), reader="compiler", timeout=900)
+    assert result.verdict == "unsafe" and "undefined behaviour" in result.report[0]
 
 
 @pytest.mark.parametrize(("literal", "message"), [("2147483649l", "not in the range"), ("1.5g", "not a literal")])

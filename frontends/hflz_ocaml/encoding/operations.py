@@ -262,6 +262,8 @@ class Operations:
                 return self._formatted(node, args[1])
             case "string_sub_unchecked":
                 return strings.part(args[0], as_term(args[1]), as_term(args[2]))
+            case "string_shorten":
+                return strings.part(args[0], _ZERO, as_term(args[1]))
             case "string_make_unchecked":
                 return strings.made(as_term(args[0]), lambda at, code: terms.eq(code, as_term(args[1])))
             case "string_of_array":

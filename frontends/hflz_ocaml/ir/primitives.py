@@ -247,7 +247,8 @@ PRIMITIVES: dict[str, Operation] = {
     "string_make_unchecked": Operation([INT, CHAR, STRING]),
     "string_of_array": Operation([array_of(CHAR), STRING], False),
     "^": Operation([STRING, STRING, STRING]),
-    # Like `^`, but a run may change the left operand in place. So only `string_settled` may hand out its result.
+    # `^` and a prefix, which a run may make in place. So only `string_settled` may hand out their results.
+    "string_shorten": Operation([STRING, INT, STRING]),
     "string_extend": Operation([STRING, STRING, STRING]),
     "string_settled": Operation([STRING, STRING]),
     # Returns its last operand: the first position in the string, from the given one, of the character, or the length.

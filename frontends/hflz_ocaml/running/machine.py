@@ -266,6 +266,7 @@ class Machine:
             "string_of_array": lambda chars: self.block(STRING, chars[1:]),
             "^": lambda left, right: self.block(STRING, left[1:] + right[1:]),
             "string_extend": self._extend,
+            "string_shorten": self._shorten,
             "string_settled": lambda text: self.block(STRING, text[1:]),
             "string_searched": lambda *operands: operands[-1],
             "format": self._format,
@@ -314,6 +315,11 @@ class Machine:
             return operate(left, right) if right != 0 else self._raise(predefined.DIVISION_BY_ZERO)
 
         return divide if PRIMITIVES[name].raises else operate
+
+    def _shorten(self, text: Value, length: int) -> Value:
+        text = self._extend(text, (STRING,))
+        del text[length + 1 :]
+        return text
 
     def _extend(self, text: Value, more: Value) -> Value:
         text = text if isinstance(text, Mutable) else Mutable(self.block(STRING, text[1:]))

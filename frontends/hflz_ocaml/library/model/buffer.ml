@@ -12,7 +12,10 @@ let nth b i = if i < 0 || i >= length b then invalid_arg "Buffer.nth" else Primi
 let _outside s start n = start < 0 || n < 0 || n > Primitive.string_length s - start
 let _part caller s start n = if _outside s start n then invalid_arg caller else Primitive.string_sub_unchecked s start n
 let sub b start n = _part "Buffer.sub" b.text start n
-let truncate b n = b.text <- _part "Buffer.truncate" b.text 0 n
+
+let truncate b n =
+  b.text <- (let s = b.text in if _outside s 0 n then invalid_arg "Buffer.truncate" else Primitive.string_shorten s n)
+
 let add_string b s = b.text <- Primitive.string_extend b.text s
 let add_char b c = add_string b (Primitive.string_make_unchecked 1 c)
 
