@@ -2,7 +2,7 @@
 
 import re
 
-from hflz_ocaml.library.names import versions_with
+from hflz_ocaml.library.names import names_in
 from hflz_ocaml.readers.embedded.labelled import LABELS
 from ocaml.compilers import OCaml, each_version
 from ocaml.oracles import interpret
@@ -11,11 +11,13 @@ from ocaml.oracles import interpret
 @each_version
 def test_each_function_has_the_labels_of_the_real_one(ocaml: OCaml):
     ours = {
-        f"{module}Labels.{name}": labels.split()
+        f"{module}Labels.{name}" if names_in(f"{module}Labels") else f"MoreLabels.{module}.{name}": re.sub(
+            r"/\S+", "", labels
+        ).split()
         for module, table in LABELS.items()
         for labels, names in table.items()
         for name in names.split()
-        if ocaml.version in versions_with(f"{module}.{name}")
+        if any(each.spelling == name and ocaml.version in each.versions for each in names_in(module))
     }
     types = ocaml.toplevel("".join(f"{name};;\n" for name in ours)).split("- :")[1:]
     for (name, labels), type in zip(ours.items(), types, strict=True):

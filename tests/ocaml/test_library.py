@@ -86,6 +86,7 @@ _DIRECTED = {
         "bool (# ( = ) [|1|] [|1|]) ^ bool (# ( = ) [|1|] [||])": "truefalse",
     },
     "Float.Array.equal": {"bool (# ( = ) (Float.Array.make 1 nan) (Float.Array.make 1 nan))": "false"},
+    "Float.Array.compare": {"int (# compare (Float.Array.make 1 nan) (Float.Array.make 1 0.))": "-1"},
     "Uchar.max_utf_8_decode_length": {"int #": "4"},
     "Uchar.utf_8_decode_length_of_byte": {
         r"list int (List.map # ['a'; '\xC1'; '\xC2'; '\xEF'; '\xF4'; '\xF5'])": "1::0::2::3::4::0::[]"

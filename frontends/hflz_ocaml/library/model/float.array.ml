@@ -63,3 +63,8 @@ let fast_sort f (a : t) = Array.fast_sort f a
 let to_seq (a : t) = Array.to_seq a
 let to_seqi (a : t) = Array.to_seqi a
 let of_seq s : t = Array.of_seq s
+let compare f (a : t) b = Array.compare f a b
+
+let shuffle ~rand (a : t) =
+  let exchange i j = let x = get a j in set a j (get a i); set a i x in
+  for n = length a downto 2 do exchange (n - 1) (rand n) done
