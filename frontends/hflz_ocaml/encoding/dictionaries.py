@@ -1,11 +1,11 @@
-"""Maps and sets in a formula: by their laws, and not as trees. Each view keeps more of a map than the one before.
+"""Maps and sets in a formula: by their laws, and not as trees. The view decides what is kept.
 
-| Part | Says | From the view |
+| Part | Says | Views |
 |---|---|---|
-| `size` | How many bindings there are | `sizes` |
-| `bindings` | A table that yields at least every key with its value | `elements` |
-| `absent` | A table that yields at least every key that is not found | `elements` |
-| `ends` | The least and the greatest key, if those are integers and the program asks for one | `elements` |
+| `size` | How many bindings there are | All |
+| `bindings` | A table that yields at least every key with its value | All but `sizes` |
+| `absent` | A table that yields at least every key that is not found | All but `sizes` |
+| `ends` | The least and the greatest key, if those are integers and the program asks for one | Likewise |
 | `found`, `cells` | Arrays with the outcome of each search, so that any two agree | `members` |
 
 Tables and arrays take a key as its *index*: terms that equal keys share and no others. A key that holds a container
@@ -36,13 +36,13 @@ from hflz_ocaml.encoding.tables import Table, anywhere
 from hflz_ocaml.encoding.variants import Flat, Form, size
 from hflz_ocaml.ir import core
 from hflz_ocaml.ir.maps import BINDING, NO_BINDING, Laws
-from hflz_ocaml.ir.types import INT, STRING, Constructor, Type, is_mutable
+from hflz_ocaml.ir.types import INT, STRING, UNIT, Constructor, Type, is_mutable
 
 if TYPE_CHECKING:
     from hflz_ocaml.encoding.layout import Layout
 
 _MOST_CELLS, _LONGEST_INDEX = 3, 4
-_ON_PILES = ("map_empty", "map_size", "map_pile", "map_among", "map_any")
+_WITHOUT_READING = ("map_empty", "map_size", "map_pile", "map_among")
 _ZERO, _ONE = terms.num(0), terms.num(1)
 
 Search = tuple[Term, tuple[Value, ...]]
@@ -69,17 +69,20 @@ class Dictionary(Form):
         super().__init__(layout, type)
         self._types = self._key, self._value = self.members[BINDING][1:]
         self._pair = layout.shapes(self._types)
-        self._bindings = layout.table(self._types, 0)
         primitives = [node for node in core.walk(layout.program) if isinstance(node, core.Primitive)]
         names = {node.name for node in primitives}
-        is_pile = all(node.name in _ON_PILES for node in primitives if type in _types_of(node))
+        is_read = self._key.resolved() is not UNIT or any(
+            node.name not in _WITHOUT_READING for node in primitives if type in _types_of(node)
+        )
+        self._bindings = layout.table(self._types, 0) if is_read else Table(self._builder, (), tuple, False, 0, False)
+        self._counts = layout.precision.members and "map_cardinal" in names
         sample = self._index(placeholder(self._pair[0]))
-        sorts = [each.sort for each in sample or ()] if not is_pile else []
+        sorts = [each.sort for each in sample or ()]
         is_searched = bool(sorts) and not names.isdisjoint(["map_find", "map_add", "map_insert", "map_remove"])
         layout.has_searches |= is_searched
         self._has_absent = is_searched and layout.precision.elements and "map_find" in names
         self._absent = Table(self._builder, tuple(sorts), partial(self._guesses, sorts), self._has_absent, 0, False)
-        has_ends = layout.precision.elements and self._key.resolved() is INT and not is_pile
+        has_ends = layout.precision.elements and self._key.resolved() is INT
         self._ends = (terms.INT,) * 2 * (has_ends and not names.isdisjoint(["map_first", "map_last"]))
         cells = [each for each in leaf_types(self._pair[1]) if isinstance(each, Sort)][:_MOST_CELLS]
         has_arrays = is_searched and layout.precision.members
@@ -164,19 +167,33 @@ class Dictionary(Form):
             facts = [terms.eq(_select(array, index), each) for array, each in zip(arrays, wanted, strict=False)]
             self._builder.current.assume(terms.and_(facts))
 
-    def binding(self, order: Ordering, map: Value, end: int = 0) -> tuple[Value, ...]:
-        """Any binding; or the first if `end` is -1, and the last if it is 1."""
-        if end and (known := self._builder.known((id(map), end))):
-            return as_tuple(known[0])
+    def binding(self, order: Ordering, map: Value) -> tuple[Value, ...]:
         key, value = binding = self._stored(map)
-        if (ends := _parts(map).ends) and end * order.direction:
-            self._builder.current.assume(terms.eq(as_term(key), ends[end * order.direction > 0]))
         if order.laws >= Laws.ORDER:
             self._assume_found(key, value, map)
             self._remember(order, key, map, terms.TRUE, binding)
-        if end:
-            self._builder.learn((id(map), end), (binding, map))
         return binding
+
+    def end(self, order: Ordering, map: Value, side: int) -> Search:
+        """The first binding if the `side` is -1, and the last if it is 1."""
+        builder, found = self._builder, positive(size(map))
+
+        def read() -> Value:
+            binding = self.binding(order, map)
+            if (ends := _parts(map).ends) and order.direction:
+                builder.current.assume(terms.eq(as_term(binding[0]), ends[side * order.direction > 0]))
+            return binding
+
+        if not builder.known((id(map), side)):
+            is_there = terms.TRUE if builder.known(found) else found
+            both = builder.branch(
+                is_there, read, lambda: placeholder(self._pair), lambda: builder.unknown(self._pair, "e")
+            )
+            builder.learn((id(map), side), (both, map))
+        binding = as_tuple(builder.known((id(map), side))[0])
+        if order.laws >= Laws.ORDER:
+            self._remember(order, binding[0], map, found, binding)
+        return found, binding
 
     def _outcome(self, order: Ordering, key: Value, map: Value) -> Term:
         """Whether the key is found, without asking the tables."""
@@ -218,10 +235,12 @@ class Dictionary(Form):
             self._remember(order, key, map, found, binding)
         return found, binding
 
+    def has(self, order: Ordering, key: Value, map: Value) -> Term:
+        """Asking the tables costs a call, which pays only where sizes matter."""
+        return self.find(order, key, map)[0] if self._counts else self._outcome(order, key, map)
+
     def _was_there(self, order: Ordering, key: Value, map: Value) -> Term:
-        """1 or 0. Asking the tables costs a call, so only the view with arrays does."""
-        found = self.find(order, key, map)[0] if self._arrays else self._outcome(order, key, map)
-        return terms.ite(found, _ONE, _ZERO)
+        return terms.ite(self.has(order, key, map), _ONE, _ZERO)
 
     def _others(self, order: Ordering, key: Value, map: Value) -> tuple[Value, ...]:
         binding = self.any_binding(map)

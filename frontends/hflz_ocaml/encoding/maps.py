@@ -1,6 +1,7 @@
 """The meaning of the primitives of `ir/maps.py` in a formula."""
 
 from collections.abc import Sequence
+from functools import partial
 
 from hflz_chc import terms
 from hflz_chc.terms import Term
@@ -8,7 +9,7 @@ from hflz_ocaml.encoding.dictionaries import Dictionary, Search
 from hflz_ocaml.encoding.layout import Layout
 from hflz_ocaml.encoding.orderings import Ordering, orderings
 from hflz_ocaml.encoding.symbolic import Value, as_term, as_tuple, placeholder, positive
-from hflz_ocaml.encoding.variants import Form, Tree, size
+from hflz_ocaml.encoding.variants import Flat, Form, Tree, size
 from hflz_ocaml.ir.core import Primitive
 from hflz_ocaml.ir.maps import BINDING, MAP, NO_BINDING
 from hflz_ocaml.ir.predefined import NONE, SOME
@@ -36,12 +37,20 @@ class _Nested:
     def any_binding(self, map: Value) -> tuple[Value, ...]:
         return tuple(self._form.fields(map, BINDING)[1:])
 
-    def binding(self, order: Ordering, map: Value, end: int = 0) -> tuple[Value, ...]:
+    def binding(self, order: Ordering, map: Value) -> tuple[Value, ...]:
         return self.any_binding(map)
 
+    def has(self, order: Ordering, key: Value, map: Value) -> Term:
+        return terms.and_([self._builder.guess(terms.BOOL), positive(size(map))])
+
     def find(self, order: Ordering, key: Value, map: Value) -> Search:
+        return self._search(self.has(order, key, map), map)
+
+    def end(self, order: Ordering, map: Value, side: int) -> Search:
+        return self._search(positive(self.count(map)), map)
+
+    def _search(self, found: Term, map: Value) -> Search:
         builder = self._builder
-        found = terms.and_([builder.guess(terms.BOOL), positive(size(map))])
         binding = builder.branch(
             found,
             lambda: self.any_binding(map),
@@ -75,10 +84,21 @@ def _operations(layout: Layout, type: Type) -> Dictionary | _Nested:
     return form if isinstance(form, Dictionary) else _Nested(layout, type, form)
 
 
+def _some_if(layout: Layout, type: Type, condition: Term, value: Value) -> Value:
+    """Where it can, the option holds the value itself, of which something may be remembered."""
+    form, builder = layout.form(type), layout.builder
+    some, none = partial(form.construct, SOME, [builder.shared(value, "value")]), partial(form.construct, NONE, ())
+    if not isinstance(form, Flat):
+        return builder.branch(condition, some, none, partial(layout.unknown, type, None, "r"))
+    return builder.either(condition, form.tag(some()), form.tag(none())), as_tuple(some())[1]
+
+
 def on_map(layout: Layout, node: Primitive, args: Sequence[Value]) -> Value:
     name, builder = node.name.removeprefix("map_"), layout.builder
     builder.guesses = True
     match name:
+        case "some_if":
+            return _some_if(layout, node.type, as_term(args[0]), args[1])
         case "hashed_by":
             return args[1]
         case "empty":
@@ -86,7 +106,7 @@ def on_map(layout: Layout, node: Primitive, args: Sequence[Value]) -> Value:
     type = next(each.type for each in reversed(node.args) if each.type.resolved().declaration is MAP)
     maps = _operations(layout, type)
     match name:
-        case "size":
+        case "size" | "cardinal":
             return maps.count(args[0])
         case "any":
             return maps.any_binding(args[0])
@@ -105,14 +125,18 @@ def on_map(layout: Layout, node: Primitive, args: Sequence[Value]) -> Value:
             return terms.num(int(order.laws))
         case "is_harmless":
             return terms.boolean(order.is_harmless)
+        case "has":
+            return maps.has(order, *args[1:])
         case "find":
-            (found, binding), option = maps.find(order, *args[1:]), layout.form(node.type)
-            some, none = as_tuple(option.construct(SOME, [binding])), as_tuple(option.construct(NONE, ()))
-            return builder.either(found, some[0], none[0]), some[1]
+            found, binding = maps.find(order, *args[1:])
+            return found, *binding
+        case "first" | "last":
+            found, binding = maps.end(order, args[1], 1 if name == "last" else -1)
+            return found, *binding
         case "add" | "insert":
             return maps.add(order, *args[1:])
         case "remove":
             return maps.remove(order, *args[1:])
         case "union" | "inter" | "diff":
             return maps.combined(order, name, *args[1:])
-    return maps.binding(order, args[1], {"first": -1, "last": 1}.get(name, 0))
+    return maps.binding(order, args[1])

@@ -22,8 +22,8 @@ from hflz_ocaml.program import Program
 
 _PRECISIONS = {
     "sizes": Precision(elements=False, positions=False),
-    "elements": Precision(elements=True, positions=False),
     "members": Precision(elements=True, positions=False, members=True),
+    "elements": Precision(elements=True, positions=False),
     "positions": Precision(elements=True, positions=True),
     "neighbours": Precision(elements=True, positions=False, neighbours=True),
     "uniform": Precision(elements=True, positions=True, uniform=True, one_platform=True),
@@ -125,15 +125,15 @@ class Formulas:
         if self._termination and layout.builder.depends_on_platform and not layout.builder.guesses:
             return "uniform"
         if name == "sizes" and layout.has_searches:
-            return "elements"
-        if name == "elements" and layout.has_searches:
             return "members"
+        if name == "members":
+            return "elements"
         if name == "positions" and not self._termination:
             return "neighbours" if layout.has_lists_of_integers else None
         if name == "positions":
             return "uniform" if layout.builder.guesses else None
         return (
-            {"sizes": "elements", "elements": "positions", "members": "positions"}.get(name)
+            {"sizes": "elements", "elements": "positions"}.get(name)
             if layout.omitted and layout.builder.guesses
             else None
         )
@@ -195,7 +195,7 @@ class Formulas:
 
     def only(self, site: Site) -> System:
         """Valid only if no run fails there. A run that fails elsewhere just ends."""
-        precision = _PRECISIONS["elements" if self.views[1:2] else "sizes"]
+        precision = _PRECISIONS[next((each.name for each in self.views[1:2]), "sizes")]
         return self._translate(precision, site.__eq__, self._entries.get(site[0])).system
 
     @property

@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING
 from hflz_ocaml.ir.predefined import CONS, NIL, NONE, SOME
 from hflz_ocaml.ir.types import Constructor, Declaration
 from hflz_ocaml.running.hashing import structural_hash
+from hflz_ocaml.running.trees import NOT_FOUND
 from hflz_ocaml.running.values import ARRAY, STRING, TUPLE, UNIT, Mutable, OutOfFuel, Value, is_block
 
 if TYPE_CHECKING:
@@ -21,6 +22,7 @@ _DECLARATION.hidden = True
 _TABLE, _CELL = Constructor("table", _DECLARATION), Constructor("cell", _DECLARATION)
 _SIZE, _BUCKETS, _REQUESTED, _IS_GENERIC, _IS_TRAVERSED, _HAS_REAL_ORDER = range(1, 7)
 _KEY, _VALUE, _NEXT = range(1, 4)
+_HASH, _EQUAL = range(1, 3)
 _END = UNIT
 
 _FEWEST_BUCKETS, _LONGEST_CHAIN, _CELLS_PER_FUEL = 16, 12, 4
@@ -117,10 +119,10 @@ class Buckets:
         copy[_HAS_REAL_ORDER] &= not self._is_random(random)
         return copy
 
-    def _hashed(self, hash: Value, table: Value, key: Value) -> int:
+    def _hashed(self, keys: Value, table: Value, key: Value) -> int:
         if not table[_IS_GENERIC]:
             count = len(table[_BUCKETS]) - 1  # OCaml reads this first.
-            return index(self._call(hash, 0, key) % count) + 1
+            return index(self._call(keys[_HASH], 0, key) % count) + 1
         self._machine.spend(1)
         number, is_real = structural_hash(key)
         if not (is_real and table[_HAS_REAL_ORDER]) and not _is_immutable(key):
@@ -128,17 +130,17 @@ class Buckets:
         table[_HAS_REAL_ORDER] &= is_real
         return number % (len(table[_BUCKETS]) - 1) + 1
 
-    def _position(self, hash: Value, table: Value, key: Value) -> int:
+    def _position(self, keys: Value, table: Value, key: Value) -> int:
         if _is_one_chain(table) and _is_immutable(key):
             return 1
-        return self._hashed(hash, self._spread(table), key)
+        return self._hashed(keys, self._spread(table), key)
 
     def _spread(self, table: Value) -> Value:
         if _is_one_chain(table):
             self._redistribute(UNIT, table, _first_count(table))
         return table
 
-    def _redistribute(self, hash: Value, table: Value, count: int) -> None:
+    def _redistribute(self, keys: Value, table: Value, count: int) -> None:
         """The cells keep their order. During a traversal they are copied, so that it goes on among the old ones."""
         old, new, last = table[_BUCKETS], self._empty(count), dict[int, Value]()
         copies = table[_IS_TRAVERSED]
@@ -146,48 +148,48 @@ class Buckets:
         for first in old[1:]:
             for cell in _chain(first):
                 moved = Mutable([*cell[:_NEXT], _END]) if copies else cell
-                position = self._hashed(hash, table, cell[_KEY])
+                position = self._hashed(keys, table, cell[_KEY])
                 self._write(*((last[position], _NEXT) if position in last else (new, position)), moved)
                 last[position] = moved
         for cell in last.values():
             cell[_NEXT] = _END
 
-    def _are_equal(self, equal: Value, table: Value, left: Value, right: Value) -> bool:
+    def _are_equal(self, keys: Value, table: Value, left: Value, right: Value) -> bool:
         if not table[_IS_GENERIC]:
-            return bool(self._call(equal, left, right))
+            return bool(self._call(keys[_EQUAL], left, right))
         self._machine.spend(1)
         return self._machine.compare("compares_equal", left, right)
 
-    def _insert(self, hash: Value, table: Value, position: int, key: Value, value: Value, rest: Value) -> Value:
+    def _insert(self, keys: Value, table: Value, position: int, key: Value, value: Value, rest: Value) -> Value:
         self._write(table[_BUCKETS], position, Mutable([_CELL, key, value, rest]))
         table[_SIZE] += 1
         if table[_SIZE] > _LONGEST_CHAIN:
             self._spread(table)
         if not _is_one_chain(table) and table[_SIZE] > 2 * (count := len(table[_BUCKETS]) - 1):
-            self._redistribute(hash, table, 2 * count)
+            self._redistribute(keys, table, 2 * count)
         return UNIT
 
-    def table_add(self, hash: Value, table: Value, key: Value, value: Value) -> Value:
-        position = self._position(hash, table, key)
-        return self._insert(hash, table, position, key, value, table[_BUCKETS][position])
+    def table_add(self, keys: Value, table: Value, key: Value, value: Value) -> Value:
+        position = self._position(keys, table, key)
+        return self._insert(keys, table, position, key, value, table[_BUCKETS][position])
 
-    def _bucket(self, hash: Value, table: Value, key: Value) -> tuple[int, Value]:
-        position = self._position(hash, table, key)
+    def _bucket(self, keys: Value, table: Value, key: Value) -> tuple[int, Value]:
+        position = self._position(keys, table, key)
         return position, table[_BUCKETS][position]
 
-    def table_replace(self, equal: Value, hash: Value, table: Value, key: Value, value: Value) -> Value:
-        position, first = self._bucket(hash, table, key)
+    def table_replace(self, keys: Value, table: Value, key: Value, value: Value) -> Value:
+        position, first = self._bucket(keys, table, key)
         for cell in _chain(first):
-            if self._are_equal(equal, table, cell[_KEY], key):
+            if self._are_equal(keys, table, cell[_KEY], key):
                 cell[_KEY] = key
                 self._write(cell, _VALUE, value)
                 return UNIT
-        return self._insert(hash, table, position, key, value, first)
+        return self._insert(keys, table, position, key, value, first)
 
-    def table_remove(self, equal: Value, hash: Value, table: Value, key: Value) -> Value:
-        (position, first), previous = self._bucket(hash, table, key), None
+    def table_remove(self, keys: Value, table: Value, key: Value) -> Value:
+        (position, first), previous = self._bucket(keys, table, key), None
         for cell in _chain(first):
-            if self._are_equal(equal, table, cell[_KEY], key):
+            if self._are_equal(keys, table, cell[_KEY], key):
                 table[_SIZE] -= 1
                 self._link(table, position, previous, cell[_NEXT])
                 break
@@ -199,20 +201,20 @@ class Buckets:
             raise OutOfFuel  # A callback has reset the table.
         self._write(*((table[_BUCKETS], position) if previous is None else (previous, _NEXT)), cell)
 
-    def table_mem(self, equal: Value, hash: Value, table: Value, key: Value) -> bool:
-        cells = _chain(self._bucket(hash, table, key)[1])
-        return any(self._are_equal(equal, table, cell[_KEY], key) for cell in cells)
+    def table_mem(self, keys: Value, table: Value, key: Value) -> bool:
+        cells = _chain(self._bucket(keys, table, key)[1])
+        return any(self._are_equal(keys, table, cell[_KEY], key) for cell in cells)
 
-    def table_find(self, equal: Value, hash: Value, table: Value, key: Value) -> Value:
-        for cell in _chain(self._bucket(hash, table, key)[1]):
-            if self._are_equal(equal, table, key, cell[_KEY]):
-                return SOME, cell[_VALUE]
-        return (NONE,)
+    def table_find(self, keys: Value, table: Value, key: Value) -> Value:
+        for cell in _chain(self._bucket(keys, table, key)[1]):
+            if self._are_equal(keys, table, key, cell[_KEY]):
+                return TUPLE, True, cell[_KEY], cell[_VALUE]
+        return NOT_FOUND
 
-    def table_find_all(self, equal: Value, hash: Value, table: Value, key: Value) -> Value:
-        cells = _chain(self._bucket(hash, table, key)[1])
+    def table_find_all(self, keys: Value, table: Value, key: Value) -> Value:
+        cells = _chain(self._bucket(keys, table, key)[1])
         found: Value = (NIL,)
-        for cell in [cell for cell in cells if self._are_equal(equal, table, cell[_KEY], key)][::-1]:
+        for cell in [cell for cell in cells if self._are_equal(keys, table, cell[_KEY], key)][::-1]:
             found = CONS, cell[_VALUE], found
         return found
 

@@ -24,5 +24,5 @@ def container_operation(machine: "Machine", primitive: Primitive) -> Callable[..
 
 
 def _method(machine: "Machine", name: str) -> Callable[..., Value]:
-    method: Callable[..., Value] = getattr(Trees(machine) if name.startswith("map_") else Buckets(machine), name)
+    method: Callable[..., Value] = getattr(Buckets(machine) if name.startswith("table_") else Trees(machine), name)
     return method

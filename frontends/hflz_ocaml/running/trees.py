@@ -19,6 +19,7 @@ _LEFT, _KEY, _VALUE, _RIGHT, _HEIGHT, _SIZE = range(1, 7)
 _NODES_PER_FUEL = 4
 
 EMPTY: Value = (NO_BINDING,)
+NOT_FOUND = (TUPLE, False, UNIT, UNIT)
 _NOTHING = (NONE,)
 
 _Join = Callable[[Value, Value, Value], Value]
@@ -78,7 +79,7 @@ def _leaf(key: Value, value: Value) -> Value:
 
 
 def _end(tree: Value, side: int) -> Value:
-    while tree[side] is not EMPTY:
+    while tree is not EMPTY and tree[side] is not EMPTY:
         tree = tree[side]
     return tree
 
@@ -106,6 +107,10 @@ def _found(node: Value) -> Value:
     return _NOTHING if node is EMPTY else (SOME, _pair(node))
 
 
+def _searched(node: Value) -> Value:
+    return NOT_FOUND if node is EMPTY else (TUPLE, True, node[_KEY], node[_VALUE])
+
+
 def _value(node: Value) -> Value:
     return _NOTHING if node is EMPTY else (SOME, node[_VALUE])
 
@@ -125,10 +130,18 @@ class Trees:
     def map_size(self, tree: Value) -> int:
         return _size(tree)
 
+    map_cardinal = map_size
+
+    def some_if(self, is_there: bool, value: Value) -> Value:
+        return (SOME, value) if is_there else _NOTHING
+
+    def map_hashed_by(self, hash: Value, equal: Value) -> Value:
+        return TUPLE, hash, equal
+
     def map_find(self, order: Value, key: Value, tree: Value) -> Value:
         while tree is not EMPTY and (sign := self._call(order, key, tree[_KEY])) != 0:
             tree = tree[_LEFT if sign < 0 else _RIGHT]
-        return _found(tree)
+        return _searched(tree)
 
     def _changed(self, order: Value, key: Value, tree: Value, change: Callable[[Value], Value]) -> Value:
         """`change` gets the subtree that has the key at its root, or is empty, and gives what replaces it."""
@@ -184,10 +197,10 @@ class Trees:
         return _pair(tree)
 
     def map_first(self, order: Value, tree: Value) -> Value:
-        return _pair(_end(tree, _LEFT))
+        return _searched(_end(tree, _LEFT))
 
     def map_last(self, order: Value, tree: Value) -> Value:
-        return _pair(_end(tree, _RIGHT))
+        return _searched(_end(tree, _RIGHT))
 
     def map_search(self, upwards: bool, holds: Value, tree: Value) -> Value:
         """The first binding, or the last, whose key a monotonic predicate accepts."""

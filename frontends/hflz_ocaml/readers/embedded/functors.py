@@ -16,8 +16,6 @@ from hflz_ocaml.readers.embedded.scopes import Abbreviation, Dated, Exported, Ke
 Values = Mapping[str, Callable[[int], Expression]]
 """Each makes a use of a value at a place. Evaluating that must have no effect."""
 
-_ON_TABLES = """add add_seq clear copy create filter_map_inplace find find_all find_opt fold iter length mem of_seq
-    remove replace replace_seq reset stats to_seq to_seq_keys to_seq_values"""
 _SINCE_5_1 = ("add_to_list", "to_list", "Map.of_list")
 _SEEDED_HASH_SINCE = 500
 
@@ -33,8 +31,8 @@ class _Kind(NamedTuple):
 _KINDS = {
     "Map.Make": _Kind("Map_make", "key", ["compare"]),
     "Set.Make": _Kind("Set_make", "elt", ["compare"]),
-    "Hashtbl.Make": _Kind("Table", "key", ["equal", "hash"]),
-    "Hashtbl.MakeSeeded": _Kind("Table", "key", ["equal", "hash", "seeded_hash"]),
+    "Hashtbl.Make": _Kind("Hashtbl_make", "key", ["equal", "hash"]),
+    "Hashtbl.MakeSeeded": _Kind("Hashtbl_make", "key", ["equal", "hash", "seeded_hash"]),
 }
 
 
@@ -55,9 +53,8 @@ class LibraryFunctor:
         self.wanted = self._kind.wanted
 
     def members(self) -> list[str]:
-        if self._family == "Hashtbl":
-            return _ON_TABLES.split()
-        return [name for (space, name), _ in self._model(self._kind.model).entries if space == "value"]
+        keys = [key for key, _ in self._model(self._kind.model).entries]
+        return [name for space, name in keys if space == "value" and not name.endswith("_seeded")]
 
     def result_names(self) -> Names:
         types: list[Key] = [("type constructor", self._kind.key), ("type constructor", "t")]

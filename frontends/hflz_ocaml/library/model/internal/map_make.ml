@@ -4,8 +4,8 @@ let empty = Primitive.map_empty
 let is_empty cmp m = Ordered.is_empty cmp m
 let cardinal cmp m = Ordered.size cmp m
 let mem cmp key m = Ordered.mem cmp key m
-let find cmp key m = match Ordered.find cmp key m with Some (_, value) -> value | None -> raise Not_found
-let find_opt cmp key m = match Ordered.find cmp key m with Some (_, value) -> Some value | None -> None
+let find cmp key m = snd (Ordered.required (Ordered.find cmp key m))
+let find_opt cmp key m = Ordered.value_of (Ordered.find cmp key m)
 let add cmp key value m = Ordered.consult_on cmp key m; Primitive.map_add cmp key value m
 let singleton cmp key value = Primitive.map_add cmp key value Primitive.map_empty
 let remove cmp key m = Ordered.remove cmp key m
@@ -37,7 +37,7 @@ let merge cmp f a b =
 
 (* For proofs: what a merge finds for a key of one map in the other. Without laws that need not be what `find` finds. *)
 let _other cmp key m =
-  if Ordered.is_lawful cmp m then match Primitive.map_find cmp key m with Some (_, value) -> Some value | None -> None
+  if Ordered.is_lawful cmp m then Ordered.value_of (Primitive.map_find cmp key m)
   else if Primitive.some_bool () then Some (snd (Ordered.some cmp m))
   else None
 
@@ -62,11 +62,11 @@ let union cmp f a b =
 let bindings cmp m = Ordered.list cmp (fun binding -> binding) m
 let to_list cmp m = bindings cmp m
 let of_list cmp l = List.fold_left (fun m (key, value) -> add cmp key value m) Primitive.map_empty l
-let min_binding_opt cmp m = Ordered.first cmp m
-let max_binding_opt cmp m = Ordered.last cmp m
-let choose_opt cmp m = Ordered.first cmp m
-let min_binding cmp m = if Primitive.map_size m > 0 then Primitive.map_first cmp m else raise Not_found
-let max_binding cmp m = if Primitive.map_size m > 0 then Primitive.map_last cmp m else raise Not_found
+let min_binding_opt cmp m = Ordered.binding_of (Primitive.map_first cmp m)
+let max_binding_opt cmp m = Ordered.binding_of (Primitive.map_last cmp m)
+let choose_opt cmp m = min_binding_opt cmp m
+let min_binding cmp m = Ordered.required (Primitive.map_first cmp m)
+let max_binding cmp m = Ordered.required (Primitive.map_last cmp m)
 let choose cmp m = min_binding cmp m
 let find_first_opt cmp holds m = Ordered.search cmp true holds m
 let find_last_opt cmp holds m = Ordered.search cmp false holds m

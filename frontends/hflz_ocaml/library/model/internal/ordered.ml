@@ -18,13 +18,17 @@ let consult_on cmp key m =
       again ()
 
 let is_lawful cmp m = Primitive.map_laws cmp m >= 2
-let size (_ : 'k -> 'k -> int) (m : ('k, _) Primitive.map) = Primitive.map_size m
-let is_empty cmp m = size cmp m <= 0
+let size (_ : 'k -> 'k -> int) (m : ('k, _) Primitive.map) = Primitive.map_cardinal m
+let is_empty (_ : 'k -> 'k -> int) (m : ('k, _) Primitive.map) = Primitive.map_size m <= 0
 let find cmp key m = consult_on cmp key m; Primitive.map_find cmp key m
-let mem cmp key m = match find cmp key m with Some _ -> true | None -> false
+let mem cmp key m = let found, _, _ = find cmp key m in found
 let remove cmp key m = consult_on cmp key m; Primitive.map_remove cmp key m
-let first cmp m = if Primitive.map_size m > 0 then Some (Primitive.map_first cmp m) else None
-let last cmp m = if Primitive.map_size m > 0 then Some (Primitive.map_last cmp m) else None
+
+(* Of the result of a search. No branch hides the binding from what follows, so a proof remembers it. *)
+let required (found, key, value) = if not found then raise Not_found; key, value
+let binding_of (found, key, value) = Primitive.some_if found (key, value)
+let key_of (found, key, ()) = Primitive.some_if found key
+let value_of (found, _, value) = Primitive.some_if found value
 let get found = match found with Some x -> x | None -> raise Not_found
 
 (* For proofs: any binding of a map that has one. *)
@@ -103,7 +107,7 @@ let partition cmp p m =
 
 let split cmp key m =
   if Primitive.proving then
-    let found = match find cmp key m with Some (_, value) -> Some value | None -> None in
+    let found = value_of (find cmp key m) in
     let rec from left below above =
       if left <= 0 then Primitive.map_part m below, found, Primitive.map_part m above
       else

@@ -6,8 +6,8 @@ let empty : _ set = Primitive.map_empty
 let is_empty cmp (s : _ set) = Ordered.is_empty cmp s
 let cardinal cmp (s : _ set) = Ordered.size cmp s
 let mem cmp x (s : _ set) = Ordered.mem cmp x s
-let find cmp x s = match Ordered.find cmp x s with Some (own, ()) -> own | None -> raise Not_found
-let find_opt cmp x s = _key (Ordered.find cmp x s)
+let find cmp x (s : _ set) = fst (Ordered.required (Ordered.find cmp x s))
+let find_opt cmp x s = Ordered.key_of (Ordered.find cmp x s)
 let _key found = match found with Some (key, ()) -> Some key | None -> None
 let add cmp x s = Ordered.consult_on cmp x s; Primitive.map_insert cmp x () s
 let singleton cmp x = Primitive.map_insert cmp x () Primitive.map_empty
@@ -44,25 +44,27 @@ let compare cmp a b =
 let equal cmp a b = compare cmp a b = 0
 let elements cmp (s : _ set) = Ordered.list cmp fst s
 let to_list cmp s = elements cmp s
-let _of_list cmp l = List.fold_left (fun s x -> add cmp x s) Primitive.map_empty l
 
 let of_list cmp l =
-  if Primitive.proving then if Primitive.map_is_harmless cmp empty then _of_list cmp l else _sorted cmp l
-  else if List.length l <= 5 then _of_list cmp l
+  if Primitive.proving then
+    let none = Primitive.map_empty in
+    let add s x = Primitive.map_insert cmp x () s in
+    if Primitive.map_is_harmless cmp none then List.fold_left add none l else _sorted cmp l
+  else if List.length l <= 5 then List.fold_left (fun s x -> add cmp x s) Primitive.map_empty l
   else Primitive.exactly "map_of_sorted" (List.sort_uniq cmp l)
 
-(* For proofs: sorting may compare any two elements, and without laws it keeps any of them. *)
+(* For proofs: sorting may compare any two elements, and keep any of them. *)
 let _sorted cmp l =
   let all = List.fold_left (fun pile x -> Primitive.map_pile 0 x () pile) Primitive.map_empty l in
   let n = Primitive.map_size all in
   Ordered.consult cmp all all;
-  if Ordered.is_lawful cmp all then _of_list cmp l else Primitive.map_among all (Primitive.some_int (min n 1) n)
+  Primitive.map_among all (Primitive.some_int (min n 1) n)
 
-let min_elt_opt cmp s = _key (Ordered.first cmp s)
-let max_elt_opt cmp s = _key (Ordered.last cmp s)
-let choose_opt cmp s = _key (Ordered.first cmp s)
-let min_elt cmp (s : _ set) = if Primitive.map_size s > 0 then fst (Primitive.map_first cmp s) else raise Not_found
-let max_elt cmp (s : _ set) = if Primitive.map_size s > 0 then fst (Primitive.map_last cmp s) else raise Not_found
+let min_elt_opt cmp s = Ordered.key_of (Primitive.map_first cmp s)
+let max_elt_opt cmp s = Ordered.key_of (Primitive.map_last cmp s)
+let choose_opt cmp s = min_elt_opt cmp s
+let min_elt cmp (s : _ set) = fst (Ordered.required (Primitive.map_first cmp s))
+let max_elt cmp (s : _ set) = fst (Ordered.required (Primitive.map_last cmp s))
 let choose cmp s = min_elt cmp s
 let find_first_opt cmp holds s = _key (Ordered.search cmp true holds s)
 let find_last_opt cmp holds s = _key (Ordered.search cmp false holds s)
