@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 
 from hflz_ocaml.ir.maps import BINDING, NO_BINDING
 from hflz_ocaml.ir.predefined import NONE, SOME
-from hflz_ocaml.running.values import TUPLE, UNIT, Mutable, OutOfFuel, Value, difference, identical
+from hflz_ocaml.running.values import TUPLE, UNIT, Value, difference, identical
 
 if TYPE_CHECKING:
     from hflz_ocaml.running.machine import Machine
@@ -152,22 +152,15 @@ class Trees:
         return _balanced(tree[_LEFT], tree, self._changed(order, key, tree[_RIGHT], change))
 
     def _bound(self, key: Value, value: Value, old: Value) -> Value:
-        """OCaml keeps the old key if the value is the very same. Whether equal constants are is up to the compiler."""
+        """OCaml keeps the old key if the value is the very same, which only shows if the keys differ."""
         if old is EMPTY:
             return _leaf(key, value)
         if value is old[_VALUE]:
             return old
-        if not self._are_equal(key, old[_KEY]):
-            if identical(value, old[_VALUE]):
-                return old
-            if not isinstance(value, Mutable) and self._are_equal(value, old[_VALUE], unless_known=True):
-                raise OutOfFuel
+        keys = difference(key, old[_KEY], False, fuel := self._machine.fuel, total=True)
+        if (keys is None or keys.left != keys.right) and identical(value, old[_VALUE], fuel):
+            return old
         return _node(old[_LEFT], key, value, old[_RIGHT])
-
-    def _are_equal(self, left: Value, right: Value, unless_known: bool = False) -> bool:
-        """Of functions that is not known."""
-        found = difference(left, right, False, self._machine.fuel, total=True)
-        return unless_known if found is None else bool(found.left == found.right)
 
     def map_add(self, order: Value, key: Value, value: Value, tree: Value) -> Value:
         return self._changed(order, key, tree, lambda old: self._bound(key, value, old))
@@ -334,7 +327,8 @@ class Trees:
 
         if result[0] is NONE:
             return _glued(left, right, rejoined)
-        if left is tree[_LEFT] and right is tree[_RIGHT] and identical(result[1], tree[_KEY]):
+        is_same = result[1] is tree[_KEY] or (hasattr(result[1], "__index__") and result[1] == tree[_KEY])
+        if is_same and left is tree[_LEFT] and right is tree[_RIGHT]:
             return tree
         return rejoined(left, _leaf(result[1], UNIT), right)
 
