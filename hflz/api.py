@@ -1,9 +1,10 @@
 """The functions of the public API."""
 
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
+from hflz import inputs
 from hflz.files import json_text, make_folder, write_whole
 from hflz.inputs import read
 from hflz.options import option_texts
@@ -24,7 +25,7 @@ def verify(path: Path, **settings: Any) -> Result:
 
     With `termination=True`: does every run end? For a system model: does every spec hold?
     """
-    return _decide("verify", read(path), **settings)
+    return _decide("verify", inputs.problem(path), **settings)
 
 
 def example(path: Path, **settings: Any) -> Result:
@@ -63,7 +64,7 @@ def check(
     The `options` are those of the language that are no part of the question, such as `reader`.
     """
     text = json_text(certificate) if isinstance(certificate, Mapping) else read(certificate).text
-    request = make_request("check", _source(problem), format=format, memory=memory)
+    request = make_request("check", _source(problem, inputs.problem), format=format, memory=memory)
     request = request._replace(to_check=text, solver=solver, options=option_texts(options))
     if not renew:
         return run(request, timeout)
@@ -119,9 +120,9 @@ def _decide(command: str, source: Source, *, timeout: float = DEFAULT_TIMEOUT, *
     return run(make_request(command, source, **settings)._replace(certify=True), timeout)
 
 
-def _source(problem: "Path | System") -> Source:
+def _source(problem: "Path | System", opened: Callable[[Path], Source] = read) -> Source:
     if isinstance(problem, str | os.PathLike):
-        return read(problem)
+        return opened(problem)
     from hflz.syntax.printer import print_system
 
     with unlimited():

@@ -77,6 +77,9 @@ class Goal(ABC):
     question: Mapping[str, str]
     """The options from which `Frontend.load` builds this goal again. Certificates store them."""
 
+    other_inputs: bytes = b""
+    """Stands for what was read besides the source, such as the other files of a project, wherever they lie."""
+
     explains: Collection[bool] = ()
     """The input itself asks for what `--explain` prints: with True if the goal holds, and with False if it fails."""
 

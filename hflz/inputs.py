@@ -6,7 +6,18 @@ import os
 from hflz_chc.source import MAX_BYTES, InputError, Source
 
 COMPRESSED = (".gz", ".xz")
+EXECUTABLES = (".exe", ".bc")
 _GZIP, _XZ = b"\x1f\x8b", b"\xfd7zXZ\x00"
+
+
+def is_whole(name: str) -> bool:
+    """Whether it is a folder or compiled code, from which the front end finds what to read."""
+    return name.endswith(EXECUTABLES) or os.path.isdir(name) or (name.endswith(".cmt") and os.path.isfile(name))
+
+
+def problem(path: str | os.PathLike[str]) -> Source:
+    """A problem that is not one text has an empty one."""
+    return Source(os.fspath(path), "") if is_whole(os.fspath(path)) else read(path)
 
 
 def read(path: str | os.PathLike[str]) -> Source:

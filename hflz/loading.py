@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 
 from hflz.frontend import Check, Frontend, Goal, Goals, View
-from hflz.inputs import extension
+from hflz.inputs import extension, is_whole
 from hflz.logic.system import System
 from hflz.plugins import registered
 from hflz.syntax.dialect import DIALECTS, dialect_of
@@ -72,6 +72,8 @@ def _named(format: str) -> Frontend:
 
 
 def _detected(source: Source, command: str | None) -> Frontend:
+    if not source.text and is_whole(source.name):
+        return _named("ocaml")
     dialect = dialect_of(source.text)
     if dialect and command == "solve":
         return _formula_frontend(dialect)

@@ -39,8 +39,6 @@ def _begin(source: Source, options: Mapping[str, str]) -> "Reader":
     from hflz.files import check_destination
     from hflz_ocaml.readers.choice import begin
 
-    if not source.text.strip():  # What a failed command leaves in a pipe must not pass for a safe program.
-        raise source.error(0, "the input is empty")
     for option in _OPTIONS:
         if not option.metavar and options.get(option.name, FLAG) != FLAG:
             raise InputError(f"the option '{option.name}' is a flag, and takes no value", source.name)

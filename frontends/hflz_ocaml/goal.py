@@ -11,6 +11,7 @@ from hflz_ocaml.ir.platforms import describe
 from hflz_ocaml.ir.primitives import READS
 from hflz_ocaml.program import Program
 from hflz_ocaml.readers.choice import Reader
+from hflz_ocaml.readers.siblings import is_standard, namesakes
 from hflz_ocaml.running.goal import RunningGoal
 
 if TYPE_CHECKING:
@@ -30,6 +31,7 @@ class ProgramGoal(RunningGoal):
         self.formulas = Formulas(self.program, termination)
         self.prefers_witness, self.has_types = replay is not None, not termination
         self.verdicts = ("terminating", "nonterminating") if termination else ("safe", "unsafe")
+        self.other_inputs = program.reading.build.digest if program.reading.build else b""
         self.question = {name: value for name, value in sorted(options.items()) if name not in ("replay", "reader")}
 
     def views(self) -> Sequence[View]:
@@ -58,7 +60,7 @@ class ProgramGoal(RunningGoal):
 
     def report(self, holds: bool, witness: Witness | None) -> Sequence[str]:
         if witness and not holds:
-            return [*self.failure_report(witness), *self._skipped()]
+            return [*self.failure_report(witness), *self._namesakes(), *self._skipped()]
         lines = [f"{key}: {value}" for key, value in self.info().items()]
         if holds and not self.is_termination and self.formulas.translation_of(self.views()[0]):
             lines.append(f"checks proved: {len(self.formulas.sites)}")
@@ -71,7 +73,13 @@ class ProgramGoal(RunningGoal):
             lines.append(f"not covered, since no run calls them: {', '.join(uncovered[:_MOST_NAMED])}{more}")
         if holds and (functors := self.program.reading.unapplied):
             lines.append(f"not covered, since nothing applies these functors: {', '.join(functors)}")
-        return [*lines, *self._assumptions(holds)]
+        return [*lines, *self._namesakes(), *self._assumptions(holds)]
+
+    def _namesakes(self) -> list[str]:
+        """`ocaml` ignores the files beside a script, while `ocamlc` would take them."""
+        found = {} if self.program.reading.build else namesakes(self.program.source)
+        standard = [(name, file) for name, file in found.items() if is_standard(name)]
+        return [f"note: `{name}` is the standard library's module here, and not {file}" for name, file in standard]
 
     def _assumptions(self, holds: bool) -> Iterator[str]:
         program = self.program
@@ -96,4 +104,6 @@ class ProgramGoal(RunningGoal):
 
     def info(self) -> Mapping[str, str]:
         labels = list(dict.fromkeys([entry.label for entry in self.program.entries]))
-        return {"entry points" if len(labels) > 1 else "entry point": ", ".join(labels) or "none, only the top level"}
+        facts = self.program.reading.build.facts if self.program.reading.build else {}
+        named = ", ".join(labels) or "none, only the top level"
+        return {"entry points" if len(labels) > 1 else "entry point": named, **facts}

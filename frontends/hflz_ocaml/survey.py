@@ -8,7 +8,7 @@ from hflz_ocaml.goal import ProgramGoal
 from hflz_ocaml.ir.core import ProgramError
 from hflz_ocaml.ir.places import Places
 from hflz_ocaml.ir.units import Reading
-from hflz_ocaml.readers.choice import Reader, is_compiled
+from hflz_ocaml.readers.choice import Reader
 from hflz_ocaml.readers.counts import counts
 
 _MOST_FUNCTIONS = 40
@@ -23,7 +23,7 @@ def survey(source: Source, options: Mapping[str, str], reader: Reader) -> Survey
     except ProgramError as error:
         raise places.error(error.at, error.message) from None
     is_asked = "entry" in options or "no_entry" in options
-    is_script = not is_compiled(source) and all(places.is_in_source(each.bindings[0][0].at) for each in reading.units)
+    is_script = reading.build is None
     if not is_asked and not (is_script and ("main" in reading.exports or int(found["functions"]) <= _MOST_FUNCTIONS)):
         return Survey({**found, "formula": "not made; name an entry point with --entry"}, None)
 

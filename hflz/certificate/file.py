@@ -37,7 +37,7 @@ def assemble(source: Source, language: str, goal: Goal | Goals, holds: bool, evi
         "question": dict(goal.question),
         "verdict": goal.verdicts[not holds],
         "asked": _question_digest(goal.question),
-        "source": _digest(source.encode()),
+        "source": _inputs_digest(source, goal),
         "problem": _problem(goal, evidence),
         "tuning": tuning()._asdict(),
         "evidence": evidence,
@@ -88,7 +88,7 @@ def check_certificate(
     """An edit that leaves the problem as it was, such as to a comment, keeps a certificate good."""
     evidence = certificate["evidence"]
     same_problem = certificate["problem"] == _problem(goal, evidence)
-    if not same_problem and not _is_for(certificate, source, language):
+    if not same_problem and not _is_for(certificate, _inputs_digest(source, goal), language):
         raise Rejected("the certificate is for another problem")
     try:
         with tuned(_tuning(certificate)):
@@ -137,11 +137,15 @@ def check_parts(
 
 def asks_about(certificate: Certificate, source: Source, language: str) -> bool:
     """Whether it was made for this very text, with the question that it names."""
-    return _is_for(certificate, source, language) and not _question_was_edited(certificate)
+    return _is_for(certificate, _digest(source.encode()), language) and not _question_was_edited(certificate)
 
 
-def _is_for(certificate: Certificate, source: Source, language: str) -> bool:
-    return (certificate["source"], certificate["language"]) == (_digest(source.encode()), language)
+def _is_for(certificate: Certificate, inputs: str, language: str) -> bool:
+    return (certificate["source"], certificate["language"]) == (inputs, language)
+
+
+def _inputs_digest(source: Source, goal: Goal | Goals) -> str:
+    return _digest(source.encode() + (goal.other_inputs if isinstance(goal, Goal) else b""))
 
 
 def _tuning(certificate: Certificate) -> Tuning:

@@ -12,7 +12,7 @@ from hflz.cli import EXIT_BAD_INPUT
 from hflz.cli.progress import progress, replies
 from hflz.cli.standard_input import StandardInput
 from hflz.files import check_destination, json_text, write_whole
-from hflz.inputs import read
+from hflz.inputs import problem, read
 from hflz.options import option_texts
 from hflz.race.caller import run, timed_out
 from hflz.race.processes import limit_memory
@@ -28,9 +28,9 @@ _STATUS = {True: 0, False: 1, None: 3}
 _EXIT_OF_Z3_AFTER_ERRORS = 1
 
 
-def _source(path: str, deadline: float = inf) -> Source:
+def _source(path: str, deadline: float = inf, opened: Callable[[str], Source] = problem) -> Source:
     """Raises `TimeoutError` if standard input is still open at the deadline."""
-    return StandardInput().read(deadline) if path == "-" else read(path)
+    return StandardInput().read(deadline) if path == "-" else opened(path)
 
 
 def _options(arguments: Namespace) -> dict[str, str]:
@@ -61,7 +61,7 @@ def _decide(arguments: Namespace, out: TextIO, err: TextIO) -> Result:
         check_destination(arguments.certificate, "certificate", arguments.file)
     stdin = StandardInput()
     if arguments.file != "-":
-        source = read(arguments.file)
+        source = problem(arguments.file) if arguments.command == "verify" else read(arguments.file)
     elif "as_z3" in settings:
         source = stdin.opened()
     else:
@@ -99,7 +99,8 @@ def _is_dialogue(arguments: Namespace, start: Source) -> bool:
 def _check(arguments: Namespace, out: TextIO, err: TextIO) -> Result:
     if arguments.renew and arguments.certificate == "-":
         raise InputError("--renew rewrites the certificate, so that has to be a file")
-    source, certificate = (_source(path, arguments.deadline) for path in (arguments.file, arguments.certificate))
+    source = _source(arguments.file, arguments.deadline)
+    certificate = _source(arguments.certificate, arguments.deadline, read)
     request = make_request("check", source, memory=arguments.memory, format=arguments.format)
     request = request._replace(options=_options(arguments))
     request = request._replace(to_check=certificate.text, solver=arguments.solver)

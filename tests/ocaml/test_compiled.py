@@ -146,7 +146,7 @@ def test_a_unit_without_a_typed_tree_is_opaque(tmp_path):
 def test_a_damaged_file_is_bad_input(tmp_path):
     _compiled(OCAML, tmp_path, {"app.ml": "let x = 1"})
     (path := tmp_path / "app.cmt").write_bytes(path.read_bytes()[:-200])
-    with pytest.raises(InputError, match="cannot read this compiled file"):
+    with pytest.raises(InputError, match="cannot read this file"):
         hflz.verify(path)
 
 

@@ -33,6 +33,10 @@ class Places:
         """As OCaml names it in an `Assert_failure`."""
         return self._files[at >> _FILE_BIT][0]
 
+    def name(self, at: int) -> str:
+        """Of the file, as reports show it."""
+        return self._files[at >> _FILE_BIT][1]
+
     def position(self, at: int) -> tuple[int, int]:
         """The line and the column as OCaml counts them: the latter in bytes, from 0."""
         if not self.is_in_source(at):
@@ -44,13 +48,13 @@ class Places:
         if self.is_in_source(at):
             return self.source.place(self._characters(at))
         line, column = self.position(at)
-        return f"{self._files[at >> _FILE_BIT][1]}:{line}:{column + 1}"
+        return f"{self.name(at)}:{line}:{column + 1}"
 
     def error(self, at: int, message: str) -> InputError:
         if self.is_in_source(at):
             return self.source.error(self._characters(at), message)
         line, column = self.position(at)
-        return InputError(message, self._files[at >> _FILE_BIT][1], line, column + 1)
+        return InputError(message, self.name(at), line, column + 1)
 
     def text_around(self, at: int) -> tuple[str, str]:
         """Of a place in the source."""

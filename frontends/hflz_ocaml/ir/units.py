@@ -1,10 +1,13 @@
 """What a reader gives: the top-level definitions of a program, and the names under which callers know them."""
 
 from collections.abc import Callable, Collection, Mapping, Sequence
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from hflz_ocaml.ir.core import Binder, Definition
 from hflz_ocaml.ir.types import Constructor, Type
+
+if TYPE_CHECKING:
+    from hflz_ocaml.ir.builds import Build
 
 
 class Export(NamedTuple):
@@ -45,3 +48,9 @@ class Reading(NamedTuple):
 
     assumptions: Sequence[str] = ()
     """What a proof takes for granted about code that was not read."""
+
+    entry_points: Sequence[str] | None = None
+    """The exports that clients call, if it is a library."""
+
+    build: "Build | None" = None
+    """If it has been read from compiled units."""

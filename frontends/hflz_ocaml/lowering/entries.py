@@ -109,6 +109,10 @@ class Entries:
     def _candidates(self, source: Source, requested: str | None) -> list[Entry]:
         exports = self._reading.exports
         if requested is not None:
+            qualified = [path for path in self._reading.entry_points or () if path.endswith(f".{requested}")]
+            if requested not in exports and len(qualified) > 1:
+                raise InputError(f"`{requested}` may mean {', '.join(qualified)}", source.name)
+            requested = requested if requested in exports else next(iter(qualified), requested)
             if (export := exports.get(requested)) is None:
                 raise InputError(f"the entry point `{requested}` is not defined at the top level", source.name)
             if not arrows(export.type):
@@ -116,6 +120,12 @@ class Entries:
             return [Entry(requested, export, requested)]
         if main := self.main:
             return [] if self.has_run_main else [Entry("main", main, "main")]
+        if (offered := self._reading.entry_points) is not None:
+            named = {(exports[path].binder, spelled(exports[path].type)): path for path in reversed(offered)}
+            chosen = set(named.values())
+            return [
+                Entry(path, exports[path], path) for path in offered if path in chosen and arrows(exports[path].type)
+            ]
         entries, counts = [], Counter[str]()
         for binder in self.usage.unmentioned():
             if (path := self._paths.get(binder)) and arrows(exports[path].type):

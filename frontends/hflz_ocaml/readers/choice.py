@@ -5,6 +5,7 @@ from collections.abc import Callable
 from functools import partial
 from typing import TYPE_CHECKING
 
+from hflz.inputs import is_whole
 from hflz_chc.source import InputError, Source
 from hflz_ocaml.readers.compiler.exported import Export
 from hflz_ocaml.readers.compiler.toolchain import Toolchain, Unavailable, toolchain
@@ -19,40 +20,30 @@ Reader = Callable[["Places", bool], "Reading"]
 READERS = ("compiler", "embedded")
 _INSTALL = "install OCaml 4.13 to 5.4 with opam, or as the package `ocaml` of your system"
 _MAGIC = "Caml1999"
-
-
-def is_compiled(source: Source) -> bool:
-    return source.text.startswith(_MAGIC) or source.name.endswith(".cmt")
+_IN_DUNE = (".ml", ".mli", ".mll", ".mly")
 
 
 def begin(source: Source, name: str | None) -> Reader:
     """Without a `name`, the compiler reads wherever there is one that works."""
     if name not in (None, *READERS):
         raise InputError(f"there is no reader '{name}'; choose from {', '.join(READERS)}")
-    if is_compiled(source):
-        if name == "embedded":
-            raise InputError("only the compiler can read a .cmt: leave out `--reader embedded`", source.name)
-        if not os.path.isfile(source.name):
-            raise InputError("a .cmt must be given as a file, since the units that it uses are beside it", source.name)
-        return partial(_read_compiled, required_toolchain(source))
-    return _begin_script(source, name)
+    if kind := _kind_of_project(source):
+        return partial(_read_project, _toolchain_for(kind, source, name))
+    if source.text.startswith(_MAGIC):
+        raise InputError("a .cmt must be given as a file, since the units that it uses are beside it", source.name)
+    if not source.text.strip():  # What a failed command leaves in a pipe must not pass for a safe program.
+        raise source.error(0, "the input is empty")
+    return partial(_read_alone_or_not, _begin_script(source, name), name)
 
 
 def _begin_script(source: Source, name: str | None) -> Reader:
     if name == "embedded":
         return partial(_read_embedded, "so leave out `--reader embedded`")
     try:
-        found = required_toolchain(source) if name else toolchain(insists=False)
+        found = _toolchain_for("this", source, name) if name else toolchain(insists=False)
     except Unavailable as reason:
         return partial(_read_embedded, f"but {reason}; {_INSTALL}")
     return partial(_read_script, found, Export(found, "script", source), name is None)
-
-
-def required_toolchain(source: Source) -> Toolchain:
-    try:
-        return toolchain()
-    except Unavailable as reason:
-        raise InputError(f"this needs the OCaml compiler, but {reason}; {_INSTALL}", source.name) from None
 
 
 def _read_embedded(advice: str, places: "Places", overflow: bool) -> "Reading":
@@ -75,7 +66,63 @@ def _read_script(toolchain: Toolchain, export: Export, is_default: bool, places:
     return read_script(toolchain, tree, places, overflow)
 
 
-def _read_compiled(toolchain: Toolchain, places: "Places", overflow: bool) -> "Reading":
-    from hflz_ocaml.readers.compiler.units import Root, read_units
+def _kind_of_project(source: Source) -> str | None:
+    """A script costs only a look for its `.mli`, and for a dune file in each folder above it."""
+    if is_whole(source.name):
+        return "compiled code"
+    if not source.name.endswith(_IN_DUNE) or not os.path.isfile(source.name):
+        return None
+    folder = os.path.realpath(os.path.dirname(source.name))
+    while not os.path.isfile(os.path.join(folder, "dune")) and folder != os.path.dirname(folder):
+        folder = os.path.dirname(folder)
+    if os.path.isfile(os.path.join(folder, "dune")) or "_build" in os.path.abspath(source.name):
+        from hflz_ocaml.readers.projects.workspace import builders_of, located, workspace_of
 
-    return read_units(toolchain, [Root(places.source.name)], (), places, overflow)
+        if builders_of(path := located(source.name)) or workspace_of(path):
+            return "a file of a dune project"
+    return "a file with an .mli" if source.name.endswith(".ml") and os.path.isfile(f"{source.name}i") else None
+
+
+def _toolchain_for(kind: str, source: Source, name: str | None) -> Toolchain:
+    if name == "embedded":
+        raise InputError(f"only the compiler can read {kind}: leave out `--reader embedded`", source.name)
+    try:
+        return toolchain()
+    except Unavailable as reason:
+        raise InputError(f"{kind} needs the OCaml compiler, but {reason}; {_INSTALL}", source.name) from None
+
+
+def _read_alone_or_not(script: Reader, name: str | None, places: "Places", overflow: bool) -> "Reading":
+    """The files beside a script count only if it is no program without them."""
+    from hflz_ocaml.ir.core import ProgramError
+
+    try:
+        return script(places, overflow)
+    except ProgramError as error:
+        from hflz_ocaml.readers.siblings import is_standard, namesakes
+
+        neighbours, complaint = namesakes(places.source), error
+    own = [file for module, file in neighbours.items() if not is_standard(module)]
+    if not neighbours and not _may_be_installed(places.source.name):
+        raise complaint
+    try:
+        kind = f"a program that uses {', '.join(own)}"
+        return _read_project(_toolchain_for(kind, places.source, name), places, overflow)
+    except InputError:
+        if own:
+            raise
+    raise complaint
+
+
+def _may_be_installed(file: str) -> bool:
+    from hflz_ocaml.readers.projects.findlib import meta_over
+    from hflz_ocaml.readers.projects.workspace import located
+
+    return os.path.isfile(file) and meta_over(located(file).parent) is not None
+
+
+def _read_project(toolchain: Toolchain, places: "Places", overflow: bool) -> "Reading":
+    from hflz_ocaml.readers.projects.finding import find
+
+    with find(toolchain, places.source.name) as project:
+        return project.read(places, overflow)

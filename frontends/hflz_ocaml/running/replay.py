@@ -2,6 +2,7 @@
 
 import re
 from textwrap import fill
+from typing import TYPE_CHECKING
 
 from hflz_ocaml.ir.core import Primitive
 from hflz_ocaml.ir.primitives import RANDOM_LIMIT
@@ -11,6 +12,9 @@ from hflz_ocaml.running.printing import printable
 from hflz_ocaml.running.reports import Draws, draws_of, remarks
 from hflz_ocaml.running.runs import Run, Runner
 from hflz_ocaml.running.values import Overflowed
+
+if TYPE_CHECKING:
+    from hflz_ocaml.ir.builds import Build
 
 _ALIAS = "hflz_entry_point"
 
@@ -115,13 +119,32 @@ def _words(draws: Draws) -> str:
     return fill(" ".join(words), 100, subsequent_indent="    ", break_long_words=False, break_on_hyphens=False)
 
 
-def script(runner: Runner, run: Run) -> str:
+def _prelude(runner: Runner, run: Run) -> str:
     program, overflows = runner.program, isinstance(run.failed, Overflowed)
     once, repeated = draws_of(run)
-    parts = [f"(* {remark.replace(chr(39), '')} *)\n" for remark in remarks(runner, run)]
     bound = "bound" if program.ideal else f"if bound > {RANDOM_LIMIT} then 0 else bound"
-    parts.append(_DRAWS.format(once=_words(once), repeated=_words(repeated), bound=bound, checks=_CHECKS * overflows))
-    parts.append("open Stdlib.Hflz_checked\n" * overflows + ";;\n")
+    draws = _DRAWS.format(once=_words(once), repeated=_words(repeated), bound=bound, checks=_CHECKS * overflows)
+    return draws + "include Stdlib.Hflz_checked\n" * overflows + ";;\n"
+
+
+def _of_project(runner: Runner, run: Run, build: "Build") -> str:
+    from hflz_ocaml.running.project_replay import project_script
+
+    program = runner.program
+    call = None if run.entry is None else call_of(runner, run, program.entries[run.entry].head)
+    places = [choice.at for choice, _ in run.chosen("draws")]
+    places += [run.failed.at] if isinstance(run.failed, Overflowed) else []
+    recipe = build.recipe({program.places.name(at) for at in places}, call is not None)
+    group = next((number for _, number in run.chosen("platform")), 0)
+    return project_script(recipe, _prelude(runner, run), call, program.platforms[group])
+
+
+def script(runner: Runner, run: Run) -> str:
+    program = runner.program
+    parts = [f"(* {remark.replace(chr(39), '')} *)\n" for remark in remarks(runner, run)]
+    if build := program.reading.build:
+        return "".join([*parts, _of_project(runner, run, build)])
+    parts.append(_prelude(runner, run))
     # A line directive has no escapes.
     name = printable(program.source.name).replace('"', "?")
     # A CRLF stays, since it may be part of a string. OCaml rejects a line that ends in CR alone.

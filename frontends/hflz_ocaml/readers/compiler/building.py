@@ -18,7 +18,7 @@ from tempfile import mkdtemp
 from hflz_ocaml.ir.platforms import VERSIONS
 from hflz_ocaml.readers.compiler.toolchain import SOURCES, Unavailable, caches, is_private
 
-_MODULES = ("versions.ml", "output.ml", "names.ml", "declarations.ml", "code.ml", "exporter.ml")
+_MODULES = ("versions.ml", "output.ml", "names.ml", "declarations.ml", "code.ml", "summaries.ml", "exporter.ml")
 _SECONDS_TO_REMEMBER_FAILURE = 600
 
 

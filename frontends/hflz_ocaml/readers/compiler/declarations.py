@@ -140,8 +140,8 @@ def declare(env: Environment, ident: str, line: int, prefix: str, at: int | None
     return env.world.shared((env.identity, ident), partial(abstract, name_of(ident), prefix, Abbreviation(own, body)))
 
 
-def abstract(name: str, prefix: str, inside: Abbreviation) -> Abbreviation:
-    declaration = Declaration(name, prefix=prefix)
+def abstract(name: str, prefix: str, inside: Abbreviation, at: int | None = None) -> Abbreviation:
+    declaration = Declaration(name, prefix=prefix, at=at)
     declaration.params, declaration.representation, declaration.hidden = list(inside.params), inside.body, True
     return abbreviation(declaration)
 

@@ -116,6 +116,10 @@ class Unit:
         self.is_exported = False
         """Whether callers can name its values, which then need their types."""
 
+    def exported_at(self, at: int) -> int | None:
+        """An abstract type has a place only if the exports show all the ways to make its values."""
+        return at if self.is_exported else None
+
 
 class Environment:
     """Two environments with one `identity` declare the same types."""

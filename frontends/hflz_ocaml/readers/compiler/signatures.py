@@ -99,11 +99,19 @@ class Described(Module):
 
 
 class Sealed(Described):
-    """If it `is_only_view`, nothing else can name the module inside."""
+    """If it `is_only_view`, nothing else can name the module inside. Its abstract types are declared `at`."""
 
-    def __init__(self, inside: Module, signature: Signature, identity: object, prefix: str, is_only_view: bool) -> None:
+    def __init__(
+        self,
+        inside: Module,
+        signature: Signature,
+        identity: object,
+        prefix: str,
+        is_only_view: bool,
+        at: int | None = None,
+    ) -> None:
         super().__init__(signature, identity, prefix)
-        self.inside, self.is_own, self._is_only_view = inside, inside.is_own, is_only_view
+        self.inside, self.is_own, self._is_only_view, self._at = inside, inside.is_own, is_only_view, at
 
     def dated(self, key: Key, at: int) -> Dated | None:
         """Every version has what a signature lists, but it may not be the same."""
@@ -113,7 +121,9 @@ class Sealed(Described):
 
     def apply(self, argument: Module | None, site: Site) -> Module:
         result = self._result(argument)
-        return Sealed(self.inside.apply(argument, site), result, result.env.identity, site.prefix, self._is_only_view)
+        return Sealed(
+            self.inside.apply(argument, site), result, result.env.identity, site.prefix, self._is_only_view, self._at
+        )
 
     def _missing(self, space: Space, name: str) -> Any:
         return self.inside.get(space, name)
@@ -124,14 +134,14 @@ class Sealed(Described):
             return Shown(inside, self.env, specification[0])
         if space == "module" and inside is not None:
             identity, signature = world.shared((self.identity, name)), Signature(self.env, specification)
-            return Sealed(inside, signature, identity, f"{self.prefix}{name}.", self._is_only_view)
+            return Sealed(inside, signature, identity, f"{self.prefix}{name}.", self._is_only_view, self._at)
         if space != "type constructor":
             return inside
         _, manifest, is_private, kind = self.env.unit.tree[specification]
         if not isinstance(inside, Abbreviation) or (manifest is not None and not kind and not is_private):
             return declare(self.env, ident, specification, self.prefix, None)
         if not kind:
-            return world.shared((self.identity, ident), partial(abstract, name, self.prefix, inside))
+            return world.shared((self.identity, ident), partial(abstract, name, self.prefix, inside, self._at))
         if manifest is None and (declaration := revealed(inside.body).declaration):
             declaration.hidden |= is_private
             if self._is_only_view and kind[0] != "open" and declaration.prefix == self.prefix:

@@ -10,6 +10,7 @@ from hflz.inputs import read
 from hflz_chc.source import InputError
 from hflz_ocaml.readers.compiler.building import run
 from hflz_ocaml.readers.compiler.exported import message_of
+from hflz_ocaml.readers.compiler.finding import WITH_THE_COMPILER
 from hflz_ocaml.readers.compiler.toolchain import Toolchain
 
 _TYPING = ("-c", "-bin-annot", "-stop-after", "typing", "-w", "-a", "-alert", "-all")
@@ -25,16 +26,15 @@ def needed(toolchain: Toolchain, path: str) -> list[str]:
         )
 
 
-def compile_sources(toolchain: Toolchain, paths: Sequence[str], folder: str, includes: Sequence[str] = ()) -> list[str]:
-    """Type the `.ml` files and the `.mli` beside each in `folder`. Returns the `.cmt` files in the order of linking.
+def compile_sources(toolchain: Toolchain, paths: Sequence[str], folder: str) -> list[str]:
+    """Type the `.ml` and `.mli` files in `folder`. Returns the `.cmt` files in the order of linking.
 
     The places in those have the `paths` as they are given.
     """
-    given = [each for path in paths for each in (f"{path}i", path) if each == path or os.path.isfile(each)]
-    originals = {_copied(path, folder): path for path in given}
+    originals = {_copied(path, folder): path for path in paths}
     ordered = _output([toolchain.compiler, "-depend", "-sort", *originals], folder, originals)
     files = sorted(originals, key=lambda name: f" {ordered.strip()} ".find(f" {name} "))
-    flags = [word for each in includes for word in ("-I", os.path.abspath(each))]
+    flags = [word for each in WITH_THE_COMPILER[1:] for word in ("-I", f"+{each}")]
     _output([toolchain.compiler, *_TYPING, *_PLAIN_ERRORS, *flags, *files], folder, originals)
     return [os.path.join(folder, f"{name[2:-3]}.cmt") for name in files if name.endswith(".ml")]
 

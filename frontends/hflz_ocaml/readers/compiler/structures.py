@@ -208,7 +208,10 @@ class Reader(ExpressionReader):
             case "seal":
                 inside = self._module(node[2], site)
                 identity = env.world.shared((env.identity, "seal", node[1], inside.identity))
-                return Sealed(inside, Signature(env, node[3]), identity, site.prefix, node[2][0] != "path")
+                is_only_view = node[2][0] != "path"
+                return Sealed(
+                    inside, Signature(env, node[3]), identity, site.prefix, is_only_view, env.unit.exported_at(at)
+                )
             case "unpack":
                 record = temporary(at, "module")
                 site.block.parts.append(pending := Pending(partial(Reader(env)._unpacking, record, node[2]), True))

@@ -31,14 +31,15 @@ class Root(NamedTuple):
 
     path: str
     prefix: str | None = ""
+    is_visible: bool = True
+    """If not, callers reach its values only where another root exports them."""
+    ignores_interface: bool = False
 
 
 class Loader(World):
-    """`rename` gives the name of a source file as reports show it."""
-
-    def __init__(self, finder: Finder, places: Places, overflow: bool, rename: Callable[[str], str] = str) -> None:
+    def __init__(self, finder: Finder, places: Places, overflow: bool) -> None:
         super().__init__(overflow)
-        self._finder, self._places, self._rename, self.library = finder, places, rename, Library(overflow)
+        self._finder, self._places, self.library = finder, places, Library(overflow)
         self._stdlib = Stdlib(self, self.library, finder.library, self._standard_interface)
         self._units: dict[str, Module] = {}
         self._blocks: dict[Unit, Block] = {}
@@ -80,22 +81,20 @@ class Loader(World):
         return Signature(Environment(Unit(self, tree, 0, is_own=False), object()), tree.header["interface"])
 
     def _find(self, name: str) -> Module:
-        if not (found := self._finder.find(name)):
+        if not (tree := self._finder.find(name)):
             return Unknown(f"`{name}`, whose typed tree was not found,")
-        path, tree = found
-        return self.load(tree, None, is_own=not self._finder.is_installed(path))
+        return self.load(tree, None, is_own=False)
 
-    def load(self, tree: Tree, prefix: str | None, is_own: bool) -> Module:
+    def load(self, tree: Tree, prefix: str | None, is_own: bool, is_sealed: bool = True) -> Module:
         header = tree.header
         shown = f"{header['name'].replace('__', '.')}." if prefix is None else prefix
-        if "structure" not in header and prefix is not None:
-            raise ProgramError(0, f"there is no code of `{header['name']}` in it: name the .cmt of an implementation")
         if "structure" not in header:
             return Foreign(self._interface(tree), object(), shown)
-        unit = Unit(self, tree, self._places.add([(each, self._rename(each)) for each in header["files"]]), is_own)
+        files = list(zip(header["files"], self._finder.file_names(tree), strict=True))
+        unit = Unit(self, tree, self._places.add(files), is_own)
         module: Module = self._structure(unit, prefix is not None, shown)
-        if "interface" in header:
-            module = Sealed(module, self._interface(tree), object(), shown, is_only_view=True)
+        if "interface" in header and is_sealed:
+            module = Sealed(module, self._interface(tree), object(), shown, True, unit.exported_at(unit.base))
         self._units[header["name"]] = module
         return module
 
@@ -188,26 +187,19 @@ def read_script(toolchain: Toolchain, tree: Tree, places: Places, overflow: bool
     return loader.reading(exported, structure.ends, loader.library.versions)
 
 
-def read_units(
-    toolchain: Toolchain,
-    roots: Sequence[Root],
-    folders: Sequence[str],
-    places: Places,
-    overflow: bool,
-    rename: Callable[[str], str] = str,
-) -> Reading:
-    """The `roots` are in the order in which they are linked. A failure is sought for the compiler that typed them."""
-    trees = [Tree.of_unit(toolchain, root.path) for root in roots]
-    finder = Finder(toolchain, trees[0].header["library"], folders)
-    for root, tree in zip(roots, trees, strict=True):
-        finder.note_root(root.path, tree)
-    loader = Loader(finder, places, overflow, rename)
+def read_units(finder: Finder, roots: Sequence[Root], places: Places, overflow: bool) -> Reading:
+    """The `roots` are in the order in which they are linked. Other units are read as far as they are reached.
+
+    A failure is sought for the compiler that typed them.
+    """
+    trees, loader = [finder.read(root.path) for root in roots], Loader(finder, places, overflow)
     modules = [
-        (loader.load(tree, root.prefix, is_own=True), root.prefix) for tree, root in zip(trees, roots, strict=True)
+        (loader.load(tree, root.prefix, is_own=True, is_sealed=not root.ignores_interface), root)
+        for tree, root in zip(trees, roots, strict=True)
     ]
 
     def exported() -> dict[str, Export]:
-        shown = [(module, prefix) for module, prefix in modules if prefix is not None]
+        shown = [(module, root.prefix) for module, root in modules if root.prefix is not None and root.is_visible]
         return dict([each for module, prefix in shown for each in _exports(dict(_entries(module)), prefix)])
 
     return loader.reading(exported, {}, {trees[0].header["version"]})

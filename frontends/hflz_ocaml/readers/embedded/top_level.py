@@ -1,24 +1,20 @@
 """A whole file."""
 
-import os
-from collections.abc import Callable
-from typing import Any
-
 from hflz_chc.source import Source
-from hflz_ocaml.ir.core import Binder, Definition, ProgramError, mentions
+from hflz_ocaml.ir.core import Binder, Definition, mentions
 from hflz_ocaml.ir.types import variables
 from hflz_ocaml.ir.units import Export, Reading
 from hflz_ocaml.readers.embedded.checking import Checker
 from hflz_ocaml.readers.embedded.library import Library
 from hflz_ocaml.readers.embedded.literals import Literals, line_ends
 from hflz_ocaml.readers.embedded.parsing import parse_program, parts
-from hflz_ocaml.readers.embedded.scopes import Key, Module, Refused, Scope, mention
+from hflz_ocaml.readers.embedded.scopes import Module, Scope, mention
 from hflz_ocaml.readers.embedded.structures import Reader
 
 
 def read(source: Source, overflow: bool) -> Reading:
     library = Library(overflow)
-    scope = Scope(_outside(source.name, library))
+    scope = Scope(library.meanings)
     reader = Reader(scope, checked=overflow, literals=Literals(line_ends(source)))
     definitions: list[Definition] = []
     ends: dict[Binder, int] = {}
@@ -39,35 +35,6 @@ def read(source: Source, overflow: bool) -> Reading:
     return Reading(
         definitions, exports, ends, library.versions, lambda name: library.meanings(("constructor", name))[0]
     )
-
-
-def _outside(file: str, library: Library) -> Callable[[Key], list[Any]]:
-    """What the names mean that the file does not define. In a dune project, its neighbours hide library modules."""
-    if not _below_dune_file(file):
-        return library.meanings
-    from hflz_ocaml.readers.embedded.projects import Project
-
-    project = Project(file)
-    project.check_flags()
-
-    def meanings(key: Key) -> list[Any]:
-        module = key[1] if key[0] == "module" else "Stdlib"
-        if not (path := project.neighbour(module)):
-            return library.meanings(key)
-        message = f"in this dune project `{module}` comes from {path}; reading several files is not supported"
-        if key[0] != "module":
-            raise ProgramError(0, message)
-        return [Refused(message)]
-
-    return meanings
-
-
-def _below_dune_file(file: str) -> bool:
-    path = os.path.abspath(file)
-    while path != (path := os.path.dirname(path)):
-        if os.path.isfile(os.path.join(path, "dune")):
-            return os.path.isfile(file)
-    return False
 
 
 def _add_values(module: Module, prefix: str, found: dict[str, Export], inference: Checker) -> None:

@@ -44,6 +44,10 @@ let constant at loc = function
   | Const_nativeint n -> node "numeral" [ Int at; String (Printf.sprintf "%ndn" n) ]
 
 (* The compiler expands ['a'..'z'] to alternatives that all have one location. *)
+(* [-noassert] drops every assertion but [assert false]. *)
+let asserts = ref true
+let is_false e = match e.exp_desc with Texp_construct (_, { cstr_name = "false"; _ }, _) -> true | _ -> false
+
 let rec last_of_interval (p : pattern) =
   match p.pat_desc with
   | Tpat_constant (Const_char c) -> Some c
@@ -191,6 +195,7 @@ and bare at e =
       within_opens (fun () ->
           let item = opening at "open" opened.open_expr opened.open_bound_items e.exp_env body.exp_env in
           make "local" [ item; part body ])
+  | Texp_assert _ when not (!asserts || is_false (List.hd (operands e))) -> make "tuple" [ List [] ]
   | Texp_assert _ -> node "assert" [ Int (place at (Versions.assertion_place e)); part (List.hd (operands e)) ]
   | Texp_lazy inner -> make "lazy" [ part inner ]
   | Texp_pack m -> make "pack" [ module_ at m; Declarations.module_type m.mod_type ]

@@ -1,4 +1,5 @@
 (* Print a typed tree: [exporter script NAME] types the standard input, and [exporter unit FILE] reads a .cmt or .cmi.
+   [exporter summaries NAME] describes the compiled files that the standard input names.
 
    Nothing of the program runs, and no preprocessor. *)
 
@@ -78,11 +79,6 @@ let script name =
   [ ("structure", line (List (List.concat_map (Code.structure 0) (List.rev typed)))) ]
 
 let interface (cmi : Cmi_format.cmi_infos) = ("interface", Declarations.module_type (Mty_signature cmi.cmi_sign))
-let digest = option (fun each -> String (Digest.to_hex each))
-
-let imports name crcs =
-  [ ("name", String name); ("digest", digest (Option.join (List.assoc_opt name crcs)));
-    ("imports", Object (List.map (fun (unit, crc) -> (unit, digest crc)) crcs)) ]
 
 (* A unit with an .mli has its interface in a file beside it. *)
 let separate_interface file =
@@ -98,16 +94,14 @@ let unit file =
   match Cmt_format.read file with
   | own, Some ({ cmt_annots = Implementation typed; _ } as cmt) ->
       let pos_fname = Option.value cmt.cmt_sourcefile ~default:file in
+      Code.asserts := not (Array.mem "-noassert" cmt.cmt_args);
       let first = Names.position { pos_fname; pos_lnum = 1; pos_bol = 0; pos_cnum = 0 } in
       let structure = line (List (Code.structure first typed)) in
-      [ ("structure", structure); ("source", option string cmt.cmt_sourcefile);
-        ("source_digest", digest cmt.cmt_source_digest); ("builddir", String cmt.cmt_builddir);
-        ("arguments", list string (Array.to_list cmt.cmt_args)) ]
-      @ imports cmt.cmt_modname cmt.cmt_imports
+      (("structure", structure) :: Summaries.origin cmt)
       @ if Option.is_some own then [] else separate_interface file
   | _, Some { cmt_annots = Partial_implementation _; _ } -> failwith "it is left from a compilation that failed"
   | _, None when Filename.check_suffix file ".cmt" -> raise End_of_file
-  | Some cmi, _ -> interface cmi :: imports cmi.cmi_name cmi.cmi_crcs
+  | Some cmi, _ -> interface cmi :: Summaries.imports cmi.cmi_name cmi.cmi_crcs
   | None, _ -> failwith "it holds no implementation"
 
 let error at message = [ ("error", List [ Int at; String message ]) ]
@@ -131,7 +125,7 @@ let () =
   Warnings.parse_alert_option "-all";
   Clflags.color := Some Misc.Color.Never;
   Clflags.error_style := Some Misc.Error_style.Short;
-  let read = if Sys.argv.(1) = "script" then script else unit in
+  let read = match Sys.argv.(1) with "script" -> script | "unit" -> unit | _ -> fun _ -> Summaries.all (read_all stdin) in
   let found = try read Sys.argv.(2) with problem -> explained problem in
   let version = Scanf.sscanf Sys.ocaml_version "%d.%d" (fun major minor -> (100 * major) + minor) in
   finish

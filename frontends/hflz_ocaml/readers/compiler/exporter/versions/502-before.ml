@@ -26,3 +26,5 @@ let rec parameters ~is_keyword ~is_bare (e : Typedtree.expression) =
       | _ -> ([ first ], `Body body))
   | Texp_function { cases; partial; _ } -> ([], `Cases (e.exp_loc, cases, partial))
   | _ -> invalid_arg "parameters"
+
+let required_units (unit : Cmo_format.compilation_unit) = List.map Ident.name unit.cu_required_globals

@@ -11,3 +11,6 @@ let parameters ~is_keyword:_ ~is_bare:_ (e : Typedtree.expression) =
   | Texp_function (params, Tfunction_cases { cases; loc; partial; _ }) ->
       (List.map parameter params, `Cases (loc, cases, partial))
   | _ -> invalid_arg "parameters"
+
+let required_units (unit : Cmo_format.compilation_unit) =
+  List.map (fun (Cmo_format.Compunit name) -> name) unit.cu_required_compunits

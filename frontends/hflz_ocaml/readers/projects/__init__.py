@@ -1,0 +1,1 @@
+"""Programs of several files: dune projects, neighbouring sources and installed libraries. See `finding.py`."""
