@@ -2,6 +2,7 @@
 
 from hflz_ocaml.ir.core import Expression, Function, LibraryFunction, Opaque, Primitive, walk
 from hflz_ocaml.ir.units import Reading
+from hflz_ocaml.library.formats import Literal
 from hflz_ocaml.readers.compiler.signatures import Supplied
 
 
@@ -22,6 +23,10 @@ def counts(reading: Reading) -> dict[str, int]:
 
 
 def _lacks(function: Expression) -> set[bool]:
-    """For each opaque part, whether it is a C external."""
-    opaque = [part for part in walk(function) if isinstance(part, Primitive) and part.name == "opaque"]
+    """For each opaque part, whether it is a C external. A format has a half that scans, which printing never runs."""
+    nodes = list(walk(function))
+    in_formats = {part for node in nodes if isinstance(node, Literal) for part in walk(node)}
+    opaque = [
+        part for part in nodes if isinstance(part, Primitive) and part.name == "opaque" and part not in in_formats
+    ]
     return {isinstance(part, Opaque) and part.is_external for part in opaque if not isinstance(part, Supplied)}

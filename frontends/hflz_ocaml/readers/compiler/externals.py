@@ -6,12 +6,12 @@ from typing import Any
 from hflz_ocaml.ir.predefined import UNKNOWN
 from hflz_ocaml.ir.types import Type
 from hflz_ocaml.readers.compiler.declarations import Types, revealed
-from hflz_ocaml.readers.compiler.environment import Environment
+from hflz_ocaml.readers.compiler.environment import Environment, Module
 from hflz_ocaml.readers.compiler.exported import Json
 from hflz_ocaml.readers.compiler.signatures import Described, opaque_value
 from hflz_ocaml.readers.compiler.standard import Standard, Stdlib
 
-_MODULES = "Fun Char String Bytes Array Int Int32 Int64 Nativeint Float Lazy Sys"
+_MODULES = "Fun Char String Bytes Array Int Int32 Int64 Nativeint Float Float.Array Lazy Sys"
 
 _ALIKE = {
     "%reraise": "raise",
@@ -73,7 +73,9 @@ def external(stdlib: Stdlib, env: Environment, name: str, specification: Json) -
 def _candidates(stdlib: Standard, primitive: str) -> Iterator[tuple[Standard, Described, str, Json]]:
     path, _, alike = (_PRIVATE[primitive][0] if primitive in _PRIVATE else _ALIKE.get(primitive, "")).rpartition(".")
     for each in [path] if alike else ["", *_MODULES.split()]:
-        module = stdlib.get("module", each) if each else stdlib
+        module: Module = stdlib
+        for step in filter(None, each.split(".")):
+            module = module.get("module", step)
         if isinstance(module, Standard) and isinstance(interface := module.real, Described):
             for (space, name), (_, specification) in interface.items.items():
                 if space == "value" and (name == alike if alike else (specification[1] or [""])[0] == primitive):

@@ -161,17 +161,18 @@ class Sealed(Described):
 
 
 class Interface(Described):
-    """Its values are opaque, and `opaque(at, path, is_external)` makes that node.
+    """Its values are opaque, and `opaque(at, path, is_external)` makes that node."""
 
-    An exception may be another name for any other one, unless it `has_new_exceptions`.
-    """
-
-    has_new_exceptions = True
     opaque: Callable[[int, str, bool], Expression] = staticmethod(ForeignCode)
 
     def apply(self, argument: Module | None, site: Site) -> Module:
         result = self._result(argument)
         return self._part(result, result.env.identity, site.prefix)
+
+    @property
+    def has_new_exceptions(self) -> bool:
+        """Otherwise each of its exceptions may be another name for any other one."""
+        return True
 
     def _part(self, signature: Signature, identity: object, prefix: str) -> Module:
         return type(self)(signature, identity, prefix)
@@ -196,7 +197,9 @@ class Interface(Described):
 class Foreign(Interface):
     """A unit without a typed tree."""
 
-    has_new_exceptions = False
+    @property
+    def has_new_exceptions(self) -> bool:
+        return self.prefix == "Unix."
 
     def apply(self, argument: Module | None, site: Site) -> Module:
         raise unsupported(0, f"the functor `{self.prefix[:-1]}`, which has no typed tree,")
