@@ -62,6 +62,8 @@ _OPAQUE = [
     "let f (module M : S) = try raise Exit with M.E -> 0 | _ -> 1\nlet n = f (module struct exception E = Exit end)",
     "module rec A : sig val f : int -> int end = struct let f n = B.n end\n"
     "and B : sig val n : int end = struct let n = A.f 1 end",
+    "module rec A : sig val f : int -> int end = struct let f n = raise B.E end\n"
+    "and B : sig exception E end = struct exception E let _ = try A.f 1 with E -> 0 end",
     "module rec A : sig val f : int -> int end = struct let f n = n let _ = A.f 1 end",
     "module F (A : sig end) (B : sig end) = struct end\n"
     "module M = F (struct let () = say 1 end) (struct let () = say 2 end)",

@@ -6,11 +6,11 @@ A library's other start-up code is taken to end normally, and is not read.
 from collections.abc import Mapping, Sequence
 
 from hflz_chc.graphs import reachable
-from hflz_ocaml.ir.core import Construct, Definition, Expression, Primitive, mentions, walk
+from hflz_ocaml.ir.core import Construct, Definition, Expression, Primitive, walk
 from hflz_ocaml.ir.purity import may_work, works
 from hflz_ocaml.readers.compiler.blocks import Block
 from hflz_ocaml.readers.compiler.environment import Unit
-from hflz_ocaml.readers.compiler.ordering import acts
+from hflz_ocaml.readers.compiler.ordering import acts, dependencies
 
 _Found = dict[Unit, list[Definition]]
 
@@ -20,7 +20,7 @@ def with_effects(blocks: Mapping[Unit, Block]) -> _Found:
     settled: set[Unit] = set()
     while True:
         found = {unit: block.definitions() for unit, block in list(blocks.items())}
-        needs = _needs([definition for definitions in found.values() for definition in definitions])
+        needs = dependencies([definition for definitions in found.values() for definition in definitions])
         kept = reachable(needs, [each for unit, own in found.items() if unit.is_own for each in own])
         installed = {each: unit for unit, own in found.items() if not unit.is_own for each in own}
         while state := {each for each in installed if each in kept and _may_hold_state(each, needs)}:
@@ -34,14 +34,6 @@ def with_effects(blocks: Mapping[Unit, Block]) -> _Found:
         settled.update(waiting)
         for unit in waiting:
             blocks[unit].settle()
-
-
-def _needs(definitions: Sequence[Definition]) -> dict[Definition, list[Definition]]:
-    defining = {binder: definition for definition in definitions for binder in definition.binders}
-    return {
-        definition: [defining[each] for _, value in definition.bindings for each in mentions(value) if each in defining]
-        for definition in definitions
-    }
 
 
 def _may_hold_state(definition: Definition, needs: Mapping[Definition, Sequence[Definition]]) -> bool:

@@ -12,7 +12,6 @@ from hflz_ocaml.ir.core import (
     Construct,
     Definition,
     Expression,
-    Function,
     Opaque,
     Wildcard,
     mentions,
@@ -21,7 +20,8 @@ from hflz_ocaml.ir.core import (
 )
 from hflz_ocaml.ir.purity import may_work
 from hflz_ocaml.readers.compiler.blocks import Block, Later, forced
-from hflz_ocaml.readers.compiler.environment import Module, Site, Unknown
+from hflz_ocaml.readers.compiler.environment import Module, Unknown
+from hflz_ocaml.readers.compiler.signatures import Described
 from hflz_ocaml.readers.embedded.scopes import Key, Modelled, Space
 
 
@@ -29,6 +29,15 @@ def acts(definition: Definition) -> bool:
     """Whether evaluating it may do more than allocate."""
     nodes = [part for _, value in definition.bindings for part in walk(value, into_functions=False)]
     return any(may_work(node) and not isinstance(node, Construct) for node in nodes)
+
+
+def dependencies(definitions: Sequence[Definition]) -> dict[Definition, list[Definition]]:
+    """For each, those among them that it mentions."""
+    defining = {binder: definition for definition in definitions for binder in definition.binders}
+    return {
+        definition: [defining[each] for _, value in definition.bindings for each in mentions(value) if each in defining]
+        for definition in definitions
+    }
 
 
 def _opaque_step(at: int, what: str) -> Definition:
@@ -53,18 +62,21 @@ class Operands(Block):
 class Recursion(Block):
     """`module rec`, with a part for each module.
 
-    OCaml evaluates the modules in order, except that one with other values than functions goes before those that use
-    it. A function of a module that has not been evaluated yet raises `Undefined_recursive_module`.
+    If the signatures have only functions, OCaml evaluates the modules in order; otherwise it may not. A function of a
+    module that has not been evaluated yet raises `Undefined_recursive_module`.
     """
 
     def __init__(self, at: int) -> None:
         super().__init__()
         self._at = at
+        self._declared: list[Described] = []
         self._ties: dict[Expression, int] = {}
+        """The uses of a value through the name of a module of the group, with the position of that."""
 
-    def member(self, module: Later, declared: Module | None, use: Callable[[int, Any], Expression]) -> Module:
+    def member(self, module: Later, declared: Described, use: Callable[[int, Any], Expression]) -> Module:
         """The module of the last part, as the group's own text sees it."""
         position = len(self.parts) - 1
+        self._declared.append(declared)
 
         def tied(value: Any, at: int) -> Expression:
             self._ties[expression := use(at, value)] = position
@@ -74,16 +86,9 @@ class Recursion(Block):
 
     def definitions(self) -> list[Definition]:
         owners = {definition: position for position, part in enumerate(self.parts) for definition in part.definitions()}
-        defining = {binder: definition for definition in owners for binder in definition.binders}
-        needs = {
-            definition: [
-                defining[each] for _, value in definition.bindings for each in mentions(value) if each in defining
-            ]
-            for definition in owners
-        }
-        ordered = (
-            [] if self._is_plain(owners, needs) else [_opaque_step(self._at, "the start of these recursive modules")]
-        )
+        needs = dependencies(list(owners))
+        is_plain = self._is_plain(owners, needs)
+        ordered = [] if is_plain else [_opaque_step(self._at, "the start of these recursive modules")]
         position = {definition: number for number, definition in enumerate(owners)}
         for group in components(needs):
             ordered += self._joined(sorted(group, key=position.__getitem__), group[0] in needs[group[0]])
@@ -93,40 +98,40 @@ class Recursion(Block):
         bindings = [binding for definition in group for binding in definition.bindings]
         if len(group) == 1 and (group[0].recursive or not needs_itself):
             return list(group)
-        if all(plain_variable(pattern) and isinstance(value, Function) for pattern, value in bindings):
+        if all(plain_variable(pattern) for pattern, _ in bindings) and not any(map(acts, group)):
             return [Definition(bindings, recursive=True)]
-        return [
-            Definition([(pattern, Opaque(self._at, "a recursive module's cyclic value"))]) for pattern, _ in bindings
-        ]
+        what = "a cyclic value of recursive modules"
+        return [Definition([(pattern, Opaque(self._at, what))]) for pattern, _ in bindings]
 
     def _is_plain(self, owners: dict[Definition, int], needs: dict[Definition, list[Definition]]) -> bool:
         """Whether the effects happen in the order of the text, and none of them can meet an undefined function."""
-        ties = {
-            definition: {
-                self._ties[part] for _, value in definition.bindings for part in walk(value) if part in self._ties
-            }
-            for definition in owners
-        }
-        with_data = {
-            owners[each] for each in owners if not all(isinstance(value, Function) for _, value in each.bindings)
-        }
-        is_reordered = any(other > owners[each] and other in with_data for each in owners for other in ties[each])
-        acting = list(filter(acts, owners))
-        if is_reordered and len({owners[each] for each in acting}) > 1:
+        acting, is_in_order = list(filter(acts, owners)), all(map(_has_only_functions, self._declared))
+        if not is_in_order and len({owners[each] for each in acting}) > 1:
             return False
-        return not any(
-            is_reordered or other >= owners[definition]
+        return all(
+            is_in_order and self._ties[part] < owners[definition]
             for definition in acting
             for reached in reachable(needs, [definition])
-            for other in ties[reached]
+            for _, value in reached.bindings
+            for part in walk(value)
+            if part in self._ties
         )
+
+
+def _has_only_functions(module: Described) -> bool:
+    env, node = module.signature
+    return node[0] == "signature" and all(
+        space in ("type constructor", "module type")
+        or (space == "value" and env.unit.tree[specification[0]][0] == "arrow" and not specification[1])
+        for (space, _), (_, specification) in module.items.items()
+    )
 
 
 class _Member(Module):
     """In `module rec M : S = M`, the types are those that were `declared`."""
 
     def __init__(self, module: Later, declared: Module | None, tied: Callable[[Any, int], Expression]) -> None:
-        self.identity, self._module, self._declared, self._tied = self, module, declared, tied
+        self.identity, self._module, self._declared, self._tied = module, module, declared, tied
 
     def _inside(self) -> Module:
         found: Module = forced(self._module) or Unknown("a recursive module")
@@ -135,13 +140,12 @@ class _Member(Module):
     def keys(self) -> Iterable[Key]:
         return self._inside().keys()
 
-    def apply(self, argument: Module | None, site: Site) -> Module:
-        return self._inside().apply(argument, site)
-
     def get(self, space: Space, name: str) -> Any:
         found = self._inside().get(space, name)
         if found is None and self._declared and space in ("type constructor", "module type"):
             return self._declared.get(space, name)
-        if space == "value":
-            return Modelled(partial(self._tied, found))
-        return found
+        if space == "module" and found is not None:
+            part = _Member(Later(lambda: found), None, self._tied)
+            part.identity = found.identity
+            return part
+        return Modelled(partial(self._tied, found)) if space == "value" else found

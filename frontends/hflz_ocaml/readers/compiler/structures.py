@@ -188,10 +188,10 @@ class Reader(ExpressionReader):
     def _recursive(self, at: int, bindings: Json, site: Site) -> _Entries:
         site.block.parts.append(group := Recursion(at))
         entries: _Entries = []
-        for _, _, ident, written in bindings:
+        for (_, _, ident, written), shown in bindings:
             prefix = f"{site.prefix}{name_of(ident) if ident else '_'}."
             module = self._binding(["module", 0, ident, written], site._replace(block=group.inner()))
-            declared = Interface(Signature(self._env, written[3]), object(), prefix) if written[0] == "seal" else None
+            declared = Interface(Signature(self._env, shown), object(), prefix)
             self._env.meanings[ident] = group.member(module, declared, partial(use, self._world))
             entries += [(("module", name_of(ident)), module)] if ident else []
         return entries

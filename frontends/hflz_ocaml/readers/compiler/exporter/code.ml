@@ -65,6 +65,12 @@ let rec alternatives (p : pattern) found =
       if fst (span left.pat_loc) = fst (span p.pat_loc) then alternatives left (right :: found) else left :: right :: found
   | _ -> p :: found
 
+(* The variables with which the compiler drops the optional parameters of a function that is passed on. *)
+let is_made_up (p : pattern) =
+  match (p.pat_desc, List.map Ident.name (pat_bound_idents p)) with
+  | Tpat_var _, [ ("arg" | "eta") ] -> not (is_written p.pat_loc)
+  | _ -> false
+
 let rec pattern around (p : pattern) =
   let at = place around p.pat_loc in
   let make tag parts = node tag (Int at :: parts) and all = list (pattern at) in
@@ -73,7 +79,7 @@ let rec pattern around (p : pattern) =
     let extras = if inner = Null then List.concat_map (fun q -> q.pat_extra) (p :: subpatterns p) else [] in
     let unpacks = List.exists (function Tpat_unpack, _, _ -> true | _ -> false) extras in
     let package = if unpacks then Declarations.type_ p.pat_type else Null in
-    node "named" [ Int (place at loc); ident id; Bool (is_written loc); inner; package ]
+    node "named" [ Int (place at loc); ident id; Bool (not (is_made_up p)); inner; package ]
   in
   match p.pat_desc with
   | Tpat_any -> make "any" []
@@ -116,6 +122,12 @@ let rec is_variable (p : pattern) =
   | Tpat_alias _ | Tpat_tuple _ -> List.for_all is_variable (subpatterns p)
   | _ -> false
 
+let rec is_data e =
+  match e.exp_desc with
+  | Texp_constant _ -> true
+  | Texp_tuple _ | Texp_construct _ -> List.for_all is_data (operands e)
+  | _ -> false
+
 let rec is_value e =
   match e.exp_desc with
   | Texp_function _ | Texp_ident _ | Texp_constant _ | Texp_lazy _ -> true
@@ -140,7 +152,7 @@ and bare at e =
   match e.exp_desc with
   | Texp_ident (name, written, v) -> value at e.exp_env name written.txt v
   | Texp_constant c -> constant at e.exp_loc c
-  | Texp_let (Nonrecursive, [ b ], body) when not (is_written b.vb_loc) ->
+  | Texp_let (Nonrecursive, [ b ], body) when is_made_up b.vb_pat ->
       make "bind" [ pattern at b.vb_pat; part b.vb_expr; part body ]
   | Texp_let (flag, bindings, body) ->
       let binding b = List [ pattern at b.vb_pat; part b.vb_expr ] in
@@ -164,7 +176,7 @@ and bare at e =
   | Texp_tuple _ -> make "tuple" [ list part (operands e) ]
   | Texp_array _ -> make "array" [ list part (operands e) ]
   | Texp_construct (_, c, [ parsed; { exp_desc = Texp_constant (Const_string (text, _, _)); exp_loc; _ } ])
-    when is_format c.cstr_res && span parsed.exp_loc = span exp_loc ->
+    when is_format c.cstr_res && span parsed.exp_loc = span exp_loc && is_data parsed ->
       make "format" [ String text; Int (snd (span e.exp_loc)) ]
   | Texp_construct (_, c, items) ->
       let owner = match c.cstr_tag with Cstr_extension (name, _) -> path name | _ -> Null in
@@ -283,7 +295,8 @@ and item around after i =
   | Tstr_typext e -> List.map (extension at) e.tyext_constructors
   | Tstr_exception e -> [ extension at e.tyexn_constructor ]
   | Tstr_module b -> [ binding b ]
-  | Tstr_recmodule bindings -> [ make "recursive" [ list binding bindings ] ]
+  | Tstr_recmodule bindings ->
+      [ make "recursive" [ list (fun b -> List [ binding b; Declarations.module_type b.mb_expr.mod_type ]) bindings ] ]
   | Tstr_modtype d ->
       [ make "module type" [ ident d.mtd_id; option (fun t -> Declarations.module_type t.mty_type) d.mtd_type ] ]
   | Tstr_open o -> opened "open" o.open_expr o.open_bound_items
