@@ -333,7 +333,7 @@ _UNFIT = (
     r"Random|Sys|Unit|Hashtbl.(iter|fold|filter|seeded|hash_|rebuild|.*random)|.*(unsafe|read|print|prerr|out|flush|stderr|shift|mul|m.._int)"
     r"|Queue.(iter|fold)|Array.\w+_sort|.*(q|subst)"
 )
-_UNMADE = r"float|bytes|int32|int64|nativeint|Uchar|fpclass|Seq|Lazy|Atomic|statistics"
+_UNMADE = r"formatter|float|bytes|int32|int64|nativeint|Uchar|fpclass|Seq|Lazy|Atomic|statistics"
 """The types of which the generator makes no values."""
 _COMPARING = r".*(mem|assoc|Hashtbl)"
 
