@@ -44,9 +44,7 @@ def _interference(copy: Expression) -> Iterator[_Place]:
     for node in nodes:
         if isinstance(node, Primitive) and node.name == "unchanged_during":
             watched.append((node.args[1], _parts(node.args[0].type), (node.at, node.name)))
-        elif (isinstance(node, Primitive) and node.name == "read_only" and node not in read_at_once) or (
-            isinstance(node, Primitive) and node.name == "hashed" and any(map(is_mutable, within([node.type])))
-        ):
+        elif isinstance(node, Primitive) and node.name == "read_only" and node not in read_at_once:
             yield node.at, node.name
         elif isinstance(node, Match):
             cases = [*node.cases, *node.handlers]

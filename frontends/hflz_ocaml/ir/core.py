@@ -351,8 +351,8 @@ def is_loop(node: Let) -> bool:
 
 
 def surely_ends(function: Binder) -> bool:
-    """A `for` loop or a function of the library calls itself only finitely often, unless it has one of these names."""
-    return function.internal and function.name not in (WHILE, "pull")
+    """A `for` loop or a function of the library calls itself only finitely often, unless it is `UNBOUNDED`."""
+    return function.internal and function.name not in UNBOUNDED
 
 
 def subpatterns(root: Pattern) -> Iterator[Pattern]:

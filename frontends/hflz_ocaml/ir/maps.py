@@ -11,7 +11,7 @@ from hflz_ocaml.ir.predefined import OPTION
 from hflz_ocaml.ir.types import BOOL, INT, Declaration, Field, Type, function_type
 
 MAP = Declaration("t", 2, "Map.")
-MAP.hidden = True
+MAP.hidden = MAP.is_faithful = True
 NO_BINDING, BINDING = MAP.define([("Empty", []), ("Node", [*map(Field, (MAP.of(*MAP.params), *MAP.params))])])
 """The fields only say what a map contains. No program takes one apart."""
 

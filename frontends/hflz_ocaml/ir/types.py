@@ -54,7 +54,7 @@ class Declaration:
     A record has one constructor, whose name is empty. The inline record of `C of {...}` is a declaration of its own.
     `prefix` is the path of the module that declares it, such as `M.N.`. Outside that module, nobody can write a value
     of a type that is `hidden`. What a signature makes abstract has a `representation`. The constructors of a type that
-    `is_open`, such as `exn`, are not listed.
+    `is_open`, such as `exn`, are not listed. In runs, a model that `is_faithful` has the real library's layout.
     """
 
     def __init__(self, name: str, arity: int = 0, prefix: str = "", at: int | None = None) -> None:
@@ -63,7 +63,7 @@ class Declaration:
         self.constructors: list[Constructor] = []
         self.by_name: dict[str, Constructor] = {}
         self.representation: Type | None = None
-        self.is_open = False
+        self.is_open = self.is_faithful = False
 
     def of(self, *args: Type) -> Type:
         return Type(self.name, args, declaration=self)
@@ -78,7 +78,7 @@ class Declaration:
     @property
     def is_stand_in(self) -> bool:
         """Whether it may be the model of a type that the real library lays out in another way."""
-        return self.hidden and self.at is None
+        return self.hidden and self.at is None and not self.is_faithful
 
     @property
     def is_record(self) -> bool:
