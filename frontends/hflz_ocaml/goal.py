@@ -9,6 +9,7 @@ from hflz_chc.source import Source
 from hflz_ocaml.encoding.views import Formulas
 from hflz_ocaml.ir.platforms import describe
 from hflz_ocaml.ir.primitives import READS
+from hflz_ocaml.ir.types import constituents
 from hflz_ocaml.program import Program
 from hflz_ocaml.readers.choice import Reader
 from hflz_ocaml.readers.siblings import is_standard, namesakes
@@ -26,7 +27,7 @@ class ProgramGoal(RunningGoal):
     def __init__(self, source: Source, options: Mapping[str, str], reader: Reader | None = None) -> None:
         termination, replay = "termination" in options, options.get("replay")
         flags = "overflow" in options, "ideal" in options, "no_entry" in options
-        program = Program(source, options.get("entry"), *flags, reader=reader)
+        program = Program(source, options.get("entry"), *flags, reader=reader, termination=termination)
         super().__init__(program, termination, replay)
         self.formulas = Formulas(self.program, termination)
         self.prefers_witness, self.has_types = replay is not None, not termination
@@ -87,8 +88,10 @@ class ProgramGoal(RunningGoal):
         sizes = "array size, " if self.formulas.has_data else ""
         yield f"assuming {integers} and no machine limits (stack, {sizes}Random.int above 2^30)"
         yield from self._skipped()
-        if holds and not program.operations.isdisjoint(READS):
-            yield "assuming that no read fails" + ("" if program.ideal else ", unless a handler catches that")
+        for each in sorted(self._about_the_outside()) if holds else ():
+            yield f"assuming that {each}" + ", unless a handler catches that" * (
+                each.endswith("fails") and not program.ideal
+            )
         if holds and program.interface.callbacks:
             yield "assuming that each function among the arguments returns, and neither calls nor changes anything"
         if holds and program.interface.builds_abstract_values:
@@ -101,6 +104,15 @@ class ProgramGoal(RunningGoal):
         for at, what in self.program.skipped:
             definition = f"the definition at {self.program.place(at)}, which uses {what},"
             yield f"assuming that {definition} ends normally and changes nothing that the program uses"
+
+    def _about_the_outside(self) -> set[str]:
+        program = self.program
+        given = {part.name for part in constituents([type for entry in program.entries for _, type in entry.params])}
+        return {
+            *program.assumptions,
+            *["no read fails"] * (not program.operations.isdisjoint(READS)),
+            *["no operation on a file fails"] * (not given.isdisjoint(["in_channel", "out_channel"])),
+        }
 
     def info(self) -> Mapping[str, str]:
         labels = list(dict.fromkeys([entry.label for entry in self.program.entries]))

@@ -10,7 +10,7 @@ from hflz_ocaml.ir.places import Places
 from hflz_ocaml.ir.platforms import PLATFORMS, Platform, grouped
 from hflz_ocaml.ir.primitives import MAX_INT, MIN_INT, RANDOM_LIMIT
 from hflz_ocaml.lowering.entries import Entries
-from hflz_ocaml.lowering.inputs import make_real
+from hflz_ocaml.lowering.inputs import add_failures
 from hflz_ocaml.lowering.linking import Linker
 from hflz_ocaml.lowering.native_order import add_orders
 from hflz_ocaml.lowering.recursion import tie_values
@@ -39,6 +39,7 @@ class Program:
         no_entry: bool = False,
         platforms: Sequence[Platform] = PLATFORMS,
         reader: Reader | None = None,
+        termination: bool = False,
     ) -> None:
         self.source, self.overflow, self.ideal = source, overflow, ideal
         self.places = Places(source)
@@ -49,6 +50,9 @@ class Program:
             self.interface = Entries(source, linked, entry, wanted=not no_entry)
             self.entries, self.whole = self.interface.chosen, linker.whole(self.interface.driver())
             self.skipped, self._unknown = linker.skipper.skipped, linker.skipper.causes
+            self.assumptions = linked.library.settle(self.whole)
+            if termination:
+                self.whole = linked.library.with_epilogue(self.whole)
             has_types = not tie_values(self.whole) and linker.typing.is_exact
             nodes = list(core.walk(self.whole))
             add_orders(list(core.walk(self.whole)) if time_patterns(nodes) else nodes, has_types)
@@ -61,8 +65,7 @@ class Program:
             is_widened = not ideal and not self.operations.isdisjoint(["int64_of_integer", "nativeint_of_integer"])
             self.has_bounded_inputs = overflow or is_extreme or is_widened
             self.may_pass_limit = not ideal and (is_extreme or any(map(_may_pass_limit, primitives)))
-            if not ideal:
-                make_real(nodes, linked.reading.exception)
+            self.handles_system_errors = "Sys_error" in add_failures(nodes, linked.reading.exception, ideal)
         compiling = [each for each in platforms if each.version in linked.reading.versions]
         self.platforms = grouped(primitives, compiling or platforms)
 

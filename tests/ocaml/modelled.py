@@ -24,11 +24,26 @@ class Signature(NamedTuple):
     text: str
 
 
+_ABOUT_THE_SYSTEM = re.compile(
+    r"(Arg|Callback|Complex|Digest|Filename|Gc|In_channel|Largefile|Lexing|Mutex|Out_channel|Parsing|Printexc|Semaphore)\."
+    r"|Random.State|Array.Floatarray|Buffer.add_channel|Sys.(argv|getenv|file_exists|remove|rename|.*sig|backend)"
+    r"|Stdlib.(stdin|read_(line|float)|open_|close_|.*input|.*_in$|in_channel|set_binary|.*at_exit)"
+)
+"""No calls are derived from the types of these: see test_system.py."""
+
+
 def names() -> dict[str, list[str]]:
     """By module."""
     files = sorted(Path(hflz_ocaml.__file__).with_name("library").joinpath("model").glob("*.ml"))
     definition = re.compile(r"^(?:let rec|let|and) (?!rec )([a-z][\w']*|\( \S+ \))", re.MULTILINE)
-    return {".".join(map(str.capitalize, file.stem.split("."))): definition.findall(file.read_text()) for file in files}
+    found = {
+        ".".join(map(str.capitalize, file.stem.split("."))): definition.findall(file.read_text()) for file in files
+    }
+    kept = {
+        module: [each for each in own if not _ABOUT_THE_SYSTEM.match(f"{module}.{each}")]
+        for module, own in found.items()
+    }
+    return {module: own for module, own in kept.items() if own}
 
 
 @cache

@@ -48,7 +48,7 @@ _ERRORS = [
 
 _REFUSALS = [
     ("let x = $List.to_seq", "`List.to_seq`"),
-    ("let x = $read_line ()", "`read_line`"),
+    ("let x = $Oo.id", "`Oo.id`"),
     ("let x = $0x7fffffffffffffff", "wraps around"),
     ("let x = $object end", "an object"),
     ("let x = $`A", "polymorphic variant"),

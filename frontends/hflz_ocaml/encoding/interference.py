@@ -9,8 +9,7 @@ from hflz_ocaml.encoding.actions import read_by
 from hflz_ocaml.encoding.regions import Regions
 from hflz_ocaml.ir.core import Expression, Get, Match, Opaque, Primitive, replace_children, walk
 from hflz_ocaml.ir.predefined import MIXED
-from hflz_ocaml.ir.types import Type, is_mutable
-from hflz_ocaml.lowering.flows import within
+from hflz_ocaml.ir.types import Type
 
 _MARKS = {
     "read_only": "a use of `Sys.interactive` other than `!Sys.interactive`",

@@ -199,6 +199,10 @@ PRIMITIVES: dict[str, Operation] = {
     "ask": Operation([STRING, _OTHER, ANY], False),
     # A value of which the whole program has one: see `library_state.py`. It must mention no variable.
     "once": Operation([STRING, ANY, ANY]),
+    # Lowering removes these three: see `library_state.py` and, for the last, `inputs.py`.
+    "mentions": Operation([STRING, BOOL]),
+    "assuming": Operation([STRING, ANY, ANY]),
+    "failed": Operation([EXN, ANY], False),
     # See `lowering/recursion.py`. `unmade` is an empty block that nothing looks at. `tie` gives such a block the
     # contents of its second operand, and returns it. No proof gets past that.
     "unmade": Operation([ANY], False),

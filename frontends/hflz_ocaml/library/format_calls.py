@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 
-from hflz_ocaml.ir.core import Apply, Constant, Expression, If, Primitive, Tuple
+from hflz_ocaml.ir.core import Apply, Constant, Expression, If, Primitive, Tuple, first_literal
 from hflz_ocaml.ir.types import STRING, UNIT, Type
 from hflz_ocaml.library.conversions import (
     Maker,
@@ -37,11 +37,31 @@ def expansion(name: str, args: list[Expression], model: Callable[[str, int], Exp
         found = _scanning(text, items)
     elif name == "Format.fprintf":
         found = _pretty_printing(format.at, items, model)
+    elif name == "Printf.fprintf" and not _is_standard(args[0]):
+        found = _writing(format.at, items, model)
     else:
         found = _printing(format.at, name, position, items)
     if found:
         args[position] = Constant(format.at, text)
     return found
+
+
+def _is_standard(channel: Expression) -> bool:
+    return isinstance(channel, Primitive) and channel.name == "once" and first_literal(channel) in ("stdout", "stderr")
+
+
+def _writing(at: int, items: Sequence[Item], model: Callable[[str, int], Expression]) -> Expansion | None:
+    """What goes to a file may be read again, so `fprintf` is `ksprintf` with a function that writes."""
+    flushes = [isinstance(each, Conversion) and each.letter == "!" for each in items]
+    if any(flushes[:-1]) or not (found := _printing(at, "Printf.ksprintf", 1, items)):
+        return None
+    types, text = found
+    assert text
+
+    def body(at: int, channel: Maker, *given: Maker) -> Expression:
+        return text(at, lambda: Apply(at, model("_write", at), [channel(), Constant(at, any(flushes))]), *given)
+
+    return types, body
 
 
 def _scanning(text: bytes, items: Sequence[Item]) -> Expansion | None:

@@ -77,7 +77,15 @@ def _own(node: Expression, has_types: bool) -> Iterator[_Effect]:
     elif isinstance(node, core.Construct) and node.base and node.constructor.is_mutable:
         yield _READ_ANY
     elif isinstance(node, Primitive):
-        if PRIMITIVES[node.name].raises or node.name in ("raise", "exit", "undefined", "opaque", "ask", "fits"):
+        if PRIMITIVES[node.name].raises or node.name in (
+            "raise",
+            "exit",
+            "undefined",
+            "opaque",
+            "ask",
+            "failed",
+            "fits",
+        ):
             yield _STOP
         if node.name in CHOICES or node.name == "ask":
             yield "write", "draws"

@@ -1,7 +1,8 @@
 """Input on the real machine, where reading may fail and `Random.int 0` raises.
 
 A failed read raises a twin of the exception that OCaml raises. Handlers and comparisons take it for the original, but
-a run that it leaves ends normally. So a program without a handler for it needs no change.
+a run that it leaves ends normally. So a program without a handler for it needs no change. The model of the
+library writes such a failure as `Primitive.failed End_of_file`. With `--ideal` that just ends the run.
 """
 
 from collections.abc import Callable, Sequence
@@ -34,19 +35,41 @@ class Attempt(Primitive):
         self.failures = failures
 
 
-def make_real(nodes: Sequence[Expression], exception: Callable[[str], Constructor]) -> None:
-    """Change the typed program that has these `nodes`. `exception` finds one of the library by name."""
+def add_failures(nodes: Sequence[Expression], exception: Callable[[str], Constructor], ideal: bool) -> set[str]:
+    """Change the typed program that has these `nodes`. `exception` finds one of the library by name.
+
+    Returns the names of the exceptions of `failed` that a handler may take.
+    """
     primitives = [node for node in nodes if isinstance(node, Primitive)]
     for draw in primitives:
-        if draw.name == "Random.int 0":
+        if draw.name == "Random.int 0" and not ideal:
             draw.name, draw.args = "Random.int", [Constant(draw.at, 0)]
-    handlers = [case.pattern for node in nodes if isinstance(node, core.Match) for case in node.handlers]
-    if not handlers or not any(node.name in READS for node in primitives):
-        return
-    originals = _told_apart(nodes, handlers, [exception(name) for name in FAILURES])
-    twins = {original: _twin(original) for original in originals}
-    if not twins:
-        return
+    matches = [node for node in nodes if isinstance(node, core.Match) and not ideal]
+    tops = [top for match in matches for case in match.handlers for top in _tops(case.pattern)]
+    reads = bool(tops) and any(node.name in READS for node in primitives)
+    of_reads = _told_apart(nodes, tops, [exception(name) for name in FAILURES]) if reads else []
+    twins = {original: _twin(original) for original in of_reads}
+    handled = {name for node in primitives if node.name == "failed" for name in _fail(node, tops, twins)}
+    if twins:
+        _match_twins(nodes, twins)
+    for node in nodes if of_reads else ():
+        core.replace_children(node, lambda child: _failing(child, [twins[each] for each in of_reads]))
+    return handled
+
+
+def _fail(failure: Primitive, tops: Sequence[Pattern], twins: dict[Constructor, Constructor]) -> list[str]:
+    """Let it raise a twin, whose name is returned; or end the run, if no handler could take that."""
+    (raised,) = failure.args
+    assert isinstance(raised, Construct)
+    original = raised.constructor
+    if all(isinstance(top, Constructed) and top.constructor is not original for top in tops):
+        failure.name, failure.args = "exit", [Constant(failure.at, 0)]
+        return []
+    failure.name, raised.constructor = "raise", twins.setdefault(original, _twin(original))
+    return [original.name]
+
+
+def _match_twins(nodes: Sequence[Expression], twins: dict[Constructor, Constructor]) -> None:
     for node in nodes:
         if isinstance(node, core.Match):
             for case in *node.cases, *node.handlers:
@@ -54,15 +77,12 @@ def make_real(nodes: Sequence[Expression], exception: Callable[[str], Constructo
         elif isinstance(node, core.Let):
             bindings = node.definition.bindings
             node.definition.bindings = [(_with_twins(pattern, twins), value) for pattern, value in bindings]
-    for node in nodes:
-        core.replace_children(node, lambda child: _failing(child, list(twins.values())))
 
 
 def _told_apart(
-    nodes: Sequence[Expression], handlers: Sequence[Pattern], exceptions: Sequence[Constructor]
+    nodes: Sequence[Expression], tops: Sequence[Pattern], exceptions: Sequence[Constructor]
 ) -> list[Constructor]:
     """The exceptions that a handler may take. Of those that the program never names, one stands for all."""
-    tops = [top for pattern in handlers for top in _tops(pattern)]
     if all(isinstance(top, Constructed) for top in tops):
         taken = {top.constructor for top in tops if isinstance(top, Constructed)}
         return [each for each in exceptions if each in taken]

@@ -29,6 +29,7 @@ class Linker:
     def __init__(self, reading: Reading) -> None:
         cloner = Hoister()
         units = [cloner.definition(unit) for unit in reading.units]
+        cloner.extend_exits(units)
         new = cloner.binders
         exports = {path: each._replace(binder=new[each.binder]) for path, each in reading.exports.items()}
         ends = {new[binder]: end for binder, end in reading.ends.items()}
@@ -46,7 +47,7 @@ class Linker:
 
     def whole(self, driver: Expression) -> Expression:
         """The units that a run may need, and then the driver."""
-        reach = Reach(self.skipper.kept)
+        reach, driver = Reach(self.skipper.kept), self.linked.library.before_the_end(driver)
         units = reach.needed([*filter(acts, self.skipper.kept), *reach.mentioned(driver)])
         self._type(units)
         self.typing.infer(driver)

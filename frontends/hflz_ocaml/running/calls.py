@@ -41,7 +41,7 @@ class _Replay:
     """Follows the plans with the choices of a run. The call of a callback may come between any two of those."""
 
     def __init__(self, runner: Runner, run: Run) -> None:
-        self._choices = deque(run.chosen("arguments", "data", "routes"))
+        self._choices = deque(run.chosen_by_caller())
         self._callbacks = {each.marker: each for each in runner.program.interface.callbacks}
         self._results: dict[Callback, list[_Text]] = {}
         self._named: dict[Callback, str] = {}

@@ -19,6 +19,6 @@ def is_certain(before: str, rest: str) -> bool:
     Some versions count a parenthesis or `begin` in front, and they differ on the patterns of `fun` and `let`. A line
     directive changes the numbering.
     """
-    starts_with_keyword = re.match(r"(assert|match|function)\b", rest)
+    starts_with_keyword = re.match(r"(assert|match|function|__[A-Z]+__)\b", rest)
     is_wrapped = before.rstrip().endswith(("(", "begin", "*)", "]"))
     return bool(starts_with_keyword) and not is_wrapped and not re.search(r"(?m)^#[ \t]*\d", before)

@@ -24,6 +24,7 @@ from hflz_ocaml.running.values import (
     Frame,
     Rough,
     Routine,
+    Unknown,
     Value,
     is_block,
     is_negative,
@@ -91,16 +92,18 @@ class LassoFinder(Interpreter):
         return state
 
     def _state(self, frame: Frame) -> State:
-        shape: list[Hashable] = [self.seeded and self.seeded.state, self.formats and self.formats.state]
+        shape: list[Hashable] = [each and each.state for each in (self.seeded, self.formats, self.outside)]
         integers, numbers = [], dict[int, int]()
         pending: list[Value] = [Closure(frame[: FIRST_ARGUMENT + frame[1].arity], 0, [])]
         while pending:
             value = pending.pop()
             if isinstance(value, float):
                 shape.append((value.hex(), is_negative(value)))
-            elif value is UNKNOWN or isinstance(value, Rough):
+            elif isinstance(value, Unknown | Rough):
                 # A round that does not look at an unknown value goes the same way whatever it is.
-                shape.append("unknown" if value is UNKNOWN else (id(value), value))
+                shape.append(
+                    "unknown" if value is UNKNOWN else id(value) if isinstance(value, Unknown) else (id(value), value)
+                )
             elif not is_block(value) and not isinstance(value, Closure):
                 shape.append(None)
                 integers.append(value)

@@ -35,12 +35,14 @@ from hflz_ocaml.running.values import (
     STRING,
     TUPLE,
     UNIT,
+    UNKNOWN,
     Exited,
     Mutable,
     OutOfFuel,
     Overflowed,
     Raised,
     Undefined,
+    Unknown,
     Value,
     difference,
     identical,
@@ -51,6 +53,7 @@ from hflz_ocaml.running.values import (
 
 if TYPE_CHECKING:
     from hflz_ocaml.running.formats import Formats
+    from hflz_ocaml.running.outside import Outside
     from hflz_ocaml.running.seeded import Seeded
 
 Chooser = Callable[[core.Primitive, int | None], int]
@@ -117,13 +120,14 @@ class Machine:
         self.seeded: Seeded | None = None
         self.randomizes_tables = False
         self.formats: Formats | None = None
+        self.outside: Outside | None = None
         self._wraps = real and not program.overflow
         self._platform: Platform | None = None
         self._places: dict[int, Value] = {}
 
     def start(self, choose: Chooser, fuel: int) -> None:
         self.chooser, self.fuel, self.limits, self.guessed_orders, self._platform = choose, fuel, set(), {}, None
-        self.seeded, self.formats, self.randomizes_tables = None, None, False
+        self.seeded, self.formats, self.outside, self.randomizes_tables = None, None, None, False
 
     def call_back(self, function: Value, *args: Value) -> Value:
         """A primitive calls a function of the program."""
@@ -244,7 +248,7 @@ class Machine:
             "opaque": lambda what: self._throw(OutOfFuel()),
             "unreachable": lambda: self._throw(OutOfFuel()),
             "unmodelled": lambda what: False,
-            "ask": lambda question, operand: self._throw(OutOfFuel()),
+            "ask": self._ask,
             "unmade": lambda: Mutable(UNIT),
             "tie": self._tie,
             "exceeds": self._exceeds,
@@ -264,7 +268,7 @@ class Machine:
             "string_sub_unchecked": lambda text, start, n: self.block(STRING, text[start + 1 : start + n + 1]),
             "string_make_unchecked": lambda length, char: self.block(STRING, [char], index(length)),
             "string_of_array": lambda chars: self.block(STRING, chars[1:]),
-            "^": lambda left, right: self.block(STRING, left[1:] + right[1:]),
+            "^": self._concatenate,
             "string_extend": self._extend,
             "string_shorten": self._shorten,
             "string_settled": lambda text: self.block(STRING, text[1:]),
@@ -279,6 +283,17 @@ class Machine:
             raise OutOfFuel
         block[:] = value
         return block
+
+    def _ask(self, question: Value, operand: Value) -> Value:
+        if self.outside is None:
+            from hflz_ocaml.running.outside import Outside
+
+            self.outside = Outside(self)
+        return self.outside.answer(text_of(question).decode(), operand)
+
+    def _concatenate(self, left: Value, right: Value) -> Value:
+        is_known = not isinstance(left, Unknown) and not isinstance(right, Unknown)
+        return self.block(STRING, left[1:] + right[1:]) if is_known else UNKNOWN
 
     def _throw(self, ending: Exception) -> NoReturn:
         raise ending
@@ -363,6 +378,8 @@ class Machine:
         self.spend(length // _CELLS_PER_FUEL)
 
     def _format(self, conversion: Value, value: Value) -> Value:
+        if isinstance(value, Unknown):
+            return UNKNOWN
         operand = text_of(value) if isinstance(value, tuple) else value
         text = texts.formatted(text_of(conversion), operand, self._reserve_string)
         self.spend(len(text) // _CELLS_PER_FUEL)

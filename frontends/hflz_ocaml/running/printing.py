@@ -18,6 +18,7 @@ from hflz_ocaml.running.values import (
     Mutable,
     Rough,
     Uchar,
+    Unknown,
     Value,
     is_block,
 )
@@ -115,7 +116,7 @@ def _number(value: Value) -> str | None:
         return f"{value}{value.suffix}"
     if isinstance(value, Uchar):
         return f"Uchar.of_int 0x{value:X}"
-    return f"<about {value.low:.12g}>" if isinstance(value, Rough) else "?" if value is UNKNOWN else None
+    return f"<about {value.low:.12g}>" if isinstance(value, Rough) else "?" if isinstance(value, Unknown) else None
 
 
 def _elements(cell: Value) -> Iterator[Value]:

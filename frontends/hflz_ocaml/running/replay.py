@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 from hflz_ocaml.ir.core import Primitive
 from hflz_ocaml.ir.primitives import RANDOM_LIMIT
 from hflz_ocaml.lowering.inputs import Attempt
+from hflz_ocaml.running import surroundings
 from hflz_ocaml.running.calls import call_of
 from hflz_ocaml.running.printing import printable
 from hflz_ocaml.running.reports import Draws, draws_of, remarks
@@ -17,12 +18,11 @@ if TYPE_CHECKING:
     from hflz_ocaml.ir.builds import Build
 
 _ALIAS = "hflz_entry_point"
+_QUIET = '[@@@warning "-a"]\n[@@@alert "-all"]\n'
 
 # The draws are text, since the compiler's stack does not hold a long list. The literal `Random.int 0` gives any
 # integer, while a bound that only happens to be 0 raises; so the draws of the literal are marked with `?`.
 _DRAWS = """\
-[@@@warning "-a"]
-[@@@alert "-all"]
 module Hflz_replay = struct
   let words text =
     String.split_on_char ' ' (String.map (function '\\n' -> ' ' | c -> c) text) |> List.filter (( <> ) "")
@@ -76,8 +76,12 @@ module Stdlib = struct
     let int32_in_range = within "Random.int32_in_range" bits32
     let int64_in_range = within "Random.int64_in_range" bits64
     let nativeint_in_range = within "Random.int64_in_range" nativebits
-  end
+{states}  end
+  module Hflz_outside = struct
+{outside}  end
+  include Hflz_outside
 {checks}end
+include Stdlib.Hflz_outside
 module Pervasives = Stdlib
 module Random = Stdlib.Random
 let read_int, read_int_opt = Stdlib.(read_int, read_int_opt)
@@ -123,8 +127,10 @@ def _prelude(runner: Runner, run: Run) -> str:
     program, overflows = runner.program, isinstance(run.failed, Overflowed)
     once, repeated = draws_of(run)
     bound = "bound" if program.ideal else f"if bound > {RANDOM_LIMIT} then 0 else bound"
-    draws = _DRAWS.format(once=_words(once), repeated=_words(repeated), bound=bound, checks=_CHECKS * overflows)
-    return draws + "include Stdlib.Hflz_checked\n" * overflows + ";;\n"
+    setting = surroundings.setting(run.outside, min(each.version for group in program.platforms for each in group))
+    holes = {"bound": bound, "checks": _CHECKS * overflows, "states": setting.states, "outside": setting.replacements}
+    draws = _DRAWS.format(once=_words(once), repeated=_words(repeated), **holes)
+    return _QUIET + setting.preparation + draws + "include Stdlib.Hflz_checked\n" * overflows + ";;\n"
 
 
 def _of_project(runner: Runner, run: Run, build: "Build") -> str:
@@ -134,6 +140,7 @@ def _of_project(runner: Runner, run: Run, build: "Build") -> str:
     call = None if run.entry is None else call_of(runner, run, program.entries[run.entry].head)
     places = [choice.at for choice, _ in run.chosen("draws")]
     places += [run.failed.at] if isinstance(run.failed, Overflowed) else []
+    places += run.outside.redirected if run.outside else []
     recipe = build.recipe({program.places.name(at) for at in places}, call is not None)
     group = next((number for _, number in run.chosen("platform")), 0)
     return project_script(recipe, _prelude(runner, run), call, program.platforms[group])

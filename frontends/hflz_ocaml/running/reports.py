@@ -4,8 +4,9 @@ from itertools import groupby
 
 from hflz_ocaml.ir.core import Primitive
 from hflz_ocaml.ir.platforms import describe as describe_platforms
-from hflz_ocaml.ir.primitives import MAX_INT
+from hflz_ocaml.ir.primitives import MAX_INT, READS
 from hflz_ocaml.lowering.inputs import Attempt
+from hflz_ocaml.running import surroundings
 from hflz_ocaml.running.calls import call_of
 from hflz_ocaml.running.lassos import Lasso, LassoFinder
 from hflz_ocaml.running.printing import Printer, printable
@@ -56,6 +57,8 @@ def describe(runner: Runner, run: Run) -> list[str]:
         entry = program.entries[run.entry]
         hidden = f"  (* as defined at {program.place(entry.binder.at)} *)" * entry.is_hidden
         lines.append(f"call: {call_of(runner, run, entry.head)}{hidden}")
+    if run.outside:
+        lines += surroundings.lines(run.outside, any(choice.name in READS for choice in run.choices))
     once, repeated = draws_of(run)
     lines += _draws(runner, "draws, in order:", once) + _draws(runner, "draws that repeat for ever:", repeated)
     if run.failed and (calls := trace(runner, run, full=False)):

@@ -43,7 +43,8 @@ class Run:
     """It is `finished` if it ended, normally or as it `failed`. One that is not may have reached a `lasso`.
 
     `values` are the results of its `choices`, among which an only entry point is not. It is `hypothetical` if it took
-    an order of evaluation that no compiler is known to take.
+    an order of evaluation that no compiler is known to take. It `is_partial` if its choices leave out some of what
+    the `outside` may do.
     """
 
     def __init__(self, interpreter: Interpreter, choose: Chooser, fuel: int) -> None:
@@ -54,12 +55,15 @@ class Run:
         self.entry: int | None = None
         self.finished = True
         self._program = interpreter.program
+        self._from_outside: set[int] = set()
 
         def record(choice: Primitive, bound: int | None) -> int:
             if choice.name == ENTRY and bound == 1:
                 self.entry = 0
                 return 0
             value = choose(choice, bound)
+            if interpreter.outside and interpreter.outside.is_drawing:
+                self._from_outside.add(len(self.choices))
             self.choices.append(choice)
             self.values.append(value)
             if choice.name == ENTRY:
@@ -79,6 +83,8 @@ class Run:
         except OutOfFuel:
             self.finished = False
         self.limits = interpreter.limits - {WIDE} if isinstance(self.failed, Overflowed) else interpreter.limits
+        self.outside = interpreter.outside
+        self.is_partial = bool(self.outside and self.outside.is_partial)
         self.hypothetical = list(interpreter.guessed_orders)
         # Even a run without calls takes time.
         self.cost = fuel - max(interpreter.fuel, 0) + 10
@@ -97,6 +103,13 @@ class Run:
 
     def chosen(self, *fields: str) -> list[tuple[Primitive, int]]:
         return [pair for pair in zip(self.choices, self.values, strict=True) if field_of(pair[0]) in fields]
+
+    def chosen_by_caller(self) -> list[tuple[Primitive, int]]:
+        """The choices that make the arguments of the entry point."""
+        pairs = [
+            pair for i, pair in enumerate(zip(self.choices, self.values, strict=True)) if i not in self._from_outside
+        ]
+        return [pair for pair in pairs if field_of(pair[0]) in ("arguments", "data", "routes")]
 
 
 class Runner:

@@ -54,6 +54,12 @@ class Seeded:
     def state(self) -> tuple[tuple[int, ...], int]:
         return self._seeds, self._taken
 
+    def copy(self) -> "Seeded":
+        twin = Seeded(self._is_ocaml_5, self._seeds)
+        for _ in range(self._taken):
+            twin._next()
+        return twin
+
     def _next(self) -> int:
         self._taken += 1
         return next(self._words)

@@ -45,8 +45,8 @@ class Uchar(int):
     __slots__ = ()
 
 
-class _Unknown:
-    """A number or a character that OCaml leaves open. A run may carry it about, and gives up when it looks at it."""
+class Unknown:
+    """A value that OCaml leaves open, or that has no model. A run may carry it, and gives up when it looks at it."""
 
     def _give_up(self, *others: object) -> NoReturn:
         raise OutOfFuel
@@ -54,9 +54,10 @@ class _Unknown:
     __eq__ = __ne__ = __lt__ = __le__ = __gt__ = __ge__ = __bool__ = __index__ = __neg__ = __abs__ = _give_up
     __add__ = __sub__ = __mul__ = __floordiv__ = __mod__ = __and__ = __or__ = __xor__ = bit_length = _give_up
     __radd__ = __rsub__ = __rmul__ = __rfloordiv__ = __rmod__ = __rand__ = __ror__ = __rxor__ = _give_up
+    __len__ = __getitem__ = __iter__ = _give_up
 
 
-UNKNOWN: Value = _Unknown()
+UNKNOWN: Value = Unknown()
 
 
 def _at_both_ends(order: Callable[[Any, Any], bool]) -> Callable[["Rough", Value], bool]:

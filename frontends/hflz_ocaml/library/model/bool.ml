@@ -9,3 +9,5 @@ let to_float b = if b then 1. else 0.
 let logand a b = a && b
 let logor a b = a || b
 let logxor (a : bool) b = a <> b
+let hash (x : bool) = Hashtbl.hash x
+let seeded_hash seed (x : bool) = Hashtbl.seeded_hash seed x

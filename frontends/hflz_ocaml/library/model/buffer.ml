@@ -24,7 +24,14 @@ let add_substring b s start n =
   else invalid_arg (if Primitive.since 503 then "Buffer.add_substring" else "Buffer.add_substring/add_subbytes")
 
 let add_buffer b other = add_string b other.text
-let output_buffer (_ : out_channel) (_ : t) = ()
+let output_buffer oc b = output_string oc (contents b)
+
+let add_channel b ic n =
+  if n < 0 || Primitive.exceeds n Sys.max_string_length then invalid_arg "Buffer.add_channel";
+  let s = Channel.at_most ic n in
+  add_string b s;
+  if String.length s < n then Channel.ended ic
+
 
 (* Bytes *)
 

@@ -27,3 +27,5 @@ let uppercase c =
 let _low n = Primitive.char_unchecked (n land 0xFF)
 let _byte n = Primitive.string_make_unchecked 1 (_low n)
 let _two_bytes is_little n = if is_little then _byte n ^ _byte (n asr 8) else _byte (n asr 8) ^ _byte n
+let hash (x : char) = Hashtbl.hash x
+let seeded_hash seed (x : char) = Hashtbl.seeded_hash seed x

@@ -97,3 +97,5 @@ let to_int x = Primitive.float_to_int x
 let of_string_opt s = Primitive.parse_float s
 let of_string s = match Primitive.parse_float s with Some x -> x | None -> failwith "float_of_string"
 let to_string x = if is_finite x then Primitive.format "%F" x else Primitive.format "%g" x
+let hash (x : float) = Hashtbl.hash x
+let seeded_hash seed (x : float) = Hashtbl.seeded_hash seed x

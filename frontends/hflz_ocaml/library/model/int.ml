@@ -30,3 +30,5 @@ let to_float (n : int) = Primitive.float_of_integer n
 let of_float x = Primitive.float_to_int x
 let _signed half n = if n < half then n else n - 2 * half
 let _swapped n = 0x100 * (n land 0xFF) + ((n asr 8) land 0xFF)
+let hash (x : int) = Hashtbl.hash x
+let seeded_hash seed (x : int) = Hashtbl.seeded_hash seed x

@@ -44,3 +44,7 @@ let to_string (a : int32) = Primitive.format "%ld" a
 let _of_unsigned n = of_int (Int_._signed 0x8000_0000 n)
 let _swap_unsigned n = 0x1_0000 * Int_._swapped n + Int_._swapped (n asr 16)
 let _swapped a = _of_unsigned (_swap_unsigned (to_int a))
+let hash (x : int32) = Hashtbl.hash x
+let seeded_hash seed (x : int32) = Hashtbl.seeded_hash seed x
+
+external format : string -> int32 -> string = "opaque"

@@ -49,3 +49,7 @@ let _of_halves high low = add (mul (of_int (Int_._signed 0x8000_0000 high)) 0x1_
 let _high a = to_int (shift_right a 32)
 let _low a = to_int (logand a 0xFFFF_FFFFL)
 let _swapped a = _of_halves (Int32_._swap_unsigned (_low a)) (Int32_._swap_unsigned (_high a))
+let hash (x : int64) = Hashtbl.hash x
+let seeded_hash seed (x : int64) = Hashtbl.seeded_hash seed x
+
+external format : string -> int64 -> string = "opaque"

@@ -43,3 +43,7 @@ let of_string_opt s = Primitive.nativeint_parse s
 let of_string s = match of_string_opt s with Some a -> a | None -> failwith "Nativeint.of_string"
 let to_string (a : nativeint) = Primitive.format "%nd" a
 let _swapped a = Int64.to_nativeint (Int64_._swapped (Int64.of_nativeint a))
+let hash (x : nativeint) = Hashtbl.hash x
+let seeded_hash seed (x : nativeint) = Hashtbl.seeded_hash seed x
+
+external format : string -> nativeint -> string = "opaque"

@@ -2,14 +2,20 @@
 
 let _put text _ more = text ^ more
 
+let _write channel flushes text = output_string channel text; if flushes then flush channel
+
 let kfprintf k (channel : out_channel) (fmt : _ format4) =
   Primitive.printer fmt (fun run ->
-      ignore (run (false, false, _put, fun text print -> (print channel : unit); text) "");
+      let put text command more = _write channel (command = "flush") more; text in
+      ignore (run (Channel.is_file channel, false, put, fun text print -> (print channel : unit); text) "");
       k channel)
 
 let fprintf channel fmt = kfprintf ignore channel fmt
-let printf fmt = fprintf stdout fmt
-let eprintf fmt = fprintf stderr fmt
+let _drop channel (fmt : _ format4) =
+  Primitive.printer fmt (fun run -> ignore (run (false, false, _put, fun text print -> (print channel : unit); text) ""))
+
+let printf fmt = _drop stdout fmt
+let eprintf fmt = _drop stderr fmt
 
 let ksprintf k (fmt : _ format4) =
   Primitive.printer fmt (fun run -> k (run (true, false, _put, fun text make -> text ^ make ()) ""))

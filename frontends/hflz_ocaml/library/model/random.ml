@@ -40,3 +40,7 @@ let int64_in_range ~min ~max = if min > max then invalid_arg "Random.int64_in_ra
 
 let nativeint_in_range ~min ~max =
   if min > max then invalid_arg "Random.int64_in_range" else _within min (_native ()) max
+
+external get_state : unit -> Random.State.t = "returns"
+external set_state : Random.State.t -> unit = "returns"
+external split : unit -> Random.State.t = "returns"

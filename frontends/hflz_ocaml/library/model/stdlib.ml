@@ -2,9 +2,13 @@
 
 type ('a, 'e) result = Ok of 'a | Error of 'e
 type fpclass = FP_normal | FP_subnormal | FP_zero | FP_infinite | FP_nan
-type out_channel = { descriptor : int }
 type ('a, 'b, 'c, 'd) format4 = ('a, 'b, 'c, 'c, 'c, 'd) format6
 type ('a, 'b, 'c) format = ('a, 'b, 'c, 'c) format4
+type in_channel = { source : int; mutable is_spent : bool }
+type out_channel = { target : int; mutable is_finished : bool }
+
+type open_flag =
+  Open_rdonly | Open_wronly | Open_append | Open_creat | Open_trunc | Open_excl | Open_binary | Open_text | Open_nonblock
 
 exception Exit
 exception Not_found
@@ -12,6 +16,8 @@ exception End_of_file
 exception Stack_overflow
 exception Out_of_memory
 exception Sys_error of string
+exception Sys_blocked_io
+exception Undefined_recursive_module of (string * int * int)
 
 let raise_notrace e = raise e
 let incr r = r := Primitive.fits (!r + 1)
@@ -58,15 +64,66 @@ let ( ^^ ) first second =
 
 let read_int_opt () = try Some (read_int ()) with Failure _ -> None
 
-let stdout = { descriptor = 1 }
-let stderr = { descriptor = 2 }
 let print_char (_ : char) = ()
 let print_float (_ : float) = ()
 let prerr_float (_ : float) = ()
 let print_bytes (_ : bytes) = ()
 let prerr_bytes (_ : bytes) = ()
 let prerr_char (_ : char) = ()
-let output_char (_ : out_channel) (_ : char) = ()
-let output_string (_ : out_channel) (_ : string) = ()
-let flush (_ : out_channel) = ()
-let flush_all () = ()
+
+let stdin = Primitive.once "stdin" { source = 0; is_spent = false }
+let stdout = Primitive.once "stdout" { target = 1; is_finished = false }
+let stderr = Primitive.once "stderr" { target = 2; is_finished = false }
+let read_line () = input_line stdin
+let read_float_opt () = float_of_string_opt (read_line ())
+let read_float = Channel.read_float
+let open_in = Channel.open_in
+let open_in_bin = Channel.open_in
+let open_in_gen = Channel.open_in_gen
+let open_out = Channel.open_out
+let open_out_bin = Channel.open_out
+let open_out_gen = Channel.open_out_gen
+let close_in = Channel.close_in
+let close_in_noerr = Channel.close_in_noerr
+let close_out = Channel.close_out
+let close_out_noerr = Channel.close_out_noerr
+let input = Channel.input
+let input_char = Channel.input_char
+let input_byte = Channel.input_byte
+let input_line = Channel.input_line
+let input_binary_int = Channel.input_binary_int
+let really_input = Channel.really_input
+let really_input_string = Channel.really_input_string
+let in_channel_length = Channel.length
+let pos_in = Channel.position
+let seek_in = Channel.seek
+let output = Channel.output
+let output_char = Channel.output_char
+let output_byte = Channel.output_byte
+let output_string = Channel.output_string
+let output_substring = Channel.output_substring
+let output_bytes = Channel.output_bytes
+let output_binary_int = Channel.output_binary_int
+let flush = Channel.flush
+let flush_all = Channel.flush_all
+let set_binary_mode_in (_ : in_channel) (_ : bool) = ()
+let set_binary_mode_out (_ : out_channel) (_ : bool) = ()
+let at_exit = Ending.at_exit
+let do_at_exit = Ending.run
+let __POS__ = Place.position
+let __LOC__ = Place.location
+let __FILE__ = Place.file
+let __LINE__ = Place.line
+let __POS_OF__ = Place.position_of
+let __LOC_OF__ x = Any.string (), x
+let __LINE_OF__ x = Any.int (), x
+
+external __MODULE__ : string = "passes"
+external __FUNCTION__ : string = "passes"
+external seek_out : out_channel -> int -> unit = "returns" "reads" "Sys_error"
+external pos_out : out_channel -> int = "passes" "reads"
+external out_channel_length : out_channel -> int = "returns" "reads" "Sys_error"
+external output_value : out_channel -> 'a -> unit = "returns" "reads" "Failure" "Invalid_argument" "Sys_error"
+external input_value : in_channel -> 'a = "opaque"
+external unsafe_really_input : in_channel -> bytes -> int -> int -> unit = "opaque"
+external do_domain_local_at_exit : (unit -> unit) ref = "opaque"

@@ -264,3 +264,5 @@ let _seq f s =
 let to_seq s = _seq (fun _ c -> c) s
 let to_seqi s = _seq (fun i c -> i, c) s
 let of_seq chars = Buffer.contents (Buffer.of_seq chars)
+let hash (x : string) = Hashtbl.hash x
+let seeded_hash seed (x : string) = Hashtbl.seeded_hash seed x

@@ -73,3 +73,5 @@ let _utf_16 is_little u =
   let n = to_int u - 0x10000 in
   if n < 0 then Char_._two_bytes is_little (to_int u)
   else Char_._two_bytes is_little (0xD800 + (n asr 10)) ^ Char_._two_bytes is_little (0xDC00 + (n land 0x3FF))
+let hash u = if Primitive.since 503 then Hashtbl.hash (to_int u) else to_int u
+let seeded_hash seed u = Hashtbl.seeded_hash seed (to_int u)

@@ -13,6 +13,7 @@ from hflz_ocaml.ir.core import (
     Get,
     If,
     Let,
+    LibraryFunction,
     Pattern,
     Primitive,
     ProgramError,
@@ -123,4 +124,6 @@ class Checker(Inference):
 def _has_own_type(expression: Expression) -> bool:
     while isinstance(expression, Let | If):
         expression = expression.body if isinstance(expression, Let) else expression.otherwise
+    if isinstance(expression, LibraryFunction):
+        return any(label.startswith("?") for label in expression.labels)
     return isinstance(expression, Use | Sealed | Apply | Get | Primitive)

@@ -56,7 +56,7 @@ def declared_value(path: str, item: Node, scope: Scope, at: int) -> Expression:
         body = Tuple(at, ())
     else:
         raised = [_exception(scope, word) for word in words if word != "reads"]
-        answer = Constant(at, b"unknown" if kind == "passes" and not raised else b"give up")
+        answer = Constant(at, b"unknown" if kind == "passes" and not raised else b"give_up")
         run = Primitive(at, "ask", [answer, Tuple(at, ())])
         body = If(at, Primitive(at, "unmodelled", [Constant(at, shown.encode())]), _outcome(at, result, raised), run)
     value = LibraryFunction(at, [Named(each) for each in params], body, [each.label for each in taken])

@@ -4,7 +4,6 @@ from collections.abc import Callable, Sequence
 from functools import cached_property
 from typing import Any
 
-from hflz_ocaml.ir.platforms import VERSIONS
 from hflz_ocaml.ir.predefined import EXCEPTIONS
 from hflz_ocaml.ir.types import Constructor, Declaration, Field, Type
 from hflz_ocaml.library.names import Name, names_in
@@ -41,9 +40,14 @@ class LibraryModule(Module):
     def all(self, key: Key) -> list[Any]:
         return self.model.all(key) or super().all(key)
 
+    @cached_property
+    def _versions(self) -> frozenset[int]:
+        """Those that have the module."""
+        return frozenset([version for name in names_in(self._path) for version in name.versions])
+
     def _dated(self, name: Name) -> Any:
         meaning = self._meaning(name)
-        if len(name.versions) == len(VERSIONS) or isinstance(meaning, Constructor):
+        if name.versions == self._versions or isinstance(meaning, Constructor):
             return meaning
         return Dated(meaning, self._qualified(name), name.versions)
 

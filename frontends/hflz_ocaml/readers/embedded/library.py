@@ -57,7 +57,10 @@ _WITH_FUNCTORS = ("Map", "Set", "Hashtbl")
 _PREFIXES = {"Stdlib": "", "Table": "Hashtbl."}
 """Where a message would not name a type by the module that defines it."""
 
-_OTHER_TYPES = "extension_constructor eff continuation iarray"
+_OTHER_TYPES = "eff continuation iarray"
+
+_EXTENSION = Declaration("extension_constructor")
+_EXTENSION.hidden = True
 
 _AS_IN_STDLIB = {"Bool": "&& ||", "Format": "print_char print_int print_newline print_string"}
 """Values of other modules that have the same model as their namesakes in `Stdlib`."""
@@ -75,6 +78,7 @@ def _predefined() -> Module:
         scope.define("type constructor", declaration.name, abbreviation(declaration))
         constructor_entries(declaration, scope)
     scope.define("type constructor", "format6", abbreviation(predefined.FORMAT))
+    scope.define("type constructor", _EXTENSION.name, abbreviation(_EXTENSION))
     for constructor in predefined.BUILT_IN_EXCEPTIONS:
         scope.define("constructor", constructor.name, constructor)
     scope.open(_builtins(""), exported=True)
@@ -95,7 +99,8 @@ def _event(at: int) -> Expression:
 
 def _model_file(module: str, folder: str = _MODEL) -> str | None:
     path = os.path.join(folder, f"{module.lower()}.ml")
-    return path if all(part == part.capitalize() for part in module.split(".")) and os.path.exists(path) else None
+    is_plain = all(part == part.capitalize() for part in module.split("."))
+    return path if os.path.exists(path) and (is_plain or names_in(module)) else None
 
 
 class Library:
@@ -150,6 +155,7 @@ class Library:
     def _module(self, path: str) -> LibraryModule | None:
         if path.startswith("StdLabels."):
             path = f"{path.removeprefix('StdLabels.')}Labels"
+        path = path.removeprefix("Pervasives.").replace("ArrayLabels.", "Array.")
         if path not in self._modules:
             exists = _model_file(path) or _builtins(path).entries or names_in(path)
             self._modules[path] = LibraryModule(path, partial(self._model, path), self._module) if exists else None
@@ -229,7 +235,8 @@ def _is_abstract(module: str, declaration: Declaration) -> bool:
 
 
 def _is_public(key: Key, meaning: Any) -> bool:
-    return not key[1].startswith("_") and not (isinstance(meaning, Constructor) and meaning.declaration.hidden)
+    is_private = key[1].startswith("_") and not key[1].endswith("__")
+    return not is_private and not (isinstance(meaning, Constructor) and meaning.declaration.hidden)
 
 
 def _value(definitions: list[Definition], position: int, at: int) -> Expression:

@@ -59,6 +59,8 @@ def check_proof(runner: Runner, witness: Witness, oracle: Oracle) -> None:
             raise Undecided("a path of the proof is too long for the interpreter")
         if runner.goes_wrong(path.run):
             raise Rejected("the program fails on a path of the proof")
+        if path.run.is_partial:
+            raise Rejected("paths do not cover all that may happen outside the program")
         if path.may_share:
             raise Rejected("paths do not cover an argument that is part of a top-level value")
         list(root.add(path))

@@ -145,6 +145,8 @@ class _Explorer:
             self.obstacle = "an argument may have any length"
         if FLOAT_RANK in path.run.choices:
             self.obstacle = "an argument may be any float"
+        if path.run.is_partial:
+            self.obstacle = "more may happen outside the program"
         if path.may_share:
             self.obstacle = "an argument may be part of a top-level value"
         goes_wrong = runner.goes_wrong(path.run)

@@ -22,6 +22,8 @@ def test(runner: Runner, seed: int) -> Witness:
         run = shrink(runner, run)
     elif runner.goes_wrong(run) and not run.values:
         raise Undecided(runner.excuse(run))
+    elif run.is_partial and not run.values:
+        raise Undecided("the only run does not fail, but more may happen outside the program")
     elif run.finished and not run.values:
         return Witness({"paths": [[]]}, holds=True)
     else:

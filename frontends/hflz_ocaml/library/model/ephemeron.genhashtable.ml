@@ -1,0 +1,1 @@
+type equal = ETrue | EFalse | EDead

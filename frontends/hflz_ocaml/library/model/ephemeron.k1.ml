@@ -1,0 +1,17 @@
+type ('k, 'd) t
+
+external make : 'k -> 'd -> ('k, 'd) t = "opaque"
+external query : ('k, 'd) t -> 'k -> 'd option = "opaque"
+external create : unit -> ('k, 'd) t = "opaque"
+external get_key : ('k, 'd) t -> 'k option = "opaque"
+external get_key_copy : ('k, 'd) t -> 'k option = "opaque"
+external set_key : ('k, 'd) t -> 'k -> unit = "opaque"
+external unset_key : ('k, 'd) t -> unit = "opaque"
+external check_key : ('k, 'd) t -> bool = "opaque"
+external blit_key : ('k, 'a) t -> ('k, 'b) t -> unit = "opaque"
+external get_data : ('k, 'd) t -> 'd option = "opaque"
+external get_data_copy : ('k, 'd) t -> 'd option = "opaque"
+external set_data : ('k, 'd) t -> 'd -> unit = "opaque"
+external unset_data : ('k, 'd) t -> unit = "opaque"
+external check_data : ('k, 'd) t -> bool = "opaque"
+external blit_data : ('a, 'd) t -> ('b, 'd) t -> unit = "opaque"

@@ -1,0 +1,17 @@
+type ('k, 'd) t
+
+external make : 'k array -> 'd -> ('k, 'd) t = "opaque"
+external query : ('k, 'd) t -> 'k array -> 'd option = "opaque"
+external create : int -> ('k, 'd) t = "opaque"
+external get_key : ('k, 'd) t -> int -> 'k option = "opaque"
+external get_key_copy : ('k, 'd) t -> int -> 'k option = "opaque"
+external set_key : ('k, 'd) t -> int -> 'k -> unit = "opaque"
+external unset_key : ('k, 'd) t -> int -> unit = "opaque"
+external check_key : ('k, 'd) t -> int -> bool = "opaque"
+external blit_key : ('k, 'a) t -> int -> ('k, 'b) t -> int -> int -> unit = "opaque"
+external get_data : ('k, 'd) t -> 'd option = "opaque"
+external get_data_copy : ('k, 'd) t -> 'd option = "opaque"
+external set_data : ('k, 'd) t -> 'd -> unit = "opaque"
+external unset_data : ('k, 'd) t -> unit = "opaque"
+external check_data : ('k, 'd) t -> bool = "opaque"
+external blit_data : ('k, 'd) t -> ('k, 'd) t -> unit = "opaque"
