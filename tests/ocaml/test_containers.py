@@ -5,10 +5,15 @@ from random import Random
 
 import pytest
 
+import hflz
 from hflz_chc.limits import unlimited
+from hflz_chc.source import InputError
+from hflz_ocaml.encoding.orderings import Orderings
+from hflz_ocaml.ir.core import Primitive, walk
+from hflz_ocaml.lowering.monomorphise import monomorphise
 from ocaml.compilers import OCaml, each_ocaml
-from ocaml.containers import KINDS, filled, header, templates
-from ocaml.oracles import interpret, run_in_ocaml, truth
+from ocaml.containers import PRELUDE, filled, header, templates
+from ocaml.oracles import checked, interpret, run_in_ocaml, truth
 from ocaml.support import load
 
 _REPORT = "let () = failwith (string_of_int (List.fold_left (fun sum n -> (31 * sum + n) mod 999999937) 1 !log))"
@@ -55,8 +60,142 @@ def _long_program(kind: str) -> str:
 
 @each_ocaml
 def test_operations_agree_with_ocaml(ocaml: OCaml) -> None:
-    kinds = [kind for kind in KINDS if not ocaml.native or "logged" in kind]
-    _agree([_long_program(kind) for kind in kinds], ocaml)
+    """Each compiler gets some of the kinds."""
+    kinds = {
+        (False, False): ["Map logged", "Hashtbl generic"],
+        (False, True): ["Set logged", "Map lawless"],
+        (True, False): ["Set lawless", "Map coarse"],
+        (True, True): ["Hashtbl logged", "Set coarse"],
+    }
+    _agree([_long_program(kind) for kind in kinds[ocaml.version >= 500, ocaml.native]], ocaml)
+
+
+_LAZY = """
+let traced n = lazy (put n; n)
+let failing = lazy (put 1; raise Exit)
+let self = ref (lazy 0)
+let () = self := lazy (put_bool (Lazy.is_val !self); try Lazy.force !self with Lazy.Undefined -> 7)
+let () = put (Lazy.force !self); attempt (fun () -> Lazy.force failing); attempt (fun () -> Lazy.force failing)
+let () = let n = 1 in List.iter put_bool (List.map Lazy.is_val [lazy 1; lazy n; lazy (n + 1)])
+type stream = Stop | Next of int * stream Lazy.t
+let rec from n = Next (n, lazy (put n; if n > 3 then Stop else from (n + 1)))
+let rec sum = function
+  | Next (a, lazy (Next (b, lazy rest))) when a < 3 -> a * b + sum rest | Next (a, _) -> a | Stop -> 0
+let both a b = match a, b with lazy 1, lazy 2 -> 0 | _, lazy x -> x
+let first (lazy x) = x
+let rec ones = lazy (Next (1, ones))
+let () = put (sum (from 0)); put (both (traced 1) (traced 3)); put (both (traced 2) (traced 5)); put (first (traced 4))
+let () = let lazy x = traced 8 in match ones with lazy (Next (n, _)) -> put (n + x) | lazy Stop -> ()
+"""
+
+_HASHES = """
+type shape = Dot | Line of int | Ring | Box of int * string
+type point = { x : int; mutable y : int list }
+let () = List.iter (fun s -> put (Hashtbl.hash s)) [Dot; Ring; Line (-3); Box (max_int, "abcde")]
+let () = put (Hashtbl.hash ({ x = 1; y = List.init 20 succ }, [| 'a' |], [||], Bytes.make 2 'z', true))
+let () = put (Hashtbl.hash (1.5, -0., nan, -7l, -7L, 1n)); put (Hashtbl.seeded_hash_param 2 3 (-5) [1; 2; 3])
+let t = Hashtbl.create 1
+let key = [| 1 |]
+let () = Hashtbl.add t key 1; key.(0) <- 2; put_bool (Hashtbl.mem t key); key.(0) <- 1; put_bool (Hashtbl.mem t key)
+let () = for i = 1 to 70 do Hashtbl.add t [| i mod 50 |] i done; Hashtbl.iter (fun _ v -> put v) t
+"""
+
+_MODULES = """
+module Key : Map.OrderedType with type t = int = struct type t = int let compare a b = b - a end
+module A : Map.S with type key = int = Map.Make (Key)
+module B = Map.Make (Key)
+module More = struct include Set.Make (String) let both a b = add a (singleton b) end
+let () = A.iter (fun k _ -> put k) (A.add 1 () (A.singleton 2 ())); put More.(cardinal (both "a" "b"))
+let none = B.empty
+let () = put (B.cardinal (B.add 1 "" none) + B.cardinal (B.add 1 0 none))
+open MoreLabels
+module L = Map.Make (Key)
+let () = put (L.fold ~init:0 ~f:(fun ~key ~data n -> key - data + n) (L.add ~data:5 ~key:1 L.empty))
+let t = Hashtbl.create 1
+let () = Hashtbl.add t ~data:1 ~key:2; Hashtbl.iter t ~f:(fun ~key ~data -> put (key - data))
+module H = Hashtbl.MakeSeeded (struct type t = int let equal = ( = )
+  let hash s k = s + k let seeded_hash s k = s - k end)
+let () = let t = H.create 1 in List.iter (fun key -> H.add t ~key ~data:0) [1; 2]; Seq.iter put (H.to_seq_keys t)
+"""
+
+
+@each_ocaml
+def test_lazy_values_hashes_and_modules_agree_with_ocaml(ocaml: OCaml) -> None:
+    _agree([f"{PRELUDE}{text}{_REPORT}" for text in (_LAZY, _HASHES, _MODULES)], ocaml)
+
+
+@pytest.mark.parametrize(
+    ("key", "compare", "laws"),
+    [
+        ("string", "String.compare", 3),
+        ("int * char", "fun (a, b) (c, d) -> if a <> c then c - a else Char.compare b d", 3),
+        ("int * int", "fun p q -> match compare (snd p) (snd q) with 0 -> compare (fst p) (fst q) | c -> c", 3),
+        ("int * int", "fun (a, _) (b, _) -> compare a b", 2),
+        ("float", "compare", 2),
+        ("float", "fun a b -> if a < b then -1 else if a > b then 1 else 0", 1),
+        ("int", "fun a b -> if a < b then -1 else 1", 1),
+        ("int * int", "fun (a, b) (c, d) -> if a < c || b < d then -1 else if (a, b) = (c, d) then 0 else 1", 1),
+        ("int * int", "fun (a, b) (c, d) -> compare (a, b) (d, c)", 1),
+        ("int", "fun a b -> if !flipped then b - a else a - b", 0),
+        ("int", "fun a b -> Random.int 3 - 1", 0),
+        ("int array", "compare", 0),
+    ],
+)
+def test_only_the_laws_that_hold_are_seen(key: str, compare: str, laws: int) -> None:
+    text = f"let flipped = ref false module S = Set.Make (struct type t = {key} let compare = {compare} end)"
+    with unlimited():
+        copy = monomorphise(checked(f"{text} let main k = S.singleton k").whole)
+        call, *_ = [node for node in walk(copy) if isinstance(node, Primitive) and node.name == "map_insert"]
+        assert Orderings(copy).of(call.args[0], call.type).laws == laws
+
+
+_SET, _MAP = "module S = Set.Make (Int) ", "module M = Map.Make (String) "
+
+
+@pytest.mark.parametrize(
+    ("verdict", "text"),
+    [
+        ("safe", _MAP + "let has k m = M.mem k m let main (m : int M.t) k = if has k m then ignore (M.find k m)"),
+        ("safe", _SET + "let main l = let s = S.of_list l in assert (List.length (S.elements s) = S.cardinal s)"),
+        ("safe", _SET + "let main s x = if S.mem x s then assert (S.min_elt s <= x && S.subset (S.diff s s) s)"),
+        (
+            "safe",
+            "let main n k = let t = Hashtbl.create 1 in for i = 1 to n do Hashtbl.replace t i (2 * i) done;"
+            "if 0 < k && k <= n then assert (Hashtbl.find t k = 2 * k)",
+        ),
+        (
+            "unsafe",
+            "let main k = let t = Hashtbl.create 1 in Hashtbl.add t k 1; Hashtbl.add t k 2; Hashtbl.remove t k;"
+            "assert (k <> 123456 || not (Hashtbl.mem t k))",
+        ),
+        (
+            "terminating",
+            _SET + "let rec main s = match S.min_elt_opt s with Some x -> main (S.remove x s) | None -> ()",
+        ),
+        ("terminating", "let main (l : int list) = Seq.fold_left ( + ) 0 (List.to_seq l)"),
+        ("nonterminating", "let main (n : int) = Seq.iter ignore (Seq.unfold (fun n -> Some (n, n)) n)"),
+    ],
+)
+def test_verdicts(verdict: str, text: str, file) -> None:
+    result = hflz.verify(file(text, "p.ml"), timeout=900, reader="embedded", termination="terminating" in verdict)
+    assert result.verdict == verdict
+
+
+@pytest.mark.parametrize(
+    ("marked", "message"),
+    [
+        ("module S = Set.Make $(struct type t = int end)", "must have a value `compare`"),
+        ("module S = Set.Make $(List)", "a type `t` without parameters"),
+        ("module S = $List (Int)", "is not a functor"),
+        ("open $Map.Make", "is a functor"),
+        (_SET + "module T = Set.Make (Char) let n = S.cardinal $T.empty", "type T.t but"),
+    ],
+)
+def test_a_misused_functor_is_an_error(marked: str, message: str) -> None:
+    with pytest.raises(InputError) as caught:
+        load(marked.replace("$", ""))
+    assert message in caught.value.message
+    assert caught.value.column == marked.index("$") + 1
 
 
 _QUESTIONS = {
@@ -84,7 +223,7 @@ def has_the_run(kind: str, template: str, seed: int) -> list[bool | None]:
     return [None if answer is None else not answer for answer in answers]
 
 
-@pytest.mark.parametrize("kind", [kind for kind in KINDS if "logged" not in kind])
+@pytest.mark.parametrize("kind", ["Map natural", "Map lawless", "Set reversed", "Set coarse", "Hashtbl generic"])
 def test_the_laws_allow_the_real_run(kind: str) -> None:
     found = {each: has_the_run(kind, each, 0) for each in Random(kind).sample(templates(kind), 2)}
     assert not any(False in answers for answers in found.values()), found

@@ -51,6 +51,7 @@ let seq f s =
   let rec from n s = match s () with Seq.Cons (x, rest) when n > 0 -> put (f x); from (n - 1) rest | _ -> "." in
   from 9 s
 let filled create add items = let made = create () in List.iter (fun x -> add x made) items; made
+let table items = filled (fun () -> Hashtbl.create 1) (fun (k, v) t -> Hashtbl.add t k v) items
 let rec exn = function
   | Failure text -> "Failure " ^ text
   | Invalid_argument text -> "Invalid_argument " ^ text
@@ -261,7 +262,7 @@ class _Arguments:
                 return f"(filled {kind[:-2]}.create {kind[:-2]}.push {self.value(('list', item))})"
             case "Hashtbl.t", key, item:
                 items = self.value(("list", ("*", key, item)))
-                return f"(filled (fun () -> Hashtbl.create 1) (fun (k, v) t -> Hashtbl.add t k v) {items})"
+                return f"(table {items})"
             case "option", item:
                 return random.choice(["None", f"(Some {self.value(item)})"])
             case "Seq.t", item:

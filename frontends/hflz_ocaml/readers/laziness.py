@@ -93,12 +93,13 @@ class _Forcing:
         if not _is_in_order(case.pattern):
             return Case(_outer(case.pattern, found), self._binding(found, case.body), _opaque(at))
         outer, guard = _outer(case.pattern, found), case.guard
+        body = self._binding(found, case.body)
         if guard or any(inspects(inner) for _, inner in found):
             guard = guard or Constant(at, True)
             for name, inner in reversed(found):
                 cases = [Case(inner, guard), Case(Wildcard(at), Constant(at, False))]
                 guard = self._match(Match(at, self._force(at, Use(at, name)), cases))
-        return Case(outer, self._binding(found, case.body), guard)
+        return Case(outer, body, guard)
 
     def _binding(self, found: Sequence[tuple[Binder, Pattern]], body: Expression) -> Expression:
         """The guard has the same patterns, so the body gets variables of its own."""
