@@ -134,11 +134,9 @@ let filter_map_inplace keys (f : _ -> 'v -> 'v option) t =
     in
     let step key value kept =
       leave (gather Primitive.map_empty) (Primitive.some_int 1 (_size old));
-      let stamp = t.stamp in
-      let check () = if t.stamp <> stamp then Primitive.opaque "changing a table in filter_map_inplace" in
-      let result = try f key value with _ when (check (); false) -> None in
-      check ();
-      match result with Some x -> _note t key x 0; Primitive.map_pile 0 key x kept | None -> kept
+      match Primitive.unchanged_during t (f key value) with
+      | Some x -> _note t key x 0; Primitive.map_pile 0 key x kept
+      | None -> kept
     in
     let kept = fold keys step old Primitive.map_empty in
     leave kept (Primitive.map_size kept)
@@ -178,7 +176,6 @@ let stats t =
 let consult equal hash t key =
   if Primitive.proving then
     if not (Primitive.map_is_harmless (Primitive.map_hashed_by hash equal) t.visible) then
-      let stamp = t.stamp in
       let some_key () = if Primitive.some_bool () then key else fst (snd (Primitive.map_any t.past)) in
       let rec again () =
         let a = some_key () in
@@ -186,9 +183,7 @@ let consult equal hash t key =
         else ignore (equal a (some_key ()));
         if Primitive.some_bool () then again ()
       in
-      let check () = if t.stamp <> stamp then Primitive.opaque "an equality or a hash that changes its own table" in
-      (try again () with _ when (check (); false) -> ());
-      check ()
+      Primitive.unchanged_during t (again ())
 
 (* Likewise for `compare`, which may meet a function or a cycle. *)
 let probe keys t key =
