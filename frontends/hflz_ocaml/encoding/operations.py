@@ -83,7 +83,8 @@ class Operations:
                 self._nothing(node) if PRIMITIVES[name].raises and args[1] is _ZERO else self._numbers.apply(node, args)
             )
         if name in ON_FORMATS:
-            known = {"pretty_keeps_text": terms.FALSE, "pretty_new": _ZERO, "scan_new": _ZERO}
+            known = {"pretty_keeps_text": terms.FALSE, "pretty_new": _ZERO, "scan_new_input": _ZERO}
+            known["scan_new"] = terms.num(1)
             return known[name] if name in known else self._layout.any_value(node.type)
         if name in ON_BYTES:
             return self._on_bytes(node, args)

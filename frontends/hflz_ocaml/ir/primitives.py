@@ -79,6 +79,8 @@ CHOICES = {
     # What `Scanf` has just read. The code is that of a character or a Boolean.
     "scanned_int": Operation([INT], False),
     "scanned_code": Operation([INT, INT], False),
+    # Which case of a `scan_outcome` is taken.
+    "scan_case": Operation([INT, INT], False),
     INPUT: Operation([INT, INT], False),
     CALLER: Operation([INT, INT], False),
     ENTRY: Operation([INT, INT], False),
@@ -154,12 +156,16 @@ ON_FORMATS = {
     **dict.fromkeys(["pretty", "pretty_print"], Operation([_OTHER, STRING, ANY, UNIT], False)),
     "pretty_number": Operation([_OTHER, STRING, INT], False),
     "pretty_string": Operation([_OTHER, STRING, STRING], False),
+    # A source is a number: positive for a text, -1 for a file, and else a buffer on the standard input.
+    "scan_new_input": Operation([UNIT, INT], False),
     "scan_new": Operation([STRING, INT], False),
     # These take a source, a format and the number of one of its pieces. Reading a text gives 0 or a kind of failure.
     # An input is told what happens.
     "scan_text": Operation([INT, STRING, INT, INT], False),
     "scan_input": Operation([INT, STRING, INT, UNIT], False),
     "scan_failure": Operation([INT, STRING, INT, INT, UNIT], False),
+    # The subject of a `match` whose last case reads, and whose others fail: see `inputs.py`.
+    "scan_outcome": Operation([UNIT, INT], False),
     "scan_message": Operation([UNIT, STRING], False),
     "scan_position": Operation([INT, INT], False),
     # Whether a source is at its end, or else at its beginning.

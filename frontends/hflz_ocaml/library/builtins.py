@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from sys import float_info
+from typing import TYPE_CHECKING
 
 from hflz_ocaml.ir.core import (
     Apply,
@@ -31,8 +32,8 @@ from hflz_ocaml.ir.predefined import CELL, FORMAT_RECORD
 from hflz_ocaml.ir.primitives import BITWISE, IDENTITIES, MAX_INT, MIN_INT, ORDERINGS, PRIMITIVES, TOTAL
 from hflz_ocaml.ir.types import BOOL, FLOAT, INT, STRING, UNIT, Type
 
-Model = Callable[[str, int], Expression]
-"""Reads a value of the model of a builtin's module, for a place."""
+if TYPE_CHECKING:
+    from hflz_ocaml.library.format_calls import Model
 
 _Expansion = Callable[[int, Sequence[Expression]], Expression]
 _Builtin = tuple[int, _Expansion]
@@ -194,13 +195,14 @@ _BUILTINS: dict[str, _Builtin] = {
 _FORMATTERS = (
     *[f"Printf.{name}" for name in ("printf", "eprintf", "fprintf", "sprintf", "ksprintf")],
     *[f"Format.{name}" for name in ("printf", "eprintf", "fprintf", "sprintf", "asprintf")],
+    "Scanf.scanf",
 )
 """These also have a model, for the calls that `format_calls.py` does not expand."""
 
 NAMES = (*_BUILTINS, *_FORMATTERS)
 
 
-def call(at: int, name: str, args: Sequence[Expression], checked: bool, model: Model | None = None) -> Expression:
+def call(at: int, name: str, args: Sequence[Expression], checked: bool, model: "Model | None" = None) -> Expression:
     """A function of `NAMES` with any number of arguments. If `checked`, its arithmetic must not overflow."""
     args = list(args)
     if not (builtin := _formatter(name, args, model) if model and name in _FORMATTERS else _BUILTINS.get(name)):
@@ -228,7 +230,7 @@ def apply(at: int, function: Expression, args: Sequence[Expression], labels: Seq
     return Apply(at, function, args, labels) if args else function
 
 
-def _formatter(name: str, args: list[Expression], model: Model) -> _Builtin | None:
+def _formatter(name: str, args: list[Expression], model: "Model") -> _Builtin | None:
     from hflz_ocaml.library.format_calls import expansion
 
     if not (found := expansion(name, args, model)):

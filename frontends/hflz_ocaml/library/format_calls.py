@@ -21,11 +21,14 @@ from hflz_ocaml.library.formats import Literal, is_scanned, reading
 
 _AFTER_AN_ARGUMENT = ("Printf.fprintf", "Printf.ksprintf", "Format.fprintf")
 
+Model = Callable[[str, int], Expression]
+"""Reads a value of the model of the called function's module, for a place."""
+
 Expansion = tuple[list[Type], Callable[..., Expression] | None]
 """The types of the parameters, and a maker of the body unless the call only prints."""
 
 
-def expansion(name: str, args: list[Expression], model: Callable[[str, int], Expression]) -> Expansion | None:
+def expansion(name: str, args: list[Expression], model: Model) -> Expansion | None:
     """If there is one, the format among the `args` becomes a plain string."""
     position = int(name in _AFTER_AN_ARGUMENT)
     format = args[position] if len(args) > position else None
@@ -34,7 +37,7 @@ def expansion(name: str, args: list[Expression], model: Callable[[str, int], Exp
         return None
     items = parse(format.at, text)
     if name == "Scanf.scanf":
-        found = _scanning(text, items)
+        found = _scanning(text, items, model)
     elif name == "Format.fprintf":
         found = _pretty_printing(format.at, items, model)
     elif name == "Printf.fprintf" and not _is_standard(args[0]):
@@ -50,7 +53,7 @@ def _is_standard(channel: Expression) -> bool:
     return isinstance(channel, Primitive) and channel.name == "once" and first_literal(channel) in ("stdout", "stderr")
 
 
-def _writing(at: int, items: Sequence[Item], model: Callable[[str, int], Expression]) -> Expansion | None:
+def _writing(at: int, items: Sequence[Item], model: Model) -> Expansion | None:
     """What goes to a file may be read again, so `fprintf` is `ksprintf` with a function that writes."""
     flushes = [isinstance(each, Conversion) and each.letter == "!" for each in items]
     if any(flushes[:-1]) or not (found := _printing(at, "Printf.ksprintf", 1, items)):
@@ -64,14 +67,14 @@ def _writing(at: int, items: Sequence[Item], model: Callable[[str, int], Express
     return types, body
 
 
-def _scanning(text: bytes, items: Sequence[Item]) -> Expansion | None:
+def _scanning(text: bytes, items: Sequence[Item], model: Model) -> Expansion | None:
     if not all(is_scanned(each) and each.letter != "r" for each in items if isinstance(each, Conversion)):
         return None
 
     def body(at: int, _: Maker, receiver: Maker) -> Expression:
         def step(index: int, piece: Piece) -> Expression:
-            operands = [Constant(at, each) for each in (0, True, text, index)]
-            return Primitive(at, "scan_input" if piece.may_fail else "scan_word", operands)
+            read = model("_read" if piece.may_fail else "_read_surely", at)
+            return Apply(at, read, [Constant(at, 0), Constant(at, text), Constant(at, index)])
 
         return reading(at, items, step, lambda values: Apply(at, receiver(), values) if values else receiver())
 
@@ -110,7 +113,7 @@ def _printing(at: int, name: str, position: int, items: Sequence[Item]) -> Expan
     return [*[Type()] * position, STRING, *types], text if is_used else failures if may_fail else None
 
 
-def _pretty_printing(at: int, items: Sequence[Item], model: Callable[[str, int], Expression]) -> Expansion | None:
+def _pretty_printing(at: int, items: Sequence[Item], model: Model) -> Expansion | None:
     types: list[Type] = []
     for each in items:
         if isinstance(each, Directive) and (each.described or objection(at, each, ())):

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from itertools import takewhile
 from typing import NamedTuple
 
 from hflz_ocaml.ir.core import ProgramError
@@ -150,9 +151,21 @@ class Piece(NamedTuple):
         return bool(self.before.strip(b" ")) or not is_total
 
 
+def misuse(item: Item) -> bytes:
+    """If `Scanf` rejects a conversion when it gets there, how it names that."""
+    if not isinstance(item, Conversion) or item.ignored or item.letter in f"{COUNTERS}cCr!{{([":
+        return b""
+    if item.letter in "at":
+        return b"%" + item.letter.encode()
+    if b"-" in item.flags and item.width.isdigit():
+        return b"%-"
+    return b"%*" * (item.width == b"*" or (item.precision == b".*" and item.letter not in "sSbB"))
+
+
 def pieces(items: Sequence[Item]) -> list[Piece]:
+    """Up to the first misuse."""
     found, before, is_after_string = list[Piece](), b"", False
-    for item in items:
+    for item in takewhile(lambda each: not misuse(each), items):
         if isinstance(item, Conversion):
             found.append(Piece(before, item))
             before = b""

@@ -10,7 +10,8 @@ writes `Printf`, `Format` and `Scanf`. For `"%d: %a"` and for `" %d"`:
 
 So nothing is printed or called until all arguments are given. `text` is what `sprintf` has gathered so far, and the
 second argument of `put` is a command of `running/formatters.py`. `step` reads one of the format's `pieces`, and is
-told whether that may fail. `translate` makes of a reader's exception the one that `Scanf` raises.
+told whether that may fail; for the piece -1 it raises `Invalid_argument`. `translate` makes of a reader's exception
+the one that `Scanf` raises.
 """
 
 from collections.abc import Callable, Iterator, Sequence
@@ -51,7 +52,7 @@ from hflz_ocaml.library.conversions import (
     size_checks,
     text_of,
 )
-from hflz_ocaml.library.format_syntax import FLOATS, Conversion, Directive, Item, Piece, parse, pieces
+from hflz_ocaml.library.format_syntax import FLOATS, Conversion, Directive, Item, Piece, misuse, parse, pieces
 
 _SIGNS = {INT: b"%i", STRING: b"%s", CHAR: b"%c", BOOL: b"%B", FLOAT: b"%f"}
 
@@ -258,8 +259,12 @@ def _scanner(at: int, text: bytes, items: Sequence[Item]) -> Expression:
     def hand_over(values: Sequence[Expression]) -> Expression:
         return _function([receiver], _call(receiver, *values) if values else _use(receiver))
 
-    if all(is_scanned(each) for each in items if isinstance(each, Conversion)):
-        body = reading(at, items, read, hand_over)
+    def reject(values: Sequence[Expression]) -> Expression:
+        message = Constant(at, b'scanf: bad conversion "%s"' % next(filter(None, map(misuse, items))))
+        return in_turn(at, [_call(step, Constant(at, True), message, Constant(at, -1))], Primitive(at, "unreachable"))
+
+    if all(is_scanned(each.conversion) for each in pieces(items) if each.conversion):
+        body = reading(at, items, read, reject if any(map(misuse, items)) else hand_over)
     else:
         body = Opaque(at, "scanning with this format")
     source = Components(at, [Named(each) for each in (step, channel, translate)])

@@ -50,6 +50,9 @@ def add_failures(nodes: Sequence[Expression], exception: Callable[[str], Constru
     of_reads = _told_apart(nodes, tops, [exception(name) for name in FAILURES]) if reads else []
     twins = {original: _twin(original) for original in of_reads}
     handled = {name for node in primitives if node.name == "failed" for name in _fail(node, tops, twins)}
+    for node in nodes:
+        if isinstance(node, core.Match) and isinstance(node.subject, Primitive) and node.subject.name == "scan_outcome":
+            _keep_visible_failures(node)
     if twins:
         _match_twins(nodes, twins)
     for node in nodes if of_reads else ():
@@ -67,6 +70,18 @@ def _fail(failure: Primitive, tops: Sequence[Pattern], twins: dict[Constructor, 
         return []
     failure.name, raised.constructor = "raise", twins.setdefault(original, _twin(original))
     return [original.name]
+
+
+def _keep_visible_failures(outcomes: core.Match) -> None:
+    """The last case reads, and each other fails. One that just ends the run need not be tried."""
+    at, (*failures, success) = outcomes.at, outcomes.cases
+    bodies = [case.body for case in failures if any(map(_is_raise, core.walk(case.body)))]
+    outcomes.subject = Primitive(at, "scan_case", [Constant(at, len(bodies) + 1)]) if bodies else core.Tuple(at, ())
+    outcomes.cases = [*[Case(Constant(at, number), body) for number, body in enumerate(bodies, 1)], success]
+
+
+def _is_raise(node: Expression) -> bool:
+    return isinstance(node, Primitive) and node.name == "raise"
 
 
 def _match_twins(nodes: Sequence[Expression], twins: dict[Constructor, Constructor]) -> None:

@@ -46,7 +46,7 @@ def _plain(value: Value) -> Any:
 
 
 class Formats:
-    """The formatters and the sources of a run. Programs know them by number, and source 0 is the `input`.
+    """The formatters and the sources of a run. Programs know them by number. `input` is the standard one.
 
     Each public method but `scanned` is the primitive of its name.
     """
@@ -55,10 +55,11 @@ class Formats:
         self.input, self._machine = Input(), machine
         self._formatters = [Formatter(each == 2, self._spend) for each in range(_STANDARD_FORMATTERS)]
         self._scanners: dict[int, Scanner] = {}
-        self._changes = 0
+        self._changes, self._inputs = 0, 1
+        self._reader: int | None = None
         self._last: tuple[int, Piece] = 0, Piece(b"")
         self._value: Value = None
-        self._refusal = "", 0
+        self._refusal = ""
 
     @property
     def state(self) -> Hashable:
@@ -105,10 +106,22 @@ class Formats:
         self._scanners[len(self._scanners) + 1] = Scanner(text_of(text))
         return len(self._scanners)
 
+    def scan_new_input(self, unit: Value) -> int:
+        self._inputs += 1
+        return -self._inputs
+
+    def _claim(self, source: int) -> None:
+        """A buffer on the standard input reads ahead, so a run can follow only one. It follows no file."""
+        if source <= 0 and self._reader is None:
+            self._reader, self.input.is_used = source, True
+        if source == -1 or (source <= 0 and source != self._reader) or source > len(self._scanners):
+            raise OutOfFuel
+
     def _piece(self, source: int, format: Value, position: int) -> Piece:
         piece, (last_source, last) = _pieces(text_of(format))[position], self._last
         is_open = last_source == source and last.conversion and last.conversion.letter in "s[" and last.stop is None
-        if source < 0 or (is_open and not position and piece.before.startswith(b"@")):
+        self._claim(source)
+        if is_open and not position and piece.before.startswith(b"@"):
             raise OutOfFuel  # After `^^`, the `@` may mark the end of the string that has just been read.
         self._last = source, piece
         return piece
@@ -119,7 +132,7 @@ class Formats:
         try:
             self._value = _value(piece, scanner.read(piece))
         except Refusal as refusal:
-            self._refusal = refusal.message, scanner.position
+            self._refusal = refusal.message
             return refusal.kind
         return 0
 
@@ -128,16 +141,21 @@ class Formats:
         return UNIT
 
     def scan_failure(self, source: int, format: Value, position: int, kind: int) -> Value:
-        self._refusal = self.input.fail(self._piece(source, format, position), kind).message, -1
+        self._refusal = self.input.fail(self._piece(source, format, position), kind).message
         return UNIT
 
     def scan_message(self, unit: Value) -> Value:
-        return string(self._refusal[0].encode("latin-1"))
+        return string(self._refusal.encode("latin-1"))
 
     def scan_position(self, source: int) -> int:
-        return self._scanners[source].position if source > 0 else len(self.input.text)
+        return self._scanners[source].position if source > 0 else len(self.input.text())
 
     def scan_is_at(self, source: int, is_end: bool) -> bool:
+        self._claim(source)
+        if source <= 0 and is_end:
+            node = self._machine.node
+            assert isinstance(node, Primitive)
+            return self.input.decide_end(bool(self._machine.choose(node, 2)))
         if source <= 0:
             raise OutOfFuel
         self._change()
@@ -146,7 +164,7 @@ class Formats:
     def scanned(self, node: Primitive) -> Value:
         """The value of the piece that has just been read."""
         source, piece = self._last
-        if not source:
+        if source <= 0:
             return _value(piece, self.input.value(piece, partial(self._machine.choose, node)))
         if node.name in CHOICES:
             self._machine.on_question()  # The formula has a choice here, and the run has none.

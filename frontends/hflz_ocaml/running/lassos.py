@@ -37,10 +37,10 @@ _PARTS_PER_FUEL = 3
 
 
 class Lasso(Exception):
-    """The call in `frame` repeats one that was made after `stem` choices."""
+    """The call in `frame` repeats one that was made after `stem` choices, and so many `tokens` of `Scanf`."""
 
-    def __init__(self, frame: Frame, stem: int) -> None:
-        self.frame, self.stem = frame, stem
+    def __init__(self, frame: Frame, stem: int, tokens: int) -> None:
+        self.frame, self.stem, self.tokens = frame, stem, tokens
 
 
 class LassoFinder(Interpreter):
@@ -52,7 +52,7 @@ class LassoFinder(Interpreter):
         self._free: dict[core.Function, list[core.Binder]] = {}
         self._active: list[tuple[Routine, Hashable]] = []
         self._states: dict[Routine, list[State | None]] = {}
-        self._stems: dict[Hashable, int] = {}
+        self._stems: dict[Hashable, tuple[int, int]] = {}
 
     def run(self, choose: Chooser, fuel: int) -> None:
         def count(choice: core.Primitive, bound: int | None) -> int:
@@ -78,9 +78,9 @@ class LassoFinder(Interpreter):
             state = self._state(frame) if earlier else None
             key = state and self._key(state, earlier[-1])
             if key in self._stems:
-                raise Lasso(frame, self._stems[key])
+                raise Lasso(frame, *self._stems[key])
             if key:
-                self._stems[key] = self.choices
+                self._stems[key] = self.choices, self.formats.input.tokens if self.formats else 0
             earlier.append(state)
             self._active.append((frame[1], key))
             return body(frame)

@@ -10,8 +10,9 @@ from hflz_ocaml.lowering.inputs import Attempt
 from hflz_ocaml.running import surroundings
 from hflz_ocaml.running.calls import call_of
 from hflz_ocaml.running.printing import printable
-from hflz_ocaml.running.reports import Draws, draws_of, remarks
+from hflz_ocaml.running.reports import Draws, draws_of, remarks, scanned_texts
 from hflz_ocaml.running.runs import Run, Runner
+from hflz_ocaml.running.texts import quoted
 from hflz_ocaml.running.values import Overflowed
 
 if TYPE_CHECKING:
@@ -87,6 +88,28 @@ module Random = Stdlib.Random
 let read_int, read_int_opt = Stdlib.(read_int, read_int_opt)
 """
 
+_SCANF = """\
+    include struct module Scanf = struct
+      include Scanf
+      module Scanning = struct
+        include Scanning
+        let stdin =
+          let once = {} and repeated = {} and i = ref (-1) in
+          from_function (fun () ->
+            incr i;
+            if !i < String.length once then once.[!i]
+            else if repeated = "" then raise End_of_file
+            else repeated.[(!i - String.length once) mod String.length repeated])
+        let stdib = stdin
+        let from_channel channel = if channel == Stdlib.stdin then stdin else from_channel channel
+        let open_in name = if name = "-" then stdin else open_in name
+        let open_in_bin, from_file, from_file_bin = open_in, open_in, open_in
+      end
+      let scanf format = bscanf Scanning.stdin format
+{}    end end
+"""
+_SCANF_OPT = "      let scanf_opt format = bscanf_opt Scanning.stdin format\n"
+
 _CHECKS = """\
   module Hflz_checked = struct
     let unless wrong result = if wrong then Hflz_replay.stop "integer overflow" else result
@@ -127,8 +150,12 @@ def _prelude(runner: Runner, run: Run) -> str:
     program, overflows = runner.program, isinstance(run.failed, Overflowed)
     once, repeated = draws_of(run)
     bound = "bound" if program.ideal else f"if bound > {RANDOM_LIMIT} then 0 else bound"
-    setting = surroundings.setting(run.outside, min(each.version for group in program.platforms for each in group))
-    holes = {"bound": bound, "checks": _CHECKS * overflows, "states": setting.states, "outside": setting.replacements}
+    oldest = min(each.version for group in program.platforms for each in group)
+    setting = surroundings.setting(run.outside, oldest)
+    outside = setting.replacements
+    if texts := scanned_texts(run):
+        outside = _SCANF.format(*[quoted(text, '"') for text in texts], _SCANF_OPT * (oldest >= 500)) + outside
+    holes = {"bound": bound, "checks": _CHECKS * overflows, "states": setting.states, "outside": outside}
     draws = _DRAWS.format(once=_words(once), repeated=_words(repeated), **holes)
     return _QUIET + setting.preparation + draws + "include Stdlib.Hflz_checked\n" * overflows + ";;\n"
 

@@ -12,7 +12,7 @@ from hflz_ocaml.running.lassos import Lasso, LassoFinder
 from hflz_ocaml.running.printing import Printer, printable
 from hflz_ocaml.running.runs import Run, Runner, field_of
 from hflz_ocaml.running.traces import call_text, is_users, trace
-from hflz_ocaml.running.values import Closure, Overflowed, Undefined
+from hflz_ocaml.running.values import Closure, Overflowed, Undefined, string
 
 _PLACED_DRAWS, _LISTED_DRAWS = 20, 300
 _ROOM = 20
@@ -23,9 +23,23 @@ Draws = list[tuple[Primitive, int]]
 def draws_of(run: Run) -> tuple[Draws, Draws]:
     """Those that are made once, and those that a lasso repeats."""
     stem = run.lasso.stem if run.lasso else len(run.values)
-    draws = run.chosen("draws")
-    once = sum(field_of(choice) == "draws" for choice in run.choices[:stem])
+    draws = [(choice, value) for choice, value in run.chosen("draws") if not _is_scanned(choice)]
+    once = sum(field_of(choice) == "draws" and not _is_scanned(choice) for choice in run.choices[:stem])
     return draws[:once], draws[once:]
+
+
+def _is_scanned(choice: Primitive) -> bool:
+    """Those draws are shown as the text that they make."""
+    return choice.name.startswith("scan")
+
+
+def scanned_texts(run: Run) -> tuple[bytes, bytes] | None:
+    """The standard input of `Scanf`, if it is used: a part that comes once, and one that a lasso repeats."""
+    if not run.scanned or not run.scanned.is_used:
+        return None
+    stem = run.lasso.tokens if run.lasso else run.scanned.tokens
+    once, repeated = run.scanned.text(0, stem), run.scanned.text(stem)
+    return once if repeated else once + run.scanned.rest, repeated
 
 
 def remarks(runner: Runner, run: Run) -> list[str]:
@@ -59,6 +73,9 @@ def describe(runner: Runner, run: Run) -> list[str]:
         lines.append(f"call: {call_of(runner, run, entry.head)}{hidden}")
     if run.outside:
         lines += surroundings.lines(run.outside, any(choice.name in READS for choice in run.choices))
+    if texts := scanned_texts(run):
+        first, again = [Printer(_LISTED_DRAWS).show(string(text)) for text in texts]
+        lines.append(f"input of Scanf: {first}{f', and then {again} for ever' * bool(texts[1])}")
     once, repeated = draws_of(run)
     lines += _draws(runner, "draws, in order:", once) + _draws(runner, "draws that repeat for ever:", repeated)
     if run.failed and (calls := trace(runner, run, full=False)):

@@ -85,6 +85,8 @@ class Run:
         self.limits = interpreter.limits - {WIDE} if isinstance(self.failed, Overflowed) else interpreter.limits
         self.outside = interpreter.outside
         self.is_partial = bool(self.outside and self.outside.is_partial)
+        self.scanned = interpreter.formats.input if interpreter.formats else None
+        self.is_partial |= bool(self.scanned and not self.scanned.is_general)
         self.hypothetical = list(interpreter.guessed_orders)
         # Even a run without calls takes time.
         self.cost = fuel - max(interpreter.fuel, 0) + 10

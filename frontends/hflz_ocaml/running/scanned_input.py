@@ -30,13 +30,17 @@ class Input:
 
     def __init__(self) -> None:
         self.following: frozenset[int | None] = _ANY
-        self.is_general = True
+        self.is_used, self.is_general = False, True
         self._parts: list[tuple[bytes, Value]] = []  # Each is a pattern for `%`, so that numbers stay symbolic.
 
     @property
-    def text(self) -> bytes:
-        """What has been read."""
-        return b"".join([form % (value if isinstance(value, bytes) else index(value)) for form, value in self._parts])
+    def tokens(self) -> int:
+        return len(self._parts)
+
+    def text(self, start: int = 0, stop: int | None = None) -> bytes:
+        """What has been read, or some of its `tokens`."""
+        parts = self._parts[start:stop]
+        return b"".join([form % (value if isinstance(value, bytes) else index(value)) for form, value in parts])
 
     @property
     def rest(self) -> bytes:
@@ -58,6 +62,12 @@ class Input:
         if self.following is not _ANY:
             self._add(bytes([each for each in BLANKS if each in self.following][:1]))
         self._require(_AFTER_BLANKS)
+
+    def decide_end(self, is_wanted: bool) -> bool:
+        """Whether the input ends here."""
+        is_end = None in self.following and (is_wanted or len(self.following) == 1)
+        self._require({None} if is_end else _BYTES)
+        return is_end
 
     def fail(self, piece: Piece, kind: int) -> Refusal:
         """Makes the piece fail in that way, before it has read anything but blanks."""
@@ -120,7 +130,7 @@ class Input:
         if scanner.position < len(text):
             raise OutOfFuel
         self._add(text)
-        if going_on and len(text) < width:
+        if going_on and len(text) != width:
             self._require(_ANY - {*going_on})
         return token
 

@@ -74,3 +74,19 @@ def test_a_crlf_stays_in_a_string(replay) -> None:
     (output,) = (goal := Runnable(text)).outputs(goal.found_by("paths"))
     assert '"a\r\nb"' in output.text
     assert replay(goal) == 'Exception: Assert_failure ("p.ml", 2, 2).'
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        'let () = Scanf.scanf "%d %d" (fun a b -> assert (a + read_int () <> 7 * b + 100))',
+        'open Scanf let () = bscanf Scanning.stdin " %c%s" (fun c s -> assert (c <> \'+\' || s <> "no"))',
+        'let b = Scanf.Scanning.from_channel stdin let () = Scanf.bscanf b "%d,%B" (fun n t -> assert (t || n < 3))',
+        'let rec sum n = match Scanf.scanf " %d" Fun.id with k -> sum (n + k) | exception End_of_file -> n\n'
+        "let () = assert (sum 0 <> 12)",
+        'let () = try Scanf.scanf "%d" ignore with Scanf.Scan_failure _ -> Scanf.scanf "%c" (fun c -> assert false)',
+        'let b = Scanf.Scanning.stdin let () = Scanf.bscanf b "%d " ignore; assert (Scanf.Scanning.end_of_input b)',
+    ],
+)
+def test_the_real_scanf_reads_the_input(text: str, replay) -> None:
+    assert replay(Runnable(text)).startswith("Exception: Assert_failure")

@@ -149,7 +149,7 @@ class Library:
         if key[0] == "module" and (key[1] in self._internals or _model_file(key[1], _INTERNAL)):
             return [self._internal(key[1])]
         if key[0] == "module" and key[1].endswith("_"):
-            return [self.inside(key[1][:-1])]
+            return [self.inside(key[1][:-1].replace("__", "."))]
         return [own[key]] if key in own else self.meanings(key)
 
     def _module(self, path: str) -> LibraryModule | None:
