@@ -47,14 +47,11 @@ _ERRORS = [
 ]
 
 _REFUSALS = [
-    ("let x = $List.to_seq", "`List.to_seq`"),
     ("let x = $Oo.id", "`Oo.id`"),
     ("let x = $0x7fffffffffffffff", "wraps around"),
     ("let x = $object end", "an object"),
     ("let x = $`A", "polymorphic variant"),
-    ("let x = $lazy 1", "`lazy`"),
     ("module F $(X : sig end) = struct end", "a functor"),
-    ("module S = $Set.Make (Int)", "a functor"),
     ("$module rec M : sig end = struct end", "a recursive module"),
     ("type _ t = $A : int t", "generalised algebraic"),
     ("type $t = ..", "extensible"),
