@@ -172,6 +172,10 @@ _SET, _MAP = "module S = Set.Make (Int) ", "module M = Map.Make (String) "
             "terminating",
             _SET + "let rec main s = match S.min_elt_opt s with Some x -> main (S.remove x s) | None -> ()",
         ),
+        (
+            "unsafe",
+            "let main n = if n = 3 || n = 4 then assert (Hashtbl.hash (Int32.of_int n) <> Hashtbl.hash 4l)",
+        ),
         ("terminating", "let main (l : int list) = Seq.fold_left ( + ) 0 (List.to_seq l)"),
         ("nonterminating", "let main (n : int) = Seq.iter ignore (Seq.unfold (fun n -> Some (n, n)) n)"),
     ],

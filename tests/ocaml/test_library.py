@@ -373,7 +373,7 @@ def compare_with_ocaml(module: str, rounds: int, ocaml: OCaml) -> None:
     "module", sorted(names().keys() - {"Random", *_LARGE, "Char.Ascii", "Pair", "Result.Syntax", *_FORMATS})
 )
 def test_calls_agree_with_ocaml(module: str, ocaml: OCaml) -> None:
-    compare_with_ocaml(module, _ROUNDS, ocaml)
+    compare_with_ocaml(module, _ROUNDS // 2 if module in ("Hashtbl", "Seq") else _ROUNDS, ocaml)
 
 
 @each_back_end

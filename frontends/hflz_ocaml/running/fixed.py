@@ -35,6 +35,8 @@ _PLAIN: dict[str, _Binary] = {
 
 def typed(kind: type[Fixed], value: Value) -> Value:
     """An integer in the range of the `kind`, with its class."""
+    if path := getattr(value, "path", None):
+        path.has_fixed = True
     return kind(value) if isinstance(value, int) else value
 
 

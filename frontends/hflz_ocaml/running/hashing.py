@@ -5,7 +5,7 @@ from operator import index
 from typing import NamedTuple
 
 from hflz_ocaml.ir.numbers import Fixed, Int64
-from hflz_ocaml.running.values import ARRAY, BYTES, STRING, TUPLE, Closure, Rough, Value, is_block
+from hflz_ocaml.running.values import ARRAY, BYTES, STRING, TUPLE, Closure, OutOfFuel, Rough, Value, is_block
 
 _WORD = (1 << 32) - 1
 _LONGEST_QUEUE, _LONGEST_STRING = 256, 1 << 24
@@ -66,6 +66,8 @@ def _with_number(state: int, number: Value) -> int:
     if isinstance(number, float):
         bits = _NAN if number != number else struct.unpack("<Q", struct.pack("<d", number or 0.0))[0]
         return _mixed(_mixed(state, bits & _WORD), bits >> 32)
+    if (path := getattr(number, "path", None)) and path.has_fixed:
+        raise OutOfFuel
     if isinstance(number, Int64):
         return _mixed(state, (number >> 32 ^ number) & _WORD)
     return _with_word(state, number) if isinstance(number, Fixed) else _with_integer(state, index(number))

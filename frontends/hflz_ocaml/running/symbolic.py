@@ -35,6 +35,8 @@ class Path:
         self.steps: list[Step] = []
         self.values: list[int] = []
         self.work = 0
+        self.has_fixed = False
+        """Whether a symbolic integer may be one of fixed width, which hashes in another way."""
         self._interpreter, self._limit, self._known = interpreter, limit, {terms.TRUE}
         given = runner.following(values)
 
