@@ -110,3 +110,12 @@ def test_a_definition_that_no_run_needs_is_left_out():
         binder.name for node in core.walk(whole) if isinstance(node, core.Let) for binder in node.definition.binders
     }
     assert names & {"unused", "pair", "used"} == {"used"}
+
+
+@needs_ocaml
+@pytest.mark.parametrize("use", ["Int64.of_int (make n)", 'String.length (Printf.sprintf "%s" (Obj.magic n))'])
+def test_an_opaque_result_may_be_the_operand_of_any_primitive(use):
+    with unlimited():
+        assert (
+            truth(load(f"{_FOREIGN}let main (n : int) = ignore ({use})", reader="compiler").views()[0].system) is False
+        )

@@ -4,6 +4,8 @@ A predicate's type has those of the function's parameters and result, of the mut
 exceptions that it hands to handlers. Any of them may hold such a function again.
 """
 
+from itertools import islice
+
 from hflz_chc.graphs import cycles
 from hflz_ocaml.encoding.layout import effects
 from hflz_ocaml.encoding.symbolic import Untranslatable
@@ -11,7 +13,8 @@ from hflz_ocaml.ir import core
 from hflz_ocaml.ir.types import Type
 from hflz_ocaml.lowering.flows import within
 
-_MOST_ROUNDS = 30
+_MOST_ROUNDS, _MOST_NODES = 30, 20_000
+"""Beyond these, making the formula would take the time that the searches for a failure can use."""
 
 
 def without_cycles(program: core.Expression) -> core.Expression:
@@ -19,10 +22,12 @@ def without_cycles(program: core.Expression) -> core.Expression:
     for _ in range(_MOST_ROUNDS):
         if not (circular := _circular(program)):
             return program
+        if any(islice(core.walk(program), _MOST_NODES, None)):
+            break
         from hflz_ocaml.lowering.closures import as_data
 
         program = as_data(program, circular)
-    raise Untranslatable("functions that are stored in data hold each other too deeply")
+    raise Untranslatable("too much of its code is stored in data that it takes or changes itself")
 
 
 def _circular(program: core.Expression) -> set[Type]:

@@ -15,7 +15,7 @@ from collections.abc import Collection, Hashable, Sequence
 from functools import lru_cache, partial
 from typing import NamedTuple
 
-from hflz.logic.types import predicate_type
+from hflz.logic.types import PredicateType, predicate_type
 from hflz_chc import terms
 from hflz_chc.graphs import components
 from hflz_chc.terms import Term
@@ -28,6 +28,7 @@ from hflz_ocaml.encoding.strings import Strings
 from hflz_ocaml.encoding.symbolic import (
     MISSED,
     Shape,
+    Untranslatable,
     Value,
     between,
     identifier,
@@ -47,6 +48,7 @@ from hflz_ocaml.lowering.flows import within
 LONGEST = (1 << 57) - 1
 """No list, array or string of a 64-bit machine is longer."""
 
+_WIDEST = 20_000
 _SCALARS = {BOOL: terms.BOOL, **dict.fromkeys([INT, *RANGES], terms.INT)}
 _INSPECTIONS = (
     "string_length",
@@ -100,6 +102,7 @@ class Layout:
         self.strings = _kind_of_strings(precision.characters)(self)
         self.has_lists_of_integers = self.has_searches = False
         self._shapes: dict[Type, Shape] = {}
+        self._widths: dict[int, tuple[Shape, int]] = {}
         self._forms: dict[Type, Form] = {}
         self._regions: dict[Type, Region] = {}
         self._groups: dict[Type, list[Type]] = {}
@@ -133,7 +136,16 @@ class Layout:
             return () if type in cut else self._shape(type, cut)
         if type not in self._shapes:
             self._shapes[type] = self._shape(type, ())
+            if self._width(self._shapes[type]) > _WIDEST:
+                raise Untranslatable("a type has too many parts")
         return self._shapes[type]
+
+    def _width(self, shape: Shape) -> int:
+        """The number of its leaves, and of those in the types of its predicates. Shapes share their parts."""
+        if id(shape) not in self._widths:
+            parts = shape if isinstance(shape, tuple) else shape.params if isinstance(shape, PredicateType) else None
+            self._widths[id(shape)] = shape, 1 if parts is None else sum(map(self._width, parts))
+        return self._widths[id(shape)][1]
 
     def _shape(self, type: Type, cut: Collection[Type]) -> Shape:
         if type.name == "->":

@@ -60,6 +60,9 @@ class Operations:
 
     def apply(self, node: core.Primitive, args: Sequence[Value], hint: core.Pattern | None) -> Value:
         name = node.name
+        if (name in ON_NUMBERS or name == "format") and not all(arg.type.name for arg in node.args):
+            self._builder.current.assume(terms.FALSE)  # No value ever gets to that operand.
+            return self._nothing(node)
         if name in _ARITHMETIC:
             left, right = as_term(args[0]), as_term(args[1])
             if name in ("/", "mod") and (right.op != "const" or right is _ZERO):
