@@ -104,7 +104,7 @@ def test_a_comment_does_not_spoil_a_certificate(file):
 
 def test_a_newer_format_or_a_changed_translation_is_unknown(examples):
     path = examples / "mult.ml"
-    certificate = hflz.verify(path, backend="chc").certificate
+    certificate = hflz.verify(path, backend="refinement").certificate
     assert "newer" in hflz.check(path, {**certificate, "version": 3}).reason
     stale = {**certificate, "problem": "%HES\n", "evidence": {**certificate["evidence"], "model": {"Old": "true"}}}
     result = hflz.check(path, stale)
