@@ -144,6 +144,24 @@ _SINCE_5 = [
        twice (fun s -> bool (try_acquire s)) s)""",
 ]
 
+_DYNARRAY = """
+let on_arrays f =
+  let attempt l = let d = Dynarray.of_list l in
+    let result = try f d with Invalid_argument _ -> "invalid" | Not_found -> "none" in result ^ list int (Dynarray.to_list d) in
+  list attempt [[]; [4]; [1; 2; 3]]
+let shown d = list int (Array.to_list (Dynarray.to_array d))
+"""
+_ON_ARRAYS = [
+    "int (get d 1 + get_last d)",
+    "unit (set d 0 7)",
+    "int (pop_last d) ^ option int (pop_last_opt d)",
+    "unit (remove_last d; truncate d 1; add_last d 5; set_capacity d 1)",
+    "unit (append d (copy d); append_seq d (List.to_seq [8]); append d d)",
+    "shown (mapi ( + ) (filter (fun x -> x <> 2) d)) ^ shown (init (length d - 1) succ)",
+    "iteri (fun i x -> if i = 0 then set d (length d - 1) 9) d; int (fold_right ( - ) d (fold_left ( - ) 0 d))",
+    "option int (find_index (( < ) 1) d) ^ bool (mem 4 d) ^ list int (List.of_seq (to_seq_rev d))",
+]
+
 _ARG = """
 let parse words =
   let seen = ref [] and flag = ref false and n = ref 0 and s = ref "" in
@@ -213,9 +231,9 @@ def test_calls_agree_with_ocaml(calls: list[str], ocaml: OCaml) -> None:
 
 @each_version
 def test_the_newer_modules_agree_with_ocaml(ocaml: OCaml) -> None:
-    if ocaml.version < 502:
-        pytest.skip("needs OCaml 5.2")
-    _compare(_SINCE_5, ocaml)
+    if ocaml.version < 503:
+        pytest.skip("needs OCaml 5.3")
+    _compare([*_SINCE_5, *[f"on_arrays Dynarray.(fun d -> {each})" for each in _ON_ARRAYS]], ocaml, _DYNARRAY)
 
 
 @each_version
