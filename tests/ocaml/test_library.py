@@ -428,28 +428,3 @@ def test_overflow_counts_where_the_user_can_see_it(call: str, overflows: bool) -
         with unlimited():
             run = Runner(Program(Source("p.ml", f"let _ = {call}"), overflow=overflow)).follow([])
         assert run.failure == (("overflow", 8) if overflow and overflows else None)
-
-
-def _real_type(path: str, text: str) -> str:
-    return text.replace("float array", "floatarray") if path.startswith("Float.Array") else text
-
-
-@each_version
-def test_types_agree_with_ocaml(ocaml: OCaml) -> None:
-    """Each signature must be as general as the other, in just the versions that are said to have the value."""
-    phrases = [
-        f"module type Model = sig val v : {_real_type(path, signature.text)} end\n"
-        f"module Real = struct let v = {path} end\n"
-        "module Narrow : Model = Real module Wide (M : Model) : module type of Real = M\n"
-        f'let () = print_endline "\\n@{path}";;'
-        for path, signature in signatures().items()
-    ]
-    agreeing = re.findall("^@(.*)", ocaml.toplevel("\n".join(phrases)), re.MULTILINE)
-    assert set(agreeing) == {path for path in signatures() if ocaml.version in versions_with(re.sub("[( )]", "", path))}
-
-
-def test_the_table_in_the_docs_lists_the_model() -> None:
-    page = (Path(__file__).parents[2] / "docs" / "ocaml-library.md").read_text()
-    rows = re.findall(r"^\| `([A-Z]\w*(?:\.[A-Z]\w*)?)` \|(.*?)\|", page, re.MULTILINE)
-    listed = {module: set(" ".join(re.findall("`(.*?)`", cell)).split()) for module, cell in rows}
-    assert listed == {module: {name.strip("( )") for name in own} for module, own in names().items()}

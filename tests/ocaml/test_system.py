@@ -156,7 +156,7 @@ _ON_ARRAYS = [
     "unit (set d 0 7)",
     "int (pop_last d) ^ option int (pop_last_opt d)",
     "unit (remove_last d; truncate d 1; add_last d 5; set_capacity d 1)",
-    "unit (append d (copy d); append_seq d (List.to_seq [8]); append d d)",
+    "unit (append d (copy d); append_seq d (List.to_seq [8]))",
     "shown (mapi ( + ) (filter (fun x -> x <> 2) d)) ^ shown (init (length d - 1) succ)",
     "iteri (fun i x -> if i = 0 then set d (length d - 1) 9) d; int (fold_right ( - ) d (fold_left ( - ) 0 d))",
     "option int (find_index (( < ) 1) d) ^ bool (mem 4 d) ^ list int (List.of_seq (to_seq_rev d))",

@@ -71,6 +71,21 @@ class Produced(NamedTuple):
     kept: int | None = None
 
 
+class Standard(NamedTuple):
+    """A channel or a formatter that every caller has. The model keeps its `number` in the first field of its `record`."""
+
+    name: str
+    number: int
+    record: Constructor
+
+
+_STANDARD = {
+    "in_channel": ("Stdlib.stdin", 0),
+    "out_channel": ("Stdlib.stdout", 1),
+    "Format.formatter": ("Stdlib.Format.std_formatter", 0),
+}
+
+
 class Maker:
     """A choice among `ways`, which may lead back to it."""
 
@@ -79,7 +94,7 @@ class Maker:
         self.binder = core.temporary(0, "make")
 
 
-Plan = Data | Unknown | Block | Callback | Produced | Maker
+Plan = Data | Unknown | Block | Callback | Produced | Standard | Maker
 
 
 def ground(type: Type) -> Type:
@@ -144,6 +159,8 @@ class Planner:
         elif not _is_abstract(type):
             for each in type.declaration.constructors:
                 yield Block(each, [self.plan(field) for field in each.field_types(type.args)])
+        elif type.declaration.at is None and type.declaration.is_record and (own := _STANDARD.get(show(type)[0])):
+            yield from [Standard(*own, type.declaration.constructors[0]), self._any(type)]
         else:
             self.builds_abstract_values = True
             ways = [way for name, export in self._exports.items() for way in self._through(name, export, type)]
@@ -252,6 +269,10 @@ class Writer:
                 if is_array:
                     return Primitive(at, "array_literal", parts)
                 return core.Construct(at, parts, constructor) if constructor else core.Tuple(at, parts)
+            case Standard(_, number, record):
+                state = record.fields[1].type.declaration
+                initial = core.Construct(at, [], state.constructors[0]) if state else Constant(at, False)
+                return core.Construct(at, [Constant(at, number), initial], record)
             case Callback():
                 body = core.let(Wildcard(at), plan.marker, self.expression(plan.result))
                 return core.Function(at, [Wildcard(at) for _ in plan.labels], body)

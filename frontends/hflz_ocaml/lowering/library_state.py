@@ -5,7 +5,7 @@ Each use of a library value is a copy of its definition, so the model needs thre
 | Primitive | Becomes |
 |---|---|
 | `once "name" value` | A variable that all uses share, and that is defined before the program |
-| `mentions "name"` | Whether the program has a primitive, a `once` or an `ask` of that name |
+| `mentions "name"` | Whether the program has a primitive, a `once` or an `ask` of that name, or applies that constructor |
 | `assuming "text" value` | The value; the report of a proof states the text |
 """
 
@@ -33,12 +33,12 @@ _AFTER_FAILURE = (_AT_EXIT, "register_printer")
 
 
 class Hoister(Cloner):
-    """The `definitions` of the shared variables are in the order of evaluation."""
+    """The `definitions` of the `shared` variables are in the order of evaluation."""
 
     def __init__(self) -> None:
         super().__init__()
         self.definitions: list[Definition] = []
-        self._shared: dict[str, Binder] = {}
+        self.shared: dict[str, Binder] = {}
         self._is_open = False
 
     def expression(self, old: Expression) -> Expression:
@@ -47,30 +47,30 @@ class Hoister(Cloner):
         if old.name != "once":
             self._is_open |= old.name in ("mentions", "assuming")
             return super().expression(old)
-        if (name := first_literal(old)) not in self._shared:
+        if (name := first_literal(old)) not in self.shared:
             value = self.expression(old.args[1])
-            self._shared[name] = temporary(old.at, name)
-            self.definitions.append(Definition([(Named(self._shared[name]), value)]))
-        return Use(old.at, self._shared[name])
+            self.shared[name] = temporary(old.at, name)
+            self.definitions.append(Definition([(Named(self.shared[name]), value)]))
+        return Use(old.at, self.shared[name])
 
     def extend_exits(self, units: Sequence[Definition]) -> None:
         """Let each `exit` run the functions of `at_exit`."""
-        if _AT_EXIT in self._shared:
+        if _AT_EXIT in self.shared:
             for node in [node for unit in units for _, value in unit.bindings for node in core.walk(value)]:
                 if isinstance(node, Primitive) and node.name == "exit":
                     node.args = [self.before_the_end(node.args[0])]
 
     def before_the_end(self, last: Expression) -> Expression:
         """It is evaluated, and then the functions of `at_exit`."""
-        if _AT_EXIT not in self._shared:
+        if _AT_EXIT not in self.shared:
             return last
         at, result = last.at, temporary(last.at)
-        call = core.Apply(at, Use(at, self._shared[_AT_EXIT]), [Tuple(at, ())])
+        call = core.Apply(at, Use(at, self.shared[_AT_EXIT]), [Tuple(at, ())])
         return core.bind(result, last, core.let(Wildcard(at), call, Use(at, result)))
 
     def with_epilogue(self, whole: Expression) -> Expression:
         """For termination, it matters that functions of the program may run after an uncaught exception."""
-        if not (found := [self._shared[name] for name in _AFTER_FAILURE if name in self._shared]):
+        if not (found := [self.shared[name] for name in _AFTER_FAILURE if name in self.shared]):
             return whole
         at = found[0].at
         epilogue = core.Opaque(at, f"what `{found[0].name}` does after an uncaught exception")
@@ -81,8 +81,7 @@ class Hoister(Cloner):
         assumed: set[str] = set()
         if not self._is_open:
             return assumed
-        primitives = [node for node in core.walk(whole) if isinstance(node, Primitive)]
-        present = {*self._shared, *[first_literal(node) if node.name == "ask" else node.name for node in primitives]}
+        present = {*self.shared, *map(_name_of, core.walk(whole))}
 
         def settled(node: Expression) -> Expression:
             if isinstance(node, Primitive) and node.name == "mentions":
@@ -97,3 +96,11 @@ class Hoister(Cloner):
 
         core.replace_children(whole, settled)
         return assumed
+
+
+def _name_of(node: Expression) -> str | None:
+    if isinstance(node, core.Construct):
+        return node.constructor.prefix + node.constructor.name
+    if isinstance(node, Primitive):
+        return first_literal(node) if node.name == "ask" else node.name
+    return None

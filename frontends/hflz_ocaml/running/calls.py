@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from functools import partial
 
 from hflz_ocaml.ir.predefined import CONS, NIL
-from hflz_ocaml.lowering.callers import Block, Callback, Data, Maker, Plan, Produced, Unknown
+from hflz_ocaml.lowering.callers import Block, Callback, Data, Maker, Plan, Produced, Standard, Unknown
 from hflz_ocaml.running import routes
 from hflz_ocaml.running.arguments import Builder
 from hflz_ocaml.running.printing import Printer
@@ -71,6 +71,8 @@ class _Replay:
                 return partial(self.printer.show, value, as_argument=True)
             case Unknown():
                 return lambda: "(assert false)"
+            case Standard(name):
+                return lambda: name
             case Block():
                 return partial(self._block, plan, self.in_turn(plan.items))
             case Callback():

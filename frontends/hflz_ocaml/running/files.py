@@ -172,17 +172,23 @@ class Files:
     def close(self, number: int) -> Value:
         self.flush(number)
         self._writers.pop(number, None)
+        self._readers.pop(number, None)
         return UNIT
 
+    def _reader(self, number: int) -> _Reader:
+        """An entry point may have closed `stdin` under another name."""
+        _require(number in self._readers)
+        return self._readers[number]
+
     def is_folder(self, number: int) -> bool:
-        return self._readers[number].file.is_folder
+        return self._reader(number).file.is_folder
 
     def is_own(self, number: int) -> bool:
-        return self._readers[number].file.is_own
+        return self._reader(number).file.is_own
 
     def _unread(self, number: int) -> tuple[list[Value], int]:
         """The text and the position in it. A channel that has begun to read may or may not see later changes."""
-        reader = self._readers[number]
+        reader = self._reader(number)
         _require(reader.file.is_known and reader.changes_seen in (None, reader.file.changes))
         reader.changes_seen = reader.file.changes
         text = self._text(reader.file)
@@ -190,7 +196,7 @@ class Files:
         return text, reader.position
 
     def _advance(self, number: int, count: int) -> None:
-        self._readers[number].position += count
+        self._reader(number).position += count
         self.changes += bool(count)
 
     def take(self, number: int, most: int) -> Value:
@@ -225,7 +231,7 @@ class Files:
 
     def position(self, number: int) -> int:
         _require(number)
-        return self._readers[number].position
+        return self._reader(number).position
 
     def seek(self, number: int, position: int) -> Value:
         _require(0 <= position < _BUFFER and not self.is_folder(number))

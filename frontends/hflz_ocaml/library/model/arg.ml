@@ -28,27 +28,33 @@ exception Bad of string
 let _bad () = raise (Bad (Any.string ()))
 let _valid = function Some x -> x | None -> _bad ()
 
-let _guess_action = function
-  | Unit f -> f ()
-  | Bool f -> f (Any.bool ())
-  | Set r -> r := true
-  | Clear r -> r := false
-  | String f | Rest f -> f (Any.string ())
-  | Set_string r -> r := Any.string ()
-  | Int f -> f (Any.int ())
-  | Set_int r -> r := Any.int ()
-  | Float f -> f (Any.float ())
-  | Set_float r -> r := Any.float ()
-  | Symbol (symbols, f) -> List.iter (fun symbol -> if Any.bool () then f symbol) symbols
-  | Rest_all f -> f (Array.to_list (Any.strings ()))
-  | Tuple _ -> Primitive.opaque "`Arg.Tuple` inside `Arg.Tuple`"
-  | Expand _ -> Primitive.opaque "`Arg.Expand`"
+let _some_of all f = List.iter (fun each -> if Any.bool () then f each) all
+
+(* Each kind of action that a formula mentions makes every function on a `spec` larger. *)
+let _guess_action spec =
+  if Primitive.mentions "Arg.Unit" then (match spec with Unit f -> f () | _ -> ());
+  if Primitive.mentions "Arg.Bool" then (match spec with Bool f -> f (Any.bool ()) | _ -> ());
+  if Primitive.mentions "Arg.Set" then (match spec with Set r -> r := true | _ -> ());
+  if Primitive.mentions "Arg.Clear" then (match spec with Clear r -> r := false | _ -> ());
+  if Primitive.mentions "Arg.String" then (match spec with String f -> f (Any.string ()) | _ -> ());
+  if Primitive.mentions "Arg.Rest" then (match spec with Rest f -> f (Any.string ()) | _ -> ());
+  if Primitive.mentions "Arg.Set_string" then (match spec with Set_string r -> r := Any.string () | _ -> ());
+  if Primitive.mentions "Arg.Int" then (match spec with Int f -> f (Any.int ()) | _ -> ());
+  if Primitive.mentions "Arg.Set_int" then (match spec with Set_int r -> r := Any.int () | _ -> ());
+  if Primitive.mentions "Arg.Float" then (match spec with Float f -> f (Any.float ()) | _ -> ());
+  if Primitive.mentions "Arg.Set_float" then (match spec with Set_float r -> r := Any.float () | _ -> ());
+  if Primitive.mentions "Arg.Symbol" then (match spec with Symbol (all, f) -> _some_of all f | _ -> ());
+  if Primitive.mentions "Arg.Rest_all" then (match spec with Rest_all f -> f (Array.to_list (Any.strings ())) | _ -> ());
+  if Primitive.mentions "Arg.Tuple" then (match spec with Tuple _ -> Primitive.opaque "nested `Arg.Tuple`" | _ -> ());
+  if Primitive.mentions "Arg.Expand" then (match spec with Expand _ -> Primitive.opaque "`Arg.Expand`" | _ -> ())
+
+let _guess_option (_, spec, _) =
+  if Primitive.mentions "Arg.Tuple" then _some_of (match spec with Tuple all -> all | _ -> [spec]) _guess_action
+  else _guess_action spec
 
 let _guess specs (anonymous : anon_fun) =
   for _ = 1 to Any.int () do
-    if Any.bool () then anonymous (Any.string ())
-    else List.iter (fun (_, spec, _) ->
-      List.iter (fun each -> if Any.bool () then _guess_action each) (match spec with Tuple all -> all | _ -> [spec])) specs
+    if Any.bool () then anonymous (Any.string ()) else _some_of specs _guess_option
   done;
   if Any.bool () then _bad () else if Any.bool () then raise (Help (Any.string ()))
 

@@ -33,7 +33,7 @@ let to_list d = Array.to_list d.items
 let append_array d a = _replace d (Array.append d.items a)
 let add_last d x = append_array d [|x|]
 let append_list d l = append_array d (Array.of_list l)
-let append d other = if d == other && not (is_empty d) then _refuse () else append_array d other.items
+let append d other = if d == other && not (is_empty d) then Primitive.opaque "appending a `Dynarray` to itself" else append_array d other.items
 let append_seq d s = Seq.iter (add_last d) s
 let append_iter d iter x : unit = iter (add_last d) x
 let of_seq s = let d = create () in append_seq d s; d
