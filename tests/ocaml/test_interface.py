@@ -16,10 +16,12 @@ from hflz_ocaml.readers.embedded.top_level import read
 from ocaml.compilers import OCaml, each_version
 from ocaml.support import load
 
-_MODULES = sorted({line.split()[0] for line in Path(names.__file__).with_name("names.txt").read_text().splitlines()[1:]})
+_MODULES = sorted(
+    {line.split()[0] for line in Path(names.__file__).with_name("names.txt").read_text().splitlines()[1:]}
+)
 
 _FOR_THE_COMPILER = re.compile(
-    r"(Unix|Str|Thread)\.|Bigarray\.|.*_bigarray$|Effect\.|Oo\.|Type\.(Equal|eq|Id.provably_equal)"
+    r"(Unix|Str|Thread|Scanf)\.|Bigarray\.|.*_bigarray$|Effect\.|Oo\.|Type\.(Equal|eq|Id.provably_equal)"
     r"|(Digest|Ephemeron|Weak|Sys.Immediate64)\.(.*\.)?(Make|MakeSeeded|S|SeededS|Immediate|Non_immediate)$"
     r"|Gc.Memprof.start|Format\.(String_tag|.*synchronized)"
 )

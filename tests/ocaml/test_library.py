@@ -1,7 +1,6 @@
 """The model of the standard library against the real one: types, results, exceptions and the order of callbacks."""
 
 import re
-from pathlib import Path
 from random import Random
 
 import pytest
@@ -13,7 +12,7 @@ from hflz_ocaml.library.names import versions_with
 from hflz_ocaml.program import Program
 from hflz_ocaml.running.runs import Runner
 from ocaml import scalars
-from ocaml.compilers import OCaml, each_back_end, each_ocaml, each_version
+from ocaml.compilers import OCaml, each_back_end, each_ocaml
 from ocaml.modelled import Signature, instance, names, signatures, spell
 from ocaml.oracles import interpret, run_in_ocaml
 

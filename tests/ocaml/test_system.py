@@ -147,7 +147,8 @@ _SINCE_5 = [
 _DYNARRAY = """
 let on_arrays f =
   let attempt l = let d = Dynarray.of_list l in
-    let result = try f d with Invalid_argument _ -> "invalid" | Not_found -> "none" in result ^ list int (Dynarray.to_list d) in
+    let result = try f d with Invalid_argument _ -> "invalid" | Not_found -> "none" in
+    result ^ list int (Dynarray.to_list d) in
   list attempt [[]; [4]; [1; 2; 3]]
 let shown d = list int (Array.to_list (Dynarray.to_array d))
 """

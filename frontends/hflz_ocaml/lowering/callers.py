@@ -72,7 +72,7 @@ class Produced(NamedTuple):
 
 
 class Standard(NamedTuple):
-    """A channel or a formatter that every caller has. The model keeps its `number` in the first field of its `record`."""
+    """A channel or a formatter that every caller has. Its `number` is the first field of its `record`."""
 
     name: str
     number: int

@@ -5,7 +5,7 @@ Each use of a library value is a copy of its definition, so the model needs thre
 | Primitive | Becomes |
 |---|---|
 | `once "name" value` | A variable that all uses share, and that is defined before the program |
-| `mentions "name"` | Whether the program has a primitive, a `once` or an `ask` of that name, or applies that constructor |
+| `mentions "name"` | Whether the program uses a primitive, a `once`, an `ask` or a constructor of that name |
 | `assuming "text" value` | The value; the report of a proof states the text |
 """
 
