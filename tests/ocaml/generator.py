@@ -330,10 +330,11 @@ _SIGHTS = {
 
 # These draw, print, may leave 63 bits or have no defined behaviour; or the model differs if a callback has effects.
 _UNFIT = (
-    r"Random|Sys|Unit|Hashtbl.(iter|fold|filter|seeded|hash_|rebuild|.*random)|.*(unsafe|read|print|prerr|out|flush|stderr|shift|mul|m.._int)"
+    r"Random|Sys|Unit|Format|Scanf|Hashtbl.(iter|fold|filter|seeded|hash_|rebuild|.*random)"
+    r"|.*(unsafe|read|print|prerr|out|flush|stderr|shift|mul|m.._int)"
     r"|Queue.(iter|fold)|Array.\w+_sort|.*(q|subst)"
 )
-_UNMADE = r"formatter|float|bytes|int32|int64|nativeint|Uchar|fpclass|Seq|Lazy|Atomic|statistics"
+_UNMADE = r"format|float|bytes|int32|int64|nativeint|Uchar|fpclass|Seq|Lazy|Atomic|statistics"
 """The types of which the generator makes no values."""
 _COMPARING = r".*(mem|assoc|Hashtbl)"
 
