@@ -6,7 +6,7 @@ A library's other start-up code is taken to end normally, and is not read.
 from collections.abc import Mapping, Sequence
 
 from hflz_chc.graphs import reachable
-from hflz_ocaml.ir.core import Construct, Definition, Expression, Primitive, walk
+from hflz_ocaml.ir.core import Apply, Construct, Definition, Expression, ForeignCode, Function, Primitive, curried, walk
 from hflz_ocaml.ir.purity import may_work, works
 from hflz_ocaml.readers.compiler.blocks import Block
 from hflz_ocaml.readers.compiler.environment import Unit
@@ -37,7 +37,7 @@ def with_effects(blocks: Mapping[Unit, Block]) -> _Found:
 
 
 def _may_hold_state(definition: Definition, needs: Mapping[Definition, Sequence[Definition]]) -> bool:
-    if not any(works(value) for _, value in definition.bindings):
+    if not any(works(value) and not _is_foreign(value) for _, value in definition.bindings):
         return False
     return any(
         _allocates(part)
@@ -45,6 +45,16 @@ def _may_hold_state(definition: Definition, needs: Mapping[Definition, Sequence[
         for _, value in each.bindings
         for part in walk(value)
     )
+
+
+def _is_foreign(value: Expression) -> bool:
+    """Nothing can look at what foreign code makes: its definition stops every run, or else each of its uses does."""
+    count = 0
+    while isinstance(value, Apply):
+        count, value = count + len(value.args), value.function
+    if isinstance(value, Function) and count >= len(curried(value)[0]):
+        return _is_foreign(curried(value)[1])
+    return isinstance(value, ForeignCode)
 
 
 def _allocates(node: Expression) -> bool:
