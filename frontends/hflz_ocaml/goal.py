@@ -4,6 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from functools import partial
 from typing import TYPE_CHECKING
 
+from hflz.files import check_destination
 from hflz.frontend import Check, View, Witness
 from hflz_chc.source import Source
 from hflz_ocaml.encoding.views import Formulas
@@ -32,7 +33,11 @@ class ProgramGoal(RunningGoal):
         self.formulas = Formulas(self.program, termination)
         self.prefers_witness, self.has_types = replay is not None, not termination
         self.verdicts = ("terminating", "nonterminating") if termination else ("safe", "unsafe")
-        self.other_inputs = program.reading.build.digest if program.reading.build else b""
+        if build := program.reading.build:
+            self.other_inputs = build.digest
+        if build and replay:
+            for file in build.files:
+                check_destination(replay, "replay script", file)
         self.question = {name: value for name, value in sorted(options.items()) if name not in ("replay", "reader")}
 
     def views(self) -> Sequence[View]:

@@ -19,7 +19,7 @@ def survey(source: Source, options: Mapping[str, str], reader: Reader) -> Survey
     places = Places(source)
     try:
         reading = reader(places, "overflow" in options)
-        found: dict[str, str | int] = {**counts(reading)}
+        found: dict[str, str | int] = {**(reading.build.facts if reading.build else {}), **counts(reading)}
     except ProgramError as error:
         raise places.error(error.at, error.message) from None
     is_asked = "entry" in options or "no_entry" in options

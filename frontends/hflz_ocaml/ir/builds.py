@@ -42,6 +42,9 @@ class Build(NamedTuple):
     digest: bytes
     """Of all the code that was read, wherever it lies."""
 
+    files: Collection[str]
+    """The source files, as reports name them."""
+
     facts: Mapping[str, str]
     """For reports."""
 

@@ -54,7 +54,7 @@ def project_script(recipe: Recipe, prelude: str, call: str | None, platforms: Co
     """It compiles to native code under the versions for which only that is among the `platforms`."""
     # The prelude must not hide a unit that has the name of a library module.
     units = dict.fromkeys([_module(each.name) for each in recipe.files])
-    aliases = "".join([f"module {name} = {name}\n" for name in units if "__" not in name])
+    aliases = "".join([f"module {name} = {name}\n" for name in units if f"module {name} " in prelude])
     opening = ["-open", "Hflz_prelude", "-open", "Hflz_units"]
     own = [
         SourceFile("hflz_units.ml", os.fsencode(aliases), ["-no-alias-deps", "-nopervasives"]),

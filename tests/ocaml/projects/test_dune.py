@@ -46,6 +46,7 @@ def test_the_names_of_a_project(hflz_command) -> None:
     assert len({load(name).views()[0].system.goal for name in names}) == 1
     assert "functions: 6" in hflz_command("info", "lib").stdout
     assert hflz_command("convert", "bin/main.exe", "--to", "hes").stdout.startswith("%HES")
+    assert "would overwrite" in refusal("bin", replay="bin/dice.ml")
     assert "no dune file describes" in refusal("bin/other.exe")
 
 
@@ -78,11 +79,12 @@ def test_the_main_module_decides_what_clients_see() -> None:
             "box.ml": "module Open = Shown include Inner",
             "shown.ml": "let f x = Secret.g (abs x + 1)",
             "inner.ml": "let h (x : bool) = x",
-            "secret.ml": "let g x = 1 / x",
+            "secret.ml": "exception Zero let g x = if x = 0 then raise Zero",
         }
     )
     assert sorted(entries(".")) == ["Box.Open.f", "Box.h"]
-    assert replayed("secret.ml")[0][1] == "call: Box__Secret.g 0"
+    report, ending = replayed("secret.ml")
+    assert (report[1], ending) == ("call: Box__Secret.g 0", "Box__Secret.Zero")
 
 
 @pytest.mark.parametrize("seed", range(3))
@@ -175,6 +177,15 @@ def test_a_library_without_typed_trees_is_named() -> None:
     build({"dune": "(executable (name main) (libraries unix))", "main.ml": main})
     assert load(".").info()["opaque for lack of typed trees"] == "Unix"
     assert replayed(".")[1] == "Stdlib.Exit"
+
+
+def test_base() -> None:
+    """The failure builds an s-expression, whose library starts by filling a table of ephemerons."""
+    folder = installed("base")
+    main = "open Base let main k = Map.find_exn (Map.singleton (module Int) 0 ()) k"
+    build({"dune": "(executable (name main) (libraries base))", "main.ml": main})
+    report, ending = replayed(".")
+    assert report[0].startswith(f"{folder}/map.ml:") and "Not_found_s" in report[0] and "Not_found_s" in ending
 
 
 def test_a_virtual_library_and_stubs_in_c() -> None:

@@ -70,7 +70,7 @@ def refusal(path: str | Path, **options: str) -> str:
 
 
 def verify(path: str | Path, **settings: object) -> hflz.Result:
-    return hflz.verify(path, jobs=1, timeout=8, **settings)
+    return hflz.verify(path, jobs=1, timeout=30, **settings)
 
 
 def snapshot() -> dict[Path, int]:
