@@ -12,7 +12,10 @@ _GZIP, _XZ = b"\x1f\x8b", b"\xfd7zXZ\x00"
 
 def is_whole(name: str) -> bool:
     """Whether it is a folder or compiled code, from which the front end finds what to read."""
-    return name.endswith(EXECUTABLES) or os.path.isdir(name) or (name.endswith(".cmt") and os.path.isfile(name))
+    if os.path.isdir(name) or (name.endswith(".cmt") and os.path.isfile(name)):
+        return True
+    # Dune gives an executable its public name by a link.
+    return (os.readlink(name) if os.path.islink(name) else name).endswith(EXECUTABLES)
 
 
 def problem(path: str | os.PathLike[str]) -> Source:

@@ -24,7 +24,7 @@ _COMMANDS = {
         "Prints safe, unsafe or unknown, and exits with 0, 1 or 3. A program is safe if no input makes it raise an"
         " uncaught exception. With --termination the verdicts are terminating and nonterminating, and for a model they"
         " are holds and fails.",
-        "a program (.ml) or a model (.model)",
+        "a program (.ml), an OCaml project's folder or executable, or a model (.model)",
         ["prog.ml --explain", "prog.ml --entry search --termination", "queue.model --set capacity=3 --spec bounded"],
     ),
     "solve": _Help(

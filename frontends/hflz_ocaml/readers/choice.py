@@ -31,6 +31,8 @@ def begin(source: Source, name: str | None) -> Reader:
         return partial(_read_project, _toolchain_for(kind, source, name))
     if source.text.startswith(_MAGIC):
         raise InputError("a .cmt must be given as a file, since the units that it uses are beside it", source.name)
+    if source.text.startswith("\x7fELF"):
+        raise InputError("this is a binary; name its main .ml file, or its .exe in the dune project", source.name)
     if not source.text.strip():  # What a failed command leaves in a pipe must not pass for a safe program.
         raise source.error(0, "the input is empty")
     return partial(_read_alone_or_not, _begin_script(source, name), name)

@@ -32,4 +32,7 @@ def namesakes(source: Source) -> dict[str, str]:
 
 
 def is_standard(module: str) -> bool:
-    return any(each.kind == "module" and each.spelling == module for each in names_in("Stdlib"))
+    """Whether a script can use it without any file of its own."""
+    return module in ("Unix", "Str") or any(
+        each.kind == "module" and each.spelling == module for each in names_in("Stdlib")
+    )

@@ -41,6 +41,9 @@ def test_the_names_of_a_project(hflz_command) -> None:
     for name in "lib/stock.ml", "lib/stock.mli", "_build/default/lib/.shop.objs/byte/shop__Stock.cmt":
         assert entries(name) == ["Shop.Stock.add", "Shop.Stock.share"]
     assert entries("lib/a/price.ml", entry="each") == ["Shop.Price.each"]
+    assert sorted(entries("lib/a")) == everything[:3]
+    Path("shop").symlink_to("_build/default/bin/main.exe")
+    assert entries("shop") == []
     assert entries("bin/dice.ml") == ["Dice.throw"]
     names = ["bin", "bin/main.ml", "bin/main.exe", "_build/default/bin/main.exe", "_build/default/bin/main.ml"]
     assert len({load(name).views()[0].system.goal for name in names}) == 1

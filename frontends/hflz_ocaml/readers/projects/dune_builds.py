@@ -30,8 +30,8 @@ class DuneProject(Project):
         self._owners: dict[Unit, Stanza] = {}
         for stanza in self._stanzas:
             self._add(stanza)
-        parts = [part for unit in self._owners for part in unit.parts]
-        included = [each for part in parts for each in self.included_by(part, self._workspace.context)]
+        distinct = {tuple(part.after("-I", "-H")): part for unit in self._owners for part in unit.parts}
+        included = [each for part in distinct.values() for each in self.included_by(part, self._workspace.context)]
         self.search([*[each.objects for each in reversed(self._stanzas)], *filter(self.is_installed, included)])
 
     def _needs(self, stanza: Stanza) -> list[Stanza]:
@@ -120,23 +120,24 @@ class DuneProject(Project):
                 self.roots.append(Root(os.fspath(unit.file(".cmt")), None))
         self.entry_prefixes = [""]
 
-    def choose_module(self, file: Path) -> None:
-        """An executable if it is its main module, and else what the module exports."""
-        stanza, chosen = self._targets[0], self._unit_of(file)
-        is_main = not stanza.is_library and module_name(file) in map(module_name, stanza.names)
-        is_main = is_main and file.parent == stanza.folder
-        for unit in self._link([chosen]):
+    def choose_modules(self, files: Sequence[Path]) -> None:
+        """The executable whose main module is the first file, and else what these modules export."""
+        stanza, chosen, prefixes = self._targets[0], list(map(self._unit_of, files)), []
+        mains = [] if stanza.is_library else [(stanza.folder, module_name(each)) for each in stanza.names]
+        is_main = (files[0].parent, module_name(files[0])) in mains
+        for unit in self._link(chosen):
             path = os.fspath(unit.file(".cmt"))
-            if is_main and unit is chosen:
+            if is_main and unit in chosen:
                 interface = unit.interface and original_of(self._workspace.root / unit.interface.source)
                 self.roots.append(Root(path, "", ignores_interface=self._is_automatic(interface)))
             elif is_main or self._owners[unit] is not stanza:
                 self.roots.append(Root(path, None))
             else:
-                name = unit.name.removeprefix(_EXECUTABLES).replace("__", ".") if not stanza.is_library else None
+                name = None if stanza.is_library else unit.name.removeprefix(_EXECUTABLES).replace("__", ".")
                 prefix = f"{name or client_path(unit.name, self._of(stanza)) or unit.name}."
-                self.roots.append(Root(path, prefix, is_visible=unit is chosen or not unit.name.endswith("__")))
-                self.entry_prefixes = [prefix] if unit is chosen else self.entry_prefixes
+                self.roots.append(Root(path, prefix, is_visible=unit in chosen or not unit.name.endswith("__")))
+                prefixes += [prefix] if unit in chosen else []
+        self.entry_prefixes = None if is_main else prefixes
 
     def _is_automatic(self, interface: Path | None) -> bool:
         return interface is not None and self._freshness.is_automatic(interface)

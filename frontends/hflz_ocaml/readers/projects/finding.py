@@ -36,7 +36,7 @@ def find(toolchain: Toolchain, name: str) -> Iterator[Project]:
 
 
 def _built(catalogue: Catalogue, path: Path, name: str) -> Project | None:
-    path = path.resolve() if path.suffix == ".cmt" else path
+    path = path.resolve() if path.resolve().suffix in (".cmt", *EXECUTABLES) else path
     if workspace := workspace_of(path):
         return _in_build_folder(catalogue, workspace, path, name)
     if path.is_dir():
@@ -76,7 +76,7 @@ def _has_module(stanza: Stanza, file: Path) -> bool:
 
 def _module(catalogue: Catalogue, stanza: Stanza, file: Path) -> Project:
     project = DuneProject(catalogue, [stanza])
-    project.choose_module(file)
+    project.choose_modules([file])
     return project
 
 
@@ -93,6 +93,8 @@ def _folder(catalogue: Catalogue, workspace: Workspace | None, folder: Path, nam
     if trees and (linked := workspace_of(target := trees[0].resolve())) and target.parent != folder:
         workspace, folder = linked, linked.root / target.parents[2].relative_to(linked.context)
     stanzas = _stanzas(workspace, folder) if workspace else []
+    if workspace and not stanzas and (project := _part_of_stanza(catalogue, workspace, folder)):
+        return project
     if not stanzas and trees:
         return library_in(catalogue, folder)
     if not stanzas and any(folder.glob("*.cmi")):
@@ -117,6 +119,16 @@ def _folder(catalogue: Catalogue, workspace: Workspace | None, folder: Path, nam
     if names:
         project.facts["not covered unless named"] = names
     return project
+
+
+def _part_of_stanza(catalogue: Catalogue, workspace: Workspace, folder: Path) -> Project | None:
+    """The modules in a folder that a stanza further up includes."""
+    for stanza in workspace.stanzas_over(folder):
+        if files := [each for each in stanza.sources if each.is_relative_to(folder) and each.suffix != ".mli"]:
+            project = DuneProject(catalogue, [stanza])
+            project.choose_modules(files)
+            return project
+    return None
 
 
 def _stanzas(workspace: Workspace, folder: Path) -> list[Stanza]:

@@ -104,7 +104,9 @@ class Project:
         digests = sorted([f"{each.path.name} {each.source_digest} {sorted(each.imports.items())}" for each in typed])
         files = {part.path: source_file(unit, part, self.source_of(part)) for unit in self.own for part in unit.parts}
         rebuilder = Rebuilder(self.catalogue, self.roots, self.own, files, self._libraries, self.stubs, finder.shown)
-        build = Build(ascii(digests).encode(), finder.shown.keys(), {**self.facts, **_about(finder.interfaces)}, rebuilder.recipe)
+        build = Build(
+            ascii(digests).encode(), finder.shown.keys(), {**self.facts, **_about(finder.interfaces)}, rebuilder.recipe
+        )
         if self.entry_prefixes is None:
             return reading._replace(build=build)
         entries = [path for path in reading.exports if path.startswith(tuple(self.entry_prefixes))]

@@ -162,13 +162,13 @@ class Workspace:
     def everything(self) -> list[Stanza]:
         return [stanza for folder in self.below(self.root) for stanza in self.stanzas(folder)]
 
+    @cached_property
+    def _libraries(self) -> dict[str, Stanza]:
+        libraries = [each for each in self.everything if each.is_library]
+        return {name: each for each in libraries for name in (*each.names, *each.public_names)}
+
     def libraries_among(self, names: Sequence[str]) -> list[Stanza]:
-        return [
-            stanza
-            for name in names
-            for stanza in self.everything
-            if stanza.is_library and name in (*stanza.names, *stanza.public_names)
-        ]
+        return [self._libraries[name] for name in names if name in self._libraries]
 
 
 def roots_above(folder: Path) -> list[Path]:
