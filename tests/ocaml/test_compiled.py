@@ -81,6 +81,8 @@ _VERDICTS = {
     "let main n = assert (get (I n) = n)": "safe",
     "let size = function `A -> 0 | `B n -> abs n\nlet main n = assert (size (if n > 0 then `B n else `A) >= 0)": "safe",
     "let main = function `A -> () | `B n -> assert (n <> 4)": "unsafe",
+    "let main = function `A -> () | _ -> assert false": "unsafe",
+    "let main x y = match x, y with `A, _ | _, `A -> () | _ -> assert (x = y)": "unknown",
     "module type S = sig val bound : int end\n"
     "let main n = let (module M : S) = (module struct let bound = abs n end) in assert (M.bound >= n)": "safe",
     "module F (X : sig val n : int end) : sig type t val zero : t val up : t -> t val check : t -> unit end = struct\n"
@@ -92,7 +94,10 @@ _VERDICTS = {
 @needs_ocaml
 @pytest.mark.parametrize("text", _VERDICTS)
 def test_verdict(text: str, file):
-    assert hflz.verify(file(text, "p.ml"), reader="compiler").verdict == _VERDICTS[text]
+    assert (
+        hflz.verify(file(text, "p.ml"), reader="compiler", timeout=2 if _VERDICTS[text] == "unknown" else 60).verdict
+        == _VERDICTS[text]
+    )
 
 
 @needs_ocaml

@@ -61,12 +61,21 @@ class Types:
             case "polymorphic":
                 return self.read(node[1])
             case "tags":
-                return tags.row(self.cases(node)) if _is_listed(node) else TAGS.of()
+                return self._row(node)
             case "package":
                 key = "package", id(self._env.meaning("module type", node[1]))
                 package: Package = self._env.world.shared(key, lambda: Package(self._env, node[1]))
                 return package.of()
         return UNKNOWN
+
+    def _row(self, row: Json) -> Type:
+        """An open one gets two more tags: one that a run can pass, and one that no proof gets past."""
+        cases = self.cases(row)
+        others: list[tuple[str, Type | None]] = [("Other", None), ("Unlisted", UNKNOWN)]
+        if _is_listed(row):
+            return tags.row(cases)
+        is_plain = not row[1] and all(len(arguments) < 2 and tag not in dict(others) for tag, arguments in row[2])
+        return tags.row([*cases, *others]) if is_plain else TAGS.of()
 
     def cases(self, row: Json) -> list[tuple[str, Type | None]]:
         return [(tag, self.read(arguments[0]) if arguments else None) for tag, arguments in row[2]]
