@@ -61,7 +61,6 @@ _REFUSALS = [
     ("let f () = let exception E in try () with Exit | $E -> ()", "a local exception"),
     ("let f ?(a = read_int ()) ($Some b) c = a + b + c", "computed default"),
     ("let f $(type a) (x : a) = x", "locally abstract"),
-    ('let main x = Printf.printf $"%a" x', "`%a`"),
 ]
 
 

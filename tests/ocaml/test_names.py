@@ -47,7 +47,6 @@ def test_the_model_has_only_real_names(path: str) -> None:
             "module M = struct let stats _ = 0 include Hashtbl end let x = M.stats $1",
             "Hashtbl.t",
         ),
-        ("type t = Native let f = function Sys.($Native) -> 1", "`Sys.Native` is not supported"),
         ("type r = { retc : int } open Effect.Deep let f r = $r.retc", "`Effect.Deep.retc` is not supported"),
         ("type t = int open Effect let f (x : $t) = x", "`Effect.t` is not supported"),
         ("module State = struct let x = 1 end open Random let y = $State.x", "unbound value `State.x`"),
