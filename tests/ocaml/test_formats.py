@@ -137,9 +137,10 @@ def test_the_formulas_cover_the_printers(text: str) -> None:
     assert judge_safety(observers + _PRINTER + text)
 
 
-@pytest.mark.parametrize("format", ["@[<%s>", "@[<v -%d>", "@{<@[%d<x>", "@{<%t>"])
-def test_what_is_not_modelled_is_opaque(format: str) -> None:
-    assert "opaque" in checked(f'let print x = Format.printf ("{format}" ^^ "") x let main () = ()').operations
+@pytest.mark.parametrize("call", ['"@[<%s>" "v"', '"@[<v -%d>" 1', '"@{<@[%d<x>" 1', '"@{<%t>" ignore'])
+def test_what_is_not_modelled_is_opaque(call: str) -> None:
+    assert interpret(f"let main () = Format.printf {call} let () = main ()") is None
+    assert interpret(f"let () = Printf.printf {call}")
 
 
 def test_a_string_that_is_no_literal_is_no_format() -> None:

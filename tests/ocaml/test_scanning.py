@@ -120,6 +120,15 @@ def test_reading_numbers_has_the_formula_of_read_int() -> None:
     assert [(view.name, view.exact) for view in one] == [(view.name, view.exact) for view in other]
 
 
+@pytest.mark.parametrize(("call", "assumes"), [("scanf", True), ("bscanf Scanning.stdin", True), ('sscanf "1"', False)])
+def test_a_proof_says_that_it_assumes_good_input(call: str, assumes: bool) -> None:
+    assert ("no read fails" in checked(f'open Scanf let () = {call} "%d" ignore').assumptions) == assumes
+
+
+def test_a_run_reads_nothing_from_a_closed_input() -> None:
+    assert interpret('let () = close_in stdin; Scanf.scanf "%d" ignore') is None
+
+
 @needs_ocaml
 def test_the_input_of_a_run_gives_its_values_to_the_real_scanner() -> None:
     random, texts, outcomes = Random(1), [], []

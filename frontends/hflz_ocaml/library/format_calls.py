@@ -74,7 +74,7 @@ def _scanning(text: bytes, items: Sequence[Item], model: Model) -> Expansion | N
     def body(at: int, _: Maker, receiver: Maker) -> Expression:
         def step(index: int, piece: Piece) -> Expression:
             read = model("_read" if piece.may_fail else "_read_surely", at)
-            return Apply(at, read, [Constant(at, 0), Constant(at, text), Constant(at, index)])
+            return Apply(at, read, [model("_stdin", at), Constant(at, text), Constant(at, index)])
 
         return reading(at, items, step, lambda values: Apply(at, receiver(), values) if values else receiver())
 

@@ -83,6 +83,7 @@ _STANDARD = {
     "in_channel": ("Stdlib.stdin", 0),
     "out_channel": ("Stdlib.stdout", 1),
     "Format.formatter": ("Stdlib.Format.std_formatter", 0),
+    "Scanf.Scanning.in_channel": ("Stdlib.Scanf.Scanning.stdin", 0),
 }
 
 
@@ -271,7 +272,8 @@ class Writer:
                 return core.Construct(at, parts, constructor) if constructor else core.Tuple(at, parts)
             case Standard(_, number, record):
                 state = record.fields[1].type.declaration
-                initial = core.Construct(at, [], state.constructors[0]) if state else Constant(at, False)
+                plain = Constant(at, b"-" if record.fields[1].name == "name" else False)
+                initial = core.Construct(at, [], state.constructors[0]) if state else plain
                 return core.Construct(at, [Constant(at, number), initial], record)
             case Callback():
                 body = core.let(Wildcard(at), plan.marker, self.expression(plan.result))

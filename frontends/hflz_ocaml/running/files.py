@@ -175,9 +175,12 @@ class Files:
         self._readers.pop(number, None)
         return UNIT
 
+    def is_open(self, number: int) -> bool:
+        return number in self._readers
+
     def _reader(self, number: int) -> _Reader:
         """An entry point may have closed `stdin` under another name."""
-        _require(number in self._readers)
+        _require(self.is_open(number))
         return self._readers[number]
 
     def is_folder(self, number: int) -> bool:

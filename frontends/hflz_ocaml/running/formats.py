@@ -112,6 +112,8 @@ class Formats:
 
     def _claim(self, source: int) -> None:
         """A buffer on the standard input reads ahead, so a run can follow only one. It follows no file."""
+        if source <= 0 and self._machine.outside and not self._machine.outside.files.is_open(0):
+            raise OutOfFuel
         if source <= 0 and self._reader is None:
             self._reader, self.input.is_used = source, True
         if source == -1 or (source <= 0 and source != self._reader) or source > len(self._scanners):

@@ -78,6 +78,8 @@ class Printer:
     def _block(self, value: Value) -> tuple[str, bool]:
         """The text, and whether it is a constructor with arguments."""
         head = value[0]
+        if head.declaration.is_stand_in and head.prefix in ("Format.", "Scanf.Scanning."):
+            return "<abstr>", False
         if head is FORMAT_RECORD:
             return self._block(value[1])
         if head.original in (STRING, BYTES):

@@ -85,6 +85,7 @@ def test_a_crlf_stays_in_a_string(replay) -> None:
         'let rec sum n = match Scanf.scanf " %d" Fun.id with k -> sum (n + k) | exception End_of_file -> n\n'
         "let () = assert (sum 0 <> 12)",
         'let () = try Scanf.scanf "%d" ignore with Scanf.Scan_failure _ -> Scanf.scanf "%c" (fun c -> assert false)',
+        'let get b = Scanf.bscanf b " %d" (fun n -> assert (n <> 5))',
         'let b = Scanf.Scanning.stdin let () = Scanf.bscanf b "%d " ignore; assert (Scanf.Scanning.end_of_input b)',
     ],
 )

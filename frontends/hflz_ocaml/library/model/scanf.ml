@@ -12,6 +12,9 @@ let _placed source message =
 
 (* Inputs *)
 
+let _input source = Primitive.assuming "no read fails" source
+let _stdin = Primitive.assuming "no read fails" 0
+
 let _check_device () =
   match Primitive.scan_outcome () with
   | 1 -> Primitive.scan_failure (-1) "" 0 0; Primitive.failed (Sys_error (_message ()))

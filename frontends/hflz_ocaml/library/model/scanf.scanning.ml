@@ -6,14 +6,14 @@ type file_name = string
 
 let _source channel = channel.source
 
-let stdin = { source = 0; name = "-" }
+let stdin = { source = Scanf_._input 0; name = "-" }
 let stdib = stdin
 let from_string text = { source = Primitive.scan_new text; name = "unnamed character string" }
-let _on_file name = { source = -1; name }
+let _on_file name = { source = Scanf_._input (-1); name }
 
 let from_channel channel =
   let name = "unnamed Stdlib input channel" in
-  if channel == Stdlib.stdin then { source = Primitive.scan_new_input (); name } else _on_file name
+  if channel == Stdlib.stdin then { source = Scanf_._input (Primitive.scan_new_input ()); name } else _on_file name
 
 let open_in name = if name = "-" then stdin else (ignore (Stdlib.open_in name); _on_file name)
 let open_in_bin name = open_in name
