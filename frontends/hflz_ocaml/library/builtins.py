@@ -192,20 +192,20 @@ _BUILTINS: dict[str, _Builtin] = {
     ":=": (2, lambda at, args: at_field(Set(at, args[0], args[1]), CELL, 0)),
 }
 
-_FORMATTERS = (
+FORMATTERS = (
     *[f"Printf.{name}" for name in ("printf", "eprintf", "fprintf", "sprintf", "ksprintf")],
     *[f"Format.{name}" for name in ("printf", "eprintf", "fprintf", "sprintf", "asprintf")],
     "Scanf.scanf",
 )
 """These also have a model, for the calls that `format_calls.py` does not expand."""
 
-NAMES = (*_BUILTINS, *_FORMATTERS)
+NAMES = (*_BUILTINS, *FORMATTERS)
 
 
 def call(at: int, name: str, args: Sequence[Expression], checked: bool, model: "Model | None" = None) -> Expression:
     """A function of `NAMES` with any number of arguments. If `checked`, its arithmetic must not overflow."""
     args = list(args)
-    if not (builtin := _formatter(name, args, model) if model and name in _FORMATTERS else _BUILTINS.get(name)):
+    if not (builtin := _formatter(name, args, model) if model and name in FORMATTERS else _BUILTINS.get(name)):
         assert model
         return apply(at, model(name.rpartition(".")[2], at), args, ())
     arity, expand = builtin

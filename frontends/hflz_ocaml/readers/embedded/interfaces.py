@@ -23,11 +23,18 @@ _SPACES: dict[str, Space] = {
 class LibraryModule(Module):
     """`model()` reads what is modelled of it, and `module(path)` finds another module of the library.
 
-    The real names are read only when it is opened, or asked for a name that the model lacks.
+    The real names are read only when it is opened, or asked for a name that the model lacks. The model is not
+    read for a name that is `at_hand`.
     """
 
-    def __init__(self, path: str, model: Callable[[], Module], module: Callable[[str], Module | None]) -> None:
-        self._path, self._read_model, self._module = path, model, module
+    def __init__(
+        self,
+        path: str,
+        model: Callable[[], Module],
+        module: Callable[[str], Module | None],
+        at_hand: Module | None = None,
+    ) -> None:
+        self._path, self._read_model, self._module, self._at_hand = path, model, module, at_hand or Module(())
 
     @cached_property
     def model(self) -> Module:
@@ -38,7 +45,7 @@ class LibraryModule(Module):
         return [((_SPACES[name.kind], name.spelling), self._dated(name)) for name in names_in(self._path)]
 
     def all(self, key: Key) -> list[Any]:
-        return self.model.all(key) or super().all(key)
+        return self._at_hand.all(key) or self.model.all(key) or super().all(key)
 
     @cached_property
     def _versions(self) -> frozenset[int]:
@@ -56,7 +63,7 @@ class LibraryModule(Module):
 
     def _meaning(self, name: Name) -> Any:
         space, path = _SPACES[name.kind], self._qualified(name)
-        if modelled := self.model.all((space, name.spelling)):
+        if modelled := self._at_hand.all(key := (space, name.spelling)) or self.model.all(key):
             return modelled[0]
         if space == "module" and (module := self._module(path)):
             return module

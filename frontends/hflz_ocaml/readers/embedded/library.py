@@ -158,8 +158,19 @@ class Library:
         path = path.removeprefix("Pervasives.").replace("ArrayLabels.", "Array.")
         if path not in self._modules:
             exists = _model_file(path) or _builtins(path).entries or names_in(path)
-            self._modules[path] = LibraryModule(path, partial(self._model, path), self._module) if exists else None
+            module = LibraryModule(path, partial(self._model, path), self._module, self._formatters(path))
+            self._modules[path] = module if exists else None
         return self._modules[path]
+
+    def _formatters(self, path: str) -> Module:
+        """The builtins that may fall back on the model of their module."""
+
+        def model(value: str, at: int) -> Expression:
+            copy: Expression = self.inside(path).get("value", value, at).copy(at)
+            return copy
+
+        own = [(key, each) for key, each in _builtins(path).entries if each.name in builtins.FORMATTERS]
+        return Module([(key, each._replace(model=model)) for key, each in own])
 
     def _model(self, path: str) -> Module:
         if path == "Pervasives":
@@ -205,14 +216,8 @@ class Library:
         entries = scope.since(0).entries
         own.update(entries)
         self._insides[spelling] = Module(entries)
-
-        def model(value: str, at: int) -> Expression:
-            copy: Expression = own["value", value].copy(at)
-            return copy
-
         public = [(key, meaning) for key, meaning in entries if _is_public(key, meaning)]
-        built_in = [(key, each._replace(model=model) if key in own else each) for key, each in given.entries]
-        return Module([*public, *built_in])
+        return Module([*public, *given.entries])
 
     def _declared(self, path: str, own: dict[Key, Any], item: Node, at: int) -> Expression:
         from hflz_ocaml.readers.embedded.declared import declared_value
