@@ -125,6 +125,12 @@ def test_a_proof_says_that_it_assumes_good_input(call: str, assumes: bool) -> No
     assert ("no read fails" in checked(f'open Scanf let () = {call} "%d" ignore').assumptions) == assumes
 
 
+def test_a_run_does_not_follow_a_failure_of_the_device() -> None:
+    with unlimited():
+        runner = Runner(checked('let () = try Scanf.scanf "%s" ignore with Sys_error _ -> assert false'))
+        assert [runner.follow([case]).finished for case in (0, 1)] == [True, False]
+
+
 def test_a_run_reads_nothing_from_a_closed_input() -> None:
     assert interpret('let () = close_in stdin; Scanf.scanf "%d" ignore') is None
 

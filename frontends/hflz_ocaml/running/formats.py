@@ -120,9 +120,9 @@ class Formats:
             raise OutOfFuel
 
     def _piece(self, source: int, format: Value, position: int) -> Piece:
+        self._claim(source)
         piece, (last_source, last) = _pieces(text_of(format))[position], self._last
         is_open = last_source == source and last.conversion and last.conversion.letter in "s[" and last.stop is None
-        self._claim(source)
         if is_open and not position and piece.before.startswith(b"@"):
             raise OutOfFuel  # After `^^`, the `@` may mark the end of the string that has just been read.
         self._last = source, piece

@@ -15,6 +15,7 @@ let _placed source message =
 let _input source = Primitive.assuming "no read fails" source
 let _stdin = Primitive.assuming "no read fails" 0
 
+(* A run does not follow a failure of the device: it gives up at the source -1. *)
 let _check_device () =
   match Primitive.scan_outcome () with
   | 1 -> Primitive.scan_failure (-1) "" 0 0; Primitive.failed (Sys_error (_message ()))
