@@ -21,7 +21,7 @@ _MODULES = sorted(
 )
 
 _FOR_THE_COMPILER = re.compile(
-    r"(Unix|Str|Thread|Scanf)\.|Bigarray\.|.*_bigarray$|Effect\.|Oo\.|Type\.(Equal|eq|Id.provably_equal)"
+    r"(Unix|Str|Thread)\.|Bigarray\.|.*_bigarray$|Effect\.|Oo\.|Type\.(Equal|eq|Id.provably_equal)"
     r"|(Digest|Ephemeron|Weak|Sys.Immediate64)\.(.*\.)?(Make|MakeSeeded|S|SeededS|Immediate|Non_immediate)$"
     r"|Gc.Memprof.start|Format\.(String_tag|.*synchronized)"
 )

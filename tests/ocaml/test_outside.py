@@ -45,6 +45,11 @@ def _replayed(goal: Runnable, ocaml: OCaml) -> tuple[list[str], str]:
             "main Stdlib.stdin Stdlib.stdout Stdlib.Format.std_formatter",
             "Assert_failure",
         ),
+        (
+            'let () = let oc = open_out "x" in close_out oc; Printf.fprintf oc "%f s" (Sys.time ())',
+            "Bad file",
+            "Bad file descriptor",
+        ),
         ('let () = print_string (Sys.getenv "PATH")', 'environment: "PATH" is not set', "Not_found"),
         ('let () = assert (Sys.getenv_opt "MODE" <> Some "x")', 'environment: "MODE" is "x"', "Assert_failure"),
         ('let () = assert (read_line () <> "quit")', 'standard input: "quit\\n"', "Assert_failure"),

@@ -35,6 +35,7 @@ from hflz_ocaml.running.values import (
     STRING,
     TUPLE,
     UNIT,
+    SOME_TEXT,
     UNKNOWN,
     Exited,
     Mutable,
@@ -292,8 +293,10 @@ class Machine:
         return self.outside.answer(text_of(question).decode(), operand)
 
     def _concatenate(self, left: Value, right: Value) -> Value:
-        is_known = not isinstance(left, Unknown) and not isinstance(right, Unknown)
-        return self.block(STRING, left[1:] + right[1:]) if is_known else UNKNOWN
+        if not isinstance(left, Unknown) and not isinstance(right, Unknown):
+            return self.block(STRING, left[1:] + right[1:])
+        has_text = any(each is SOME_TEXT or (is_block(each) and len(each) > 1) for each in (left, right))
+        return SOME_TEXT if has_text else UNKNOWN
 
     def _throw(self, ending: Exception) -> NoReturn:
         raise ending

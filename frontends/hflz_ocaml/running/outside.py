@@ -23,6 +23,7 @@ from hflz_ocaml.running.texts import quoted
 from hflz_ocaml.running.values import (
     ARRAY,
     CHARS,
+    SOME_TEXT,
     STRING,
     TUPLE,
     UNIT,
@@ -136,6 +137,9 @@ class Outside:
 
     def give_up(self) -> Value:
         raise OutOfFuel
+
+    def has_text(self, text: Value) -> bool:
+        return text is SOME_TEXT or len(text) > 1
 
     def is_same(self, left: Value, right: Value) -> bool:
         return left is right

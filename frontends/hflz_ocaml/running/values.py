@@ -58,6 +58,8 @@ class Unknown:
 
 
 UNKNOWN: Value = Unknown()
+SOME_TEXT: Value = Unknown()
+"""An unknown string that is not empty."""
 
 
 def _at_both_ends(order: Callable[[Any, Any], bool]) -> Callable[["Rough", Value], bool]:

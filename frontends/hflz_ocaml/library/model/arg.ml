@@ -117,7 +117,7 @@ let usage_string (_ : (key * spec * doc) list) (_ : usage_msg) = Any.string ()
 
 let align ?limit:(_ : int option) (specs : (key * spec * doc) list) =
   let help key =
-    if List.exists (fun (each, _, _) -> each = key) specs then []
+    if (if Primitive.proving then Any.bool () else List.exists (fun (each, _, _) -> each = key) specs) then []
     else [key, Unit (fun () -> raise (Help (Any.string ()))), ""] in
   List.map (fun (key, spec, _) -> key, spec, Any.string ()) (specs @ help "-help" @ help "--help")
 

@@ -7,8 +7,16 @@ type stat = {
 
 (* OCaml 4 lets a program assign to most of these fields, and OCaml 5 to none. *)
 type control = {
-  minor_heap_size : int; major_heap_increment : int; space_overhead : int; verbose : int; max_overhead : int;
-  stack_limit : int; allocation_policy : int; window_size : int; custom_major_ratio : int; custom_minor_ratio : int;
+  mutable minor_heap_size : int;
+  mutable major_heap_increment : int;
+  mutable space_overhead : int;
+  mutable verbose : int;
+  mutable max_overhead : int;
+  mutable stack_limit : int;
+  mutable allocation_policy : int;
+  window_size : int;
+  custom_major_ratio : int;
+  custom_minor_ratio : int;
   custom_minor_max_size : int;
 }
 
@@ -18,12 +26,17 @@ type suspended_collection_work
 let print_stat oc = output_string oc (Any.string ())
 let counters () = Any.float (), Any.float (), Any.float ()
 
+let get () =
+  let n () = Any.int () in
+  { minor_heap_size = n (); major_heap_increment = n (); space_overhead = n (); verbose = n ();
+    max_overhead = n (); stack_limit = n (); allocation_policy = n (); window_size = n ();
+    custom_major_ratio = n (); custom_minor_ratio = n (); custom_minor_max_size = n () }
+
 external stat : unit -> stat = "passes"
 external quick_stat : unit -> stat = "passes"
 external minor_words : unit -> float = "passes"
 external allocated_bytes : unit -> float = "passes"
-external get : unit -> control = "passes"
-external set : control -> unit = "returns"
+external set : control -> unit = "passes" "reads"
 external minor : unit -> unit = "passes"
 external major_slice : int -> int = "passes"
 external major : unit -> unit = "passes"

@@ -139,7 +139,7 @@ let seek ic (n : int) =
 
 let output_string oc (s : string) =
   if is_file oc then
-    if _is_finished oc && s <> "" then _refuse ()
+    if _is_finished oc && (if Primitive.proving then Any.bool () else Primitive.ask "has_text" s) then _refuse ()
     else if Primitive.proving then may_fail ()
     else Primitive.ask "write" (_target oc, s)
 
