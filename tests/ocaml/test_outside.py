@@ -50,6 +50,12 @@ def _replayed(goal: Runnable, ocaml: OCaml) -> tuple[list[str], str]:
             "Bad file",
             "Bad file descriptor",
         ),
+        (
+            """let () = let n = Scanf.scanf " %d" Fun.id in
+               try ignore (Scanf.Scanning.open_in "/etc/passwd") with Sys_error _ -> assert (n <> 3)""",
+            "does not exist",
+            "Assert_failure",
+        ),
         ('let () = print_string (Sys.getenv "PATH")', 'environment: "PATH" is not set', "Not_found"),
         ('let () = assert (Sys.getenv_opt "MODE" <> Some "x")', 'environment: "MODE" is "x"', "Assert_failure"),
         ('let () = assert (read_line () <> "quit")', 'standard input: "quit\\n"', "Assert_failure"),
