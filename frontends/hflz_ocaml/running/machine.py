@@ -32,10 +32,10 @@ from hflz_ocaml.running.fixed import quotient, remainder
 from hflz_ocaml.running.values import (
     ARRAY,
     CHARS,
+    SOME_TEXT,
     STRING,
     TUPLE,
     UNIT,
-    SOME_TEXT,
     UNKNOWN,
     Exited,
     Mutable,
