@@ -72,7 +72,8 @@ def holds_on(system: System, values: Sequence[int]) -> bool:
             case Junction(conjunctive, operands):
                 return (all if conjunctive else any)(run(operand, scope, []) for operand in operands)
             case Quantifier(True, bound, body):
-                value = constant(next(rest, False if bound.sort is terms.BOOL else 0))
+                given = next(rest, 0)
+                value = constant(False if bound.sort is terms.BOOL and given == 0 else given)
                 assert value.sort is bound.sort
                 return run(body, {**scope, bound: value}, [])
             case Lambda(params, body):

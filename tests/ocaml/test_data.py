@@ -6,6 +6,7 @@ from pathlib import Path
 import pytest
 
 import hflz
+from hflz.backends.catalog import named
 from hflz.inputs import read
 from hflz.inspection import convert
 from hflz_chc.limits import unlimited
@@ -197,3 +198,13 @@ def test_an_inexact_formula_is_converted_only_with_a_warning(tmp_path):
             convert(read(tmp_path / "p.ml"), None, {}, "smt2", False)
     assert text.startswith("/* If this formula is valid")
     assert hflz.parse(text).equations
+
+
+@pytest.mark.parametrize(("slack", "is_safe"), [("", True), (" - 1", False)])
+def test_a_maximum_bounds_every_element_of_the_list(slack, is_safe, file):
+    text = f"let main l = let m = List.fold_left max 0 l in List.iter (fun x -> assert (x <= m{slack})) l"
+    assert hflz.verify(file(text, "p.ml"), timeout=60).holds is is_safe
+    if not is_safe:
+        with unlimited():
+            (view,) = load(text).further_views()
+            assert view.name == "peaks" and named("unfolding").refute(view.system, 0)

@@ -60,7 +60,7 @@ def _proof(text, dual):
         (_LOOP + 'let main n = loop (failwith "no")', True),
         (_LOOP + "let main n = loop n + (assert false)", True),
         (_LOOP + "let main n = (assert false) + loop n", False),
-        (_LOOP + "let main n = let f 0 y = y in let g = f 1 in loop n", True),
+        (_LOOP + "let main n = let f 0 = fun y -> y in let g = f 1 in loop n", True),
         (_LOOP + "let main n = let _unused = loop n in ()", False),
         (_LOOP + "let main n = fst (1, loop n)", False),
         (_LOOP + "let f x = let y = loop x in fun z -> y + z\nlet main n = ignore (f n)", False),

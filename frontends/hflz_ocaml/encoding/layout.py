@@ -68,7 +68,7 @@ class Precision(NamedTuple):
     With `uniform`, only those runs are kept in which each container among the arguments repeats one element.
     With `one_platform`, only those of the first platform. With `bits`, more is known of bitwise operations.
     `characters` names a kind of cell that strings have: see `characters.py`.
-    With `members`, maps also have arrays: see `dictionaries.py`.
+    With `members`, maps also have arrays: see `dictionaries.py`. With `peaks`, an unknown list has a greatest element.
     """
 
     elements: bool
@@ -79,6 +79,7 @@ class Precision(NamedTuple):
     bits: bool = False
     characters: str = ""
     members: bool = False
+    peaks: bool = False
 
 
 class Call(NamedTuple):

@@ -15,7 +15,18 @@ from hflz_chc import terms
 from hflz_chc.terms import Term
 from hflz_ocaml.encoding.blocks import conditional
 from hflz_ocaml.encoding.builder import Builder, Evaluate
-from hflz_ocaml.encoding.symbolic import Shape, Value, as_function, leaf_types, leaves, placeholder
+from hflz_ocaml.encoding.symbolic import (
+    Shape,
+    Value,
+    as_function,
+    as_term,
+    between,
+    leaf_types,
+    leaves,
+    placeholder,
+    plus,
+    positive,
+)
 
 Where = Callable[[Sequence[Term]], Term]
 """A condition on keys."""
@@ -53,6 +64,27 @@ class Table:
                 return self._builder.block(self._guess).close(then)
 
         return self.merged([(where, any_element)], old, lambda keys: terms.not_(where(keys)))
+
+    def peaked(self, length: Term) -> Value:
+        """With any elements at the keys below `length`, knowing that one of them has the greatest first integer.
+
+        A traversal must meet that one, so what it finds out about it may hold of them all.
+        """
+        builder, sorts = self._builder, leaf_types(self._element)
+        if not self._kept or not self._exact or terms.INT not in sorts:
+            return self.guessed()
+        peak = builder.guess(terms.INT)
+        place = builder.guess(terms.INT, lambda key: terms.implies(positive(length), between(0, key, plus(length, -1))))
+
+        def element(keys: Sequence[Term]) -> Value:
+            with builder.choosing(False):
+                value = self._guess()
+            own = as_term(leaves(value)[sorts.index(terms.INT)])
+            is_peak = terms.implies(terms.eq(keys[0], place), terms.ge(own, peak))
+            builder.current.assume(terms.and_([terms.le(own, peak), is_peak]))
+            return value
+
+        return self._predicate(lambda keys, then: builder.block(lambda: element(keys)).close(then))
 
     def computed(self, where: Where, element: Callable[[Sequence[Term]], Value], old: Value) -> Value:
         """With the `element` for its keys `where` that says. A table that ignores keys gives it none."""

@@ -175,7 +175,8 @@ class Chain(Form):
         return self.with_tail(as_tuple(self._table.read(table, [shorter])), (shorter, table))
 
     def any_value(self) -> Value:
-        return self._layout.any_length(), self._table.guessed()
+        length = self._layout.any_length()
+        return length, self._table.peaked(length) if self._layout.precision.peaks else self._table.guessed()
 
 
 class Succession(Chain):

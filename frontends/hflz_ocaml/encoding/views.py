@@ -14,7 +14,8 @@ from hflz_ocaml.encoding.layout import Layout, Precision
 from hflz_ocaml.encoding.symbolic import Untranslatable
 from hflz_ocaml.encoding.translation import Translation, translation
 from hflz_ocaml.ir import core
-from hflz_ocaml.ir.types import FLOAT, INT32, INT64, NATIVEINT, STRING
+from hflz_ocaml.ir.predefined import LIST
+from hflz_ocaml.ir.types import FLOAT, INT32, INT64, NATIVEINT, STRING, constituents
 from hflz_ocaml.lowering.comparisons import lack, may_meet_cycle
 from hflz_ocaml.lowering.monomorphise import CONTAINER, FUNCTION, MUTABLE, Copier, monomorphise
 from hflz_ocaml.lowering.reach import entries_by_place
@@ -160,8 +161,13 @@ class Formulas:
         if not names.isdisjoint(["string_get", "string_get_unchecked"]):
             precision = Precision(elements=True, positions="bytes_create" in names, bits=True)
             return {kind: precision._replace(characters=kind) for kind in ("focus", "extremes")}
-        has_bits = not names.isdisjoint(["land", "lor", "lxor", "lsl"])
-        return {"bits": Precision(elements=False, positions=False, bits=True)} if has_bits else {}
+        found = {}
+        if not names.isdisjoint(["land", "lor", "lxor", "lsl"]):
+            found["bits"] = Precision(elements=False, positions=False, bits=True)
+        shapes = [part.shape for part in core.walk(first.layout.program) if isinstance(part, core.Argument)]
+        if any(part.declaration is LIST for part in constituents(shapes)):
+            found["peaks"] = Precision(elements=True, positions=True, peaks=True)
+        return found
 
     def _each_further_view(self) -> Iterator[View]:
         for name, precision in self._further_precisions().items():

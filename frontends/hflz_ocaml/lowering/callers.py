@@ -9,7 +9,9 @@ A plan says every way in which such an argument can be made. `expression` turns 
 | other data with such parts | Each constructor, with such fields |
 """
 
+from collections import deque
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from functools import cached_property
 from typing import NamedTuple
 
 from hflz_ocaml.ir import core
@@ -31,7 +33,7 @@ from hflz_ocaml.ir.types import (
 from hflz_ocaml.ir.units import Export
 from hflz_ocaml.lowering.sharing import Part, applied, matching
 
-_MOST_MAKERS = 24
+_MOST_MAKERS = 32
 
 
 class Data(NamedTuple):
@@ -128,12 +130,29 @@ class Planner:
 
     def __init__(self, exports: Mapping[str, Export]) -> None:
         self._exports = exports
+        self._waiting: deque[tuple[Maker, Type]] = deque()
         self.makers: dict[object, Maker] = {}
         self.callbacks: list[Callback] = []
         self.builds_abstract_values = False
 
+    @cached_property
+    def _mentioning(self) -> dict[object, list[str]]:
+        """For each declaration, the exports whose types have it."""
+        found: dict[object, list[str]] = {}
+        for name, export in self._exports.items():
+            for declaration in dict.fromkeys([part.declaration for part in constituents([export.type])]):
+                found.setdefault(declaration, []).append(name)
+        return found
+
+    def finish(self) -> None:
+        """Find the ways of the makers. Those that were asked for first are surest to get them."""
+        while self._waiting:
+            maker, type = self._waiting.popleft()
+            # Zeros must give a value, so the ways that need no further maker come first.
+            maker.ways = sorted(self._ways(type), key=_openness)
+
     def plan(self, type: Type) -> Plan:
-        """`type` is ground, apart from fields whose types are not known."""
+        """`type` is ground, apart from fields whose types are not known. Call `finish` after the last one."""
         type = type.resolved()
         if is_plain_data(type):
             return Data(type)
@@ -145,9 +164,8 @@ class Planner:
         if (key := spelled(type)) not in self.makers:
             if not type.name or len(self.makers) >= _MOST_MAKERS:
                 return self._any(type)
-            maker = self.makers[key] = Maker()
-            # Zeros must give a value, so the ways that need no further maker come first.
-            maker.ways = sorted(self._ways(type), key=_openness)
+            self.makers[key] = Maker()
+            self._waiting.append((self.makers[key], type))
         return self.makers[key]
 
     def _any(self, type: Type) -> Plan:
@@ -164,16 +182,15 @@ class Planner:
             yield from [Standard(*own, type.declaration.constructors[0]), self._any(type)]
         else:
             self.builds_abstract_values = True
-            ways = [way for name, export in self._exports.items() for way in self._through(name, export, type)]
+            ways = [way for name in self._mentioning.get(type.declaration, ()) for way in self._through(name, type)]
             yield from filter(None, ways)
             # A type without a place is a library's, whose own functions make values too.
             if not ways or None in ways or type.declaration.at is None:
                 yield self._any(type)
 
-    def _through(self, name: str, export: Export, wanted: Type) -> Iterator[Produced | None]:
+    def _through(self, name: str, wanted: Type) -> Iterator[Produced | None]:
         """The values that a caller gets with this export. `None` stands for those that no plan describes."""
-        if wanted.declaration not in [part.declaration for part in constituents([export.type])]:
-            return
+        export = self._exports[name]
         taken = arrows(export.type)
         params, result = [each.args[0].resolved() for each in taken], taken[-1].args[1] if taken else export.type
 

@@ -203,18 +203,27 @@ class Entries:
     def driver(self) -> Expression:
         """What runs after the top level. It first chooses the position of an entry point."""
         params = _written_parameters(self._reading.units)
+        planner = Planner({_written(path, each.binder): each for path, each in self._reading.exports.items()})
+        for entry in self.chosen:
+            if not all(is_plain_data(type) for _, type in entry.params):
+                self.plans[entry] = [planner.plan(type) for _, type in entry.params]
+        planner.finish()
+        self.callbacks, self.builds_abstract_values = planner.callbacks, planner.builds_abstract_values
         calls = [self._call(entry, params.get(entry.binder, ())) for entry in self.chosen]
         if not calls:
             return Tuple(0, ())
         cases = [Case(Constant(0, i), call) for i, call in enumerate(calls[:-1])] + [Case(Wildcard(0), calls[-1])]
         which = temporary(0, "entry")
-        return let(Named(which), Primitive(0, ENTRY, [Constant(0, len(calls))]), Match(0, Use(0, which), cases))
+        call = let(Named(which), Primitive(0, ENTRY, [Constant(0, len(calls))]), Match(0, Use(0, which), cases))
+        at = next(iter(self.plans), self.chosen[0]).binder.at
+        return Writer(at, partial(self._data, at)).around(list(planner.makers.values()), call)
 
     def _call(self, entry: Entry, patterns: Sequence[Pattern]) -> Expression:
         """Choose the arguments from left to right, and make the call. `patterns` lend their names."""
         at = entry.binder.at
-        if not all(is_plain_data(type) for _, type in entry.params):
-            return self._planned_call(entry)
+        if entry in self.plans:
+            written = [Writer(at, partial(self._data, at)).expression(plan) for plan in self.plans[entry]]
+            return let(Wildcard(at), Apply(at, Use(at, entry.binder), written), Tuple(at, ()))
         choices: list[tuple[Binder, Expression]] = []
 
         def argument(type: Type, names: Iterator[str]) -> Expression:
@@ -230,19 +239,6 @@ class Entries:
         for binder, choice in reversed(choices):
             result = let(Named(binder), choice, result)
         return result
-
-    def _planned_call(self, entry: Entry) -> Expression:
-        at, planner = entry.binder.at, Planner(self._written_exports)
-        self.plans[entry] = [planner.plan(type) for _, type in entry.params]
-        self.callbacks += planner.callbacks
-        self.builds_abstract_values |= planner.builds_abstract_values
-        writer = Writer(at, partial(self._data, at))
-        call = Apply(at, Use(at, entry.binder), [writer.expression(plan) for plan in self.plans[entry]])
-        return writer.around(list(planner.makers.values()), let(Wildcard(at), call, Tuple(at, ())))
-
-    @cached_property
-    def _written_exports(self) -> dict[str, Export]:
-        return {_written(path, each.binder): each for path, each in self._reading.exports.items()}
 
     def _data(self, at: int, type: Type) -> Expression:
         scalar = {INT: INT_ARGUMENT, BOOL: BOOL_ARGUMENT}.get(type)

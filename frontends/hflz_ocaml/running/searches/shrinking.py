@@ -9,7 +9,7 @@ from hflz_ocaml.running.searches.float_inputs import complexity, plainer_floats
 
 _SHRINKING_FUEL = 200_000
 _FUEL_FOR_A_BETTER_ONE = 200_000
-_LONGEST_SPAN = 8
+_LONGEST_SPAN, _ENDLESS_FACTOR = 8, 6
 _SMALL, _FIRST_FEW = 33, 4
 _QUESTIONS = (SEQUENCE, TEXT, MORE)
 
@@ -54,7 +54,8 @@ class _Shrinker:
             if self.fuel <= 0:
                 break
             run = self._runner.attempt(values, min(2 * self.best.cost + 100, self.fuel))
-            self.fuel -= run.cost + len(values)
+            # In a program that loops for ever, nearly every attempt uses all its fuel and shows nothing.
+            self.fuel -= (run.cost + len(values)) * (1 if run.finished or run.lasso else _ENDLESS_FACTOR)
             if self._runner.refutes(run) and _size(run) < _size(self.best):
                 self.best = run
                 return True
