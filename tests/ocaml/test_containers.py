@@ -93,6 +93,7 @@ type shape = Dot | Line of int | Ring | Box of int * string
 type point = { x : int; mutable y : int list }
 let () = List.iter (fun s -> put (Hashtbl.hash s)) [Dot; Ring; Line (-3); Box (max_int, "abcde")]
 let () = put (Hashtbl.hash ({ x = 1; y = List.init 20 succ }, [| 'a' |], [||], Bytes.make 2 'z', true))
+module Hashed_set = Set.Make (Int) let () = put (Hashtbl.hash (Hashed_set.empty, 1))
 let () = put (Hashtbl.hash (1.5, -0., nan, -7l, -7L, 1n)); put (Hashtbl.seeded_hash_param 2 3 (-5) [1; 2; 3])
 let t = Hashtbl.create 1
 let key = [| 1 |]

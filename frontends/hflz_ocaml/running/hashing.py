@@ -4,6 +4,7 @@ import struct
 from operator import index
 from typing import NamedTuple
 
+from hflz_ocaml.ir.maps import NO_BINDING
 from hflz_ocaml.ir.numbers import Fixed, Int64
 from hflz_ocaml.running.values import ARRAY, BYTES, STRING, TUPLE, Closure, OutOfFuel, Rough, Value, is_block
 
@@ -48,7 +49,7 @@ def structural_hash(root: Value, seed: int = 0, most_leaves: int = 10, most_part
 def _has_plain_layout(block: Value) -> bool:
     """Not so for what may be unboxed or flat, nor for exceptions, polymorphic variants and the library's types."""
     head, declaration = block[0], block[0].declaration
-    if head is TUPLE:
+    if head in (TUPLE, NO_BINDING):
         return True
     if (
         len(block) > 1
