@@ -52,15 +52,16 @@ def _begin(source: Source, options: Mapping[str, str]) -> "Reader":
 
 
 def _upgrade(source: Source, question: Mapping[str, str], verdict: str) -> tuple[Mapping[str, str], str]:
-    """Version 1 had the ideal meaning and the embedded reader.
+    """Version 1 had the ideal meaning and the embedded reader, which no longer reads a file of a project.
 
     It always called a `main`, and otherwise nothing if the top level made calls.
     """
     from hflz_ocaml.program import Program
+    from hflz_ocaml.readers.choice import begin, kind_of_project
 
-    question = {**question, "ideal": FLAG, "reader": "embedded"}
+    question = {**question, "ideal": FLAG, **({} if kind_of_project(source) else {"reader": "embedded"})}
     if "entry" not in question:
-        entries = Program(source, ideal=True, no_entry=True).interface
+        entries = Program(source, ideal=True, no_entry=True, reader=begin(source, question.get("reader"))).interface
         if entries.has_run_main:
             question["entry"] = "main"
         elif not entries.main and entries.usage.has_calls and entries.usage.unmentioned():

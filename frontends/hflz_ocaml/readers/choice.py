@@ -27,7 +27,7 @@ def begin(source: Source, name: str | None) -> Reader:
     """Without a `name`, the compiler reads wherever there is one that works."""
     if name not in (None, *READERS):
         raise InputError(f"there is no reader '{name}'; choose from {', '.join(READERS)}")
-    if kind := _kind_of_project(source):
+    if kind := kind_of_project(source):
         return partial(_read_project, _toolchain_for(kind, source, name))
     if source.text.startswith(_MAGIC):
         raise InputError("a .cmt must be given as a file, since the units that it uses are beside it", source.name)
@@ -68,10 +68,10 @@ def _read_script(toolchain: Toolchain, export: Export, is_default: bool, places:
     return read_script(toolchain, tree, places, overflow)
 
 
-def _kind_of_project(source: Source) -> str | None:
-    """A script costs only a look for its `.mli`, and for a dune file in each folder above it."""
+def kind_of_project(source: Source) -> str | None:
+    """`None` for a script, which costs only a look for its `.mli` and for a dune file in each folder above it."""
     if is_whole(source.name):
-        return "compiled code"
+        return "a folder" if os.path.isdir(source.name) else "compiled code"
     if not source.name.endswith(_IN_DUNE) or not os.path.isfile(source.name):
         return None
     folder = os.path.realpath(os.path.dirname(source.name))

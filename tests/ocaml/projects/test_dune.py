@@ -55,7 +55,8 @@ def test_the_names_of_a_project(hflz_command) -> None:
 
 def test_verdicts_and_replays(monkeypatch) -> None:
     build(_SHOP)
-    assert verify("lib/stock.ml").verdict == "safe"
+    result = verify("lib/stock.ml")
+    assert result.verdict == "safe" and "installed" not in str(result.report)
     report, ending = replayed("bin/main.exe")
     assert (report[0], ending) == ("lib/a/price.ml:2:20: uncaught exception Division_by_zero", "Division_by_zero")
     assert "  bin/dice.ml:1:20: Random.int gives 0" in report
@@ -73,6 +74,12 @@ def test_a_certificate_moves_with_its_project(monkeypatch, tmp_path: Path) -> No
     assert hflz.check("bin", certificate).verdict == "accepted"
     build({"lib/a/price.ml": "let each total n = total / (n - 1)"})
     assert hflz.check("bin", certificate).reason == "the certificate is for another problem"
+
+
+def test_a_certificate_of_the_first_format_opens_in_a_project() -> None:
+    stored = Path(__file__).parents[2] / "certificate" / "version-1"
+    build({"dune": "(executable (name typing) (flags -w -a))", "typing.ml": (stored / "typing.ml").read_text()})
+    assert hflz.check("typing.ml", stored / "typing.ml.json").verdict == "accepted"
 
 
 def test_the_main_module_decides_what_clients_see() -> None:
