@@ -143,6 +143,18 @@ def test_what_is_not_modelled_is_opaque(call: str) -> None:
     assert interpret(f"let () = Printf.printf {call}")
 
 
+@pytest.mark.parametrize(
+    "call",
+    [
+        'Scanf.scanf "%d" (fun n -> if n > 0 then f n)',
+        'Format.fprintf Format.std_formatter "%t" (fun _ -> f 1)',
+        'Printf.ksprintf (fun _ -> f 1) "%d" 1',
+    ],
+)
+def test_a_function_that_a_callback_uses_is_no_entry_point(call: str) -> None:
+    assert not checked(f"let f n = assert (n > 0) let () = {call}").entries
+
+
 def test_a_string_that_is_no_literal_is_no_format() -> None:
     with pytest.raises(InputError, match="it needs the compiler"):
         checked('let main x = let format = "%d" in Printf.printf format x')

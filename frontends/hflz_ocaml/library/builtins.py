@@ -1,6 +1,7 @@
 """The library functions that expand to the core language at once, and so cost an easy program no reading."""
 
 from collections.abc import Callable, Sequence
+from functools import partial
 from sys import float_info
 from typing import TYPE_CHECKING
 
@@ -239,4 +240,14 @@ def _formatter(name: str, args: list[Expression], model: "Model") -> _Builtin | 
     if body is None:
         return _discarding(types)
     arity, expand = _sharing(len(types), body)
-    return arity, lambda at, args: expand(at, _annotated(args, types))
+
+    def as_call(at: int, args: Sequence[Expression]) -> Expression:
+        """This shows which functions of the program it is given to call."""
+        names = [temporary(at) for _ in args]
+        function = LibraryFunction(
+            at, [Named(each) for each in names], body(at, *[partial(Use, at, each) for each in names])
+        )
+        return Apply(at, function, args)
+
+    calls = name in ("Scanf.scanf", "Format.fprintf", "Printf.ksprintf")
+    return arity, lambda at, args: (as_call if calls else expand)(at, _annotated(args, types))
