@@ -28,6 +28,8 @@ def may_work(expression: Expression) -> bool:
 
     A comparison also reads the mutable parts of its operands. That is left out, since only types show it.
     """
+    if isinstance(expression, Primitive) and expression.name == "format":
+        return not isinstance(expression.args[0], Constant)  # A `*` may ask for more than a string can hold.
     if isinstance(expression, Primitive):
         return not PRIMITIVES[expression.name].pure and (expression.name != "array_literal" or bool(expression.args))
     if isinstance(expression, Construct | Get):
