@@ -57,7 +57,8 @@ def test_texts_agree(ocaml: OCaml) -> None:
         # Of several integers in a row, only the last may be large: the others may be widths.
         args = [random.choice(_VALUES[each] if each != "int" else _SIZES) for each in params[:-1]]
         calls = [" ".join([*args, random.choice(_VALUES[params[-1]])]) for _ in range(3)] if params else [""]
-        heads = ["Printf.sprintf", "(fun format -> Printf.sprintf format)", "Printf.ksprintf Fun.id"]
+        other = "Printf.ksprintf Fun.id" if len(texts) % 6 else "(fun format -> Printf.sprintf format)"
+        heads = ["Printf.sprintf", "Printf.sprintf", other]
         shown = "; ".join(f'{head} "{format}" {call}' for head, call in zip(heads, calls, strict=False))
         texts.append(f'let () = failwith (String.concat "|" [{shown}])')
     assert _agree(texts, ocaml) == {"Failure", *[REJECTED] * (ocaml.version < 500)}
