@@ -1,4 +1,4 @@
-"""OCaml programs as HFL(Z) formulas. `program.py` loads one, `translating` gives its formulas, `running` runs it."""
+"""OCaml programs as HFL(Z) formulas. `program.py` loads one, `encoding` gives its formulas, `running` runs it."""
 
 from collections.abc import Mapping
 from typing import TYPE_CHECKING

@@ -23,6 +23,8 @@ def nest(opening, core, closing="", depth=DEPTH):
 
 def decide(path, **settings):
     command = hflz.verify if path.suffix in (".ml", ".model") else hflz.solve
+    if path.name in ("type.ml", "deep.ml"):
+        settings["reader"] = "embedded"  # The compiler takes minutes over the one, and has no limit for the other.
     return command(path, jobs=1, memory=1024, **settings, **({"no_warnings": True} if path.suffix == ".model" else {}))
 
 

@@ -23,7 +23,6 @@ from hflz_ocaml.readers.embedded.annotations import abbreviation
 from hflz_ocaml.readers.embedded.library import Library
 from hflz_ocaml.readers.embedded.literals import Literals, line_ends
 from hflz_ocaml.readers.embedded.scopes import Key, Space
-from hflz_ocaml.readers.embedded.structures import check_directive
 
 
 class Root(NamedTuple):
@@ -168,6 +167,8 @@ def _mentioned(definitions: Sequence[Definition]) -> list[Binder]:
 
 def read_script(toolchain: Toolchain, tree: Tree, places: Places, overflow: bool) -> Reading:
     for at, *words in tree.header["directives"]:
+        from hflz_ocaml.readers.embedded.structures import check_directive
+
         check_directive(at, words)
     if error := tree.header.get("error"):
         raise ProgramError(error[0], message_of(error[1]))

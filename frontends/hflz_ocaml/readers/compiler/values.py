@@ -8,7 +8,6 @@ from hflz_ocaml.ir.core import Binder, Definition, Expression, Use, Wildcard, un
 from hflz_ocaml.library import builtins
 from hflz_ocaml.readers.compiler.blocks import Variable
 from hflz_ocaml.readers.compiler.environment import Environment, World
-from hflz_ocaml.readers.embedded.checking import Checker
 from hflz_ocaml.readers.embedded.library import placed
 from hflz_ocaml.readers.embedded.scopes import Builtin, Modelled
 
@@ -49,6 +48,8 @@ class Model:
 
     @cached_property
     def _resolved(self) -> Expression:
+        from hflz_ocaml.readers.embedded.checking import Checker
+
         definition = Definition([(Wildcard(0), self._value.copy(0))])
         checker = Checker()
         checker.define(definition)

@@ -1,8 +1,9 @@
 """Type expressions, and the definitions of types and exceptions."""
 
-from collections.abc import Sequence
+from __future__ import annotations
 
-from tree_sitter import Node
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
 
 from hflz_chc.graphs import components, cycles
 from hflz_ocaml.ir.core import ProgramError, unsupported
@@ -10,6 +11,9 @@ from hflz_ocaml.ir.predefined import EXCEPTIONS, OPTION, REF
 from hflz_ocaml.ir.types import UNIT, Constructor, Declaration, Field, Type
 from hflz_ocaml.readers.embedded.parsing import field, has_token, name, parts, refusal, text
 from hflz_ocaml.readers.embedded.scopes import Abbreviation, Scope
+
+if TYPE_CHECKING:
+    from tree_sitter import Node
 
 _NOMINAL = ("variant_declaration", "record_declaration")
 

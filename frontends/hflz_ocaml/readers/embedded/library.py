@@ -1,10 +1,10 @@
 """Reads the standard library as far as it is used: the builtins, the predefined types, and `library/model`."""
 
+from __future__ import annotations
+
 import os
 from functools import cache, partial
-from typing import Any
-
-from tree_sitter import Node
+from typing import TYPE_CHECKING, Any
 
 from hflz_ocaml.ir import predefined
 from hflz_ocaml.ir.core import (
@@ -47,7 +47,9 @@ from hflz_ocaml.readers.embedded.interfaces import LibraryModule
 from hflz_ocaml.readers.embedded.labelled import LABELS, with_labels
 from hflz_ocaml.readers.embedded.parsing import name, parse, parts
 from hflz_ocaml.readers.embedded.scopes import LAZY, Abbreviation, Builtin, Key, Modelled, Module, Refused, Scope
-from hflz_ocaml.readers.embedded.structures import Reader
+
+if TYPE_CHECKING:
+    from tree_sitter import Node
 
 _MODEL = os.path.join(os.path.dirname(builtins.__file__), "model")
 _INTERNAL = os.path.join(_MODEL, "internal")
@@ -226,6 +228,8 @@ class Library:
         return declared_value(path, item, Scope(partial(self._inner_meanings, own)), at)
 
     def _copy(self, path: str, own: dict[Key, Any], item: Node, position: int, at: int) -> Expression:
+        from hflz_ocaml.readers.embedded.structures import Reader
+
         self.versions &= versions_with(path)
         definitions = Reader(Scope(partial(self._inner_meanings, own)), checked=False).item(item)
         return placed(_value(definitions, position, at), at)

@@ -1,13 +1,17 @@
 """The values of numerals, strings and characters."""
 
+from __future__ import annotations
+
 import re
 from collections.abc import Mapping
-
-from tree_sitter import Node
+from typing import TYPE_CHECKING
 
 from hflz_chc.source import Source
 from hflz_ocaml.ir.core import Character, Constant, ProgramError, unsupported
 from hflz_ocaml.readers.embedded.parsing import text
+
+if TYPE_CHECKING:
+    from tree_sitter import Node
 
 DROPS_RETURNS = 502
 """From this version on, a CRLF in a string is a plain newline."""

@@ -1,11 +1,14 @@
 """Syntax trees from tree-sitter. It knows all of OCaml, so what hflz lacks is refused by name."""
 
-import tree_sitter_ocaml
-from tree_sitter import Language, Node, Parser
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
 
 from hflz_chc.source import MAX_DEPTH, TOO_DEEP
 from hflz_ocaml.ir.core import ProgramError, unsupported
-from hflz_ocaml.readers.embedded.lexing import composed, masked
+
+if TYPE_CHECKING:
+    from tree_sitter import Node
 
 _IGNORED = frozenset(["comment", "attribute", "item_attribute", "floating_attribute"])
 
@@ -32,6 +35,8 @@ _CONSTRUCTS = {
 
 def parse_program(data: bytes) -> Node:
     """The tree is that of the masked text. Nodes read their text from its buffer, which then gets the real one."""
+    from hflz_ocaml.readers.embedded.lexing import masked
+
     buffer = masked(data)
     root = parse(buffer)
     buffer[:] = data
@@ -40,6 +45,10 @@ def parse_program(data: bytes) -> Node:
 
 
 def parse(data: bytes | bytearray) -> Node:
+    """The compiler's reader gets here only for the library's model, so tree-sitter is loaded on demand."""
+    import tree_sitter_ocaml
+    from tree_sitter import Language, Parser
+
     root = Parser(Language(tree_sitter_ocaml.language_ocaml())).parse(data).root_node
     if root.has_error:
         raise _syntax_error(root)
@@ -98,7 +107,11 @@ def name(node: Node) -> str:
     if node.type == "parenthesized_operator":
         return "".join([text(part) for part in node.children[1:-1] if part.type not in _IGNORED])
     spelling = text(node).removeprefix("\\#")
-    return spelling if spelling.isascii() else composed(spelling)
+    if spelling.isascii():
+        return spelling
+    from hflz_ocaml.readers.embedded.lexing import composed
+
+    return composed(spelling)
 
 
 def refusal(node: Node) -> ProgramError:

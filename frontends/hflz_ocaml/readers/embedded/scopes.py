@@ -1,16 +1,19 @@
 """What names mean at a place in a program."""
 
+from __future__ import annotations
+
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import cached_property, partial
-from typing import Any, Literal, NamedTuple
-
-from tree_sitter import Node
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
 from hflz_ocaml.ir.core import Binder, Expression, ProgramError, Sealed, Unsupported, Use
 from hflz_ocaml.ir.platforms import PLATFORMS, VERSIONS, describe
 from hflz_ocaml.ir.types import Type, substitute, variables
 from hflz_ocaml.readers.embedded.parsing import name, parts, refusal
+
+if TYPE_CHECKING:
+    from tree_sitter import Node
 
 Space = Literal["value", "constructor", "field", "type constructor", "module", "module type"]
 Key = tuple[Space, str]
@@ -28,7 +31,7 @@ _IN_SIGNATURES: dict[str, Space] = {
 class Exported(NamedTuple):
     """A value behind a signature. The two types share their variables."""
 
-    value: "Value"
+    value: Value
     inside: Type
     outside: Type
 
@@ -172,7 +175,7 @@ class Scope:
         yield mark
         self.undo(mark)
 
-    def snapshot(self, signature: Node) -> "Scope":
+    def snapshot(self, signature: Node) -> Scope:
         """Of the names that the signature mentions."""
         copy, stack = Scope(self._outer), [signature]
         while stack:
