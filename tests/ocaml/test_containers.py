@@ -8,8 +8,10 @@ import pytest
 import hflz
 from hflz_chc.limits import unlimited
 from hflz_chc.source import InputError
-from hflz_ocaml.encoding.orderings import Orderings
+from hflz_ocaml.encoding.cycles import without_cycles
+from hflz_ocaml.encoding.orderings import Ordering, Orderings
 from hflz_ocaml.ir.core import Primitive, walk
+from hflz_ocaml.ir.maps import Laws
 from hflz_ocaml.lowering.monomorphise import monomorphise
 from ocaml.compilers import OCaml, each_ocaml
 from ocaml.containers import PRELUDE, filled, header, templates
@@ -140,6 +142,9 @@ def test_lazy_values_hashes_and_modules_agree_with_ocaml(ocaml: OCaml) -> None:
         ("int", "fun a b -> if !flipped then b - a else a - b", 0),
         ("int", "fun a b -> Random.int 3 - 1", 0),
         ("int array", "compare", 0),
+        ("string", "fun a b -> if a == b then 0 else 1", 0),
+        ("float", "fun a b -> compare (Int64.bits_of_float a) (Int64.bits_of_float b)", 0),
+        ("int * Random.State.t", "compare", 0),
     ],
 )
 def test_only_the_laws_that_hold_are_seen(key: str, compare: str, laws: int) -> None:
@@ -148,6 +153,14 @@ def test_only_the_laws_that_hold_are_seen(key: str, compare: str, laws: int) -> 
         copy = monomorphise(checked(f"{text} let main k = S.singleton k").whole)
         call, *_ = [node for node in walk(copy) if isinstance(node, Primitive) and node.name == "map_insert"]
         assert Orderings(copy).of(call.args[0], call.type).laws == laws
+
+
+def test_a_key_that_holds_a_sequence_has_no_laws() -> None:
+    text = "let t = Hashtbl.create 1 let main (n : int) = Hashtbl.replace t (Seq.return n) 1"
+    with unlimited():
+        copy = without_cycles(monomorphise(checked(text).whole))
+        call, *_ = [node for node in walk(copy) if isinstance(node, Primitive) and node.name == "map_add"]
+        assert Orderings(copy).of(call.args[0], call.type) == Ordering(Laws.NONE)
 
 
 _SET, _MAP = "module S = Set.Make (Int) ", "module M = Map.Make (String) "

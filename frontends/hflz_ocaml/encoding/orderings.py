@@ -14,8 +14,9 @@ from hflz_ocaml.encoding.actions import raised
 from hflz_ocaml.ir import core
 from hflz_ocaml.ir.core import Binder, Expression, Pattern
 from hflz_ocaml.ir.maps import BINDING, Laws
-from hflz_ocaml.ir.primitives import CHOICES, PRIMITIVES
+from hflz_ocaml.ir.primitives import CHOICES, ORDERINGS, PRIMITIVES
 from hflz_ocaml.ir.types import INT, Type, is_mutable
+from hflz_ocaml.lowering.comparisons import compares_boxes, has_other_layout
 from hflz_ocaml.lowering.flows import within
 
 _MOST_STEPS = 20_000
@@ -122,7 +123,7 @@ class Orderings:
         return self._found[question]
 
     def _judge(self, function: Expression, key: Type) -> Ordering:
-        if any(is_mutable(part) or part.name == "->" for part in within([key])):
+        if any(map(_may_act, within([key]))):
             return Ordering(Laws.NONE)
         if not isinstance(function, core.Primitive) or function.name != "map_hashed_by":
             found = self._lexicographic(function, key)
@@ -154,7 +155,7 @@ class Orderings:
 
     def _is_repeatable(self, function: Expression) -> bool:
         for node in self._reached(function):
-            if isinstance(node, core.Use) or is_mutable(node.type.resolved()):
+            if isinstance(node, core.Use) or is_mutable(node.type.resolved()) or _tells_equals_apart(node):
                 return False
             if isinstance(node, core.Primitive) and not PRIMITIVES[node.name].pure:
                 only_fails = PRIMITIVES[node.name].raises or node.name in ("raise", "fits")
@@ -184,7 +185,15 @@ class Orderings:
 
 
 def _may_act(type: Type) -> bool:
-    return type.name == "->" or is_mutable(type)
+    """A stand-in for a type of the library may hide functions and state."""
+    return has_other_layout(type) or is_mutable(type)
+
+
+def _tells_equals_apart(node: Expression) -> bool:
+    """A formula has one value for the copies of a block, for both zeros, and for all NaNs."""
+    if not isinstance(node, core.Primitive) or node.name in (*ORDERINGS, "hash"):
+        return False
+    return compares_boxes(node) or any(_has_floats(arg.type) for arg in node.args)
 
 
 def _only_returns(node: Expression) -> bool:
