@@ -163,6 +163,15 @@ def test_a_key_that_holds_a_sequence_has_no_laws() -> None:
         assert Orderings(copy).of(call.args[0], call.type) == Ordering(Laws.NONE)
 
 
+@pytest.mark.parametrize(("hash", "is_harmless"), [("k + 1", True), ("compare (fun () -> k) (fun () -> 1)", False)])
+def test_a_hash_that_may_raise_is_not_harmless(hash: str, is_harmless: bool) -> None:
+    text = f"module H = Hashtbl.Make (struct type t = int let equal = ( = ) let hash k = {hash} end)"
+    with unlimited():
+        copy = monomorphise(checked(f"{text} let main k = H.replace (H.create 1) k 1").whole)
+        call, *_ = [node for node in walk(copy) if isinstance(node, Primitive) and node.name == "map_add"]
+        assert Orderings(copy).of(call.args[0], call.type).is_harmless == is_harmless
+
+
 _SET, _MAP = "module S = Set.Make (Int) ", "module M = Map.Make (String) "
 
 

@@ -156,6 +156,10 @@ def test_a_function_that_a_callback_uses_is_no_entry_point(call: str) -> None:
     assert not checked(f"let f n = assert (n > 0) let () = {call}").entries
 
 
+def test_a_run_gives_up_on_a_float_with_endless_digits() -> None:
+    assert interpret('let () = ignore (Printf.sprintf "%.*f" (1 lsl 40) 1.)') is None
+
+
 def test_a_string_that_is_no_literal_is_no_format() -> None:
     with pytest.raises(InputError, match="it needs the compiler"):
         checked('let main x = let format = "%d" in Printf.printf format x')

@@ -16,7 +16,7 @@ from hflz_ocaml.ir.core import Binder, Expression, Pattern
 from hflz_ocaml.ir.maps import BINDING, Laws
 from hflz_ocaml.ir.primitives import CHOICES, ORDERINGS, PRIMITIVES
 from hflz_ocaml.ir.types import INT, Type, is_mutable
-from hflz_ocaml.lowering.comparisons import compares_boxes, has_other_layout
+from hflz_ocaml.lowering.comparisons import compares_boxes, has_other_layout, may_meet_cycle
 from hflz_ocaml.lowering.flows import within
 
 _MOST_STEPS = 20_000
@@ -197,8 +197,8 @@ def _tells_equals_apart(node: Expression) -> bool:
 
 
 def _only_returns(node: Expression) -> bool:
-    if isinstance(node, core.Primitive):
-        return PRIMITIVES[node.name].pure
+    if isinstance(node, core.Primitive) and (not PRIMITIVES[node.name].pure or may_meet_cycle(node)):
+        return False
     return not raised(node)
 
 

@@ -7,10 +7,13 @@ from hflz_ocaml.running.floats import settled
 from hflz_ocaml.running.values import UNKNOWN, OutOfFuel, Value, is_negative
 
 _MANTISSA_DIGITS = 13
+_MOST_DIGITS = 1 << 20
 
 
 def written(number: Value, flags: str, precision: int | None, letter: str) -> str:
-    """Without padding. The run gives up if the text depends on the platform."""
+    """Without padding. The run gives up if the text depends on the platform, as a very long one does."""
+    if abs(precision or 0) > _MOST_DIGITS:
+        raise OutOfFuel
     text = settled(lambda each: _written(each, flags, precision, letter), number)
     if text is UNKNOWN:
         raise OutOfFuel
