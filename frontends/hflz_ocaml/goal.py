@@ -79,6 +79,10 @@ class ProgramGoal(RunningGoal):
             lines.append(f"not covered, since no run calls them: {', '.join(uncovered[:_MOST_NAMED])}{more}")
         if holds and (functors := self.program.reading.unapplied):
             lines.append(f"not covered, since nothing applies these functors: {', '.join(functors)}")
+        if holds and (classes := self.program.reading.classes):
+            lines.append(f"not covered, since no run makes their objects: {', '.join(classes)}")
+        if holds and (holders := self.program.interface.holding_code()):
+            lines.append(f"not covered: a caller's use of the code inside {', '.join(holders[:_MOST_NAMED])}")
         return [*lines, *self._namesakes(), *self._assumptions(holds)]
 
     def _namesakes(self) -> list[str]:

@@ -53,3 +53,6 @@ INVALID_ARGUMENT = Constructor("Invalid_argument", EXCEPTIONS, [Field(STRING)])
 
 BUILT_IN_EXCEPTIONS = (ASSERT_FAILURE, MATCH_FAILURE, DIVISION_BY_ZERO, FAILURE, INVALID_ARGUMENT)
 """Those that primitives raise."""
+
+PACKAGE = "(module ...)"
+"""The name of each type of first-class modules."""

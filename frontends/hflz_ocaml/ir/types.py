@@ -64,6 +64,8 @@ class Declaration:
         self.by_name: dict[str, Constructor] = {}
         self.representation: Type | None = None
         self.is_open = self.is_faithful = False
+        self.has_other_sources = False
+        """Whether callers can get values of a `hidden` type that the types of the exports do not show."""
 
     def of(self, *args: Type) -> Type:
         return Type(self.name, args, declaration=self)
@@ -79,6 +81,11 @@ class Declaration:
     def is_stand_in(self) -> bool:
         """Whether it may be the model of a type that the real library lays out in another way."""
         return self.hidden and self.at is None and not self.is_faithful
+
+    @property
+    def is_sealed(self) -> bool:
+        """Whether callers cannot take its values apart."""
+        return self.hidden and (self.at is None or self.representation is not None)
 
     @property
     def is_record(self) -> bool:
@@ -169,7 +176,7 @@ def type_parts(roots: Iterable[Type]) -> list[Type]:
     return list(found)
 
 
-def constituents(roots: Iterable[Type], into_functions: bool = True) -> list[Type]:
+def constituents(roots: Iterable[Type], into_functions: bool = True, into_hidden: bool = True) -> list[Type]:
     """The parts, and those of the declarations that they mention, where the parameters are still variables."""
     found: dict[Type, None] = {}
     opened: set[Declaration] = set()
@@ -179,7 +186,11 @@ def constituents(roots: Iterable[Type], into_functions: bool = True) -> list[Typ
         if type not in found:
             found[type] = None
             stack += type.args if into_functions or type.name != "->" else ()
-            if (declaration := type.declaration) and declaration not in opened:
+            if (
+                (declaration := type.declaration)
+                and declaration not in opened
+                and (into_hidden or not declaration.is_sealed)
+            ):
                 opened.add(declaration)
                 stack += [field.type for each in declaration.constructors for field in each.fields]
                 stack += [declaration.representation] if declaration.representation else []

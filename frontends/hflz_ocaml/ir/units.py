@@ -54,3 +54,6 @@ class Reading(NamedTuple):
 
     build: "Build | None" = None
     """If it has been read from compiled units."""
+
+    classes: Sequence[str] = ()
+    """Their code is not read."""

@@ -20,6 +20,7 @@ from hflz_ocaml.ir.primitives import CALLER
 from hflz_ocaml.ir.types import (
     INT,
     Constructor,
+    Declaration,
     Type,
     arrows,
     constituents,
@@ -108,6 +109,12 @@ def _is_abstract(type: Type) -> bool:
     return bool(type.declaration and (type.declaration.hidden or not type.declaration.constructors))
 
 
+def _comes_only_from_exports(declaration: Declaration) -> bool:
+    """A type without a place is a library's, whose own functions make values too."""
+    is_closed = declaration.hidden and not declaration.is_open and not declaration.has_other_sources
+    return is_closed and declaration.at is not None
+
+
 def is_plain_data(type: Type) -> bool:
     return _is_first_order(type) and not any(map(_is_abstract, constituents([type])))
 
@@ -184,8 +191,7 @@ class Planner:
             self.builds_abstract_values = True
             ways = [way for name in self._mentioning.get(type.declaration, ()) for way in self._through(name, type)]
             yield from filter(None, ways)
-            # A type without a place is a library's, whose own functions make values too.
-            if not ways or None in ways or type.declaration.at is None:
+            if not ways or None in ways or not _comes_only_from_exports(type.declaration):
                 yield self._any(type)
 
     def _through(self, name: str, wanted: Type) -> Iterator[Produced | None]:
@@ -235,7 +241,8 @@ def _parts(type: Type, steps: Sequence[Part], around: Sequence[object]) -> Itera
 
 def _holds(type: Type, wanted: Type, below: bool = False) -> bool:
     """Whether the type or, if `below`, one of its arguments shows the wanted one to callers."""
-    roots = type.args if below or _is_abstract(type) else [type]
+    is_sealed = _is_abstract(type) and type.declaration is not None and _comes_only_from_exports(type.declaration)
+    roots = type.args if below or is_sealed else [type]
     return any(part.declaration is wanted.declaration for part in constituents(roots))
 
 

@@ -28,7 +28,7 @@ from hflz_ocaml.ir.core import (
     plain_variable,
     temporary,
 )
-from hflz_ocaml.ir.predefined import EXCEPTIONS
+from hflz_ocaml.ir.predefined import EXCEPTIONS, PACKAGE
 from hflz_ocaml.ir.primitives import BOOL_ARGUMENT, ENTRY, INT_ARGUMENT
 from hflz_ocaml.ir.types import (
     BOOL,
@@ -36,6 +36,7 @@ from hflz_ocaml.ir.types import (
     UNIT,
     Type,
     arrows,
+    constituents,
     is_mutable,
     show,
     spelled,
@@ -101,6 +102,16 @@ class Entries:
         if not (main := self.main) or [spelled(arrow.args[0]) for arrow in arrows(main.type)] != [spelled(UNIT)]:
             return False
         return self.usage.is_called(main.binder)
+
+    def holding_code(self) -> list[str]:
+        """The results of entry points, and the data that nothing mentions, in which a caller finds code to run."""
+        results = [each for each in self.chosen if _holds_code(arrows(each.type)[-1].args[1])]
+        data = [
+            path
+            for path, each in self._reading.exports.items()
+            if not arrows(each.type) and _holds_code(each.type) and not self.usage.is_mentioned(each.binder)
+        ]
+        return list(dict.fromkeys([*[f"the result of {each.label}" for each in results], *data]))
 
     def end_of(self, entry: Entry) -> int:
         """The place from which the name of a hidden entry point means it."""
@@ -252,6 +263,14 @@ class Entries:
         return Argument(
             at, type, [Use(each.at, each) for each in shared], [self._originals[each].type for each in shared]
         )
+
+
+def _holds_code(type: Type) -> bool:
+    """Functions, suspensions and first-class modules count, unless an abstract type hides them."""
+    parts = constituents([type], into_hidden=False)
+    return any(
+        part.name in ("->", PACKAGE) or (part.declaration and part.declaration.prefix == "Lazy.") for part in parts
+    )
 
 
 def _kind(type: Type) -> object:

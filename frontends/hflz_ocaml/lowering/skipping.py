@@ -14,6 +14,7 @@ from hflz_ocaml.ir.coverage import covers
 from hflz_ocaml.ir.primitives import PRIMITIVES
 
 _HARMLESS = ("array_literal", "unreachable", "since", "native")
+_CHANGING_CONSTANTS = ("`Obj.set_", "`Obj.truncate")
 
 
 class Skipped(NamedTuple):
@@ -111,8 +112,10 @@ def _is_plain(definition: Definition) -> bool:
 
 
 def _is_harmless(node: Expression) -> bool:
+    if isinstance(node, ForeignCode):
+        return not core.first_literal(node).startswith(_CHANGING_CONSTANTS)
     if isinstance(node, Primitive):
-        return isinstance(node, ForeignCode) or PRIMITIVES[node.name].pure or node.name in _HARMLESS
+        return PRIMITIVES[node.name].pure or node.name in _HARMLESS
     if isinstance(node, Match):
         return covers([case.pattern for case in node.cases if not case.guard])
     return _is_plain(node.definition) if isinstance(node, Let) else not isinstance(node, core.Set | core.Argument)

@@ -65,6 +65,9 @@ class Usage:
         reached = self._called | reachable(self._edges, [*entries, *self._stored])
         return [each for each in self._values if each not in reached and not each.internal and each in self._functions]
 
+    def is_mentioned(self, binder: Binder) -> bool:
+        return any(binder in each for each in self._mentions.values())
+
     def unmentioned(self) -> list[Binder]:
         """If nothing would be verified otherwise, a mention in data, as in `let _ = f`, does not count."""
         found = self._unmentioned(self._definitions)

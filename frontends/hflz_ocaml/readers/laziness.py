@@ -33,11 +33,9 @@ class Forced(core.Constructed):
         super().__init__(at, [inner], _FORCING)
 
 
-def suspended(at: int, body: Expression, value: LazyValue) -> Expression:
-    """OCaml suspends no constant, variable or function, as `Lazy.is_val` shows."""
-    inner = body.value if isinstance(body, core.Sealed) else body
-    is_constant = isinstance(inner, core.Construct | core.Tuple) and not core.children(inner)
-    if is_constant or isinstance(inner, Constant | Use | core.Function):
+def suspended(at: int, body: Expression, is_ready: bool, value: LazyValue) -> Expression:
+    """OCaml suspends no constant, name or function, as `Lazy.is_val` shows: such a body `is_ready`. A tag is not."""
+    if is_ready:
         return Apply(at, value("from_val", at), [body])
     return Apply(at, value("from_fun", at), [core.Function(at, [core.Components(at, ())], body)])
 

@@ -6,7 +6,7 @@ from typing import Any
 
 from hflz_ocaml.ir import tags
 from hflz_ocaml.ir.core import unsupported
-from hflz_ocaml.ir.predefined import EXCEPTIONS, FORMAT, REF, TAGS, UNKNOWN
+from hflz_ocaml.ir.predefined import EXCEPTIONS, FORMAT, PACKAGE, REF, TAGS, UNKNOWN
 from hflz_ocaml.ir.types import UNIT, Constructor, Declaration, Field, Type
 from hflz_ocaml.readers.compiler.environment import Environment, name_of
 from hflz_ocaml.readers.compiler.exported import Json
@@ -14,13 +14,14 @@ from hflz_ocaml.readers.embedded.annotations import abbreviation
 from hflz_ocaml.readers.embedded.scopes import Abbreviation
 
 _FORMAT = ["dot", ["unit", "CamlinternalFormatBasics"], "format6"]
+UNLISTED = "Unlisted"
 
 
 class Package(Declaration):
     """The type of first-class modules with the module type at `path`."""
 
     def __init__(self, env: Environment, path: Json) -> None:
-        super().__init__("(module ...)")
+        super().__init__(PACKAGE)
         self.env, self.path = env, path
 
 
@@ -71,7 +72,7 @@ class Types:
     def _row(self, row: Json) -> Type:
         """An open one gets two more tags: one that a run can pass, and one that no proof gets past."""
         cases = self.cases(row)
-        others: list[tuple[str, Type | None]] = [("Other", None), ("Unlisted", UNKNOWN)]
+        others: list[tuple[str, Type | None]] = [("Other", None), (UNLISTED, UNKNOWN)]
         if _is_listed(row):
             return tags.row(cases)
         is_plain = not row[1] and all(len(arguments) < 2 and tag not in dict(others) for tag, arguments in row[2])
@@ -159,7 +160,8 @@ def _nominal(env: Environment, ident: str, line: int, prefix: str, at: int | Non
     params, _, is_private, kind = env.unit.tree[line]
     is_generalised = kind and kind[0] == "variant" and any(result is not None for _, _, result in kind[1])
     declaration = (Generalised if is_generalised else Declaration)(name_of(ident), len(params), prefix, at)
-    declaration.hidden = bool(is_private or is_generalised or (kind and _has_polymorphic_field(env, kind)))
+    is_beyond_runs = bool(is_generalised or (kind and _has_polymorphic_field(env, kind)))
+    declaration.hidden, declaration.has_other_sources = is_private or is_beyond_runs, is_beyond_runs and not is_private
     declaration.is_open = kind == ["open"]
     env.world.unfinished.append(partial(_fill, env, line, declaration))
     return abbreviation(declaration)

@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterable
 from typing import Any, NamedTuple
 
 from hflz_ocaml.ir.core import Binder, Expression, Unsupported, unsupported
-from hflz_ocaml.ir.types import Constructor, Type
+from hflz_ocaml.ir.types import Constructor, Declaration, Type
 from hflz_ocaml.readers.compiler.blocks import Block, Later, forced
 from hflz_ocaml.readers.compiler.exported import Json, Tree
 from hflz_ocaml.readers.embedded.scopes import Dated, Key, Modelled, Space
@@ -76,6 +76,10 @@ class World(ABC):
         """The filling in of declarations, which waits so that they can refer to each other."""
         self.functors: list[tuple[str, Later]] = []
         """The modules that may be functors which nothing applies, by path."""
+        self.classes: dict[str, None] = {}
+        """The paths of those that are declared in what is being verified."""
+        self.sealed: list[Declaration] = []
+        """The types that a signature of what is being verified makes abstract or private."""
         self.lazy_patterns = 0
         self._shared: dict[object, Any] = {}
 

@@ -54,6 +54,8 @@ from hflz_ocaml.readers.labels import make_plain
 _SPECIAL_AS_PRIMITIVES = ("&&", "&", "||", "or", "compare")
 """A signature or a functor makes ordinary functions of these, which evaluate their operands as others do."""
 
+_NEVER_SUSPENDED = ("int", "char", "string", "numeral", "function", "value")
+
 
 class ExpressionReader(PatternReader, ABC):
     @abstractmethod
@@ -286,7 +288,9 @@ class ExpressionReader(PatternReader, ABC):
     def _lazy(self, at: int, node: Json) -> Expression:
         from hflz_ocaml.readers.laziness import suspended
 
-        return suspended(at, self._expression(node[2]), self._world.lazy_value)
+        body = node[2][2] if node[2][0] == "annotated" else node[2]
+        is_ready = body[0] in _NEVER_SUSPENDED or (body[0] == "construct" and not body[5])
+        return suspended(at, self._expression(node[2]), is_ready, self._world.lazy_value)
 
 
 def _opaque(at: int, lack: Unsupported) -> Expression:

@@ -5,6 +5,7 @@ from functools import cache
 from typing import Any
 
 from hflz_ocaml.ir.core import Construct, Expression, Get, at_field, unsupported
+from hflz_ocaml.ir.predefined import PACKAGE
 from hflz_ocaml.ir.types import Constructor, Declaration, Field
 from hflz_ocaml.readers.compiler.declarations import declare
 from hflz_ocaml.readers.compiler.environment import Module, Site, Unknown
@@ -15,17 +16,17 @@ from hflz_ocaml.readers.embedded.scopes import Modelled, Space
 
 @cache
 def _record(names: Sequence[str]) -> Constructor:
-    declaration = Declaration("(module ...)", len(names))
+    declaration = Declaration(PACKAGE, len(names))
     declaration.hidden = True
     return declaration.define([("", [Field(*each) for each in zip(declaration.params, names, strict=True)])])[0]
 
 
 def _layout(module: Described) -> Constructor:
-    """An alias has no field, since its signature says what it is."""
+    """An alias or an `external` has no field, since its signature says what it is."""
     stored = [
         name
         for (space, name), (_, specification) in module.items.items()
-        if space == "value" or (space == "module" and specification[0] != "alias")
+        if (space == "value" and not specification[1]) or (space == "module" and specification[0] != "alias")
     ]
     return _record(tuple(sorted(stored)))
 
@@ -65,7 +66,8 @@ class Unpacked(Described):
             return at_field(Get(at, self._record(at)), constructor, constructor.positions[name])
 
         if space == "value":
-            return Modelled(field)
+            is_external = bool(specification[1])
+            return self.env.world.external(self.env, name, specification) if is_external else Modelled(field)
         if space == "module":
             return Unpacked(field, Signature(self.env, specification), f"{self.prefix}{name}.")
         if space == "type constructor" and self.env.unit.tree[specification][1] is not None:

@@ -113,6 +113,14 @@ class Sealed(Described):
         super().__init__(signature, identity, prefix)
         self.inside, self.is_own, self._is_only_view, self._at = inside, inside.is_own, is_only_view, at
 
+    @property
+    def is_exported(self) -> bool:
+        return self._at is not None
+
+    def shows_fields(self, declaration: Declaration) -> bool:
+        """Whether the fields of this type get the types that the signature gives them."""
+        return self._is_only_view and declaration.prefix == self.prefix
+
     def dated(self, key: Key, at: int) -> Dated | None:
         """Every version has what a signature lists, but it may not be the same."""
         if key in self.items:
@@ -141,10 +149,14 @@ class Sealed(Described):
         if not isinstance(inside, Abbreviation) or (manifest is not None and not kind and not is_private):
             return declare(self.env, ident, specification, self.prefix, None)
         if not kind:
-            return world.shared((self.identity, ident), partial(abstract, name, self.prefix, inside, self._at))
+            made = world.shared((self.identity, ident), partial(abstract, name, self.prefix, inside, self._at))
+            world.sealed += [made.body.declaration] * self.is_exported
+            return made
         if manifest is None and (declaration := revealed(inside.body).declaration):
             declaration.hidden |= is_private
-            if self._is_only_view and kind[0] != "open" and declaration.prefix == self.prefix:
+            declaration.has_other_sources |= is_private and not self._is_only_view
+            world.sealed += [declaration] * (is_private and self.is_exported)
+            if kind[0] != "open" and self.shows_fields(declaration):
                 world.unfinished.insert(0, partial(self._show_fields, declaration, specification))
         return inside
 
@@ -158,6 +170,29 @@ class Sealed(Described):
                 assert inline
                 constructor, fields = inline.constructors[0], record.constructors[0].fields
             constructor.fields = fields
+
+
+class Narrowed(Module):
+    """The argument of a functor. Its `keys` are only those of the `parameter`."""
+
+    def __init__(self, inside: Module, parameter: Module) -> None:
+        self.inside, self._parameter = inside, parameter
+        self.identity, self.is_own = inside.identity, inside.is_own
+
+    def keys(self) -> Iterable[Key]:
+        return self._parameter.keys()
+
+    def get(self, space: Space, name: str) -> Any:
+        found = self.inside.get(space, name)
+        if space == "module" and found is not None and (space, name) in self.keys():
+            return Narrowed(found, self._parameter.get(space, name))
+        return found
+
+    def apply(self, argument: Module | None, site: Site) -> Module:
+        return self.inside.apply(argument, site)
+
+    def dated(self, key: Key, at: int) -> Dated | None:
+        return self.inside.dated(key, at)
 
 
 class Interface(Described):

@@ -25,7 +25,7 @@ from hflz_ocaml.readers.compiler.exported import Json
 from hflz_ocaml.readers.compiler.expressions import ExpressionReader
 from hflz_ocaml.readers.compiler.ordering import Operands, Recursion
 from hflz_ocaml.readers.compiler.packages import Unpacked
-from hflz_ocaml.readers.compiler.signatures import Interface, Sealed, Signature
+from hflz_ocaml.readers.compiler.signatures import Interface, Narrowed, Sealed, Signature
 from hflz_ocaml.readers.compiler.standard import check_unambiguous
 from hflz_ocaml.readers.compiler.values import use
 from hflz_ocaml.readers.embedded.scopes import Dated, Key, Space
@@ -84,7 +84,8 @@ class Functor(Module):
     def apply(self, argument: Module | None, site: Site) -> Module:
         world, self.is_applied = self.env.world, True
         env = self.env.inner(world.shared((self.identity, argument.identity)) if argument else object())
-        env.meanings[self.node[2]] = argument
+        parameter = Interface(Signature(self.env, self.node[3]), object(), "")
+        env.meanings[self.node[2]] = argument and Narrowed(argument, parameter)
         return Reader(env)._module(self.node[4], site)
 
 
@@ -109,6 +110,10 @@ class Reader(ExpressionReader):
                 return self._define("module type", node[2], node[3] and Signature(env, node[3]))
             case "module":
                 return self._define("module", node[2], self._binding(node, site))
+            case "class":
+                if env.unit.is_exported:
+                    env.world.classes[site.prefix + node[2]] = None
+                return []
             case "recursive":
                 return self._recursive(at, node[2], site)
         module = env.meanings["opened", node[1]] = self._later(node[2], site)

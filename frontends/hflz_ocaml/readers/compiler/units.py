@@ -125,6 +125,16 @@ class Loader(World):
         }
         return [definition for group in components(needs) for unit in group for definition in found[unit]]
 
+    def exports(self, scopes: Sequence[tuple[dict[Key, Any], str]], modules: Sequence[Module]) -> dict[str, Export]:
+        """Each scope has a prefix. Their entries come from these `modules`."""
+        found = dict([each for entries, prefix in scopes for each in _exports(entries, prefix)])
+        self.finish_types()
+        if self.sealed:
+            from hflz_ocaml.readers.compiler.escapes import mark_escapes
+
+            mark_escapes(self, modules, [each.type for each in found.values()])
+        return found
+
     def reading(
         self, exported: Callable[[], dict[str, Export]], ends: dict[Binder, int], versions: set[int]
     ) -> Reading:
@@ -133,7 +143,7 @@ class Loader(World):
         self.finish_types()
         unapplied = {path: partial(self._instance, path, module) for path, module in self._unapplied(0)}
         exception, is_own = partial(self._stdlib.get, "constructor"), limit.__gt__
-        reading = Reading(definitions, exports, ends, versions, exception, unapplied, is_own)
+        reading = Reading(definitions, exports, ends, versions, exception, unapplied, is_own, classes=[*self.classes])
         if any(block.definitions() for unit, block in self._blocks.items() if not unit.is_own):
             return reading._replace(assumptions=["the installed libraries start without failing"])
         return reading
@@ -183,7 +193,9 @@ def read_script(toolchain: Toolchain, tree: Tree, places: Places, overflow: bool
         visible: dict[Key, Any] = {}
         for each in structure.visible:
             visible.update(_entries(forced(each)) if isinstance(each, Later) else [each])
-        return dict(_exports(visible, ""))
+        return loader.exports(
+            [(visible, "")], [structure, *[forced(each) for each in structure.visible if isinstance(each, Later)]]
+        )
 
     return loader.reading(exported, structure.ends, loader.library.versions)
 
@@ -201,7 +213,9 @@ def read_units(finder: Finder, roots: Sequence[Root], places: Places, overflow: 
 
     def exported() -> dict[str, Export]:
         shown = [(module, root.prefix) for module, root in modules if root.prefix is not None and root.is_visible]
-        return dict([each for module, prefix in shown for each in _exports(dict(_entries(module)), prefix)])
+        return loader.exports(
+            [(dict(_entries(module)), prefix) for module, prefix in shown], [each for each, _ in shown]
+        )
 
     return loader.reading(exported, {}, {trees[0].header["version"]})
 

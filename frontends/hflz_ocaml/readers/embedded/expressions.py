@@ -174,7 +174,8 @@ class ExpressionReader(PatternReader, ABC):
             case "lazy_expression":
                 from hflz_ocaml.readers.laziness import suspended
 
-                return suspended(at, self._expression(inner[0]), self._scope.lazy_value)
+                body = self._expression(inner[0])
+                return suspended(at, body, _is_never_suspended(inner[0], body), self._scope.lazy_value)
             case "refutation_case":
                 return Primitive(at, "assert false")
         return self._data(node, inner)
@@ -420,3 +421,10 @@ def _is_single_and_bare(definition: Node) -> bool:
     before_pattern = [part for part in around if part.start_byte < parts(bindings[0])[0].start_byte]
     has_attribute = any(part.type == "attribute" for part in before_pattern)
     return len(bindings) == 1 and not has_attribute and not any(part.type == "item_attribute" for part in around)
+
+
+def _is_never_suspended(written: Node, body: Expression) -> bool:
+    while written.type in ("parenthesized_expression", "typed_expression"):
+        written = parts(written)[0]
+    is_name = written.type in ("value_path", "constructor_path", "unit", "fun_expression", "function_expression")
+    return is_name or isinstance(body, Constant) or (written.type == "list_expression" and not parts(written))

@@ -1,12 +1,12 @@
 """A module as a signature shows it: some names are gone, and some types are abstract."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from typing import Any, NamedTuple
 
 from tree_sitter import Node
 
-from hflz_ocaml.ir.core import ProgramError
-from hflz_ocaml.ir.types import Declaration, Type
+from hflz_ocaml.ir.core import Binder, ProgramError
+from hflz_ocaml.ir.types import Declaration, Type, constituents
 from hflz_ocaml.readers.embedded.annotations import (
     TypeReader,
     abbreviation,
@@ -72,6 +72,8 @@ class _Sealing:
             case "value_specification":
                 outside = TypeReader(self._scope).read(field(item, "type"))
                 value = _provided(module, "value", inner[0])
+                if not _is_defined_here(value):
+                    _escape([outside])
                 define("value", name(inner[0]), Exported(value, self._revealed(outside), outside))
             case "type_definition":
                 self._types(module, item, prefix, shown)
@@ -110,6 +112,7 @@ class _Sealing:
                     continue
             elif is_nominal(binding) and declared:
                 declared.hidden |= has_token(binding, "private")
+                _escape([each.type for case in declared.constructors for each in case.fields if declared.hidden])
                 constructor_entries(declared, self._scope)
             elif name(head) not in shown:
                 abstract = Declaration(name(head), prefix=prefix, at=binding.start_byte)
@@ -125,6 +128,17 @@ class _Sealing:
         if (declaration := type.declaration) in self._abstract and declaration and declaration.representation:
             return Abbreviation(declaration.params, declaration.representation).of(args)
         return Type(type.name, args, declaration=type.declaration, label=type.label)
+
+
+def _is_defined_here(value: object) -> bool:
+    return _is_defined_here(value[0]) if isinstance(value, Exported) else isinstance(value, Binder)
+
+
+def _escape(types: Sequence[Type]) -> None:
+    """Callers get values of these types other than from the program's exported variables."""
+    for part in constituents(types):
+        if part.declaration:
+            part.declaration.has_other_sources = True
 
 
 def _restricted(module: Module, names: Names, node: Node) -> Module:

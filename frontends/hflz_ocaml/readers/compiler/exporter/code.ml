@@ -304,7 +304,8 @@ and item around after i =
   | Tstr_class classes when List.exists (fun (c, _) -> runs_when_defined c.ci_expr) classes ->
       let code = line (List [ List [ make "any" []; make "opaque" [ String "a class that starts with `let`" ] ] ]) in
       [ make "values" [ Int at; Bool false; List []; Bool false; code ] ]
-  | Tstr_class _ | Tstr_class_type _ | Tstr_attribute _ -> []
+  | Tstr_class classes -> List.map (fun (c, _) -> make "class" [ String c.ci_id_name.txt ]) classes
+  | Tstr_class_type _ | Tstr_attribute _ -> []
 
 and structure at s =
   let rec read found = function

@@ -1,0 +1,90 @@
+"""Find the abstract and private types whose values a caller can get other than from the exported variables.
+
+The other ways are exceptions, the fields of private types, functors, first-class modules, objects, and values of a
+signature that the program does not define itself. A proof must then cover every value of the representation.
+"""
+
+from collections.abc import Iterator, Sequence
+
+from hflz_ocaml.ir.core import Unsupported
+from hflz_ocaml.ir.predefined import TAGS, UNKNOWN
+from hflz_ocaml.ir.types import Constructor, Type, constituents
+from hflz_ocaml.readers.compiler.blocks import Variable
+from hflz_ocaml.readers.compiler.declarations import UNLISTED, Package, Types, cases_of, extend, revealed
+from hflz_ocaml.readers.compiler.environment import Module, World
+from hflz_ocaml.readers.compiler.signatures import Sealed
+from hflz_ocaml.readers.compiler.values import Shown, unsealed
+from hflz_ocaml.readers.embedded.scopes import Abbreviation, Key
+
+
+def mark_escapes(world: World, modules: Sequence[Module], exported: Sequence[Type]) -> None:
+    """Callers can name the items of the `modules`, and variables of the `exported` types."""
+    types = [type for module in modules for type in _handed_out(module)]
+    world.finish_types()
+    named = [part.declaration for part in constituents(types) if part.declaration]
+    for declaration in world.sealed if _may_hold_anything([*types, *exported]) else named:
+        declaration.has_other_sources = True
+
+
+def _handed_out(module: Module) -> Iterator[Type]:
+    if isinstance(module, Sealed) and module.is_exported:
+        yield from [UNKNOWN] * (module.signature.node[0] == "functor")
+    elif not module.is_own:
+        return
+    for key in list(module.keys()):
+        try:
+            yield from _through_item(module, key)
+        except Unsupported:
+            yield UNKNOWN
+
+
+def _through_item(module: Module, key: Key) -> Iterator[Type]:
+    meaning = module.get(*key)
+    if isinstance(meaning, Module):
+        yield from _handed_out(meaning)
+    elif isinstance(meaning, Shown):
+        if not (isinstance(inside := unsealed(meaning), Variable) and inside.is_own and module.is_own):
+            yield Types(meaning.env).read(meaning.number)
+    elif isinstance(module, Sealed):
+        yield from _through_specification(module, key, meaning)
+    elif isinstance(meaning, Constructor):
+        yield from [field.type for field in meaning.fields]
+
+
+def _through_specification(module: Sealed, key: Key, meaning: object) -> Iterator[Type]:
+    env, (ident, specification) = module.env, module.items[key]
+    if key[0] == "constructor":
+        yield from [field.type for field in extend(env, ident, specification, "", is_local=False).fields]
+    elif key[0] == "value":
+        yield Types(env).read(specification[0])
+    elif isinstance(meaning, Abbreviation):
+        _, manifest, is_private, kind = env.unit.tree[specification]
+        declaration = revealed(meaning.body).declaration
+        if kind and kind[0] != "open" and declaration and (is_private or not module.shows_fields(declaration)):
+            yield from [field.type for _, fields in cases_of(env, specification, declaration) for field in fields]
+        elif manifest is not None and (is_private or meaning.body is UNKNOWN):  # A class declares an object type.
+            yield Types(env).read(manifest)
+
+
+def _may_hold_anything(roots: Sequence[Type]) -> bool:
+    """Whether a part that callers can get at is of a type whose own parts are not known."""
+    parts = constituents(roots, into_hidden=False)
+    declarations = [part.declaration for part in parts]
+    arguments = [arg for part in parts if not _is_open_row(part) for arg in part.args]
+    fields = [
+        field.type
+        for own in declarations
+        if own and not own.is_sealed
+        for each in own.constructors
+        for field in each.fields
+    ]
+    if UNKNOWN in (*roots, *arguments, *fields) or any(
+        part.args.count(UNKNOWN) > 1 for part in filter(_is_open_row, parts)
+    ):
+        return True
+    return any(each is TAGS or isinstance(each, Package) for each in declarations)
+
+
+def _is_open_row(type: Type) -> bool:
+    """Its one unknown argument is that of a tag which no exported value has."""
+    return bool(type.declaration and f"`{UNLISTED}" in type.declaration.by_name)
