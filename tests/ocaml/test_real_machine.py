@@ -274,7 +274,7 @@ def test_a_weak_type_that_callers_could_settle_in_two_ways_is_refused():
 def test_entry_points_and_what_they_leave_out(text, entries, uncovered):
     goal = load(text)
     assert [entry.label for entry in goal.program.entries] == entries
-    named = [line.partition(": ")[2] for line in goal.report(True, None) if line.startswith("not covered")]
+    named = [line.partition(": ")[2] for line in goal.report(True, None) if line.startswith("not covered, since")]
     assert named == ([", ".join(uncovered)] if uncovered else [])
 
 

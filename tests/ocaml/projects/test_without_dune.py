@@ -73,6 +73,12 @@ def test_neighbours(ocaml, monkeypatch) -> None:
 
 
 @needs_ocaml
+def test_a_proof_names_the_order_of_neighbours() -> None:
+    write({"b.ml": "let x = 1", "a.ml": "let x = B.x", "main.ml": "let () = assert (A.x = 1)"})
+    assert "order of linking: b.ml, a.ml, main.ml" in verify("main.ml").report
+
+
+@needs_ocaml
 def test_interfaces_and_errors_of_neighbours() -> None:
     write({"a.ml": "let over x = 1 / x let f x = over (abs x + 1) let g x = f x", "a.mli": "val f : int -> int"})
     assert (entries("a.ml"), verify("a.ml").verdict) == (["f"], "safe")

@@ -27,6 +27,7 @@ from hflz_ocaml.ir.core import (
     Use,
     Wildcard,
     bind,
+    children,
     let,
     nest,
     plain_variable,
@@ -426,5 +427,5 @@ def _is_single_and_bare(definition: Node) -> bool:
 def _is_never_suspended(written: Node, body: Expression) -> bool:
     while written.type in ("parenthesized_expression", "typed_expression"):
         written = parts(written)[0]
-    is_name = written.type in ("value_path", "constructor_path", "unit", "fun_expression", "function_expression")
-    return is_name or isinstance(body, Constant) or (written.type == "list_expression" and not parts(written))
+    is_constant = isinstance(body, Constant) or (isinstance(body, Construct | Tuple) and not children(body))
+    return is_constant or written.type in ("value_path", "fun_expression", "function_expression")

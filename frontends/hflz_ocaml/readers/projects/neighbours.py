@@ -41,4 +41,6 @@ def with_neighbours(catalogue: Catalogue, main: Path) -> Iterator[Project]:
         project.own = [*interfaces, *catalogue.units([Path(each).with_suffix("") for each in order])]
         link_program(project, next(unit for unit in project.own if unit.stem.name == main.stem))
         project.facts["files"] = ", ".join(sorted(files))
+        if len(project.roots) > 2:  # With fewer, there is only one.
+            project.facts["order of linking"] = ", ".join([f"{Path(each.path).stem}.ml" for each in project.roots])
         yield project
