@@ -25,8 +25,8 @@ class Signature(NamedTuple):
 
 
 _ABOUT_THE_SYSTEM = re.compile(
-    r"(Arg|Callback|Complex|Digest|Dynarray|Filename|Gc|In_channel|Largefile|Lexing|Mutex|Out_channel|Parsing|Printexc|Semaphore)\."
-    r"|Random.State|Array.Floatarray|Buffer.add_channel|Sys.(argv|getenv|file_exists|remove|rename|.*sig|backend)"
+    r"(Arg|Callback|Complex|Digest|Domain|Dynarray|Filename|Gc|In_channel|Largefile|Lexing|Mutex|Out_channel|Parsing)\."
+    r"|Printexc|Semaphore|Random.State|Array.Floatarray|Buffer.add_channel|Sys.(argv|getenv|file_exists|remove|rename|.*sig|backend)"
     r"|Stdlib.(stdin|read_(line|float)|open_|close_|.*input|.*_in$|in_channel|set_binary|.*at_exit)"
 )
 """No calls are derived from the types of these: see test_system.py."""

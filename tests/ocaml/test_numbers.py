@@ -76,7 +76,16 @@ def test_primitives_that_the_library_does_not_show_have_models(file) -> None:
         external swap16 : int -> int = "%bswap16"
         external swap32 : int32 -> int32 = "%bswap_int32"
         external swap64 : int64 -> int64 = "%bswap_int64"
+        external code : string -> int -> int = "%string_safe_get"
+        external code' : string -> int -> int = "%string_unsafe_get"
+        external get8 : bytes -> int -> int = "%bytes_safe_get"
+        external get8' : bytes -> int -> int = "%bytes_unsafe_get"
+        external set8 : bytes -> int -> int -> unit = "%bytes_safe_set"
+        external set8' : bytes -> int -> int -> unit = "%bytes_unsafe_set"
         let b = Bytes.create 4
+        let () = set8 b 0 (-2); set8' b 1 0x1e4; assert (get8 b 1 = code "\\xe4" 0 && get8' b 0 = code' "a\\xfe" 1)
+        let fails f = match f () with _ -> assert false | exception Invalid_argument _ -> ()
+        let () = fails (fun () -> get8 b 4); fails (fun () -> code "" 0); fails (fun () -> set8 b (-1) 0)
         let () = set32 b 0 (swap32 0x616263e4l); assert (Bytes.to_string b = "abc\\xe4")
         let () = assert (swap16 (get16 "ab" 0) = 0x6162 && swap64 0x81020304050607f8L = 0xf807060504030281L)
     """

@@ -138,6 +138,19 @@ _SINCE_5 = [
     "let m = Mutex.create () in Mutex.lock m; bool (Mutex.try_lock m)",
     "let m = Mutex.create () in Mutex.protect m (fun () -> unit (Mutex.lock m))",
     "unit (Mutex.unlock (Mutex.create ()))",
+    *[
+        f"""let open Domain.DLS in let n, first = ref 0, ref ignore in
+           let k = new_key ~split_from_parent:(fun _ -> assert false) (fun () -> incr n; !first (); 10 * !n) in
+           {each}; let seen = twice (fun k -> try int (get k) with Exit -> "Exit") k in seen ^ int !n"""
+        for each in (
+            "()",
+            "set k 5",
+            "set k (get k + 1)",
+            "first := (fun () -> set k 7)",
+            "first := (fun () -> if !n = 1 then raise Exit)",
+            "first := (fun () -> if !n < 3 then ignore (get k))",
+        )
+    ],
     "let s = Semaphore.Counting.make 1 in twice (fun s -> bool (Semaphore.Counting.try_acquire s)) s",
     "unit (ignore (Semaphore.Counting.make (-1)))",
     """let s = Semaphore.Binary.make false in Semaphore.Binary.(release s; release s;

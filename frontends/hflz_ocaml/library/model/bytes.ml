@@ -198,6 +198,8 @@ let set_utf_16be_uchar b i u = _check b i 1; _put_encoded b i (Uchar_._utf_16 fa
 (* The models of the primitives `%caml_bytes_get16u` and their kin *)
 
 let _trust b i n = if i < 0 || i > length b - n then Primitive.undefined "an unchecked access goes outside its bytes"
+let _unsafe_get8 b i = Char.code (unsafe_get b i)
+let _unsafe_set8 b i n = unsafe_set b i (Char_._low n)
 let _unsafe_get16 b i = _trust b i 2; _uint16 b i 1
 let _unsafe_get32 b i = _trust b i 4; Int32_._of_unsigned (_uint32 b i 1)
 let _unsafe_get64 b i = _trust b i 8; _int64 b i 1

@@ -249,6 +249,7 @@ let spellcheck ?(max_dist = _usual_distance) (each_word : (string -> unit) -> un
 (* The models of the primitives `%caml_string_get16u` and their kin *)
 
 let _trust s i n = if i < 0 || i > length s - n then Primitive.undefined "an unchecked access goes outside its string"
+let _unsafe_get8 s i = Char.code (unsafe_get s i)
 let _unsafe_get16 s i = _trust s i 2; _uint16 s i 1
 let _unsafe_get32 s i = _trust s i 4; Int32_._of_unsigned (_uint32 s i 1)
 let _unsafe_get64 s i = _trust s i 8; _int64 s i 1

@@ -58,23 +58,35 @@ _PRIVATE = {
 }
 """Primitives that no value of the library is: a value of the same type, and a private model in its module."""
 
+_ON_CODES = {
+    "%string_safe_get": ("String.get_uint8", "get_uint8"),
+    "%string_unsafe_get": ("String.get_uint8", "_unsafe_get8"),
+    "%bytes_safe_get": ("Bytes.get_uint8", "get_uint8"),
+    "%bytes_unsafe_get": ("Bytes.get_uint8", "_unsafe_get8"),
+    "%bytes_safe_set": ("Bytes.set_uint8", "set_uint8"),
+    "%bytes_unsafe_set": ("Bytes.set_uint8", "_unsafe_set8"),
+}
+"""Likewise, for the primitives on characters where they are declared on integers."""
+
 
 def external(stdlib: Stdlib, env: Environment, name: str, specification: Json) -> Any:
     number, primitive = specification
     own = Types(env).read(number)
-    for module, interface, value, (general, its_primitive) in _candidates(stdlib, primitive[0]):
-        has_arity = not its_primitive or its_primitive[1] == primitive[1]
-        is_alike = has_arity and _is_instance(own, Types(interface.env).read(general), {})
-        if is_alike and primitive[0] in _PRIVATE:
-            alike, model = _PRIVATE[primitive[0]]
-            return stdlib.private(alike.partition(".")[0], model)
-        if is_alike and module.modelled("value", value):
-            return module.get("value", value)
+    usual = _PRIVATE.get(primitive[0], (_ALIKE.get(primitive[0], ""), ""))
+    for alike, model in filter(None, [usual, _ON_CODES.get(primitive[0])]):
+        for module, interface, value, (general, its_primitive) in _candidates(stdlib, primitive[0], alike):
+            has_arity = not its_primitive or its_primitive[1] == primitive[1]
+            is_alike = has_arity and _is_instance(own, Types(interface.env).read(general), {})
+            if is_alike and model:
+                return stdlib.private(alike.partition(".")[0], model)
+            if is_alike and module.modelled("value", value):
+                return module.get("value", value)
     return opaque_value(env, name, specification)
 
 
-def _candidates(stdlib: Standard, primitive: str) -> Iterator[tuple[Standard, Described, str, Json]]:
-    path, _, alike = (_PRIVATE[primitive][0] if primitive in _PRIVATE else _ALIKE.get(primitive, "")).rpartition(".")
+def _candidates(stdlib: Standard, primitive: str, value: str) -> Iterator[tuple[Standard, Described, str, Json]]:
+    """The given `value` of the library, or without one those that are the `primitive`."""
+    path, _, alike = value.rpartition(".")
     for each in [path] if alike else ["", *_MODULES.split()]:
         module: Module = stdlib
         for step in filter(None, each.split(".")):

@@ -257,6 +257,8 @@ def opaque_value(
     env: Environment, path: str, specification: Json, opaque: Callable[[int, str, bool], Expression] = ForeignCode
 ) -> Modelled:
     """A function is opaque only once it has all its arguments. The primitives `%caml_...` are C in bytecode."""
+    from hflz_ocaml.library.c_functions import C_FUNCTIONS
+
     number, primitive = specification
     arity, node = 0, env.unit.tree[number]
     while node[0] == "arrow" and arity < (primitive[1] if primitive else 100):
@@ -265,7 +267,10 @@ def opaque_value(
     what = f"the C function `{primitive[0]}`" if is_external else f"`{path}`"
 
     def make(at: int) -> Expression:
-        params, node = [temporary(at) for _ in range(arity)], opaque(at, what, is_external)
+        params, node = (
+            [temporary(at) for _ in range(arity)],
+            opaque(at, what, is_external or (not primitive and path in C_FUNCTIONS)),
+        )
         call = Apply(at, node, [Use(at, each) for each in params])
         return LibraryFunction(at, [Named(each) for each in params], call) if params else node
 

@@ -36,6 +36,7 @@ from hflz_ocaml.ir.core import (
 )
 from hflz_ocaml.ir.predefined import EXCEPTIONS
 from hflz_ocaml.ir.types import INT, UNIT, Constructor, Type, arrows, constituents, is_mutable, substitute, variables
+from hflz_ocaml.library.c_functions import C_FUNCTIONS
 from hflz_ocaml.readers.embedded.annotations import TypeReader
 from hflz_ocaml.readers.embedded.parsing import field, parts, text
 from hflz_ocaml.readers.embedded.scopes import Scope
@@ -49,9 +50,8 @@ def declared_value(path: str, item: Node, scope: Scope, at: int) -> Expression:
     params, result = [temporary(at) for _ in taken], taken[-1].args[1].resolved() if taken else type.resolved()
     body: Expression
     if kind == "opaque" or not _is_inert([each.args[0] for each in taken], "reads" in words) or not _is_data(result):
-        body = (
-            Apply(at, ForeignCode(at, shown), [Use(at, each) for each in params]) if taken else ForeignCode(at, shown)
-        )
+        code = ForeignCode(at, shown, path in C_FUNCTIONS)
+        body = Apply(at, code, [Use(at, each) for each in params]) if taken else code
     elif kind == "passes" and result is UNIT:
         body = Tuple(at, ())
     else:
