@@ -105,6 +105,7 @@ class ProgramGoal(RunningGoal):
             yield "assuming that each function among the arguments returns, and neither calls nor changes anything"
         if holds and program.interface.builds_abstract_values:
             yield "assuming that abstract arguments share no mutable part, unless the interface makes them"
+            yield "assuming that before the call, callers use only the functions that make or change its arguments"
         yield from [f"assuming that {each}" for each in program.reading.assumptions if holds]
         if holds and self.veto() and not program.overflow:
             yield "the proof is for unbounded integers; a search with 63 bits and inputs up to 10^6 found no failure"

@@ -43,6 +43,15 @@ _FAILING_FOR_SOME_CALLER = [
     _sealed("val make : unit -> < bad : t >", "let make () = object method bad = 0 end"),
     _sealed('external make : int -> t = "%identity"'),
     _sealed("module S : Set.S with type elt = t val s : S.t", "module S = Set.Make (Int) let s = S.singleton 0"),
+    _sealed("type _ proof = Equal : t proof"),
+    _sealed("val with_bad : (t -> 'a) -> 'a", "let with_bad f = f 0"),
+    "include (struct type t = int let good = 1 let get x = x exception E of t let fail () = raise (E 0) end : sig\n"
+    "type t val good : t val get : t -> int exception E of t val fail : unit -> unit end)\n"
+    "let main x = assert (get x = 1)",
+    "module M : sig type +'a t val a : [`A] t val b : [`A | `B] t val get : 'a t -> int end = struct\n"
+    "type 'a t = int let a = 0 let b = 1 let get x = x end\nlet main (x : [`A | `B] M.t) = assert (M.get x = 1)",
+    "module M : sig type 'a t val any : 'a t val b : bool t val get : 'a t -> int end = struct\n"
+    "type 'a t = int let any = 1 let b = 0 let get x = x end\nlet main x = assert (M.get x = 1)",
     *_FOR_BOTH_READERS,
 ]
 

@@ -200,8 +200,10 @@ class Planner:
         taken = arrows(export.type)
         params, result = [each.args[0].resolved() for each in taken], taken[-1].args[1] if taken else export.type
 
-        def produced(type: Type, part: Sequence[Part] = (), kept: int | None = None) -> Iterator[Produced]:
-            if (instance := matching(type, wanted, {})) is not None:
+        def produced(type: Type, part: Sequence[Part] = (), kept: int | None = None) -> Iterator[Produced | None]:
+            if (instance := matching(type, wanted, {})) is None:
+                yield None  # A coercion or a polymorphic function may take it from there.
+            else:
                 args = [self.plan(ground(applied(instance, param))) for param in params]
                 yield Produced(name, export.binder, [each.label for each in taken], args, part, kept)
 
@@ -248,11 +250,9 @@ def _holds(type: Type, wanted: Type, below: bool = False) -> bool:
 
 def _is_handed_out(param: Type, wanted: Type) -> bool:
     """Whether a caller may get the wanted type back through this argument."""
-    return any(
-        _holds(part.args[0] if part.name == "->" else part, wanted)
-        for part in constituents([param])
-        if part.name == "->" or is_mutable(part)
-    )
+    parts = constituents([param])
+    handed = [*[part.args[0].resolved() for part in parts if part.name == "->"], *filter(is_mutable, parts)]
+    return any(each.declaration is wanted.declaration or _holds(each, wanted) for each in handed)
 
 
 def _openness(plan: Plan) -> int:

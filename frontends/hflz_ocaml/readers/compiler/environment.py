@@ -80,6 +80,8 @@ class World(ABC):
         """The paths of those that are declared in what is being verified."""
         self.sealed: list[Declaration] = []
         """The types that a signature of what is being verified makes abstract or private."""
+        self.signatures: list[Module] = []
+        """The modules behind those signatures."""
         self.lazy_patterns = 0
         self._shared: dict[object, Any] = {}
 

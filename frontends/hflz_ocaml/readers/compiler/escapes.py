@@ -8,54 +8,40 @@ from collections.abc import Iterator, Sequence
 
 from hflz_ocaml.ir.core import Unsupported
 from hflz_ocaml.ir.predefined import TAGS, UNKNOWN
-from hflz_ocaml.ir.types import Constructor, Type, constituents
+from hflz_ocaml.ir.types import Type, constituents
 from hflz_ocaml.readers.compiler.blocks import Variable
 from hflz_ocaml.readers.compiler.declarations import UNLISTED, Package, Types, cases_of, extend, revealed
-from hflz_ocaml.readers.compiler.environment import Module, World
+from hflz_ocaml.readers.compiler.environment import World
 from hflz_ocaml.readers.compiler.signatures import Sealed
-from hflz_ocaml.readers.compiler.values import Shown, unsealed
+from hflz_ocaml.readers.compiler.values import unsealed
 from hflz_ocaml.readers.embedded.scopes import Abbreviation, Key
 
 
-def mark_escapes(world: World, modules: Sequence[Module], exported: Sequence[Type]) -> None:
-    """Callers can name the items of the `modules`, and variables of the `exported` types."""
-    types = [type for module in modules for type in _handed_out(module)]
+def mark_escapes(world: World, exported: Sequence[Type]) -> None:
+    """The exports have these types. Every signature counts, since `include` may show its items."""
+    types = [type for module in world.signatures if isinstance(module, Sealed) for type in _handed_out(module)]
     world.finish_types()
     named = [part.declaration for part in constituents(types) if part.declaration]
     for declaration in world.sealed if _may_hold_anything([*types, *exported]) else named:
         declaration.has_other_sources = True
 
 
-def _handed_out(module: Module) -> Iterator[Type]:
-    if isinstance(module, Sealed) and module.is_exported:
-        yield from [UNKNOWN] * (module.signature.node[0] == "functor")
-    elif not module.is_own:
-        return
-    for key in list(module.keys()):
+def _handed_out(module: Sealed) -> Iterator[Type]:
+    """Its submodules join the world's `signatures` as they are made."""
+    if module.signature.node[0] == "functor":
+        yield UNKNOWN
+    for key in module.items:
         try:
             yield from _through_item(module, key)
         except Unsupported:
             yield UNKNOWN
 
 
-def _through_item(module: Module, key: Key) -> Iterator[Type]:
-    meaning = module.get(*key)
-    if isinstance(meaning, Module):
-        yield from _handed_out(meaning)
-    elif isinstance(meaning, Shown):
-        if not (isinstance(inside := unsealed(meaning), Variable) and inside.is_own and module.is_own):
-            yield Types(meaning.env).read(meaning.number)
-    elif isinstance(module, Sealed):
-        yield from _through_specification(module, key, meaning)
-    elif isinstance(meaning, Constructor):
-        yield from [field.type for field in meaning.fields]
-
-
-def _through_specification(module: Sealed, key: Key, meaning: object) -> Iterator[Type]:
-    env, (ident, specification) = module.env, module.items[key]
+def _through_item(module: Sealed, key: Key) -> Iterator[Type]:
+    env, meaning, (ident, specification) = module.env, unsealed(module.get(*key)), module.items[key]
     if key[0] == "constructor":
         yield from [field.type for field in extend(env, ident, specification, "", is_local=False).fields]
-    elif key[0] == "value":
+    elif key[0] == "value" and not (isinstance(meaning, Variable) and meaning.is_own and module.is_own):
         yield Types(env).read(specification[0])
     elif isinstance(meaning, Abbreviation):
         _, manifest, is_private, kind = env.unit.tree[specification]
@@ -64,6 +50,8 @@ def _through_specification(module: Sealed, key: Key, meaning: object) -> Iterato
             yield from [field.type for _, fields in cases_of(env, specification, declaration) for field in fields]
         elif manifest is not None and (is_private or meaning.body is UNKNOWN):  # A class declares an object type.
             yield Types(env).read(manifest)
+        if kind and kind[0] == "variant":  # A constructor of a GADT may be the proof that two types are equal.
+            yield from [Types(env).read(result) for _, _, result in kind[1] if result is not None]
 
 
 def _may_hold_anything(roots: Sequence[Type]) -> bool:

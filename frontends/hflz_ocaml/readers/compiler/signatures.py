@@ -112,6 +112,7 @@ class Sealed(Described):
     ) -> None:
         super().__init__(signature, identity, prefix)
         self.inside, self.is_own, self._is_only_view, self._at = inside, inside.is_own, is_only_view, at
+        signature.env.world.signatures += [self] * self.is_exported
 
     @property
     def is_exported(self) -> bool:

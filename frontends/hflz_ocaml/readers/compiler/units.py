@@ -125,14 +125,14 @@ class Loader(World):
         }
         return [definition for group in components(needs) for unit in group for definition in found[unit]]
 
-    def exports(self, scopes: Sequence[tuple[dict[Key, Any], str]], modules: Sequence[Module]) -> dict[str, Export]:
-        """Each scope has a prefix. Their entries come from these `modules`."""
+    def exports(self, scopes: Sequence[tuple[dict[Key, Any], str]]) -> dict[str, Export]:
+        """Each scope has a prefix."""
         found = dict([each for entries, prefix in scopes for each in _exports(entries, prefix)])
         self.finish_types()
         if self.sealed:
             from hflz_ocaml.readers.compiler.escapes import mark_escapes
 
-            mark_escapes(self, modules, [each.type for each in found.values()])
+            mark_escapes(self, [each.type for each in found.values()])
         return found
 
     def reading(
@@ -193,9 +193,7 @@ def read_script(toolchain: Toolchain, tree: Tree, places: Places, overflow: bool
         visible: dict[Key, Any] = {}
         for each in structure.visible:
             visible.update(_entries(forced(each)) if isinstance(each, Later) else [each])
-        return loader.exports(
-            [(visible, "")], [structure, *[forced(each) for each in structure.visible if isinstance(each, Later)]]
-        )
+        return loader.exports([(visible, "")])
 
     return loader.reading(exported, structure.ends, loader.library.versions)
 
@@ -213,9 +211,7 @@ def read_units(finder: Finder, roots: Sequence[Root], places: Places, overflow: 
 
     def exported() -> dict[str, Export]:
         shown = [(module, root.prefix) for module, root in modules if root.prefix is not None and root.is_visible]
-        return loader.exports(
-            [(dict(_entries(module)), prefix) for module, prefix in shown], [each for each, _ in shown]
-        )
+        return loader.exports([(dict(_entries(module)), prefix) for module, prefix in shown])
 
     return loader.reading(exported, {}, {trees[0].header["version"]})
 
