@@ -41,6 +41,8 @@ def _opening(runner: Runner) -> tuple[Run, int]:
             run = looping
         if run.finished or run.lasso or run.values:
             return run, 0 if fuel == _FUELS[0] else run.cost
+        if run.cost < fuel:
+            raise Undecided("before it takes any input, the run meets something that is not modelled, or is too deep")
     raise Undecided("the program runs for too long before it takes any input")
 
 
