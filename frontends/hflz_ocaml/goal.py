@@ -9,7 +9,7 @@ from hflz.frontend import Check, View, Witness
 from hflz_chc.source import Source
 from hflz_ocaml.encoding.views import Formulas
 from hflz_ocaml.ir.platforms import describe
-from hflz_ocaml.ir.primitives import READS
+from hflz_ocaml.ir.primitives import ORDERINGS, READS
 from hflz_ocaml.ir.types import constituents
 from hflz_ocaml.program import Program
 from hflz_ocaml.readers.choice import Reader
@@ -101,6 +101,9 @@ class ProgramGoal(RunningGoal):
             yield f"assuming that {each}" + ", unless a handler catches that" * (
                 each.endswith("fails") and not program.ideal
             )
+        is_polymorphic = any(entry.export.generics for entry in program.entries)
+        if holds and is_polymorphic and not program.ideal and not program.operations.isdisjoint(ORDERINGS):
+            yield "assuming that polymorphic arguments compare as integers do, which functions and nan do not"
         if holds and program.interface.callbacks:
             yield "assuming that each function among the arguments returns, and neither calls nor changes anything"
         if holds and program.interface.builds_abstract_values:

@@ -36,7 +36,7 @@ from hflz_ocaml.encoding.tables import Table, anywhere
 from hflz_ocaml.encoding.variants import Flat, Form, size
 from hflz_ocaml.ir import core
 from hflz_ocaml.ir.maps import BINDING, NO_BINDING, Laws
-from hflz_ocaml.ir.types import INT, STRING, UNIT, Constructor, Type, is_mutable
+from hflz_ocaml.ir.types import INT, STRING, UNIT, Constructor, Type, is_mutable, spelled
 
 if TYPE_CHECKING:
     from hflz_ocaml.encoding.layout import Layout
@@ -71,7 +71,7 @@ class Dictionary(Form):
         self._pair = layout.shapes(self._types)
         primitives = [node for node in core.walk(layout.program) if isinstance(node, core.Primitive)]
         names = {node.name for node in primitives}
-        is_read = self._key.resolved() is not UNIT or any(
+        is_read = spelled(self._key) != spelled(UNIT) or any(
             node.name not in _WITHOUT_READING for node in primitives if type in _types_of(node)
         )
         self._bindings = layout.table(self._types, 0) if is_read else Table(self._builder, (), tuple, False, 0, False)
