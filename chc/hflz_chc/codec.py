@@ -20,7 +20,7 @@ from hflz_chc.evidence import (
     successors,
 )
 from hflz_chc.smtlib.printer import print_term, sorts_in
-from hflz_chc.smtlib.reader import read_term
+from hflz_chc.smtlib.term_reader import read_term
 from hflz_chc.terms import Predicate, Term
 
 _Data = Mapping[str, Any]

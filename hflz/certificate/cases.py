@@ -16,7 +16,7 @@ from hflz.logic.system import System
 from hflz_chc import terms
 from hflz_chc.evidence import Rejected
 from hflz_chc.queries import Oracle
-from hflz_chc.smtlib.reader import read_term
+from hflz_chc.smtlib.term_reader import read_term
 from hflz_chc.terms import BOOL, QUANTIFIERS, Names, Term
 
 

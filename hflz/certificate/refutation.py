@@ -13,7 +13,7 @@ from hflz.logic.machine import Closure, head_form
 from hflz.logic.system import System
 from hflz_chc.evidence import Rejected
 from hflz_chc.queries import Oracle, ask_z3
-from hflz_chc.smtlib.reader import read_term
+from hflz_chc.smtlib.term_reader import read_term
 from hflz_chc.terms import Term, or_
 
 Move = int | str

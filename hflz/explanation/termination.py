@@ -25,7 +25,7 @@ from hflz.tactics.simplify import simplify
 from hflz_chc import terms
 from hflz_chc.evidence import Rejected, Undecided
 from hflz_chc.graphs import cycles
-from hflz_chc.smtlib.reader import read_term
+from hflz_chc.smtlib.term_reader import read_term
 from hflz_chc.terms import INT, Term
 
 _Labels = Mapping[str, str]

@@ -6,7 +6,7 @@ from hflz.logic import formulas as f
 from hflz.logic.reduction import substitute
 from hflz.logic.system import System
 from hflz_chc.evidence import Rejected
-from hflz_chc.smtlib.reader import read_term
+from hflz_chc.smtlib.term_reader import read_term
 
 
 def instantiate(system: System, values: Sequence[str]) -> System:

@@ -14,7 +14,7 @@ from hflz.logic.reduction import unfold
 from hflz.logic.system import Equation, System
 from hflz.passes.rank import data
 from hflz_chc.evidence import Rejected
-from hflz_chc.smtlib.reader import read_term
+from hflz_chc.smtlib.term_reader import read_term
 from hflz_chc.terms import BOOL, Term
 
 

@@ -20,7 +20,7 @@ from hflz.logic.reduction import substitute
 from hflz.logic.system import Equation, Nest, System
 from hflz_chc import terms
 from hflz_chc.evidence import Rejected
-from hflz_chc.smtlib.reader import read_term
+from hflz_chc.smtlib.term_reader import read_term
 from hflz_chc.terms import INT, Names, Term
 
 Call = tuple[str, Sequence[Term]]

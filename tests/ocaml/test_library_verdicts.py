@@ -11,7 +11,8 @@ from ocaml.oracles import checked
 
 @pytest.fixture
 def verify(file):
-    return lambda text, **options: hflz.verify(file(text, "p.ml"), timeout=900, **options)
+    """The embedded reader knows the library of every version, whichever is installed."""
+    return lambda text, **options: hflz.verify(file(text, "p.ml"), timeout=900, reader="embedded", **options)
 
 
 @pytest.mark.parametrize(

@@ -5,7 +5,8 @@ import random
 import z3
 
 from hflz_chc.smtlib.commands import Question
-from hflz_chc.smtlib.reader import read_script, read_term
+from hflz_chc.smtlib.reader import read_script
+from hflz_chc.smtlib.term_reader import read_term
 from hflz_chc.source import Source
 from hflz_chc.terms import BOOL, INT, REAL, Constructor, Term, array, bitvec, datatype, member, var
 

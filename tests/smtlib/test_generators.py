@@ -8,7 +8,7 @@ import z3
 import hflz
 from hflz_chc.smtlib import bitvectors
 from hflz_chc.smtlib.printer import print_clauses, print_term
-from hflz_chc.smtlib.reader import read_term
+from hflz_chc.smtlib.term_reader import read_term
 from hflz_chc.terms import bitvec, var
 from smtlib.oracle import equivalent, script, term
 

@@ -4,8 +4,8 @@ import z3
 from hflz_chc import terms
 from hflz_chc.clauses import Clause, ClauseSet
 from hflz_chc.smtlib.printer import print_clauses, print_definition, print_term, symbol
-from hflz_chc.smtlib.reader import read_term
 from hflz_chc.smtlib.spelling import Spelling
+from hflz_chc.smtlib.term_reader import read_term
 from hflz_chc.terms import BOOL, INT, TRUE, Constructor, Predicate, and_, apply, construct, eq, num, quantifier, var
 from smtlib.oracle import LIST, equivalent, script, term
 

@@ -1,17 +1,11 @@
-"""Reads SMT-LIB scripts of Horn clauses, and single terms. `docs/clauses.md` describes the language."""
+"""Reads SMT-LIB scripts of Horn clauses. `docs/clauses.md` describes the language."""
 
-from collections.abc import Iterable, Iterator, Sequence
-from functools import lru_cache, partial
+from collections.abc import Iterator
 
 from hflz_chc.smtlib.commands import QUESTIONS, Context, Question
-from hflz_chc.smtlib.elaboration import Elaborator
-from hflz_chc.smtlib.expressions import expressions, normalised
+from hflz_chc.smtlib.expressions import expressions
 from hflz_chc.smtlib.ordering import Numbered, in_readable_order
-from hflz_chc.smtlib.signature import Function, Signature, SortFunction, overload
-from hflz_chc.smtlib.symbols import BUILTINS, symbol, variable_name
 from hflz_chc.source import Mistake, Source
-from hflz_chc.terms import INT, Sort, Term, datatype_groups
-from hflz_chc.terms.folds import Fold, fold, folds_of
 
 
 def read_commands(text: str, line: int = 1) -> Iterator[Numbered]:
@@ -44,52 +38,3 @@ def read_script(source: Source) -> Question:
         return context.question()
     except Mistake as mistake:
         raise source.error(mistake.offset, mistake.message) from None
-
-
-def read_term(text: str, variables: Iterable[Term], sorts: Iterable[Sort]) -> Term:
-    """The inverse of `print_term`, for a term without predicates over `variables` and the datatypes in `sorts`."""
-    free: dict[str, list[Term]] = {}
-    for variable in dict.fromkeys(variables):
-        free.setdefault(_text(variable_name(variable)), []).append(variable)
-    mentioned = [*sorts, *[variable.sort for each in free.values() for variable in each]]
-    datatypes = [sort for group in datatype_groups(mentioned) for sort in group]
-    try:
-        found = list(expressions(text))
-        if len(found) != 1:
-            raise Mistake(found[1].offset if found else 0, "expected exactly one term")
-        signature = _signature(tuple(datatypes))
-        signature.labels.clear()  # It is shared, and one term's names mean nothing in the next.
-        return Elaborator(signature, free).term(found[0])
-    except Mistake as mistake:
-        raise Source("term", text).error(mistake.offset, mistake.message) from None
-
-
-def _text(name: str) -> str:
-    return normalised(symbol(name))
-
-
-def _fold(measure: Fold, args: Sequence[Term]) -> Term:
-    return fold(measure, args[0])
-
-
-@lru_cache(maxsize=4)
-def _signature(datatypes: tuple[Sort, ...]) -> Signature:
-    signature = Signature()
-    ambiguous = set()
-    for sort in datatypes:
-        if _text(sort.name) in signature.sorts:
-            ambiguous.add(_text(sort.name))
-        signature.sorts[_text(sort.name)] = SortFunction.constant(sort)
-        for constructor in sort.constructors:
-            _, selectors = signature.add_constructor(_text(constructor.name), sort, constructor.name)
-            for (name, _), selector in zip(constructor.fields, selectors, strict=True):
-                overload(signature.functions, _text(name), selector)
-        for measure in folds_of(sort):
-            overload(signature.functions, _text(measure.name(sort)), Function((sort,), INT, partial(_fold, measure)))
-    for name in ambiguous:
-        del signature.sorts[name]
-    # The printer writes `as` around a constructor, so its bare name may yield to any other meaning.
-    for name, constructors in signature.constructors.items():
-        if name not in BUILTINS:
-            signature.functions.setdefault(name, constructors)
-    return signature

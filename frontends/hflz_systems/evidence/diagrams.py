@@ -12,7 +12,7 @@ from typing import Any
 from hflz_chc import terms
 from hflz_chc.evidence import Rejected
 from hflz_chc.queries import Oracle
-from hflz_chc.smtlib.reader import read_term
+from hflz_chc.smtlib.term_reader import read_term
 from hflz_chc.terms import BOOL, INT, REAL, Term
 from hflz_systems.evidence.graphs import Arc, fair_component
 from hflz_systems.evidence.runs import require_index

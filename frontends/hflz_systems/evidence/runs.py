@@ -8,7 +8,7 @@ from hflz_chc.certificate.models import require_constraint
 from hflz_chc.evidence import Rejected
 from hflz_chc.queries import Oracle
 from hflz_chc.smtlib.printer import print_term
-from hflz_chc.smtlib.reader import read_term
+from hflz_chc.smtlib.term_reader import read_term
 from hflz_chc.terms import Term
 from hflz_systems.evaluation import Values, assignment
 from hflz_systems.model import Model, Variable

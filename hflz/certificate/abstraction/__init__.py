@@ -9,7 +9,7 @@ from hflz.certificate.pure import check_pure
 from hflz.logic.system import System
 from hflz_chc.evidence import Rejected, Undecided, parameters
 from hflz_chc.queries import Oracle, ask_z3
-from hflz_chc.smtlib.reader import read_term
+from hflz_chc.smtlib.term_reader import read_term
 from hflz_chc.source import InputError
 from hflz_chc.terms import BOOL, FALSE, or_
 

@@ -12,7 +12,9 @@ from hflz_ocaml.running.values import Raised
 
 def evaluate(expression: str, definitions: str = "", draws: Sequence[int] = ()) -> str:
     """The value on one line; or `Exception: E`, `exit` or `out of fuel`. Call it within `limits.unlimited()`."""
-    program = Program(Source("//toplevel//", f"{definitions}\nlet result = ({expression})\nlet main () = ()"))
+    program = Program(
+        Source("//toplevel//", f"{definitions}\nlet result = ({expression})\nlet main () = ignore result")
+    )
     runner, rest, found = Runner(program), program.whole, []
     run = runner.follow(draws)
     if isinstance(run.failed, Raised):

@@ -80,6 +80,6 @@ def test_long_lists_and_loops_need_no_stack() -> None:
     ],
 )
 def test_fuel_bounds_time_and_memory(body: str) -> None:
-    goal = Runnable(f"type t = {{ mutable next : t option }} let () = ignore ({body})")
+    goal = Runnable(f"type t = {{ mutable next : t option }} let main () = ignore ({body})")
     run = Runner(goal.program).follow([], 20_000)
     assert not run.finished and not run.failure
