@@ -149,7 +149,7 @@ LIVENESS = [
     Row("arithmetic", "exact", 4, needs="small"),
     *_BOUNDS_AND_RANKINGS[1:],
     Row("arithmetic", "regions", 2, needs="small"),
-    Row("arithmetic", "regions", 1.5, "dual", needs="small"),
+    Row("arithmetic", "regions", 2.5, "dual", needs="small"),
     Row("unfolding", "", 0.2),
     Row("chc", "spacer-global", 0.3, needs="first-order", mu="fold"),
     Row("chc", "spacer-global", 0.5, "dual", needs="first-order", mu="fold"),
