@@ -25,7 +25,8 @@ _FINDS = [
 
 
 @pytest.mark.parametrize(("reader", "marked", "message"), _FINDS)
-def test_the_error_has_its_place(reader, marked, message):
+def test_the_error_has_its_place(reader, marked, message, monkeypatch):
+    monkeypatch.setenv("PATH", "")  # These are the errors of the embedded reader, not the compiler's.
     source = Source("input", marked.replace("‸", ""))
     with pytest.raises(InputError) as caught:
         READERS[reader].run(source)

@@ -78,7 +78,7 @@ def test_a_predicate_may_have_the_name_of_a_theory_function():
 
 
 def test_origins():
-    read = script(f"{P}\n(assert (! (and (P 0) (P 1)) :named |a b|))\n\n(rule (P 2))(check-sat)(get-model)")
+    read = script(f"{P}\n(assert (! (and (P 0) (P 1)) :named |a b|))\n\n(assert (P 2))(check-sat)(get-model)")
     assert read.origins == (Origin(2, "a b"), Origin(2, "a b"), Origin(4, None))
 
 

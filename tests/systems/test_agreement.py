@@ -12,6 +12,7 @@ from hflz.logic import formulas as f
 from hflz_chc import terms
 from hflz_chc.evidence import Undecided
 from hflz_systems.branching import necessary, sufficient, sufficient_without
+from hflz_systems.consistency import HAS_RUN
 from hflz_systems.goals import BranchingGoal, LinearGoal
 from hflz_systems.properties import TRUE
 from systems.explicit import TESTS, Checker, sample
@@ -130,7 +131,9 @@ def test_a_formula_that_suffices_does():
 def test_warnings_are_true():
     for each, _ in samples("ltl", 40, "warnings"):
         checker, asked = Checker(each), goals(each.text())
-        assert decide(asked["whether the model has a run"]) == checker.ltl(("not", ("test", "true")))
+        # Nothing is asked if the initial values make a run obvious.
+        has_no_run = HAS_RUN in asked and decide(asked[HAS_RUN])
+        assert has_no_run == checker.ltl(("not", ("test", "true"))), each.text()
         plain = Checker(each._replace(weak=[], strong=[], recurring=[], assumed=None))
         for name, bad in ("there is a deadlock", ("deadlock", "")), ("`p` can fire", ("enabled", "p")):
             if f"whether {name}" in asked:
@@ -144,6 +147,10 @@ def test_warnings_are_true():
 def test_the_race_of_the_engines_agrees(logic, file):
     for each, holds in samples(logic, 4, "race"):
         path = file(each.text(), "m.model")
+        if Checker(each).ltl(("not", ("test", "true"))):
+            with pytest.raises(hflz.InputError, match="has no run"):
+                hflz.verify(path, timeout=30)
+            continue
         result = hflz.verify(path, backend="chc,refinement,unfolding,states", no_warnings=True, timeout=30)
         assert result.holds == holds, each.text()
         assert hflz.check(path, result.certificate).holds
