@@ -10,9 +10,9 @@ from itertools import islice
 
 from hflz.frontend import Outcome, Part
 from hflz.temporal import properties as p
+from hflz.temporal.models.evaluation import has_obvious_solution
 from hflz_chc.source import InputError, Source
 from hflz_systems import display
-from hflz_systems.evaluation import has_obvious_solution
 from hflz_systems.goals import LinearGoal
 from hflz_systems.language.conditions import Condition
 from hflz_systems.language.reader import Document, read_model

@@ -3,12 +3,12 @@
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
+from hflz.certificate.models.runs import Run, named
+from hflz.temporal.models.model import IDLE, Model
+from hflz.temporal.models.space import Step
+from hflz.temporal.models.types import INTEGER, NUMBER, Plain, Type
 from hflz_chc import terms
 from hflz_chc.terms import BOOL, REAL, Term
-from hflz_systems.evidence.runs import Run, named
-from hflz_systems.model import IDLE, Model
-from hflz_systems.space import Step
-from hflz_systems.types import INTEGER, NUMBER, Plain, Type
 
 Trace = Mapping[str, Any]
 """`unknowns`, `states`, the `actions` between them, where the `loop` begins, and a `note` on how it goes on."""

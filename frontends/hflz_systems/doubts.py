@@ -8,15 +8,15 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from hflz.temporal import properties as p
+from hflz.temporal.models.branching import as_ctl, linear
+from hflz.temporal.models.model import STEP, Model, Transition, Variable, with_idle
+from hflz.temporal.models.quantifiers import exists
+from hflz.temporal.models.types import INTEGER
 from hflz.temporal.properties import Property
 from hflz_chc import terms
 from hflz_chc.evidence import Undecided
-from hflz_systems.branching import as_ctl, linear
 from hflz_systems.goals import LinearGoal
 from hflz_systems.language.reader import Claim, Document
-from hflz_systems.model import STEP, Model, Transition, Variable, with_idle
-from hflz_systems.quantifiers import exists
-from hflz_systems.types import INTEGER
 
 
 class Doubt(NamedTuple):

@@ -11,10 +11,15 @@ from itertools import islice
 from typing import Any
 
 from hflz.assignments import AssignmentsGoal, batches
+from hflz.certificate.models import runs
+from hflz.certificate.models.runs import Run
 from hflz.files import check_destination
 from hflz.frontend import Goal, Goals, Outcome, Output, Part, Search, Summary, View, Witness
 from hflz.options import whole_number
 from hflz.temporal import properties as p
+from hflz.temporal.models.branching import as_ctl, linear
+from hflz.temporal.models.model import Model, Variable
+from hflz.temporal.models.types import BOOLEAN
 from hflz.temporal.properties import Property
 from hflz_chc import terms
 from hflz_chc.evidence import Rejected, Undecided
@@ -22,14 +27,9 @@ from hflz_chc.queries import Oracle
 from hflz_chc.source import InputError, Source
 from hflz_chc.terms import BOOL, Term
 from hflz_systems import display
-from hflz_systems.branching import as_ctl, linear
 from hflz_systems.consistency import Consistency
-from hflz_systems.evidence import runs
-from hflz_systems.evidence.runs import Run
 from hflz_systems.goals import LinearGoal
 from hflz_systems.language.reader import chosen_specs, read_model
-from hflz_systems.model import Model, Variable
-from hflz_systems.types import BOOLEAN
 
 _MOST_STEPS = 1000
 _MOST_PICTURED = 50
@@ -240,7 +240,7 @@ class _Several(LinearGoal):
         return [Search("traces", self._collect, 1)]
 
     def _collect(self, seed: int) -> Witness:
-        from hflz_systems.search.unrolling import Unrolling
+        from hflz.backends.models.unrolling import Unrolling
 
         unrolling, found = Unrolling(self.product, seed), list[Run]()
         last = 0, time.process_time()

@@ -6,25 +6,26 @@ from functools import cached_property
 from itertools import islice
 from typing import Any
 
+from hflz.backends.models.exploring import explore
+from hflz.certificate.models import plans, runs
+from hflz.certificate.models.games import Game, Position, check_strategy, played
+from hflz.certificate.models.graphs import check_states
+from hflz.certificate.models.runs import Run
 from hflz.frontend import Goal, Search, View, Witness
 from hflz.logic.system import System
 from hflz.temporal import properties as p
+from hflz.temporal.models import lowering
+from hflz.temporal.models.branching import Fixpoints, as_ctl, linear, sufficient, sufficient_without
+from hflz.temporal.models.model import Model
+from hflz.temporal.models.product import Product
+from hflz.temporal.models.space import Space, State, Step
 from hflz.temporal.properties import Property
 from hflz.temporal.words import necessary
 from hflz_chc import terms
 from hflz_chc.evidence import Rejected, Undecided
 from hflz_chc.queries import Oracle
 from hflz_chc.terms import Term
-from hflz_systems import display, lowering
-from hflz_systems.branching import Fixpoints, as_ctl, linear, sufficient, sufficient_without
-from hflz_systems.evidence import plans, runs
-from hflz_systems.evidence.games import Game, Position, check_strategy, played
-from hflz_systems.evidence.graphs import check_states
-from hflz_systems.evidence.runs import Run
-from hflz_systems.model import Model
-from hflz_systems.product import Product
-from hflz_systems.search.exploring import explore
-from hflz_systems.space import Space, State, Step
+from hflz_systems import display
 
 _FEW_RUNGS, _FEW_STEPS = 1, 4
 _MOST_DEAD_ENDS, _MOST_DIAGRAMS = 200, 6
@@ -116,12 +117,12 @@ class LinearGoal(SpecGoal):
         )
 
     def unroll(self, seed: int, longest: int | None = None) -> Witness:
-        from hflz_systems.search.unrolling import first_run
+        from hflz.backends.models.unrolling import first_run
 
         return Witness(runs.encode(self.model, first_run(self.product, seed, longest)))
 
     def draw(self, seed: int, rungs: int | None = None) -> Witness:
-        from hflz_systems.search.abstraction import find_diagram
+        from hflz.backends.models.abstraction import find_diagram
 
         return Witness(find_diagram(self.product, rungs), holds=True)
 
@@ -132,7 +133,7 @@ class LinearGoal(SpecGoal):
         if "states" in witness.data:
             check_states(self.product, self._space, witness.data)
         else:
-            from hflz_systems.evidence.diagrams import check_diagram
+            from hflz.certificate.models.diagrams import check_diagram
 
             check_diagram(self.product, witness.data, oracle)
 
@@ -155,7 +156,7 @@ class BranchingGoal(SpecGoal):
         return self._searches(self._play, self._find_run, self._draw)
 
     def _play(self, seed: int) -> Witness:
-        from hflz_systems.search.parity import solve_game
+        from hflz.backends.models.parity import solve_game
 
         holds, data = solve_game(self._space, self._fixpoints.formula)
         return Witness(data, holds)
@@ -186,8 +187,8 @@ class BranchingGoal(SpecGoal):
         return None
 
     def _by_plans(self, seed: int) -> Mapping[str, Any] | None:
-        from hflz_systems.search.abstraction import diagram_of_invariant
-        from hflz_systems.search.planning import Planner
+        from hflz.backends.models.abstraction import diagram_of_invariant
+        from hflz.backends.models.planning import Planner
 
         planners = [Planner(self.model, each) for each in plans.aims(self.model, self.formula).values()]
         growing = bool(planners)
@@ -242,7 +243,7 @@ class BranchingGoal(SpecGoal):
         return self._weaker.unroll(seed)
 
     def _find_trap(self, seed: int, far: bool) -> Witness:
-        from hflz_systems.search.traps import find_trap
+        from hflz.backends.models.traps import find_trap
 
         for i, (arrival, staying, anywhere) in enumerate(self._traps):
             if (run := find_trap(self.model, arrival, staying, anywhere=anywhere, seed=seed, far=far)) is not None:
@@ -257,7 +258,7 @@ class BranchingGoal(SpecGoal):
 
     def _find_dead_end(self, seed: int) -> Witness:
         """A run to a state from which every fair run denies a demand. A short run that does not rules a state out."""
-        from hflz_systems.search.traps import runs_to
+        from hflz.backends.models.traps import runs_to
 
         for i, (arrival, denial, anywhere) in enumerate(self._demands):
             if _is_trap(denial) or linear(self.model, denial, exact=False) is None:

@@ -5,8 +5,8 @@ from fractions import Fraction
 from xml.etree import ElementTree
 from xml.etree.ElementTree import Element, SubElement
 
+from hflz.temporal.models.types import Plain
 from hflz_systems.display import Trace, equations, shown
-from hflz_systems.types import Plain
 
 _CHARACTER, _LINE, _ROW, _MARGIN = 7.4, 22, 46, 16
 _MOST_COLUMNS = 200

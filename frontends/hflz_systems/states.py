@@ -9,17 +9,17 @@ from typing import Any, NamedTuple
 from hflz.api import Path
 from hflz.inputs import read
 from hflz.options import option_texts
+from hflz.temporal.models.evaluation import Values, assignment
+from hflz.temporal.models.quantifiers import Z3_LOCK
+from hflz.temporal.models.space import Space
+from hflz.temporal.models.types import Type, Value, constant
 from hflz.temporal.syntax import suggestion
 from hflz_chc import terms
 from hflz_chc.evidence import Undecided
 from hflz_chc.limits import unlimited
 from hflz_chc.terms import REAL, Term
-from hflz_systems.evaluation import Values, assignment
 from hflz_systems.language.reader import read_model
 from hflz_systems.language.scope import Table, positions
-from hflz_systems.quantifiers import Z3_LOCK
-from hflz_systems.space import Space
-from hflz_systems.types import Type, Value, constant
 
 
 class NotEnabled(ValueError):

@@ -9,11 +9,11 @@ import pytest
 import hflz
 from hflz.certificate.checker import check
 from hflz.logic import formulas as f
+from hflz.temporal.models.branching import sufficient, sufficient_without
 from hflz.temporal.properties import TRUE
 from hflz.temporal.words import necessary
 from hflz_chc import terms
 from hflz_chc.evidence import Undecided
-from hflz_systems.branching import sufficient, sufficient_without
 from hflz_systems.consistency import HAS_RUN
 from hflz_systems.goals import BranchingGoal, LinearGoal
 from systems.explicit import TESTS, Checker, sample

@@ -5,15 +5,15 @@ from random import Random
 
 import pytest
 
+from hflz.backends.models.planning import Planner
 from hflz.certificate.checker import about_witness, check
+from hflz.certificate.models.plans import aims, sets_of
 from hflz.frontend import Witness
 from hflz.temporal.words import necessary
 from hflz_chc import terms
 from hflz_chc.evidence import Rejected, Undecided
 from hflz_chc.queries import ask_z3
-from hflz_systems.evidence.plans import aims, sets_of
 from hflz_systems.goals import LinearGoal
-from hflz_systems.search.planning import Planner
 from systems.explicit import TESTS, Checker, sample
 from systems.support import decide, evidence, goals, load
 

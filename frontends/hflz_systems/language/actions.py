@@ -6,6 +6,8 @@ from typing import NamedTuple
 
 from lark import Token
 
+from hflz.temporal.models.model import Argument, Transition, Variable
+from hflz.temporal.models.types import Type
 from hflz.temporal.syntax import Node, mistake
 from hflz_chc import terms
 from hflz_chc.terms import Term
@@ -13,8 +15,6 @@ from hflz_systems.language import values
 from hflz_systems.language.expressions import TOP, Context, speaks_of_step
 from hflz_systems.language.formulas import Formulas
 from hflz_systems.language.scope import MOST_TRANSITIONS, Action, Table, Typed
-from hflz_systems.model import Argument, Transition, Variable
-from hflz_systems.types import Type
 
 _LARGEST_SPELLED_OUT = 16
 """An argument from a larger range stays a choice, which the engines prefer to a transition for each value."""

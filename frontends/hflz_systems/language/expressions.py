@@ -7,6 +7,8 @@ from typing import NamedTuple
 
 from lark import Token
 
+from hflz.temporal.models.model import primed
+from hflz.temporal.models.types import BOOLEAN, INTEGER, NUMBER, Type, enumeration
 from hflz.temporal.properties import Property
 from hflz.temporal.syntax import Node, mistake
 from hflz_chc import terms
@@ -14,8 +16,6 @@ from hflz_chc.source import Mistake
 from hflz_chc.terms import BOOL, INT, REAL, Names, Term
 from hflz_systems.language import values
 from hflz_systems.language.scope import MOST_INSTANCES, Definition, Scope, Symbol, Table, Typed, positions
-from hflz_systems.model import primed
-from hflz_systems.types import BOOLEAN, INTEGER, NUMBER, Type, enumeration
 
 _MOST_WORK = 500_000
 

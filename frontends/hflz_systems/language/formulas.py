@@ -5,6 +5,9 @@ from collections.abc import Sequence
 from lark import Token
 
 from hflz.temporal import properties as p
+from hflz.temporal.models.model import STEP, taken
+from hflz.temporal.models.quantifiers import exists
+from hflz.temporal.models.types import BOOLEAN, Type
 from hflz.temporal.operators import fixpoint, infixed, prefixed, refuse_ambiguity, refuse_mixture
 from hflz.temporal.properties import Property
 from hflz.temporal.syntax import Node, mistake
@@ -14,9 +17,6 @@ from hflz_chc.terms import Term
 from hflz_systems.language import values
 from hflz_systems.language.expressions import Context, Expressions, Result
 from hflz_systems.language.scope import Scope, Typed
-from hflz_systems.model import STEP, taken
-from hflz_systems.quantifiers import exists
-from hflz_systems.types import BOOLEAN, Type
 
 _LONGEST_LABEL = 100
 

@@ -9,6 +9,8 @@ from typing import NamedTuple, TypeVar
 from lark import Token
 
 from hflz.temporal import properties as p
+from hflz.temporal.models.model import Fairness, Model, Variable, at_transition, primed, taken, with_idle
+from hflz.temporal.models.types import Plain, constant
 from hflz.temporal.properties import Property
 from hflz.temporal.syntax import Node, mistake, offset, suggestion
 from hflz_chc import terms
@@ -21,8 +23,6 @@ from hflz_systems.language.formulas import Formulas, TooEarly
 from hflz_systems.language.parser import parse, words
 from hflz_systems.language.scope import Definition, Scope, Table, Typed
 from hflz_systems.language.variables import Declarations
-from hflz_systems.model import Fairness, Model, Variable, at_transition, primed, taken, with_idle
-from hflz_systems.types import Plain, constant
 
 T = TypeVar("T")
 

@@ -7,11 +7,11 @@ from typing import NamedTuple
 
 from lark import Token
 
+from hflz.temporal.models.model import Transition, Variable
+from hflz.temporal.models.types import BOOLEAN, INTEGER, NUMBER, Type
 from hflz.temporal.syntax import Node, mistake, suggestion
 from hflz_chc import terms
 from hflz_chc.terms import BOOL, Number, Term
-from hflz_systems.model import Transition, Variable
-from hflz_systems.types import BOOLEAN, INTEGER, NUMBER, Type
 
 MOST_CELLS = 2000
 MOST_TRANSITIONS = 2000

@@ -5,13 +5,13 @@ from itertools import combinations
 
 from lark import Token
 
+from hflz.temporal.models.types import BOOLEAN, INTEGER, NUMBER, Type
 from hflz.temporal.syntax import Node, mistake
 from hflz_chc import terms
 from hflz_chc.smtlib.operators import is_oversized
 from hflz_chc.source import MAX_BITS
 from hflz_chc.terms import BOOL, INT, REAL, Term
 from hflz_systems.language.scope import MOST_INSTANCES, Typed
-from hflz_systems.types import BOOLEAN, INTEGER, NUMBER, Type
 
 FUNCTIONS = ("abs", "min", "max", "sum", "count", "distinct")
 

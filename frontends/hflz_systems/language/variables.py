@@ -5,6 +5,8 @@ from math import prod
 
 from lark import Token
 
+from hflz.temporal.models.model import Variable
+from hflz.temporal.models.types import NUMBER, Type, enumeration
 from hflz.temporal.syntax import Node, mistake, offset
 from hflz_chc import terms
 from hflz_chc.terms import Term
@@ -13,8 +15,6 @@ from hflz_systems.language.conditions import Conditions
 from hflz_systems.language.expressions import TOP
 from hflz_systems.language.formulas import Formulas
 from hflz_systems.language.scope import MOST_CELLS, Definition, Symbol, Table, positions
-from hflz_systems.model import Variable
-from hflz_systems.types import NUMBER, Type, enumeration
 
 Setting = Callable[[Callable[[Node], list[Term]]], list[Term]]
 """Gives the tree of a value from outside the file to its reader, so that a mistake in it is placed there."""

@@ -3,6 +3,11 @@
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
+from hflz.temporal.models.evaluation import Values, assignment
+from hflz.temporal.models.model import Model, Variable
+from hflz.temporal.models.product import Product, unanswered
+from hflz.temporal.models.space import Space, State, Step
+from hflz.temporal.models.types import Plain
 from hflz_chc import terms
 from hflz_chc.certificate.models import require_constraint
 from hflz_chc.evidence import Rejected
@@ -10,11 +15,6 @@ from hflz_chc.queries import Oracle
 from hflz_chc.smtlib.printer import print_term
 from hflz_chc.smtlib.term_reader import read_term
 from hflz_chc.terms import Term
-from hflz_systems.evaluation import Values, assignment
-from hflz_systems.model import Model, Variable
-from hflz_systems.product import Product, unanswered
-from hflz_systems.space import Space, State, Step
-from hflz_systems.types import Plain
 
 
 class Run(NamedTuple):

@@ -4,11 +4,11 @@ from collections.abc import Iterator, Sequence
 from functools import cache
 from typing import NamedTuple
 
+from hflz.temporal.models.evaluation import Function, Guess, Values, assignment, compiled, no_guess, solutions
+from hflz.temporal.models.model import STEP, Model
+from hflz.temporal.models.types import Value
 from hflz_chc import terms
 from hflz_chc.terms import Term
-from hflz_systems.evaluation import Function, Guess, Values, assignment, compiled, no_guess, solutions
-from hflz_systems.model import STEP, Model
-from hflz_systems.types import Value
 
 State = Values
 

@@ -5,11 +5,11 @@ from fractions import Fraction
 from math import floor
 from typing import Any
 
+from hflz.temporal.models.quantifiers import boundary
+from hflz.temporal.models.types import Value, constant
 from hflz_chc import terms
 from hflz_chc.evidence import Undecided
 from hflz_chc.terms import BOOL, INT, Term
-from hflz_systems.quantifiers import boundary
-from hflz_systems.types import Value, constant
 
 Values = tuple[Value, ...]
 Function = Callable[[Sequence[Value]], Values]

@@ -6,13 +6,13 @@ is no move. She wins an infinite play if the outermost fixpoint that it passes i
 
 from collections.abc import Iterable, Iterator, Sequence
 
+from hflz.certificate.models.runs import require_index
 from hflz.temporal import properties as p
+from hflz.temporal.models.evaluation import compiled
+from hflz.temporal.models.space import Space, State, Step
 from hflz.temporal.properties import Property
 from hflz_chc.evidence import Rejected
 from hflz_chc.graphs import cycles
-from hflz_systems.evaluation import compiled
-from hflz_systems.evidence.runs import require_index
-from hflz_systems.space import Space, State, Step
 
 Position = tuple[Property, State]
 

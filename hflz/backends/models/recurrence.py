@@ -3,14 +3,14 @@
 from collections.abc import Iterator, Sequence
 from itertools import combinations
 
+from hflz.certificate.models.runs import Run, one_round
+from hflz.temporal.models.evaluation import assignment
+from hflz.temporal.models.model import Model
+from hflz.temporal.models.product import Product
+from hflz.temporal.models.types import constant
 from hflz_chc import terms
 from hflz_chc.smt.solver import Solver
 from hflz_chc.terms import BOOL, Term
-from hflz_systems.evaluation import assignment
-from hflz_systems.evidence.runs import Run, one_round
-from hflz_systems.model import Model
-from hflz_systems.product import Product
-from hflz_systems.types import constant
 
 _MOST_RELATED = 8
 _MOST_ANCHORS = 3

@@ -11,7 +11,13 @@ from fractions import Fraction
 from itertools import chain, combinations, islice
 from typing import Any
 
+from hflz.backends.models.invariants import invariant
+from hflz.certificate.models.diagrams import Vocabulary, falling
+from hflz.certificate.models.graphs import Arc, fair_component
 from hflz.temporal import properties as p
+from hflz.temporal.models.evaluation import Values
+from hflz.temporal.models.product import Marks, Product, bits
+from hflz.temporal.models.quantifiers import exists
 from hflz.temporal.properties import Property
 from hflz_chc import terms
 from hflz_chc.evidence import Undecided
@@ -19,12 +25,6 @@ from hflz_chc.graphs import components
 from hflz_chc.smt.solver import Solver, tuning
 from hflz_chc.smtlib.printer import print_term
 from hflz_chc.terms import BOOL, REAL, Term
-from hflz_systems.evaluation import Values
-from hflz_systems.evidence.diagrams import Vocabulary, falling
-from hflz_systems.evidence.graphs import Arc, fair_component
-from hflz_systems.product import Marks, Product, bits
-from hflz_systems.quantifiers import exists
-from hflz_systems.search.invariants import invariant
 
 _MOST_NODES = 20_000
 _MOST_RANKS = 6

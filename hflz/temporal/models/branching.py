@@ -3,10 +3,10 @@
 from itertools import count
 
 from hflz.temporal import properties as p
+from hflz.temporal.models.model import STEP, Fairness, Model, taken
 from hflz.temporal.properties import Property
 from hflz_chc import terms
 from hflz_chc.terms import Term
-from hflz_systems.model import STEP, Fairness, Model, taken
 
 
 class Fixpoints:

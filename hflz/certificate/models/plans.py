@@ -7,16 +7,16 @@ or from which it can be taken for ever.
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
+from hflz.certificate.models.runs import require_index
 from hflz.temporal import properties as p
+from hflz.temporal.models.branching import as_ctl
+from hflz.temporal.models.model import Model
+from hflz.temporal.models.quantifiers import exists
+from hflz.temporal.models.types import INTEGER, NUMBER, Plain
 from hflz.temporal.properties import Property
 from hflz_chc import terms
 from hflz_chc.evidence import Rejected
 from hflz_chc.terms import INT, REAL, Term
-from hflz_systems.branching import as_ctl
-from hflz_systems.evidence.runs import require_index
-from hflz_systems.model import Model
-from hflz_systems.quantifiers import exists
-from hflz_systems.types import INTEGER, NUMBER, Plain
 
 _ROUNDS, _ROUND = terms.var("#rounds"), terms.var("#round")
 

@@ -5,13 +5,13 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from itertools import permutations
 
+from hflz.certificate.models.plans import Aim, Phase, Stride, one_round, set_of
+from hflz.temporal.models.evaluation import assignment
+from hflz.temporal.models.model import Model, Variable
 from hflz_chc import terms
 from hflz_chc.evidence import Undecided
 from hflz_chc.smt.solver import Solver
 from hflz_chc.terms import REAL
-from hflz_systems.evaluation import assignment
-from hflz_systems.evidence.plans import Aim, Phase, Stride, one_round, set_of
-from hflz_systems.model import Model, Variable
 
 _MOST_PHASES = 120
 _SECONDS = 5

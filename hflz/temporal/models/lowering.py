@@ -8,12 +8,12 @@ from hflz.logic.system import Equation, System
 from hflz.logic.types import predicate_type
 from hflz.temporal import properties as p
 from hflz.temporal.automaton import Edge
+from hflz.temporal.models.model import Model
+from hflz.temporal.models.product import Product
 from hflz.temporal.properties import Property
 from hflz_chc import terms
 from hflz_chc.graphs import cycles
 from hflz_chc.terms import BOOL, Term
-from hflz_systems.model import Model
-from hflz_systems.product import Product
 
 
 def _call(name: str, args: Sequence[Term]) -> Formula:

@@ -9,16 +9,16 @@ from collections.abc import Mapping, Sequence
 from functools import cache
 from typing import Any
 
+from hflz.certificate.models.graphs import Arc, fair_component
+from hflz.certificate.models.runs import require_index
+from hflz.temporal.models.model import Fairness, Model, primed
+from hflz.temporal.models.product import LOCATION, Marks, Product
+from hflz.temporal.models.types import Value, constant
 from hflz_chc import terms
 from hflz_chc.evidence import Rejected
 from hflz_chc.queries import Oracle
 from hflz_chc.smtlib.term_reader import read_term
 from hflz_chc.terms import BOOL, INT, REAL, Term
-from hflz_systems.evidence.graphs import Arc, fair_component
-from hflz_systems.evidence.runs import require_index
-from hflz_systems.model import Fairness, Model, primed
-from hflz_systems.product import LOCATION, Marks, Product
-from hflz_systems.types import Value, constant
 
 _BATCH = 16
 """Nodes a query. A new solver for each would spend most of its time on reading the relation."""

@@ -4,16 +4,16 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from itertools import count
 
+from hflz.backends.models.recurrence import recurrent
+from hflz.certificate.models.runs import Run
+from hflz.temporal.models.evaluation import Values, assignment
+from hflz.temporal.models.model import STEP, primed
+from hflz.temporal.models.product import EDGE, LOCATION, Product
+from hflz.temporal.models.space import State, Step
 from hflz_chc import terms
 from hflz_chc.evidence import Undecided
 from hflz_chc.smt.solver import Solver, tuning
 from hflz_chc.terms import BOOL, Term
-from hflz_systems.evaluation import Values, assignment
-from hflz_systems.evidence.runs import Run
-from hflz_systems.model import STEP, primed
-from hflz_systems.product import EDGE, LOCATION, Product
-from hflz_systems.search.recurrence import recurrent
-from hflz_systems.space import State, Step
 
 _LOOP = terms.var("#loop")
 _DRIFTS_TRIED = 4

@@ -3,12 +3,12 @@
 from collections.abc import Iterable
 from typing import Any
 
+from hflz.backends.models.exploring import Guesser, require_small
+from hflz.certificate.models.games import Game, Position
+from hflz.certificate.models.runs import named
+from hflz.temporal.models.space import Space
 from hflz.temporal.properties import Property
 from hflz_chc.evidence import Undecided
-from hflz_systems.evidence.games import Game, Position
-from hflz_systems.evidence.runs import named
-from hflz_systems.search.exploring import Guesser, require_small
-from hflz_systems.space import Space
 
 _MOST_POSITIONS = 3_000_000
 

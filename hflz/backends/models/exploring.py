@@ -3,14 +3,14 @@
 from collections.abc import Callable, Iterable, Sequence
 from fractions import Fraction
 
+from hflz.certificate.models.graphs import Arc, Exploration, fair_component
+from hflz.certificate.models.runs import Run
+from hflz.temporal.models.product import Product, unanswered
+from hflz.temporal.models.space import Space
+from hflz.temporal.models.types import Value
 from hflz_chc import terms
 from hflz_chc.evidence import Undecided
 from hflz_chc.terms import REAL, Term
-from hflz_systems.evidence.graphs import Arc, Exploration, fair_component
-from hflz_systems.evidence.runs import Run
-from hflz_systems.product import Product, unanswered
-from hflz_systems.space import Space
-from hflz_systems.types import Value
 
 _MOST_NODES = 2_000_000
 _MOST_GUESSED_NODES = 20_000

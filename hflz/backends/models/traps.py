@@ -3,14 +3,14 @@
 from collections.abc import Iterator
 from itertools import islice
 
+from hflz.backends.models.exploring import Guesser, require_small
+from hflz.backends.models.invariants import invariant
+from hflz.certificate.models.runs import Run, only
+from hflz.temporal.models.evaluation import compiled
+from hflz.temporal.models.model import Model
+from hflz.temporal.models.space import Space, State, Step
 from hflz_chc.graphs import reachable
 from hflz_chc.terms import Term
-from hflz_systems.evaluation import compiled
-from hflz_systems.evidence.runs import Run, only
-from hflz_systems.model import Model
-from hflz_systems.search.exploring import Guesser, require_small
-from hflz_systems.search.invariants import invariant
-from hflz_systems.space import Space, State, Step
 
 _MOST_STARTS = 5000
 _HORIZONS = (300, 5000, 30_000, 70_000)

@@ -6,12 +6,12 @@ from typing import NamedTuple
 
 from hflz.temporal import properties as p
 from hflz.temporal.automaton import automaton
+from hflz.temporal.models.evaluation import Function, Values, compiled
+from hflz.temporal.models.model import Fairness, Model, primed
+from hflz.temporal.models.space import Observer, State, Step
 from hflz.temporal.properties import Property
 from hflz_chc import terms
 from hflz_chc.terms import Term
-from hflz_systems.evaluation import Function, Values, compiled
-from hflz_systems.model import Fairness, Model, primed
-from hflz_systems.space import Observer, State, Step
 
 LOCATION, EDGE = terms.var("#location"), terms.var("#edge")
 

@@ -1,12 +1,12 @@
 """Inductive invariants of a model, from a clause engine."""
 
+from hflz.temporal.models.model import Model
 from hflz_chc import solving, terms
 from hflz_chc.clauses import Clause, ClauseSet
 from hflz_chc.engines.engine import Session
 from hflz_chc.evidence import Model as Solution
 from hflz_chc.evidence import instance
 from hflz_chc.terms import Predicate, Term
-from hflz_systems.model import Model
 
 
 def invariant(model: Model, start: Term, staying: Term, seed: int) -> Term | None:

@@ -9,10 +9,10 @@ from functools import cached_property
 from typing import NamedTuple
 
 from hflz.temporal import properties
+from hflz.temporal.models.types import Type
 from hflz.temporal.properties import Property
 from hflz_chc import terms
 from hflz_chc.terms import Term
-from hflz_systems.types import Type
 
 STEP = terms.var("#step")
 IDLE = "(no action)"

@@ -3,10 +3,10 @@
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
+from hflz.temporal.models.product import Marks, Product, unanswered
+from hflz.temporal.models.space import Space, State
 from hflz_chc.evidence import Rejected
 from hflz_chc.graphs import components
-from hflz_systems.product import Marks, Product, unanswered
-from hflz_systems.space import Space, State
 
 
 class Arc(NamedTuple):

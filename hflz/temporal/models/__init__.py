@@ -1,0 +1,1 @@
+"""Transition systems with fairness, and their products with specs. All of it is trusted."""
