@@ -1,0 +1,116 @@
+"""Datatypes as inductive types, with their testers, selectors and tests of equality, each declared on first use."""
+
+from typing import TYPE_CHECKING
+
+from hflz_chc.coq.errors import Untranslatable
+from hflz_chc.coq.names import comment
+from hflz_chc.terms import BOOL, INT, Sort
+
+if TYPE_CHECKING:
+    from hflz_chc.coq.document import Document
+
+
+class Datatypes:
+    def __init__(self, document: "Document") -> None:
+        self._document = document
+        self._names: dict[Sort, str] = {}
+        self._constructors: dict[tuple[Sort, str], str] = {}
+        self._testers: dict[tuple[Sort, str], str] = {}
+        self._selectors: dict[tuple[Sort, str, int], str] = {}
+        self._deciders: dict[Sort, str] = {}
+
+    def name(self, sort: Sort) -> str:
+        if sort not in self._names:
+            self._declare(sort.siblings)
+        return self._names[sort]
+
+    def _declare(self, group: list[Sort]) -> None:
+        document = self._document
+        for sort in group:
+            if sort.is_opaque:
+                raise Untranslatable(f"the uninterpreted sort {sort} has no translation to Coq")
+            if any(field.kind == "Array" for each in sort.constructors for _, field in each.fields):
+                raise Untranslatable(f"an array inside the datatype {sort} has no translation to Coq")
+        for sort in group:
+            self._names[sort] = document.fresh(sort.name)
+            for each in sort.constructors:
+                # The patterns of our own definitions bind names with primes, so no constructor has one.
+                self._constructors[sort, each.name] = document.fresh(each.name.replace("'", "_"))
+        blocks = []
+        for sort in group:
+            lines = [f"{self._names[sort]} : Set :="]
+            for name, fields in sort.constructors:
+                types = [*[document.sort(field) for _, field in fields], self._names[sort]]
+                lines.append(f"| {self._constructors[sort, name]} : {' -> '.join(types)}")
+            blocks.append("\n".join(lines))
+        document.add("Inductive " + "\nwith ".join(blocks) + ".")
+        self.decider(group[0])
+
+    def constructor(self, sort: Sort, name: str) -> str:
+        self.name(sort)
+        return self._constructors[sort, name]
+
+    def _match(self, sort: Sort, name: str, position: int | None, then: str, otherwise: str) -> str:
+        holes = ["y'" if i == position else "_" for i in range(len(sort.constructor(name).fields))]
+        rest = f" | _ => {otherwise}" if len(sort.constructors) > 1 else ""
+        return f"match x' with {' '.join([self.constructor(sort, name), *holes])} => {then}{rest} end"
+
+    def _define(self, name: str, sort: Sort, result: Sort, body: str) -> None:
+        signature = f"{name} (x' : {self.name(sort)}) : {self._document.sort(result)}"
+        self._document.add(f"Definition {signature} := {body}.\n#[local] Hint Unfold {name} : arith.")
+
+    def tester(self, sort: Sort, name: str) -> str:
+        if (sort, name) not in self._testers:
+            found = self._testers[sort, name] = self._document.fresh(f"is_{self.constructor(sort, name)}")
+            self._define(found, sort, BOOL, self._match(sort, name, None, "true", "false"))
+        return self._testers[sort, name]
+
+    def selector(self, sort: Sort, name: str, position: int) -> str:
+        if (sort, name, position) not in self._selectors:
+            document, owner = self._document, self.name(sort)
+            label, result = sort.constructor(name).fields[position]
+            found = self._selectors[sort, name, position] = document.fresh(label)
+            other = document.fresh(f"{found}_elsewhere")
+            if len(sort.constructors) > 1:
+                document.add(
+                    comment(f"What [{found}] yields on another constructor is hidden, so no proof can depend on it.")
+                    + f"\nDefinition {other} (x' : {owner}) : {document.sort(result)}."
+                    + f" Proof. exact {self.example(result)}. Qed."
+                )
+            self._define(found, sort, result, self._match(sort, name, position, "y'", f"{other} x'"))
+        return self._selectors[sort, name, position]
+
+    def decider(self, sort: Sort) -> str:
+        """A function of type `forall x y, {x = y} + {x <> y}`, which computes."""
+        if not sort.group:
+            return "Z.eq_dec" if sort is INT else "Bool.bool_dec"
+        if sort not in self._deciders:
+            group = sort.siblings
+            self._deciders |= {each: self._document.fresh(f"{self.name(each)}_eq_dec") for each in group}
+            fields = [field for each in group for _, fields in each.constructors for _, field in fields]
+            known = dict.fromkeys(self.decider(field) for field in fields if field not in group)
+            tactic = "decide equality" + (f"; first [ {' | '.join(f'apply {x}' for x in known)} ]" if known else "")
+            goals = [f"{self._deciders[x]} (x' y' : {self.name(x)}) : {{x' = y'}} + {{x' <> y'}}" for x in group]
+            head = "Definition " if len(group) == 1 else "Fixpoint "
+            hint = f"#[local] Hint Resolve {' '.join(self._deciders[x] for x in group)} : arith."
+            self._document.add(head + "\nwith ".join(goals) + f".\nProof. all: {tactic}. Defined.\n{hint}")
+        return self._deciders[sort]
+
+    def example(self, sort: Sort) -> str:
+        """Some value of any sort that has a translation."""
+        found = self._example(sort, frozenset())
+        assert found is not None
+        return found
+
+    def _example(self, sort: Sort, above: frozenset[Sort]) -> str | None:
+        if sort.kind == "Array":
+            self._document.sort(sort)
+            return f"(constant {self.example(sort.args[1])})"
+        if not sort.group:
+            return "0" if self._document.sort(sort) == "Z" else "false"
+        for name, fields in () if sort in above else sort.constructors:
+            parts = [self._example(field, above | {sort}) for _, field in fields]
+            if None not in parts:
+                text = " ".join([self.constructor(sort, name), *map(str, parts)])
+                return f"({text})" if parts else text
+        return None
