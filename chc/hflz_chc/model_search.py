@@ -1,17 +1,79 @@
-"""A model for clauses that were proved satisfiable in another way."""
+"""From any proof that clauses are satisfiable to a model that another solver can validate."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 
 from hflz_chc import certificate, solving
 from hflz_chc.clauses import Clause, ClauseSet
+from hflz_chc.completion import complete, elimination_deadline
 from hflz_chc.engines.engine import Session
+from hflz_chc.engines.spacer import spacer
 from hflz_chc.evidence import Covering, Induction, Model, Proof, Rejected, Undecided, instance, parameters, successors
-from hflz_chc.path_models import implied_model
-from hflz_chc.terms import QUANTIFIERS, TRUE, and_, apply, subterms
+from hflz_chc.passes.pipeline import preprocess
+from hflz_chc.path_models import implied_model, likely_model
+from hflz_chc.terms import FALSE, TRUE, Term, and_, apply, not_, subterms
+from hflz_chc.terms.term import BINDERS, CALLS, FOLDS
+from hflz_chc.triggers import with_plain_indices
 
 _READABLE = 60
 """Subterms. A larger model is worth a quick search for another, and one with quantifiers a thorough one."""
+
+_LONG = 500
+"""Subterms. Beyond that, the least solution of the undefined predicates gives way to a weaker one."""
+
+_FEW_ARGUMENTS = 12
+"""With more, Z3 seldom removes the quantifiers of a step."""
+
+_EFFORT = 5_000_000
+
+
+def whole_models(problem: ClauseSet, proof: Proof | None) -> Iterator[Model]:
+    """As `models`, with a definition of every predicate."""
+    was_plain = False
+    for partial in models(problem, proof):
+        for model in _completions(problem, partial):
+            if (is_plain := not _has(BINDERS, model.definitions.values())) or not was_plain:
+                was_plain = is_plain
+                yield model._replace(definitions={p: with_plain_indices(body) for p, body in model.definitions.items()})
+
+
+def _has(kinds: int, terms: Iterable[Term]) -> bool:
+    return any(each.has & kinds for each in terms)
+
+
+def _completions(problem: ClauseSet, model: Model) -> Iterator[Model]:
+    """The least solutions say all that the clauses do, and their locals need an ∃. Spacer says only what is needed."""
+    denied = [each.body[0] for each in problem.clauses if len(each.body) == 1 and each[1:] == (TRUE, None)]
+    given = {**{atom.predicate: FALSE for atom in denied if not atom.args}, **model.definitions}
+    least = complete(problem, Model(given), deadline=0)
+    yield model._replace(definitions=least)
+    added = [body for each, body in least.items() if each not in given]
+    if not _has(BINDERS, added) and len(subterms(added)) <= _LONG:
+        return
+    if not _has(BINDERS | CALLS | FOLDS, given.values()):
+        with suppress(Undecided):
+            reduction = preprocess(_remainder(problem, Model(given)), None)
+            found = reduction.back(spacer(reduction.problem, Session(), {"rlimit": _EFFORT}))
+            if isinstance(found, Model):
+                whole = Model({p: given.get(p) or found.definitions.get(p, TRUE) for p in problem.predicates})
+                if not _has(BINDERS, whole.definitions.values()) and _checked(problem, None, whole):
+                    yield whole
+                    return
+    if _has(BINDERS, added):
+        yield model._replace(definitions=complete(problem, Model(given), elimination_deadline()))
+
+
+def _remainder(problem: ClauseSet, model: Model) -> ClauseSet:
+    """What the model leaves to the undefined predicates. These clauses have no recursion."""
+    known, clauses = model.definitions, []
+    for clause in problem.clauses:
+        body = tuple(atom for atom in clause.body if atom.predicate not in known)
+        facts = [instance(known[atom.predicate], atom) for atom in clause.body if atom.predicate in known]
+        if (head := clause.head) is not None and head.predicate in known:
+            head, facts = None, [*facts, not_(instance(known[head.predicate], head))]
+        if body or head:
+            clauses.append(Clause(body, and_([clause.constraint, *facts]), head))
+    return ClauseSet.of(clauses)
 
 
 def models(problem: ClauseSet, proof: Proof | None) -> Iterator[Model]:
@@ -27,12 +89,15 @@ def models(problem: ClauseSet, proof: Proof | None) -> Iterator[Model]:
         return
     searches = [(problem, "guess"), (_helped(problem, proof) if proof else problem, "spacer-informed")]
     if proof is not None:
-        parts = subterms((model := implied_model(problem, proof)).definitions.values())
-        if any(part.op in QUANTIFIERS for part in parts):
+        model = likely_model(problem, proof) if sum(map(len, proof.state.values())) > _FEW_ARGUMENTS else None
+        if model and _checked(problem, None, model):
+            yield model
+            return
+        if _has(BINDERS, (model := implied_model(problem, proof)).definitions.values()):
             yield model
         elif _checked(problem, None, model):
             yield model
-            searches = searches[:1] if len(parts) > _READABLE else []
+            searches = searches[:1] if len(subterms(model.definitions.values())) > _READABLE else []
     for clauses, engine in searches:
         with suppress(Undecided):
             found = solving.solve(clauses, engine, Session())

@@ -1,40 +1,65 @@
-"""The model that a proof about paths implies. See NOTE(paths), and the arguments in `certificate/paths.py`.
+"""The models that a proof about paths implies. See NOTE(paths), and the arguments in `certificate/paths.py`.
 
 A set of states is a model if it has the initial ones, is closed under steps, and fires no query.
 
 - After a k-induction, take the states that cannot reach a bad one in fewer than k steps.
+- Or take those that are reached in fewer than k steps, and those that end any k states which are not bad.
 - After a covering, take those that are reached in fewer steps than its depth, with its relations as further steps.
 """
+
+from collections.abc import Callable, Collection
+from functools import partial
 
 from hflz_chc.clauses import ClauseSet
 from hflz_chc.completion import elimination_deadline, projection
 from hflz_chc.evidence import Covering, Induction, Model, parameters
+from hflz_chc.shadows import shadow
 from hflz_chc.terms import FALSE, Predicate, Term, and_, free_variables, not_, num, or_, substitute
 from hflz_chc.transitions import Transitions
+
+_Projection = Callable[[Term, Collection[Term]], Term]
+_Layer = dict[Predicate, Term]
 
 
 def implied_model(problem: ClauseSet, proof: Induction | Covering) -> Model:
     """It has quantifiers where Z3 does not remove them quickly."""
+    system = Transitions(problem, proof.state, proof.invariants.definitions)
+    project = partial(projection, deadline=elimination_deadline())
+    if isinstance(proof, Covering):
+        return _union(proof, _reached(system, proof, project))
+    known = system.before.within(proof.invariants.definitions)
+    bad = and_([known, or_([not_(system.before.within(proof.hypotheses)), system.error])])
+    layers = _layers(system, bad, system.step, proof.depth, -1, project)
+    return _union(proof, [{each: not_(or_(layer[each] for layer in layers)) for each in proof.state}])
+
+
+def likely_model(problem: ClauseSet, proof: Induction | Covering) -> Model:
+    """It has no quantifiers, and may have too many states. Going forwards, a step's choices are still in the state."""
+    system = Transitions(problem, proof.state, proof.invariants.definitions)
+    if isinstance(proof, Covering):
+        return _union(proof, _reached(system, proof, shadow))
+    layers = _reached(system, proof._replace(depth=proof.depth - 1), shadow)
+    good = [proof.invariants.definitions, proof.hypotheses]
+    move = and_([system.step, not_(system.stutters), *map(system.after.within, good)])
+    late = _layers(system, and_(map(system.before.within, good)), move, proof.depth, 1, shadow)
+    return _union(proof, [*layers, late[-1]])
+
+
+def _reached(system: Transitions, proof: Induction | Covering, project: _Projection) -> list[_Layer]:
     invariants = proof.invariants.definitions
-    system, deadline = Transitions(problem, proof.state, invariants), elimination_deadline()
-    known = system.before.within(invariants)
-    if isinstance(proof, Induction):
-        bad = and_([known, or_([not_(system.before.within(proof.hypotheses)), system.error])])
-        layers = _layers(system, bad, system.step, proof.depth, -1, deadline)
-    else:
-        move = or_([system.step, *map(system.jump, proof.relations)])
-        move = and_([move, system.after.within(invariants)])
-        layers = _layers(system, and_([system.initial, known]), move, proof.depth, 1, deadline)
-    definitions = dict(invariants)
-    for predicate in proof.state:
-        found = or_([layer[predicate] for layer in layers])
-        definitions[predicate] = and_([invariants[predicate], not_(found) if isinstance(proof, Induction) else found])
-    return Model(definitions)
+    move = or_([system.step, *map(system.jump, proof.relations if isinstance(proof, Covering) else ())])
+    move = and_([move, system.after.within(invariants)])
+    return _layers(system, and_([system.initial, system.before.within(invariants)]), move, proof.depth, 1, project)
+
+
+def _union(proof: Induction | Covering, layers: list[_Layer]) -> Model:
+    known = proof.invariants.definitions
+    return Model({**known, **{each: and_([known[each], or_(layer[each] for layer in layers)]) for each in proof.state}})
 
 
 def _layers(
-    system: Transitions, start: Term, move: Term, depth: int, direction: int, deadline: float
-) -> list[dict[Predicate, Term]]:
+    system: Transitions, start: Term, move: Term, depth: int, direction: int, project: _Projection
+) -> list[_Layer]:
     """The states that are 0, 1, ... moves after `start`, or before it, each over the parameters of its predicate."""
     layers = []
     formula = system.placed(start, 0)
@@ -43,7 +68,7 @@ def _layers(
         place, cases, layer = system.placed(system.before.place, time), [], {}
         for number, (predicate, slots) in enumerate(system.before.slots.items()):
             names = {system.copy(slot, time): parameters(predicate)[i] for i, slot in slots.items()}
-            here = projection(substitute(formula, dict.fromkeys(free_variables(place), num(number))), names, deadline)
+            here = project(substitute(formula, dict.fromkeys(free_variables(place), num(number))), names)
             layer[predicate] = substitute(here, names)
             cases.append(and_([system.placed(system.before.at[predicate], time), here]))
         layers.append(layer)

@@ -37,13 +37,12 @@ class _Step(NamedTuple):
 
 def model_replies(asked: Question, proof: Proof | None) -> Iterator[list[str]]:
     """Answers to `(get-model)`, each better than the one before. Calls Z3."""
-    from hflz_chc.completion import complete, elimination_deadline
-    from hflz_chc.model_search import models
+    from hflz_chc.model_search import whole_models
 
     sorts = asked.datatypes
     has_replied = False
-    for model in models(asked.clauses, proof):
-        definitions = complete(asked.clauses, model, elimination_deadline()) | _arbitrary(asked.unused)
+    for model in whole_models(asked.clauses, proof):
+        definitions = {**model.definitions, **_arbitrary(asked.unused)}
         commands = [print_definition(each, body, sorts) for each, body in definitions.items()]
         equations = {each.head: each.body for each in model.theory.functions.values()} if model.theory else {}
         bodies = [*definitions.values(), *equations.values()]

@@ -2,6 +2,7 @@
 
 import json
 import signal
+import time
 from collections.abc import Callable, Sequence
 from functools import cache, partial
 from typing import TYPE_CHECKING
@@ -91,9 +92,10 @@ def tell_explanations(request: Request, goal: Goal, checked: Checked, hints: Seq
     """The process ends if it takes too long to improve on one."""
     from hflz.explanation.story import explanations
 
+    seconds = max(_SECONDS_TO_SEARCH_AGAIN, 2 * time.process_time())
     for lines in explanations(goal, checked, hints, request.verbose):
         tell({"result": {"explanation": list(lines)}, "final": False})
-        _allow(_SECONDS_TO_SEARCH_AGAIN)
+        _allow(seconds)
 
 
 def _session(request: Request, strategy: Strategy, board: Board, tell: Tell) -> Session:
