@@ -40,7 +40,10 @@ class ProgramGoal(RunningGoal):
     ) -> None:
         termination, replay = "termination" in options or watch is not None, options.get("replay")
         flags = "overflow" in options, "ideal" in options, "no_entry" in options
-        program = Program(source, options.get("entry"), *flags, reader=reader, termination=termination, watch=watch)
+        for_spec = watch is not None and "termination" not in options
+        program = Program(
+            source, options.get("entry"), *flags, reader=reader, termination=termination, watch=watch, for_spec=for_spec
+        )
         super().__init__(program, termination, replay)
         self.formulas = self._make_formulas()
         self._lemmas: Lemmas | None = None

@@ -12,6 +12,7 @@ from hflz_ocaml.ir.platforms import PLATFORMS, Platform, grouped
 from hflz_ocaml.ir.primitives import MAX_INT, MIN_INT, RANDOM_LIMIT
 from hflz_ocaml.lowering.entries import Entries
 from hflz_ocaml.lowering.inputs import add_failures
+from hflz_ocaml.lowering.library_state import A_SPEC, FINITE_INPUT
 from hflz_ocaml.lowering.linking import Linker
 from hflz_ocaml.lowering.native_order import add_orders
 from hflz_ocaml.lowering.recursion import tie_values
@@ -31,7 +32,8 @@ class Program:
     The interpreter runs `whole`, and the translation reads copies of it. So a failure is confirmed on the program
     as it was written. `platforms` has the given ones in groups, within which the program behaves alike.
     With `has_bounded_inputs`, a proof is told that inputs have 63 bits, which only matters beside numbers of that size.
-    Without a `reader`, the embedded one reads the source.
+    Without a `reader`, the embedded one reads the source. `for_spec`, each channel ends, and that is no failure to
+    assume away.
     """
 
     def __init__(
@@ -45,6 +47,7 @@ class Program:
         reader: Reader | None = None,
         termination: bool = False,
         watch: Watch | None = None,
+        for_spec: bool = False,
     ) -> None:
         self.source, self.overflow, self.ideal = source, overflow, ideal
         self.places = Places(source)
@@ -56,7 +59,7 @@ class Program:
             self.interface = Entries(source, linked, entry, wanted=not no_entry)
             self.entries, self.whole = self.interface.chosen, linker.whole(self.interface.driver())
             self.skipped, self._unknown = linker.skipper.skipped, linker.skipper.causes
-            self.assumptions = linked.library.settle(self.whole)
+            self.assumptions = linked.library.settle(self.whole, [A_SPEC, *[FINITE_INPUT] * (not ideal)] * for_spec)
             if termination:
                 self.whole = linked.library.with_epilogue(self.whole)
             if watch:
@@ -73,7 +76,8 @@ class Program:
             is_widened = not ideal and not self.operations.isdisjoint(["int64_of_integer", "nativeint_of_integer"])
             self.has_bounded_inputs = overflow or is_extreme or is_widened
             self.may_pass_limit = not ideal and (is_extreme or any(map(_may_pass_limit, primitives)))
-            self.handles_system_errors = "Sys_error" in add_failures(nodes, linked.reading.exception, ideal)
+            raised = add_failures(nodes, linked.reading.exception, ideal, ["End_of_file"] * (for_spec and not ideal))
+            self.handles_system_errors = "Sys_error" in raised
         compiling = [each for each in platforms if each.version in linked.reading.versions]
         self.platforms = grouped(primitives, compiling or platforms)
 

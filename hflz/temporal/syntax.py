@@ -44,7 +44,7 @@ UNLESS: "unless"
 %ignore /#[^\n]*/
 """
 
-_DESCRIBED = {"NAME": "a name", "PATH": "the name of a function", "STRING": "a string"}
+_DESCRIBED = {"NAME": "a name", "PATH": "the name of a function", "STRING": "a string", "TYPE": "a type"}
 _PUNCTUATION = frozenset(["(", ")", "[", "]", "{", "}", ",", ":", ".", "..", "->", "'", "then", "else", "by", "in"])
 _HINTS = {
     "==": "equality is `=`",

@@ -60,7 +60,7 @@ def test_events_and_their_values(file, spec, verdict):
         ("always not call find 1 2", 24, "takes only 1 argument"),
         ("always not call same 1", 22, "several types"),
         ("always not call alias", 17, "not defined with parameters"),
-        ("forall h: int. always not call close h", 38, "only an int or a bool"),
+        ("forall h: int. always not call close h", 38, "different types"),
         ("always not return find = None", 26, "has no `None`"),
         ("always exists k: int. call find k", 8, "at its head"),
         ("nu X. Start and [] X", 1, "inside a modality"),

@@ -9,6 +9,7 @@ from hflz_ocaml.ir.core import Pattern, Primitive
 from hflz_ocaml.ir.coverage import covers
 from hflz_ocaml.ir.predefined import CELL
 from hflz_ocaml.ir.types import Constructor
+from hflz_ocaml.lowering.library_state import FOR_SPECS
 
 TOP_LEVEL = "(top level)"
 """The name under which an audit lists what happens outside the calls of exported functions."""
@@ -144,7 +145,7 @@ def answer(question: Primitive) -> bool | None:
     """The value that a primitive always has in the proofs of an audit, if it has one."""
     if question.name == "mentions":
         # Using a closed channel is one more way for input and output to fail.
-        return core.first_literal(question) not in ("close", "read_int ()")
+        return core.first_literal(question) not in ("close", "read_int ()", *FOR_SPECS)
     return _ANSWERS.get(question.name)
 
 

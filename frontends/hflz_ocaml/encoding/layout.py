@@ -52,6 +52,7 @@ _WIDEST = 20_000
 _SCALARS = {BOOL: terms.BOOL, **dict.fromkeys([INT, *RANGES], terms.INT)}
 _INSPECTIONS = (
     "string_length",
+    "string_number",
     "string_get",
     "string_get_unchecked",
     "parse_int",

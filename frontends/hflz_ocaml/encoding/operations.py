@@ -12,7 +12,17 @@ from hflz_ocaml.encoding.comparison import compare
 from hflz_ocaml.encoding.failures import Failures
 from hflz_ocaml.encoding.layout import Layout
 from hflz_ocaml.encoding.matching import Matcher
-from hflz_ocaml.encoding.symbolic import Value, as_term, between, flattened, leaves, placeholder, plus, positive
+from hflz_ocaml.encoding.symbolic import (
+    Value,
+    as_term,
+    as_tuple,
+    between,
+    flattened,
+    leaves,
+    placeholder,
+    plus,
+    positive,
+)
 from hflz_ocaml.encoding.variants import Chain, size
 from hflz_ocaml.ir import core
 from hflz_ocaml.ir.maps import ON_MAPS
@@ -259,6 +269,8 @@ class Operations:
             return args[-1]
         if name == "string_length":
             return self._length(args[0])
+        if name == "string_number":
+            return as_tuple(args[0])[1]
         if name == "parse_int":
             return layout.some_result(node.type, (name, *leaves(tuple(args))))
         if name in ("string_get", "string_get_unchecked"):

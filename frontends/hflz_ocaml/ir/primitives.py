@@ -261,6 +261,8 @@ PRIMITIVES: dict[str, Operation] = {
     "char_code": Operation([CHAR, INT]),
     "char_unchecked": Operation([INT, CHAR]),
     "string_length": Operation([STRING, INT]),
+    # For temporal specs. Two strings of one length are equal exactly if their numbers are.
+    "string_number": Operation([STRING, INT]),
     "string_get": _indexing(STRING, INT, CHAR),
     "string_get_unchecked": Operation([STRING, INT, CHAR]),
     "string_sub_unchecked": Operation([STRING, INT, INT, STRING]),

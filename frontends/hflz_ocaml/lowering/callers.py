@@ -298,7 +298,8 @@ class Writer:
                 state = record.fields[1].type.declaration
                 plain = Constant(at, b"-" if record.fields[1].name == "name" else False)
                 initial = core.Construct(at, [], state.constructors[0]) if state else plain
-                return core.Construct(at, [Constant(at, number), initial], record)
+                counts = [Constant(at, 0) for _ in record.fields[2:]]
+                return core.Construct(at, [Constant(at, number), initial, *counts], record)
             case Callback():
                 body = core.let(Wildcard(at), plan.marker, self.expression(plan.result))
                 return core.Function(at, [Wildcard(at) for _ in plan.labels], body)

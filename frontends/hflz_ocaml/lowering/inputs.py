@@ -35,10 +35,12 @@ class Attempt(Primitive):
         self.failures = failures
 
 
-def add_failures(nodes: Sequence[Expression], exception: Callable[[str], Constructor], ideal: bool) -> set[str]:
+def add_failures(
+    nodes: Sequence[Expression], exception: Callable[[str], Constructor], ideal: bool, expected: Sequence[str] = ()
+) -> set[str]:
     """Change the typed program that has these `nodes`. `exception` finds one of the library by name.
 
-    Returns the names of the exceptions of `failed` that a handler may take.
+    Returns the names of the exceptions of `failed` that a handler may take, or that are `expected` to be raised anyway.
     """
     primitives = [node for node in nodes if isinstance(node, Primitive)]
     for draw in primitives:
@@ -49,7 +51,7 @@ def add_failures(nodes: Sequence[Expression], exception: Callable[[str], Constru
     reads = bool(tops) and any(node.name in READS for node in primitives)
     of_reads = _told_apart(nodes, tops, [exception(name) for name in FAILURES]) if reads else []
     twins = {original: _twin(original) for original in of_reads}
-    handled = {name for node in primitives if node.name == "failed" for name in _fail(node, tops, twins)}
+    handled = {name for node in primitives if node.name == "failed" for name in _fail(node, tops, twins, expected)}
     for node in nodes:
         if isinstance(node, core.Match) and isinstance(node.subject, Primitive) and node.subject.name == "scan_outcome":
             _keep_visible_failures(node)
@@ -60,12 +62,15 @@ def add_failures(nodes: Sequence[Expression], exception: Callable[[str], Constru
     return handled
 
 
-def _fail(failure: Primitive, tops: Sequence[Pattern], twins: dict[Constructor, Constructor]) -> list[str]:
+def _fail(
+    failure: Primitive, tops: Sequence[Pattern], twins: dict[Constructor, Constructor], expected: Sequence[str]
+) -> list[str]:
     """Let it raise a twin, whose name is returned; or end the run, if no handler could take that."""
     (raised,) = failure.args
     assert isinstance(raised, Construct)
     original = raised.constructor
-    if all(isinstance(top, Constructed) and top.constructor is not original for top in tops):
+    is_unhandled = all(isinstance(top, Constructed) and top.constructor is not original for top in tops)
+    if is_unhandled and original.name not in expected:
         failure.name, failure.args = "exit", [Constant(failure.at, 0)]
         return []
     failure.name, raised.constructor = "raise", twins.setdefault(original, _twin(original))

@@ -28,6 +28,9 @@ from hflz_ocaml.ir.core import (
     temporary,
 )
 
+FOR_SPECS = A_SPEC, FINITE_INPUT = "a spec", "finite input"
+"""Further names for `mentions`, which a question about a temporal spec has. With `--ideal`, the second is not."""
+
 _AT_EXIT = "at_exit"
 _AFTER_FAILURE = (_AT_EXIT, "register_printer")
 
@@ -76,12 +79,12 @@ class Hoister(Cloner):
         epilogue = core.Opaque(at, f"what `{found[0].name}` does after an uncaught exception")
         return core.Match(at, whole, [Case(Wildcard(at), Tuple(at, ()))], [Case(Wildcard(at), epilogue)])
 
-    def settle(self, whole: Expression) -> set[str]:
+    def settle(self, whole: Expression, asked: Sequence[str] = ()) -> set[str]:
         """Remove `mentions` and `assuming`, and return what is assumed."""
         assumed: set[str] = set()
         if not self._is_open:
             return assumed
-        present = {*self.shared, *map(_name_of, traversal.walk(whole))}
+        present = {*asked, *self.shared, *map(_name_of, traversal.walk(whole))}
 
         def settled(node: Expression) -> Expression:
             if isinstance(node, Primitive) and node.name == "mentions":

@@ -53,6 +53,7 @@ from hflz_ocaml.running.values import (
     difference,
     identical,
     is_block,
+    number_of,
     string,
     text_of,
 )
@@ -325,6 +326,7 @@ class Machine:
             "string_extend": self._extend,
             "string_shorten": self._shorten,
             "string_settled": lambda text: self.block(STRING, text[1:]),
+            "string_number": number_of,
             "string_searched": lambda *operands: operands[-1],
             "format": self._format,
             "parse_int": self._parse,

@@ -18,6 +18,7 @@ from hflz_ocaml.ir.places import Places
 from hflz_ocaml.ir.platforms import Platform
 from hflz_ocaml.ir.units import Reading
 from hflz_ocaml.lowering.formatters import DELIVERIES
+from hflz_ocaml.lowering.library_state import FOR_SPECS
 from hflz_ocaml.lowering.reach import Reach
 from hflz_ocaml.lowering.recursion import tie_values
 from hflz_ocaml.lowering.timing import time_patterns
@@ -206,7 +207,8 @@ class UnitInterpreter(Interpreter):
             case "once":
                 return self._once(first_literal(primitive), self._compile(primitive.args[1]))
             case "mentions":
-                return lambda frame: True
+                is_mentioned = first_literal(primitive) not in FOR_SPECS
+                return lambda frame: is_mentioned
             case "assuming":
                 return self._compile(primitive.args[1])
             case "failed" | "read_int ()":

@@ -26,6 +26,7 @@ Frame = list[Any]
 
 Code = Callable[[Frame], Any]
 FIRST_ARGUMENT = 2
+_LONGEST_NUMBERED = 1500
 
 TUPLE, STRING, ARRAY = [Constructor(name, Declaration(name)) for name in ("tuple", "string", "array")]
 BYTES, SHARED_BYTES = [Constructor("bytes", Declaration("bytes")) for _ in range(2)]
@@ -164,6 +165,18 @@ def string(text: Iterable[int]) -> Value:
 
 def text_of(text: Value) -> bytes:
     return bytes([operator.index(code) for code in text[1:]])
+
+
+def number_of(text: Value) -> int:
+    """No other string has it."""
+    if len(text) > _LONGEST_NUMBERED:
+        raise OutOfFuel
+    return int.from_bytes(b"\1" + text_of(text))
+
+
+def numbered_text(number: int) -> bytes | None:
+    digits = max(number, 0).to_bytes((number.bit_length() + 7) // 8)
+    return digits[1:] if digits.startswith(b"\1") else None
 
 
 def is_nan(number: Value) -> bool:

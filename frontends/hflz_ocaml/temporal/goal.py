@@ -23,6 +23,7 @@ from hflz_ocaml.temporal.finding import Pair, Written
 from hflz_ocaml.temporal.formulas import SpecFormulas
 from hflz_ocaml.temporal.marking import Events
 from hflz_ocaml.temporal.watching import Violation, Watcher
+from hflz_ocaml.temporal.wholes import Quantified
 
 if TYPE_CHECKING:
     from hflz_chc.queries import Oracle
@@ -49,6 +50,8 @@ class _WatchedGoal(ProgramGoal):
     """Its runs are those of the question about termination, and each that breaks a spec counts as a lasso."""
 
     def __init__(self, source: Source, options: Mapping[str, str], reader: Reader) -> None:
+        self._names: Sequence[Sequence[Quantified]] = [()]
+        """The quantified ones of each spec."""
         super().__init__(source, options, reader, self._watch)
         self.is_termination, self.prefers_witness = False, True
 
@@ -101,14 +104,16 @@ class _WatchedGoal(ProgramGoal):
         return Goal.signatures(self, view)
 
     def _checks(self) -> Sequence[Check]:
-        closed = [each for each in super()._checks() if each.formula is None]
+        closed = [each for each in super()._checks() if each.formula is None and "`Any." not in each.label]
         obstacle = self.formulas.translation_of(self.views()[0]) and self.formulas.obstacle
         return closed + [Check(f"{self.program.source.name}: {obstacle}", None)] * bool(obstacle)
 
     def failure_report(self, witness: Witness) -> Sequence[str]:
         from hflz_ocaml.temporal.reports import describe
 
-        return describe(self._runner, self._run_of(witness), self._events.kinds, self._watcher)
+        run = self._run_of(witness)
+        assert isinstance(run.lasso, Violation)
+        return describe(self._runner, run, self._events.kinds, self._watcher, self._names[run.lasso.number])
 
     def _proved(self) -> Sequence[str]:
         return ()
@@ -135,7 +140,21 @@ class SpecGoal(_WatchedGoal):
         self.verdicts = "holds", "fails"
 
     def _read(self, events: Events) -> list[Spec]:
-        return [reading.read_spec(each, events) for each in self._written]
+        found = [reading.read_spec(each, events) for each in self._written]
+        self._names = [names for _, names in found]
+        return [spec for spec, _ in found]
+
+    def _about_the_outside(self) -> set[str]:
+        found, plain = super()._about_the_outside(), "no read fails"
+        has_ends = not self.program.ideal and plain in self.program.assumptions
+        return (found - {plain}) | {f"apart from the end of a channel, {plain}"} if has_ends else found
+
+    def reservations(self) -> Sequence[str]:
+        from hflz_ocaml.temporal.emptiness import always_cut
+
+        at = always_cut(self._runner, self._watcher) if self.program.assumptions else None
+        cut = "every run that was tried fails here, so a proof that assumes otherwise would say nothing"
+        return [*super().reservations(), *([] if at is None else [f"{self.program.place(at)}: {cut}"])]
 
     def _stated(self, written: Written) -> str:
         place = f"{written.source.place(written.start)}: " * bool(written.start)

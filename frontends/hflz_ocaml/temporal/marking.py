@@ -1,6 +1,7 @@
 """The kinds of event that the specs of a program name, and the marks that make the program tell of them."""
 
 from collections.abc import Iterator, Sequence
+from functools import reduce
 from pathlib import PurePath
 from typing import NamedTuple
 
@@ -18,7 +19,7 @@ from hflz_ocaml.library import builtins
 from hflz_ocaml.lowering.inputs import FAILURES
 from hflz_ocaml.lowering.linking import Linker
 from hflz_ocaml.lowering.reach import Reach
-from hflz_ocaml.temporal.probes import RESULT, Misfit, Probe, Prober
+from hflz_ocaml.temporal.probes import RESULT, Form, Misfit, Probe, Prober, merged
 
 OTHER = len(FINAL)
 """The kind of each `event` that no spec names."""
@@ -162,13 +163,21 @@ class Events:
             self._sites[function] = Site(stages, params, core.temporary(at, "r"), core.temporary(at, "e"))
         return self._sites[function]
 
+    def form(self, number: int, probe: Probe) -> Form:
+        """That of the values which it leads to."""
+        forms = [self._prober.form(probe.steps, type) for _, type in self._values(self.kinds[number], probe)]
+        return reduce(merged, forms, {})
+
+    def _values(self, kind: Kind, probe: Probe) -> list[tuple[Binder, Type]]:
+        if not self._is_exact:
+            raise Misfit("a spec cannot look at values in a program that needs more than OCaml's plain types")
+        return [site.value(kind.verb, probe.position) for site in kind.sites]
+
     def probe(self, number: int, probe: Probe, likely: Sort) -> Term:
         """Its variable. If no value ever gets there, that has the `likely` sort."""
         kind = self.kinds[number]
         if probe not in kind.probes:
-            if not self._is_exact:
-                raise Misfit("a spec cannot look at values in a program that needs more than OCaml's plain types")
-            values = [site.value(kind.verb, probe.position) for site in kind.sites]
+            values = self._values(kind, probe)
             found = [self._prober.code(probe, Use(binder.at, binder), type) for binder, type in values]
             sorts = {terms.BOOL if each[1] is BOOL else terms.INT for each in found if each} or {likely}
             if len(sorts) > 1:

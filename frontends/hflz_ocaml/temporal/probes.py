@@ -1,12 +1,13 @@
 """The numbers and Booleans that a spec reads out of the arguments and the result of a call."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from itertools import islice
 from typing import NamedTuple
 
 from hflz_ocaml.ir import core, traversal
 from hflz_ocaml.ir.core import Case, Constant, Expression, Match, Pattern, Use, Wildcard
 from hflz_ocaml.ir.predefined import BUILT_IN_EXCEPTIONS, EXCEPTIONS
-from hflz_ocaml.ir.types import BOOL, INT, STRING, Constructor, Type, show, spelled, substitute
+from hflz_ocaml.ir.types import BOOL, CHAR, INT, STRING, Constructor, Type, show, spelled, substitute
 
 RESULT = -1
 
@@ -26,12 +27,32 @@ class Step(NamedTuple):
 class Probe(NamedTuple):
     """It takes the argument at `position`, or the `RESULT`, and follows the `steps`.
 
-    It gives the value there or, with a `test`, whether that has this constructor or is this string.
+    It gives the value there or, with a `test`, whether that has this constructor or is this string. A `reading` gives
+    the code of a `char`, the `length` of a string or the number of its `text`, or the number of a `channel`.
     """
 
     position: int
     steps: tuple[Step, ...] = ()
     test: str | bytes | None = None
+    reading: str = ""
+
+
+Route = tuple[Step, ...]
+Part = str | tuple[str, ...]
+"""The name of a basic type, or the names of the constructors. That of a tuple or a record is empty."""
+
+Form = Mapping[Route, Part]
+"""The parts of a type to which a value can get, outer ones first."""
+
+CHANNELS = ("in_channel", "out_channel")
+_PRIMITIVES = {"char": "char_code", "length": "string_length", "text": "string_number"}
+_MOST_PARTS = 60
+
+
+def merged(left: Form, right: Form) -> Form:
+    if any(left[route] != part for route, part in right.items() if route in left):
+        raise Misfit("this compares values of different types")
+    return {**left, **right}
 
 
 class Prober:
@@ -57,13 +78,48 @@ class Prober:
         pattern, leaf = found
         if probe.test is not None:
             return Match(at, value, [Case(pattern, Constant(at, True)), Case(Wildcard(at), Constant(at, False))]), BOOL
-        if leaf not in (INT, BOOL):
-            raise Misfit(f"this has the type {show(leaf)[0]}, and a spec can name only an int or a bool")
+        if leaf not in (INT, BOOL) and not probe.reading:
+            raise Misfit(f"this has the type {show(leaf)[0]}, and is no int or bool")
         plain: Expression = core.Step(at, "+", [Use(at, hole), Constant(at, 0)])
         if leaf is BOOL:
             plain = core.If(at, Use(at, hole), Constant(at, True), Constant(at, False))
+        elif probe.reading == "channel":
+            assert leaf.declaration
+            record, number = leaf.declaration.constructors[0], core.temporary(at)
+            fields = core.Constructed(at, [core.Named(number), *[Wildcard(at) for _ in record.fields[1:]]], record)
+            plain = Match(at, Use(at, hole), [Case(fields, Use(at, number))])
+        elif probe.reading:
+            plain = core.Primitive(at, _PRIMITIVES[probe.reading], [Use(at, hole)])
         others = [Case(Wildcard(at), Constant(at, False if leaf is BOOL else 0))] * bool(probe.steps)
-        return Match(at, value, [Case(pattern, plain), *others]), leaf
+        return Match(at, value, [Case(pattern, plain), *others]), BOOL if leaf is BOOL else INT
+
+    def form(self, steps: Route, type: Type) -> Form:
+        """That of the values at the end of the steps."""
+        found = self._pattern(steps, None, type, Wildcard(0))
+        parts = list(islice(self._parts((), found[1], ()), _MOST_PARTS + 1)) if found else []
+        if len(parts) > _MOST_PARTS:
+            raise Misfit(f"this has more than {_MOST_PARTS} parts; name those that matter in a pattern")
+        return dict(parts)
+
+    def _parts(self, route: Route, written: Type, outer: tuple[object, ...]) -> Iterator[tuple[Route, Part]]:
+        if (type := self._ground(written)) is None:
+            return
+        declaration = type.declaration
+        if type in (INT, BOOL, CHAR, STRING) or (show(type)[0] in CHANNELS and declaration and declaration.at is None):
+            yield route, type.name
+            return
+        cases = declaration.constructors if declaration and not declaration.is_stand_in else []
+        is_plain = cases and not any(each.is_mutable for each in cases) and spelled(type) not in outer
+        if type.name != "*" and not is_plain:
+            advice = "name a part of this in a pattern, or write `_`"
+            raise Misfit(f"a spec cannot compare values of the type {show(type)[0]}; {advice}")
+        yield route, tuple([each.name for each in cases]) or ("",)
+        fields = [(Step("", i, len(type.args)), each) for i, each in enumerate(type.args) if not cases]
+        for case in cases:
+            for i, (field, inner) in enumerate(zip(case.fields, case.field_types(type.args), strict=True)):
+                fields.append((Step(case.name, i, len(case.fields)) if case.name else Step(field.name), inner))
+        for step, inner in fields:
+            yield from self._parts((*route, step), inner, (*outer, spelled(type)))
 
     def _pattern(
         self, steps: Sequence[Step], test: str | bytes | None, written: Type, hole: Pattern

@@ -18,10 +18,11 @@ from hflz_chc.terms import BOOL, INT, Names, Sort, Term
 from hflz_ocaml.temporal.finding import Pair, Written
 from hflz_ocaml.temporal.marking import Events
 from hflz_ocaml.temporal.probes import RESULT, Misfit, Probe, Step
+from hflz_ocaml.temporal.wholes import Quantified, Whole, of_term
 
 _GRAMMAR = r"""
 start: formula
-?type: NAME
+!type: TYPE (TYPE | "*")*
 cell: NAME
 %extend primary: ("exits" | "crashes" | "diverges") -> final
 %extend prefixed: named | passage | passage "when" comparison -> conditioned
@@ -41,6 +42,7 @@ events: listed ("," listed)*
 field: NAME "=" pattern
 
 PATH: /[^\W\d][\w']*(\.[^\W\d][\w']*)*/
+TYPE: /([A-Z][\w']*\.)*[^\W\d][\w']*/
 NAME: /[^\W\d][\w']*/
 NUMBER: /[0-9]+/
 STRING: /"[^"\\\n]*"/
@@ -48,10 +50,9 @@ STRING: /"[^"\\\n]*"/
 
 ALWAYS, NEVER = "Always", "Never"
 _FINALS = {"exits": EXITS, "crashes": CRASHES, "diverges": DIVERGES}
-_SORTS = {"int": INT, "bool": BOOL}
 _ORDERS = {"<": terms.lt, "<=": terms.le, ">": terms.gt, ">=": terms.ge}
 
-_Meaning = Term | Property
+_Meaning = Term | Property | Whole
 _Scope = Mapping[str, _Meaning]
 
 
@@ -64,7 +65,7 @@ def _is(kind: int) -> Term:
     return terms.eq(KIND, terms.num(kind))
 
 
-def read_spec(written: Written, events: Events) -> Spec:
+def read_spec(written: Written, events: Events) -> tuple[Spec, Sequence[Quantified]]:
     try:
         return _Reader(events).spec(parsed(_parser(), written.text).items[0])
     except Mistake as error:
@@ -97,22 +98,23 @@ class _Reader:
     def __init__(self, events: Events) -> None:
         self._events, self._names, self._used = events, Names(), set[str]()
 
-    def spec(self, node: Node) -> Spec:
-        unknowns: dict[str, Term] = {}
+    def spec(self, node: Node) -> tuple[Spec, Sequence[Quantified]]:
+        unknowns: dict[str, Quantified] = {}
         while node.kind == "group" or (node.kind == "quantifier" and node.items[0] == "forall"):
             for names, type in [each.items for each in node.items[1].items] if node.kind == "quantifier" else ():
-                if type not in _SORTS:
-                    raise mistake(type, "a spec quantifies over `int` or `bool`")
                 for name in names.items:
                     if name in unknowns:
                         raise mistake(name, f"`{name}` is listed twice")
-                    unknowns[str(name)] = self._names.variable(name.replace("'", "_"), _SORTS[type])
+                    unknowns[str(name)] = Quantified(str(name), " ".join(type.items), self._names)
             node = node.items[-1]
-        formula = self._formula(node, unknowns)
+        forms = None
+        # A name may be compared before the use that tells its type.
+        while forms != (forms := [each.form for each in unknowns.values()]):
+            formula = self._formula(node, unknowns)
         atoms = [each.data for each in p.subformulas(formula) if each.op == "atom"]
         if not formula.is_linear and any(KIND in terms.free_variables(each) for each in atoms):
             raise mistake(node, "in the μ-calculus an event stands inside a modality, as in `<A> true` or `[A] false`")
-        return Spec(formula, list(unknowns.values()))
+        return Spec(formula, [x for each in unknowns.values() for x in each.variables.values()]), [*unknowns.values()]
 
     def _meaning(self, node: Node, scope: _Scope) -> _Meaning:
         method: Callable[[Node, _Scope], _Meaning] = getattr(self, f"_{node.kind}")
@@ -120,15 +122,18 @@ class _Reader:
         return found.data if isinstance(found, Property) and found.op == "atom" else found
 
     def _formula(self, node: Node, scope: _Scope) -> Property:
-        if isinstance(found := self._meaning(node, scope), Term):
+        if not isinstance(found := self._meaning(node, scope), Property):
             return p.atom(_of_sort(found, BOOL, node))
         operators.refuse_mixture(node, found)
         return found
 
-    def _term(self, node: Node, scope: _Scope, sort: Sort | None) -> Term:
+    def _value(self, node: Node, scope: _Scope) -> Term | Whole:
         if isinstance(found := self._meaning(node, scope), Property):
             raise mistake(node, "a temporal formula cannot stand here")
-        return _of_sort(found, sort or found.sort, node)
+        return found
+
+    def _term(self, node: Node, scope: _Scope, sort: Sort) -> Term:
+        return _of_sort(self._value(node, scope), sort, node)
 
     def _group(self, node: Node, scope: _Scope) -> _Meaning:
         return self._meaning(node.items[0], scope)
@@ -187,11 +192,14 @@ class _Reader:
     _product = _sum
 
     def _comparison(self, node: Node, scope: _Scope) -> _Meaning:
-        words = node.items[1::2]
-        sort = self._term(node.items[0], scope, None).sort if _ORDERS.keys().isdisjoint(words) else INT
-        pairs = zip(words, pairwise([self._term(each, scope, sort) for each in node.items[::2]]), strict=True)
-        tests = [(word, _ORDERS.get(word, terms.eq)(*pair)) for word, pair in pairs]
-        return terms.and_([terms.not_(test) if word == "!=" else test for word, test in tests])
+        tests = []
+        for word, (left, right) in zip(node.items[1::2], pairwise(node.items[::2]), strict=True):
+            if word in _ORDERS:
+                tests.append(_ORDERS[word](self._term(left, scope, INT), self._term(right, scope, INT)))
+            else:
+                same = _equal(self._value(left, scope), self._value(right, scope), right)
+                tests.append(terms.not_(same) if word == "!=" else same)
+        return terms.and_(tests)
 
     def _final(self, node: Node, scope: _Scope) -> _Meaning:
         return _is(_FINALS[node.items[0]])
@@ -230,9 +238,8 @@ class _Reader:
         self._used = set()
         facts = [self._term(condition, matching.scope, BOOL)] if condition else []
         for name in [each for each in matching.new if each not in self._used]:
-            raise mistake(
-                name, f"nothing says what `{name}` is: write `_`, a `when`, or `forall {name}: int.` in front"
-            )
+            front = f"forall {name}: {matching.type_of(name)}."
+            raise mistake(name, f"nothing says what `{name}` is: write `_`, a `when`, or `{front}` in front")
         return terms.and_([_is(kind), *matching.facts, *facts])
 
 
@@ -242,6 +249,10 @@ class _Matching:
     def __init__(self, events: Events, kind: int, scope: _Scope) -> None:
         self._events, self._kind = events, kind
         self.scope, self.facts, self.new = dict(scope), list[Term](), list[Token]()
+
+    def type_of(self, name: str) -> str:
+        whole = self.scope[name]
+        return part if isinstance(whole, Whole) and isinstance(part := whole.form.get(()), str) else "_"
 
     def _probe(self, where: Node, probe: Probe, likely: Sort = BOOL) -> Term:
         with _at(where):
@@ -281,14 +292,29 @@ class _Matching:
             self._equals(pattern, probe, terms.num(int(word)))
         elif word in ("true", "false"):
             self._equals(pattern, probe, terms.boolean(word == "true"))
-        elif isinstance(known := self.scope.get(word), Term):
-            self._equals(pattern, probe, known)
+        elif isinstance(known := self.scope.get(word), Whole):
+            self.facts.append(_equal(self._whole(pattern, probe), known, pattern))
         elif word != "_":
-            self.scope[str(word)] = self._probe(pattern, probe, INT)
+            self.scope[str(word)] = self._whole(pattern, probe)
             self.new.append(word)
 
+    def _whole(self, where: Node, outer: Probe) -> Whole:
+        def read(inner: Probe, likely: Sort) -> Term:
+            probe = inner._replace(position=outer.position, steps=outer.steps + inner.steps)
+            return self._probe(where, probe, likely)
 
-def _of_sort(term: Term, sort: Sort, where: Node) -> Term:
-    if term.sort is not sort:
+        with _at(where):
+            return Whole(self._events.form(self._kind, outer), read)
+
+
+def _equal(left: Term | Whole, right: Term | Whole, where: Node) -> Term:
+    first, second = [of_term(each) if isinstance(each, Term) else each for each in (left, right)]
+    with _at(where):
+        return first.equals(second)
+
+
+def _of_sort(value: Term | Whole, sort: Sort, where: Node) -> Term:
+    term = value if isinstance(value, Term) else value.as_term(sort)
+    if term is None or term.sort is not sort:
         raise mistake(where, "expected an integer here" if sort is INT else "expected a condition or a Boolean here")
     return term

@@ -12,7 +12,9 @@ from hflz_ocaml.running.reports import circumstances, endless, failure
 from hflz_ocaml.running.runs import Run, Runner
 from hflz_ocaml.running.values import Code, Frame, Value, is_block
 from hflz_ocaml.temporal.marking import Kind
+from hflz_ocaml.temporal.probes import CHANNELS
 from hflz_ocaml.temporal.watching import Violation, Watcher
+from hflz_ocaml.temporal.wholes import Quantified, channel
 
 _ROOM = 20
 _FIRST, _LAST = 15, 35
@@ -68,17 +70,19 @@ def _text(kind: Kind, values: Sequence[Value]) -> str:
 
 def _shown(value: Value, as_argument: bool) -> str:
     """The model of a library's abstract type is not what the user would find inside."""
+    if is_block(value) and value[0].declaration.name in CHANNELS and value[0].declaration.at is None:
+        return channel(value[1]) if isinstance(value[1], int) else "<abstr>"
     is_hidden = is_block(value) and value[0].declaration.is_stand_in
     return "<abstr>" if is_hidden else Printer(_ROOM).show(value, as_argument=as_argument)
 
 
-def describe(runner: Runner, run: Run, kinds: Sequence[Kind], watcher: Watcher) -> list[str]:
+def describe(
+    runner: Runner, run: Run, kinds: Sequence[Kind], watcher: Watcher, names: Sequence[Quantified]
+) -> list[str]:
     program, violation = runner.program, run.lasso
     assert isinstance(violation, Violation)
-    lines = [
-        f"for: {', '.join([f'{name.name} = {str(value.data).lower()}' for name, value in violation.values.items()])}"
-    ]
-    lines *= bool(violation.values)
+    values = [f"{each.name} = {each.shown(violation.values)}" for each in names if violation.values]
+    lines = [f"for: {', '.join(values)}"] * bool(values)
     loop = [] if violation.loop is None else [endless(runner, violation)]
     recorder = _Recorder(program, kinds)
     again = Run(recorder, runner.following(run.values), 2 * runner.refuting_fuel)

@@ -4,7 +4,7 @@ type ('a, 'e) result = Ok of 'a | Error of 'e
 type fpclass = FP_normal | FP_subnormal | FP_zero | FP_infinite | FP_nan
 type ('a, 'b, 'c, 'd) format4 = ('a, 'b, 'c, 'c, 'c, 'd) format6
 type ('a, 'b, 'c) format = ('a, 'b, 'c, 'c) format4
-type in_channel = { source : int; mutable is_spent : bool }
+type in_channel = { source : int; mutable is_spent : bool; mutable unread : int }
 type out_channel = { target : int; mutable is_finished : bool }
 
 type open_flag =
@@ -71,7 +71,7 @@ let print_bytes (_ : bytes) = ()
 let prerr_bytes (_ : bytes) = ()
 let prerr_char (_ : char) = ()
 
-let stdin = Primitive.once "stdin" { source = 0; is_spent = false }
+let stdin = Primitive.once "stdin" { source = 0; is_spent = false; unread = if Primitive.mentions "finite input" then Channel.extent () else 0 }
 let stdout = Primitive.once "stdout" { target = 1; is_finished = false }
 let stderr = Primitive.once "stderr" { target = 2; is_finished = false }
 let read_line () = input_line stdin

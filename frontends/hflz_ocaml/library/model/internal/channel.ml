@@ -3,7 +3,18 @@
 let _source ic = ic.Stdlib_.source
 let _target oc = oc.Stdlib_.target
 let is_file oc = _target oc > 2
-let _reader source = { Stdlib_.source; is_spent = false }
+
+(* For a temporal spec, a proof counts down what a channel has left, and gives each channel a number of its own. *)
+let extent () = if Primitive.proving then Any.natural () else 0
+let _consume ic n =
+  if Primitive.mentions "finite input" then
+    Primitive.assuming "each channel that is read comes to an end"
+      (Primitive.assume (n <= ic.Stdlib_.unread); ic.Stdlib_.unread <- ic.Stdlib_.unread - n)
+
+let _last : int ref = Primitive.once "last channel" (ref (if Primitive.mentions "a spec" then 2 + extent () else 2))
+let _fresh () = if Primitive.mentions "a spec" then (_last := !_last + 1; !_last) else 3
+
+let _reader source = { Stdlib_.source; is_spent = false; unread = if Primitive.mentions "finite input" then extent () else 0 }
 let _writer target = { Stdlib_.target; is_finished = false }
 
 (* Until the program closes something, a closed channel can only be an argument, and its failure is one of the outside. *)
@@ -20,11 +31,11 @@ let _number = function -1, message -> fail message | number, _ -> number
 
 let open_in (name : string) =
   if Primitive.mentions "open_out" then Primitive.assuming "nothing else changes the files that the program writes" ();
-  on_files (_reader (if Primitive.proving then (may_fail (); 3) else _number (Primitive.ask "open_in" name)))
+  on_files (_reader (if Primitive.proving then (may_fail (); _fresh ()) else _number (Primitive.ask "open_in" name)))
 
 let _open_out (name : string) ~create ~empty ~append =
   on_files
-    (_writer (if Primitive.proving then (may_fail (); 3) else _number (Primitive.ask "open_out" (name, create, empty, append))))
+    (_writer (if Primitive.proving then (may_fail (); _fresh ()) else _number (Primitive.ask "open_out" (name, create, empty, append))))
 
 let open_out name = _open_out name ~create:true ~empty:true ~append:false
 let _only allowed (flags : open_flag list) =
@@ -74,11 +85,13 @@ let ended ic =
 
 let line ic : string option =
   _prepare ic;
-  if Primitive.proving then Any.string_option () else Primitive.ask "line" (_source ic)
+  if Primitive.proving then if Primitive.some_bool () then (_consume ic 1; Some (Any.string ())) else None
+  else Primitive.ask "line" (_source ic)
 
 let next ic : char option =
   _prepare ic;
-  if Primitive.proving then if Any.bool () then Some (Any.char ()) else None else Primitive.ask "next" (_source ic)
+  if Primitive.proving then if Any.bool () then (_consume ic 1; Some (Any.char ())) else None
+  else Primitive.ask "next" (_source ic)
 
 (* The code of the next character, or -1. *)
 let peek ic : int =
@@ -91,7 +104,7 @@ let at_most ic n : string =
   if n = 0 then ""
   else begin
     _prepare ic;
-    if Primitive.proving then (let s = Any.string () in Primitive.assume (String.length s <= n); s)
+    if Primitive.proving then (let s = Any.string () in Primitive.assume (String.length s <= n); _consume ic (String.length s); s)
     else Primitive.ask "take" (_source ic, n)
   end
 
@@ -131,6 +144,7 @@ let position ic : int = _positioned ic; if Primitive.proving then Any.int () els
 
 let seek ic (n : int) =
   _positioned ic;
+  if Primitive.mentions "finite input" then ic.Stdlib_.unread <- extent ();
   on_files
     (if Primitive.proving then if n < 0 then raise (Sys_error (Any.string ())) else may_fail ()
      else Primitive.ask "seek" (_source ic, n))

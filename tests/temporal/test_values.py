@@ -1,0 +1,70 @@
+"""Specs about channels, strings and data, and what they assume of the input."""
+
+import pytest
+
+import hflz
+from hflz_chc.source import Source
+from hflz_ocaml import FRONTEND
+
+CLOSED = "forall c: in_channel. always (return open_in = c implies eventually call close_in c)"
+UNREAD = "forall c: in_channel. always (call close_in c implies always not call input_line c)"
+LOOP = "let main x = let ic = open_in x in try while true do ignore (input_line ic)%s done with %s -> close_in ic"
+TWO = "let main x = let a = open_in x in close_in a; let b = open_in x in ignore (input_line %s); close_in b"
+KEYS = """type key = Root | Id of int * bool | Named of { n : string; c : char }
+let get (k : key) = ()
+let put (k : key) = ()
+let main k = get k; match k with Id (n, b) -> put (Id (n, b)) | Named { n; c } -> put (Named { n; c = %s }) | _ -> put k
+"""
+RETURNED = "forall k: key. always (call get k implies next call put j when j = k)"
+PAINT = "type color = Red | Green | Blue\nlet paint (c : color) = ()\nlet main () = paint Red; paint %s; paint Blue"
+LOCKS = 'let lock (s : string) = ()\nlet main a = if a <> "%s" then lock a; lock "x"'
+ONCE = "forall s: string. always (call lock s implies next always not call lock s)"
+
+
+def verify(path, **options):
+    return hflz.verify(path, reader="embedded", jobs=1, timeout=60, **options)
+
+
+def load(text, spec):
+    return FRONTEND.load(Source("p.ml", text), {"spec": spec, "reader": "embedded"})
+
+
+@pytest.mark.parametrize(
+    ("text", "spec", "verdict", "line"),
+    [
+        (LOOP % ("", "End_of_file"), CLOSED, "holds", "each channel that is read comes to an end"),
+        (LOOP % ("", "Exit"), CLOSED, "fails", "uncaught exception End_of_file"),
+        (TWO % "b", UNREAD, "holds", "apart from the end of a channel, no read fails"),
+        (TWO % "a", UNREAD, "fails", "for: c = <channel 3>"),
+        (KEYS % "c", RETURNED, "holds", ""),
+        (KEYS % "'x'", RETURNED, "fails", "for: k = Named {n = \"\"; c = 'a'}"),
+        (PAINT % "Green", "forall c: color. eventually call paint c", "holds", ""),
+        (PAINT % "Red", "forall c, d: _. c = d or eventually call paint c", "fails", "for: c = Green, d = "),
+        (LOCKS % "x", ONCE, "holds", ""),
+        (LOCKS % "y", ONCE, "fails", 'for: s = "x"'),
+    ],
+)
+def test_a_name_ties_values_of_any_type_with_equality(file, text, spec, verdict, line):
+    result = verify(file(text, "p.ml"), spec=spec)
+    assert result.verdict == verdict and any(line in each for each in result.report)
+
+
+@pytest.mark.parametrize(
+    ("text", "spec", "message"),
+    [
+        ("let f (l : int list) = ()\nlet () = f [1]", "forall l: _. not call f l", "cannot compare .* list"),
+        ("let f r = incr r\nlet () = f (ref 0)", "forall r: _. not call f r", "cannot compare .* ref"),
+        (TWO % "b", "forall c: out_channel. not call close_in c", "different types"),
+        (LOCKS % "x", "not call lock s when s > 0", "expected an integer"),
+        (LOCKS % "x", "not call lock s", "`forall s: string.`"),
+    ],
+)
+def test_a_name_that_does_not_fit_is_refused(text, spec, message):
+    with pytest.raises(hflz.InputError, match=message):
+        load(text, spec)
+
+
+def test_no_proof_is_accepted_if_an_assumption_leaves_no_run():
+    program = 'let main () = let ic = open_in "%s" in close_in ic; event "A"'
+    assert load(program % "data", "eventually A").reservations() == []
+    assert load(program % "", "eventually A").reservations()[0].startswith("p.ml:1:24: every run that was tried fails")
