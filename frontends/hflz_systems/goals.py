@@ -103,7 +103,7 @@ class LinearGoal(SpecGoal):
         return Product(self.model, p.negate(self.formula))
 
     def system(self, prefix: str) -> System:
-        return lowering.emptiness_system(self.product, prefix)
+        return lowering.linear_system(self.model, self.formula, prefix)
 
     def searches(self) -> Sequence[Search]:
         return self._searches(self._explore, self.unroll, self.draw)

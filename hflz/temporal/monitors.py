@@ -1,7 +1,7 @@
-"""Alternating parity automata over the events of a program, for LTL and for the μ-calculus.
+"""Alternating parity automata over the events of a program or the steps of a model, for LTL and the μ-calculus.
 
-A run ends with one of three final events, which repeats for ever. A play is won if the highest priority that it sees
-infinitely often is even.
+A run of a program ends with one of three final events, which repeats for ever. A play is won if the highest priority
+that it sees infinitely often is even.
 """
 
 from collections.abc import Callable, Hashable, Iterator, Sequence
@@ -11,7 +11,8 @@ from math import prod
 from typing import NamedTuple
 
 from hflz.logic import formulas as f
-from hflz.logic.formulas import Formula
+from hflz.logic.formulas import Argument, Formula, Variable
+from hflz.logic.reduction import substitute
 from hflz.logic.types import predicate_type
 from hflz.temporal import properties as p
 from hflz.temporal.automaton import automaton
@@ -31,7 +32,7 @@ FINAL = EXITS, CRASHES, DIVERGES = 0, 1, 2
 GO = f.ref("go", predicate_type([INT, INT]))
 """A move is a formula over `GO state priority`."""
 
-_MOST_STATES, _MOST_WORK = 200, 50_000
+_MOST_STATES, _MOST_ENDLESS_STATES, _MOST_WORK = 200, 2000, 50_000
 _GOOD, _BAD = 2, 3
 _SILENT = "silent"
 
@@ -87,6 +88,21 @@ def followed(move: Formula, then: Callable[[int, int], Formula]) -> Formula:
 def monitor(formula: Property, kinds: int) -> Monitor:
     """Raises `Undecided` if it is too large."""
     logic = _Linear(formula) if formula.is_linear else _Modal(formula)
+    return _built(logic, [letter(kind) for kind in range(len(FINAL), kinds)], logic.wins, _MOST_STATES)
+
+
+def endless_monitor(formula: Property, letters: Sequence[Letter], fair: Term) -> Monitor:
+    """For runs without a final event. There is a letter for each other kind.
+
+    For LTL a run counts only if `fair` holds again and again, and every finite run must have such a continuation.
+    """
+    logic = _Linear(formula, fair, is_endless=True) if formula.is_linear else _Modal(formula)
+    return _built(logic, letters, lambda key, kind: terms.TRUE, _MOST_ENDLESS_STATES)
+
+
+def _built(
+    logic: "_Linear | _Modal", letters: Sequence[Letter], wins: Callable[[Hashable, int], Term], most: int
+) -> Monitor:
     numbers: dict[Hashable, int] = {}
     keys: list[Hashable] = []
 
@@ -94,15 +110,15 @@ def monitor(formula: Property, kinds: int) -> Monitor:
         if key not in numbers:
             numbers[key] = len(keys)
             keys.append(key)
-        if len(keys) > _MOST_STATES:
-            raise Undecided(f"the automaton of the formula has more than {_MOST_STATES} states")
+        if len(keys) > most:
+            raise Undecided(f"the automaton of the formula has more than {most} states")
         return f.app(GO, [terms.num(numbers[key]), terms.num(priority)])
 
     start = followed(logic.start(go), lambda state, priority: go(keys[state], 0))
     states = []
     for key in keys:
-        finals = [f.atom(logic.wins(key, kind)) for kind in FINAL]
-        moves = [logic.move(key, letter(kind), go) for kind in range(len(FINAL), kinds)]
+        finals = [f.atom(wins(key, kind)) for kind in FINAL]
+        moves = [logic.move(key, each, go) for each in letters]
         states.append(State(logic.is_universal(key), [*finals, *moves]))
     return Monitor(start, _with_few_priorities(states))
 
@@ -170,11 +186,14 @@ class _Linear:
     which wins at any event. That saves a priority.
     """
 
-    def __init__(self, formula: Property) -> None:
+    def __init__(self, formula: Property, fair: Term = terms.TRUE, *, is_endless: bool = False) -> None:
+        self._is_endless = is_endless
         parts = p.conjuncts(p.negate(formula))
         self._fairness = p.both(*[each for each in parts if _modes(each)])
         if not (modes := _modes(self._fairness)):
             raise Undecided("the formula has too many conditions of fairness")
+        if fair is not terms.TRUE:
+            modes = [each._replace(recurring=(*each.recurring, fair)) for each in modes]
         self._modes, self._automaton = modes, automaton(p.both(*[each for each in parts if not _modes(each)]))
         self._has_stays = any(each.staying is not terms.TRUE for each in modes)
         edges = self._automaton.edges
@@ -207,6 +226,8 @@ class _Linear:
         )
 
     def _may_wait(self, place: _Place) -> bool:
+        if self._is_endless:
+            return False
         return (
             bool(self._untils[place.location] or place.mode.recurring) if place.mode else place.location in self._groups
         )
@@ -253,10 +274,11 @@ class _Linear:
 
 
 class _Modal:
-    """A state is a box or a diamond of the formula."""
+    """A state is a box or a diamond of the formula. An atom speaks of the event that was the last."""
 
     def __init__(self, root: Property) -> None:
         self._root, self._binders, self._work = root, p.binders(root), 0
+        self._after: dict[Property, Formula] = {}
         self._priorities: dict[Property, int] = {}
         for each in p.subformulas(root):
             inner = max([_GOOD, *[self._priorities[arg] for arg in each.args]])
@@ -298,5 +320,9 @@ class _Modal:
     def move(self, key: Hashable, event: Letter, go: _Go) -> Formula:
         assert isinstance(key, Property)
         counts = terms.substitute(key.data, event)
-        then = f.TRUE if counts is terms.FALSE else self._unfolded(key.args[0], (), go)
+        if counts is not terms.FALSE and key not in self._after:
+            self._after[key] = self._unfolded(key.args[0], (), go)
+        then = (
+            f.TRUE if counts is terms.FALSE else substitute(self._after[key], dict[Variable, Argument](event.items()))
+        )
         return f.guarded(counts, then) if key.op == "box" else f.conj([f.atom(counts), then])

@@ -264,6 +264,8 @@ class _Product:
             guard, body = formula.operands
             assert isinstance(guard, f.Atom)
             closed = f.guarded(guard.term, self._choice(f.TRUE, now))
+            if isinstance(closed, f.Atom) and closed.term is terms.not_(guard.term):
+                return f.conj([closed, self._proposition(body, now)])
             return f.conj([closed, f.disj([guard, self._proposition(body, now)])])
         bound = [formula.variable] if isinstance(formula, f.Quantifier) else []
         bodies = [f.lam(bound, self._proposition(each, now)) for each in f.parts(formula)]
