@@ -166,3 +166,23 @@ def test_a_real_failure_is_a_site(name, monkeypatch):
     for found in results:
         exposure = found.get("f") or found.get("P.f") or found["Make.f"]
         assert real in {site.exception.rpartition(".")[2] for site in exposure.sites}
+
+
+@pytest.mark.parametrize(("shown", "is_spoilt"), [("", False), ("= { mutable act : unit -> unit }", True)])
+def test_unread_code_opens_only_the_types_that_its_file_can_see(tmp_path, shown, is_spoilt):
+    change = "t.Hook.act <- (fun () -> raise Exit)" if is_spoilt else "ignore t"
+    files = {
+        "hook.mli": f"type t {shown} val hook : t val f : unit -> unit",
+        "hook.ml": "type t = { mutable act : unit -> unit } let hook = { act = ignore } let f () = hook.act ()",
+        "other.ml": f"let f = Hook.f let g () = (object method m = let t = Hook.hook in {change} end)#m",
+        "client.ml": "let () = Other.g (); Other.f ()",
+    }
+    for name, text in files.items():
+        (tmp_path / name).write_text(text)
+    subprocess.run(["ocamlc", "-bin-annot", "-w", "-a", *files], cwd=tmp_path, check=True)
+    assert bool(subprocess.run([tmp_path / "a.out"], capture_output=True).returncode) == is_spoilt
+    for each in tmp_path.glob("client.*"):
+        each.unlink()
+    with unlimited():
+        found = escapes.exposures(read_subject(Source(str(tmp_path), "")))
+    assert found["Other.g"].sites and bool(found["Hook.f"].sites) == is_spoilt

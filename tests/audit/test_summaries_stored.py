@@ -61,3 +61,32 @@ def test_unread_code_changes_a_record_that_other_unread_code_passes_on(tmp_path)
       let spoil () = set "" let f () = t.h () end"""
     assert fails(tmp_path, text, "S.spoil (); S.f ()")
     assert "S.f" in left_open(CompiledRun(tmp_path, text), (0,))
+
+
+CURSOR = """module S : sig type t val make : string -> t val chars : t -> char Seq.t val f : %s end = struct
+  type t = { s : string }
+  let make s = { s }
+  let at t i = t.s.[i]
+  let nth t i = at t i
+  let chars t =
+    let rec from i () = if i %s String.length t.s then Seq.Cons (nth t i, from (i + 1)) else Seq.Nil in from 0
+  %s
+end"""
+FIRST = "let f t items = Seq.iter (fun i -> if i >= %d && i < String.length t.s then ignore (nth t i)) items"
+MADE = '(S.make "")'
+
+
+@pytest.mark.parametrize(
+    ("signature", "test", "code", "client", "expected"),
+    [
+        ("t -> int -> char", "<", "let f = nth", f"S.f {MADE} 0", "f"),
+        ("t -> int -> char", "<=", "let f = nth", f"S.chars {MADE} ()", "f chars"),
+        ("t -> int Seq.t -> unit", "<", FIRST % 0, "", ""),
+        ("t -> int Seq.t -> unit", "<", FIRST % -1, f"S.f {MADE} (Seq.return (-1))", "f"),
+        ("t -> (unit -> char) list", "<", "let f t = [ (fun () -> nth t 0) ]", f"List.hd (S.f {MADE}) ()", "f chars"),
+    ],
+)
+def test_a_sequence_is_proved_with_the_code_that_makes_it(tmp_path, signature, test, code, client, expected):
+    text = CURSOR % (signature, test, code)
+    assert not client or fails(tmp_path, text, client)
+    assert left_open(CompiledRun(tmp_path, text), (0, 1)) == {f"S.{name}" for name in expected.split()}

@@ -4,6 +4,7 @@ from collections.abc import Callable, Collection, Mapping, Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
 from hflz_ocaml.ir.core import Binder, Definition, Expression, Opaque
+from hflz_ocaml.ir.places import file_of
 from hflz_ocaml.ir.types import Constructor, Declaration, Type
 
 if TYPE_CHECKING:
@@ -137,3 +138,9 @@ class Reading(NamedTuple):
 
     contracts: "Sequence[Contract]" = ()
     unchecked: "Sequence[Unchecked]" = ()
+
+    def is_nameless(self, declaration: Declaration) -> bool:
+        """Whether its file has an interface, and no signature shows its constructors."""
+        is_screened = declaration.at is not None and file_of(declaration.at) in self.screened
+        is_plain = "." not in declaration.name and all(each.shared is each for each in declaration.constructors)
+        return is_screened and is_plain and not declaration.privacy and declaration not in self.paths

@@ -28,7 +28,7 @@ def exposures(subject: Subject) -> Mapping[str, Exposure]:
 class _Analysis(Evaluator):
     def __init__(self, reading: Reading) -> None:
         functors = {f"{each.path}." for export in reading.exports.values() for each in export.applications}
-        super().__init__(_LEAST_EFFORT + _EFFORT_PER_UNIT * len(reading.units), reading.is_own, sorted(functors))
+        super().__init__(_LEAST_EFFORT + _EFFORT_PER_UNIT * len(reading.units), reading, sorted(functors))
         self.top.variables = {binder: PLAIN for unit in reading.units for binder in unit.binders}
         self.top_level: list[Job] = []
         self._too_much = Site(next((each.binder.at for each in reading.exports.values()), 0), OPAQUE)

@@ -16,14 +16,15 @@ from hflz_ocaml.ir import core, traversal
 from hflz_ocaml.ir.core import Case, Definition, Expression, Pattern, Primitive
 from hflz_ocaml.ir.predefined import EXCEPTIONS, MATCH_FAILURE
 from hflz_ocaml.ir.types import Constructor
+from hflz_ocaml.ir.units import Reading
 
 _AT_EXIT = "at_exit"
 _MATCH = Cause("a match")
 
 
 class Evaluator(Operations):
-    def __init__(self, allowance: int, is_own: Callable[[int], bool], functors: Sequence[str]) -> None:
-        super().__init__(allowance, is_own)
+    def __init__(self, allowance: int, reading: Reading, functors: Sequence[str]) -> None:
+        super().__init__(allowance, reading)
         self._revisions = Revisions(self, functors)
         self._once: dict[str, Job] = {}
         """The state of the standard library, by name."""

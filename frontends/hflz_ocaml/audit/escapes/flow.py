@@ -6,7 +6,7 @@ pool of that type, from where it comes back in later calls. What a functor's arg
 """
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Container, Iterable, Iterator, Sequence
 from functools import cache, partial
 from itertools import islice
 
@@ -94,7 +94,7 @@ class Flow(Fixpoint):
     def give_up(self) -> Unknown:
         raise NotImplementedError
 
-    def unknown(self, cost: Site | str, opened: frozenset[Declaration] | None = None) -> Unknown:
+    def unknown(self, cost: Site | str, opened: Container[Declaration] | None = None) -> Unknown:
         if (cost, opened) not in self._unknowns:
             made = self._unknowns[cost, opened] = self.new(Unknown)
             made.cost, made.opened = cost, opened

@@ -1,6 +1,7 @@
 """What each primitive may raise, and what flows through it."""
 
 from collections.abc import Callable, Sequence
+from functools import cache, partial
 
 from hflz_ocaml.audit.escapes.flow import Flow
 from hflz_ocaml.audit.escapes.ranges import Ranges
@@ -24,15 +25,17 @@ from hflz_ocaml.audit.sites import (
 from hflz_ocaml.ir import core
 from hflz_ocaml.ir.core import Expression, Primitive, first_literal
 from hflz_ocaml.ir.maps import BINDING
+from hflz_ocaml.ir.places import file_of
 from hflz_ocaml.ir.predefined import DIVISION_BY_ZERO, INVALID_ARGUMENT, OPTION, PACKAGE, SOME, TAGS, UNKNOWN
 from hflz_ocaml.ir.primitives import ORDERINGS, PRIMITIVES, RANDOM_LIMIT
 from hflz_ocaml.ir.types import Constructor, Declaration, Type, arrows
+from hflz_ocaml.ir.units import Reading
 
 _FROM_OUTSIDE = "functions that C or a library without typed trees returns"
 _UNTYPED = "closures that `Obj` has cast"
 
-_MOST_TOLD_APART = 6
-"""Pieces of opaque code. What the further ones make is put down to the last of these."""
+_MOST_TOLD_APART = 2
+"""Pieces of opaque code in a file. What the further ones make is put down to the last of these."""
 
 _MAP, _KEYS, _VALUES = head_of(BINDING), 1, 2
 _INDEXING = ("array_get", "array_set", "string_get", "bytes_get", "bytes_set")
@@ -41,10 +44,23 @@ _NAMES = {"assert": "an assertion", "assert false": "an assertion", "invalid_arg
 _Rule = Callable[["Operations", Primitive, Sequence[Value]], Value]
 
 
+class _InSight:
+    """The types that the code of a file can open. Even with `Obj`, it is taken to leave those of other files alone."""
+
+    def __init__(self, reading: Reading, file: int) -> None:
+        self._reading, self._file = reading, file
+
+    def __contains__(self, own: object) -> bool:
+        return (
+            not (isinstance(own, Declaration) and self._reading.is_nameless(own)) or file_of(own.at or 0) == self._file
+        )
+
+
 class Operations(Flow):
-    def __init__(self, allowance: int, is_own: Callable[[int], bool]) -> None:
+    def __init__(self, allowance: int, reading: Reading) -> None:
         super().__init__(allowance)
-        self.ranges, self._is_own = Ranges(), is_own
+        self.ranges, self._is_own = Ranges(), reading.is_own
+        self._in_sight = cache(partial(_InSight, reading))
         self.causes: dict[Site, Cause] = {}
         self._opaque: dict[object, dict[Site, Site]] = {}
         self.at_exit = Cell()
@@ -176,7 +192,8 @@ class Operations(Flow):
 
     def _hidden(self, node: Primitive, what: str, args: Sequence[Value]) -> Value:
         site = self.reach(node.at, OPAQUE, Cause(what))
-        opened = node.opens if isinstance(node, core.Opaque) else None
+        named = node.opens if isinstance(node, core.Opaque) else None
+        opened = self._in_sight(file_of(node.at)) if named is None else named
         known = self._opaque.setdefault((opened, isinstance(node, core.Opaque) and node.hidden is None), {})
         if site not in known:
             known[site] = site if len(known) < _MOST_TOLD_APART else next(reversed(known.values()))

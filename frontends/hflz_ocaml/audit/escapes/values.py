@@ -6,7 +6,7 @@ now or later. All other data is `PLAIN`, which is also where each job starts fro
 
 import heapq
 import sys
-from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Container, Hashable, Iterable, Iterator, Sequence
 from itertools import count
 from typing import Any, Generic, TypeVar
 
@@ -90,7 +90,7 @@ class Unknown(Atom):
     """
 
     cost: Site | str
-    opened: frozenset[Declaration] | None = None
+    opened: Container[Declaration] | None = None
 
     def opens(self, constructor: Constructor | None) -> bool:
         if not constructor or self.opened is None:

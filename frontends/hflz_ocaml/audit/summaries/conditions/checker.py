@@ -21,11 +21,11 @@ from hflz_ocaml.audit.summaries.conditions.problems import Invariants, Problem, 
 from hflz_ocaml.audit.summaries.conditions.stored import Stored
 from hflz_ocaml.audit.summaries.conditions.survey import Survey
 from hflz_ocaml.audit.tasks import Checker, Conclusion, Facts, Json, Precondition, Proved
-from hflz_ocaml.ir.core import Definition
+from hflz_ocaml.ir.core import Definition, Function
 from hflz_ocaml.ir.types import Declaration
 from hflz_ocaml.ir.units import Export
 
-FUNCTION, UNITS, CALLERS, CLOSURES = "function", "units", "callers", "closures"
+FUNCTION, UNITS, CALLERS, CLOSURES, MAKERS = "function", "units", "callers", "closures", "makers"
 
 _MOST_KEPT_PROBLEMS = 200
 
@@ -223,13 +223,12 @@ class ProofChecker(Checker):
             problem.indirect = self._exposures[question.name].indirect
             return Posed([problem], given, sorted(self._exposures[question.name].sites))
         units, sites = self.homes[question.name]
-        if question.kind == CALLERS:
-            callers = self.callers(units)
-            return Posed(
-                [self._problem(setting._replace(followed=functions_in(each, *units)), each) for each in callers],
-                given,
-                sites,
-            )
+        if question.kind in (CALLERS, MAKERS):
+            inlined = reachable(survey.callers, units) if question.kind == MAKERS else units
+            below = frozenset[Function]().union(*map(functions_in, inlined))
+            callers = self.frontier(question.kind, units)
+            problems = [self._problem(setting._replace(followed=below | functions_in(each)), each) for each in callers]
+            return Posed(problems, given, sites)
         probes = dict.fromkeys(units, setting.probes)
         if question.kind == CLOSURES:
             probes = self.stored.probes(sites := [site for site in sites if self.stored.holders(site)])
@@ -254,23 +253,38 @@ class ProofChecker(Checker):
             return []
         return [name for name in names if name in exports and survey.unit_of[exports[name].binder] not in units]
 
-    def callers(self, units: Sequence[Definition]) -> list[Definition]:
-        """Those that mention these units, and all of whose code was read."""
-        unread = {unit for unit, _ in self.survey.hidden}
-        found = {caller: None for unit in units for caller in self.survey.callers[unit]}
+    def frontier(self, kind: str, units: Sequence[Definition]) -> list[Definition]:
+        """Those that mention these units. For `MAKERS`, the nearest above them that make closures to keep, and the
+        exported ones in between that may call such a closure. All of their code was read.
+        """
+        survey, unread = self.survey, {unit for unit, _ in self.survey.hidden}
+        found = list({caller: None for unit in units for caller in survey.callers[unit]})
+        if kind == MAKERS:
+            below = self._short_of(survey.storing, units)
+            near = {caller for unit in below for caller in survey.callers[unit]} - below
+            near |= {each for each in below if survey.summary(each).is_indirect and survey.is_exported(each)}
+            found = [each for each in survey.reading.units if each in near]
         return [each for each in found if each not in unread and each not in units] if unread.isdisjoint(units) else []
 
-    def spared(self, site: Site, careful: Collection[Definition]) -> list[str]:
-        """The functions that can get to a site only through the `careful` ones among the callers of its units."""
+    def _short_of(self, stops: Collection[Definition], units: Collection[Definition]) -> set[Definition]:
+        """These units, and those that can get to them without passing one of the `stops`."""
+        callers = self.survey.callers
+        return reachable(
+            {x: [each for each in callers[x] if each not in stops] for x in reachable(callers, units)}, units
+        )
+
+    def spared(self, kind: str, site: Site, careful: Collection[Definition]) -> list[str]:
+        """The functions that can get to a site only through the `careful` ones among the frontier of its units."""
         survey, units = self.survey, self.survey.units_at[site.at]
         others = [caller for unit in units for caller in survey.callers[unit] if caller not in careful]
-        exposed = reachable(survey.callers, others) | set(units)
+        # Only for `MAKERS` does the proof of a caller cover its longer ways to the site.
+        exposed = self._short_of(careful, units) if kind == MAKERS else reachable(survey.callers, others) | set(units)
         return self._apart_from(exposed, self.exposed[site]) if survey.is_modelled(site, False) else []
 
     def _calls(self, question: Question, evidence: Json, facts: Facts, oracle: Oracle) -> Conclusion:
         problems, given, sites = self.posed(question, facts)
         careful: dict[Site, list[Definition]] = defaultdict(list)
-        callers = self.callers(self.homes[question.name][0])
+        callers = self.frontier(question.kind, self.homes[question.name][0])
         callers = [*self.stored.probes(sites)] if question.kind == CLOSURES else callers
         for caller, problem, numbers, own in zip(
             callers, problems, evidence["avoided"], evidence["invariants"], strict=True
@@ -289,12 +303,12 @@ class ProofChecker(Checker):
             [
                 Proved(name, [site], is_universal=True)
                 for site, units in careful.items()
-                for name in self.spared(site, units)
+                for name in self.spared(question.kind, site, units)
             ]
         )
 
     def _sites(self, evidence: Json, facts: Facts, oracle: Oracle) -> Conclusion:
-        if (question := Question(*evidence["question"])).kind in (CALLERS, CLOSURES):
+        if (question := Question(*evidence["question"])).kind in (CALLERS, CLOSURES, MAKERS):
             return self._calls(question, evidence, facts, oracle)
         problems, given, sites = self.posed(question, facts)
         proved, huge = [[sites[number] for number in evidence[key]] for key in ("proved", "huge")]

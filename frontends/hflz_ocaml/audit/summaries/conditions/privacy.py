@@ -1,7 +1,6 @@
 """The constructors with which a client can neither make a value nor change one. Only those can have invariants."""
 
 from hflz_ocaml.audit.summaries.conditions.symbols import revealed
-from hflz_ocaml.ir.places import file_of
 from hflz_ocaml.ir.predefined import PACKAGE, TAGS, UNKNOWN
 from hflz_ocaml.ir.types import Constructor, Declaration, Type, constituents, is_mutable, variables
 from hflz_ocaml.ir.units import Reading
@@ -30,22 +29,13 @@ def private_constructors(reading: Reading) -> list[Constructor]:
         # Any type with a public name may then come in. An abstract type's own definition has none.
         sealed = {(each.prefix, each.name) for each in inner if each.representation}
         found = [
-            each
-            for each in found
-            if (each.prefix, each.name.partition(".")[0]) in sealed or _is_nameless(each, reading)
+            each for each in found if (each.prefix, each.name.partition(".")[0]) in sealed or reading.is_nameless(each)
         ]
     if not any(part.declaration and part.declaration.name == PACKAGE for part in visible):
         found += [each for each in inner if is_read_only(each)]
     own = [each for each in found if each.at is not None]
     inline = [record for each in own for record in _inline_records(each) if record not in public]
     return [each for declaration in dict.fromkeys(own + inline) for each in declaration.constructors if each.fields]
-
-
-def _is_nameless(declaration: Declaration, reading: Reading) -> bool:
-    """Whether its file has an interface, and no signature shows its constructors."""
-    is_screened = declaration.at is not None and file_of(declaration.at) in reading.screened
-    is_plain = "." not in declaration.name and all(each.shared is each for each in declaration.constructors)
-    return is_screened and is_plain and not declaration.privacy and declaration not in reading.paths
 
 
 def is_read_only(declaration: Declaration) -> bool:

@@ -254,6 +254,9 @@ class Survey:
     def top_functions(self) -> dict[Function, Definition]:
         return {value: unit for unit in self.reading.units for _, value in unit.bindings if isinstance(value, Function)}
 
+    def is_exported(self, unit: Definition) -> bool:
+        return not self._exported.isdisjoint(unit.binders)
+
     def type_of(self, function: Function) -> Type | None:
         """Of a top-level one."""
         names = [

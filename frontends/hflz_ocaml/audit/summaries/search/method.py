@@ -12,7 +12,15 @@ from hflz_ocaml.audit.sites import OPAQUE, Exposure, Site
 from hflz_ocaml.audit.subject import Subject
 from hflz_ocaml.audit.summaries.conditions.abstracts import ABSTRACT
 from hflz_ocaml.audit.summaries.conditions.calls import LEVELS
-from hflz_ocaml.audit.summaries.conditions.checker import CALLERS, CLOSURES, FUNCTION, UNITS, ProofChecker, Question
+from hflz_ocaml.audit.summaries.conditions.checker import (
+    CALLERS,
+    CLOSURES,
+    FUNCTION,
+    MAKERS,
+    UNITS,
+    ProofChecker,
+    Question,
+)
 from hflz_ocaml.audit.summaries.conditions.machine import DATA, FIELD
 from hflz_ocaml.audit.summaries.search.budgets import Budget
 from hflz_ocaml.audit.summaries.search.data_candidates import field_claims, is_of_trees
@@ -77,6 +85,7 @@ class Summaries(Method):
             found += [] if anywhere.isdisjoint(own) else [self._task(effort, round, name, units, anywhere)]
         if effort == _EFFORT_FOR_CALLERS:
             found += self._for_callers(round, anywhere) + self._for_closures(round, wanted)
+            found += self._for_makers(round, wanted)
         found = [self._aimed(task, wanted) for task in found]
         return [*[task for name, task in self._groups.items() if name not in known], *found]
 
@@ -117,14 +126,36 @@ class Summaries(Method):
         for name, (units, held) in checker.homes.items():
             if sites.isdisjoint(held):
                 continue
-            callers = checker.callers(units)
+            callers = checker.frontier(CALLERS, units)
             above = reachable(checker.survey.callers, callers)
             is_worthwhile = any(checker.survey.summary(each).size > LEVELS[1][0] for each in above)
-            own = frozenset([site for site in held if site in sites and checker.spared(site, callers)])
+            own = frozenset([site for site in held if site in sites and checker.spared(CALLERS, site, callers)])
             if own and is_worthwhile and len(callers) <= _MOST_CALLERS:
                 task = self._task(_EFFORT_FOR_CALLERS, round._replace(kind=CALLERS, level=0), name, callers, own)
                 found.append(task._replace(size=LEVELS[1][0]))
         return found
+
+    def _for_makers(self, round: _Round, wanted: Mapping[str, frozenset[Site]]) -> list[Task]:
+        """A closure that is handed out, such as a sequence, is evaluated together with the code that makes it."""
+        checker, found = self._checker, []
+        late = {(name, site) for name, own in wanted.items() for site in own if self._is_in_closure(name, site)}
+        anywhere = {site for _, site in late}
+        for name, (units, held) in checker.homes.items():
+            makers = [] if anywhere.isdisjoint(held) else checker.frontier(MAKERS, units)
+            size = sum([checker.survey.summary(each).size for each in makers])
+            if makers and len(makers) <= _MOST_CALLERS and size <= _SIZE_OF_MAKERS:
+                own = [x for x in held if any((each, x) in late for each in checker.spared(MAKERS, x, makers))]
+                its_round = round._replace(kind=MAKERS, level=0)
+                found += [self._task(_EFFORT_FOR_CALLERS, its_round, name, makers, frozenset(own))] if own else []
+        return found
+
+    def _is_in_closure(self, name: str, site: Site) -> bool:
+        """Whether the question about a call of this export takes the site for one that a kept closure may reach."""
+        survey = self._checker.survey
+        if name not in self._exports or not survey.stored.places & survey.bits[site.at]:
+            return False
+        is_handed_out = site in (self._exposures[name].indirect or ())
+        return is_handed_out or survey.summary(survey.unit_of[self._exports[name].binder]).is_indirect
 
     def _for_closures(self, round: _Round, wanted: Mapping[str, frozenset[Site]]) -> list[Task]:
         """A closure that is kept in data is often called from few places."""
@@ -221,7 +252,7 @@ class Summaries(Method):
                 return data_evidence(self._checker, *task.order)
             question, sites, round = task.order
             budget = Budget(round.seconds, round.is_rich)
-            if round.kind in (CALLERS, CLOSURES):
+            if round.kind in (CALLERS, CLOSURES, MAKERS):
                 return caller_evidence(self._checker, question, facts, sites, budget)
             if round.suggests:
                 return precondition_evidence(self._checker, question, facts, sites, budget)
