@@ -1,8 +1,9 @@
-"""A file with the histories of earlier audits. Nothing in it is trusted."""
+"""A file with the histories and receipts of earlier audits. What it returns may be damaged, or anybody's."""
 
 import sqlite3
 import time
 import zlib
+from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
 
@@ -11,8 +12,9 @@ from hflz_ocaml.readers.compiler.toolchain import caches, is_private
 
 _DAYS_KEPT, _KEPT_FOR_A_PATH = 30, 4
 _SECONDS_TO_WAIT = 0.5
-_TABLE = """CREATE TABLE IF NOT EXISTS histories
-    (edition TEXT, path BLOB, content TEXT, saved REAL, history TEXT, PRIMARY KEY (edition, path, content))"""
+_TABLES = """CREATE TABLE IF NOT EXISTS histories
+    (edition TEXT, path BLOB, content TEXT, saved REAL, history TEXT, PRIMARY KEY (edition, path, content));
+    CREATE TABLE IF NOT EXISTS receipts (key TEXT PRIMARY KEY, saved REAL, receipt BLOB)"""
 _BEST = """SELECT CAST(history AS TEXT) FROM histories WHERE edition = :edition AND (content = :content OR path = :path)
     ORDER BY content = :content DESC, path = :path DESC, saved DESC"""
 _OUTDATED = """DELETE FROM histories WHERE saved < :oldest OR path = :path
@@ -47,11 +49,26 @@ class Cache:
                     limits = {"oldest": now - 86400 * _DAYS_KEPT, "path": path, "most": _KEPT_FOR_A_PATH}
                     database.execute(_OUTDATED, limits)
 
+    def receipt(self, key: str) -> bytes:
+        with suppress(sqlite3.Error):
+            query = "SELECT CAST(receipt AS BLOB) FROM receipts WHERE key = ?"
+            if self._path and (rows := self._opened(self._path).execute(query, [key]).fetchall()):
+                return bytes(rows[0][0] or b"")
+        return b""
+
+    def put_receipts(self, receipts: Mapping[str, bytes]) -> None:
+        with suppress(sqlite3.Error):
+            if self._path and receipts:
+                with self._opened(self._path) as database:
+                    rows = [(key, time.time(), receipt) for key, receipt in receipts.items()]
+                    database.executemany("INSERT OR REPLACE INTO receipts VALUES (?, ?, ?)", rows)
+                    database.execute("DELETE FROM receipts WHERE saved < ?", [time.time() - 86400 * _DAYS_KEPT])
+
     def _opened(self, path: Path) -> sqlite3.Connection:
         if self._database is None:
             self._database = sqlite3.connect(path, timeout=_SECONDS_TO_WAIT)
             try:
-                self._database.executescript(f"PRAGMA synchronous = OFF; {_TABLE}")
+                self._database.executescript(f"PRAGMA synchronous = OFF; {_TABLES}")
             except sqlite3.DatabaseError as error:
                 if error.sqlite_errorname in ("SQLITE_NOTADB", "SQLITE_CORRUPT"):
                     self._database = None

@@ -1,8 +1,9 @@
-"""The certificate of an audit: for each path, the evidence of its tasks in order, and what was decided by it."""
+"""The certificate of an audit: for each part, the evidence of its tasks in order, and what was decided by it."""
 
 import json
+from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
-from functools import cache
+from functools import cache, partial
 from typing import Any, NamedTuple
 
 from hflz.certificate.file import digest, envelope
@@ -12,11 +13,13 @@ from hflz_chc.source import Source
 from hflz_ocaml.audit.escapes import exposures
 from hflz_ocaml.audit.findings import failures, mark_findings, verdict_of
 from hflz_ocaml.audit.knowledge import Entry, Knowledge
+from hflz_ocaml.audit.parts import parts_of
 from hflz_ocaml.audit.sites import Exposure
-from hflz_ocaml.audit.subject import Subject, read_subject
+from hflz_ocaml.audit.subject import Subject
 from hflz_ocaml.audit.tasks import Checker, Json
 
 QUESTION = ("strict", "overflow")
+_VERDICTS = ("findings", "unknown", "clean")
 
 
 class Step(NamedTuple):
@@ -28,8 +31,10 @@ class Step(NamedTuple):
     evidence: str
 
 
-def part(subject: Subject, steps: Sequence[Step], functions: Sequence[Entry]) -> dict[str, Any]:
+def part(path: int, subject: Subject, steps: Sequence[Step], functions: Sequence[Entry]) -> dict[str, Any]:
+    """`path` is the position of its path among those that were named."""
     return {
+        "path": path,
         "source": _digest(subject),
         "verdict": verdict_of(functions),
         "functions": {each["name"]: _claim(each) for each in functions},
@@ -37,10 +42,10 @@ def part(subject: Subject, steps: Sequence[Step], functions: Sequence[Entry]) ->
     }
 
 
-def assemble(parts: Sequence[dict[str, Any]], options: Mapping[str, str], verdict: str) -> Mapping[str, Any]:
+def assemble(parts: Sequence[dict[str, Any]], options: Mapping[str, str]) -> Mapping[str, Any]:
     question = {name: options[name] for name in QUESTION if name in options}
     source = digest(" ".join([each["source"] for each in parts]).encode())
-    return envelope("ocaml", question, verdict, source, "", {"kind": "audit", "parts": parts})
+    return envelope("ocaml", question, _worst_verdict(parts), source, "", {"kind": "audit", "parts": parts})
 
 
 def _digest(subject: Subject) -> str:
@@ -59,38 +64,47 @@ def check(
     reader: str | None,
     certificate: Mapping[str, Any],
     oracle: Oracle,
-    make_checker: Callable[[str, Subject, Mapping[str, Exposure]], Checker],
+    make_checker: Callable[[Subject, Mapping[str, Exposure], str], Checker],
 ) -> list[str]:
-    """Of an audit of several paths, the part for this one is checked. Returns the lines after `accepted`."""
-    subject = read_subject(source, reader)
-    parts = certificate["evidence"].get("parts")
+    """Of an audit of several paths, the parts of this one are checked. Returns the lines after `accepted`."""
+    subjects = [subject for _, subject in parts_of(source, reader, lambda part: None) if subject]
+    parts, paths = certificate["evidence"].get("parts"), defaultdict[int, list[Any]](list)
     if not isinstance(parts, list) or not all(map(_is_part, parts)):
         raise Rejected("the evidence is not a list of audits, each with a source, a verdict, functions and steps")
-    matching = [each for each in parts if each["source"] == _digest(subject)]
-    if not matching and len(parts) != 1:
+    for each in parts:
+        paths[each["path"]].append(each)
+    digests = list(map(_digest, subjects))
+    matching = [own for own in paths.values() if [each["source"] for each in own] == digests]
+    if not matching and (len(paths) != 1 or len(parts) != len(subjects)):
         raise Rejected("the certificate is for other code")
-    own, found = (matching or parts)[0], exposures(subject)
+    own = matching[0] if matching else parts
     try:
-        knowledge = Knowledge(subject, found)
-        _follow(own["steps"], knowledge, cache(lambda method: make_checker(method, subject, found)), oracle)
-        mark_findings(functions := knowledge.entries(), certificate["question"])
-        _compare(own, functions)
+        for subject, each in zip(subjects, own, strict=True):
+            found = exposures(subject)
+            knowledge = Knowledge(subject, found)
+            _follow(each["steps"], knowledge, cache(partial(make_checker, subject, found)), oracle)
+            mark_findings(functions := knowledge.entries(), certificate["question"])
+            _compare(each, functions)
     except (Rejected, Undecided) as failure:
         raise failure if matching else Rejected(f"the certificate is for other code: {failure}") from None
-    verdicts = {each["verdict"] for each in parts}
-    if certificate["verdict"] != next(each for each in ("findings", "unknown", "clean") if each in verdicts):
+    if certificate["verdict"] != _worst_verdict(parts):
         raise Rejected(f"the evidence does not show {certificate['verdict']!r}")
-    decided = sum(each["status"] == "decided" for each in own["functions"].values())
-    lines = [f"verdict: {own['verdict']}, audit", f"functions decided: {decided} of {len(functions)}"]
+    statuses = [claim.get("status") for each in own for claim in each["functions"].values()]
+    lines = [f"verdict: {_worst_verdict(own)}, audit"]
+    lines += [f"functions decided: {statuses.count('decided')} of {len(statuses)}"]
     lines += [f"asked with: --{name}" for name in QUESTION if name in certificate["question"]]
-    return lines + ([f"not checked: the {len(parts) - 1} other paths of this audit"] if parts[1:] else [])
+    return lines + ([f"not checked: the {len(paths) - 1} other paths of this audit"] if len(paths) > 1 else [])
+
+
+def _worst_verdict(parts: Sequence[Mapping[str, Any]]) -> str:
+    return min([str(each["verdict"]) for each in parts], key=_VERDICTS.index)
 
 
 def _is_part(part: object) -> bool:
-    fields = {"source": str, "verdict": str, "functions": dict, "steps": list}
+    fields = {"path": int, "source": str, "verdict": str, "functions": dict, "steps": list}
     if not isinstance(part, dict) or not all(isinstance(part.get(name), kind) for name, kind in fields.items()):
         return False
-    return part["verdict"] in ("findings", "unknown", "clean") and all(
+    return part["verdict"] in _VERDICTS and all(
         isinstance(each, dict) and isinstance(each.get("raises"), list) for each in part["functions"].values()
     )
 

@@ -18,9 +18,11 @@ from hflz_ocaml.audit.cache import Cache
 from hflz_ocaml.audit.escapes import exposures
 from hflz_ocaml.audit.knowledge import Entry
 from hflz_ocaml.audit.methods import METHODS
+from hflz_ocaml.audit.parts import parts_of
+from hflz_ocaml.audit.receipts import Outcome, Receipts
 from hflz_ocaml.audit.rounds import Rounds
 from hflz_ocaml.audit.sites import Exposure
-from hflz_ocaml.audit.subject import Subject, read_subject
+from hflz_ocaml.audit.subject import Subject
 from hflz_ocaml.audit.tasks import Checker
 from hflz_ocaml.audit.work import Audit
 
@@ -42,21 +44,39 @@ def audit(request: AuditRequest, tell: Tell) -> Message:
     if "cache" in options and "no_cache" in options:
         raise InputError("--cache and --no-cache contradict each other")
     cache = Cache(options.get("cache"), "no_cache" not in options)
-    rounds, audits = Rounds(request.jobs, request.seconds, tell), list[Audit]()
+    rounds, receipts = Rounds(request.jobs, request.seconds, tell), Receipts(cache, request.seconds)
+    paths, audits = list[list[Audit | Outcome]](), list[Audit]()
     with _until(deadline):
         for source in request.sources:
-            audits.append(Audit(read_subject(source, options.get("reader")), cache))
-        tell({"log": f"read {sum(each.subject.lines for each in audits)} lines"})
-        if not any(each.subject.functions for each in audits):
+            parts = parts_of(source, options.get("reader"), lambda x: None if request.certify else receipts.get(x))
+            paths.append([Audit(each, cache, part) if isinstance(each, Subject) else each for part, each in parts])
+            audits += [each for each in paths[-1] if isinstance(each, Audit)]
+        unchanged = [each for path in paths for each in path if isinstance(each, Outcome)]
+        lines = sum(each.subject.lines for each in audits)
+        tell({"log": f"read {lines} lines; parts: {len(audits)} read, {len(unchanged)} unchanged"})
+        if not any(each.subject.functions for each in audits) and not any(each.functions for each in unchanged):
             raise InputError("nothing here exports a function; `hflz verify` runs a top level", request.sources[0].name)
-        for each in audits:
+        for each in sorted(audits, key=lambda each: len(each.subject.reading.units)):
             each.expose(exposures(each.subject))
         tell({"log": "found the places that may fail"})
         rounds.run(audits)
     rounds.remember(audits)
-    if len(audits) < len(request.sources):
+    if len(paths) < len(request.sources):
         return {"reason": "the time limit was reached while reading", "details": _details([], 0, "unknown")}
-    return _result(request, audits, rounds, baseline, tell)
+    fresh = {each: each.outcome(request.seconds) for each in audits}
+    receipts.put([(each.part, outcome) for each, outcome in fresh.items() if each.is_steady])
+    outcomes = [fresh[each] if isinstance(each, Audit) else each for path in paths for each in path]
+    findings.mark_findings([function for each in outcomes for function in each.functions], options)
+    result: Message = {"warnings": [f"hflz: warning: {each}" for each in rounds.problems]}
+    if request.certify:
+        evidence = [
+            certificate.part(number, each.subject, each.history.steps, fresh[each].functions)
+            for number, path in enumerate(paths)
+            for each in path
+            if isinstance(each, Audit)
+        ]
+        result["certificate"] = certificate.assemble(evidence, options)
+    return result | _report(options, outcomes, baseline, tell)
 
 
 @contextmanager
@@ -66,7 +86,7 @@ def _until(deadline: float) -> Iterator[None]:
     def stop(*_: object) -> None:
         raise _TimeIsUp
 
-    later = time.monotonic() + signal.getitimer(signal.ITIMER_REAL)[0]
+    later = time.monotonic() + (left := signal.getitimer(signal.ITIMER_REAL)[0])
     handler = signal.signal(signal.SIGALRM, stop)
     with suppress(_TimeIsUp):
         try:
@@ -75,36 +95,28 @@ def _until(deadline: float) -> Iterator[None]:
         finally:
             signal.setitimer(signal.ITIMER_REAL, 0)
     signal.signal(signal.SIGALRM, handler)
-    signal.setitimer(signal.ITIMER_REAL, max(later - time.monotonic(), 1e-3))
+    signal.setitimer(signal.ITIMER_REAL, left and max(later - time.monotonic(), 1e-3))
 
 
-def _result(
-    request: AuditRequest, audits: Sequence[Audit], rounds: Rounds, baseline: findings.Baseline | None, tell: Tell
+def _report(
+    options: Mapping[str, str], outcomes: Sequence[Outcome], baseline: findings.Baseline | None, tell: Tell
 ) -> Message:
-    options, result = request.options, Message()
-    entries = [each.knowledge.entries("the time limit was reached first") for each in audits]
-    functions = _distinct([function for each in entries for function in each])
-    findings.mark_findings([function for each in entries for function in each], options)
-    if request.certify:
-        pairs = zip(audits, entries, strict=True)
-        parts = [certificate.part(each.subject, each.history.steps, own) for each, own in pairs]
-        result["certificate"] = certificate.assemble(parts, options, findings.verdict_of(functions))
+    functions = _distinct([function for each in outcomes for function in each.functions])
     if baseline:
         baseline.mark(functions)
     if "sarif" in options:
         from hflz_ocaml.audit.sarif import sarif
 
         tell({"file": options["sarif"], "text": json_text(sarif(functions, bool(baseline))), "what": "SARIF log"})
-    verdict, lines = findings.verdict_of(functions), sum(each.subject.lines for each in audits)
+    verdict, lines = findings.verdict_of(functions), sum(each.lines for each in outcomes)
     report = list(text.report(functions, lines, "all" in options))
-    if rounds.is_cut_short and any(each["status"] != "decided" for each in functions):
+    if any(function["status"] != "decided" for each in outcomes if each.cut_at for function in each.functions):
         report.append("the time limit cut the search short; a larger --timeout goes on from here")
-    return result | {
+    return {
         "verdict": verdict,
         "holds": findings.HOLDS[verdict],
         "reason": "some functions are not decided" if verdict == "unknown" else None,
         "report": report,
-        "warnings": [f"hflz: warning: {each}" for each in rounds.problems],
         "details": _details(functions, lines, verdict),
     }
 
@@ -123,7 +135,7 @@ def check(source: Source, options: Mapping[str, str], stored: Mapping[str, Any],
     return certificate.check(source, options.get("reader"), stored, oracle, _checker)
 
 
-def _checker(method: str, subject: Subject, found: Mapping[str, Exposure]) -> Checker:
+def _checker(subject: Subject, found: Mapping[str, Exposure], method: str) -> Checker:
     if method not in METHODS:
         raise Rejected(f"there is no method {method!r}")
     return METHODS[method](subject, found).checker

@@ -13,7 +13,8 @@ from hflz_ocaml.audit.certificate import Step
 WHOLE = "all"
 """In a mark, in place of a site."""
 
-_LIKE_LIMIT = 1.2
+LIKE_LIMIT = 1.2
+"""A time limit that is larger by no more than this factor brings on no further search."""
 
 
 class Record(NamedTuple):
@@ -77,7 +78,7 @@ class History:
         return all(self._tried.get(mark, -1) >= birth for mark in marks)
 
     def has_had_time(self, birth: int, time_limit: float) -> bool:
-        return birth < self.run and time_limit <= _LIKE_LIMIT * self._time_limit
+        return birth < self.run and time_limit <= LIKE_LIMIT * self._time_limit
 
     def confirm(self, record: Record, is_news: bool) -> None:
         """Its evidence has been accepted in this run."""

@@ -95,19 +95,17 @@ class Rounds:
 
     def __init__(self, jobs: int, time_limit: float, tell: Tell) -> None:
         self._most, self._time_limit, self._tell = jobs, time_limit, tell
-        self._has_checked = self._has_ended = self._has_left_out = False
+        self._has_checked = self._has_ended = self._has_first_efforts = False
+        self._faulty: set[Audit] = set()
         self._fruitless = defaultdict[str, float](float)
         self.problems: list[str] = []
-
-    @property
-    def is_cut_short(self) -> bool:
-        return self._has_left_out or not self._has_ended
 
     def run(self, audits: Sequence[Audit]) -> None:
         self._round("cached evidence", [job for audit in audits for job in _checks(audit)])
         self._has_checked, saved = True, time.monotonic()
         for number, round in enumerate(ROUNDS, 1):
             self._round(f"round {number}", [job for audit in audits for job in self._searches(audit, round)])
+            self._has_first_efforts = not any(0 in each.efforts.values() for each in ROUNDS[number:])
             if time.monotonic() > saved + _SECONDS_BETWEEN_SAVES:
                 for audit in audits:
                     audit.save(0, False)
@@ -116,6 +114,9 @@ class Rounds:
 
     def remember(self, audits: Sequence[Audit]) -> None:
         """Call it after `run`, however that ended. Little time is left then, and none for digests."""
+        for audit in audits:
+            audit.is_cut_short |= not self._has_ended
+            audit.is_steady = self._has_first_efforts and audit not in self._faulty
         for audit in [each for each in audits if self._has_checked and (self._has_ended or each.has_digests)]:
             audit.save(self._time_limit, self._has_ended)
 
@@ -144,7 +145,7 @@ class Rounds:
         if audit.history.has_tried(job.marks, birth):
             return False
         is_late = job.effort > 0 and audit.history.has_had_time(birth, self._time_limit)
-        self._has_left_out |= is_late
+        audit.is_cut_short |= is_late
         return not is_late
 
     def _round(self, title: str, jobs: Sequence[_Job]) -> None:
@@ -177,7 +178,7 @@ class Rounds:
             return None
         patience = max(_LEAST_PATIENCE, _SHARE_FOR_PATIENCE * self._time_limit)
         if _tests_patience(job) and self._fruitless[job.method] > patience:
-            self._has_left_out = True
+            job.audit.is_cut_short = True
             return None
         known = job.audit.facts
         job.facts = {name: known[job.method, name] for name in job.task.needs if (job.method, name) in known}
@@ -188,6 +189,7 @@ class Rounds:
         audit, before = job.audit, job.gain
         if reply.problem:
             self.problems.append(f"{job.task.name}: {reply.problem}")
+            self._faulty.add(audit)
             return 0
         if reply.seconds > job.task.seconds:
             self._tell({"log": f"{job.task.name}: took {reply.seconds:.2f} s"})

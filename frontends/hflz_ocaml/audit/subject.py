@@ -12,7 +12,7 @@ from hflz_ocaml.ir.core import Binder, ProgramError
 from hflz_ocaml.ir.places import Places
 from hflz_ocaml.ir.types import UNIT, arrows
 from hflz_ocaml.ir.units import Application, Export, Reading
-from hflz_ocaml.readers.choice import begin
+from hflz_ocaml.readers.choice import Reader, begin
 
 
 class Exported(NamedTuple):
@@ -47,9 +47,13 @@ class Subject(NamedTuple):
 
 
 def read_subject(source: Source, reader: str | None = None) -> Subject:
+    return subject_from(source, begin(source, reader, for_clients=True))
+
+
+def subject_from(source: Source, reader: Reader) -> Subject:
     places = Places(source)
     try:
-        reading = with_contracts(begin(source, reader, for_clients=True)(places, False), places, "audit")
+        reading = with_contracts(reader(places, False), places, "audit")
     except ProgramError as error:
         raise places.error(error.at, error.message) from None
     documentation = Documentation(reading, places)

@@ -9,14 +9,20 @@ from hflz_ocaml.audit.digests import Digests, digest
 from hflz_ocaml.audit.history import WHOLE, History, Record
 from hflz_ocaml.audit.knowledge import Knowledge
 from hflz_ocaml.audit.methods import METHODS
+from hflz_ocaml.audit.parts import WHOLE_PATH, Part
+from hflz_ocaml.audit.receipts import Outcome
 from hflz_ocaml.audit.sites import Exposure
 from hflz_ocaml.audit.subject import Subject
 from hflz_ocaml.audit.tasks import Conclusion, Json, Method, Task
 
 
 class Audit:
-    def __init__(self, subject: Subject, cache: Cache) -> None:
-        self.subject, self._cache = subject, cache
+    def __init__(self, subject: Subject, cache: Cache, part: Part = WHOLE_PATH) -> None:
+        self.subject, self._cache, self.part = subject, cache, part
+        self.is_cut_short = False
+        """Whether more time would bring on further searches."""
+        self.is_steady = False
+        """Whether another audit with the same time limit would add nothing."""
         self.facts: dict[tuple[str, str], Json] = {}
         self.lemmas: dict[tuple[str, str], Task] = {}
         """The tasks without aims, by their method and name."""
@@ -25,7 +31,7 @@ class Audit:
         self._methods: dict[str, Method] = {}
         self._births: dict[str, int] = {}
         self._conclusions: list[Conclusion] = []
-        self._path = os.fsencode(os.path.realpath(subject.places.source.name))
+        self._path = os.fsencode(os.path.join(os.path.realpath(subject.places.source.name), part.name))
         self.expose({})
 
     def expose(self, exposures: Mapping[str, Exposure]) -> None:
@@ -61,6 +67,10 @@ class Audit:
                 self.history.keep_only([later.learn(each) for each in reversed(self._conclusions)][::-1])
             aims = {WHOLE, *self.digests.sites.values()}
             self._cache.put(self._path, self._content, self.history.text(self.digests.everything, aims, time_limit))
+
+    def outcome(self, time_limit: float) -> Outcome:
+        entries = self.knowledge.entries("the time limit was reached first")
+        return Outcome(entries, self.subject.lines, time_limit if self.is_cut_short else None)
 
     def marks(self, method: str, effort: int, task: Task) -> list[str]:
         if not task.aims:

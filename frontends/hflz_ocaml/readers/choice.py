@@ -11,8 +11,11 @@ from hflz_ocaml.readers.compiler.exported import Export
 from hflz_ocaml.readers.compiler.toolchain import Toolchain, Unavailable, toolchain
 
 if TYPE_CHECKING:
+    from contextlib import AbstractContextManager
+
     from hflz_ocaml.ir.places import Places
     from hflz_ocaml.ir.units import Reading
+    from hflz_ocaml.readers.projects.project import Project
 
 Reader = Callable[["Places", bool], "Reading"]
 """Takes the places of the source, and whether arithmetic must not overflow. It is called once."""
@@ -28,8 +31,7 @@ def begin(source: Source, name: str | None, for_clients: bool = False) -> Reader
 
     A reading `for_clients` has each export once, and those of functors too.
     """
-    if name not in (None, *READERS):
-        raise InputError(f"there is no reader '{name}'; choose from {', '.join(READERS)}")
+    _check_name(name)
     if kind := kind_of_project(source):
         return partial(_read_project, _toolchain_for(kind, source, name), for_clients)
     if source.text.startswith(_MAGIC):
@@ -39,6 +41,18 @@ def begin(source: Source, name: str | None, for_clients: bool = False) -> Reader
     if not source.text.strip():  # What a failed command leaves in a pipe must not pass for a safe program.
         raise source.error(0, "the input is empty")
     return partial(_read_alone_or_not, _begin_script(source, name, for_clients), name, for_clients)
+
+
+def project_in(folder: Source, name: str | None) -> "AbstractContextManager[Project]":
+    from hflz_ocaml.readers.projects.finding import find
+
+    _check_name(name)
+    return find(_toolchain_for("a folder", folder, name), folder.name)
+
+
+def _check_name(name: str | None) -> None:
+    if name not in (None, *READERS):
+        raise InputError(f"there is no reader '{name}'; choose from {', '.join(READERS)}")
 
 
 def _begin_script(source: Source, name: str | None, for_clients: bool) -> Reader:

@@ -18,9 +18,11 @@ class Finder:
         self._toolchain, self.library = toolchain, library
         self._folders = [*folders, *[os.path.join(library, each) for each in WITH_THE_COMPILER]]
         self._begun: dict[str, Export] = {}
+        self.trees: dict[str, Tree] = {}
+        """By path. Several finders may share them."""
 
     def standard(self, name: str) -> Tree:
-        return Tree.of_unit(self._toolchain, os.path.join(self.library, f"s{name[1:]}.cmi"))
+        return self._tree(os.path.join(self.library, f"s{name[1:]}.cmi"))
 
     def find(self, name: str) -> Tree | None:
         """Of a `.cmt` if there is one, and otherwise of a `.cmi`. A virtual module has the two in different folders."""
@@ -34,15 +36,21 @@ class Finder:
         return next(map(self.read, filter(os.path.isfile, paths)), None)
 
     def read(self, path: str) -> Tree:
-        return Tree.of_unit(self._toolchain, path, self._begun.pop(path, None))
+        return self._tree(path)
+
+    def _tree(self, path: str) -> Tree:
+        if path not in self.trees:
+            self.trees[path] = Tree.of_unit(self._toolchain, path, self._begun.pop(path, None))
+        return self.trees[path]
 
     def read_all(self, paths: Sequence[str]) -> list[Tree]:
         """Several exporters run at once."""
         trees = []
         try:
             for position, path in enumerate(paths):
-                for each in {*paths[position : position + _AHEAD]} - self._begun.keys():
-                    self._begun[each] = Export(self._toolchain, "unit", Source(each, ""))
+                for each in paths[position : position + _AHEAD]:
+                    if each not in self._begun and each not in self.trees:
+                        self._begun[each] = Export(self._toolchain, "unit", Source(each, ""))
                 trees.append(self.read(path))
         finally:
             while self._begun:

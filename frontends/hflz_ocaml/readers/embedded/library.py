@@ -108,6 +108,12 @@ def _model_file(module: str, folder: str = _MODEL) -> str | None:
     return path if os.path.exists(path) and (is_plain or names_in(module)) else None
 
 
+@cache
+def _items(path: str) -> list[Node]:
+    with open(path, "rb") as file:
+        return parts(parse(file.read()))
+
+
 class Library:
     """With `overflow`, the model's own checks for it count. `versions` are those that have all that has been used."""
 
@@ -204,12 +210,10 @@ class Library:
         given = self._predefined if spelling == "Stdlib" else _builtins(spelling)
         if not path:
             return given
-        with open(path, "rb") as file:
-            items = parts(parse(file.read()))
         own: dict[Key, Any] = {}
         scope = Scope(partial(self._inner_meanings, own))
         types = TypeReader(scope, _PREFIXES.get(spelling, f"{spelling}."))
-        for item in items:
+        for item in _items(path):
             if item.type == "type_definition":
                 for declaration in types.define(item):
                     declaration.at = None

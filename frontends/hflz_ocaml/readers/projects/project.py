@@ -32,6 +32,10 @@ class Project:
         self.facts: dict[str, str] = {}
         """What reports say about it."""
         self.stubs: list[Path] = []
+        self.loaded: Collection[Path] = ()
+        """The compiled files that its reading has needed."""
+        self.trees: dict[str, Tree] = {}
+        """Those that have been exported. Its parts share them."""
 
     def search(self, folders: Iterable[Path]) -> None:
         """Add these folders, and those of the installed libraries that they need."""
@@ -101,6 +105,7 @@ class Project:
         reading = read_units(finder, self.roots, places, overflow, for_clients)
         typed = list(finder.typed.values())
         self.check(typed)
+        self.loaded = [*[each.path for each in typed], *finder.interfaces]
         digests = sorted([f"{each.path.name} {each.source_digest} {sorted(each.imports.items())}" for each in typed])
         files = {part.path: source_file(unit, part, self.source_of(part)) for unit in self.own for part in unit.parts}
         rebuilder = Rebuilder(self.catalogue, self.roots, self.own, files, self._libraries, self.stubs, finder.shown)
@@ -112,6 +117,10 @@ class Project:
         entries = [path for path in reading.exports if path.startswith(tuple(self.entry_prefixes))]
         return reading._replace(build=build, entry_points=entries)
 
+    def export(self, parts: Iterable["Project"]) -> None:
+        """It is quicker to get the trees of several of its parts at once."""
+        _Finder(self).read_all([root.path for part in parts for root in part.roots])
+
     def _libraries(self) -> list[Package]:
         return self.packages.needed_by(filter(self.is_installed, self.folders))
 
@@ -122,6 +131,7 @@ class _Finder(Finder):
     def __init__(self, project: Project) -> None:
         catalogue, self._project = project.catalogue, project
         super().__init__(catalogue.toolchain, os.fspath(catalogue.standard_library), list(map(str, project.folders)))
+        self.trees = project.trees
         self.typed: dict[Tree, Compiled] = {}
         self.interfaces: list[Path] = []
         self.shown: dict[str, Compiled] = {}

@@ -74,6 +74,7 @@ class Workspace:
     def __init__(self, root: Path, context: Path | None = None) -> None:
         self.root, self.context = root, context or root / os.environ.get("DUNE_BUILD_DIR", "_build") / "default"
         self._forms: dict[Path, tuple[Form, list[Path]]] = {}
+        self._ways: dict[Path, list[Path]] = {}
         self._stanzas: dict[Path, list[Stanza]] = {}
 
     @staticmethod
@@ -86,8 +87,10 @@ class Workspace:
     def built(self, path: Path) -> Path:
         return self.context / path.relative_to(self.root)
 
-    def down_to(self, folder: Path) -> list[Path]:
-        return [each for each in (*reversed(folder.parents), folder) if each.is_relative_to(self.root)]
+    def down_to(self, folder: Path) -> Sequence[Path]:
+        if folder not in self._ways:
+            self._ways[folder] = [x for x in (*reversed(folder.parents), folder) if x.is_relative_to(self.root)]
+        return self._ways[folder]
 
     def _read(self, file: Path) -> tuple[Form, list[Path]]:
         if file not in self._forms:

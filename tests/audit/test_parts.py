@@ -1,0 +1,111 @@
+"""The parts of a project, and that no state of the cache changes a report."""
+
+import json
+import random
+import sqlite3
+import time
+
+import pytest
+
+import hflz
+from hflz.frontend import AuditRequest
+from hflz_chc.source import Source
+from hflz_ocaml.audit import command, rounds
+from hflz_ocaml.audit.parts import parts_of
+from ocaml.projects.trees import build, needs_dune, write
+
+pytestmark = needs_dune
+
+TEMPLATES = {
+    "low.ml": "let limit = {0}\nlet pick a i = if i < 0 || i >= Array.length a + {1} then 0 else a.(i)\n",
+    "high.ml": "let share n = n / (Low.limit + {0})\nlet first a = Low.pick a {1}\n",
+    "apart.ml": "{2}let ratio n = if n > {0} - {1} then 6 / n else 0\n",
+    "apart.mli": "val ratio : int -> int\n(** Six by it. {3} *)\n",
+}
+CHOICES = [("0", "1"), ("1", "0"), ("", "\n\n"), ("", "@raise Division_by_zero at times")]
+
+
+@pytest.fixture(autouse=True)
+def project(tmp_path, monkeypatch):
+    (folder := tmp_path / "project").mkdir()
+    monkeypatch.chdir(folder)
+    monkeypatch.setattr(rounds, "ROUNDS", rounds.ROUNDS[:3])
+    write({"dune": "(library (name lib) (flags -w -a))"})
+
+
+def first_version():
+    return {name: text.format(*[each[0] for each in CHOICES]) for name, text in TEMPLATES.items()}
+
+
+def audited(**options):
+    """What is said of each function, apart from the text of witnesses, and how many parts were read."""
+    log = []
+    request = AuditRequest([Source(".", "")], options, time.monotonic(), 600, 1, False)
+    functions = command.audit(request, lambda message: log.append(message.get("log", "")))["details"]["functions"]
+    for failure in [each for function in functions for each in function["raises"]]:
+        failure["witness"] = bool(failure["witness"])
+    return functions, int(log[0].partition("parts: ")[2].split()[0])
+
+
+def exported():
+    parts = parts_of(Source(".", ""), None, lambda part: None)
+    return sorted([sorted([each.name for each in subject.functions]) for _, subject in parts])
+
+
+@pytest.mark.parametrize(
+    ("other", "is_apart"),
+    [
+        ("let g x = x + 1", True),
+        ("let g x = One.f x", False),
+        ("module Inner = One let g x = x + 1", False),
+        ("module Outer = struct module Inner = One end let g x = x + 1", False),
+        ("let g () = at_exit (fun () -> assert false)", False),
+        ("let g () = Printexc.register_printer (fun _ -> assert false)", False),
+        ("let g x = x + 1\n(*@ r = g x\n ensures r > x *)", False),
+    ],
+)
+def test_modules_are_apart_only_if_nothing_links_them(other, is_apart):
+    build({"one.ml": "let f x : int = exit x", "two.ml": other})
+    assert exported() == ([["Lib.One.f"], ["Lib.Two.g"]] if is_apart else [["Lib.One.f", "Lib.Two.g"]])
+
+
+def test_a_warm_audit_equals_a_cold_one_after_any_edit(tmp_path):
+    chance, files, verdicts = random.Random(3), first_version(), set()
+    build(files)
+    cache = str(tmp_path / "cache")
+    assert audited(cache=cache)[1] == 2
+    for name in chance.sample([*TEMPLATES] * 2, 2 * len(TEMPLATES)):
+        files[name] = TEMPLATES[name].format(*map(chance.choice, CHOICES))
+        build(files)
+        warm, read = audited(cache=cache)
+        assert (warm, read <= 1) == (audited(no_cache="")[0], True)
+        verdicts.add(json.dumps(warm))
+    assert len(verdicts) >= 4
+
+
+def test_only_this_user_s_receipt_for_this_code_counts(tmp_path, monkeypatch):
+    build(first_version())
+    cold, _ = audited(cache=(cache := str(tmp_path / "cache")))
+    assert audited(cache=cache) == (cold, 0)
+    for receipt in (
+        "substr(receipt, 1, 100)",
+        "CAST(substr(receipt, 1, 32) || replace(substr(receipt, 33), 'decided', 'open') AS BLOB)",
+        "(SELECT receipt FROM copied WHERE copied.key != receipts.key)",
+        "NULL",
+    ):
+        with sqlite3.connect(f"{cache}/audits.sqlite") as database:
+            database.execute("CREATE TEMP TABLE copied AS SELECT * FROM receipts")
+            database.execute(f"UPDATE receipts SET receipt = {receipt}")
+        database.close()
+        assert audited(cache=cache) == (cold, 2)
+    monkeypatch.setattr("hflz_ocaml.audit.receipts.caches", lambda: [str(tmp_path / "another user")])
+    assert audited(cache=cache) == (cold, 2)
+
+
+def test_a_certificate_covers_each_part():
+    build({"one.ml": "let f x = 1 / x", "two.ml": "let g x = if x > 0 then 1 / x else 0"})
+    certificate = hflz.audit(".").certificate
+    assert hflz.check(".", certificate).verdict == "accepted"
+    for damage in (lambda parts: parts[:1], lambda parts: [parts[0], {**parts[1], "steps": []}]):
+        evidence = {"kind": "audit", "parts": damage(certificate["evidence"]["parts"])}
+        assert hflz.check(".", {**certificate, "evidence": evidence}).verdict == "rejected"
