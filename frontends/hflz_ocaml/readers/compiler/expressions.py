@@ -91,6 +91,12 @@ class ExpressionReader(PatternReader, ABC):
                     node.opens = frozenset([each.declaration for each in types if each.declaration])
         return node
 
+    def _send(self, at: int, node: Json) -> Expression:
+        """Only a client or opaque code makes objects. An audit takes one for a function, which any method calls."""
+        if not self._world.for_clients:
+            return Opaque(at, "a method call")
+        return Apply(at, self._expression(node[2]), [Tuple(at, ())])
+
     def _variable(self, path: Json) -> Variable | None:
         try:
             found = unsealed(self._env.meaning("value", path))
@@ -370,10 +376,11 @@ _READERS: dict[str, Callable[[ExpressionReader, int, Json], Expression]] = {
     "local": ExpressionReader._local,
     "match": ExpressionReader._match,
     "matching let": ExpressionReader._matching_let,
-    "opaque": lambda reader, at, node: reader._opaque(at, node[2], node[3]),
+    "opaque": lambda reader, at, node: reader._opaque(at, node[2], node),
     "operators": ExpressionReader._operators,
     "pack": ExpressionReader._pack,
     "record": ExpressionReader._record,
+    "send": ExpressionReader._send,
     "sequence": ExpressionReader._sequence,
     "tag": ExpressionReader._tag,
     "try": ExpressionReader._try,

@@ -234,7 +234,7 @@ and bare at e =
       in
       make "operators" [ list operator (let_ :: ands); pattern at body.c_lhs; part body.c_rhs ]
   | Texp_unreachable -> make "unreachable" []
-  | Texp_send _ -> opaque "a method call"
+  | Texp_send _ -> make "send" [ part (List.hd (operands e)) ]
   | Texp_new _ | Texp_object _ | Texp_override _ | Texp_instvar _ | Texp_setinstvar _ -> opaque "an object"
   | Texp_extension_constructor _ -> opaque "an extension constructor as a value"
   | _ -> opaque "an atomic location"
