@@ -6,14 +6,13 @@ from functools import cache, partial
 from typing import NamedTuple, TypeVar
 
 from hflz_chc.source import Source
+from hflz_ocaml.audit.sites import REGISTRIES
 from hflz_ocaml.audit.subject import Subject, read_subject, subject_from
 from hflz_ocaml.ir.core import Primitive, first_literal
 from hflz_ocaml.ir.traversal import walk
 from hflz_ocaml.readers.choice import project_in
 
 _Known = TypeVar("_Known")
-_REGISTRIES = ("at_exit", "register_printer")
-"""The state of the standard library's model through which one part could run the code of another."""
 
 
 class Part(NamedTuple):
@@ -60,4 +59,4 @@ def parts_of(
 
 def _registers_code(subject: Subject) -> bool:
     nodes = (node for unit in subject.reading.units for _, value in unit.bindings for node in walk(value))
-    return any(first_literal(x) in _REGISTRIES for x in nodes if isinstance(x, Primitive) and x.name == "once")
+    return any(first_literal(x) in REGISTRIES for x in nodes if isinstance(x, Primitive) and x.name == "once")

@@ -81,6 +81,10 @@ class _Queue:
         method = max(filter(self._ready.get, self._ready), key=lambda each: self._gains[each] / self._seconds[each])
         return heapq.heappop(self._ready[method])[1]
 
+    def yields(self) -> Iterator[str]:
+        for method in self._ready:
+            yield f"{method} settled {self._gains[method] - 1:.1f} in {self._seconds[method] - 1:.1f} s of CPU time"
+
     def end(self, position: int, gain: float = 0, seconds: float = 0) -> None:
         job = self._jobs[position]
         self._gains[job.method] += gain
@@ -171,7 +175,8 @@ class Rounds:
                     told = time.monotonic()
         finally:
             workers.end()
-            self._tell({"log": f"{title}: {done} of {len(jobs)} tasks in {time.monotonic() - started:.2f} s"})
+            took = f"{time.monotonic() - started:.2f} s"
+            self._tell({"log": "; ".join([f"{title}: {done} of {len(jobs)} tasks in {took}", *queue.yields()])})
 
     def _order(self, job: _Job, position: int) -> Order | None:
         if job.is_overtaken:

@@ -29,6 +29,9 @@ OPAQUE = "opaque code"
 DELIBERATE = ("raise", "failwith", "invalid_arg")
 """The primitives with which code raises on purpose."""
 
+REGISTRIES = ("at_exit", "register_printer")
+"""The `once`s of the standard library's model that code mentions when it leaves a closure there for others to run."""
+
 
 class Site(NamedTuple):
     """`exception` is the name that a client writes, such as `Not_found` or `Wire.Reader.Truncated`."""

@@ -15,6 +15,8 @@ from hflz_ocaml.audit.sites import Exposure
 from hflz_ocaml.audit.subject import Subject
 from hflz_ocaml.audit.tasks import Conclusion, Json, Method, Task
 
+_TANGLED = "other code may pass it closures, and the library has more flow of those than hflz follows"
+
 
 class Audit:
     def __init__(self, subject: Subject, cache: Cache, part: Part = WHOLE_PATH) -> None:
@@ -69,7 +71,7 @@ class Audit:
             self._cache.put(self._path, self._content, self.history.text(self.digests.everything, aims, time_limit))
 
     def outcome(self, time_limit: float) -> Outcome:
-        entries = self.knowledge.entries("the time limit was reached first")
+        entries = self.knowledge.entries(_TANGLED if self._exposures else "the time limit was reached first")
         return Outcome(entries, self.subject.lines, time_limit if self.is_cut_short else None)
 
     def marks(self, method: str, effort: int, task: Task) -> list[str]:

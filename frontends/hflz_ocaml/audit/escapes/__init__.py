@@ -1,10 +1,12 @@
 """Which failures may escape from each exported function: a flow and exception analysis of all the units at once."""
 
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from functools import partial
 
 from hflz_chc.graphs import components
 from hflz_ocaml.audit.escapes.evaluation import Evaluator
+from hflz_ocaml.audit.escapes.flow import Overwhelmed
 from hflz_ocaml.audit.escapes.values import PLAIN, Bits, Job, Unknown, Value
 from hflz_ocaml.audit.sites import BROKEN, OPAQUE, TOP_LEVEL, UNDEFINED, Cause, Exposure, Site
 from hflz_ocaml.audit.subject import Subject
@@ -14,24 +16,53 @@ from hflz_ocaml.ir.units import Export, Reading
 
 _LEAST_EFFORT, _EFFORT_PER_UNIT = 20_000, 60
 _NEVER_CAUGHT = (UNDEFINED, OPAQUE, BROKEN)
+_TOO_MUCH = Cause("code with more flow of functions than hflz follows")
 
 
 def exposures(subject: Subject) -> Mapping[str, Exposure]:
-    """For each function that was not skipped, and for the top level if it has a site."""
-    analysis = _Analysis(subject.reading)
-    found = {each.name: analysis.of_function(each.name) for each in subject.functions if not each.skipped}
+    """For each function that was not skipped, and for the top level if it has a site.
+
+    If the flow in all the code is too much to follow, only isolated functions get one.
+    """
+    names = [each.name for each in subject.functions if not each.skipped]
+    try:
+        analysis = _Analysis(subject.reading)
+    except Overwhelmed:
+        unknown = Exposure({_first_place(subject.reading): _TOO_MUCH}, 1, may_fail_later=True)
+        return {**_in_isolation(subject.reading, names), TOP_LEVEL: unknown}
+    found = {name: analysis.of_function(name) for name in names}
+    if lost := [name for name, each in found.items() if _TOO_MUCH in each.sites.values()]:
+        found |= _in_isolation(subject.reading, lost)
     may_fail_later = bool(analysis.exposure(analysis.top_level[analysis.initialisations :]).sites)
     top_level = analysis.exposure(analysis.top_level)._replace(may_fail_later=may_fail_later)
     return {**found, TOP_LEVEL: top_level} if top_level.sites else found
 
 
+def _in_isolation(reading: Reading, names: Sequence[str]) -> dict[str, Exposure]:
+    """Such an analysis does not see all the callers of a function."""
+    from hflz_ocaml.audit.escapes.isolation import isolated
+
+    found: dict[str, Exposure] = {}
+    for own in isolated(reading, names):
+        with suppress(Overwhelmed):
+            analysis = _Analysis(own, is_isolated=True)
+            found |= {name: analysis.of_function(name)._replace(callers={}) for name in own.exports}
+    return {name: each for name, each in found.items() if _TOO_MUCH not in each.sites.values()}
+
+
+def _first_place(reading: Reading) -> Site:
+    return Site(next((each.binder.at for each in reading.exports.values()), 0), OPAQUE)
+
+
 class _Analysis(Evaluator):
-    def __init__(self, reading: Reading) -> None:
+    def __init__(self, reading: Reading, is_isolated: bool = False) -> None:
         functors = {f"{each.path}." for export in reading.exports.values() for each in export.applications}
         super().__init__(_LEAST_EFFORT + _EFFORT_PER_UNIT * len(reading.units), reading, sorted(functors))
         self.top.variables = {binder: PLAIN for unit in reading.units for binder in unit.binders}
         self.top_level: list[Job] = []
-        self._too_much = Site(next((each.binder.at for each in reading.exports.values()), 0), OPAQUE)
+        self._too_much = _first_place(reading)
+        if is_isolated:
+            self.isolate()
         for unit in reading.units:
             job = self._started(Job(partial(self._start_unit, unit), self.top, is_client=True))
             self.top_level += [job] * reading.is_own(unit.bindings[0][0].at)
@@ -53,7 +84,7 @@ class _Analysis(Evaluator):
         self._never_caught = sum([bit for each, bit in sites.items() if each.exception in _NEVER_CAUGHT])
 
     def give_up(self) -> Unknown:
-        return self.unknown(self.reach(*self._too_much, Cause("code with more flow of functions than hflz follows")))
+        return self.unknown(self.reach(*self._too_much, _TOO_MUCH))
 
     def _started(self, job: Job) -> Job:
         self.start(job)

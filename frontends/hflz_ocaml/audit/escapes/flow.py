@@ -49,6 +49,10 @@ Throw = tuple[Site | None, Atom]
 """An exception, with the site at which it arose, unless that is in unknown code."""
 
 
+class Overwhelmed(Exception):
+    """Even with its crowds taken as opaque code, the analysis has not come to rest."""
+
+
 class Flow(Fixpoint):
     """A note is a site that is reached, or a text. After the `allowance` of effort, no new contexts are made."""
 
@@ -86,10 +90,17 @@ class Flow(Fixpoint):
         self._first_ill_typed = Cell()
         self.callers: dict[Function, set[Caller | None]] = defaultdict(set)
         """Apart from the client. `None` stands for any call that no node shows with all its remaining arguments."""
+        self.is_isolated = False
+        """Whether some of the code that makes abstract values is left out."""
         self._handed: dict[tuple[Atom, Atom], Job] = {}
 
     def run_body(self, function: Function, args: Sequence[Value]) -> Value:
         raise NotImplementedError
+
+    def isolate(self) -> None:
+        """A closure of the code that is left out could only come in at a type variable, which a GADT may reveal."""
+        self.is_isolated = True
+        self.write(self._kept[CODE], frozenset([self.give_up()]))
 
     def give_up(self) -> Unknown:
         raise NotImplementedError
@@ -158,6 +169,7 @@ class Flow(Fixpoint):
             if type(atom) is Given and is_abstract(atom):
                 assert atom.declaration
                 more = self.read(self._pools[atom.declaration])
+                more |= self.shapes.representation(atom) if self.is_isolated else PLAIN
                 if atom.declaration.has_other_sources:
                     more |= self._from_other_sources(atom, head) if head else PLAIN
                     more |= PLAIN if atom.declaration.is_only_passed_on and head else self.shapes.representation(atom)
@@ -339,6 +351,8 @@ class Flow(Fixpoint):
             closure.calls[key], job.function, job.creator = (job, cells), function, self.job
         job, cells = closure.calls[key]
         self.effort += 1 + sum(map(len, args))
+        if self.effort > self._allowance + 2 * _PATIENCE:
+            raise Overwhelmed
         for cell, value in zip(cells, args, strict=True):
             if value:
                 self.write(cell, value)

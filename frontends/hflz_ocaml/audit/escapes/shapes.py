@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from hflz_ocaml.audit.escapes.values import ARRAY, PLAIN, Fixpoint, Given, Head, Value, head_of
-from hflz_ocaml.ir.types import Constructor, Declaration, Type, constituents
+from hflz_ocaml.ir.types import Constructor, Declaration, Type, constituents, variables
 
 _DEEPEST = 8
 """A type such as `'a t = Nil | Cons of ('a * 'a) t` has parts of any depth. Those beyond this may be anything."""
@@ -63,11 +63,7 @@ class Shapes:
     def _is_first_order(self, declaration: Declaration) -> bool:
         """Whether it can hold functions and exceptions only through its parameters."""
         if declaration not in self._first_order:
-            parts = constituents([declaration.of()])
-            self._first_order[declaration] = not any(
-                each.name == "->" or ((own := each.declaration) and (_is_unlisted(own) or hides_functions(own)))
-                for each in parts
-            )
+            self._first_order[declaration] = not any(map(_is_code, constituents([declaration.of()])))
         return self._first_order[declaration]
 
     def plain_fields(self, constructor: Constructor) -> Sequence[bool]:
@@ -95,6 +91,17 @@ class Shapes:
         if shape.name == "array":
             return {ARRAY: [Part(shape.args[0], is_mutable=True)]}
         return {("*", len(shape.args)): [Part(each) for each in shape.args]} if shape.name == "*" else {}
+
+
+def may_hold_code(type: Type, into_hidden: bool = True) -> bool:
+    """Whether a function or an exception may be in its values, other than at one of its own variables."""
+    parts = constituents([type], into_hidden=into_hidden)
+    named = {*variables([type]), *[each for part in parts if part.declaration for each in part.declaration.params]}
+    return any(_is_code(part) or not (part.name or part in named) for part in parts)
+
+
+def _is_code(part: Type) -> bool:
+    return part.name == "->" or bool((own := part.declaration) and (_is_unlisted(own) or hides_functions(own)))
 
 
 def _is_unlisted(declaration: Declaration) -> bool:
