@@ -134,3 +134,24 @@ def test_a_full_context_is_released_once_no_solver_uses_it(monkeypatch):
     assert fresh() is not first
     assert solver.satisfiable()
     assert solver.value(x) is num(3)
+
+
+LIST = """(declare-datatypes ((Node 0)) (((node (next Int)) (freed))))
+(define-sort Heap () (Array Int Node))
+(define-fun at ((h Heap) (n Int) (p Int)) Node (ite (and (<= 1 p) (<= p n)) (select h p) freed))
+(declare-fun Build (Heap Int Int) Bool) (declare-fun Free (Heap Int Int) Bool)
+(assert (Build ((as const Heap) freed) 0 0))
+(assert (forall ((h Heap) (n Int) (p Int)) (=> (Build h n p) (Build (store h (+ n 1) (node p)) (+ n 1) (+ n 1)))))
+(assert (forall ((h Heap) (n Int) (p Int)) (=> (Build h n p) (Build (store h (+ n 1) freed) (+ n 1) p))))
+(assert (forall ((h Heap) (n Int) (p Int)) (=> (and (Build h n p) (distinct p 0)) (Free h n p))))
+(assert (forall ((h Heap) (n Int) (p Int))
+  (=> (and (Free h n p) ((_ is node) (at h n p)) (distinct (next (at h n p)) 0))
+    (Free (store h p freed) n (next (at h n p))))))
+(assert (forall ((h Heap) (n Int) (p Int)) (=> (Free h n p) ((_ is node) (at h n p)))))"""
+
+
+def test_a_linked_list_with_gaps_is_freed_once():
+    problem = clauses(LIST)
+    with unlimited():
+        fields = flattened(problem)
+        assert check(problem, fields.back(solving.solve(fields.problem, "quantified", Session())))

@@ -43,6 +43,7 @@ from hflz_chc.terms import (
     subterms,
     var,
 )
+from hflz_chc.triggers import with_plain_indices
 
 _MOST_FIELDS = 200
 
@@ -140,7 +141,7 @@ class _Flattening(Recoding):
         for names in parameters, successors:
             fields = [each for whole in names(self._predicates[predicate.name]) for each in _views(whole)]
             views.update(zip(names(predicate), fields, strict=True))
-        return self._reading.term(body, views)
+        return self._reading.term(with_plain_indices(body), views)
 
 
 class _Column:

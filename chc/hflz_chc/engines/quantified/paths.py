@@ -5,6 +5,7 @@ goal, and the instances that prove it can go into the evidence as they are.
 """
 
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
 from functools import partial
 from typing import NamedTuple
 
@@ -108,13 +109,14 @@ def _cases(clause: Clause, solver: Solver) -> Iterator[Clause]:
             return
     except Undecided:
         pass
-    if (flag := _switch(clause)) is None:
+    if (flag := _validity(clause, solver) or _switch(clause)) is None:
         yield clause
         return
     for literal in flag, not_(flag):
         # A conjunction may drop the literal for a stronger one, so it is decided everywhere first.
-        rest = rewrite(clause.constraint, partial(_decided, literal))
-        yield from _cases(clause._replace(constraint=and_([literal, rest])), solver)
+        rest, *atoms = [rewrite(each, partial(_decided, literal)) for each in (clause.constraint, *clause.atoms)]
+        case = Clause(tuple(atoms[: len(clause.body)]), and_([literal, rest]), clause.head and atoms[-1])
+        yield from _cases(case, solver)
 
 
 def _decided(literal: Term, part: Term) -> Term:
@@ -138,6 +140,18 @@ def _in_context(formula: Term, known: frozenset[Term]) -> Term:
 
 def _reads(term: Term) -> bool:
     return any(part.op == "select" for part in subterms([term]))
+
+
+def _validity(clause: Clause, solver: Solver) -> Term | None:
+    """The condition of an access such as `ite(valid, heap[p], default)`, if the path decides it or is a query."""
+    parts = subterms([clause.constraint, *clause.atoms])
+    guarded = [each for each in parts if each.op == "ite" and each.args[1].op in ("select", "store")]
+    tests = list(dict.fromkeys(each.args[0] for each in guarded if each.args[0].op in ("and", "<=")))
+    with suppress(Undecided):
+        for test in tests:
+            if not all(solver.satisfiable([clause.constraint, each]) for each in (not_(test), test)):
+                return test
+    return next((each for each in tests if each.op == "and" and clause.head is None), None)
 
 
 def _switch(clause: Clause) -> Term | None:

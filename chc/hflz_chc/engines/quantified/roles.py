@@ -62,6 +62,16 @@ def _compared(clauses: Sequence[Clause]) -> Iterator[tuple[Clause, Term]]:
                 yield from [(clause, each) for each in linear((1, part.args[0]))[0]]
 
 
+def _written(table: Term) -> list[Term]:
+    """The values in the writes that lead to it."""
+    tables = {table: None}
+    for each in (pending := [table]):
+        inner = each.args[:1] if each.op == "store" else each.args[1:] if each.op == "ite" else ()
+        pending += [part for part in inner if part not in tables]
+        tables.update(dict.fromkeys(inner))
+    return [each.args[2] for each in tables if each.op == "store"]
+
+
 def has_one_sign(total: Term) -> bool:
     return len({factor > 0 for factor in linear((1, total))[0].values()}) == 1
 
@@ -88,6 +98,23 @@ class Roles:
             self._read_comparisons(clause)
         self._bases = self._find_bases(clauses)
         self.has_bases = bool(self._bases)
+        self.has_links = any(map(self._follows_a_link, clauses))
+        """Cells hold positions, as in a linked list."""
+        self._written: dict[Hashable, dict[Term, None]] = {}
+        for clause in clauses:
+            for head in clause.atoms[len(clause.body) :]:
+                for param, arg in zip(parameters(head.predicate), head.args, strict=True):
+                    own = self._written.setdefault(self._passed.find((head.predicate, param)), {})
+                    own.update(dict.fromkeys(_written(arg) if arg.sort.kind == "Array" else ()))
+
+    def tags(self, owner: Hashable, table: Term) -> list[Term]:
+        """The constants that are written to the array, if nothing else is. They are the types of nodes."""
+        values = self._written.get(self._passed.find((owner, table)), {})
+        return list(values) if all(each.op == "const" for each in values) else []
+
+    def _follows_a_link(self, clause: Clause) -> bool:
+        pairs = zip(parameters(clause.head.predicate), clause.head.args, strict=True) if clause.head else ()
+        return any(is_read(arg) and self.is_used_as_index(clause.target, param) for param, arg in pairs)
 
     def _relate(self, clause: Clause, terms: Sequence[Term], *others: Hashable) -> None:
         leaves = [leaf for term in terms if term.sort is INT for leaf in _leaves(term)]
@@ -99,6 +126,8 @@ class Roles:
             for param, arg in zip(parameters(atom.predicate), atom.args, strict=True):
                 self._relate(clause, [arg], (atom.predicate, param))
                 own, variables = (atom.predicate, param), [(clause, leaf) for leaf in _leaves(arg)]
+                if arg.sort.kind == "Array" and (table := without_writes(arg)).op == "var":
+                    self._passed.join(own, (clause, table))
                 if arg.op == "var":
                     self._passed.join(own, (clause, arg))
                 elif is_cyclic:

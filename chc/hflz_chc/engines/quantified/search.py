@@ -1,19 +1,21 @@
 """Starts from the queries, and proves each lemma that a proof has used, until none is left or a query has no proof."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from itertools import chain
 
 from hflz_chc.clauses import Clause, ClauseSet
 from hflz_chc.engines.engine import Session
 from hflz_chc.engines.quantified.evidence import Step, model_of
 from hflz_chc.engines.quantified.knowledge import SETTINGS, Knowledge, Stage, plain_invariants
 from hflz_chc.engines.quantified.lemmas import Lemma
+from hflz_chc.engines.quantified.links import Links
 from hflz_chc.engines.quantified.miniature import Miniature, large_limits
 from hflz_chc.engines.quantified.obligations import HEAD, Instance, Obligations
 from hflz_chc.engines.quantified.paths import Outline, outline
 from hflz_chc.engines.quantified.roles import Roles
 from hflz_chc.engines.quantified.sampling import sample
 from hflz_chc.engines.quantified.totals import Total, mine_totals
-from hflz_chc.engines.quantified.vocabulary import reads_of, vocabularies
+from hflz_chc.engines.quantified.vocabulary import Vocabulary, reads_of, vocabularies
 from hflz_chc.engines.tables import State
 from hflz_chc.evidence import Model, Undecided, instance
 from hflz_chc.smt.solver import Solver
@@ -29,8 +31,14 @@ def quantified(problem: ClauseSet, session: Session) -> Model:
     words = vocabularies(shape.predicates, clauses, roles, miniature)
     known = {each: Knowledge(words[each], states.get(each, []), (), Stage()) for each in shape.predicates}
     invariants, failure = plain_invariants(clauses, known), Undecided("there is nothing to try")
-    for stage, totals in _stages(clauses, roles, invariants):
-        known = {each: Knowledge(words[each], states.get(each, []), totals, stage) for each in shape.predicates}
+    attempts: Iterable[tuple[Mapping[Predicate, Vocabulary], Stage, list[Total]]]
+    attempts = ((words, *each) for each in _stages(clauses, roles, invariants))
+    if roles.has_links:
+        attempts = chain(
+            [({each: Links(each, words[each].switches(), roles, miniature) for each in words}, Stage(), [])], attempts
+        )
+    for own, stage, totals in attempts:
+        known = {each: Knowledge(own[each], states.get(each, []), totals, stage) for each in shape.predicates}
         provers = [Obligations(clause, known, invariants, totals, roles) for clause in clauses]
         try:
             lemmas, steps = _Search(shape, provers).run()
