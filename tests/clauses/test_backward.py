@@ -8,7 +8,9 @@ from clauses.test_engines import clauses, decide
 from clauses.test_explore import ring
 from hflz_chc.engines.backward.samples import Sample, Samples
 from hflz_chc.evidence import Undecided, parameters
-from hflz_chc.terms import INT, Predicate, eq, le, num
+from hflz_chc.passes.guards import join_guards
+from hflz_chc.queries import ask_z3
+from hflz_chc.terms import INT, Predicate, and_, conjuncts, eq, le, not_, num
 
 
 def system(variables, initial, steps, bad, sort="Real"):
@@ -88,3 +90,21 @@ def test_random_systems_over_the_reals_get_the_answer_of_spacer(deep):
     answers = [decide(each, "backward") for each in problems]
     assert answers == [decide(each, "spacer") for each in problems]
     assert set(answers) == {True, False}
+
+
+@pytest.mark.parametrize(
+    ("guarded", "left"),
+    [
+        ("(=> (and c (> x 0)) (= y (+ x 1))) (or (and c (> x 0)) (= y x))", 0),
+        ("(=> c (and (=> (< x 0) (= y 1)) (=> (>= x 0) (= y 2)))) (or c (= y x))", 0),
+        ("(=> c (= y 1)) (=> (and (not c) (> x 0)) (= y 2))", 2),
+        ("(=> (> y 0) (= y 1)) (=> (<= y 0) (= y x))", 2),
+    ],
+)
+def test_guarded_equations_become_an_assignment(guarded, left):
+    [clause] = clauses(f"""(declare-fun P (Int Bool) Bool)
+        (assert (forall ((x Int) (y Int) (c Bool)) (=> (and (P x c) {guarded}) (P y c))))""").clauses
+    joined = join_guards(clause)
+    assert len(conjuncts(joined.constraint)) == left
+    meaning = and_([joined.constraint, eq(clause.head.args[0], joined.head.args[0])])
+    assert not ask_z3([not_(eq(clause.constraint, meaning))])

@@ -23,6 +23,7 @@ _RUN = 40
 _LONGEST_LOOP = 20
 _RUNS_AT_A_DEPTH = 4
 _MOST_RUNS = 150
+_LOOK_AHEAD = 6
 _MOST_LOOPS = 60
 _PATIENCE = _RUN + 10
 """How much deeper to look after the last new kind of step."""
@@ -58,28 +59,49 @@ class _Search:
         self._runs = 0
 
     def run(self) -> Trace:
+        known = 0
         while (trace := self._unroll()) is None:
-            pass
+            if len(self._loops) >= max(2, 2 * known):
+                known = len(self._loops)
+                if trace := self._look_ahead():
+                    break
         return trace
+
+    def _start(self) -> Term:
+        """Begins a new path, and returns a move along it."""
+        self._path.restart()
+        self._path.add(self._system.initial, 0)
+        return or_([self._system.step, *[loop.formula for loop in self._loops]])
+
+    def _refutation(self, depth: int) -> Trace | None:
+        """Products can make a query too hard, and the next may still be easy."""
+        with suppress(Undecided):
+            if self._path.admits(self._system.error, depth):
+                return refutation([self._fact(time) for time in range(depth + 1)])
+        return None
+
+    def _look_ahead(self) -> Trace | None:
+        """A system with many inputs has new loops without end near its start, while the first few may be enough."""
+        move = self._start()
+        for depth in range(1, _LOOK_AHEAD + 1):
+            self._path.add(move, depth - 1)
+            if trace := self._refutation(depth):
+                return trace
+        return None
 
     def _unroll(self) -> Trace | None:
         """Returns nothing as soon as there are new loops."""
-        system, path, count = self._system, self._path, len(self._loops)
-        move = or_([system.step, *[loop.formula for loop in self._loops]])
-        path.restart()
-        path.add(system.initial, 0)
+        move, count = self._start(), len(self._loops)
         depth, limit = 0, _PATIENCE
         while depth <= limit:
-            # Products can make a query too hard, and the next may still be easy.
-            with suppress(Undecided):
-                if path.admits(system.error, depth):
-                    return refutation([self._fact(time) for time in range(depth + 1)])
+            if trace := self._refutation(depth):
+                return trace
             with suppress(Undecided):
                 if self._explore(depth):
                     limit = depth + _PATIENCE
             if len(self._loops) > count:
                 return None
-            path.add(move, depth)
+            self._path.add(move, depth)
             depth += 1
         raise Undecided(f"no counterexample up to depth {limit} with {count} accelerated loops")
 

@@ -15,6 +15,7 @@ from hflz_chc.engines.turns import by_turns
 from hflz_chc.evidence import ClauseEvidence, Derivation, Fact, Inference, Model, Trace, Undecided, instance, parameters
 from hflz_chc.graphs import reachable
 from hflz_chc.passes.branches import cases
+from hflz_chc.passes.guards import join_guards
 from hflz_chc.passes.inline import Inlining
 from hflz_chc.passes.pipeline import preprocess
 from hflz_chc.passes.reduction import Reduction
@@ -48,6 +49,7 @@ def explore_split(problem: ClauseSet, session: Session) -> Model | Trace:
 def backward_split(problem: ClauseSet, session: Session) -> Model | Trace:
     from hflz_chc.engines.backward.search import backward
 
+    problem = problem._replace(clauses=tuple(map(join_guards, problem.clauses)))
     return _by_location(problem, partial(backward, seed=session.seed))
 
 
