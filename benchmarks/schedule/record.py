@@ -24,6 +24,7 @@ from hflz.inputs import problem as source_of
 from hflz.loading import frontend_for, load
 from hflz.options import FLAG
 from hflz.race import schedule, supervisor, warmth, worker
+from hflz.race.head_start import HeadStart
 from hflz.race.processes import Message, Tell, fork, limit_memory
 from hflz.race.request import DEFAULT_MEMORY, Request
 from hflz.race.strategies import Strategy, strategies
@@ -54,7 +55,8 @@ class Recording:
         if not isinstance(self._goal, Goal):
             return None
         with patch.object(schedule, "rows_for", wraps=schedule.rows_for) as asked:
-            every = list(strategies(self._goal, self._goal.backends, 1))
+            text = HeadStart(self._request, self._frontend.name)
+            every = list(strategies(self._goal, self._goal.backends, 1, text=text))
         if not asked.called:
             return None
         table, *shape = asked.call_args.args

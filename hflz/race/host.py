@@ -109,8 +109,7 @@ def _race(
             return
         if goal.warnings:
             tell({"warnings": goal.warnings})
-        ordinary = strategies(goal, request.backends or goal.backends, request.jobs, request.mu)
-        ordinary = head_start.among(ordinary, goal) if head_start else ordinary
+        ordinary = strategies(goal, request.backends or goal.backends, request.jobs, request.mu, head_start)
         work = partial(attempt, request, language, goal, hints, is_cleared=veto.is_cleared)
         searches = [search.name for search in goal.searches()] if goal.prefers_witness else []
         lane = Lane(guided(ordinary, goal, hints, request.seconds, tell), work, tell, searches)

@@ -29,6 +29,7 @@ class Row(NamedTuple):
     the formula or its dual with `large` witnesses, or the formula with its searches left `recursive`, not read as ∃,
     or with its closures `opened`, so that a ranking sees the integers in them.
     Where clauses have bit-vectors, a row works on the `integers` that stand for them, unless it says `words`.
+    Likewise it works on the fields of datatypes without recursion, unless it says `records`.
 
     `mu` says how μ and ∃ are removed: `bound`, `rank` or `fold`. `rung` is the first bound to try.
     A row is used if the problem has every feature that it `needs`. `seed` is added to the user's. Of a goal's views,
@@ -117,9 +118,6 @@ def fitting(rows: Iterable[Row], shape: Set[str]) -> list[Row]:
 def rows_for(table: str, shape: Set[str] = frozenset()) -> list[Row]:
     return fitting(tables()[table], shape)
 
-
-ON_RECORDS = [Row("chc", "spacer", 0.7), Row("chc", "spacer-uninlined", 0.3)]
-"""For datatypes without recursion as they are. The rows for `clauses` then work on their fields."""
 
 SPARE_CLAUSES = [
     Row("chc", engine, 0.5, seed=seed)

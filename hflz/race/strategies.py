@@ -1,7 +1,7 @@
 """Turns the rows of the schedule into strategies for one goal."""
 
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence, Set
 from contextlib import suppress
 from functools import cache, partial
 from importlib import import_module
@@ -17,6 +17,7 @@ from hflz.frontend import Goal, Route, Search, View
 from hflz.passes.quantifiers import existentials
 from hflz.passes.steps import Reduced
 from hflz.race import schedule
+from hflz.race.head_start import HeadStart
 from hflz.race.schedule import Row
 from hflz.tactics.approximate import approximations, has_least, sized, with_large_witnesses
 from hflz.tactics.closures import specialised
@@ -31,6 +32,7 @@ if TYPE_CHECKING:
     from hflz_chc.passes.recoding import Recoding
 
 
+_ON_TEXT = "spacer-text"
 _LEAD = 3
 """Taking records apart and preprocessing again takes about so many times as long as the first preprocessing."""
 
@@ -57,7 +59,9 @@ _Choice = tuple[str, str]
 """A back end, and an engine or the empty string."""
 
 
-def strategies(goal: Goal, wanted: Sequence[str], cores: int, mu: str | None = None) -> Iterator[Strategy]:
+def strategies(
+    goal: Goal, wanted: Sequence[str], cores: int, mu: str | None = None, text: HeadStart | None = None
+) -> Iterator[Strategy]:
     """`wanted` holds `NAME` or `NAME:ENGINE`; none means all. `mu` is the only way in which a μ may be removed.
 
     Shared work waits until a strategy needs it.
@@ -65,7 +69,8 @@ def strategies(goal: Goal, wanted: Sequence[str], cores: int, mu: str | None = N
     searches = {search.name: search for search in goal.searches()}
     choices = [_choice(each, list(searches)) for each in wanted]
     chosen = [search for search in searches.values() if not wanted or (search.name, "") in choices]
-    others = _of_back_ends(goal, bool(wanted), [choice for choice in choices if choice[0] not in searches], cores, mu)
+    back_ends = [choice for choice in choices if choice[0] not in searches]
+    others = _of_back_ends(goal, bool(wanted), back_ends, cores, mu, text)
     for turn in range(max([1, *[each.late + each.after for each in chosen]]) + 1):
         due = [each for each in chosen if each.late + each.after == turn]
         yield from (Strategy(each.name, each.weight, partial(_search, each)) for each in due)
@@ -87,11 +92,12 @@ def _on_route(goal: Goal, route: Route) -> Strategy:
 
 
 def _of_back_ends(
-    goal: Goal, wanted: bool, choices: Sequence[_Choice], cores: int, mu: str | None
+    goal: Goal, wanted: bool, choices: Sequence[_Choice], cores: int, mu: str | None, text: HeadStart | None
 ) -> Iterator[Strategy]:
     """If only some are `wanted`, they are the `choices`."""
     if (clauses := goal.clauses()) is not None:
-        yield from _on_clauses(clauses, [each for each in choices if each[0] == "chc"] if wanted else None, cores)
+        own = [each for each in choices if each[0] == "chc"] if wanted else None
+        yield from _on_clauses(clauses, own, cores, text)
         choices = [choice for choice in choices if choice[0] != "chc"]
     if not wanted and clauses is None and (views := goal.views())[1:2]:
         is_liveness = has_least(_side(views[0], "formula").system)
@@ -111,32 +117,41 @@ def _of_back_ends(
             yield from _on_view(goal, view, _chosen([], [(name, "") for name in plug_ins()]), mu)
 
 
-def _on_clauses(clauses: ClauseSet, choices: Sequence[_Choice] | None, cores: int) -> Iterator[Strategy]:
-    """Records are taken apart only once the rows for the clauses as they are have started."""
+def _on_clauses(
+    clauses: ClauseSet, choices: Sequence[_Choice] | None, cores: int, text: HeadStart | None
+) -> Iterator[Strategy]:
+    """A row that needs a head start waits for no preprocessing, and one for `records` not for their fields."""
+    told, started = text.features if text else set(), set[str]()
 
     def of_rows(rows: list[Row], fields: "Recoding | None" = None) -> Iterator[Strategy]:
         for row in rows if choices is None else _chosen(rows, choices):
-            solving.share(fields.problem if fields else clauses, row.engine, row.side == "integers")
-            run = partial(_solve_clauses, clauses, row, fields=fields)
-            yield Strategy(row.name + " on fields" * bool(fields), row.weight, run, listed=row.listed)
+            row, is_on_text = row._replace(side=row.side.replace("records", "formula")), row.engine == _ON_TEXT
+            if (name := row.name + " on fields" * bool(fields and not is_on_text)) in started:
+                continue
+            started.add(name)
+            if text and is_on_text:
+                yield Strategy(name, row.weight, partial(text.run, clauses), listed=row.listed, may_err=True)
+            else:
+                solving.share(fields.problem if fields else clauses, row.engine, row.side == "integers")
+                yield Strategy(
+                    name, row.weight, partial(_solve_clauses, clauses, row, fields=fields), listed=row.listed
+                )
 
+    if "head-start" in told:
+        yield from of_rows([row for row in schedule.rows_for("clauses", told) if row.needs == "head-start"])
     start = time.process_time()
-    if "records" not in schedule.features(solving.prepare(clauses, "spacer").problem):
-        yield from of_rows(_clause_rows(clauses, cores))
-        return
-    lead = _LEAD * (time.process_time() - start)
-    first = list(of_rows(schedule.ON_RECORDS))
-    yield from (*first[:-1], *[each._replace(lead=lead) for each in first[-1:]])
-    from hflz_chc.passes.records import flattened
+    shape = schedule.features(solving.prepare(clauses, "spacer").problem)
+    lead, fields = _LEAD * (time.process_time() - start), None
+    if text:
+        text.release()
+    if "records" in shape:
+        first = list(of_rows([row for row in schedule.rows_for("clauses", shape) if row.side == "records"]))
+        yield from (*first[:-1], *[each._replace(lead=lead) for each in first[-1:]])
+        from hflz_chc.passes.records import flattened
 
-    try:
-        fields = flattened(clauses)
-    except Undecided:
-        started = [row.name for row in schedule.ON_RECORDS]
-        if not choices:
-            yield from of_rows([row for row in _clause_rows(clauses, cores) if row.name not in started])
-    else:
-        yield from of_rows(_clause_rows(fields.problem, cores), fields)
+        with suppress(Undecided):
+            fields = flattened(clauses)
+    yield from of_rows(_clause_rows(fields.problem if fields else clauses, told | shape & {"records"}, cores), fields)
 
 
 def _choice(text: str, searches: Sequence[str]) -> _Choice:
@@ -166,14 +181,18 @@ def _distinct(rows: Sequence[Row]) -> list[Row]:
     return list(first.values())
 
 
-def _clause_rows(clauses: ClauseSet, cores: int) -> list[Row]:
+def _clause_rows(clauses: ClauseSet, known: Set[str], cores: int) -> list[Row]:
+    """The `known` features are those of the clauses as they were given."""
     shape = schedule.features(solving.prepare(clauses, "spacer").problem)
     if "BitVec" in shape:
         with suppress(Undecided):
             shape = {*schedule.features(solving.prepare(clauses, "spacer", True).problem), "words"}
-    rows = schedule.rows_for("clauses", shape)
+    rows = [row for row in schedule.rows_for("clauses", {*shape, *known}) if row.side != "records"]
     if "words" in shape:
-        rows = [row._replace(side="formula" if row.side == "words" else "integers") for row in rows]
+        rows = [
+            row._replace(side="formula" if row.side == "words" or row.engine == _ON_TEXT else "integers")
+            for row in rows
+        ]
     return _distinct([*rows, *schedule.SPARE_CLAUSES])[: max(len(rows), cores)]
 
 

@@ -6,6 +6,7 @@ import pytest
 
 from hflz.certificate import checker
 from hflz.race import head_start
+from hflz.race.strategies import strategies
 from hflz_chc.certificate import check
 from hflz_chc.engines.engine import Session
 from hflz_chc.engines.hinted import from_hint
@@ -57,7 +58,9 @@ def test_the_strategy_gives_evidence_with_or_without_a_head_start(large, childre
     try:
         assert len(start.processes) == children
         goal = HornGoal(read_script(Source("test", script)))
-        [strategy] = start.among(iter(()), goal)
+        every = list(strategies(goal, [], 2, text=start))
+        [strategy] = [each for each in every if each.name == "chc:spacer-text"]
+        assert (strategy is every[0]) == bool(children)
         assert not checker.check(goal, strategy.run(Session())).holds
     finally:
         start.cancel()
