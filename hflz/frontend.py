@@ -86,6 +86,13 @@ class Output(NamedTuple):
     what: str
 
 
+class Glossary(NamedTuple):
+    """For a view that is a product with an automaton: the `lines` that describe that, and a label for each equation."""
+
+    lines: Sequence[str]
+    labels: Mapping[str, str]
+
+
 class Goal(ABC):
     """One question about one input."""
 
@@ -211,6 +218,9 @@ class Goal(ABC):
         from hflz.signatures import plain_signatures
 
         return plain_signatures(view.system)
+
+    def glossary(self, view: View) -> Glossary | None:
+        return None
 
     def checks(self) -> Sequence[Check]:
         return ()

@@ -17,6 +17,7 @@ from hflz.tactics.simplify import simplify
 from hflz_chc.smtlib.printer import print_clauses
 from hflz_chc.source import InputError, Source
 
+_LEAST = "it has a least fixpoint"
 _ONLY_IMPLIES = "/* If this formula is valid, the goal holds. If it is not, the goal may hold all the same. */\n"
 
 
@@ -70,18 +71,22 @@ def convert(source: Source, format: str | None, options: Mapping[str, str], to: 
     if to == "hes":
         return _ONLY_IMPLIES * (not view.exact) + print_system(dual_of(view.system) if dual else view.system)
     reduced = (Reduced.of(view).then("dual") if dual else Reduced.of(view)).then("tidy")
-    if _obstacle(reduced.system):
+    if written := _obstacle(reduced.system):
         reduced = simplify(reduced)
     if _obstacle(reduced.system) and not has_least(reduced.system):
         reduced = specialised(reduced)
     if obstacle := _obstacle(reduced.system):
+        if goal.verdicts[0] == "terminating":
+            obstacle = "it is about endless runs, and clauses only about finite ones; try `--to hes`"
+        elif written == _LEAST:
+            obstacle = written  # Simplifying may have turned that into a quantifier.
         raise InputError(f"the {'dual' if dual else 'formula'} has no equivalent Horn clauses: {obstacle}", source.name)
     return print_clauses(first_order_clauses(reduced.system))
 
 
 def _obstacle(system: System) -> str | None:
     if has_least(system):
-        return "it has a least fixpoint"
+        return _LEAST
     if existentials(system):
         return "it has an existential quantifier"
     if system.is_modal or not is_first_order(system):

@@ -1,5 +1,6 @@
 """Does every run of a transition system end?"""
 
+import re
 from collections.abc import Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING
@@ -14,7 +15,7 @@ from hflz_chc.engines.engine import Session
 from hflz_chc.evidence import ClauseEvidence, Rejected
 from hflz_chc.queries import Oracle
 from hflz_chc.smtlib.printer import print_clauses
-from hflz_chc.terms import Names, Predicate, Term, all_equal, and_
+from hflz_chc.terms import Names, Predicate, Term, all_equal, and_, rewrite, var
 from hflz_its.reader import TransitionSystem
 
 if TYPE_CHECKING:
@@ -78,10 +79,9 @@ class TerminationGoal(Goal):
     check_proof = check_witness
 
     def _narration(self, witness: Witness) -> "Narration":
-        from hflz.syntax.printer import print_term
         from hflz_chc.termination.narration import Narration
 
-        return Narration(self._chart, witness.data, self._system.variables, print_term)
+        return Narration(self._chart, witness.data, self._system.variables, _shown)
 
     def report(self, holds: bool, witness: Witness | None) -> Sequence[str]:
         return self._narration(witness).lines() if witness else ()
@@ -89,6 +89,24 @@ class TerminationGoal(Goal):
     def explain(self, evidence: Witness | ClauseEvidence) -> Sequence[str]:
         assert isinstance(evidence, Witness)
         return self._narration(evidence).invariants() or ["no invariant is needed"]
+
+
+def _shown(term: Term) -> str:
+    """As in a formula, but with `div(x, 2)` and `mod(x, 2)` for those operators of the input."""
+    from hflz.syntax.printer import print_term
+
+    texts: list[str] = []
+
+    def held(part: Term) -> Term:
+        if part.op not in ("div", "mod"):
+            return part
+        texts.append(f"{part.op}({', '.join(map(filled, part.args))})")
+        return var(f"division'{len(texts) - 1}'")
+
+    def filled(part: Term) -> str:
+        return re.sub(r"division'(\d+)'", lambda found: texts[int(found[1])], print_term(part))
+
+    return filled(rewrite(term, held))
 
 
 def _after(clause: Clause, parameters: Sequence[Term]) -> f.Formula:

@@ -1,6 +1,6 @@
 """The winning evidence as it stands, about the formula that the steps led to."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 
 from hflz.backends import abstraction
 from hflz.certificate.checker import Checked, Evidence
@@ -55,9 +55,11 @@ def evidence_lines(checked: Checked, refinements: Mapping[Place, Term], written:
     return lines
 
 
-def flowchart_narration(system: System, evidence: Evidence) -> Narration:
+def flowchart_narration(
+    system: System, evidence: Evidence, show: Callable[[Term], str] = print_term, label: Callable[[str], str] = str
+) -> Narration:
     variables = {each.name: data(each.params) for each in system.equations}
-    return Narration(flowchart_of(system), evidence, variables, print_term)
+    return Narration(flowchart_of(system), evidence, variables, show, label)
 
 
 def _flowchart_lines(system: System, evidence: Evidence) -> list[str]:

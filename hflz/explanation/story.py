@@ -2,11 +2,13 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from itertools import chain
 
 from hflz.backends import pure
 from hflz.certificate.checker import Checked
 from hflz.explanation.evidence import evidence_lines, formula_lines
 from hflz.explanation.hints import Claim
+from hflz.explanation.products import relabelled
 from hflz.explanation.proofs import own_types, refinements_of
 from hflz.explanation.refutations import event_lines, own_refutation
 from hflz.frontend import Goal
@@ -26,6 +28,16 @@ def explanations(
     goal: Goal, checked: Checked, hints: Sequence[Claim] = (), verbose: bool = False
 ) -> Iterator[Sequence[str]]:
     """At least one. Each replaces the one before, and the search for the next may not end."""
+    stories = _stories(goal, checked, hints, verbose)
+    if checked.reduced is None or not (glossary := goal.glossary(checked.reduced.view)):
+        return stories
+    if checked.holds and has_least(checked.reduced.view.system):
+        first = next(stories)
+        stories = chain([first], _termination(goal, checked, list(first) * verbose))
+    return ([*glossary.lines, *relabelled(each, glossary.labels)] for each in stories)
+
+
+def _stories(goal: Goal, checked: Checked, hints: Sequence[Claim], verbose: bool) -> Iterator[Sequence[str]]:
     reduced = checked.reduced
     if reduced is None:
         evidence = checked.witness or checked.about_clauses

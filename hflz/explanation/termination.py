@@ -46,8 +46,7 @@ def termination_stories(goal: Goal, checked: Checked) -> Iterator[list[str]]:
         elif not cycles(tidy(before.view.system).calls()):
             yield ["No recursive function is called."]
         elif checked.evidence["by"] == "flowchart":
-            measures = flowchart_narration(checked.reduced.system, checked.evidence["flowchart"]).measures()
-            yield from [_measures(measures.items(), labels)] if measures else ()
+            yield _flowchart(checked.reduced.system, checked.evidence["flowchart"], labels)
     elif before.if_valid is False and (step.get("step") == "witness" or not existentials(before.system)):
         for witnesses, proof in _narrowed(goal, checked, before, step.get("witnesses", [])):
             yield _inputs(before.system, witnesses) + _recurrent_set(proof, labels)
@@ -90,12 +89,27 @@ def _rankings(system: System, rankings: Sequence[Mapping[str, Sequence[str]]], l
     )
 
 
+def _flowchart(system: System, evidence: Mapping[str, Any], labels: _Labels) -> list[str]:
+    narration = flowchart_narration(system, evidence, print_condition, lambda name: _label(name, labels))
+    invariants = [f"  {each}" for each in narration.invariants()]
+    invariants = ["They rest on these invariants:", *invariants] * bool(invariants)
+    if measures := narration.measures():
+        return [*_measures(measures.items(), labels), *invariants]
+    lines = narration.lines()
+    heading = "Each ranking bounds how often its calls are made, once those of the earlier ones have stopped:"
+    phases = "`a, then b` falls lexicographically, where all negative values count as equal."
+    has_phases = any(", then " in each for each in lines)
+    return [heading, *[f"  {each}" for each in lines], *[phases] * has_phases, *invariants]
+
+
 def _measures(measures: Iterable[tuple[str, Sequence[str]]], labels: _Labels) -> list[str]:
     lines = ["At each recursive call these rankings fall, from a value that is not negative:"]
+    has_tuples = False
     for name, shown in measures:
+        has_tuples |= len(shown) > 1
         measure = shown[0] if len(shown) == 1 else f"({', '.join(shown)}), lexicographically"
         lines.append(f"  {_label(name, labels)}: {measure}")
-    return lines
+    return [*lines, *["In a tuple, all negative values count as equal."] * has_tuples]
 
 
 def _bounds(system: System, step: Mapping[str, Any], labels: _Labels) -> list[str]:

@@ -3,7 +3,8 @@
 import pytest
 
 import hflz
-from hflz_chc.source import InputError
+from hflz.inspection import convert
+from hflz_chc.source import InputError, Source
 
 HELPERS = """(define-fun cfg_init ((pc Loc) (src Loc) (rel Bool)) Bool (and (= pc src) rel))
 (define-fun cfg_trans2 ((pc Loc) (src Loc) (pc1 Loc) (dst Loc) (rel Bool)) Bool (and (= pc src) (= pc1 dst) rel))"""
@@ -54,6 +55,28 @@ def test_a_verdict_and_its_certificate(name, file):
     result = hflz.verify(path, termination=True, backend="ranking" if holds else "lasso")
     assert (result.holds, bool(result.report)) == (holds, True)
     assert hflz.check(path, result.certificate).holds
+
+
+def test_reports_keep_to_the_words_of_the_input(file):
+    path = file(ari(ENTER, "(l x y) (l (+ (div (+ x (mod y 3)) 2) 1) y) :guard (>= x 0)"), "system.ari")
+    report = "\n".join(hflz.verify(path, termination=True, backend="lasso").report)
+    assert "x := div(" in report and "mod(y, 3)" in report and "@" not in report
+    with pytest.raises(InputError, match="it is about endless runs"):
+        convert(Source("system.smt2", SYSTEMS["countdown"][0]), None, {}, "smt2", False)
+
+
+@pytest.mark.parametrize(
+    ("body", "heading"),
+    [
+        ("if x > 0 then f (x + y) (y - 1)", "At each recursive call"),
+        ("if y > 0 then (if x > 0 then f (x - 1) y) else if x < 9 then f (x + 1) y", "Each ranking bounds"),
+    ],
+)
+def test_only_the_rankings_of_one_place_make_a_tuple(body, heading, file):
+    path = file(f"let rec f x y = {body}\nlet main x y = f x y", "p.ml")
+    lines = hflz.verify(path, termination=True, backend="flowchart:ranking", explain=True).explanation
+    assert lines[0].startswith(heading)
+    assert ("In a tuple, all negative values count as equal." in lines) == heading.startswith("At")
 
 
 @pytest.mark.parametrize("name", ["countdown", "a repeated variable", "a bound variable hides one"])

@@ -105,8 +105,12 @@ class LassoFinder(Interpreter):
         """Equal keys must mean equal states. `previous` is that of the innermost active call of the same code."""
         return state
 
+    def hidden_state(self) -> list[Hashable]:
+        """That which is not in the values."""
+        return [each and each.state for each in (self.seeded, self.formats, self.outside)]
+
     def _state(self, frame: Frame) -> State:
-        shape: list[Hashable] = [each and each.state for each in (self.seeded, self.formats, self.outside)]
+        shape = self.hidden_state()
         integers, numbers = [], dict[int, int]()
         pending: list[Value] = [Closure(frame[: FIRST_ARGUMENT + frame[1].arity], 0, [])]
         while pending:
@@ -127,13 +131,13 @@ class LassoFinder(Interpreter):
                 shape.append(numbers[id(value)])
             else:
                 numbers[id(value)] = len(numbers)
-                head, *parts = self._contents(value) if isinstance(value, Closure) else value
+                head, *parts = self.contents(value) if isinstance(value, Closure) else value
                 shape.append((head, len(parts)))
                 pending += parts
         self.spend(2 + len(shape) // _PARTS_PER_FUEL)
         return tuple(shape), tuple(integers)
 
-    def _contents(self, closure: Closure) -> list[Value]:
+    def contents(self, closure: Closure) -> list[Value]:
         """Its code, the arguments that it has, and the values of its free variables."""
         return [*closure.prefix[1:], *self.variables(closure.prefix).values()]
 

@@ -29,7 +29,7 @@ class SpecFormulas(Formulas):
         self._specs, self._alphabet = specs, alphabet
 
     @cached_property
-    def _monitors(self) -> list[Monitor]:
+    def monitors(self) -> list[Monitor]:
         try:
             return [monitor(each.formula, len(self._alphabet)) for each in self._specs]
         except Undecided as reason:
@@ -38,12 +38,12 @@ class SpecFormulas(Formulas):
     def _translate(
         self, precision: Precision, forbidden: Callable[[Site], bool], entries: Sequence[int] | None = None
     ) -> Translation:
-        assert self._monitors  # One that is too large leaves the program without a formula.
+        assert self.monitors  # One that is too large leaves the program without a formula.
         return super()._translate(precision, forbidden, entries)
 
     def _view(self, name: str, found: Translation) -> View:
         view = super()._view(name, found)
-        if not all(state.universal for each in self._monitors for state in each.states):
+        if not all(state.universal for each in self.monitors for state in each.states):
             is_faithful = view.proves and view.refutes and not found.layout.omitted
             if not is_faithful:
                 self.obstacle = "a spec with a diamond needs an exact formula, which this program does not have"
@@ -74,7 +74,7 @@ class SpecFormulas(Formulas):
     def _system(self, found: Translation) -> System:
         program = self._emitter(found)
         systems = [
-            product(program, self._monitors[i], each.unknowns, f"S{i + 1}_" * (len(self._specs) > 1))
+            product(program, self.monitors[i], each.unknowns, f"S{i + 1}_" * (len(self._specs) > 1))
             for i, each in enumerate(self._specs)
         ]
         return System(f.conj([each.goal for each in systems]), tuple([x for each in systems for x in each.equations]))

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from functools import cached_property, partial
 from typing import TYPE_CHECKING
 
-from hflz.frontend import Check, Goal, Search, View, Witness
+from hflz.frontend import Check, Glossary, Goal, Search, View, Witness
 from hflz.signatures import Signature
 from hflz.temporal.monitors import Spec
 from hflz_chc.evidence import ClauseEvidence, Rejected, Undecided
@@ -17,7 +17,7 @@ from hflz_ocaml.ir.places import Places
 from hflz_ocaml.lowering.linking import Linker
 from hflz_ocaml.readers.choice import Reader
 from hflz_ocaml.running.goal import RunningGoal
-from hflz_ocaml.running.runs import Runner
+from hflz_ocaml.running.runs import Run, Runner
 from hflz_ocaml.temporal import finding, reading
 from hflz_ocaml.temporal.finding import Pair, Written
 from hflz_ocaml.temporal.formulas import SpecFormulas
@@ -27,8 +27,10 @@ from hflz_ocaml.temporal.wholes import Quantified
 
 if TYPE_CHECKING:
     from hflz_chc.queries import Oracle
+    from hflz_ocaml.temporal.reports import Reporter
+    from hflz_ocaml.temporal.rounds import RoundRunner
 
-_WEIGHTS = {"testing": 2, "paths": 1}
+_WEIGHTS = {"testing": 2, "paths": 1, "rounds": 1.5}
 """Few back ends can refute a product, and none of them shows a lasso."""
 
 
@@ -44,6 +46,10 @@ def temporal_goal(source: Source, options: Mapping[str, str], reader: Reader) ->
     if written and "replay" in options:
         raise InputError("--replay does not go with a temporal spec, whose failure lists its events", source.name)
     return SpecGoal(source, options, reader, written) if written else None
+
+
+def _has_round(witness: Witness) -> bool:
+    return isinstance(witness.data, dict) and "round" in witness.data
 
 
 class _WatchedGoal(ProgramGoal):
@@ -78,8 +84,31 @@ class _WatchedGoal(ProgramGoal):
     def searches(self) -> Sequence[Search]:
         return [
             each._replace(run=partial(self._search, each), weight=_WEIGHTS[each.name])
-            for each in RunningGoal.searches(self)
+            for each in (*RunningGoal.searches(self), Search("rounds", self._find_round, 0, late=True))
         ]
+
+    @cached_property
+    def _round_runner(self) -> "RoundRunner":
+        from hflz_ocaml.temporal.rounds import RoundRunner
+
+        return RoundRunner(self._runner, self._watcher, self._specs)
+
+    def _find_round(self, seed: int) -> Witness:
+        from hflz_ocaml.temporal.searches.recurrence import search
+
+        return search(self._round_runner, self._watcher, self._specs, seed)
+
+    def _run_of(self, witness: Witness) -> Run:
+        return self._round_runner.confirmed(witness) if _has_round(witness) else super()._run_of(witness)
+
+    def check_witness(self, witness: Witness, oracle: "Oracle") -> None:
+        if not _has_round(witness):
+            return super().check_witness(witness, oracle)
+        from hflz_ocaml.temporal.rounds import Round, check
+
+        found = self._run_of(witness).lasso
+        assert isinstance(found, Round)
+        return check(found, oracle)
 
     def _search(self, search: Search, seed: int) -> Witness:
         if (found := search.run(seed)).holds and not self._is_linear:
@@ -103,29 +132,47 @@ class _WatchedGoal(ProgramGoal):
     def signatures(self, view: View) -> Sequence[Signature]:
         return Goal.signatures(self, view)
 
+    def glossary(self, view: View) -> Glossary | None:
+        from hflz_ocaml.temporal.glossary import glossary
+
+        assert isinstance(self.formulas, SpecFormulas)
+        return glossary(view.system, super().signatures(view), self.formulas.monitors, self._events.kinds)
+
     def _checks(self) -> Sequence[Check]:
         closed = [each for each in super()._checks() if each.formula is None and "`Any." not in each.label]
         obstacle = self.formulas.translation_of(self.views()[0]) and self.formulas.obstacle
         return closed + [Check(f"{self.program.source.name}: {obstacle}", None)] * bool(obstacle)
 
     def failure_report(self, witness: Witness) -> Sequence[str]:
-        from hflz_ocaml.temporal.reports import describe
+        if not _has_round(witness):
+            return self._reporter(self._runner).violation(self._run_of(witness))
+        lines = self._reporter(self._round_runner).round(self._run_of(witness), witness.data["round"]["calls"])
+        return [*lines, next(self._assumptions(False))]
 
-        run = self._run_of(witness)
-        assert isinstance(run.lasso, Violation)
-        return describe(self._runner, run, self._events.kinds, self._watcher, self._names[run.lasso.number])
+    def _reporter(self, runner: Runner) -> "Reporter":
+        from hflz_ocaml.temporal.reports import Reporter
+
+        return Reporter(runner, self._events.kinds, self._watcher, self._names)
+
+    def _illustration(self) -> Sequence[str]:
+        from hflz_ocaml.temporal.searches.illustrations import Illustrator
+
+        if found := Illustrator(self._runner, self._watcher, self._specs).find():
+            return self._reporter(self._runner).illustration(found)
+        return ["its negation was proved, but no run was found to show it"]
 
     def _proved(self) -> Sequence[str]:
         return ()
 
     def report(self, holds: bool, witness: Witness | None) -> Sequence[str]:
-        unseen = ["its negation was proved, but no single run or lasso was found to show it"]
-        return [*unseen * (not holds and not witness), *super().report(holds, witness)]
+        return [*(() if holds or witness else self._illustration()), *super().report(holds, witness)]
 
     def explain(self, evidence: Witness | ClauseEvidence) -> Sequence[str]:
         assert isinstance(evidence, Witness)
         if evidence.holds:
             return [f"The program has {len(evidence.data['paths'])} paths, each of which ends and meets the spec."]
+        if _has_round(evidence):
+            return ["The round was run from a general state. From each state of the set it leads to another such."]
         violation = self._run_of(evidence).lasso
         assert isinstance(violation, Violation)
         if violation.loop is None:
@@ -162,8 +209,9 @@ class SpecGoal(_WatchedGoal):
 
     def report(self, holds: bool, witness: Witness | None) -> Sequence[str]:
         written = self._written
-        if witness and not holds and isinstance(violation := self._run_of(witness).lasso, Violation):
-            written = [written[violation.number]]
+        if witness and not holds:
+            found = self._run_of(witness).lasso
+            written = [written[found.number if isinstance(found, Violation) else witness.data["round"]["number"]]]
         elif not holds and len(written) > 1:
             return ["at least one of the specs fails; give one at a time to --spec", *super().report(holds, witness)]
         return [*map(self._stated, written), *super().report(holds, witness)]

@@ -38,7 +38,10 @@ class Violation(Lasso):
 
 
 class Watcher:
-    """Of a spec in the μ-calculus, it sees only what follows for each single run."""
+    """Of a spec in the μ-calculus, it sees only what follows for each single run.
+
+    With a `focus` on one spec and values for its unknowns, only that counts for the path of a symbolic run.
+    """
 
     def __init__(self, specs: Sequence[Spec], alphabet: Alphabet) -> None:
         self.events: list[Event] = []
@@ -47,15 +50,17 @@ class Watcher:
         self._judges: list[_Judge] = []
         self._places: list[_Places] = []
         self._lassos = 0
+        self.focus: tuple[int, Mapping[Term, Term]] | None = None
 
     def start(self) -> None:
         self._judges = self._judges or [_Judge(each, self._alphabet) for each in self._specs]
-        self.events, self.failure, self._lassos = [], None, 0
+        self.events, self.failure, self._lassos, self.focus = [], None, 0, None
         self._places = [((0, terms.TRUE),)] * len(self._judges)
 
     def see(self, machine: Machine, kind: int, probes: Value, shown: Value) -> Value:
-        for judge in self._judges if any(isinstance(each, Symbolic) for each in probes) else ():
-            judge.decide(kind, probes[1:])
+        for number, judge in enumerate(self._judges) if any(isinstance(each, Symbolic) for each in probes) else ():
+            if not self.focus or self.focus[0] == number:
+                judge.decide(kind, probes[1:], self.focus[1] if self.focus else {})
         values = [terms.boolean(each) if type(each) is bool else terms.num(value_of(each)) for each in probes[1:]]
         self.events.append(event := (kind, tuple(values)))
         end = Stem(sys.maxsize, machine.formats.input.tokens if machine.formats else 0, 0)
@@ -76,20 +81,26 @@ class Watcher:
         """The longest loop has the most events that recur, and the shortest the fewest."""
         self._lassos += 1
         for stem in dict.fromkeys([earlier[-1], earlier[0]]) if self._lassos <= _MOST_LASSOS else ():
-            loop = tuple(self.events[stem.events :]) or ((DIVERGES, ()),)
-            machine.spend(len(loop))
-            for number, judge in enumerate(self._judges):
-                self._condemn(number, judge.on_loop(self._places[number], loop), frame, stem, stem.events)
+            machine.spend(max(len(self.events) - stem.events, 1))
+            for number in range(len(self._judges)):
+                self._condemn(number, self.if_repeated(number, stem.events), frame, stem, stem.events)
         if earlier[-1].choices == now.choices and self._lassos <= _MOST_LASSOS:
             raise OutOfFuel  # Nothing else can happen in this run.
 
+    def if_repeated(self, number: int, since: int) -> Term:
+        """When the spec with this number is broken, if the events after so many come again and again."""
+        return self._judges[number].on_loop(self._places[number], tuple(self.events[since:]) or ((DIVERGES, ()),))
+
+    def letter(self, event: Event) -> Letter:
+        return self._judges[0].letter(event)
+
     def _condemn(self, number: int, broken: Term, frame: Frame, stem: Stem, loop: int | None) -> None:
-        if broken is not terms.FALSE and (values := _instance(broken, tuple(self._specs[number].unknowns))) is not None:
+        if broken is not terms.FALSE and (values := solution(broken, tuple(self._specs[number].unknowns))) is not None:
             raise Violation(number, values, frame, stem, loop)
 
 
 @lru_cache(_CACHED)
-def _instance(condition: Term, unknowns: tuple[Term, ...]) -> Mapping[Term, Term] | None:
+def solution(condition: Term, unknowns: tuple[Term, ...]) -> Mapping[Term, Term] | None:
     """Values that meet it. The solver only proposes them."""
     if condition is terms.TRUE:
         return {}
@@ -131,16 +142,17 @@ class _Judge:
         ]
         self.step, self.on_loop = lru_cache(_CACHED)(self._step), lru_cache(_CACHED)(self._on_loop)
 
-    def _letter(self, event: Event) -> Letter:
+    def letter(self, event: Event) -> Letter:
         return {KIND: terms.num(event[0]), **dict(zip(self._alphabet[event[0]], event[1], strict=True))}
 
-    def decide(self, kind: int, probes: Sequence[Value]) -> None:
-        """What the spec learns of symbolic integers becomes part of their path."""
+    def decide(self, kind: int, probes: Sequence[Value], known: Mapping[Term, Term]) -> None:
+        """What the spec learns of symbolic integers becomes part of their path. All unknowns are `known`, or none."""
         given = dict(zip(self._alphabet[kind], probes, strict=True))
-        for term, is_closed in self._tests[kind]:
+        for written, is_closed in self._tests[kind]:
+            term = terms.substitute(written, known)
             values = {each: given[each] for each in terms.free_variables(term) if each in given}
             symbolic = [each for each in values.values() if isinstance(each, Symbolic)]
-            if not is_closed or any(type(each) is bool for each in values.values()):
+            if not (is_closed or known) or any(type(each) is bool for each in values.values()):
                 list(map(index, symbolic))
             elif symbolic:
                 holds = terms.substitute(term, {name: terms.num(value_of(each)) for name, each in values.items()})
@@ -149,7 +161,7 @@ class _Judge:
 
     def _step(self, places: _Places, event: Event) -> tuple[_Places, Term]:
         """Also gives the condition under which the spec is broken, however the run goes on."""
-        letter, ways = self._letter(event), dict[int, list[Term]]()
+        letter, ways = self.letter(event), dict[int, list[Term]]()
         for location, condition in places:
             for edge in [self._automaton.edges[i] for i in self._automaton.outgoing[location]]:
                 if (way := terms.and_([condition, terms.substitute(edge.guard, letter)])) is not terms.FALSE:
@@ -159,5 +171,5 @@ class _Judge:
 
     def _on_loop(self, places: _Places, loop: tuple[Event, ...]) -> Term:
         """The condition under which the spec is broken if these events repeat from now on."""
-        letters, owed = [self._letter(each) for each in loop], self._automaton.owed
+        letters, owed = [self.letter(each) for each in loop], self._automaton.owed
         return terms.or_([terms.and_([condition, on_loop(owed[location], letters)]) for location, condition in places])
