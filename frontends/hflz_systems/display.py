@@ -1,12 +1,13 @@
 """Runs for people: as JSON data in the model's own names, as a list of changes, and as a table."""
 
 from collections.abc import Iterable, Mapping, Sequence
+from itertools import groupby
 from typing import Any
 
-from hflz.certificate.models.runs import Run, named
-from hflz.temporal.models.model import IDLE, Model
+from hflz.certificate.models.runs import Run
+from hflz.temporal.models.model import IDLE, Argument, Model, Variable
 from hflz.temporal.models.space import Step
-from hflz.temporal.models.types import INTEGER, NUMBER, Plain, Type
+from hflz.temporal.models.types import INTEGER, NUMBER, Plain, Type, Value
 from hflz_chc import terms
 from hflz_chc.terms import BOOL, REAL, Term
 
@@ -18,9 +19,20 @@ _LONGEST = 60
 """Of a longer trace only the ends are printed."""
 
 
+def plain_values(cells: Sequence[Variable | Argument], values: Sequence[Value]) -> dict[str, Plain]:
+    """A record, a set or a sequence is text, as a model would have it."""
+    found: dict[str, Plain] = {}
+    for whole, group in groupby(zip(cells, values, strict=True), lambda pair: pair[0].whole):
+        if whole is None:
+            found |= {each.name: each.type.plain(value) for each, value in group}
+        else:
+            found[whole.name] = whole.written([value for _, value in group])
+    return found
+
+
 def trace_of(model: Model, run: Run, note: str = "") -> Trace:
-    shown = [each for each in model.variables if not each.name.startswith("#")]
-    states = [named(model.variables, state) for state in run.states]
+    shown = {(each.whole or each).name: each.frozen for each in model.variables if not each.name.startswith("#")}
+    states = [plain_values(model.variables, state) for state in run.states]
     loop, steps = run.loop, list(run.steps)
     if loop is not None and steps[loop].transition == model.idle:
         loop = next(i for i, step in enumerate(steps) if step.transition == model.idle)
@@ -38,8 +50,8 @@ def trace_of(model: Model, run: Run, note: str = "") -> Trace:
             ]
             note += "".join(f"; {each.name} is always {expression(rule)}" for each, rule in rules if rule.op != "const")
     return {
-        "unknowns": {each.name.removeprefix("any."): states[0][each.name] for each in shown if each.frozen},
-        "states": [{each.name: state[each.name] for each in shown if not each.frozen} for state in states],
+        "unknowns": {name.removeprefix("any."): states[0][name] for name, frozen in shown.items() if frozen},
+        "states": [{name: state[name] for name, frozen in shown.items() if not frozen} for state in states],
         "actions": [action_text(model, step) for step in steps],
         "loop": loop,
         "set": None if run.region is None else condition(model, run.region),
@@ -50,7 +62,8 @@ def trace_of(model: Model, run: Run, note: str = "") -> Trace:
 def action_text(model: Model, step: Step) -> str:
     transition = model.transitions[step.transition]
     chosen = {each.term: value for each, value in zip(transition.choices, step.choices, strict=True)}
-    values = [type.show(chosen.get(term, term.data)) for _, type, term in transition.arguments]
+    given = [chosen.get(each.term, each.term.data) for each in transition.arguments]
+    values = list(map(shown, plain_values(transition.arguments, given).values()))
     return f"{transition.action}({', '.join(values)})" if values else transition.action
 
 

@@ -43,7 +43,7 @@ def doubts(document: Document, specs: Sequence[Claim], file: str) -> Iterator[Do
         yield Doubt(
             "whether there is a deadlock", never(stuck), False, file, f"deadlock: no action is enabled after {run}"
         )
-    for name, place, numbers, escapes in document.actions:
+    for name, place, numbers, escapes, _ in document.actions:
         enabled = terms.or_([model.transitions[i].enabled for i in numbers])
         if enabled is not terms.TRUE:
             yield Doubt(

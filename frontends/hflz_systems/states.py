@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from fractions import Fraction
+from itertools import islice
 from types import MappingProxyType
 from typing import Any, NamedTuple
 
@@ -10,6 +10,7 @@ from hflz.api import Path
 from hflz.inputs import read
 from hflz.options import option_texts
 from hflz.temporal.models.evaluation import Values, assignment
+from hflz.temporal.models.model import Transition
 from hflz.temporal.models.quantifiers import Z3_LOCK
 from hflz.temporal.models.space import Space
 from hflz.temporal.models.types import Type, Value, constant
@@ -17,9 +18,11 @@ from hflz.temporal.syntax import suggestion
 from hflz_chc import terms
 from hflz_chc.evidence import Undecided
 from hflz_chc.limits import unlimited
-from hflz_chc.terms import REAL, Term
+from hflz_chc.terms import Term
+from hflz_systems.language import shapes
 from hflz_systems.language.reader import read_model
 from hflz_systems.language.scope import Table, positions
+from hflz_systems.language.shapes import Shape
 
 
 class NotEnabled(ValueError):
@@ -48,10 +51,8 @@ class System:
         self._tables = document.tables
         self.variables = tuple(self._tables)
         self.actions = tuple(each.name for each in document.actions)
-        fixed = {
-            each.name: _python(each.type, value.data) for each, value in document.fixed.items() if value.op == "const"
-        }
-        self.parameters = MappingProxyType(fixed)
+        self._arguments = {each.name: each.parameters for each in document.actions}
+        self.parameters = MappingProxyType({name: _python(*each) for name, each in document.constants.items()})
 
     def __repr__(self) -> str:
         return f"<System {self.name}>"
@@ -72,28 +73,42 @@ class System:
         """The state with these values, whether or not a run reaches it. Each must be of its variable's type."""
         return self._state(self._cells({**values, **more}))
 
+    def _given(self, transition: Transition) -> dict[str, tuple[Shape, list[Term]]]:
+        """The type and the cells of each argument."""
+        cells = iter([each.term for each in transition.arguments])
+        own = self._arguments[transition.action]
+        return {name: (shape, list(islice(cells, shapes.width(shape)))) for name, shape in own.items()}
+
     def _state(self, cells: Mapping[Term, Value]) -> "State":
         if missing := [each.name for each in self._model.state if each not in cells]:
             raise ValueError(f"there is no value for {', '.join(missing)}")
         values = tuple(cells[each] for each in self._model.state)
         known = assignment(self._model.state, values)
-        for term, type, _ in self._model.variables:
+        for term, type, *_ in self._model.variables:
             if type.bounds and terms.substitute(type.admits(term), known) is not terms.TRUE:
                 raise ValueError(f"{term.name} = {cells[term]} is outside {type.bounds[0]}..{type.bounds[1]}")
         return State(self, values)
 
     def _cells(self, values: Mapping[str, Any]) -> dict[Term, Value]:
-        cells = {}
+        cells: dict[Term, Value] = {}
         for name, given in values.items():
             if name not in self._tables:
                 raise ValueError(f"there is no variable `{name}`{suggestion(name, self.variables)}")
             table = self._tables[name]
-            keys = dict(zip(_keys(table), table.cells, strict=True))
-            entries = given if table.indices and isinstance(given, Mapping) else dict.fromkeys(keys, given)
+            keys = _rows(table)
+            is_record = (
+                isinstance(table.type, shapes.RecordType)
+                and isinstance(given, Mapping)
+                and given.keys() == dict(table.type.fields).keys()
+            )
+            entries = (
+                given if table.indices and isinstance(given, Mapping) and not is_record else dict.fromkeys(keys, given)
+            )
             for key, value in entries.items():
                 if key not in keys:
                     raise ValueError(f"`{name}` has no index {key!r}")
-                cells[keys[key]] = _value(keys[key].name, table.type, value)
+                shown = keys[key][0].name if isinstance(table.type, Type) else name
+                cells |= zip(keys[key], _values(shown, table.type, value), strict=True)
         return cells
 
 
@@ -101,6 +116,7 @@ class State(Mapping[str, Any]):
     """An immutable, hashable mapping from variables to values.
 
     A value is a `bool`, an `int`, a `Fraction`, the name of a value of an enumeration, or for a table a mapping.
+    That of a record is a mapping too, that of a set a `frozenset`, and that of a sequence a tuple.
     """
 
     __slots__ = ("_system", "_values")
@@ -114,8 +130,9 @@ class State(Mapping[str, Any]):
 
     def __getitem__(self, name: str) -> Any:
         table = self._system._tables[name]
-        values = [_python(table.type, self._values[self._system._places[each]]) for each in table.cells]
-        return MappingProxyType(dict(zip(_keys(table), values, strict=True))) if table.indices else values[0]
+        places, rows = self._system._places, _rows(table).items()
+        values = {key: _python(table.type, [self._values[places[each]] for each in row]) for key, row in rows}
+        return MappingProxyType(values) if table.indices else values[()]
 
     def __iter__(self) -> Iterator[str]:
         return iter(self._system.variables)
@@ -140,7 +157,10 @@ class State(Mapping[str, Any]):
             each for each, flag in zip(transitions, self._system._space.enabled(self._values), strict=False) if flag
         ]
         arguments = [
-            [_python(type, term.data) if term.op == "const" else None for _, type, term in each.arguments]
+            [
+                _python(shape, [cell.data for cell in cells]) if all(cell.op == "const" for cell in cells) else None
+                for shape, cells in self._system._given(each).values()
+            ]
             for each in found
         ]
         return tuple(dict.fromkeys(Action(each.action, tuple(own)) for each, own in zip(found, arguments, strict=True)))
@@ -174,12 +194,15 @@ class State(Mapping[str, Any]):
         for number, transition in enumerate(model.transitions):
             if transition.action != name:
                 continue
-            own = {each.name: each for each in transition.arguments}
+            own = system._given(transition)
             if len(arguments) > len(own):
                 raise ValueError(f"`{name}` takes {len(own)} arguments, not {len(arguments)}")
             given = dict(zip(own, arguments, strict=False)) | {key: value for key, value in named.items() if key in own}
             wanted = [
-                (own[key].term, _value(key, own[key].type, value)) for key, value in given.items() if value is not None
+                pair
+                for key, value in given.items()
+                if value is not None
+                for pair in zip(own[key][1], _values(key, own[key][0], value), strict=True)
             ]
             after = system._cells({key: value for key, value in named.items() if key not in own})
             wanted += [(transition.updates.get(cell, cell), value) for cell, value in after.items()]
@@ -189,23 +212,25 @@ class State(Mapping[str, Any]):
                     yield State(system, step.target)
 
 
-def _python(type: Type, value: Value) -> Any:
-    return Fraction(value) if type.sort is REAL else type.plain(value)
+def _python(shape: Shape, cells: Iterable[Value]) -> Any:
+    return shapes.decoded(shape, iter(cells))
 
 
-def _value(name: str, type: Type, given: object) -> Value:
+def _values(name: str, shape: Shape, given: object) -> list[Value]:
     try:
-        return type.read(given)
+        return shapes.encoded(shape, given)
     except (ValueError, ZeroDivisionError):
-        raise ValueError(f"{name} has type {type}, so it cannot be {given!r}") from None
+        raise ValueError(f"{name} has type {shape}, so it cannot be {given!r}") from None
 
 
-def _keys(table: Table) -> list[Any]:
-    rows = [
-        tuple(_python(type, at.data) for type, at in zip(table.indices, row, strict=True))
+def _rows(table: Table) -> dict[Any, Sequence[Term]]:
+    """The cells for each index, or tuple of indices."""
+    keys = [
+        tuple(_python(type, [at.data]) for type, at in zip(table.indices, row, strict=True))
         for row in positions(table.indices)
     ]
-    return [row[0] if len(row) == 1 else row for row in rows]
+    width = shapes.width(table.type)
+    return {key[0] if len(key) == 1 else key: table.cells[i * width : (i + 1) * width] for i, key in enumerate(keys)}
 
 
 def _are(pairs: Iterable[tuple[Term, Value]]) -> Term:

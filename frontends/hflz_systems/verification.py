@@ -26,6 +26,10 @@ class Verification(Goals):
             each.name: goal_for(document.model.extended(each.unknowns), each.formula, document.text, document.labels)
             for each in self._specs
         }
+        steps = document.model.without_conditions()
+        self._checks = {
+            name: goal_for(steps, each.formula, document.text, {}) for name, each in document.checks.items()
+        }
 
     @cached_property
     def _doubts(self) -> list[Doubt]:
@@ -45,18 +49,20 @@ class Verification(Goals):
         if self._has_run(outcomes) is False:
             return about_runs
         optional = [Part(each.question, each.goal, optional=True) for each in self._doubts]
-        return [*[Part(name, goal) for name, goal in self._goals.items()], *about_runs, *optional]
+        return [*[Part(name, goal) for name, goal in (self._goals | self._checks).items()], *about_runs, *optional]
 
     def summary(self, outcomes: Mapping[str, Outcome]) -> Summary:
         if (has_run := self._has_run(outcomes)) is False:
             error = self._consistency.error(outcomes)
             return Summary(None, warnings=[str(error)], error=error)
         found = {name: outcomes.get(name) if has_run else None for name in self._goals}
+        found |= {name: outcomes.get(name) for name in self._checks if name not in outcomes or not outcomes[name].holds}
         verdicts = {name: "unknown" if each is None else self.verdicts[not each.holds] for name, each in found.items()}
         report = [f"{name}: {verdict}" for name, verdict in verdicts.items()]
         specs = []
         for name, outcome in found.items():
-            if outcome is not None and (lines := [*outcome.report, *outcome.explanation]):
+            cause = [self._document.checks[name].message] if name in self._checks else []
+            if outcome is not None and (lines := [*outcome.report, *cause, *outcome.explanation]):
                 report += ["", f"{name} {verdicts[name]}:", *[f"  {line}" for line in lines]]
             known = (
                 {"strategy": None, "trace": None}
@@ -79,7 +85,7 @@ class Verification(Goals):
         return warnings + [f"{self._file}: note: not decided in time: {'; '.join(open)}"] * bool(open)
 
     def whole(self) -> Goal:
-        return _AllSpecs(self._document, self._goals, self._file)
+        return _AllSpecs(self._document, self._goals | self._checks, self._file)
 
 
 class _AllSpecs(Goal):

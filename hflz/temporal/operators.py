@@ -22,6 +22,8 @@ def infixed(word: str, left: Property, right: Property) -> Property:
         return p.both(p.either(p.negate(left), right), p.either(left, p.negate(right)))
     if word == "implies":
         return p.either(p.negate(left), right)
+    if word == "leadsto":
+        return p.always(p.either(p.negate(left), p.eventually(right)))
     return p.make("until", left, right) if word == "until" else p.make("release", right, p.either(left, right))
 
 

@@ -10,13 +10,14 @@ from lark import Lark, Token, UnexpectedCharacters, UnexpectedToken
 from hflz_chc.source import MAX_DEPTH, TOO_DEEP, Mistake
 
 _FORMULAS = r"""
-?formula: implication | implication IFF implication -> infix
+?formula: implication | implication (IFF | LEADSTO) implication -> infix
 ?implication: disjunction | disjunction IMPLIES implication -> infix
 ?disjunction: conjunction (OR conjunction)*
 ?conjunction: waiting (AND waiting)*
-?waiting: prefixed | prefixed (UNTIL | UNLESS) waiting -> infix
+?waiting: prefixed | prefixed (UNTIL | UNLESS | SINCE) waiting -> infix
 !?prefixed: comparison
     | ("not" | "always" | "eventually" | "next" | "AG" | "AF" | "AX" | "EG" | "EF" | "EX") prefixed -> prefix
+    | ("previous" | "once" | "historically") prefixed -> prefix
     | "[" [filter] "]" prefixed -> modality
     | "<" [filter] ">" prefixed -> modality
 !?comparison: sum (("=" | "!=" | "<" | "<=" | ">" | ">=") sum)*
@@ -40,6 +41,8 @@ OR: "or"
 AND: "and"
 UNTIL: "until"
 UNLESS: "unless"
+SINCE: "since"
+LEADSTO: "leadsto"
 %ignore /\s+/
 %ignore /#[^\n]*/
 """
@@ -52,12 +55,17 @@ _HINTS = {
     "|": "write `or`",
     "!": "write `not`",
     "=>": "write `implies`",
+    "~>": "write `leadsto`",
     "->": "an implication is written `implies`",
     "%": "write `mod`",
     ";": "declarations need no separator, and effects are separated by `,`",
     "//": "a comment starts with `#`",
     "/*": "a comment starts with `#`",
 }
+
+_SPELLINGS = {"G": "always", "F": "eventually", "X": "next", "U": "until", "W": "unless"}
+_SPELLINGS |= {"Y": "previous", "O": "once", "H": "historically", "S": "since", "leads": "leadsto"}
+_SPELLINGS |= {"GF": "always eventually", "FG": "eventually always", "never": "always not", "prev": "previous"}
 
 
 class Node:
@@ -98,19 +106,27 @@ def suggestion(name: str, known: Sequence[str]) -> str:
     return f"; did you mean `{close[0]}`?" if close else ""
 
 
+def spelling(word: str) -> str:
+    """A hint for a word that is a temporal operator in other tools."""
+    return f"; `{word}` is written `{_SPELLINGS[word]}`" if word in _SPELLINGS else ""
+
+
 def parser_with(rules: str, lexer: str) -> Lark:
     """A language gives `start`, `filter`, `type`, `cell`, `NAME` and `NUMBER`, and may extend the other rules."""
     return Lark(_FORMULAS + rules, parser="lalr", lexer=lexer, transformer=_Builder())
 
 
-def parsed(parser: Lark, text: str, first: Token | None = None) -> Node:
-    """`first` stands before the text."""
+def parsed(parser: Lark, text: str, tokens: Callable[[], Sequence[Token]] | None = None) -> Node:
+    """`tokens` takes the place of the parser's own lexer."""
     _check_depth(text)
     parsing = parser.parse_interactive(text)
     try:
-        if first:
-            parsing.feed_token(first)
-        tree: Node = parsing.resume_parse()  # type: ignore[no-untyped-call]
+        if tokens is None:
+            tree: Node = parsing.resume_parse()  # type: ignore[no-untyped-call]
+        else:
+            for token in (given := tokens()):
+                parsing.feed_token(token)
+            tree = parsing.feed_eof(given[-1] if given else None)  # type: ignore[no-untyped-call]
     except UnexpectedCharacters as error:
         at = error.pos_in_stream or 0
         raise Mistake(at, f"unexpected character {text[at]!r}{_hint(text, at)}") from None
@@ -121,7 +137,7 @@ def parsed(parser: Lark, text: str, first: Token | None = None) -> Node:
 
 def _check_depth(text: str) -> None:
     depth = 0
-    for found in re.finditer(r"#.*|([(\[])|([)\]])", text):
+    for found in re.finditer(r"#.*|([(\[{])|([)\]}])", text):
         if (depth := depth + bool(found[1]) - bool(found[2])) > MAX_DEPTH:
             raise Mistake(found.start(), TOO_DEEP)
 
@@ -144,9 +160,20 @@ def _unexpected(parser: Lark, text: str, token: Token, accepted: set[str]) -> Mi
         others = (
             ["an operator", *closing] if "PLUS" in accepted else [spelled.get(name, "") for name in sorted(accepted)]
         )
-        expected = ["a declaration such as `var`, `action` or `spec`"] if "SPEC" in accepted else others
+        expected = (
+            ["a declaration such as `var`, `action` or `spec`"]
+            if "SPEC" in accepted
+            else list(dict.fromkeys(filter(None, others)))
+        )
     if token.type == "$END":
         return Mistake(token.end_pos or 0, f"expected {' or '.join(expected)}, but found the end of the input")
     reserved = ", which is a reserved word" * ("NAME" in accepted and token.isalpha())
-    found = f"`{token[:40]}`{reserved}{_hint(text, offset(token))}"
+    before = re.search(r"(\w+)\s*$", text[max(offset(token) - 40, 0) : offset(token)])
+    if before and spelling(before[1]) and token.type in ("NAME", "NUMBER", "NOT"):
+        return Mistake(text.rindex(before[1], 0, offset(token)), f"`{before[1]}` is no operator{spelling(before[1])}")
+    if token == "let" and "SPEC" in accepted:
+        return Mistake(offset(token), "`let` stands inside an expression or an action; here write `def`")
+    if "EQUAL" in accepted and re.search(r"\btype\s+\w+\s*$", text[max(offset(token) - 80, 0) : offset(token)]):
+        return Mistake(offset(token), "expected `=`; a type of any size is written `param n: int  type P = 1..n`")
+    found = f"`{token[:40]}`{reserved}{_hint(text, offset(token)) or spelling(token)}"
     return Mistake(offset(token), f"expected {' or '.join(expected)}, but found {found}")

@@ -195,7 +195,11 @@ READERS = {
     "dimacs": Reader(partial(_problem, "dimacs"), lambda: [seeds.CNF], partial(seeds.strings_in, "tests/*/*dimacs.py")),
     "model": Reader(
         partial(_problem, "model"),
-        lambda: [*seeds.files("examples/systems/*.model"), *seeds.blocks("systems.md", "model")],
+        lambda: [
+            *seeds.files("examples/systems/*.model"),
+            *seeds.blocks("systems.md", "model"),
+            *seeds.blocks("model-language.md", "model"),
+        ],
         _more_models,
     ),
     "hints": Reader(_hints, lambda: seeds.HINTS),

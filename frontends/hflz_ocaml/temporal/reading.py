@@ -10,6 +10,7 @@ from lark import Lark, Token
 from hflz.temporal import operators
 from hflz.temporal import properties as p
 from hflz.temporal.monitors import CRASHES, DIVERGES, EXITS, KIND, Spec
+from hflz.temporal.past import PREFIXES, Past
 from hflz.temporal.properties import Property
 from hflz.temporal.syntax import Node, mistake, parsed, parser_with, suggestion
 from hflz_chc import terms
@@ -97,6 +98,7 @@ class _Reader:
 
     def __init__(self, events: Events) -> None:
         self._events, self._names, self._used = events, Names(), set[str]()
+        self._past = Past()
 
     def spec(self, node: Node) -> tuple[Spec, Sequence[Quantified]]:
         unknowns: dict[str, Quantified] = {}
@@ -111,6 +113,7 @@ class _Reader:
         # A name may be compared before the use that tells its type.
         while forms != (forms := [each.form for each in unknowns.values()]):
             formula = self._formula(node, unknowns)
+        formula = self._past.removed(formula, node)
         atoms = [each.data for each in p.subformulas(formula) if each.op == "atom"]
         if not formula.is_linear and any(KIND in terms.free_variables(each) for each in atoms):
             raise mistake(node, "in the μ-calculus an event stands inside a modality, as in `<A> true` or `[A] false`")
@@ -147,12 +150,14 @@ class _Reader:
     def _infix(self, node: Node, scope: _Scope) -> _Meaning:
         operators.refuse_ambiguity(node)
         left, word, right = node.items
-        return operators.infixed(word, self._formula(left, scope), self._formula(right, scope))
+        first, second = self._formula(left, scope), self._formula(right, scope)
+        return self._past.since(first, second, node) if word == "since" else operators.infixed(word, first, second)
 
     def _prefix(self, node: Node, scope: _Scope) -> _Meaning:
         if node.items[0].isupper():
             raise mistake(node, "a program takes specs in LTL or the μ-calculus, and not in CTL")
-        return operators.prefixed(node.items[0], self._formula(node.items[1], scope))
+        word, body = node.items[0], self._formula(node.items[1], scope)
+        return self._past.prefixed(word, body, node) if word in PREFIXES else operators.prefixed(word, body)
 
     def _modality(self, node: Node, scope: _Scope) -> _Meaning:
         is_box, steps = node.items[0] != "<", terms.TRUE
@@ -236,7 +241,10 @@ class _Reader:
         for position, pattern in [*enumerate(given), *[(RESULT, result)] * bool(result)]:
             matching.add(pattern, Probe(position))
         self._used = set()
+        before = self._past.uses
         facts = [self._term(condition, matching.scope, BOOL)] if condition else []
+        if condition and self._past.uses > before:
+            raise mistake(condition, "a temporal formula cannot stand here")
         for name in [each for each in matching.new if each not in self._used]:
             front = f"forall {name}: {matching.type_of(name)}."
             raise mistake(name, f"nothing says what `{name}` is: write `_`, a `when`, or `{front}` in front")

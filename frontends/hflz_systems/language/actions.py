@@ -1,78 +1,34 @@
 """Actions, flows and the edges of machines, as transitions."""
 
 from collections.abc import Callable, Sequence
-from math import prod
+from math import inf, prod
 from typing import NamedTuple
 
 from lark import Token
 
-from hflz.temporal.models.model import Argument, Transition, Variable
-from hflz.temporal.models.types import Type
+from hflz.temporal.models.model import Argument, Transition
+from hflz.temporal.models.types import INTEGER, Type
 from hflz.temporal.syntax import Node, mistake
 from hflz_chc import terms
 from hflz_chc.terms import Term
-from hflz_systems.language import values
-from hflz_systems.language.expressions import TOP, Context, speaks_of_step
+from hflz_systems.language import data
+from hflz_systems.language.cells import whole
+from hflz_systems.language.effects import Draft
+from hflz_systems.language.expressions import TOP, Context
 from hflz_systems.language.formulas import Formulas
-from hflz_systems.language.scope import MOST_TRANSITIONS, Action, Table, Typed
+from hflz_systems.language.hazards import Hazard
+from hflz_systems.language.scope import MOST_TRANSITIONS, Action, Table
+from hflz_systems.language.shapes import SequenceType, SetType, Shape
 
 _LARGEST_SPELLED_OUT = 16
 """An argument from a larger range stays a choice, which the engines prefer to a transition for each value."""
 
 
-class Draft:
-    """One transition, while its effects are read. Every effect reads the state before the step."""
+class Risks(NamedTuple):
+    """Of one transition. What it stores in sets fits them if the `limits` hold."""
 
-    def __init__(self, formulas: Formulas, action: str, context: Context) -> None:
-        self._formulas, self._action, self.context = formulas, action, context
-        self.guards: list[Term] = []
-        self.choices: list[Variable] = []
-        self.updates: dict[Term, Term] = {}
-
-    def choose(self, name: str, type: Type) -> Typed:
-        chosen = self._formulas.fresh(f"{self._action}.{name}", type)
-        self.choices.append(Variable(chosen.term, type))
-        self.guards.append(type.admits(chosen.term))
-        return chosen
-
-    def body(self, node: Node) -> None:
-        guard, effects = node.items
-        if guard is not None:
-            self.guards.append(self._formulas.term(guard, self.context))
-        for effect in effects.items if effects is not None else ():
-            self._effect(effect, self.context.unless(terms.FALSE in self.guards))
-
-    def _effect(self, node: Node, context: Context) -> None:
-        if node.kind == "each":
-            for inner in self._formulas.instances(self._formulas.binders(node.items[1], context), context):
-                self._effect(node.items[2], inner)
-        else:
-            self.change(node.items[0], str(node.items[1]), node.items[2], context)
-
-    def change(self, target: Node, sign: str, written: Node | Token, context: Context) -> None:
-        """`+=` and `-=` add up. Of two assignments that meet in one cell of a table, the later counts."""
-        name = target.items[0]
-        table = None if name in context.bound else self._formulas.scope.meaning(name)
-        if not isinstance(table, Table) or table.is_parameter:
-            raise mistake(target, f"`{name}` is not a variable, so it cannot change")
-        cells = self._formulas.cells(target, table, context)
-        if isinstance(written, Token):
-            if sign != ":=":
-                raise mistake(written, "`any` goes with `:=`")
-            value = self.choose(cells[0][1].name if len(cells) == 1 else name, table.type).term
-        else:
-            value = self._formulas.term(written, context, table.type)
-        if speaks_of_step(value, *[condition for condition, _ in cells]):
-            advice = "write `:= any`, and constrain the prime in the guard"
-            raise mistake(target, f"an effect reads the state before the step, so it takes no prime; {advice}")
-        if sign != ":=":
-            values.numbers([Typed(value, table.type)], target)
-        elif not table.indices and table.cells[0] in self.updates:
-            raise mistake(target, f"`{name}` changes twice; all effects of an action happen at once")
-        for condition, cell in cells:
-            old = self.updates.get(cell, cell)
-            new = value if sign == ":=" else terms.add([old, value]) if sign == "+=" else terms.sub(old, value)
-            self.updates[cell] = terms.ite(condition, new, old)
+    limits: Sequence[Term]
+    hazards: Sequence[Hazard]
 
 
 class Rule(NamedTuple):
@@ -98,42 +54,93 @@ def _flow(draft: Draft, source: Node | Token, target: Node | Token, amount: Node
     draft.body(body)
     for end, sign in (source, "-="), (target, "+="):
         if isinstance(end, Node):
-            draft.change(end, sign, amount, draft.context.unless(terms.FALSE in draft.guards))
+            draft.flow(end, sign, amount)
 
 
 def _edge(machine: Table, label: Token | None, source: Token, target: Token, body: Node) -> Rule:
+    assert isinstance(machine.type, Type)
+    names = machine.type.names
+
     def fill(draft: Draft) -> None:
-        draft.guards.append(terms.eq(machine.cells[0], terms.num(machine.type.names.index(source))))
-        draft.updates[machine.cells[0]] = terms.num(machine.type.names.index(target))
+        draft.guards.append(terms.eq(machine.cells[0], terms.num(names.index(source))))
+        draft.updates[machine.cells[0]] = terms.num(names.index(target))
+        draft.changed.add(machine.cells[0])
         draft.body(body)
 
     return Rule(label or source.update(value=f"{source}_to_{target}"), None, fill)
 
 
-def add_transitions(rule: Rule, formulas: Formulas, *, fair: bool) -> None:
+def add_transitions(rule: Rule, formulas: Formulas, *, fair: bool) -> list[Risks]:
     """Leaves open when each is enabled. Fairness is to each value of a finite argument, so those are spelled out."""
     scope, action = formulas.scope, str(rule.name)
-    parameters = formulas.binders(rule.parameters, TOP) if rule.parameters is not None else []
-    small = [(name, type) for name, type in parameters if _is_small(type, fair)]
-    count = prod(type.size or 1 for _, type in small)
+    parameters, tests = _parameters(rule.parameters, formulas)
+    small = [(name, type) for name, type in parameters if _is_small(type, scope.size(type), fair)]
+    count = prod(scope.size(type) or 1 for _, type in small)
     if len(scope.transitions) + count > MOST_TRANSITIONS:
         raise mistake(rule.name, f"with their arguments spelled out, there are more than {MOST_TRANSITIONS} actions")
+    risks = []
     for context in formulas.instances(small, TOP):
         draft = Draft(formulas, action, context)
         context.bound.update(
-            {str(name): draft.choose(name, type) for name, type in parameters if name not in context.bound}
+            {str(name): draft.choose(name, type, name) for name, type in parameters if name not in context.bound}
         )
+        arguments = _arguments(parameters, formulas, draft)
+        for each in tests:
+            draft.require(each)
         rule.fill(draft)
-        scope.actions.setdefault(action, Action([])).transitions.append(len(scope.transitions))
+        known = scope.actions.setdefault(action, Action([], {str(name): type for name, type in parameters}))
+        known.transitions.append(len(scope.transitions))
         changes = {cell: value for cell, value in draft.updates.items() if value is not cell}
-        guard, arguments = terms.and_(draft.guards), _arguments(parameters, context)
+        guard = terms.and_(draft.guards)
         scope.transitions.append(Transition(action, arguments, tuple(draft.choices), guard, changes, terms.TRUE))
+        risks.append(Risks(draft.limits, formulas.hazards.taken()))
+    return risks
 
 
-def _is_small(type: Type, fair: bool) -> bool:
-    return type.size is not None and (fair or bool(type.names) or type.size <= _LARGEST_SPELLED_OUT)
+def _parameters(heads: Node | None, formulas: Formulas) -> tuple[list[tuple[Token, Shape]], list[Node]]:
+    """One that is written `x in s` has the type of the elements, and that test as a guard."""
+    if heads is None or all(each.kind == "binder" for each in heads.items):
+        return formulas.binders(heads, TOP) if heads is not None else [], []
+    found: dict[Token, Shape] = {}
+    tests, context = [], TOP
+    for head in heads.items:
+        names, *written = head.items
+        type = (
+            formulas.type(written[0], context) if head.kind == "binder" else _element_type(written, formulas, context)
+        )
+        for name in names.items:
+            if name in found:
+                raise mistake(name, f"`{name}` is listed twice")
+            found[name], context = type, context.binding(name, formulas.cells.unknown(type, f"any.{name}", name)[0])
+            if head.kind == "among":
+                tests.append(Node("within" if written[1:] else "member", [Node("cell", [name]), *written]))
+    formulas.hazards.taken()
+    return list(found.items()), tests
 
 
-def _arguments(parameters: Sequence[tuple[Token, Type]], context: Context) -> tuple[Argument, ...]:
-    bound = [(str(name), context.bound[name]) for name, _ in parameters]
-    return tuple(Argument(name, value.type, value.term) for name, value in bound if isinstance(value, Typed))
+def _element_type(written: Sequence[Node], formulas: Formulas, context: Context) -> Shape:
+    if written[1:]:
+        low, high = (formulas.scope.interval(formulas.term(x, context, INTEGER))[i] for i, x in enumerate(written))
+        return (
+            INTEGER._replace(bounds=(terms.num(int(low)), terms.num(int(high)))) if 0 <= high - low < inf else INTEGER
+        )
+    value = formulas.collection(written[0], context)
+    data.entries(value, written[0])
+    assert isinstance(value.type, SetType | SequenceType)
+    return value.type.element
+
+
+def _is_small(type: Shape, size: int | None, fair: bool) -> bool:
+    return size is not None and (fair or (isinstance(type, Type) and bool(type.names)) or size <= _LARGEST_SPELLED_OUT)
+
+
+def _arguments(parameters: Sequence[tuple[Token, Shape]], formulas: Formulas, draft: Draft) -> tuple[Argument, ...]:
+    """One for each cell."""
+    found = []
+    for name, shape in parameters:
+        value, group = draft.context.bound[name], whole(str(name), shape)
+        assert isinstance(value, data.Datum)
+        cells = draft.chosen.get(name) or formulas.cells.stored(value, shape, name, [])
+        leaves = formulas.cells.leaves(shape, str(name))
+        found += [Argument(leaf.name, leaf.type, cell, group) for leaf, cell in zip(leaves, cells, strict=True)]
+    return tuple(found)

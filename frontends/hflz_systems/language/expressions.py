@@ -3,43 +3,70 @@
 from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import contextmanager
 from fractions import Fraction
+from itertools import product
 from typing import NamedTuple
 
 from lark import Token
 
 from hflz.temporal.models.model import primed
-from hflz.temporal.models.types import BOOLEAN, INTEGER, NUMBER, Type, enumeration
+from hflz.temporal.models.types import BOOLEAN, INTEGER, NUMBER, Type
 from hflz.temporal.properties import Property
 from hflz.temporal.syntax import Node, mistake
 from hflz_chc import terms
 from hflz_chc.source import Mistake
-from hflz_chc.terms import BOOL, INT, REAL, Names, Term
-from hflz_systems.language import values
-from hflz_systems.language.scope import MOST_INSTANCES, Definition, Scope, Symbol, Table, Typed, positions
+from hflz_chc.terms import REAL, Term
+from hflz_systems.language import data, values
+from hflz_systems.language.cells import Cells
+from hflz_systems.language.data import Datum
+from hflz_systems.language.hazards import Hazard, Hazards
+from hflz_systems.language.scope import MOST_INSTANCES, Definition, Scope, Symbol, Table, Typed, speaks_of_step
+from hflz_systems.language.shapes import Shape
+from hflz_systems.language.type_reader import read_type
 
 _MOST_WORK = 500_000
+_LITERALS = ("set", "list", "record")
 
-Result = Typed | Property
+Result = Datum | Property
 
 
 class Ambiguous(Mistake):
     """It may go away where the type is known, such as at the use of a definition."""
 
 
-class Context(NamedTuple):
-    """`dead` is set where a constant condition has already decided the result, so an index there may be anything."""
+class Named(NamedTuple):
+    """A value at one time. Its hazards count where the name is used."""
 
-    bound: dict[str, Result]
-    expected: Type | None = None
-    dead: bool = False
+    value: Result
+    depth: int
+    hazards: Sequence[Hazard] = ()
+
+
+class Context(NamedTuple):
+    """`depth` counts the temporal operators around an expression."""
+
+    bound: dict[str, Result | Named]
+    expected: Shape | None = None
+    depth: int = 0
     instances: int = 1
     in_definition: bool = False
 
-    def expecting(self, type: Type | None) -> "Context":
+    def expecting(self, type: Shape | None) -> "Context":
         return self if type is self.expected else self._replace(expected=type)
 
-    def unless(self, decided: bool) -> "Context":
-        return self._replace(dead=True) if decided else self
+    def binding(self, name: str, value: Result | Named) -> "Context":
+        return self._replace(bound=self.bound | {str(name): value})
+
+    @property
+    def later(self) -> "Context":
+        return self._replace(depth=self.depth + 1)
+
+
+class Row(NamedTuple):
+    """The cells of a table at some indices, if the `condition` holds. `holes` gives the open indices their values."""
+
+    condition: Term
+    cells: Sequence[Term]
+    holes: dict[Term, Term]
 
 
 TOP = Context({})
@@ -49,7 +76,7 @@ class Expressions:
     """Each kind of node has the method of its name. They call each other directly; see NOTE(depth)."""
 
     def __init__(self, scope: Scope) -> None:
-        self.scope, self.names = scope, Names()
+        self.scope, self.cells, self.hazards = scope, Cells(scope), Hazards(scope)
         self._work = 0
         self._shared: dict[Node, bool] = {}
         self._expanding: set[str] = set()
@@ -63,45 +90,31 @@ class Expressions:
         method: Callable[[Node, Context], Result] = getattr(self, f"_{node.kind}")
         return method(node, context)
 
-    def typed(self, node: Node, context: Context) -> Typed:
+    def datum(self, node: Node, context: Context) -> Datum:
         result = self.result(node, context)
         if isinstance(result, Property):
             raise mistake(node, "a temporal formula cannot stand here")
         return result
 
+    def typed(self, node: Node, context: Context) -> Typed:
+        return data.scalar(self.datum(node, context), node)
+
     def term(self, node: Node, context: Context, type: Type = BOOLEAN) -> Term:
-        return values.converted(self.typed(node, context.expecting(type)), type, node)
+        return values.converted(data.scalar(self.datum(node, context.expecting(type)), node, type), type, node)
 
-    def type(self, node: Node, context: Context, *, declares: bool = False) -> Type:
+    def type(self, node: Node, context: Context, *, declares: bool = False) -> Shape:
         """Only a declaration may bring in a new enumeration."""
-        if node.kind == "range":
-            low, high = (self.term(each, context, INTEGER) for each in node.items)
-            if terms.le(low, high) is terms.FALSE:
-                raise mistake(node, f"the range {low}..{high} is empty")
-            return Type(INT, bounds=(low, high))
-        if node.kind == "set" and declares:
-            names = [each.items[0] for each in node.items if each.kind == "cell" and len(each.items) == 1]
-            if len(set(names)) < len(node.items):
-                raise mistake(node, "an enumeration lists distinct names; for numbers write a range such as 1..5")
-            type = enumeration([str(name) for name in names])
-            for name in names:
-                self.scope.declare(name, Symbol([type]))
-            return type
-        if (
-            node.kind == "cell"
-            and len(node.items) == 1
-            and isinstance(named := self.scope.meaning(node.items[0]), Type)
-        ):
-            return named
-        raise mistake(node, "expected a type: int, real, bool, a range such as 1..5, or a name that `type` declares")
+        return read_type(node, self.scope, lambda each: self.term(each, context, INTEGER), declares=declares)
 
-    def binders(self, node: Node, context: Context) -> list[tuple[Token, Type]]:
-        return self._typed_names([(each.items[0].items, each.items[1]) for each in node.items], context)
+    def binders(self, node: Node, context: Context) -> list[tuple[Token, Shape]]:
+        if among := [each for each in node.items if each.kind == "among"]:
+            raise mistake(among[0], "here a name takes a type, after a `:`")
+        return self.typed_names([(each.items[0].items, each.items[1]) for each in node.items], context)
 
-    def _typed_names(
+    def typed_names(
         self, groups: Sequence[tuple[Sequence[Token], Node]], context: Context
-    ) -> list[tuple[Token, Type]]:
-        bound: dict[Token, Type] = {}
+    ) -> list[tuple[Token, Shape]]:
+        bound: dict[Token, Shape] = {}
         for names, written in groups:
             if (earlier := _first_mention(written, bound) if written.kind == "range" else None) is not None:
                 raise mistake(earlier, f"`{earlier}` is bound in the same list, so this range cannot use it")
@@ -112,54 +125,52 @@ class Expressions:
                 bound[name] = type
         return list(bound.items())
 
-    def instances(self, bound: Sequence[tuple[Token, Type]], context: Context) -> list[Context]:
+    def instances(self, bound: Sequence[tuple[Token, Shape]], context: Context) -> list[Context]:
         """A context for each combination of values."""
-        count = context.instances
         for name, type in bound:
-            if type.size is None:
+            if (size := self.scope.size(type)) is None:
                 raise mistake(name, f"`{name}` must range over an enumeration, bool, or a range with known bounds")
-            count *= type.size
-            if count > MOST_INSTANCES:
-                raise mistake(name, f"this has more than {MOST_INSTANCES} combinations of values")
-        named = [
-            {str(name): Typed(value, type) for (name, type), value in zip(bound, chosen, strict=True)}
-            for chosen in positions([type for _, type in bound])
+            context = self.multiplied(context, size, name)
+        named: list[dict[str, Result | Named]] = [
+            {str(name): each.element for (name, _), each in zip(bound, chosen, strict=True)}
+            for chosen in product(*[self.cells.elements(type) for _, type in bound])
         ]
-        return [context._replace(bound=context.bound | each, instances=count) for each in named]
+        return [context._replace(bound=context.bound | each) for each in named]
 
-    def fresh(self, name: str, type: Type) -> Typed:
-        variable = self.names.variable(name, type.sort)
-        self.scope.types[variable] = type
-        return Typed(variable, type)
+    def multiplied(self, context: Context, count: int, name: Token) -> Context:
+        if context.instances * count > MOST_INSTANCES:
+            raise mistake(name, f"this has more than {MOST_INSTANCES} combinations of values")
+        return context._replace(instances=context.instances * count)
 
-    def cells(self, node: Node, table: Table, context: Context) -> list[tuple[Term, Term]]:
-        """The cells that `name[indices]` may be, each with the condition under which it is."""
+    def rows(self, node: Node, table: Table, context: Context) -> list[Row]:
+        """Those that `name[indices]` may be."""
         name, *written = node.items
-        if len(written) != len(table.indices):
+        if len(written) < len(table.indices) or (table.indices and len(written) > len(table.indices)):
             raise mistake(node, f"`{name}` takes {len(table.indices)} indices, not {len(written)}")
-        found = [(terms.TRUE, 0)]
-        for each, type in zip(written, table.indices, strict=True):
+        found, holes = [(terms.TRUE, 0)], {}
+        for position, (each, type) in enumerate(zip(written, table.indices, strict=False)):
             index, domain = self.term(each, context, type), type.domain
+            if limits := self.scope.fits(index, type):
+                self.hazards.add(each, f"the index `{{}}` is outside {values.range_text(type)}", limits, context.depth)
+            if type in self.scope.open:
+                holes[self.scope.hole(position, type)] = index
+                continue
             assert domain is not None
-            low, high = (0, 1) if type.sort is BOOL else self.scope.interval(index)
-            if not type.names and not domain.start <= low <= high < domain.stop:
-                if not context.dead:
-                    shown = f"the index {index} is" if index.op == "const" else "by the types, this index may be"
-                    raise mistake(each, f"{shown} outside {domain.start}..{domain.stop - 1}")
-                index = terms.num(domain.start)
             if index.op == "const":
-                cases = [(terms.TRUE, index.data - domain.start)]
+                cases = [(terms.TRUE, index.data - domain.start if int(index.data) in domain else 0)]
             else:
                 cases = [(terms.eq(index, value), i) for i, value in enumerate(type.constants())]
                 self._work += len(cases) * len(found)
             found = [(terms.and_([before, test]), at * len(domain) + i) for before, at in found for test, i in cases]
-        return [(condition, table.cells[at]) for condition, at in found]
+        width = self.cells.width(table.type)
+        self._work += (width - 1) * len(found)
+        return [Row(condition, table.cells[at * width : (at + 1) * width], holes) for condition, at in found]
 
-    def operands(self, nodes: Sequence[Node], context: Context) -> list[Typed]:
+    def operands(self, nodes: Sequence[Node], context: Context) -> list[Datum]:
         """Of one type. A name that several enumerations share takes its type from the other operands."""
-        found: dict[Node, Typed] = {}
+        found: dict[Node, Datum] = {}
         for node in sorted(nodes, key=lambda node: self._is_shared(node, context)):
-            found[node] = self.typed(node, context)
+            found[node] = self.datum(node, context)
             context = context.expecting(found[node].type)
         return [found[node] for node in nodes]
 
@@ -168,19 +179,22 @@ class Expressions:
             if node not in self._shared:
                 self._shared[node] = False not in [self._is_shared(each, context) for each in node.items[-2:]]
             return self._shared[node]
+        if node.kind in _LITERALS:
+            return True
         meaning = self.scope.meanings.get(node.items[0]) if node.kind == "cell" else None
         return isinstance(meaning, Symbol) and len(meaning.types) > 1 and node.items[0] not in context.bound
 
     def _cell(self, node: Node, context: Context) -> Result:
         name = node.items[0]
         meaning = None if name in context.bound else self.scope.meaning(name)
+        if len(node.items) > 1 and not (isinstance(meaning, Table) and meaning.indices):
+            return self.result(as_element(node), context)
         if isinstance(meaning, Table):
-            *cases, (_, value) = self.cells(node, meaning, context)
-            for condition, cell in reversed(cases):
-                value = terms.ite(condition, cell, value)
-            return Typed(value, meaning.type)
-        if len(node.items) > 1:
-            raise mistake(node, f"`{name}` is not a table")
+            *others, last = self.rows(node, meaning, context)
+            value = self.cells.value(meaning.type, iter(last.cells))
+            for each in reversed(others):
+                value = data.chosen(each.condition, self.cells.value(meaning.type, iter(each.cells)), value, node)
+            return data.substituted(value, last.holes) if last.holes else value
         if isinstance(meaning, Definition):
             return self._call(node, context)
         if isinstance(meaning, Symbol):
@@ -192,12 +206,37 @@ class Expressions:
             return Typed(terms.num(fitting[0].names.index(name)), fitting[0])
         if meaning is not None:
             raise mistake(node, f"`{name}` is a type, not a value")
-        return context.bound[name]
+        if not isinstance(found := context.bound[name], Named):
+            return found
+        named = found.value
+        if found.depth < context.depth and not (
+            isinstance(named, Property) or self.scope.is_rigid(*data.terms_of(named))
+        ):
+            advice = "to keep a value write `forall k: int. ... k = e implies ...`, and for an abbreviation `def`"
+            raise mistake(node, f"`{name}` is a value at one time, so it cannot pass a temporal operator; {advice}")
+        self.hazards.found += found.hazards
+        return named
+
+    def named(self, binding: Node, context: Context) -> Context:
+        """After a `let`."""
+        mark, (name, written) = self.hazards.mark, binding.items
+        value = self.result(written, context.expecting(None))
+        return context.binding(name, Named(value, context.depth, self.hazards.taken(mark)))
+
+    def _let(self, node: Node, context: Context) -> Result:
+        return self.result(node.items[1], self.named(node.items[0], context))
+
+    def given(self, node: Node, type: Shape, context: Context) -> Datum:
+        """An argument. Whether it lies in a range is not asked."""
+        value = self.datum(node, context.expecting(type))
+        cells = self.cells.stored(value, type, node, [])
+        return Typed(cells[0], type) if isinstance(type, Type) else value
 
     def _call(self, node: Node, context: Context) -> Result:
         name, *written = node.items
         if name in values.FUNCTIONS and not isinstance(self.scope.meanings.get(name), Definition):
-            return values.apply(name, self.operands(written, context.expecting(None)))
+            operands = self.operands(written, context.expecting(None))
+            return values.apply(name, [data.scalar(each, at) for each, at in zip(operands, written, strict=True)])
         definition = self.scope.meaning(name)
         if not isinstance(definition, Definition):
             hint = "; a table takes square brackets" * isinstance(definition, Table)
@@ -208,8 +247,8 @@ class Expressions:
             parameters = self.binders(definition.parameters, TOP)
         if len(parameters) != len(written):
             raise mistake(node, f"`{name}` takes {len(parameters)} arguments, not {len(written)}")
-        bound: dict[str, Result] = {
-            str(parameter): Typed(self.term(each, context, type), type)
+        bound: dict[str, Result | Named] = {
+            str(parameter): self.given(each, type, context)
             for (parameter, type), each in zip(parameters, written, strict=True)
         }
         with _inside(node, None if context.in_definition else name):
@@ -224,13 +263,6 @@ class Expressions:
         self.expanded.add(name)
         return result
 
-    def _aggregate(self, node: Node, context: Context) -> Result:
-        name, *heads, body = node.items
-        if name not in values.FUNCTIONS[1:]:
-            raise mistake(name, f"only {', '.join(values.FUNCTIONS[1:])} range over a type")
-        bound = self._typed_names([([each], type) for each, type in zip(heads[::2], heads[1::2], strict=True)], context)
-        return values.apply(name, [self.typed(body, each) for each in self.instances(bound, context.expecting(None))])
-
     def _number(self, node: Node, context: Context) -> Result:
         text = str(node.items[0])
         return Typed(terms.num(Fraction(text), REAL), NUMBER) if "." in text else Typed(terms.num(int(text)), INTEGER)
@@ -238,41 +270,51 @@ class Expressions:
     def _group(self, node: Node, context: Context) -> Result:
         return self.result(node.items[0], context)
 
-    def _set(self, node: Node, context: Context) -> Result:
-        raise mistake(node, "expected one value, but found a list")
-
     def _primed(self, node: Node, context: Context) -> Result:
-        term, type = self.typed(node.items[0], context)
-        if speaks_of_step(term):
-            raise mistake(node, "this already speaks of the next step, so it cannot be primed; use `next`")
+        mark = self.hazards.mark
+        value = self.datum(node.items[0], context)
+        if speaks_of_step(*data.terms_of(value)):
+            raise mistake(node, "this already speaks of another step, so it cannot be primed; use `next`")
         after = {each.term: primed(each.term) for each in self.scope.variables if not each.frozen}
         self.scope.types.update({new: self.scope.types[old] for old, new in after.items()})
-        return Typed(terms.substitute(term, after), type)
+        self.hazards.change(mark, lambda condition: terms.substitute(condition, after))
+        return data.substituted(value, after)
 
     def _minus(self, node: Node, context: Context) -> Result:
         (term,), type = values.numbers([self.typed(node.items[1], context)], node)
         return Typed(terms.neg(term), type)
 
     def _sum(self, node: Node, context: Context) -> Result:
-        summands, type = values.numbers([self.typed(each, context) for each in node.items[::2]], node.items[1])
+        operands = list[Datum]()
+        for each in node.items[::2]:
+            operands.append(self.datum(each, context.expecting(operands[0].type) if operands else context))
+        if len(scalars := [each for each in operands if isinstance(each, Typed)]) < len(operands):
+            result = operands[0]
+            for sign, operand in zip(node.items[1::2], operands[1:], strict=True):
+                result = data.combined(sign, result, operand, sign)
+            return result
+        summands, type = values.numbers(scalars, node.items[1])
         signed = zip(["+", *node.items[1::2]], summands, strict=True)
         return Typed(terms.add([each if sign == "+" else terms.neg(each) for sign, each in signed]), type)
 
     def _product(self, node: Node, context: Context) -> Result:
-        result = self.typed(node.items[0], context)
-        for sign, factor in zip(node.items[1::2], node.items[2::2], strict=True):
-            result = values.multiply(sign, result, self.typed(factor, context))
+        result = self.datum(node.items[0], context)
+        for sign, each in zip(node.items[1::2], node.items[2::2], strict=True):
+            factor = self.datum(each, context.expecting(result.type))
+            if isinstance(result, Typed) and isinstance(factor, Typed):
+                result = values.multiply(sign, result, factor)
+            else:
+                result = data.combined(sign, result, factor, sign)
         return result
 
     def _comparison(self, node: Node, context: Context) -> Result:
-        sides = self.operands(node.items[::2], context.expecting(None))
-        tests = [values.compare(sign, sides[i], sides[i + 1]) for i, sign in enumerate(node.items[1::2])]
+        sides, tests = self.operands(node.items[::2], context.expecting(None)), []
+        for sign, left, right in zip(node.items[1::2], sides, sides[1:], strict=False):
+            if isinstance(left, Typed) and isinstance(right, Typed):
+                tests.append(values.compare(sign, left, right))
+            else:
+                tests.append(data.compared(sign, left, right, sign))
         return Typed(terms.and_(tests), BOOLEAN)
-
-    def _member(self, node: Node, context: Context) -> Result:
-        listed = self.operands([node.items[0], *node.items[1].items], context.expecting(None))
-        (value, *candidates), _ = values.unified(listed, node)
-        return Typed(terms.or_([terms.eq(value, each) for each in candidates]), BOOLEAN)
 
     def _within(self, node: Node, context: Context) -> Result:
         (value, low, high), _ = values.numbers([self.typed(each, context) for each in node.items], node)
@@ -281,18 +323,24 @@ class Expressions:
     def _conditional(self, node: Node, context: Context) -> Result:
         _, test, then, otherwise = node.items
         condition = self.term(test, context)
-        branches = [(then, condition is terms.FALSE), (otherwise, condition is terms.TRUE)]
-        found: dict[Node, Typed] = {}
-        for branch, dead in branches[:: -1 if self._is_shared(then, context) else 1]:
-            found[branch] = self.typed(branch, context.unless(dead))
-            context = context.expecting(found[branch].type)
-        (first, second), type = values.unified([found[then], found[otherwise]], node)
-        return Typed(terms.ite(condition, first, second), type)
+        branches = [(then, condition), (otherwise, terms.not_(condition))]
+        found: dict[Node, Datum] = {}
+        for branch, given in branches[:: -1 if self._is_shared(then, context) else 1]:
+            mark = self.hazards.mark
+            found[branch] = self.datum(branch, context)
+            self.hazards.narrow(mark, given, context.depth)
+            context = context if branch.kind in _LITERALS else context.expecting(found[branch].type)
+        return data.chosen(condition, found[then], found[otherwise], node)
 
 
-def speaks_of_step(*parts: Term) -> bool:
-    """By a prime, or by `fired`."""
-    return any(each.name.endswith("'") or each.name.startswith("#") for each in terms.free_variables(*parts))
+def as_element(cell: Node) -> Node:
+    """`name[index]`, where the name is no table."""
+    name, index, *others = cell.items
+    if others:
+        raise mistake(cell, f"`{name}` is not a table, so it takes at most one index")
+    element = Node("element", [Node("cell", [name]), index])
+    element.end = cell.end
+    return element
 
 
 def _first_mention(root: Node, names: Collection[Token]) -> Token | None:

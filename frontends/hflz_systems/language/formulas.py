@@ -7,15 +7,17 @@ from lark import Token
 from hflz.temporal import properties as p
 from hflz.temporal.models.model import STEP, taken
 from hflz.temporal.models.quantifiers import exists
-from hflz.temporal.models.types import BOOLEAN, Type
+from hflz.temporal.models.types import BOOLEAN
 from hflz.temporal.operators import fixpoint, infixed, prefixed, refuse_ambiguity, refuse_mixture
+from hflz.temporal.past import PREFIXES, Past
 from hflz.temporal.properties import Property
 from hflz.temporal.syntax import Node, mistake
 from hflz_chc import terms
 from hflz_chc.evidence import Undecided
 from hflz_chc.terms import Term
-from hflz_systems.language import values
-from hflz_systems.language.expressions import Context, Expressions, Result
+from hflz_systems.language import data, values
+from hflz_systems.language.compounds import Compounds
+from hflz_systems.language.expressions import Context, Result
 from hflz_systems.language.scope import Scope, Typed
 
 _LONGEST_LABEL = 100
@@ -25,20 +27,20 @@ class TooEarly(Exception):
     """Whether an action is enabled is not known until the assumptions on steps have been read."""
 
 
-class Formulas(Expressions):
+class Formulas(Compounds):
     """`labels` has the text of each temporal subformula, for messages."""
 
     def __init__(self, scope: Scope, text: str) -> None:
         super().__init__(scope)
-        self.text = text
+        self.text, self.past = text, Past()
         self.labels: dict[Property, str] = {}
         self.guards_read = 0
         """How often a formula has depended on which actions are enabled."""
 
     def formula(self, node: Node, context: Context) -> Property:
         result = self.result(node, context.expecting(BOOLEAN))
-        if isinstance(result, Typed):
-            return p.atom(values.converted(result, BOOLEAN, node))
+        if not isinstance(result, Property):
+            return p.atom(values.converted(data.scalar(result, node, BOOLEAN), BOOLEAN, node))
         refuse_mixture(node, result)
         if not context.in_definition and not context.bound and node.end - node.start <= _LONGEST_LABEL:
             self.labels.setdefault(result, self.quote(node))
@@ -52,10 +54,14 @@ class Formulas(Expressions):
         """The transitions that `action` or `action(arguments)` may be, each with the condition under which it is."""
         name, *written = reference.items
         numbers = self.scope.action(name).transitions
-        expected = self.scope.transitions[numbers[0]].arguments
+        expected = self.scope.action(name).parameters.values()
         if written and len(written) != len(expected):
             raise mistake(reference, f"`{name}` takes {len(expected)} arguments, not {len(written)}")
-        given = [self.term(each, context, argument.type) for each, argument in zip(written, expected, strict=False)]
+        given = [
+            cell
+            for each, type in zip(written, expected, strict=False)
+            for cell in self.cells.stored(self.datum(each, context.expecting(type)), type, each, [])
+        ]
         actual = [[each.term for each in self.scope.transitions[number].arguments[: len(given)]] for number in numbers]
         conditions = [terms.all_equal(given, each) for each in actual]
         return [(number, each) for number, each in zip(numbers, conditions, strict=True) if each is not terms.FALSE]
@@ -75,6 +81,8 @@ class Formulas(Expressions):
         return terms.or_(cases)
 
     def eliminated(self, variables: Sequence[Term], body: Term, where: Node | Token) -> Term:
+        if self.scope.is_family:
+            return terms.quantifier("exists", variables, body)
         try:
             return exists(variables, body)
         except Undecided as error:
@@ -104,8 +112,11 @@ class Formulas(Expressions):
         refuse_ambiguity(node)
         op, operands = node.items[1], []
         for each in node.items[::2]:
+            mark = self.hazards.mark
             operands.append(self.formula(each, context))
-            context = context.unless(operands[-1] is (p.FALSE if op == "and" else p.TRUE))
+            if self.hazards.mark > mark:
+                before = operands[:-1] if op == "and" else map(p.negate, operands[:-1])
+                self.hazards.narrow(mark, _now(p.junction("and", before)), context.depth)
         return _result(p.junction(str(op), operands))
 
     _disjunction = _conjunction
@@ -113,26 +124,38 @@ class Formulas(Expressions):
     def _infix(self, node: Node, context: Context) -> Result:
         refuse_ambiguity(node)
         first, word, second = node.items
-        left = self.formula(first, context)
-        right = self.formula(second, context.unless(word == "implies" and left is p.FALSE))
+        context = context if word in ("implies", "iff") else context.later
+        left, mark = self.formula(first, context), self.hazards.mark
+        right = self.formula(second, context.later if word == "leadsto" else context)
+        if word in ("implies", "leadsto"):
+            self.hazards.narrow(mark, _now(left), context.depth)
+        if word == "since":
+            return _result(self._remembering(node).since(left, right, node))
         if word == "iff" and left.op == right.op == "atom":
             return Typed(terms.eq(left.data, right.data), BOOLEAN)
         return _result(infixed(word, left, right))
 
     def _prefix(self, node: Node, context: Context) -> Result:
-        return _result(prefixed(node.items[0], self.formula(node.items[1], context)))
+        word = node.items[0]
+        body = self.formula(node.items[1], context if word == "not" else context.later)
+        return _result(self._remembering(node).prefixed(word, body, node) if word in PREFIXES else prefixed(word, body))
+
+    def _remembering(self, node: Node) -> Past:
+        if self.scope.stage == "states":
+            raise mistake(node, "only specs and assumptions can speak of the past")
+        return self.past
 
     def _cell(self, node: Node, context: Context) -> Result:
         name, inner = node.items[0], node.items[-1]
         if name in ("A", "E") and len(node.items) == 2 and inner.kind == "infix" and inner.items[1] in _WAITING:
-            left, right = self.formula(inner.items[0], context), self.formula(inner.items[2], context)
+            left, right = self.formula(inner.items[0], context.later), self.formula(inner.items[2], context.later)
             return p.make("all" if name == "A" else "some", infixed(inner.items[1], left, right))
-        return Expressions._cell(self, node, context)
+        return Compounds._cell(self, node, context)
 
     def _modality(self, node: Node, context: Context) -> Result:
         self._needs_actions(node, enabled=True)
         box = node.items[0] != "<"
-        filter, body = node.items[0 if box else 1], self.formula(node.items[-1], context)
+        filter, body = node.items[0 if box else 1], self.formula(node.items[-1], context.later)
         steps = terms.lt(STEP, terms.num(len(self.scope.transitions) - 1))
         if filter is not None:
             excluding, references = filter.items
@@ -142,34 +165,38 @@ class Formulas(Expressions):
 
     def _fixpoint(self, node: Node, context: Context) -> Result:
         word, written, inner = node.items
-        name = self.names.fresh(str(written))
-        body = self.formula(inner, context._replace(bound=context.bound | {str(written): p.make("name", data=name)}))
+        name = self.scope.names.fresh(str(written))
+        body = self.formula(inner, context.later.binding(written, p.make("name", data=name)))
         return _result(fixpoint(word, written, name, body))
 
     def _quantifier(self, node: Node, context: Context) -> Result:
         word, heads, inner = node.items
-        context, numbers, finite = self.opened(self.binders(heads, context), context)
-        body = p.junction(
-            "and" if word == "forall" else "or", [self.formula(inner, each) for each in self.instances(finite, context)]
-        )
-        if not numbers:
-            return _result(body)
-        if body.op != "atom":
-            raise mistake(
-                node, "a quantifier over numbers can enclose temporal operators only as a spec's first `forall`"
-            )
-        ranges = [type.admits(term) for term, type in numbers]
-        wanted = terms.not_(body.data) if word == "forall" else body.data
-        found = self.eliminated([term for term, _ in numbers], terms.and_([*ranges, wanted]), node)
-        return Typed(terms.not_(found) if word == "forall" else found, BOOLEAN)
+        is_universal, before = word == "forall", self.past.uses
+        groups: dict[tuple[tuple[Term, ...], Term], list[Property]] = {}
+        for case in self.cases(heads, context):
+            mark = self.hazards.mark
+            groups.setdefault((case.variables, case.condition), []).append(self.formula(inner, case.context))
+            self.settle(mark, case, node)
+        found = []
+        for (variables, condition), bodies in groups.items():
+            body = p.junction("and" if is_universal else "or", bodies)
+            if not variables:
+                found.append(
+                    p.either(p.atom(terms.not_(condition)), body) if is_universal else p.both(p.atom(condition), body)
+                )
+                continue
+            if body.op != "atom" or self.past.uses > before:
+                message = "a quantifier over numbers can enclose temporal operators only as a spec's first `forall`"
+                raise mistake(node, message)
+            wanted = terms.not_(body.data) if is_universal else body.data
+            some = self.eliminated(variables, terms.and_([condition, wanted]), node)
+            found.append(p.atom(terms.not_(some) if is_universal else some))
+        return _result(p.junction("and" if is_universal else "or", found))
 
-    def opened(
-        self, bound: Sequence[tuple[Token, Type]], context: Context
-    ) -> tuple[Context, list[Typed], list[tuple[Token, Type]]]:
-        """Gives a variable to each name that has no finite type. Returns those variables, and the other names."""
-        numbers = {str(name): self.fresh(f"any.{name}", type) for name, type in bound if type.size is None}
-        finite = [(name, type) for name, type in bound if name not in numbers]
-        return context._replace(bound=context.bound | numbers), list(numbers.values()), finite
+
+def _now(formula: Property) -> Term:
+    """What it says of this step."""
+    return terms.and_([each.data for each in p.conjuncts(formula) if each.op == "atom"])
 
 
 _WAITING = ("until", "unless")

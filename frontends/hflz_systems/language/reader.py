@@ -9,19 +9,23 @@ from typing import NamedTuple, TypeVar
 from lark import Token
 
 from hflz.temporal import properties as p
-from hflz.temporal.models.model import Fairness, Model, Variable, at_transition, primed, taken, with_idle
-from hflz.temporal.models.types import Plain, constant
+from hflz.temporal.models.model import Fairness, Model, Transition, Variable, at_transition, primed, taken, with_idle
+from hflz.temporal.models.types import Plain, Type, Value, constant
 from hflz.temporal.properties import Property
 from hflz.temporal.syntax import Node, mistake, offset, suggestion
 from hflz_chc import terms
 from hflz_chc.source import InputError, Mistake, Source
 from hflz_chc.terms import Term
-from hflz_systems.language.actions import add_transitions, rules
+from hflz_systems.language.actions import Risks, add_transitions, rules
+from hflz_systems.language.compounds import Case
 from hflz_systems.language.conditions import Condition, Conditions
-from hflz_systems.language.expressions import TOP, Ambiguous, Context, speaks_of_step
+from hflz_systems.language.expressions import TOP, Ambiguous
+from hflz_systems.language.families import Demand, Family, at_step, free_variables, indexed
 from hflz_systems.language.formulas import Formulas, TooEarly
-from hflz_systems.language.parser import parse, words
-from hflz_systems.language.scope import Definition, Scope, Table, Typed
+from hflz_systems.language.hazards import Hazard
+from hflz_systems.language.parser import parse, parse_formula, words
+from hflz_systems.language.scope import Definition, Scope, Table, Unsized, speaks_of_step
+from hflz_systems.language.shapes import Shape, written
 from hflz_systems.language.variables import Declarations
 
 T = TypeVar("T")
@@ -37,6 +41,17 @@ class Claim(NamedTuple):
     reads_guards: bool = False
 
 
+class RangeCheck(NamedTuple):
+    """The spec that an index stays in its range, wherever it is evaluated. `message` starts with its place."""
+
+    formula: Property
+    message: str
+
+
+class UnknownSize(InputError):
+    """The model is one for any number of processes."""
+
+
 class Declared(NamedTuple):
     """An action. With some choices its own guard holds where an update would leave its range: those are `escapes`."""
 
@@ -44,6 +59,7 @@ class Declared(NamedTuple):
     place: str
     transitions: Sequence[int]
     escapes: Sequence[tuple[Sequence[Term], Term]]
+    parameters: Mapping[str, Shape]
 
 
 class Document(NamedTuple):
@@ -54,16 +70,20 @@ class Document(NamedTuple):
     hard: Sequence[Claim]
     soft: Sequence[Claim]
     actions: Sequence[Declared]
-    fixed: Mapping[Variable, Term]
     tables: Mapping[str, Table]
     labels: Mapping[Property, str]
     text: str
     conditions: Sequence[Condition]
+    checks: Mapping[str, RangeCheck]
+    constants: Mapping[str, tuple[Shape, Sequence[Value]]]
 
     @property
     def values(self) -> dict[str, Plain]:
         """Those of the parameters that are constants."""
-        return {each.name: each.type.plain(value.data) for each, value in self.fixed.items() if value.op == "const"}
+        return {
+            name: shape.plain(cells[0]) if isinstance(shape, Type) else written(shape, cells)
+            for name, (shape, cells) in self.constants.items()
+        }
 
 
 def read_model(source: Source, options: Mapping[str, str], omitted: Collection[Condition] = ()) -> Document:
@@ -72,12 +92,21 @@ def read_model(source: Source, options: Mapping[str, str], omitted: Collection[C
         return _Reader(source, options, omitted).read()
 
 
+def read_family(source: Source, options: Mapping[str, str], opened: Collection[Type] = ()) -> Family:
+    """With the `opened` types not spelled out, and neither those of unknown size."""
+    with _located(source):
+        return _Reader(source, options, (), opened).family()
+
+
 @contextmanager
 def _located(source: Source) -> Iterator[None]:
     try:
         yield
     except Mistake as error:
-        raise source.error(error.offset, error.message) from None
+        located = source.error(error.offset, error.message)
+        if isinstance(error, Unsized):
+            raise UnknownSize(error.message, source.name, *source.position(error.offset)) from None
+        raise located from None
 
 
 def listed(options: Mapping[str, str], name: str) -> list[str]:
@@ -96,12 +125,23 @@ def chosen_specs(document: Document, options: Mapping[str, str], file: str) -> l
 
 
 class _Reader:
-    def __init__(self, source: Source, options: Mapping[str, str], omitted: Collection[Condition]) -> None:
+    def __init__(
+        self,
+        source: Source,
+        options: Mapping[str, str],
+        omitted: Collection[Condition],
+        opened: Collection[Type] | None = None,
+    ) -> None:
         self._source, self._options = source, options
-        self._scope = Scope()
+        self._scope = Scope(opened)
         self._formulas = Formulas(self._scope, source.text)
         self._conditions = Conditions(source, omitted)
-        self._nodes = [node for node in parse(source.text) if self._keeps(node)]
+        nodes, self._names = parse(source.text)
+        self._nodes = [node for node in nodes if self._keeps(node)]
+        self._risks: list[Risks] = []
+        self._faults: dict[str, list[Property]] = {}
+        """For each message about an index, the formulas that rule it out."""
+        self._option: Source | None = None
         self._initial: list[Term] = []
         self._restrictions: list[Term] = []
         self._recurrences: list[Term] = []
@@ -110,17 +150,8 @@ class _Reader:
 
     def read(self) -> Document:
         declarations = self._declarations()
-        self._initial += declarations.initial
-        self._initial += [self._state_term(node.items[1]) for node in self._of("init")]
-        self._read_actions()
-        self._scope.stage = "steps"
-        early: dict[int, Claim] = {}
-        for i, read in enumerate(readers := self._assumptions("assume")):
-            with suppress(TooEarly):
-                early[i] = self._assume(read())
-        actions = self._restrict_steps()
-        self._scope.stage = "runs"
-        hard = [early.get(i) or self._assume(read()) for i, read in enumerate(readers)]
+        self._read_initial()
+        actions, hard = self._read_steps()
         self._check_definitions()
         soft = [read() for read in self._assumptions("prefer")]
         specs = [self._spec(node) for node in self._of("spec")]
@@ -130,8 +161,45 @@ class _Reader:
             self._scope.variables, initial, self._scope.transitions, self._fairness(), self._recurrences, assumed
         )
         text = " ".join(words(self._source.text))
-        fixed, tables, labels = declarations.fixed, declarations.tables, self._formulas.labels
-        return Document(model, specs, hard, soft, actions, fixed, tables, labels, text, self._conditions.kept)
+        tables, labels = declarations.tables, self._formulas.labels
+        return Document(
+            model,
+            specs,
+            hard,
+            soft,
+            actions,
+            tables,
+            labels,
+            text,
+            self._conditions.kept,
+            self._checks(),
+            declarations.constants,
+        )
+
+    def family(self) -> Family:
+        """What is wrong with the model itself is left for `read` to find, at some size."""
+        declarations, scope = self._declarations(), self._scope
+        demands: dict[str, Demand | str] = {}
+        obstacle = ""
+        try:
+            self._read_initial()
+            self._read_steps()
+        except Mistake as error:
+            obstacle = f"{self._source.place(error.offset)}: {error.message}"
+        for node in self._of("spec") if not obstacle else ():
+            try:
+                demands[str(node.items[1])] = self._demand(node.items[2])[0]
+            except Mistake as error:
+                self._formulas.hazards.taken()
+                demands[str(node.items[1])] = f"{self._source.place(error.offset)}: {error.message}"
+        demands |= {each.message: Demand(each.formula) for each in self._checks().values()}
+        cells = {indexed(cell)[0]: cell for table in declarations.tables.values() for cell in table.cells}
+        names = {type: name for name, type in reversed(scope.meanings.items()) if isinstance(type, Type)}
+        typed = terms.and_([*declarations.typed, *[terms.le(*each.bounds) for each in scope.open if each.bounds]])
+        initial = terms.and_(self._initial)
+        return Family(
+            scope.open, scope.variables, cells, scope.types, names, typed, initial, scope.transitions, demands, obstacle
+        )
 
     def _keeps(self, node: Node) -> bool:
         is_condition = node.kind in ("init", "fairness") or (node.kind == "assumption" and node.items[0] is None)
@@ -145,12 +213,38 @@ class _Reader:
 
     def _outside(self, option: str, text: str, read: Callable[[Node], T]) -> T:
         """Read the formula or the value that an option gives."""
-        self._formulas.text = text
+        self._formulas.text, self._option = text, Source(f"--{option}", text)
         try:
-            with _located(Source(f"--{option}", text)):
-                return read(parse(text, formula=True)[0])
+            with _located(self._option):
+                found = read(parse_formula(text, self._names))
+                self._watch(self._formulas.hazards.taken())
+                return found
         finally:
-            self._formulas.text = self._source.text
+            self._formulas.text, self._option = self._source.text, None
+
+    def _watch(self, hazards: Sequence[Hazard], action: str = "") -> None:
+        """Those of an action have become conditions on a state. One that is certain is a mistake."""
+        for node, trouble, condition, depth in hazards:
+            if self._option:
+                node, message = Node("", []), "an index is outside its range"
+            else:
+                message = trouble.format(self._formulas.quote(node))
+            if condition is terms.TRUE:
+                raise mistake(node, message)
+            safe = p.atom(terms.not_(condition))
+            place = self._option.name if self._option else self._place(node)
+            formula = self._formulas.past.removed(p.always(safe) if depth or action else safe, node)
+            self._faults.setdefault(f"{place}: {message}{f', in `{action}`' * bool(action)}", []).append(formula)
+
+    def _checks(self) -> dict[str, RangeCheck]:
+        checks = {}
+        for i, (message, parts) in enumerate(self._faults.items(), 1):
+            lasting = [each.args[1] for each in parts if p.is_always(each)]
+            others = [each for each in parts if not p.is_always(each)]
+            checks[f"range check {i}"] = RangeCheck(
+                p.both(*others, *[p.always(p.both(*lasting))] * bool(lasting)), message
+            )
+        return checks
 
     def _declarations(self) -> Declarations:
         given = [[part.strip() for part in item.split("=", 1)] for item in listed(self._options, "set")]
@@ -162,6 +256,8 @@ class _Reader:
         declarations = Declarations(self._formulas, self._conditions, settings, unknown)
         for node in self._nodes:
             declarations.read(node)
+            self._watch(self._formulas.hazards.taken())
+        self._initial += declarations.initial
         for name in *settings, *freed:
             if name not in declarations.parameters:
                 raise InputError(
@@ -172,12 +268,27 @@ class _Reader:
         return declarations
 
     def _is_state_term(self, term: Term) -> bool:
-        return set(terms.free_variables(term)) <= {each.term for each in self._scope.variables}
+        return free_variables(term) <= {each.term for each in self._scope.variables}
 
-    def _state_term(self, node: Node) -> Term:
-        if not self._is_state_term(term := self._formulas.term(node, TOP)):
-            raise mistake(node, "an initial condition cannot speak of the next state")
-        return term
+    def _read_initial(self) -> None:
+        """A state in which a condition has an index out of range counts as initial, so that the failure shows."""
+        for node in self._of("init"):
+            if not self._is_state_term(term := self._formulas.term(node.items[1], TOP)):
+                raise mistake(node.items[1], "an initial condition cannot speak of the next state")
+            self._watch(hazards := self._formulas.hazards.taken())
+            self._initial.append(terms.or_([term, *[each.condition for each in hazards]]))
+
+    def _read_steps(self) -> tuple[list[Declared], list[Claim]]:
+        """The actions, and the hard assumptions."""
+        self._read_actions()
+        self._scope.stage = "steps"
+        early: dict[int, Claim] = {}
+        for i, read in enumerate(readers := self._assumptions("assume")):
+            with suppress(TooEarly):
+                early[i] = self._assume(read())
+        actions = self._restrict_steps()
+        self._scope.stage = "runs"
+        return actions, [early.get(i) or self._assume(read()) for i, read in enumerate(readers)]
 
     def _read_actions(self) -> None:
         """Only the edges of one machine may share a name."""
@@ -188,12 +299,14 @@ class _Reader:
                 if rule.name in earlier:
                     raise mistake(rule.name, f"there is already an action `{rule.name}`")
                 self._action_places.setdefault(str(rule.name), rule.name)
-                add_transitions(rule, self._formulas, fair=rule.name in fair)
+                self._risks += add_transitions(rule, self._formulas, fair=rule.name in fair)
 
     def _assumptions(self, option: str) -> list[Callable[[], Claim]]:
         def read(name: Token | None, place: str, node: Node) -> Claim:
             before = self._formulas.guards_read
-            formula = self._formulas.formula(node, TOP)
+            self._formulas.hazards.taken()
+            formula = self._formulas.past.removed(self._formulas.formula(node, TOP), node)
+            self._watch(self._formulas.hazards.taken())
             if not formula.is_linear:
                 raise mistake(node, "an assumption speaks of each run, so it must be a formula of LTL")
             reads_guards = self._formulas.guards_read > before
@@ -228,16 +341,19 @@ class _Reader:
     def _restrict_steps(self) -> list[Declared]:
         scope = self._scope
         after = {each.term: primed(each.term) for each in scope.variables}
+        at = at_step if scope.is_family else at_transition
         invariants = [each for each in self._restrictions if self._is_state_term(each)]
         steps = terms.and_([each for each in self._restrictions if each not in invariants])
         self._initial += invariants
         escapes = []
         for i, transition in enumerate(scope.transitions):
             updates, choices = transition.updates, [each.term for each in transition.choices]
-            touched = [each for each in invariants if not updates.keys().isdisjoint(terms.free_variables(each))]
+            changed = {indexed(cell)[0] for cell in updates}
+            touched = [each for each in invariants if not changed.isdisjoint(terms.free_variables(each))]
             wanted = terms.and_([transition.guard, steps, terms.substitute(terms.and_(touched), after)])
-            guard = at_transition(wanted, scope.variables, i, updates)
+            guard = terms.and_([at(wanted, scope.variables, i, updates), *self._safe(i, transition)])
             ranges = [each for cell, value in updates.items() for each in self._range(cell, value)]
+            ranges += [each for each in self._risks[i].limits if each is not terms.TRUE]
             escapes.append([(choices, terms.and_([guard, terms.not_(each)])) for each in ranges])
             guard = terms.and_([guard, *ranges])
             enabled = self._formulas.eliminated(choices, guard, self._action_places[transition.action])
@@ -245,37 +361,48 @@ class _Reader:
         scope.transitions = with_idle(scope.transitions)
         # The idle step is taken even if it breaks an assumption. It repeats, so such a run is no run of the model.
         idle = len(scope.transitions) - 1
-        breaks = terms.not_(at_transition(steps, scope.variables, idle, {}))
+        breaks = terms.not_(at(steps, scope.variables, idle, {}))
         if terms.and_([scope.transitions[idle].guard, breaks]) is not terms.FALSE:
             self._recurrences.append(terms.not_(terms.and_([taken(idle), breaks])))
         return [
             Declared(
-                name, self._place(self._action_places[name]), numbers, [each for i in numbers for each in escapes[i]]
+                name,
+                self._place(self._action_places[name]),
+                numbers,
+                [each for i in numbers for each in escapes[i]],
+                own,
             )
-            for name, (numbers,) in scope.actions.items()
+            for name, (numbers, own) in scope.actions.items()
         ]
 
+    def _safe(self, number: int, transition: Transition) -> list[Term]:
+        """A step with an index out of range is not taken. The state before it is a failure."""
+        scope, hazards = self._scope, self._risks[number].hazards
+        at, choices = at_step if scope.is_family else at_transition, [each.term for each in transition.choices]
+        conditions = [at(each.condition, scope.variables, number, transition.updates) for each in hazards]
+        for each, condition in zip(hazards, conditions, strict=True):
+            used = [choice for choice in choices if choice in terms.free_variables(condition)]
+            if (possible := self._formulas.eliminated(used, condition, each.node)) is not terms.FALSE:
+                self._watch([each._replace(condition=possible)], transition.action)
+        return [terms.not_(each) for each in conditions]
+
     def _range(self, cell: Term, value: Term) -> list[Term]:
-        """What must hold for the value to fit the cell, where the types do not see to it."""
-        type = self._scope.types[cell]
-        if type.bounds is None or type.names:
-            return []
-        low, high = self._scope.interval(value)
-        domain = type.domain
-        sure = (False, False) if domain is None else (domain.start <= low, high < domain.stop)
-        facts = terms.le(type.bounds[0], value), terms.le(value, type.bounds[1])
-        return [fact for fact, known in zip(facts, sure, strict=True) if not known]
+        type = self._scope.types[indexed(cell)[0]]
+        return [self._scope.everywhere(cell, each) for each in self._scope.fits(value, type)]
 
     def _check_definitions(self) -> None:
         """A mistake is reported even in one that is never used. Later ones tend to cover the earlier ones."""
+        cells = self._formulas.cells
         for name, meaning in reversed(self._scope.meanings.items()):
             if isinstance(meaning, Definition) and name not in self._formulas.expanded:
-                parameters = self._formulas.binders(meaning.parameters, TOP)
-                context = Context({}, dead=True)
-                for each, type in parameters:
-                    context.bound[each] = Typed(constant(type.domain[-1] if type.domain else 1, type.sort), type)
+                context = TOP
+                for each, shape in self._formulas.binders(meaning.parameters, TOP):
+                    types = [leaf.type for leaf in cells.leaves(shape, each)]
+                    some = [constant(type.domain[-1] if type.domain else 1, type.sort) for type in types]
+                    context = context.binding(each, cells.value(shape, iter(some)))
                 with suppress(Ambiguous):
                     self._formulas.expand(name, meaning, context)
+        self._formulas.hazards.taken()
 
     def _fairness(self) -> list[Fairness]:
         found: dict[Fairness, None] = {}
@@ -293,20 +420,33 @@ class _Reader:
                         raise mistake(reference, "the arguments of a fair action cannot speak of a step")
                     weak = Fairness(terms.TRUE, terms.or_([terms.not_(enabled), fired]))
                     found[weak if node.items[0] is None else Fairness(enabled, fired)] = None
+        self._watch(self._formulas.hazards.taken())
         return list(found)
 
-    def _spec(self, node: Node) -> Claim:
-        _, name, body = node.items
-        contexts, unknowns, before = [TOP], [], self._formulas.guards_read
-        while body.kind == "quantifier" and body.items[0] == "forall" and len(contexts) == 1:
-            context, numbers, finite = self._formulas.opened(
-                self._formulas.binders(body.items[1], contexts[0]), contexts[0]
+    def _demand(self, body: Node) -> tuple[Demand, Node]:
+        """Also gives the formula without the `forall`s at its head."""
+        formulas, cases, unknowns = self._formulas, [Case(TOP)], list[Variable]()
+        while body.kind == "quantifier" and body.items[0] == "forall" and len(cases) == 1:
+            heads, outer = body.items[1], cases[0]
+            if any(each.kind == "among" for each in heads.items):
+                break
+            case, numbers, finite = formulas.opened(formulas.binders(heads, outer.context), outer.context)
+            if speaks_of_step(case.condition):
+                raise mistake(heads, "the bounds of a spec's `forall` cannot speak of a step")
+            unknowns += [each._replace(frozen=True) for each in numbers]
+            case = Case(case.context, terms.and_([outer.condition, case.condition]), outer.variables + case.variables)
+            cases, body = (
+                [case._replace(context=each) for each in formulas.instances(finite, case.context)],
+                body.items[2],
             )
-            if speaks_of_step(*[bound for _, type in numbers for bound in type.bounds or ()]):
-                raise mistake(body.items[1], "the bounds of a spec's `forall` cannot speak of a step")
-            unknowns += [Variable(term, type, frozen=True) for term, type in numbers]
-            contexts, body = self._formulas.instances(finite, context), body.items[2]
-        formula = p.junction("and", [self._formulas.formula(body, each) for each in contexts])
+        formula = formulas.past.removed(p.junction("and", [formulas.formula(body, x.context) for x in cases]), body)
+        formulas.settle(0, cases[0], body)
+        self._watch(formulas.hazards.taken())
+        return Demand(formula, unknowns, cases[0].condition), body
+
+    def _spec(self, node: Node) -> Claim:
+        name, before = node.items[1], self._formulas.guards_read
+        (formula, unknowns, _), body = self._demand(node.items[2])
         if not formula.is_linear:
             state = {each.term for each in (*self._scope.variables, *unknowns)}
             if (

@@ -11,6 +11,7 @@ from hflz_chc import terms
 from hflz_chc.smtlib.operators import is_oversized
 from hflz_chc.source import MAX_BITS
 from hflz_chc.terms import BOOL, INT, REAL, Term
+from hflz_systems.display import expression
 from hflz_systems.language.scope import MOST_INSTANCES, Typed
 
 FUNCTIONS = ("abs", "min", "max", "sum", "count", "distinct")
@@ -35,6 +36,10 @@ def unified(values: Sequence[Typed], where: Place) -> tuple[list[Term], Type]:
         first if first.names or first.sort is BOOL else NUMBER if NUMBER in [each.type for each in values] else INTEGER
     )
     return [converted(each, type, where) for each in values], type
+
+
+def range_text(type: Type) -> str:
+    return "..".join(map(expression, type.bounds or ()))
 
 
 def numbers(values: Sequence[Typed], where: Place) -> tuple[list[Term], Type]:

@@ -4,12 +4,12 @@ A *step term* speaks of a state, the number of the transition that leaves it (`S
 the next state (`primed`). Guards and updates speak only of the state and the choices.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import cached_property
 from typing import NamedTuple
 
 from hflz.temporal import properties
-from hflz.temporal.models.types import Type
+from hflz.temporal.models.types import Type, Value
 from hflz.temporal.properties import Property
 from hflz_chc import terms
 from hflz_chc.terms import Term
@@ -18,12 +18,20 @@ STEP = terms.var("#step")
 IDLE = "(no action)"
 
 
+class Whole(NamedTuple):
+    """A record, a set or a sequence. `written` takes the values of its cells, which stand in a row."""
+
+    name: str
+    written: Callable[[Sequence[Value]], str]
+
+
 class Variable(NamedTuple):
     """A cell of a table is a variable of its own. One that is `frozen` is an unknown parameter."""
 
     term: Term
     type: Type
     frozen: bool = False
+    whole: Whole | None = None
 
     @property
     def name(self) -> str:
@@ -36,6 +44,7 @@ class Argument(NamedTuple):
     name: str
     type: Type
     term: Term
+    whole: Whole | None = None
 
 
 class Transition(NamedTuple):
