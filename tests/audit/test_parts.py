@@ -37,10 +37,10 @@ def first_version():
     return {name: text.format(*[each[0] for each in CHOICES]) for name, text in TEMPLATES.items()}
 
 
-def audited(**options):
+def audited(seconds=600, **options):
     """What is said of each function, apart from the text of witnesses, and how many parts were read."""
     log = []
-    request = AuditRequest([Source(".", "")], options, time.monotonic(), 600, 1, False)
+    request = AuditRequest([Source(".", "")], options, time.monotonic(), seconds, 1, False)
     functions = command.audit(request, lambda message: log.append(message.get("log", "")))["details"]["functions"]
     for failure in [each for function in functions for each in function["raises"]]:
         failure["witness"] = bool(failure["witness"])
@@ -88,17 +88,17 @@ def test_only_this_user_s_receipt_for_this_code_counts(tmp_path, monkeypatch):
     cold, _ = audited(cache=(cache := str(tmp_path / "cache")))
     assert audited(cache=cache) == (cold, 0)
     for receipt in (
-        "substr(receipt, 1, 100)",
-        "CAST(substr(receipt, 1, 32) || replace(substr(receipt, 33), 'decided', 'open') AS BLOB)",
-        "(SELECT receipt FROM copied WHERE copied.key != receipts.key)",
+        "substr(data, 1, 100)",
+        "CAST(substr(data, 1, 32) || replace(substr(data, 33), 'decided', 'open') AS BLOB)",
+        "(SELECT data FROM copied WHERE copied.key != sealed.key AND copied.key LIKE '_part%')",
         "NULL",
     ):
         with sqlite3.connect(f"{cache}/audits.sqlite") as database:
-            database.execute("CREATE TEMP TABLE copied AS SELECT * FROM receipts")
-            database.execute(f"UPDATE receipts SET receipt = {receipt}")
+            database.execute("CREATE TEMP TABLE copied AS SELECT * FROM sealed")
+            database.execute(f"UPDATE sealed SET data = {receipt}")
         database.close()
         assert audited(cache=cache) == (cold, 2)
-    monkeypatch.setattr("hflz_ocaml.audit.receipts.caches", lambda: [str(tmp_path / "another user")])
+    monkeypatch.setattr("hflz_ocaml.audit.seals.caches", lambda: [str(tmp_path / "another user")])
     assert audited(cache=cache) == (cold, 2)
 
 
@@ -109,3 +109,19 @@ def test_a_certificate_covers_each_part():
     for damage in (lambda parts: parts[:1], lambda parts: [parts[0], {**parts[1], "steps": []}]):
         evidence = {"kind": "audit", "parts": damage(certificate["evidence"]["parts"])}
         assert hflz.check(".", {**certificate, "evidence": evidence}).verdict == "rejected"
+
+
+def test_an_edit_gets_the_rounds_that_the_time_limit_allowed_from_cold(tmp_path, monkeypatch):
+    begun, cache = [], str(tmp_path / "cache")
+
+    def round(self, title, jobs):
+        begun.append(title)
+        if begun.count("round 6") == 1 and title == "round 6":
+            raise command._TimeIsUp
+
+    monkeypatch.setattr(rounds, "ROUNDS", rounds.ROUNDS * 3)
+    monkeypatch.setattr(rounds.Rounds, "_round", round)
+    for number, (seconds, last) in enumerate([(600, 6), (600, 6), (1200, 9)]):
+        build({"one.ml": f"let f x = {number} / x"})
+        audited(seconds, cache=cache)
+        assert begun[-1] == f"round {last}"

@@ -1,20 +1,20 @@
-"""A file with the histories and receipts of earlier audits. What it returns may be damaged, or anybody's."""
+"""A file with the histories of earlier audits, which are not trusted, and with texts that are sealed."""
 
+import hashlib
 import sqlite3
 import time
-import zlib
 from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
 
-from hflz.version import VERSION
+from hflz_ocaml.audit.seals import Seal
 from hflz_ocaml.readers.compiler.toolchain import caches, is_private
 
 _DAYS_KEPT, _KEPT_FOR_A_PATH = 30, 4
 _SECONDS_TO_WAIT = 0.5
 _TABLES = """CREATE TABLE IF NOT EXISTS histories
     (edition TEXT, path BLOB, content TEXT, saved REAL, history TEXT, PRIMARY KEY (edition, path, content));
-    CREATE TABLE IF NOT EXISTS receipts (key TEXT PRIMARY KEY, saved REAL, receipt BLOB)"""
+    CREATE TABLE IF NOT EXISTS sealed (key TEXT PRIMARY KEY, saved REAL, data BLOB)"""
 _BEST = """SELECT CAST(history AS TEXT) FROM histories WHERE edition = :edition AND (content = :content OR path = :path)
     ORDER BY content = :content DESC, path = :path DESC, saved DESC"""
 _OUTDATED = """DELETE FROM histories WHERE saved < :oldest OR path = :path
@@ -26,43 +26,49 @@ class Cache:
 
     def __init__(self, folder: str | None, is_used: bool) -> None:
         self._path = _file(folder) if is_used else None
-        self.is_used, checksum = bool(self._path), 0
-        for file in sorted(Path(__file__).parent.rglob("*.py")) if self._path else ():
-            checksum = zlib.crc32(file.read_bytes(), checksum)
-        self._edition = f"{VERSION} {checksum}"
+        self.is_used, self._seal = bool(self._path), Seal()
         self._database: sqlite3.Connection | None = None
 
     def get(self, path: bytes, content: str) -> str | None:
         """The history of the same content, wherever that was, or else the latest one of this path."""
         with suppress(sqlite3.Error):
-            keys = {"edition": self._edition, "path": path, "content": content}
+            keys = {"edition": self.is_used and self._seal.edition, "path": path, "content": content}
             if self._path and (rows := self._opened(self._path).execute(f"{_BEST} LIMIT 1", keys).fetchall()):
                 return str(rows[0][0])
         return None
 
     def put(self, path: bytes, content: str, history: str) -> None:
-        row = self._edition, path, content, (now := time.time()), history
         with suppress(sqlite3.Error):
             if self._path:
+                row = self._seal.edition, path, content, (now := time.time()), history
                 with self._opened(self._path) as database:
                     database.execute("INSERT OR REPLACE INTO histories VALUES (?, ?, ?, ?, ?)", row)
                     limits = {"oldest": now - 86400 * _DAYS_KEPT, "path": path, "most": _KEPT_FOR_A_PATH}
                     database.execute(_OUTDATED, limits)
+                    self._put_sealed(database, {_key_of(history): ""})
 
-    def receipt(self, key: str) -> bytes:
-        with suppress(sqlite3.Error):
-            query = "SELECT CAST(receipt AS BLOB) FROM receipts WHERE key = ?"
-            if self._path and (rows := self._opened(self._path).execute(query, [key]).fetchall()):
-                return bytes(rows[0][0] or b"")
-        return b""
+    def is_own(self, history: str) -> bool:
+        """Whether this user's hflz has written it."""
+        return self.sealed(_key_of(history)) is not None
 
-    def put_receipts(self, receipts: Mapping[str, bytes]) -> None:
+    def sealed(self, key: str) -> str | None:
+        """Nothing that is damaged, another user's, another hflz's or meant for another key."""
         with suppress(sqlite3.Error):
-            if self._path and receipts:
+            query = "SELECT CAST(data AS BLOB) FROM sealed WHERE key = ?"
+            if self._path and (rows := self._opened(self._path).execute(query, [ascii(key)]).fetchall()):
+                return self._seal.opened(key, rows[0][0] or b"")
+        return None
+
+    def seal(self, texts: Mapping[str, str]) -> None:
+        with suppress(sqlite3.Error):
+            if self._path and texts:
                 with self._opened(self._path) as database:
-                    rows = [(key, time.time(), receipt) for key, receipt in receipts.items()]
-                    database.executemany("INSERT OR REPLACE INTO receipts VALUES (?, ?, ?)", rows)
-                    database.execute("DELETE FROM receipts WHERE saved < ?", [time.time() - 86400 * _DAYS_KEPT])
+                    self._put_sealed(database, texts)
+                    database.execute("DELETE FROM sealed WHERE saved < ?", [time.time() - 86400 * _DAYS_KEPT])
+
+    def _put_sealed(self, database: sqlite3.Connection, texts: Mapping[str, str]) -> None:
+        rows = [(ascii(key), time.time(), self._seal.closed(key, text)) for key, text in texts.items()]
+        database.executemany("INSERT OR REPLACE INTO sealed VALUES (?, ?, ?)", rows)
 
     def _opened(self, path: Path) -> sqlite3.Connection:
         if self._database is None:
@@ -76,6 +82,10 @@ class Cache:
                         path.unlink()
                 raise
         return self._database
+
+
+def _key_of(history: str) -> str:
+    return f"history {hashlib.sha256(history.encode()).hexdigest()}"
 
 
 def _file(chosen: str | None) -> Path | None:

@@ -4,6 +4,7 @@ import signal
 import time
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
+from functools import partial
 from typing import Any
 
 from hflz.files import check_destination, json_text
@@ -13,13 +14,14 @@ from hflz.race.processes import Message, Tell
 from hflz_chc.evidence import Rejected
 from hflz_chc.queries import Oracle
 from hflz_chc.source import InputError, Source
-from hflz_ocaml.audit import certificate, findings, text
+from hflz_ocaml.audit import certificate, findings, receipts, text
 from hflz_ocaml.audit.cache import Cache
 from hflz_ocaml.audit.escapes import exposures
 from hflz_ocaml.audit.knowledge import Entry
 from hflz_ocaml.audit.methods import METHODS
 from hflz_ocaml.audit.parts import parts_of
-from hflz_ocaml.audit.receipts import Outcome, Receipts
+from hflz_ocaml.audit.reach import Reach
+from hflz_ocaml.audit.receipts import Outcome
 from hflz_ocaml.audit.rounds import Rounds
 from hflz_ocaml.audit.sites import Exposure
 from hflz_ocaml.audit.subject import Subject
@@ -44,11 +46,12 @@ def audit(request: AuditRequest, tell: Tell) -> Message:
     if "cache" in options and "no_cache" in options:
         raise InputError("--cache and --no-cache contradict each other")
     cache = Cache(options.get("cache"), "no_cache" not in options)
-    rounds, receipts = Rounds(request.jobs, request.seconds, tell), Receipts(cache, request.seconds)
+    rounds, reach = Rounds(request.jobs, request.seconds, tell), None
+    recall = partial(receipts.recall, cache, request.seconds)
     paths, audits = list[list[Audit | Outcome]](), list[Audit]()
     with _until(deadline):
         for source in request.sources:
-            parts = parts_of(source, options.get("reader"), lambda x: None if request.certify else receipts.get(x))
+            parts = parts_of(source, options.get("reader"), lambda x: None if request.certify else recall(x))
             paths.append([Audit(each, cache, part) if isinstance(each, Subject) else each for part, each in parts])
             audits += [each for each in paths[-1] if isinstance(each, Audit)]
         unchanged = [each for path in paths for each in path if isinstance(each, Outcome)]
@@ -59,12 +62,15 @@ def audit(request: AuditRequest, tell: Tell) -> Message:
         for each in sorted(audits, key=lambda each: len(each.subject.reading.units)):
             each.expose(exposures(each.subject))
         tell({"log": "found the places that may fail"})
-        rounds.run(audits)
+        reach = Reach(cache, request.sources, request.seconds / max(lines + sum(each.lines for each in unchanged), 1))
+        rounds.run(audits, reach.rounds)
     rounds.remember(audits)
+    if reach and rounds.cut_in:
+        reach.note(rounds.cut_in)
     if len(paths) < len(request.sources):
         return {"reason": "the time limit was reached while reading", "details": _details([], 0, "unknown")}
     fresh = {each: each.outcome(request.seconds) for each in audits}
-    receipts.put([(each.part, outcome) for each, outcome in fresh.items() if each.is_steady])
+    receipts.keep(cache, [(each.part, outcome) for each, outcome in fresh.items() if each.is_steady])
     outcomes = [fresh[each] if isinstance(each, Audit) else each for path in paths for each in path]
     findings.mark_findings([function for each in outcomes for function in each.functions], options)
     result: Message = {"warnings": [f"hflz: warning: {each}" for each in rounds.problems]}

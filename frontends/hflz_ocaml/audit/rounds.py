@@ -102,19 +102,25 @@ class Rounds:
         self._has_checked = self._has_ended = self._has_first_efforts = False
         self._faulty: set[Audit] = set()
         self._fruitless = defaultdict[str, float](float)
+        self.cut_in = 0
+        """The round that the time limit has interrupted, if any."""
         self.problems: list[str] = []
 
-    def run(self, audits: Sequence[Audit]) -> None:
+    def run(self, audits: Sequence[Audit], most: int | None = None) -> None:
+        """At `most` so many rounds."""
         self._round("cached evidence", [job for audit in audits for job in _checks(audit)])
         self._has_checked, saved = True, time.monotonic()
-        for number, round in enumerate(ROUNDS, 1):
+        for number, round in enumerate(ROUNDS[:most], 1):
+            self.cut_in = number
             self._round(f"round {number}", [job for audit in audits for job in self._searches(audit, round)])
             self._has_first_efforts = not any(0 in each.efforts.values() for each in ROUNDS[number:])
             if time.monotonic() > saved + _SECONDS_BETWEEN_SAVES:
                 for audit in audits:
                     audit.save(0, False)
                 saved = time.monotonic()
-        self._has_ended = True
+        self._has_ended, self.cut_in = True, 0
+        for audit in audits if ROUNDS[:most] != ROUNDS else ():
+            audit.is_cut_short = True
 
     def remember(self, audits: Sequence[Audit]) -> None:
         """Call it after `run`, however that ended. Little time is left then, and none for digests."""

@@ -54,7 +54,8 @@ class Audit:
 
     @cached_property
     def history(self) -> History:
-        return History(self._cache.get(self._path, self._content))
+        text = self._cache.get(self._path, self._content)
+        return History(text, bool(text and self._cache.is_own(text)))
 
     @cached_property
     def _content(self) -> str:
