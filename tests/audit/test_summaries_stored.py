@@ -83,7 +83,7 @@ MADE = '(S.make "")'
         ("t -> int -> char", "<=", "let f = nth", f"S.chars {MADE} ()", "f chars"),
         ("t -> int Seq.t -> unit", "<", FIRST % 0, "", ""),
         ("t -> int Seq.t -> unit", "<", FIRST % -1, f"S.f {MADE} (Seq.return (-1))", "f"),
-        ("t -> (unit -> char) list", "<", "let f t = [ (fun () -> nth t 0) ]", f"List.hd (S.f {MADE}) ()", "f chars"),
+        ("t -> (unit -> char) list", "<", "let f t = [ (fun () -> nth t 0) ]", f"List.hd (S.f {MADE}) ()", "f"),
     ],
 )
 def test_a_sequence_is_proved_with_the_code_that_makes_it(tmp_path, signature, test, code, client, expected):

@@ -462,6 +462,10 @@ def plain_variable(pattern: Pattern | None) -> Binder | None:
     return pattern.binder if isinstance(pattern, Named) and isinstance(pattern.inner, Wildcard) else None
 
 
+def is_use(node: Expression, name: Binder | None) -> bool:
+    return isinstance(node, Use) and node.binder is name
+
+
 def first_literal(primitive: Primitive) -> str:
     """The first operand of a primitive that takes a name there."""
     operand = primitive.args[0]

@@ -11,6 +11,7 @@ from hflz_ocaml.audit.escapes.ranges import inlined
 from hflz_ocaml.audit.escapes.revisions import Revisions
 from hflz_ocaml.audit.escapes.shapes import hides_functions
 from hflz_ocaml.audit.escapes.values import ARRAY, PLAIN, Atom, Block, Job, Value, head_of, joined
+from hflz_ocaml.audit.escapes.whole_files import whole_read
 from hflz_ocaml.audit.sites import Cause, can_fail, exception_name, is_refutable, reraises
 from hflz_ocaml.ir import core, traversal
 from hflz_ocaml.ir.core import Case, Definition, Expression, Pattern, Primitive
@@ -163,6 +164,8 @@ class Evaluator(Operations):
 
     def _let(self, node: Expression) -> Value:
         while isinstance(node, core.Let):
+            if (at := whole_read(node)) is not None:
+                self.whole_reads.add(at)
             self.define(self.job, node.definition)
             node = node.body
         return self.evaluate(node)

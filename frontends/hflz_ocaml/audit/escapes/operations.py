@@ -63,6 +63,7 @@ class Operations(Flow):
         self._in_sight = cache(partial(_InSight, reading))
         self.causes: dict[Site, Cause] = {}
         self._opaque: dict[object, dict[Site, Site]] = {}
+        self.whole_reads: set[int] = set()
         self.at_exit = Cell()
         """The function that runs those of `at_exit`."""
         self._exceptions: dict[Constructor, Block] = {}
@@ -127,7 +128,8 @@ class Operations(Flow):
                 name = exception_name(atom.constructor)
                 if node.library and name == "Out_of_memory":
                     continue
-                if node.name == "failed" or (node.library and name in _accidents(node.library)):
+                has_shrunk = name == "End_of_file" and node.at in self.whole_reads
+                if node.name == "failed" or has_shrunk or (node.library and name in _accidents(node.library)):
                     self.note(INPUT_AND_OUTPUT)
                     self.throw(None, atom)
                 else:

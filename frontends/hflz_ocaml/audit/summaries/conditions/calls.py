@@ -44,6 +44,9 @@ class Calls(Matching):
         self.largest, self.most_steps = LEVELS[setting.level]
         self.entries: Collection[object] = ()
         """The functions whose calls with any arguments are evaluated in any case."""
+        self.unseen = 0
+        """The places of the functions that were not inlined, and so of the closures that those have made."""
+        self.unknown_calls: list[Term] = []
         self._depth = 0
         self._loose: set[Function] = set()
         self._following: set[Closure] = set()
@@ -107,8 +110,9 @@ class Calls(Matching):
     def _skip(self, closure: Closure, args: Sequence[Value]) -> Value:
         self.lose(Block(None, args))
         summary = self.survey.summary(closure.function)
+        self.unseen |= summary.places
         if summary.is_indirect or self.survey.callees.calls_parameter(closure.function):
-            summary = summary.join(self.survey.stored).join(self.loose)
+            summary = summary.join(self._any_stored())
         elif summary.is_foreign:
             self._hand_over()
         self._run_unseen(summary)
@@ -146,7 +150,13 @@ class Calls(Matching):
         return self.symbols.unknown(_result_type(type, len(args)))
 
     def run_stored(self) -> None:
-        self._run_unseen(self.survey.stored.join(self.loose))
+        self._run_unseen(self._any_stored())
+
+    def _any_stored(self) -> Summary:
+        """Of an unknown function that is called here. See `Problem` for the failures in a call that is fresh."""
+        self.unknown_calls.append(self.state.path.term)
+        summary = self.survey.stored.join(self.loose)
+        return summary._replace(places=0, can_fail=True) if self.setting.is_fresh else summary
 
     def _call_back(self) -> None:
         self.let_client_run()
@@ -202,6 +212,9 @@ class Calls(Matching):
             self.loose = self.loose.join(summary)
         is_top = closure.function in self.entries and closure.calls is None and not closure.args
         is_followed = self._matters(summary) or (closure.function in self.setting.followed and not is_top)
+        if summary.places & self.setting.late:
+            is_followed |= self.steps < self.most_steps
+            self.unseen |= 0 if is_followed else summary.places
         for part in [*closure.captured.values(), *closure.args]:
             self._loosen(part, set())
             self.lose(part, follows=not is_followed)
@@ -220,7 +233,7 @@ class Calls(Matching):
 
     def follow(self, closure: Closure, types: Collection[Type] = ()) -> None:
         """Evaluate a call that unknown code may make later, with any arguments."""
-        before = self.state, self.raised
+        before, self.tries = (self.state, self.raised, self.tries), 0
         self.state, self.raised = State(self.state.path.then(closure.exists), self.state.heap, {}), []
         self._following.add(closure)
         self.handlers += 1
@@ -233,7 +246,7 @@ class Calls(Matching):
         finally:
             self._following.discard(closure)
             self.handlers -= 1
-            self.state, self.raised = before
+            self.state, self.raised, self.tries = before
 
 
 def _result_type(type: Type | None, count: int) -> Type | None:

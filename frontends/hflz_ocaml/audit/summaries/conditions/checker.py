@@ -219,9 +219,15 @@ class ProofChecker(Checker):
             setting = setting._replace(abstract=tuple([(name, self.makers[name][0]) for name in types]))
             for name, claims in types.items():
                 given |= predicates(name, frozen(claims))
-            problem = self._problem(setting, survey.reading.exports[question.name])
-            problem.indirect = self._exposures[question.name].indirect
-            return Posed([problem], given, sorted(self._exposures[question.name].sites))
+            export, exposure = survey.reading.exports[question.name], self._exposures[question.name]
+            if survey.is_fresh(export):
+                late = {
+                    survey.bits[x.at] for x in exposure.sites if exposure.indirect is None or x in exposure.indirect
+                }
+                setting = setting._replace(is_fresh=True, late=sum(late))
+            problem = self._problem(setting, export)
+            problem.indirect = exposure.indirect
+            return Posed([problem], given, sorted(exposure.sites))
         units, sites = self.homes[question.name]
         if question.kind in (CALLERS, MAKERS):
             inlined = reachable(survey.callers, units) if question.kind == MAKERS else units

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from functools import cache
 
 from hflz_ocaml.ir import core, traversal
-from hflz_ocaml.ir.core import Apply, Binder, Definition, Expression, Function, Use
+from hflz_ocaml.ir.core import Apply, Binder, Definition, Expression, Function, Use, is_use
 from hflz_ocaml.ir.predefined import CELL
 
 _STEPS = {"Stdlib.incr": 1, "Stdlib.decr": -1}
@@ -34,10 +34,6 @@ def _sign(args: Sequence[Expression], param: Binder | None, wraps: bool) -> int 
             if is_use(left, param) and step > 0 and (isinstance(total, core.Step) or not wraps):
                 return 1 if total.name == "+" else -1
     return None
-
-
-def is_use(node: Expression, name: Binder | None) -> bool:
-    return isinstance(node, Use) and node.binder is name
 
 
 @cache

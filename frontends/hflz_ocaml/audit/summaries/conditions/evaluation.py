@@ -6,8 +6,8 @@ from typing import Any
 
 from hflz_chc.terms import FALSE, TRUE, Term, boolean, num
 from hflz_ocaml.audit.summaries.conditions.counters import direction
+from hflz_ocaml.audit.summaries.conditions.idioms import Idioms
 from hflz_ocaml.audit.summaries.conditions.machine import Log, Setting
-from hflz_ocaml.audit.summaries.conditions.searches import Searches
 from hflz_ocaml.audit.summaries.conditions.states import Ends, Outcome
 from hflz_ocaml.audit.summaries.conditions.survey import Survey
 from hflz_ocaml.audit.summaries.conditions.values import (
@@ -29,7 +29,7 @@ from hflz_ocaml.ir.maps import ON_MAPS
 _BEFORE_THE_CALL = -10_000_000
 
 
-class Evaluator(Searches):
+class Evaluator(Idioms):
     """A top-level definition is evaluated when it is first used, at a time before the call, and in any state."""
 
     def __init__(self, survey: Survey, setting: Setting) -> None:
@@ -104,7 +104,7 @@ class Evaluator(Searches):
             self.losses,
             self.loop_start,
         )
-        clock = self.symbols.clock
+        clock, tries, self.tries = self.symbols.clock, self.tries, 0
         self.symbols.clock = min(clock, self._early_clock) if clock >= 0 else clock
         self.log, self.raised, self.handlers, self.loop_start = self.top_log, [], 0, -NEVER
         self.changes, self.objects, self.losses = [], [], []
@@ -127,6 +127,7 @@ class Evaluator(Searches):
                 self.losses,
                 self.loop_start,
             ) = saved
+            self.tries = tries
             if clock >= 0:
                 self._early_clock, self.symbols.clock = self.symbols.clock, clock
 
@@ -221,7 +222,8 @@ class Evaluator(Searches):
         for function, held in self._probes.get(node, ()):
             self.lose(Block(None, args), follows=False)  # The closure may have captured any of them.
             self._probe(function, [*[self.symbols.unknown() for _ in range(held)], *args])
-        return self.apply(callee, args)
+        path = node.function.origin
+        return self.call_library(path, callee, args) if path else self.apply(callee, args)
 
     def _probe(self, function: Function, args: Sequence[Value]) -> None:
         """What would fail if the call went to some closure of this function."""

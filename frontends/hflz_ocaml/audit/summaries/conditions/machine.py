@@ -52,7 +52,8 @@ class Setting(NamedTuple):
     assumed, and proved as well if the evaluation `establishes` them. A closure of one of the functions that are
     `followed` is evaluated where it is lost. The `monotone` fields, or their lengths, move in one direction only.
     The `refined` ones have an invariant of their own, and so have the `abstract` types, which come with their names.
-    Each of the `probes` is tried as the callee of a call.
+    Each of the `probes` is tried as the callee of a call. A call that `is_fresh` meets no closure of the program's that
+    is older than itself, except as a callback. It follows those that mention one of the `late` places.
     """
 
     level: int
@@ -66,6 +67,8 @@ class Setting(NamedTuple):
     refined: frozenset[Slot] = frozenset()
     abstract: tuple[tuple[str, Declaration], ...] = ()
     probes: frozenset[tuple[Function, Caller]] = frozenset()
+    is_fresh: bool = False
+    late: int = 0
 
 
 class Log:
@@ -105,6 +108,8 @@ class Machine:
         self.views = Views(self.symbols, setting.owned, setting.wraps)
         self.reader, self.arithmetic = Reader(self.symbols, self.views), Arithmetic(self.symbols, setting.wraps)
         self.log, self.raised, self.handlers = Log(), list[Raise](), 0
+        self.tries = 0
+        """The handlers between here and the client, or the unknown code that has called a closure."""
         self.changes: list[tuple[Thing, Slot] | Effects] = []
         self.objects: list[Object] = []
         self.losses: list[Object] = []

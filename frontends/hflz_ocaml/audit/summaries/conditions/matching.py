@@ -7,7 +7,7 @@ from hflz_chc.terms import FALSE, TRUE, Term, and_, eq, not_, num, or_
 from hflz_ocaml.audit.sites import can_fail, is_refutable, reraises
 from hflz_ocaml.audit.summaries.conditions.machine import Setting
 from hflz_ocaml.audit.summaries.conditions.maps import Maps
-from hflz_ocaml.audit.summaries.conditions.privacy import is_read_only
+from hflz_ocaml.audit.summaries.conditions.privacy import may_refine_types
 from hflz_ocaml.audit.summaries.conditions.states import Ends, Outcome, Raise, State
 from hflz_ocaml.audit.summaries.conditions.survey import Survey
 from hflz_ocaml.audit.summaries.conditions.symbols import within
@@ -15,17 +15,8 @@ from hflz_ocaml.audit.summaries.conditions.values import CELLS, Block, Environme
 from hflz_ocaml.ir import core
 from hflz_ocaml.ir.core import Case, Match, Pattern, Primitive
 from hflz_ocaml.ir.predefined import MATCH_FAILURE
-from hflz_ocaml.ir.types import Constructor, variables
 
 _can_fail, _is_refutable, _reraises = cache(can_fail), cache(is_refutable), cache(reraises)
-
-
-@cache
-def _may_refine_types(constructor: Constructor) -> bool:
-    """As one of a GADT does. A `private` record looks the same, but has no type variables of its own."""
-    declaration, types = constructor.declaration, [each.type for each in constructor.fields]
-    is_plain = declaration.is_record and is_read_only(declaration) and set(variables(types)) <= set(declaration.params)
-    return declaration.hidden and declaration.has_other_sources and not is_plain
 
 
 class Matching(Maps):
@@ -68,7 +59,7 @@ class Matching(Maps):
                 fits = eq(views.length(value), num(len(pattern.items)))
                 return self._parts(fits, pattern.items, lambda i: self.cell(self.read(value, CELLS), num(i)), env)
         constructor, slots = pattern.constructor, self.survey.slots_of(pattern.constructor)
-        if _may_refine_types(constructor):
+        if may_refine_types(constructor):
             views.trusts_uses = False
         for leaf in views.leaves(value) if constructor.declaration.is_open else ():
             made_with = leaf.constructor if isinstance(leaf, Block | Object) else None
@@ -109,12 +100,12 @@ class Matching(Maps):
         if not node.handlers:
             return self._cases(node, self.evaluate(node.subject, env), env)
         outer, self.raised = self.raised, []
-        self.handlers += 1
+        self.handlers, self.tries = self.handlers + 1, self.tries + 1
         try:
             returned = self.attempt(self.state, TRUE, partial(self.evaluate, node.subject, env))
         finally:
             raised, self.raised = self.raised, outer
-            self.handlers -= 1
+            self.handlers, self.tries = self.handlers - 1, self.tries - 1
         outcomes = [
             each
             for state, value in returned

@@ -1,5 +1,8 @@
 """The constructors with which a client can neither make a value nor change one. Only those can have invariants."""
 
+from collections.abc import Sequence
+from functools import cache
+
 from hflz_ocaml.audit.summaries.conditions.symbols import revealed
 from hflz_ocaml.ir.predefined import PACKAGE, TAGS, UNKNOWN
 from hflz_ocaml.ir.types import Constructor, Declaration, Type, constituents, is_mutable, variables
@@ -41,6 +44,38 @@ def private_constructors(reading: Reading) -> list[Constructor]:
 def is_read_only(declaration: Declaration) -> bool:
     """Whether a client can at most read its fields."""
     return declaration.privacy == {True} and not declaration.is_open
+
+
+@cache
+def may_refine_types(constructor: Constructor) -> bool:
+    """As one of a GADT does. A `private` record looks the same, but has no type variables of its own."""
+    declaration, types = constructor.declaration, [each.type for each in constructor.fields]
+    is_plain = declaration.is_record and is_read_only(declaration) and set(variables(types)) <= set(declaration.params)
+    return declaration.hidden and declaration.has_other_sources and not is_plain
+
+
+def may_hold_code(type: Type) -> bool:
+    """Whether a function can be within a value of it, other than at a type variable or an abstract parameter."""
+    return any(part.name == "->" or _is_murky(part) for part in constituents([type]))
+
+
+def _is_murky(type: Type) -> bool:
+    own = type.declaration
+    return _hides_types(type) or bool(own and (own.is_open or any(map(may_refine_types, own.constructors))))
+
+
+def shows_all_code(type: Type, around: Sequence[Declaration] = ()) -> bool:
+    """Whether only functions and immutable data that a client can make are around each function in it."""
+    own = (type := type.resolved()).declaration
+    if not may_hold_code(type):
+        return True
+    cases = own.constructors if own else []
+    if _is_murky(type) or is_mutable(type) or any(each.is_mutable for each in cases):
+        return False
+    if own and (own.hidden or own.representation or not cases):
+        return False
+    fields = [field for each in cases if own not in around for field in each.field_types(type.args)]
+    return all(shows_all_code(each, [*around, own] if own else around) for each in (*type.args, *fields))
 
 
 def holds_no_code(type: Type) -> bool:

@@ -17,7 +17,7 @@ from hflz_ocaml.audit.summaries.conditions.values import Closure, Object, Unknow
 from hflz_ocaml.ir import core, traversal
 from hflz_ocaml.ir.core import Definition
 from hflz_ocaml.ir.predefined import PACKAGE, UNKNOWN
-from hflz_ocaml.ir.types import Type, arrows, constituents, is_mutable
+from hflz_ocaml.ir.types import Type, arrows, constituents, is_mutable, variables
 from hflz_ocaml.ir.units import Export
 
 Invariants = Mapping[str, Sequence[Claim]]
@@ -39,7 +39,6 @@ class Problem:
         self.failures: list[tuple[Term, Container[Site]]] = []
         self.indirect: Container[Site] | None = None
         """That of the export's exposure."""
-        self._entered = 0
         if isinstance(code, Export):
             self._call(code)
         else:
@@ -48,6 +47,12 @@ class Problem:
         self.log = log = machine.log
         self.failures += log.fatal if isinstance(code, Export) else []
         self._handed = list(log.handed) if isinstance(code, Export) else []
+        if setting.is_fresh:
+            # `follow` covers only the states in which a client runs a closure. There a failure counts where it arises.
+            made = Places(machine.loose.places | machine.unseen, survey.bits)
+            self.failures += [(path, made) for path in machine.unknown_calls]
+        if setting.is_fresh and self._handed:
+            self._handed = [(TRUE, Places(machine.unseen, survey.bits)), *[(path, (x,)) for path, x in log.reached]]
         unread = log.unread + ([] if isinstance(code, Export) else machine.top_log.unread)
         self.failures += [(path, Places(-1, survey.bits)) for path in unread]
         log.extend(machine.top_log)
@@ -58,7 +63,6 @@ class Problem:
     def _call(self, export: Export) -> None:
         machine, types = self.machine, arrows(export.type)
         self.args = [machine.symbols.unknown(each.args[0], is_given=True) for each in types]
-        self._entered = machine.symbols.clock
         for arg in self.args:
             arg.is_in_scope = True
         for arg, step in zip(self.args, types, strict=True) if machine.setting.abstract else ():
@@ -109,14 +113,14 @@ class Problem:
         return or_([path for path, at in self.log.limits if at == site.at and site.exception == "Invalid_argument"])
 
     def assuming_ordinary(self) -> Term:
-        """That the client's integers, and the lengths of all that exists at the call, are at most 2^30."""
+        """That the client's integers, and the lengths of all that the call does not show made, are at most 2^30."""
         return and_([self.meanings.is_ordinary, self.ordinary_bounds()])
 
     def ordinary_bounds(self) -> Term:
         """What the feature `ordinary` says of the values that have been looked at so far."""
         found = []
         for thing in self.machine.symbols.things.values():
-            if isinstance(thing, Unknown) and 0 <= thing.born <= self._entered:
+            if isinstance(thing, Unknown):
                 is_int = thing.is_given and thing.type is not None and thing.type.name == "int"
                 views = [thing.parts.get("length"), thing.parts.get("number") if is_int else None]
                 found += [within(each, _ORDINARY) for each in views if each is not None and each.op == "var"]
@@ -153,10 +157,11 @@ def _known_parts(value: Value) -> set[Value]:
 
 
 def _may_hold_code(value: Value) -> bool:
+    """A variable in the type of a field, such as that of a `ref`, may stand for anything."""
     seen = _known_parts(value)
     unknown = [each.type for each in seen if isinstance(each, Unknown) and not each.is_integer]
     return any(isinstance(each, Closure | Object) for each in seen) or any(
-        not each or _has_code([each]) for each in unknown
+        not each or variables([each]) or _has_code([each]) for each in unknown
     )
 
 

@@ -9,7 +9,7 @@ from functools import cache, partial
 
 from hflz_chc.terms import TRUE, Term, le, not_
 from hflz_ocaml.audit.summaries.conditions.calls import Calls
-from hflz_ocaml.audit.summaries.conditions.counters import directions, is_use
+from hflz_ocaml.audit.summaries.conditions.counters import directions
 from hflz_ocaml.audit.summaries.conditions.heaps import Effects, Heap
 from hflz_ocaml.audit.summaries.conditions.machine import Log, Setting
 from hflz_ocaml.audit.summaries.conditions.states import Ends, Outcome, Point, Raise, State
@@ -25,7 +25,7 @@ from hflz_ocaml.audit.summaries.conditions.values import (
     region,
 )
 from hflz_ocaml.ir import core, traversal
-from hflz_ocaml.ir.core import Apply, Definition, Function, Use
+from hflz_ocaml.ir.core import Apply, Definition, Function, Use, is_use
 from hflz_ocaml.ir.types import Constructor, arrows, is_mutable
 
 PRE, POST = "pre", "post"
@@ -40,7 +40,7 @@ class _Frame:
         self.effects = Effects()
         self.closed: dict[Constructor, None] = {}
         self.formals: dict[int, Unknown] = {}
-        self.catches = False
+        self.catches = self.is_tried = False
 
     def predicate(self, kind: str) -> str:
         return f"{kind} {self.start}"
@@ -83,6 +83,7 @@ class Recursion(Calls):
                     return self.join(outcomes[1:])
                 self._heads.add(function)
             frame = calls[function] = _Frame(args, self.state, self.symbols.tick(), _is_loop(group), self.handlers)
+            frame.is_tried = self.tries > 0
             frame.varying = {i for i in _own_calls(group, function) or () if not _tends_to_stay(args[i])}
             return self._summarised(frame, closure, siblings)
         finally:
@@ -218,9 +219,9 @@ class Recursion(Calls):
         self._call(frame, args)
         if frame.is_loop:
             raise Ends
-        if self.handlers > frame.handlers:
+        if self.handlers > frame.handlers and (self.tries or frame.is_tried):
             # Its exception leaves from the body, where that has raised it. Here only the handlers need to see it.
-            # It may also have come from a recursion around this one.
+            # It may also have come from a recursion around this one. Without handlers, both ways lead to the client.
             for each in self._frames:
                 each.catches |= not each.is_loop
             state, raises = self.state, self.symbols.flag()

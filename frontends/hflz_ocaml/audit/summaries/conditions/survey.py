@@ -8,7 +8,14 @@ from typing import NamedTuple
 from hflz_ocaml.audit.sites import OPAQUE, Exposure, Site, assumption, can_fail, is_inert, is_refutable
 from hflz_ocaml.audit.subject import Subject
 from hflz_ocaml.audit.summaries.conditions.callees import Callees
-from hflz_ocaml.audit.summaries.conditions.privacy import has_state, holds_no_code, is_read_only, private_constructors
+from hflz_ocaml.audit.summaries.conditions.privacy import (
+    has_state,
+    holds_no_code,
+    is_read_only,
+    may_hold_code,
+    private_constructors,
+    shows_all_code,
+)
 from hflz_ocaml.audit.summaries.conditions.values import CELLS, Slot
 from hflz_ocaml.ir import core, traversal
 from hflz_ocaml.ir.core import Binder, Construct, Definition, Expression, Function, Opaque, Primitive
@@ -28,6 +35,7 @@ class Summary(NamedTuple):
 
     It `touches` the private constructors whose values it makes or changes, or whose fields with state it `opens`.
     It `is_foreign` if it may run a client's code, and `is_indirect` if it may call a function that was stored.
+    It `inherits` if it may get at an older closure other than through its arguments.
     """
 
     places: int = 0
@@ -39,6 +47,7 @@ class Summary(NamedTuple):
     is_foreign: bool = False
     is_indirect: bool = False
     can_fail: bool = False
+    inherits: bool = False
 
     def join(self, other: "Summary") -> "Summary":
         return Summary(
@@ -51,6 +60,7 @@ class Summary(NamedTuple):
             self.is_foreign or other.is_foreign,
             self.is_indirect or other.is_indirect,
             self.can_fail or other.can_fail,
+            self.inherits or other.inherits,
         )
 
 
@@ -185,6 +195,8 @@ class Survey:
             elif isinstance(node, Primitive) and node.name == "opaque":
                 self._opaque[node.at].append(node)
                 self.hidden += [(unit, node)] if isinstance(node, Opaque) and hides_own_code(node) else []
+        if not all(isinstance(value, Function | core.Use) for _, value in unit.bindings):
+            own = own._replace(inherits=any(may_hold_code(each.type) for each in unit.binders) or own.inherits)
         others = Counter({name: count for name, count in mentioned.items() if self.unit_of[name] is not unit})
         self._summaries[unit], self.touches[unit] = self._with_mentions(own, others), own.touches
         for name in others:
@@ -196,6 +208,7 @@ class Survey:
 
     def _scan(self, nodes: list[Expression], patterns: list[core.Pattern]) -> tuple[Summary, Counter[Binder]]:
         places, is_foreign, mentioned = 0, False, Counter[Binder]()
+        inherits = False
         writes, reads, touches = set[Slot](), set[Slot](), set[Constructor]()
         for node in nodes:
             places |= self.bits.get(node.at, 0)
@@ -205,6 +218,7 @@ class Survey:
                     reads.update([self.shared[node.binder]] if node.binder in self.shared else ())
             elif isinstance(node, Primitive):
                 writes.update([CELLS] if node.name.startswith("array_set") else ())
+                inherits |= node.name in ("once", "exit")
                 is_foreign |= node.name == "opaque" and not is_lawful(node) and not is_inert(node)
                 mentioned.update(
                     [each for each in node.hidden or () if each in self.unit_of] if isinstance(node, Opaque) else ()
@@ -221,6 +235,8 @@ class Survey:
         ]:
             places |= self.bits.get(pattern.at, 0)
             if isinstance(pattern, core.Constructed):
+                if pattern.constructor.declaration.is_open:
+                    inherits |= any(may_hold_code(field.type) for field in pattern.constructor.fields)
                 pairs = zip(self.slots_of(pattern.constructor), pattern.items, strict=True)
                 reads.update([slot for slot, item in pairs if not isinstance(item, core.Wildcard)])
         opens = frozenset(reads & self.ownable)
@@ -231,7 +247,7 @@ class Survey:
         own = Summary(
             places, len(nodes), frozenset(writes), opens, private, frozenset(inspects), is_foreign, is_indirect
         )
-        return own._replace(can_fail=any(map(_can_fail, nodes))), mentioned
+        return own._replace(can_fail=any(map(_can_fail, nodes)), inherits=inherits or is_foreign), mentioned
 
     def _with_mentions(self, summary: Summary, mentioned: Counter[Binder]) -> Summary:
         for name, count in mentioned.items():
@@ -253,6 +269,10 @@ class Survey:
     @cached_property
     def top_functions(self) -> dict[Function, Definition]:
         return {value: unit for unit in self.reading.units for _, value in unit.bindings if isinstance(value, Function)}
+
+    def is_fresh(self, export: Export) -> bool:
+        """Whether each closure of the program's that a client's call meets is a callback, or is made in that call."""
+        return not self._summaries[self.unit_of[export.binder]].inherits and shows_all_code(export.type)
 
     def is_exported(self, unit: Definition) -> bool:
         return not self._exported.isdisjoint(unit.binders)

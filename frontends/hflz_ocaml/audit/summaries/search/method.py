@@ -154,6 +154,8 @@ class Summaries(Method):
         survey = self._checker.survey
         if name not in self._exports or not survey.stored.places & survey.bits[site.at]:
             return False
+        if survey.is_fresh(self._exports[name]):
+            return False
         is_handed_out = site in (self._exposures[name].indirect or ())
         return is_handed_out or survey.summary(survey.unit_of[self._exports[name].binder]).is_indirect
 

@@ -1,0 +1,115 @@
+"""Sequences, checks of all elements, lazy tables and whole files: each is proved, unless the real OCaml fails."""
+
+import pytest
+
+from tests.audit.test_summaries import pytestmark  # noqa: F401
+from tests.audit.test_summaries_libraries import CompiledRun
+from tests.audit.test_summaries_unsafe import fails
+
+VECTOR = """module M : sig type t val make : unit -> t val f : %s val get : t -> int end = struct
+  type t = { a : int array; mutable n : int %s }
+  let make () = { a = [| 1 |]; n = 1 %s }
+  let get t = if t.n > 0 then t.a.(t.n - 1) else 0
+  %s
+end"""
+ITEMS = "let rec from t i () = if i %s t.n then Seq.Cons (t.a.(i), from t (i + 1)) else Seq.Nil "
+SEQ, DRAIN = "t -> int Seq.t", "Seq.iter ignore (M.f (M.make ()))"
+VALID = "let ok a i = i >= 0 && i < Array.length a "
+USE = "List.iter (fun i -> a.(i) <- 0) l"
+OPENED = "let f name = let ic = open_in_bin name in let n = in_channel_length ic in "
+
+
+def vector(signature, code, field="", value=""):
+    return VECTOR % (signature, field, value, code)
+
+
+SAFE = {
+    "a sequence over state": vector(SEQ, ITEMS % "<" + "let f t = from t 0"),
+    "a closure for a callback": vector("t -> ((unit -> int) -> int) -> int", "let f t k = k (fun () -> get t)"),
+    "for_all": f"{VALID} let f a l = if List.for_all (ok a) l then {USE}",
+    "exists": f"{VALID} let f a l = if not (List.exists (fun i -> not (ok a i)) l) then {USE}",
+    "iter": f"{VALID} let f a l = try List.iter (fun i -> if not (ok a i) then raise Exit) l; {USE} with Exit -> ()",
+    "rows": "let f m = if Array.for_all (fun r -> Array.length r > 1) m then Array.map (fun r -> r.(1)) m else [||]",
+    "a lazy table": "open struct let t = lazy (Array.make 4 0) end let f i = (Lazy.force t).(i land 3)",
+    "a whole file": OPENED + "Fun.protect ~finally:(fun () -> close_in ic) (fun () -> really_input_string ic n)",
+}
+FAILING = {
+    "one item too many": (vector(SEQ, ITEMS % "<=" + "let f t = from t 0"), DRAIN),
+    "a sequence in the middle of an update": (
+        vector(SEQ, ITEMS % "<" + "let f t = t.n <- 2; Seq.iter ignore (from t 0); t.n <- 1; Seq.empty"),
+        DRAIN,
+    ),
+    "a kept closure in the middle of an update": (
+        vector(
+            "t -> int",
+            "let f t = let rec last g n = if n > 0 then last (fun () -> get t) (n - 1) else g in"
+            " let g = last (fun () -> 0) 1 in t.n <- 2; let x = g () in t.n <- 1; x",
+        ),
+        "M.f (M.make ())",
+    ),
+    "a closure from a record": (
+        vector("t -> (unit -> int) list", "let f t = [ t.k ]", "; k : unit -> int", "; k = (fun () -> [||].(0))"),
+        "List.hd (M.f (M.make ())) ()",
+    ),
+    "a closure from the top level": (
+        vector("unit -> (int -> int) list", "let r = ref succ let get t = r := ( / ) 1; get t let f () = [ !r ]"),
+        "ignore (M.get (M.make ())); List.hd (M.f ()) 0",
+    ),
+    "a closure from a GADT": (
+        """module M : sig type 'a t val make : (int -> int) t val f : 'a t -> int end = struct
+        type _ kind = Fn : (int -> int) kind type 'a t = { kind : 'a kind; v : 'a }
+        let make = { kind = Fn; v = (fun n -> 1 / n) }
+        let f (type a) (t : a t) : int = match t.kind with Fn -> t.v 0 end""",
+        "M.f M.make",
+    ),
+    "a sequence that raises in an update": (
+        vector(
+            "t -> int Seq.t",
+            "let rec from t i () = t.n <- 2; if i > 0 then raise Exit; t.n <- 1; Seq.Cons (i, from t 1) "
+            "let f t = let first = try from t 0 () with Exit -> t.n <- 1; Seq.Nil in fun () -> first",
+        ),
+        "let t = M.make () in (try Seq.iter ignore (M.f t) with Exit -> ()); M.get t",
+    ),
+    "exists for for_all": (f"{VALID} let f a l = if List.exists (ok a) l then {USE}", "f [| 0 |] [ 0; 1 ]"),
+    "the other branch": (f"{VALID} let f a l = if not (List.for_all (ok a) l) then {USE}", "f [||] [ 0 ]"),
+    "no element": (
+        "let f n l = if List.for_all (fun i -> n > 0 && i > 0) l then List.hd (0 :: l) / n else 0",
+        "f 0 []",
+    ),
+    "only the tail": (
+        f"{VALID} let f a l = match l with _ :: rest when List.for_all (ok a) rest -> {USE} | _ -> ()",
+        "f [||] [ 0 ]",
+    ),
+    "an element changes": (
+        "let f a = if Array.for_all (fun x -> a.(0) <- 0; x > 0) a then Array.iter (fun x -> ignore (1 / x)) a",
+        "f [| 1 |]",
+    ),
+    "a field changes": (
+        "let f l = if List.for_all (fun r -> decr r; !r > 0) l then List.iter (fun r -> ignore (1 / (!r - 1))) l",
+        "f [ ref 2 ]",
+    ),
+    "a lazy table of a size that changes": (
+        "let n = ref 4 open struct let t = lazy (Array.make (!n land 7) 0) end "
+        "let g () = ignore (Lazy.force t) let f () = n := 4; (Lazy.force t).(3)",
+        "n := 1; g (); f ()",
+    ),
+    "a second read": (OPENED + "ignore (input_char ic); really_input_string ic n", "f __FILE__"),
+    "a read in a loop": (OPENED + "for _ = 1 to 2 do ignore (really_input_string ic n) done", "f __FILE__"),
+    "a longer read": (OPENED + "really_input_string ic (n + 1)", "f __FILE__"),
+}
+
+
+def left_open(tmp_path, text):
+    standings = CompiledRun(tmp_path, text).standings()
+    return {name.removeprefix("M."): each.open for name, each in standings.items() if each.open}
+
+
+@pytest.mark.parametrize("text", SAFE.values(), ids=SAFE)
+def test_a_safe_idiom_is_proved(tmp_path, text):
+    assert not left_open(tmp_path, text)
+
+
+@pytest.mark.parametrize(("text", "client"), FAILING.values(), ids=FAILING)
+def test_its_failing_twin_is_not(tmp_path, text, client):
+    assert fails(tmp_path, text, client)
+    assert ("get" if client.endswith("M.get t") else "f") in left_open(tmp_path, text)
