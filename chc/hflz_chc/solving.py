@@ -53,6 +53,7 @@ ENGINES = {
     "accelerate-calls": _Entry("spines", "accelerate_calls", is_preprocessed=False),
     "kind": _Entry("kind", "kind"),
     "backward": _Entry("split", "backward_split"),
+    "backward-whole": _Entry("split", "backward_whole", None),
     "trl": _Entry("trl", "trl"),
 }
 

@@ -1,4 +1,4 @@
-"""Linear clauses as a transition system, for the checker and the engines alike.
+"""Transition systems, and linear clauses as one, for the checker and the engines alike.
 
 NOTE(paths): take a derivation of false, and cut it at the atoms of the state predicates. If no piece has two such
 atoms among its premises, the pieces form a path: `initial`, then any number of `step`, then `error`; or else a single
@@ -8,7 +8,7 @@ So if the invariants hold and there is no such path, the clauses are satisfiable
 """
 
 from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 
 from hflz_chc.clauses import ClauseSet
 from hflz_chc.evidence import Rejected, Relation, State, instance, parameters, successors
@@ -30,6 +30,23 @@ from hflz_chc.terms import (
     substitute,
     var,
 )
+
+
+class TransitionSystem:
+    """`initial` speaks of the `state`, and `step` also of the `following` one. Any other variable is a choice."""
+
+    def __init__(self, state: Sequence[Term], following: Sequence[Term], initial: Term, step: Term) -> None:
+        self.state, self.following, self.initial, self.step = state, following, initial, step
+        self._earlier = dict(zip(following, state, strict=True))
+
+    def copy(self, variable: Term, time: int, span: int = 1) -> Term:
+        """The variable in a formula that is placed at `time`, with the following state standing `span` later."""
+        if variable in self._earlier:
+            variable, time = self._earlier[variable], time + span
+        return var(f"{variable.name}@{time}", variable.sort)
+
+    def placed(self, formula: Term, time: int, span: int = 1) -> Term:
+        return substitute(formula, {each: self.copy(each, time, span) for each in free_variables(formula)})
 
 
 class States:
@@ -63,7 +80,7 @@ class States:
         return or_(and_([self.at[p], instance(definitions.get(p, TRUE), atom)]) for p, atom in self.atoms.items())
 
 
-class Transitions:
+class Transitions(TransitionSystem):
     """`step` and `stutters` relate `before` to `after`. The others are about `before`, and share no other variable.
 
     The predicates without `invariants` must not be recursive, unless they belong to the `state`.
@@ -71,15 +88,15 @@ class Transitions:
 
     def __init__(self, problem: ClauseSet, state: State, invariants: Mapping[Predicate, Term]) -> None:
         self.before, self.after = States(state, "s"), States(state, "t")
-        self._earlier = dict(zip(self.after.variables, self.before.variables, strict=True))
         self._invariants = invariants
         carriers = state_carriers(problem, state, invariants)
         moves = ClauseSet(
             problem.predicates,
             tuple(each for each in problem.clauses if each.target not in carriers or _width(each.body, carriers)),
         )
-        self.initial = self._pieces(problem, self.before, None, "i")
-        self.step = self._pieces(moves, self.after, self.before, "m")
+        initial = self._pieces(problem, self.before, None, "i")
+        step = self._pieces(moves, self.after, self.before, "m")
+        super().__init__(self.before.variables, self.after.variables, initial, step)
         self.error = self._pieces(moves, None, self.before, "e")
         self.immediate = self._pieces(problem, None, None, "q")
         self.stutters = or_(
@@ -123,15 +140,6 @@ class Transitions:
         actual = [*self.before.atoms[predicate].args, *self.after.atoms[predicate].args]
         formula = substitute(relation.formula, dict(zip(formal, actual, strict=True)))
         return and_([self.before.at[predicate], self.after.at[predicate], formula])
-
-    def copy(self, variable: Term, time: int, span: int = 1) -> Term:
-        """The variable in a formula that is placed at `time`, with `after` standing `span` states later."""
-        if variable in self._earlier:
-            variable, time = self._earlier[variable], time + span
-        return var(f"{variable.name}@{time}", variable.sort)
-
-    def placed(self, formula: Term, time: int, span: int = 1) -> Term:
-        return substitute(formula, {each: self.copy(each, time, span) for each in free_variables(formula)})
 
 
 def state_carriers(problem: ClauseSet, state: State, invariants: Mapping[Predicate, Term]) -> set[Predicate | None]:

@@ -6,13 +6,16 @@ from typing import Any
 
 from hflz.certificate.models.runs import Run
 from hflz.temporal.models.model import IDLE, Argument, Model, Variable
-from hflz.temporal.models.space import Step
+from hflz.temporal.models.space import Space, Step
 from hflz.temporal.models.types import INTEGER, NUMBER, Plain, Type, Value
 from hflz_chc import terms
 from hflz_chc.terms import BOOL, REAL, Term
 
 Trace = Mapping[str, Any]
-"""`unknowns`, `states`, the `actions` between them, where the `loop` begins, and a `note` on how it goes on."""
+"""`unknowns`, `states`, the `actions` between them, where the `loop` begins, and a `note` on how it goes on.
+
+It is `stuck` if no action is enabled in its last state.
+"""
 
 _WIDTH = 100
 _LONGEST = 60
@@ -56,6 +59,7 @@ def trace_of(model: Model, run: Run, note: str = "") -> Trace:
         "loop": loop,
         "set": None if run.region is None else condition(model, run.region),
         "note": note,
+        "stuck": bool(model.idle and Space(model).enabled(run.states[-1])[-1]),
     }
 
 
@@ -115,6 +119,8 @@ def changes(trace: Trace) -> list[str]:
                 if value != before[name]
             ]
         lines += wrapped(f"{time:>{len(str(times[-1]))}}  {labels[time]:<{width}}  ", items)
+    if trace["stuck"] and times[1:]:
+        lines += wrapped("the last state: ", equations(states[-1]))
     return _around(trace, lines)
 
 

@@ -240,9 +240,9 @@ class _Several(LinearGoal):
         return [Search("traces", self._collect, 1)]
 
     def _collect(self, seed: int) -> Witness:
-        from hflz.backends.models.unrolling import Unrolling
+        from hflz.backends.models.unrolling import Runs
 
-        unrolling, found = Unrolling(self.product, seed), list[Run]()
+        unrolling, found = Runs(self.claim.product, seed), list[Run]()
         last = 0, time.process_time()
         while len(found) < self._limit and time.process_time() < last[1] + _FURTHER_SECONDS:
             for run in islice(unrolling.runs(), self._limit - len(found)):
@@ -258,7 +258,7 @@ class _Several(LinearGoal):
     def check_witness(self, witness: Witness, oracle: Oracle) -> None:
         found = [runs.replay(self.model, each) for each in witness.data]
         for run in found:
-            runs.check_run(self.product, run, oracle)
+            runs.check_run(self.claim.product, run, oracle)
         length = max(len(each.steps) for each in found)
         if len({(each.start, *each.unrolled(length)) for each in found}) < len(found):
             raise Rejected("two examples are the same")

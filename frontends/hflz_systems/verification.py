@@ -13,6 +13,8 @@ from hflz_systems.doubts import Doubt, doubts
 from hflz_systems.goals import SpecGoal, goal_for
 from hflz_systems.language.reader import Document, chosen_specs, read_model
 
+_STARTS_AT_ONCE = 2
+
 
 class Verification(Goals):
     verdicts = SpecGoal.verdicts
@@ -49,13 +51,31 @@ class Verification(Goals):
         if self._has_run(outcomes) is False:
             return about_runs
         optional = [Part(each.question, each.goal, optional=True) for each in self._doubts]
+        optional += [each for name in self._goals for each in self._locating(name, outcomes)]
         return [*[Part(name, goal) for name, goal in (self._goals | self._checks).items()], *about_runs, *optional]
+
+    def _starts(self, name: str, outcomes: Mapping[str, Outcome]) -> list[Part]:
+        """If a spec has failed without a trace, it is asked again of one initial state after another."""
+        if name not in outcomes or outcomes[name].holds or outcomes[name].details["trace"] is not None:
+            return []
+        goals = enumerate(self._goals[name].from_each_start, 1)
+        return [Part(f"{name}, from initial state {i}", goal, optional=True) for i, goal in goals]
+
+    def _locating(self, name: str, outcomes: Mapping[str, Outcome]) -> list[Part]:
+        open = [each for each in self._starts(name, outcomes) if each.name not in outcomes]
+        return open[:_STARTS_AT_ONCE] if open and self._traced(name, outcomes) is outcomes[name] else []
+
+    def _traced(self, name: str, outcomes: Mapping[str, Outcome]) -> Outcome | None:
+        for part in self._starts(name, outcomes):
+            if (found := outcomes.get(part.name)) is not None and not found.holds:
+                return outcomes[name]._replace(report=found.report, details=found.details)
+        return outcomes.get(name)
 
     def summary(self, outcomes: Mapping[str, Outcome]) -> Summary:
         if (has_run := self._has_run(outcomes)) is False:
             error = self._consistency.error(outcomes)
             return Summary(None, warnings=[str(error)], error=error)
-        found = {name: outcomes.get(name) if has_run else None for name in self._goals}
+        found = {name: self._traced(name, outcomes) if has_run else None for name in self._goals}
         found |= {name: outcomes.get(name) for name in self._checks if name not in outcomes or not outcomes[name].holds}
         verdicts = {name: "unknown" if each is None else self.verdicts[not each.holds] for name, each in found.items()}
         report = [f"{name}: {verdict}" for name, verdict in verdicts.items()]

@@ -11,6 +11,7 @@ from hflz.temporal import properties as p
 from hflz.temporal.properties import Property
 from hflz_chc import terms
 from hflz_chc.evidence import Undecided
+from hflz_chc.graphs import cycles
 from hflz_chc.terms import Term
 
 _MOST_WORK = 60_000
@@ -38,6 +39,14 @@ class Automaton(NamedTuple):
     untils: int
     done: int | None
     owed: list[Property]
+
+    def components(self) -> list[tuple[set[int], list[int] | None]]:
+        """The sets of locations in which a run can stay. One that can accept has the `until`s that it may put off."""
+        found = []
+        for group in map(set, cycles({i: [self.edges[k].target for k in own] for i, own in enumerate(self.outgoing)})):
+            postponed = [edge.postponed for edge in self.edges if edge.source in group and edge.target in group]
+            found.append((group, None if frozenset.intersection(*postponed) else sorted(frozenset.union(*postponed))))
+        return found
 
 
 def automaton(formula: Property) -> Automaton:

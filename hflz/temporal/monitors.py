@@ -196,16 +196,13 @@ class _Linear:
             modes = [each._replace(recurring=(*each.recurring, fair)) for each in modes]
         self._modes, self._automaton = modes, automaton(p.both(*[each for each in parts if not _modes(each)]))
         self._has_stays = any(each.staying is not terms.TRUE for each in modes)
-        edges = self._automaton.edges
         self._groups: dict[int, set[int]] = {}
         self._untils: dict[int, list[int]] = {}
         """For each location of a component that can accept, those that a run can put off there."""
-        arcs = {i: [edges[edge].target for edge in each] for i, each in enumerate(self._automaton.outgoing)}
-        for group in map(set, cycles(arcs)):
-            postponed = [edge.postponed for edge in edges if edge.source in group and edge.target in group]
+        for group, untils in self._automaton.components():
             self._groups |= dict.fromkeys(group, group)
-            if not frozenset.intersection(*postponed):
-                self._untils |= dict.fromkeys(group, sorted(frozenset.union(*postponed)))
+            if untils is not None:
+                self._untils |= dict.fromkeys(group, untils)
 
     def start(self, go: _Go) -> Formula:
         return self._enter(0, go)

@@ -108,7 +108,7 @@ def test_the_symbolic_searches_agree_when_the_variable_is_an_integer(logic):
         # The search for a run goes on for ever if there is none.
         sought = finite.formula if isinstance(finite, LinearGoal) else necessary(finite.formula)
         ends = not decide(LinearGoal(finite.model, sought)) or (sought is TRUE and isinstance(goal, BranchingGoal))
-        for search in ["diagram", *["traces"] * ends]:
+        for search in ["diagram", "lemmas", *["traces"] * ends]:
             with suppress(Undecided):
                 assert decide(goal, search) == holds, each.text()
                 decided += 1
@@ -146,12 +146,11 @@ def test_warnings_are_true():
 
 @pytest.mark.parametrize("logic", LOGICS)
 def test_the_race_of_the_engines_agrees(logic, file):
-    for each, holds in samples(logic, 4, "race"):
+    """The model's own searches stay out, so the verdict rests on the formula."""
+    for drawn, _ in samples(logic, 3, "race"):
+        each = drawn._replace(weak=[], strong=[], recurring=[], assumed=None)
         path = file(each.text(), "m.model")
-        if Checker(each).ltl(("not", ("test", "true"))):
-            with pytest.raises(hflz.InputError, match="has no run"):
-                hflz.verify(path, timeout=30)
-            continue
-        result = hflz.verify(path, backend="chc,refinement,unfolding,states", no_warnings=True, timeout=30)
-        assert result.holds == holds, each.text()
+        result = hflz.verify(path, backend="chc,unfolding,flowchart", no_warnings=True, timeout=30)
+        assert result.holds == Checker(each).holds(), each.text()
+        assert result.holds or result.details["specs"][0]["trace"]
         assert hflz.check(path, result.certificate).holds

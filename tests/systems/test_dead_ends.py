@@ -1,5 +1,6 @@
 import pytest
 
+import hflz
 from hflz.certificate.checker import check
 from hflz_chc.evidence import Rejected
 from systems.support import evidence, goals
@@ -20,6 +21,7 @@ action down when x > 0 and not broken do x -= 1
 action snap when x >= 6000 do broken := true
 spec s: AG EF x = 0
 """
+SHALLOW = DEEP.replace("6000", "3").partition("spec")[0]
 
 
 @pytest.mark.parametrize(
@@ -28,9 +30,13 @@ spec s: AG EF x = 0
         (f"{WORK}fair work, finish\nspec s: EG not done", 0, "`EG not done` is false here"),
         (f"{WORK}fair work, finish\nspec s: AG (x = 2 implies EG not done)", 2, "`EG not done` is false here"),
         (f"{WORK}spec s: AG EX not done", 2, "`EX not done` is false here"),
+        (f"{SHALLOW}spec s: AG EF (x = 1 and EF x = 0)", 4, "`EF (x = 1 and EF x = 0)` is false here"),
+        (f"{SHALLOW}spec s: EF (EF x < 0 and EF broken)", 0, "`EF (EF x < 0 and EF broken)` is false here"),
+        (f"{SHALLOW}spec s: EF AG x < 0", 0, "`EF AG x < 0` is false here"),
+        (f"{SHALLOW}assume always eventually x > 1 spec s: AG EF x = 0", 4, "`EF x = 0` is false here"),
         (DEEP, 6001, "no state with x = 0 can be reached"),
     ],
-    ids=["EG", "AG EG", "AG EX", "deep trap"],
+    ids=["EG", "AG EG", "AG EX", "nested", "two nested", "EF AG", "recurrence", "deep trap"],
 )
 def test_a_run_leads_to_where_the_spec_is_false(text, steps, note):
     goal = goals(text)["s"]
@@ -43,3 +49,16 @@ def test_the_denial_needs_the_fairness():
     found = evidence(goals(f"{WORK}fair work, finish\nspec s: EG not done")["s"], "traces")
     with pytest.raises(Rejected):
         check(goals(f"{WORK}fair work\nspec s: EG not done")["s"], found)
+
+
+def test_a_state_without_a_fair_run_denies_nothing():
+    text = f"{SHALLOW}assume always eventually x > 1 spec s: AG EF x = 0"
+    found = evidence(goals(text)["s"], "traces")
+    with pytest.raises(Rejected):
+        check(goals(text.replace("x > 1", "not broken"))["s"], found)
+
+
+def test_a_refutation_of_the_formula_is_traced_to_an_initial_state(file):
+    text = "var x: int init x >= 0 action up do x += 1 action down do x -= 1 spec s: nu X. x != 1 and [up] [down] X"
+    result = hflz.verify(file(text, "m.model"), backend="unfolding", no_warnings=True)
+    assert result.holds is False and result.details["specs"][0]["trace"]["states"] == [{"x": 1}]

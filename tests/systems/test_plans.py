@@ -5,6 +5,7 @@ from random import Random
 
 import pytest
 
+from hflz.backends.models import branching
 from hflz.backends.models.planning import Planner
 from hflz.certificate.checker import about_witness, check
 from hflz.certificate.models.plans import aims, sets_of
@@ -42,7 +43,7 @@ spec it: AG (open implies EG open)
 
 
 def by_plans(goal):
-    if (data := goal._by_plans(0)) is None:
+    if (data := branching.by_plans(goal.claim, 0)) is None:
         raise Undecided("no plan")
     return about_witness(Witness(data, holds=True))
 
@@ -96,8 +97,63 @@ def test_a_forged_phase_does_not_gain_the_initial_state(spec, phase):
     (aim,) = aims(goal.model, goal.formula).values()
     sets = []
     with suppress(Rejected):
-        sets = sets_of(goal.model, aim, [phase])
+        sets = sets_of(goal.model, aim, [phase], ask_z3)
     assert not ask_z3([goal.model.initial, terms.or_(sets)])
+
+
+TANK = """
+param rate, inflow: real
+assume rate > 0 and inflow > 0
+stock tank = 1000
+action fill do tank += inflow
+action rain(v: real) when v > 0 do tank += v
+action drain when tank > 0 do tank := max(0, tank - rate)
+spec it: AG EF tank = 0
+"""
+BATCHES = """
+param size: int
+assume size > 0
+var queued: int = 0
+machine worker { take: idle -> busy when queued > 0   done: busy -> idle do queued := max(0, queued - size) }
+action one do queued += 1
+action burst(n: int) when n > 0 do queued += n
+spec it: AG EF (queued = 0 and worker = idle)
+"""
+TIMER = """
+param timeout: real
+assume timeout > 0
+var clock: real = 0
+machine watch { arm: off -> armed do clock := 0   ring: armed -> rung when clock >= timeout   reset: rung -> off }
+action wait(d: real) when d > 0 and (watch = armed implies clock + d <= timeout) do clock += d
+spec it: AG EF watch = rung
+"""
+
+
+@pytest.mark.parametrize(
+    ("text", "old", "new"),
+    [
+        (TANK, "rate > 0 and", "rate >= 0 and"),
+        (TANK, "tank - rate)", "tank - rate) + 1"),
+        (TANK.replace("EF tank = 0", "EG tank >= 0"), "EG tank >= 0", "EG tank < 2000"),
+        (BATCHES, "when queued > 0", "when queued > 1"),
+        (TIMER, "clock + d <= timeout", "clock + d < timeout"),
+    ],
+    ids=["no rate", "no end", "for ever", "batches", "timer"],
+)
+def test_a_plan_from_examples_fits_its_model_and_not_one_that_fails(text, old, new):
+    goal = goals(text)["it"]
+    data = evidence(goal, "lemmas")
+    assert check(goal, data).holds
+    with pytest.raises(Rejected):
+        check(goals(text.replace(old, new))["it"], data)
+
+
+@pytest.mark.parametrize("rank", [None, "0.0", ["tank", "0.0"], ["tank", "(/ tank 2.0)"], "(- tank)"])
+def test_a_loop_needs_a_rank_that_runs_out(rank):
+    goal = goals("stock tank = 8 action halve do tank := tank / 2 spec it: EF tank <= 0")["it"]
+    (aim,) = aims(goal.model, goal.formula).values()
+    with pytest.raises(Rejected):
+        sets_of(goal.model, aim, [[None, [0], {}, [[]], "true", rank]], ask_z3)
 
 
 def test_the_sets_of_a_plan_satisfy_their_part():
@@ -110,7 +166,8 @@ def test_the_sets_of_a_plan_satisfy_their_part():
             planner = Planner(goal.model, aim)
             while planner.extend():
                 phases += 1
-            holds = decide(goal._planned([planner.sets]))
+            planned = goal.claim.planned([planner.sets])
+            holds = decide(LinearGoal(planned.model, planned.formula))
             assert holds == Checker(each).holds() or (not holds and each.spec[0] == "EG"), each.text()
     assert phases > 10
 

@@ -53,6 +53,13 @@ def backward_split(problem: ClauseSet, session: Session) -> Model | Trace:
     return _by_location(problem, partial(backward, seed=session.seed))
 
 
+def backward_whole(problem: ClauseSet, session: Session) -> Model | Trace:
+    """For many processes, each with a program counter. A cube speaks of few of them, so one serves many locations."""
+    from hflz_chc.engines.backward.search import backward
+
+    return backward(problem, session.seed)
+
+
 def _by_location(problem: ClauseSet, search: Callable[[ClauseSet], Model | Trace]) -> Model | Trace:
     """Nothing is inlined, since a model needs the states of every part."""
     parts = _Parts(problem, 0, _MOST_CLAUSES + 4 * len(problem.clauses))

@@ -8,7 +8,7 @@ from hflz_chc.evidence import Fact, State, Trace, Undecided
 from hflz_chc.smt.context import Settings
 from hflz_chc.smt.solver import Solver, solver_for
 from hflz_chc.terms import BOOL, FALSE, Predicate, Term, apply, free_variables, implies, var
-from hflz_chc.transitions import Transitions
+from hflz_chc.transitions import Transitions, TransitionSystem
 
 
 def whole_state(problem: ClauseSet) -> State:
@@ -30,10 +30,10 @@ def refutation(facts: Sequence[Fact]) -> Trace:
     return Trace([*facts, Fact(None, (len(facts) - 1,))])
 
 
-class Unrolling:
+class Unroller:
     """Formulas over the variables of `system`, each placed at some time."""
 
-    def __init__(self, system: Transitions, settings: Settings) -> None:
+    def __init__(self, system: TransitionSystem, settings: Settings) -> None:
         self.system, self._settings = system, settings
         self._variables: dict[Term, list[Term]] = {}
         self._copies: dict[tuple[Term, int, int], list[Term]] = {}
@@ -64,6 +64,12 @@ class Unrolling:
     def valuation(self, time: int, span: int = 1) -> Valuation:
         """For formulas placed at `time`. It lasts until the next query."""
         return Valuation(lambda variable: self.solver.integer(self.system.copy(variable, time, span)))
+
+
+class Unrolling(Unroller):
+    """Of the system of some clauses, so that a path is a derivation."""
+
+    system: Transitions
 
     def predicate(self, time: int) -> Predicate:
         states = self.system.before

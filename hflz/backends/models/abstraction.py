@@ -11,24 +11,26 @@ from fractions import Fraction
 from itertools import chain, combinations, islice
 from typing import Any
 
-from hflz.backends.models.invariants import invariant
-from hflz.certificate.models.diagrams import Vocabulary, falling
+from hflz.backends.models.exploring import random_states
+from hflz.backends.models.liveness import live_states
+from hflz.certificate.models.diagrams import Vocabulary
 from hflz.certificate.models.graphs import Arc, fair_component
-from hflz.temporal import properties as p
-from hflz.temporal.models.evaluation import Values
+from hflz.certificate.models.ranks import Rank, counting
+from hflz.temporal.models.evaluation import Values, compiled
 from hflz.temporal.models.product import Marks, Product, bits
 from hflz.temporal.models.quantifiers import exists
-from hflz.temporal.properties import Property
+from hflz.temporal.models.types import Value
 from hflz_chc import terms
 from hflz_chc.evidence import Undecided
 from hflz_chc.graphs import components
 from hflz_chc.smt.solver import Solver, tuning
 from hflz_chc.smtlib.printer import print_term
-from hflz_chc.terms import BOOL, REAL, Term
+from hflz_chc.terms import BOOL, INT, REAL, Term
 
 _MOST_NODES = 20_000
 _MOST_RANKS = 6
 _MOST_PULLED_BACK = 10
+_MOST_SAMPLED = 13
 _WIDEST_OBSERVED = 32
 """A variable with more values is treated like any integer."""
 
@@ -42,32 +44,21 @@ def find_diagram(product: Product, rungs: int | None = None) -> dict[str, Any]:
     for predicates in islice(facts.ladder(), rungs):
         if predicates not in seen:
             seen.append(predicates)
-            observed = [*facts.small, *predicates]
+            observed = facts.observed(predicates)
             if (diagram := _prove(product, observed, facts.ranks(predicates))) is not None:
                 return diagram
     raise Undecided("every diagram that it drew has a fair cycle")
 
 
-def diagram_of_invariant(product: Product, formula: Property, seed: int) -> dict[str, Any] | None:
-    """For a formula of conditions on the first state and on all states, a diagram that observes an invariant."""
-    model, parts = product.model, p.conjuncts(formula)
-    first = [each.data for each in parts if each.op == "atom"]
-    lasting = [each.args[1].data for each in parts if p.is_always(each) and each.args[1].op == "atom"]
-    if len(first) + len(lasting) < len(parts) or not model.is_state_term(terms.and_([*first, *lasting])):
-        return None
-    found = invariant(model, model.initial, terms.and_(lasting), seed)
-    return None if found is None else _prove(product, [found, *first], [])
-
-
-def _prove(product: Product, observed: Sequence[Term], candidates: Sequence[Term]) -> dict[str, Any] | None:
+def _prove(product: Product, observed: Sequence[Term], candidates: Sequence[Rank]) -> dict[str, Any] | None:
     """Ranks multiply the arcs, so they join only after a cycle has been found on which they fall."""
-    ranks: list[Term] = []
+    ranks: list[Rank] = []
     while True:
         drawing = _Drawing(product, observed, ranks)
         cycle = drawing.draw()
         if cycle is None:
             arcs = [[source, target, *marks] for source, target, marks, _ in drawing.arcs]
-            texts = {"observed": list(map(print_term, observed)), "ranks": list(map(print_term, ranks))}
+            texts = {"observed": list(map(print_term, observed)), "ranks": [each.printed() for each in ranks]}
             return {**texts, "nodes": drawing.nodes, "arcs": arcs}
         useful = drawing.falling(cycle, [each for each in candidates if cycle and each not in ranks])
         if useful is None or len(ranks) == _MOST_RANKS:
@@ -76,7 +67,7 @@ def _prove(product: Product, observed: Sequence[Term], candidates: Sequence[Term
 
 
 class _Drawing:
-    def __init__(self, product: Product, observed: Sequence[Term], ranks: Sequence[Term]) -> None:
+    def __init__(self, product: Product, observed: Sequence[Term], ranks: Sequence[Rank]) -> None:
         self._product = product
         self._vocabulary = Vocabulary(product, observed, ranks)
         self._settings = tuning(terms.subterms([self._vocabulary.relation, self._vocabulary.initial]))
@@ -117,16 +108,16 @@ class _Drawing:
                     return cycle
         return fair_component(self.arcs)
 
-    def falling(self, cycle: Sequence[Arc], candidates: Sequence[Term]) -> Term | None:
+    def falling(self, cycle: Sequence[Arc], candidates: Sequence[Rank]) -> Rank | None:
         """A rank that no step of the component raises, and that all steps of one of its arcs lower."""
-        vocabulary, solver = self._vocabulary, Solver(self._settings)
+        vocabulary, model, solver = self._vocabulary, self._product.model, Solver(self._settings)
         steps = [
             terms.and_([vocabulary.source(self.nodes[a]), vocabulary.arc(self.nodes[b], marks)])
             for a, b, marks, _ in cycle
         ]
         solver.add([vocabulary.relation, terms.or_(steps)])
         for rank in candidates:
-            falls, rises = falling(self._product.model, rank)
+            falls, rises = rank.condition(dict(zip(model.state, model.following, strict=True)))
             if solver.satisfiable([rises]) or not solver.satisfiable([falls]):
                 continue
             if any(not solver.satisfiable([step, terms.not_(falls)]) for step in steps):
@@ -155,6 +146,21 @@ class _Facts:
         self._differences = [terms.sub(left, right) for left, right in pairs if left.sort is right.sort]
         changes = [terms.sub(value, cell) for cell, value in updates if cell.sort is REAL]
         changes += [each.args[1] for each in _comparisons(tests) if each.args[1].sort is REAL]
+        frozen = {each.term for each in model.variables if each.frozen}
+        self._rates = [
+            x
+            for each in changes
+            if frozen >= {*terms.free_variables(each)} and each.op != "const"
+            for x in (each, terms.neg(each))
+        ]
+        self._rates = list(
+            dict.fromkeys([*self._rates, *[each for each in model.state if each in frozen and each.sort is REAL]])
+        )
+        assumed = terms.and_(
+            [each for each in terms.conjuncts(model.initial) if frozen >= {*terms.free_variables(each)}]
+        )
+        self._assumed = [] if assumed is terms.TRUE else [assumed]
+        self._live = live_states(product, self.numbers, self.small)
         self._unit = min([abs(each.data) for each in changes if each.op == "const" and each.data] + [Fraction(1)])
 
     def _atoms(self, roots: Sequence[Term]) -> list[Term]:
@@ -171,8 +177,28 @@ class _Facts:
                     found += [exists(choices, terms.and_([transition.guard, x])) for x in (later, terms.not_(later))]
         return self._atoms(found)
 
+    def _sampled(self) -> list[Term]:
+        """Each value of the integers and their differences that random runs keep within a few. Of others, the sign."""
+        measured = [each for each in (*self._differences, *self.numbers) if each.sort is INT]
+        tests = [terms.and_([self._live.get(x, terms.TRUE) for x in terms.free_variables(each)]) for each in measured]
+        values, are_live = compiled(self._model.state, measured), compiled(self._model.state, tests)
+        seen: list[set[Value]] = [set() for _ in measured]
+        with suppress(Undecided):
+            for state in random_states(self._model, 0) if measured else ():
+                for own, value, is_live in zip(seen, values(state), are_live(state), strict=True):
+                    own.update([value] if is_live else ())
+        if all(len(each) > _MOST_SAMPLED for each in seen):
+            return []
+        return [
+            terms.eq(each, terms.num(value))
+            for each, own in zip(measured, seen, strict=True)
+            for value in (sorted(own) if len(own) <= _MOST_SAMPLED else [0] * (each in self._differences))
+        ]
+
     def ladder(self) -> Iterator[list[Term]]:
         yield (earlier := _distinct(self._own))
+        if sampled := self._sampled():
+            yield _distinct([*self._own, *sampled])
         for distance in 0, 1, 2, 3, 5:
             with suppress(Undecided):
                 if len(earlier) <= _MOST_PULLED_BACK:
@@ -184,11 +210,19 @@ class _Facts:
                 ]
                 yield _distinct([*self._own, *near])
 
-    def ranks(self, predicates: Sequence[Term]) -> list[Term]:
-        """The distance to each bound, from either side. One over the reals counts in the smallest constant."""
-        gaps = [terms.sub(*each.args) for each in predicates]
-        gaps = [terms.scale(1 / self._unit, each) if each.sort is REAL else each for each in gaps]
-        return list(dict.fromkeys(signed for each in gaps for signed in (each, terms.neg(each))))
+    def observed(self, predicates: Sequence[Term]) -> list[Term]:
+        """A comparison counts only while its numbers may still be read. What is assumed of parameters always does."""
+        live = [[self._live[x] for x in terms.free_variables(each) if x in self._live] for each in predicates]
+        return [*self.small, *self._assumed, *[terms.and_([*own, x]) for own, x in zip(live, predicates, strict=True)]]
+
+    def ranks(self, predicates: Sequence[Term]) -> list[Rank]:
+        """The distance to each bound, from either side. A real counts in the smallest constant, or in a parameter."""
+        gaps = dict.fromkeys(gap for each in predicates for gap in (terms.sub(*each.args), terms.sub(*each.args[::-1])))
+        reals = [each for each in gaps if each.sort is REAL]
+        return [
+            *[Rank(each, terms.num(self._unit, REAL)) if each.sort is REAL else counting(each) for each in gaps],
+            *[Rank(each, unit) for unit in self._rates for each in reals],
+        ]
 
 
 def _comparisons(roots: Sequence[Term]) -> list[Term]:

@@ -1,12 +1,16 @@
 """Goes through the states of a product one by one. If there are infinitely many, it can still find a run."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from fractions import Fraction
+from itertools import islice, pairwise
+from random import Random
+from typing import Any
 
-from hflz.certificate.models.graphs import Arc, Exploration, fair_component
+from hflz.certificate.models.graphs import Arc, fair_component
 from hflz.certificate.models.runs import Run
+from hflz.temporal.models.model import Model
 from hflz.temporal.models.product import Product, unanswered
-from hflz.temporal.models.space import Space
+from hflz.temporal.models.space import Space, State
 from hflz.temporal.models.types import Value
 from hflz_chc import terms
 from hflz_chc.evidence import Undecided
@@ -14,6 +18,7 @@ from hflz_chc.terms import REAL, Term
 
 _MOST_NODES = 2_000_000
 _MOST_GUESSED_NODES = 20_000
+_RUNS, _RUN_LENGTH = 12, 120
 _MOST_BITS = 4096
 """Of a value. A number that is squared at each step would fill the memory within a few dozen."""
 
@@ -40,20 +45,78 @@ def require_small(state: Sequence[Value]) -> None:
         raise Undecided("the values grow too large")
 
 
-def explore(product: Product) -> Run | int:
-    """A run of the product; or, if there is none, its number of states."""
+def random_states(model: Model, seed: int) -> Iterator[State]:
+    """Those of some runs. Each run prefers other transitions, so that it gets to the extremes."""
+    space, random = Space(model, Guesser()), Random(seed)
+    starts = list(islice(space.initial(), _RUNS))
+    for _ in range(_RUNS if starts else 0):
+        state, weights = random.choice(starts), [10 ** random.random() for _ in model.transitions]
+        for _ in range(_RUN_LENGTH):
+            require_small(state)
+            yield state
+            steps = space.steps(state)
+            if not steps or steps[0].transition == model.idle:
+                break
+            state = random.choices(steps, [weights[each.transition] for each in steps])[0].target
+
+
+class Exploration:
+    """The states of a product, breadth first. The label of an arc is its step and its edge."""
+
+    def __init__(self, product: Product, space: Space) -> None:
+        self._product, self._space = product, space
+        self.nodes: list[tuple[State, int]] = []
+        self.arcs: list[Arc] = []
+        self.parents: list[Arc | None] = []
+        self._numbers: dict[tuple[State, int], int] = {}
+
+    def explore(self) -> Iterator[int]:
+        """Gives each node when it is found."""
+        product, numbers, nodes = self._product, self._numbers, self.nodes
+        for state in self._space.initial():
+            if (state, 0) not in numbers:
+                yield self._add((state, 0), None)
+        for source, (state, location) in enumerate(nodes):
+            for step in self._space.steps(state):
+                for edge, marks in product.moves(state, location, step):
+                    node = step.target, product.edges[edge].target
+                    self.arcs.append(Arc(source, numbers.get(node, len(nodes)), marks, (step, edge)))
+                    if node not in numbers:
+                        yield self._add(node, self.arcs[-1])
+
+    def _add(self, node: tuple[State, int], parent: Arc | None) -> int:
+        self._numbers[node] = len(self.nodes)
+        self.nodes.append(node)
+        self.parents.append(parent)
+        return len(self.nodes) - 1
+
+    def listing(self) -> dict[str, Any]:
+        """The nodes, as `listed_states` reads them."""
+        numbers, values = [0] * len(self.nodes), []
+        for i, variable in reversed(list(enumerate(self._product.model.variables))):
+            column = [state[i] for state, _ in self.nodes]
+            digits = {value: digit for digit, value in enumerate(dict.fromkeys(column))}
+            numbers = [number * len(digits) + digits[value] for number, value in zip(numbers, column, strict=True)]
+            values.append(list(map(variable.type.plain, digits)))
+        base = len(self._product.automaton.outgoing)
+        numbers = sorted([number * base + location for number, (_, location) in zip(numbers, self.nodes, strict=True)])
+        return {"values": values[::-1], "states": [later - earlier for earlier, later in pairwise([0, *numbers])]}
+
+
+def explore(product: Product, most: int = _MOST_NODES) -> Run | dict[str, Any]:
+    """A run of the product; or, if there is none, the list of its states."""
     try:
-        return _explore(product, guesser := Guesser())
+        return _explore(product, guesser := Guesser(), most)
     except Undecided:
         if not guesser.used:
             raise
     # A run that is too long for the solver often starts from a value as large as a constant of the model.
-    parts = terms.subterms([product.relation])
+    parts = terms.subterms([product.system.step])
     largest = max([int(abs(each.data)) for each in parts if each.op == "const"])
-    return _explore(product, Guesser([largest + 1, -largest - 1]))
+    return _explore(product, Guesser([largest + 1, -largest - 1]), most)
 
 
-def _explore(product: Product, guesser: Guesser) -> Run | int:
+def _explore(product: Product, guesser: Guesser, most: int) -> Run | dict[str, Any]:
     exploration, due = Exploration(product, Space(product.model, guesser)), 64
     for node in exploration.explore():
         state, location = exploration.nodes[node]
@@ -65,13 +128,13 @@ def _explore(product: Product, guesser: Guesser) -> Run | int:
             due *= 4
             if (lasso := _lasso(exploration)) is not None:
                 return lasso
-        if node > (_MOST_GUESSED_NODES if guesser.used else _MOST_NODES):
+        if node > most or (guesser.used and node > _MOST_GUESSED_NODES):
             raise Undecided(f"found no run among {node} states")
     if (lasso := _lasso(exploration)) is not None:
         return lasso
     if guesser.used:
         raise Undecided("found no run with the values that it tried")
-    return len(exploration.nodes)
+    return exploration.listing()
 
 
 def _stem(exploration: Exploration, node: int) -> list[Arc]:

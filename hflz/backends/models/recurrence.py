@@ -20,7 +20,7 @@ def recurrent(product: Product, run: Run) -> Run | None:
     """The run with a region and rules, if the largest inductive part of some guessed facts makes one."""
     model, loop = product.model, run.loop or 0
     first = assignment(model.state, run.states[loop])
-    for rules in _rules(model, run):
+    for rules in guessed_rules(model, run):
         condition, after = one_round(product, run._replace(rules=rules))
         following = dict(zip(model.state, after, strict=True))
         guessed = [*terms.conjuncts(condition), *_comparisons(model, condition, first)]
@@ -30,7 +30,7 @@ def recurrent(product: Product, run: Run) -> Run | None:
     return None
 
 
-def _rules(model: Model, run: Run) -> Iterator[list[list[Term]]]:
+def guessed_rules(model: Model, run: Run) -> Iterator[list[list[Term]]]:
     """Each choice stays as it is, or keeps its distance from a variable that the loop moves."""
     loop, states = run.loop or 0, run.states
     moved = [i for i, value in enumerate(states[loop]) if value != states[-1][i] and model.state[i].sort is not BOOL]
@@ -40,7 +40,7 @@ def _rules(model: Model, run: Run) -> Iterator[list[list[Term]]]:
         for state, (number, values, _) in zip(states[loop:], run.steps[loop:], strict=False):
             _, _, choices, _, updates, _ = model.transitions[number]
             rule = []
-            for (choice, type, _), value in zip(choices, values, strict=True):
+            for (choice, type, *_), value in zip(choices, values, strict=True):
                 own = [i for i in moved if updates.get(model.state[i]) is choice]
                 i = own[0] if own and anchor is not None else anchor
                 if isinstance(i, int) and model.state[i].sort is choice.sort and type.size is None:

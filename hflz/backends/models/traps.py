@@ -5,12 +5,12 @@ from itertools import islice
 
 from hflz.backends.models.exploring import Guesser, require_small
 from hflz.backends.models.invariants import invariant
+from hflz.certificate.models.claims import Demand
 from hflz.certificate.models.runs import Run, only
 from hflz.temporal.models.evaluation import compiled
 from hflz.temporal.models.model import Model
 from hflz.temporal.models.space import Space, State, Step
 from hflz_chc.graphs import reachable
-from hflz_chc.terms import Term
 
 _MOST_STARTS = 5000
 _HORIZONS = (300, 5000, 30_000, 70_000)
@@ -21,12 +21,14 @@ _MOST_PROOFS = 20
 _Parents = dict[State, tuple[State, Step] | None]
 
 
-def find_trap(model: Model, arrival: Term, staying: Term, *, anywhere: bool, seed: int, far: bool) -> Run | None:
-    """A state with `arrival` from which only states with `staying` can be reached: `anywhere`, or an initial one.
+def find_trap(model: Model, trap: Demand, seed: int, *, far: bool) -> Run | None:
+    """A run to a state with its `arrival`, from which only states with its `staying` can be reached.
 
     Of the states within a horizon, those that are seen to get out are passed over. The later horizons are `far`.
     """
-    space, tests = Space(model, Guesser()), compiled(model.state, [arrival, staying])
+    staying = trap.staying
+    assert staying is not None
+    space, tests = Space(model, Guesser()), compiled(model.state, [trap.arrival, staying])
     parents: _Parents = dict.fromkeys(starts := list(islice(space.initial(), _MOST_STARTS)))
     sources: dict[State, list[State]] = {}
     states, escaping, proofs = _reachable(space, parents, sources), set[State](), 0
@@ -34,7 +36,7 @@ def find_trap(model: Model, arrival: Term, staying: Term, *, anywhere: bool, see
         found = list(islice(states, horizon))
         escaping = reachable(sources, [*escaping, *[each for each in found if not tests(each)[1]]])
         proofs += _MOST_PROOFS
-        for state in found if anywhere else starts:
+        for state in found if trap.anywhere else starts:
             if state in escaping or not all(tests(state)) or not proofs:
                 continue
             ahead = islice(_reachable(space, {state: None}, {}), _LOOKAHEAD)
@@ -46,12 +48,16 @@ def find_trap(model: Model, arrival: Term, staying: Term, *, anywhere: bool, see
     return None
 
 
-def runs_to(model: Model, arrival: Term, *, anywhere: bool) -> Iterator[Run]:
-    """To states with `arrival`, the nearest first."""
-    space, test = Space(model, Guesser()), compiled(model.state, [arrival])
+def runs_to(model: Model, demand: Demand) -> Iterator[Run]:
+    """To states with its `arrival`, the nearest first."""
+    space, test = Space(model, Guesser()), compiled(model.state, [demand.arrival])
     parents: _Parents = dict.fromkeys(islice(space.initial(), _MOST_STARTS))
-    states = islice(_reachable(space, parents, {}), _MOST_STARTS) if anywhere else list(parents)
+    states = islice(_reachable(space, parents, {}), _MOST_STARTS) if demand.anywhere else list(parents)
     return (_run_to(each, parents) for each in states if test(each)[0])
+
+
+def nearest_states(model: Model, start: State) -> Iterator[State]:
+    return islice(_reachable(Space(model, Guesser()), {start: None}, {}), _LOOKAHEAD)
 
 
 def _run_to(state: State, parents: _Parents) -> Run:

@@ -1,139 +1,168 @@
 """Bounded model checking: ever longer runs of a product, from an SMT solver."""
 
+import time
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from itertools import count
 
 from hflz.backends.models.recurrence import recurrent
-from hflz.certificate.models.runs import Run
+from hflz.certificate.models.runs import Run, only
 from hflz.temporal.models.evaluation import Values, assignment
-from hflz.temporal.models.model import STEP, primed
+from hflz.temporal.models.model import STEP, Model, primed, taken
 from hflz.temporal.models.product import EDGE, LOCATION, Product
-from hflz.temporal.models.space import State, Step
+from hflz.temporal.models.space import Step
 from hflz_chc import terms
+from hflz_chc.engines.unrolling import Unroller
 from hflz_chc.evidence import Undecided
-from hflz_chc.smt.solver import Solver, tuning
+from hflz_chc.smt.smallest import make_small
+from hflz_chc.smt.solver import tuning
 from hflz_chc.terms import BOOL, Term
+from hflz_chc.transitions import TransitionSystem
 
-_LOOP = terms.var("#loop")
+_LOOPING = terms.var("#looping", BOOL)
 _DRIFTS_TRIED = 4
 
 
-class Unrolling:
-    """A run of `depth` steps. From step `#loop` on, flags collect the requests and the responses so far."""
+def unroller(system: TransitionSystem, seed: int) -> Unroller:
+    return Unroller(system, {**tuning(terms.subterms([system.step, system.initial])), "random_seed": seed})
+
+
+def read_run(model: Model, path: Unroller, depth: int) -> Run:
+    """The states and steps of the last solution."""
+
+    def values(variables: Sequence[Term], time: int) -> Values:
+        found = [path.value(each, time) for each in variables]
+        if any(each.op != "const" for each in found):
+            raise Undecided("the run has an irrational value")
+        return tuple(each.data for each in found)
+
+    steps = []
+    for now in range(depth):
+        number = path.value(STEP, now).data
+        choices = values([each.term for each in model.transitions[number].choices], now)
+        steps.append(Step(number, choices, values(model.state, now + 1)))
+    return Run(values(model.state, 0), steps)
+
+
+def _watching(product: Product) -> tuple[TransitionSystem, list[Term], list[Term]]:
+    """The product with an anchor, which it passes when it starts `_LOOPING`, and flags for the marks since then."""
+    system, watched = product.system, [term for each in product.conditions for term in each]
+    anchor = [terms.var(f"#anchor {each.name}", each.sort) for each in system.state]
+    flags = [terms.var(f"#flag{i}", BOOL) for i in range(len(watched))]
+    inside = primed(_LOOPING)
+    collected = [terms.or_([flag, terms.and_([inside, each])]) for flag, each in zip(flags, watched, strict=True)]
+    facts = [
+        system.step,
+        terms.all_equal(map(primed, [*anchor, *flags]), [*anchor, *collected]),
+        terms.ite(_LOOPING, inside, terms.implies(inside, terms.all_equal(system.state, anchor))),
+    ]
+    state = [*system.state, _LOOPING, *anchor, *flags]
+    initial = terms.and_([system.initial, *map(terms.not_, [_LOOPING, *flags])])
+    return TransitionSystem(state, list(map(primed, state)), initial, terms.and_(facts)), anchor, flags
+
+
+class Runs:
+    """Those of `depth` steps. `drifts` are fair loops that move only large numbers, and have no recurrent set."""
 
     def __init__(self, product: Product, seed: int) -> None:
         self._product, self._model = product, product.model
-        self._solver = Solver({**tuning(terms.subterms([product.relation, self._model.initial])), "random_seed": seed})
-        self._now = [LOCATION, *self._model.state]
-        self._anchor = [_at(each, "loop") for each in self._now]
-        self._watched = [term for each in product.conditions for term in each]
-        self._flags = [terms.var(f"#flag{i}", BOOL) for i in range(len(self._watched))]
-        self._steady = [*self._now, STEP, EDGE, *self._model.choices, *self._flags]
-        self._moving = [primed(each) for each in (*self._now, *self._flags)]
-        self._time = terms.var("#time")
-        inside = terms.le(_LOOP, self._time)
-        collected = [
-            terms.or_([flag, terms.and_([inside, each])]) for flag, each in zip(self._flags, self._watched, strict=True)
-        ]
-        self._step = terms.and_(
-            [
-                product.relation,
-                terms.all_equal(self._moving[len(self._now) :], collected),
-                terms.implies(terms.eq(_LOOP, self._time), terms.all_equal(self._now, self._anchor)),
-            ]
+        may_loop = bool(self._model.recurrences) or any(
+            untils is not None and group != {product.automaton.done} for group, untils in product.automaton.components()
         )
-        self.depth = 0
+        ends = [terms.and_([terms.eq(LOCATION, terms.num(i)), each]) for i, each in enumerate(product.endings)]
+        self._shapes, self._system = {"trace": terms.or_(ends)}, product.system
+        if may_loop:
+            self._system, anchor, flags = _watching(product)
+            fair = [_LOOPING, *map(terms.implies, flags[::2], flags[1::2])]
+            closed = list(map(terms.eq, product.system.state, anchor))
+            steady = [True, *[each.frozen or each.type.size is not None for each in self._model.variables]]
+            self._shapes["lasso"] = terms.and_([*fair, *closed])
+            if not all(steady):
+                kept = [fact for fact, stays in zip(closed, steady, strict=True) if stays]
+                self._shapes["drift"] = terms.and_([*fair, *kept])
+        self._path, self.depth = unroller(self._system, seed), 0
+        self._solver = self._path.solver
+        self._path.add(self._system.initial, 0)
         self._earlier: list[Run] = []
-        start = [self._model.initial, terms.eq(LOCATION, terms.num(0)), *map(terms.not_, self._flags)]
-        self._solver.add([self._timed(terms.and_(start), 0), terms.ge(_LOOP, terms.num(0))])
+        self.drifts: list[Run] = []
 
-    def _timed(self, term: Term, time: int) -> Term:
-        return terms.substitute(term, {each: _at(each, time) for each in self._steady})
-
-    def deepen(self) -> None:
-        copies = [_at(each, self.depth) for each in self._steady]
-        copies += [_at(each, self.depth + 1) for each in (*self._now, *self._flags)]
-        self._solver.add_instance(
-            self._step, [self._time, *self._steady, *self._moving], [terms.num(self.depth), *copies]
-        )
+    def deepen(self, step: Term = terms.TRUE) -> None:
+        self._path.add(self._system.step, self.depth)
+        self._path.add(step, self.depth)
         self.depth += 1
 
-    def is_possible(self) -> bool:
-        return self._solver.satisfiable()
+    def by_depth(self, longest: int | None, seconds: float) -> Iterator[Run | None]:
+        """A run of each depth, if it has one."""
+        deadline = time.process_time() + seconds
+        for depth in count() if longest is None else range(longest + 1):
+            # A solver that gives up at one depth may still find a run at the next.
+            with suppress(Undecided):
+                yield next(self.runs(), None)
+            if time.process_time() > deadline or (depth & (depth - 1) == 0 and not self._solver.satisfiable()):
+                return
+            self.deepen()
 
     def runs(self) -> Iterator[Run]:
         """Those of this depth that part from each other, and from all that it gave before."""
-        product, differing = self._product, [self._differs(each) for each in self._earlier]
-        endings = terms.or_(
-            [terms.and_([terms.eq(LOCATION, terms.num(i)), each]) for i, each in enumerate(product.endings)]
-        )
-        fair = [*map(terms.implies, self._flags[::2], self._flags[1::2]), terms.lt(_LOOP, terms.num(self.depth))]
-        closed = [terms.eq(now, then) for now, then in zip(self._now, self._anchor, strict=True)]
-        steady = [True, *[each.frozen or each.type.size is not None for each in self._model.variables]]
-        shapes = {"trace": [endings], "lasso": [*fair, *closed]}
-        if not all(steady):
-            shapes["drift"] = [*fair, *[fact for fact, stays in zip(closed, steady, strict=True) if stays]]
-        for shape, facts in shapes.items():
-            if (wanted := self._timed(terms.and_(facts), self.depth)) is terms.FALSE:
+        differing = [self._differs(each) for each in self._earlier]
+        for shape, wanted in self._shapes.items():
+            if wanted is terms.FALSE:
                 continue
-            with self._solver.scope([wanted, *differing]):
+            with self._solver.scope([self._system.placed(wanted, self.depth), *differing]):
                 failures = 0
                 while failures < _DRIFTS_TRIED and self._solver.satisfiable():
-                    read = self._read(looping=shape != "trace")
-                    if (run := recurrent(product, read) if shape == "drift" else read) is None:
+                    read = self._read(shape)
+                    if (run := recurrent(self._product, read) if shape == "drift" else read) is None:
                         failures += 1
-                        self._solver.add([self._takes_other_steps(read)])
+                        self.drifts.append(read)
+                        self._solver.add([terms.not_(self._takes_the_loop(read))])
                         continue
-                    self._earlier.append(run)
+                    self._earlier.append(run := self._smallest(shape, run))
                     differing.append(self._differs(run))
                     self._solver.add(differing[-1:])
                     yield run
 
-    def _values(self, variables: Sequence[Term], time: int) -> Values:
-        values = [self._solver.value(_at(each, time)) for each in variables]
-        if any(each.op != "const" for each in values):
-            raise Undecided("the run has an irrational value")
-        return tuple(each.data for each in values)
+    def _read(self, shape: str) -> Run:
+        times = range(self.depth)
+        loop = None if shape == "trace" else sum(not self._path.value(_LOOPING, now + 1).data for now in times)
+        edges = [self._path.value(EDGE, now).data for now in times]
+        return read_run(self._model, self._path, self.depth)._replace(edges=edges, loop=loop)
 
-    def _read(self, *, looping: bool) -> Run:
-        steps, edges = [], []
-        for time in range(self.depth):
-            number = self._solver.integer(_at(STEP, time))
-            choices = self._values([each.term for each in self._model.transitions[number].choices], time)
-            steps.append(Step(number, choices, self._values(self._model.state, time + 1)))
-            edges.append(self._solver.integer(_at(EDGE, time)))
-        return Run(self._values(self._model.state, 0), steps, edges, self._solver.integer(_LOOP) if looping else None)
+    def _smallest(self, shape: str, run: Run) -> Run:
+        """The run of the last solution, with the same actions and the smallest numbers."""
+        model, copy = self._model, self._system.copy
+        numbers = [copy(each.term, 0) for each in sorted(model.variables, key=lambda each: not each.frozen)]
+        for now, step in enumerate(run.steps):
+            numbers += [copy(each.term, now) for each in model.transitions[step.transition].choices]
+        same = [self._system.placed(taken(step.transition), now) for now, step in enumerate(run.steps)]
+        with suppress(Undecided), self._solver.scope([*same, self._takes_the_loop(run)]):
+            make_small(self._solver, numbers)
+            small = self._read(shape)
+            return (recurrent(self._product, small) if shape == "drift" else small) or run
+        return run
 
-    def _takes_other_steps(self, run: Run) -> Term:
-        loop = run.loop or 0
-        same = [terms.eq(_at(STEP, time), terms.num(run.steps[time].transition)) for time in range(loop, self.depth)]
-        return terms.not_(terms.and_([terms.eq(_LOOP, terms.num(loop)), *same]))
+    def _takes_the_loop(self, run: Run) -> Term:
+        if run.loop is None:
+            return terms.TRUE
+        same = [self._system.placed(taken(run.steps[now].transition), now) for now in range(run.loop, self.depth)]
+        start = terms.and_([terms.not_(_LOOPING), primed(_LOOPING)])
+        return terms.and_([self._system.placed(start, run.loop), *same])
 
     def _differs(self, run: Run) -> Term:
         """In a state or in an action, with its arguments. A lasso is unrolled, so that no run comes in two shapes."""
-        same = [self._is(run.start, self._model.state, 0)]
-        for time, (number, choices, target) in enumerate(run.unrolled(self.depth)):
-            labels = [STEP, *[each.term for each in self._model.transitions[number].choices]]
-            same += [self._is((number, *choices), labels, time), self._is(target, self._model.state, time + 1)]
+        model, placed = self._model, self._system.placed
+        same = [placed(only(model, run.start), 0)]
+        for now, (number, choices, target) in enumerate(run.unrolled(self.depth)):
+            chosen = assignment([STEP, *[each.term for each in model.transitions[number].choices]], (number, *choices))
+            same += [placed(terms.all_equal(chosen, chosen.values()), now), placed(only(model, target), now + 1)]
         return terms.not_(terms.and_(same))
 
-    def _is(self, values: State, variables: Sequence[Term], time: int) -> Term:
-        return terms.and_([terms.eq(_at(each, time), value) for each, value in assignment(variables, values).items()])
 
-
-def _at(variable: Term, time: int | str) -> Term:
-    return terms.var(f"{variable.name}@{time}", variable.sort)
-
-
-def first_run(product: Product, seed: int, longest: int | None = None) -> Run:
-    unrolling = Unrolling(product, seed)
-    for depth in count() if longest is None else range(longest + 1):
-        # A solver that gives up at one depth may still find a run at the next.
-        with suppress(Undecided):
-            if (run := next(unrolling.runs(), None)) is not None:
-                return run
-        if depth & (depth - 1) == 0 and not unrolling.is_possible():
-            break
-        unrolling.deepen()
-    raise Undecided(f"no run has {unrolling.depth} steps")
+def with_small_values(product: Product, run: Run) -> Run:
+    """For a run that was found without a solver."""
+    runs = Runs(product, 0)
+    for step in run.steps:
+        runs.deepen(taken(step.transition))
+    with suppress(Undecided):
+        return next(runs.runs(), run)
+    return run

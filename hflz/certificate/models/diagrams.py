@@ -1,8 +1,7 @@
 """Diagrams: finite graphs whose nodes stand for sets of states, so that they can cover an infinite product.
 
 A node gives a value to the location and to each observed term. Every step from a state of a node must match an arc.
-Each rank adds a condition that all runs meet: if it falls by 1 or more from 0 or above infinitely often, it also rises
-infinitely often.
+Each rank adds a condition of fairness that all runs meet.
 """
 
 from collections.abc import Mapping, Sequence
@@ -10,15 +9,15 @@ from functools import cache
 from typing import Any
 
 from hflz.certificate.models.graphs import Arc, fair_component
+from hflz.certificate.models.ranks import Rank, read_rank
 from hflz.certificate.models.runs import require_index
-from hflz.temporal.models.model import Fairness, Model, primed
 from hflz.temporal.models.product import LOCATION, Marks, Product
 from hflz.temporal.models.types import Value, constant
 from hflz_chc import terms
 from hflz_chc.evidence import Rejected
 from hflz_chc.queries import Oracle
 from hflz_chc.smtlib.term_reader import read_term
-from hflz_chc.terms import BOOL, INT, REAL, Term
+from hflz_chc.terms import BOOL, INT, Term
 
 _BATCH = 16
 """Nodes a query. A new solver for each would spend most of its time on reading the relation."""
@@ -27,10 +26,10 @@ _BATCH = 16
 class Vocabulary:
     """Names the observations and the marks of a step by variables of their own, which the relation defines."""
 
-    def __init__(self, product: Product, observed: Sequence[Term], ranks: Sequence[Term]) -> None:
-        model = product.model
-        after = dict(zip([LOCATION, *model.state], [primed(LOCATION), *model.following], strict=True))
-        conditions = [*product.conditions, *[falling(model, each) for each in ranks]]
+    def __init__(self, product: Product, observed: Sequence[Term], ranks: Sequence[Rank]) -> None:
+        system = product.system
+        after = dict(zip(system.state, system.following, strict=True))
+        conditions = [*product.conditions, *[each.condition(after) for each in ranks]]
         meanings: list[Term] = []
 
         def name(term: Term) -> Term:
@@ -41,11 +40,11 @@ class Vocabulary:
             return term
 
         self.before = [name(each) for each in (LOCATION, *observed)]
-        self.initial = terms.and_([model.initial, terms.eq(LOCATION, terms.num(0)), *meanings])
+        self.initial = terms.and_([system.initial, *meanings])
         self.after = [name(each) for each in terms.substitute_all([LOCATION, *observed], after)]
         self.requests = [name(each.request) for each in conditions]
         self.responses = [name(each.response) for each in conditions]
-        self.relation = terms.and_([product.relation, *meanings])
+        self.relation = terms.and_([system.step, *meanings])
         self._is = cache(lambda variable, value: terms.eq(variable, constant(value, variable.sort)))
 
     def _cube(self, variables: Sequence[Term], values: Sequence[Value]) -> Term:
@@ -61,20 +60,11 @@ class Vocabulary:
         return terms.and_([self._cube(self.after, target), *made, *withheld])
 
 
-def falling(model: Model, before: Term) -> Fairness:
-    after = terms.substitute(before, dict(zip(model.state, model.following, strict=True)))
-    falls = terms.and_(
-        [terms.ge(before, terms.num(0, before.sort)), terms.ge(terms.sub(before, after), terms.num(1, before.sort))]
-    )
-    return Fairness(falls, terms.gt(after, before))
-
-
 def check_diagram(product: Product, data: Mapping[str, Any], oracle: Oracle) -> None:
-    observed, ranks = (
-        [read_term(text, product.model.state, []) for text in data[key]] for key in ("observed", "ranks")
-    )
-    if any(each.sort not in (BOOL, INT) for each in observed) or any(each.sort not in (INT, REAL) for each in ranks):
-        raise Rejected("a diagram observes truth values and integers, and its ranks are numbers")
+    observed = [read_term(text, product.system.state, []) for text in data["observed"]]
+    ranks = [read_rank(product.model, each) for each in data["ranks"]]
+    if any(each.sort not in (BOOL, INT) for each in observed):
+        raise Rejected("a diagram observes truth values and integers")
     vocabulary, nodes = Vocabulary(product, observed, ranks), data["nodes"]
     arcs = [
         Arc(require_index(source, len(nodes)), require_index(target, len(nodes)), Marks(requests, responses))

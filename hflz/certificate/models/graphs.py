@@ -1,6 +1,7 @@
 """A finite graph that covers the runs of a product proves it empty if the graph has no fair cycle."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from itertools import accumulate
 from typing import Any, NamedTuple
 
 from hflz.temporal.models.product import Marks, Product, unanswered
@@ -38,41 +39,33 @@ def fair_component(arcs: Sequence[Arc]) -> list[Arc] | None:
     return None
 
 
-class Exploration:
-    """The states of a product, breadth first. The label of an arc is its step and its edge."""
+def listed_states(product: Product, data: Mapping[str, Any]) -> Iterator[tuple[State, int]]:
+    """Each has a number, whose digits pick its location and then one of the `values` of each variable.
 
-    def __init__(self, product: Product, space: Space) -> None:
-        self._product, self._space = product, space
-        self.nodes: list[tuple[State, int]] = []
-        self.arcs: list[Arc] = []
-        self.parents: list[Arc | None] = []
-        self._numbers: dict[tuple[State, int], int] = {}
-
-    def explore(self) -> Iterator[int]:
-        """Gives each node when it is found."""
-        product, numbers, nodes = self._product, self._numbers, self.nodes
-        for state in self._space.initial():
-            if (state, 0) not in numbers:
-                yield self._add((state, 0), None)
-        for source, (state, location) in enumerate(nodes):
-            for step in self._space.steps(state):
-                for edge, marks in product.moves(state, location, step):
-                    node = step.target, product.edges[edge].target
-                    self.arcs.append(Arc(source, numbers.get(node, len(nodes)), marks, (step, edge)))
-                    if node not in numbers:
-                        yield self._add(node, self.arcs[-1])
-
-    def _add(self, node: tuple[State, int], parent: Arc | None) -> int:
-        self._numbers[node] = len(self.nodes)
-        self.nodes.append(node)
-        self.parents.append(parent)
-        return len(self.nodes) - 1
+    `states` has the gaps between those numbers.
+    """
+    pairs = zip(product.model.variables, data["values"], strict=True)
+    columns = [list(map(variable.type.read, values)) for variable, values in pairs]
+    for number in accumulate(data["states"]):
+        rest, location = divmod(number, len(product.automaton.outgoing))
+        state = []
+        for column in columns:
+            rest, digit = divmod(rest, len(column))
+            state.append(column[digit])
+        yield tuple(state), location
 
 
-def check_states(product: Product, space: Space, data: Mapping[str, Any]) -> None:
-    """The claim is that the product has no more than so many states, and no fair cycle."""
-    exploration = Exploration(product, space)
-    if any(node >= data["states"] for node in exploration.explore()):
-        raise Rejected(f"there are more than {data['states']} states")
-    if fair_component(exploration.arcs) is not None:
+def check_states(product: Product, data: Mapping[str, Any]) -> None:
+    """The list has each initial state, no step leaves it, and it has no fair cycle."""
+    space, numbers = Space(product.model), {node: i for i, node in enumerate(listed_states(product, data))}
+    if any((state, 0) not in numbers for state in space.initial()):
+        raise Rejected("the list misses an initial state")
+    arcs = []
+    for (state, location), source in numbers.items():
+        for step in space.steps(state):
+            for edge, marks in product.moves(state, location, step):
+                if (target := numbers.get((step.target, product.edges[edge].target))) is None:
+                    raise Rejected("a step leaves the listed states")
+                arcs.append(Arc(source, target, marks))
+    if fair_component(arcs) is not None:
         raise Rejected("the states have a fair cycle")

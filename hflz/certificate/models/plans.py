@@ -1,21 +1,23 @@
 """A plan shows where a path of some kind begins, so that a condition on states can stand in for an `E` of CTL.
 
 The aim is the first set of states. Each phase adds another: the states from which its path leads into an earlier set,
-or from which it can be taken for ever.
+or from which it can be taken for ever. A phase may also name a set, in which its path repeats until a rank runs out.
 """
 
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
-from hflz.certificate.models.runs import require_index
+from hflz.certificate.models.ranks import Rank, read_rank
+from hflz.certificate.models.runs import read_region, read_rules, require_index
 from hflz.temporal import properties as p
 from hflz.temporal.models.branching import as_ctl
-from hflz.temporal.models.model import Model
+from hflz.temporal.models.model import Model, Passage
 from hflz.temporal.models.quantifiers import exists
 from hflz.temporal.models.types import INTEGER, NUMBER, Plain
 from hflz.temporal.properties import Property
 from hflz_chc import terms
 from hflz_chc.evidence import Rejected
+from hflz_chc.queries import Oracle
 from hflz_chc.terms import INT, REAL, Term
 
 _ROUNDS, _ROUND = terms.var("#rounds"), terms.var("#round")
@@ -25,11 +27,18 @@ Stride = Mapping[str, Plain]
 
 
 class Phase(NamedTuple):
-    """Without a `target` the path repeats for ever. With one it is taken once, or with a `stride` once or more."""
+    """Without a `target` the path repeats for ever. With one it is taken once, or with a `stride` once or more.
+
+    It makes whatever choices serve, unless `rules` give them. Then it has no stride, and without a target it repeats
+    in the `region` until it is in an earlier set. Without a `rank` that may never be.
+    """
 
     target: int | None
     path: Sequence[int]
     stride: Stride
+    rules: Sequence[Sequence[str]] | None = None
+    region: str = ""
+    rank: str | Sequence[str] | None = None
 
 
 class Aim(NamedTuple):
@@ -59,11 +68,38 @@ def planned(model: Model, formula: Property, sets: Sequence[Sequence[Term]]) -> 
     return p.rewritten(as_ctl(model, formula), lambda part, _: known.get(part))
 
 
-def sets_of(model: Model, aim: Aim, plan: Sequence[Phase]) -> list[Term]:
+def sets_of(model: Model, aim: Aim, plan: Sequence[Phase], oracle: Oracle) -> list[Term]:
     sets = [aim.aim]
-    for each in plan:
-        sets.append(set_of(model, aim, sets, Phase(*each)))
+    for phase in [Phase(*each) for each in plan]:
+        sets.append(set_of(model, aim, sets, phase) if phase.rules is None else _ruled(model, aim, sets, phase, oracle))
     return sets
+
+
+def _ruled(model: Model, aim: Aim, earlier: Sequence[Term], phase: Phase, oracle: Oracle) -> Term:
+    path = [require_index(each, len(model.transitions)) for each in phase.path]
+    passage = model.along(path, read_rules(model, phase.rules or ()), aim.way)
+    if phase.target is not None:
+        return leading_into(earlier[require_index(phase.target, len(earlier))], passage)
+    if phase.rank is None and not (aim.endless and path):
+        raise Rejected("this part of the spec takes no endless path")
+    region, rank = read_region(model, phase.region), None if phase.rank is None else read_rank(model, phase.rank)
+    if oracle(way_out(region, passage, terms.or_(earlier), rank)):
+        raise Rejected("a loop of the plan can get stuck, leave its set or go on for too long")
+    return region
+
+
+def leading_into(target: Term, passage: Passage) -> Term:
+    return terms.and_([passage.condition, terms.substitute(target, passage.end)])
+
+
+def way_out(region: Term, passage: Passage, covered: Term, rank: Rank | None) -> list[Term]:
+    """A state of the region that is not `covered`, and from which a round neither gets there nor makes progress."""
+    again = [terms.substitute(region, passage.end)]
+    if rank is not None:
+        falls, rises = rank.condition(passage.end)
+        again += [falls, terms.not_(rises)]
+    good = terms.and_([passage.condition, terms.or_([terms.substitute(covered, passage.end), terms.and_(again)])])
+    return [region, terms.not_(covered), terms.not_(good)]
 
 
 def set_of(model: Model, aim: Aim, earlier: Sequence[Term], phase: Phase) -> Term:

@@ -4,8 +4,8 @@ from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
 from hflz.temporal.models.evaluation import Values, assignment
-from hflz.temporal.models.model import Model, Variable
-from hflz.temporal.models.product import Product, unanswered
+from hflz.temporal.models.model import Model, Rules, Variable
+from hflz.temporal.models.product import Marks, Product, unanswered
 from hflz.temporal.models.space import Space, State, Step
 from hflz.temporal.models.types import Plain
 from hflz_chc import terms
@@ -29,7 +29,7 @@ class Run(NamedTuple):
     edges: Sequence[int] = ()
     loop: int | None = None
     region: Term | None = None
-    rules: Sequence[Sequence[Term]] = ()
+    rules: Rules = ()
 
     @property
     def states(self) -> list[State]:
@@ -58,7 +58,7 @@ def encode(model: Model, run: Run) -> dict[str, Any]:
     data = {"start": named(model.variables, run.start), "steps": steps, "edges": list(run.edges), "loop": run.loop}
     if run.region is None:
         return data
-    return {**data, "region": print_term(run.region), "rules": [list(map(print_term, each)) for each in run.rules]}
+    return {**data, "region": print_term(run.region), "rules": print_rules(run.rules)}
 
 
 def replay(model: Model, data: Mapping[str, Any]) -> Run:
@@ -79,8 +79,15 @@ def replay(model: Model, data: Mapping[str, Any]) -> Run:
         state = step.target
     loop = None if data["loop"] is None else require_index(data["loop"], len(steps))
     region = read_region(model, data["region"]) if "region" in data else None
-    rules = [[read_term(text, model.state, []) for text in each] for each in data.get("rules", ())]
-    return Run(start, steps, data["edges"], loop, region, rules)
+    return Run(start, steps, data["edges"], loop, region, read_rules(model, data.get("rules", ())))
+
+
+def print_rules(rules: Rules) -> list[list[str]]:
+    return [list(map(print_term, each)) for each in rules]
+
+
+def read_rules(model: Model, texts: Sequence[Sequence[str]]) -> Rules:
+    return [[read_term(text, model.state, []) for text in each] for each in texts]
 
 
 def require_index(number: object, count: int) -> int:
@@ -104,8 +111,8 @@ def require_inside(model: Model, state: State, region: Term) -> None:
         raise Rejected("the run does not reach the set of states")
 
 
-def check_run(product: Product, run: Run, oracle: Oracle) -> None:
-    """Raises `Rejected` unless a replayed run is, or can be continued to, a fair run that the automaton accepts."""
+def followed(product: Product, run: Run) -> tuple[list[int], list[Marks]]:
+    """The location at each state of a replayed run, and the marks of each step."""
     states, locations, marks = run.states, [0], []
     for state, step, edge in zip(states, run.steps, run.edges, strict=False):
         if (found := dict(product.moves(state, locations[-1], step)).get(edge)) is None:
@@ -114,6 +121,12 @@ def check_run(product: Product, run: Run, oracle: Oracle) -> None:
         marks.append(found)
     if len(run.edges) != len(run.steps):
         raise Rejected("the run needs an edge of the automaton for each step")
+    return locations, marks
+
+
+def check_run(product: Product, run: Run, oracle: Oracle) -> None:
+    """Raises `Rejected` unless a replayed run is, or can be continued to, a fair run that the automaton accepts."""
+    states, (locations, marks) = run.states, followed(product, run)
     if run.loop is None:
         if not product.ends(states[-1])[locations[-1]]:
             raise Rejected("the run ends before the formula is settled")
@@ -132,28 +145,21 @@ def check_run(product: Product, run: Run, oracle: Oracle) -> None:
 
 def one_round(product: Product, run: Run) -> tuple[Term, list[Term]]:
     """The condition on a state under which the loop runs once and is fair, and the state afterwards."""
-    model = product.model
-    now = {each: each for each in model.state}
-    facts: list[Term] = []
-    seen: list[list[Term]] = []
-    for step, edge, rules in zip(run.steps[run.loop :], run.edges[run.loop :], run.rules, strict=True):
-        number, transition = step.transition, model.transitions[step.transition]
-        choices = [each.term for each in transition.choices]
-        if [each.sort for each in choices] != [each.sort for each in rules]:
-            raise Rejected("a rule does not fit its choice")
-        known = now | dict(zip(choices, terms.substitute_all(rules, now), strict=True))
-        facts += terms.substitute_all([transition.guard, model.at(number, product.edges[edge].guard)], known)
+    model, path = product.model, [each.transition for each in run.steps[run.loop :]]
+    condition, scenes, end = model.along(path, run.rules)
+    facts, seen = [condition], []
+    for number, edge, known in zip(path, run.edges[run.loop :], scenes, strict=True):
+        facts.append(terms.substitute(model.at(number, product.edges[edge].guard), known))
         seen.append(terms.substitute_all([model.at(number, term) for each in model.conditions for term in each], known))
-        now = dict(zip(model.state, terms.substitute_all(model.after(number), known), strict=True))
     anywhere = [terms.or_(each) for each in zip(*seen, strict=True)]
-    return terms.and_([*facts, *map(terms.implies, anywhere[::2], anywhere[1::2])]), list(now.values())
+    return terms.and_([*facts, *map(terms.implies, anywhere[::2], anywhere[1::2])]), list(end.values())
 
 
-def check_trap(model: Model, run: Run, arrival: Term, staying: Term, oracle: Oracle) -> None:
-    """The run ends where `arrival` holds, in a region that no step leaves and in all of which `staying` holds."""
+def check_trap(model: Model, run: Run, staying: Term, oracle: Oracle) -> None:
+    """The run ends in a region that no step leaves and in all of which `staying` holds."""
     if run.region is None or run.loop is not None:
         raise Rejected("a trap is a finite run and a set of states")
-    require_inside(model, run.states[-1], terms.and_([arrival, run.region]))
+    require_inside(model, run.states[-1], run.region)
     again = terms.substitute(run.region, dict(zip(model.state, model.following, strict=True)))
     if oracle([run.region, terms.not_(staying)]) or oracle([run.region, model.relation, terms.not_(again)]):
         raise Rejected("the set of states is no trap")

@@ -13,6 +13,7 @@ from hflz.temporal.models.types import Type, Value
 from hflz.temporal.properties import Property
 from hflz_chc import terms
 from hflz_chc.terms import Term
+from hflz_chc.transitions import TransitionSystem
 
 STEP = terms.var("#step")
 IDLE = "(no action)"
@@ -66,6 +67,18 @@ class Fairness(NamedTuple):
 
     request: Term
     response: Term
+
+
+Rules = Sequence[Sequence[Term]]
+"""For each step of a path, the value of each choice as a term over the state before that step."""
+
+
+class Passage(NamedTuple):
+    """A path as terms over the state at its start: where it can be taken, the values at each step, and its end."""
+
+    condition: Term
+    scenes: Sequence[Mapping[Term, Term]]
+    end: Mapping[Term, Term]
 
 
 def primed(variable: Term) -> Term:
@@ -133,12 +146,29 @@ class Model:
             facts.append(terms.or_([*[chosen for chosen, _ in changes], terms.eq(after, variable)]))
         return terms.and_(facts)
 
+    @cached_property
+    def system(self) -> TransitionSystem:
+        return TransitionSystem(self.state, self.following, self.initial, self.relation)
+
     def at(self, index: int, term: Term) -> Term:
         return at_transition(term, self.variables, index, self.transitions[index].updates)
 
     def after(self, index: int) -> list[Term]:
         updates = self.transitions[index].updates
         return [updates.get(each, each) for each in self.state]
+
+    def along(self, path: Sequence[int], rules: Rules, condition: Term = terms.TRUE) -> "Passage":
+        """The transitions in turn, each where the `condition` holds. Raises `ValueError` if a rule does not fit."""
+        now, scenes, facts = {each: each for each in self.state}, [], []
+        for number, own in zip(path, rules, strict=True):
+            transition = self.transitions[number]
+            choices = [each.term for each in transition.choices]
+            if [each.sort for each in choices] != [each.sort for each in own]:
+                raise ValueError("a rule does not fit its choice")
+            scenes.append(now | dict(zip(choices, terms.substitute_all(own, now), strict=True)))
+            facts += terms.substitute_all([condition, transition.guard], scenes[-1])
+            now = dict(zip(self.state, terms.substitute_all(self.after(number), scenes[-1]), strict=True))
+        return Passage(terms.and_(facts), scenes, now)
 
     def is_state_term(self, term: Term) -> bool:
         return set(terms.free_variables(term)) <= set(self.state)
@@ -148,6 +178,9 @@ class Model:
         initial = terms.and_([self.initial, *[each.type.admits(each.term) for each in unknowns]])
         variables = [*self.variables, *unknowns]
         return Model(variables, initial, self.transitions, self.fairness, self.recurrences, self.assumed)
+
+    def starting(self, initial: Term) -> "Model":
+        return Model(self.variables, initial, self.transitions, self.fairness, self.recurrences, self.assumed)
 
     def without_conditions(self) -> "Model":
         """The same steps, for questions about what can be reached."""

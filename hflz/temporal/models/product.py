@@ -1,4 +1,7 @@
-"""A model in step with the automaton of a formula. Its fair runs are the model's runs that satisfy the formula."""
+"""A model in step with the automaton of a formula, as its searches and their evidence see it.
+
+Its fair runs are the model's runs that satisfy the formula.
+"""
 
 from collections.abc import Iterable, Sequence
 from functools import cached_property
@@ -12,6 +15,7 @@ from hflz.temporal.models.space import Observer, State, Step
 from hflz.temporal.properties import Property
 from hflz_chc import terms
 from hflz_chc.terms import Term
+from hflz_chc.transitions import TransitionSystem
 
 LOCATION, EDGE = terms.var("#location"), terms.var("#edge")
 
@@ -88,13 +92,17 @@ class Product:
         return [self._untils - sum(1 << until for until in each.postponed) for each in self.edges]
 
     @cached_property
-    def relation(self) -> Term:
-        """Holds of each step of the model with the `EDGE` that goes with it, from `LOCATION` to its primed copy."""
+    def system(self) -> TransitionSystem:
+        """Its state starts with the `LOCATION`. A step is one of the model, with the `EDGE` that goes with it."""
         facts = [self.model.relation, terms.le(terms.num(0), EDGE), terms.lt(EDGE, terms.num(len(self.edges)))]
         for i, (source, guard, target, _) in enumerate(self.edges):
             ends = terms.all_equal([LOCATION, primed(LOCATION)], [terms.num(source), terms.num(target)])
             facts.append(terms.implies(terms.eq(EDGE, terms.num(i)), terms.and_([ends, guard])))
-        return terms.and_(facts)
+        state, initial = (
+            [LOCATION, *self.model.state],
+            terms.and_([self.model.initial, terms.eq(LOCATION, terms.num(0))]),
+        )
+        return TransitionSystem(state, list(map(primed, state)), initial, terms.and_(facts))
 
     @cached_property
     def conditions(self) -> Sequence[Fairness]:

@@ -12,6 +12,9 @@ from hflz_chc.terms import Term
 
 State = Values
 
+Move = tuple[int, Values]
+"""A transition, and its choices."""
+
 
 class Step(NamedTuple):
     transition: int

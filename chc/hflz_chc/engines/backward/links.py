@@ -1,6 +1,6 @@
 """Cubes, and the steps that lead into them."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping, Sequence, Set
 from functools import cache
 
 from hflz_chc.engines.backward.moves import Move
@@ -10,6 +10,7 @@ from hflz_chc.smt.context import Settings
 from hflz_chc.smt.projection import projected
 from hflz_chc.smt.solver import Solver
 from hflz_chc.terms import (
+    FALSE,
     TRUE,
     Predicate,
     Term,
@@ -80,6 +81,22 @@ class Link:
             if rest := list(filter(self._has_input, literals)):
                 rest = projected(solver, rest, list(filter(self._has_input, free_variables(*rest))))
         return [], [*[each for each in literals if not self._has_input(each)], *rest]
+
+
+def is_contradictory(literals: Set[Term]) -> bool:
+    """At a glance: one is the opposite of another, or false of the constant that another gives."""
+    constants = {each.args[0]: each.args[1] for each in literals if each.op == "=" and each.args[1].op == "const"}
+    return not literals.isdisjoint(map(opposite, literals)) or any(
+        _is_false_at(each, left, constants[left])
+        for each in literals
+        for left in (each.args[0] if each.op == "not" else each).args[:1]
+        if left in constants and not left.args
+    )
+
+
+@cache
+def _is_false_at(literal: Term, variable: Term, value: Term) -> bool:
+    return substitute(literal, {variable: value}) is FALSE
 
 
 def _is_literal(formula: Term) -> bool:

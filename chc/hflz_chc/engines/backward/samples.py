@@ -7,7 +7,23 @@ from typing import NamedTuple
 from hflz_chc.engines.tables import compiled
 from hflz_chc.engines.unrolling import refutation
 from hflz_chc.evidence import Fact, Trace, parameters
-from hflz_chc.terms import BOOL, Number, Predicate, Sort, Term, apply, boolean, eq, free_variables, ge, le, num
+from hflz_chc.passes.equalities import solutions
+from hflz_chc.terms import (
+    BOOL,
+    INT,
+    Number,
+    Predicate,
+    Sort,
+    Term,
+    apply,
+    boolean,
+    eq,
+    free_variables,
+    ge,
+    le,
+    num,
+    substitute,
+)
 
 Values = tuple[Number, ...]
 
@@ -38,6 +54,11 @@ class Sample(NamedTuple):
 
 def constant(value: Number, sort: Sort) -> Term:
     return boolean(bool(value)) if sort is BOOL else num(value, sort)
+
+
+def is_relation(literal: Term) -> bool:
+    """Whether it compares a sum with a constant."""
+    return literal.op in ("=", "<=", "<") and literal.args[0].op == "+"
 
 
 @cache
@@ -113,6 +134,33 @@ class Samples:
                 elif met and min(met) > limit + 1:
                     literals[i] = le(counter, num(min(met) - 1, counter.sort))
         return literals
+
+    def unshifted(self, cube: Sequence[Term], moving: Sequence[Term]) -> list[Term]:
+        """A larger cube without samples, for one whose `moving` literals have been met with other constants.
+
+        A variable that they share is eliminated, and what is left of them becomes bounds.
+        """
+        literals = list(cube)
+        for literal in moving:
+            for variable, value in solutions(literal) if literal in literals else ():
+                changed = {each: substitute(each, {variable: value}) for each in literals if each is not literal}
+                rest = [each for each in changed.values() if each.op != "const"]
+                if any(changed.get(each, each) is not each for each in moving) and not self.within(rest):
+                    literals = rest
+                    break
+        for literal in filter(is_relation, self.fewest(literals)):
+            others = [each for each in literals if each is not literal]
+            literals = [*others, self._loosened(literal, self.within(others))]
+        return self.fewest(literals)
+
+    def _loosened(self, literal: Term, among: int) -> Term:
+        sides = [le(*literal.args), ge(*literal.args)] if literal.op == "=" else [literal]
+        literal = next((each for each in sides if not among & self.mask(each)), literal)
+        for _ in range(_TRIED if literal.op == "<=" and literal.args[0].sort is INT else 0):
+            if among & self.mask(wider := le(literal.args[0], num(literal.args[1].data + 1))):
+                break
+            literal = wider
+        return literal
 
     def _few_values(self, term: Term) -> set[Number]:
         """Those of a parameter that takes consecutive integers, or else none."""

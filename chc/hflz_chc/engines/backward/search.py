@@ -1,15 +1,15 @@
 """Works back from the queries, and takes each cube that it meets to be unreachable until a run reaches it."""
 
 from collections import deque
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from itertools import count
 from math import inf
 
 from hflz_chc.clauses import ClauseSet
-from hflz_chc.engines.backward.links import Cube, Link, Obligation, opposite
+from hflz_chc.engines.backward.links import Cube, Link, Obligation, is_contradictory
 from hflz_chc.engines.backward.moves import Move
 from hflz_chc.engines.backward.runs import Runs
-from hflz_chc.engines.backward.samples import Sample, Samples
+from hflz_chc.engines.backward.samples import Sample, Samples, is_relation
 from hflz_chc.engines.cubes import require_linear_arithmetic
 from hflz_chc.engines.explore.program import steps_of
 from hflz_chc.evidence import Model, Trace, Undecided
@@ -38,6 +38,7 @@ class _Search:
         for move in moves:
             self._entering[move.step.target].append(Link(move, settings))
         self._pending = deque[Obligation]((link, None) for link in self._entering[None])
+        self._shapes: dict[Hashable, set[Term]] = {}
         self._switches = (var(f"cube!{number}", BOOL) for number in count())
 
     def run(self) -> Model | Trace:
@@ -59,7 +60,7 @@ class _Search:
         if source is None or literals is None:
             return False
         known = set(literals)
-        if known.isdisjoint(map(opposite, literals)):
+        if not is_contradictory(known):
             cover = next((each for each in self._cubes[source].values() if known.issuperset(each.literals)), None)
             if cover is None and self._samples[source].within(literals):
                 return False
@@ -83,7 +84,15 @@ class _Search:
 
     def _add(self, predicate: Predicate, literals: Sequence[Term], link: Link, parent: Cube | None) -> Cube:
         samples = self._samples[predicate]
-        new = Cube(predicate, samples.widened(samples.fewest(literals)), (link, parent), next(self._switches))
+        fewest = samples.widened(samples.fewest(literals))
+        shape = frozenset([(each.op, each.args[0]) if is_relation(each) else each for each in fewest])
+        # Cubes that differ only in their constants tend to follow each other for ever.
+        if self._shapes.setdefault((predicate, shape), set(fewest)) != set(fewest):
+            fewest = samples.unshifted(literals, list(filter(is_relation, fewest)))
+        # Widening can give a cube that is there already, though the literals did not show it.
+        if same := next((each for each in self._cubes[predicate].values() if {*each.literals} <= {*fewest}), None):
+            return same
+        new = Cube(predicate, fewest, (link, parent), next(self._switches))
         self._cubes[predicate][new.switch] = new
         if parent:
             parent.children.append(new)
