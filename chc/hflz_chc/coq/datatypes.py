@@ -34,8 +34,7 @@ class Datatypes:
         for sort in group:
             self._names[sort] = document.fresh(sort.name)
             for each in sort.constructors:
-                # The patterns of our own definitions bind names with primes, so no constructor has one.
-                self._constructors[sort, each.name] = document.fresh(each.name.replace("'", "_"))
+                self._constructors[sort, each.name] = document.fresh(each.name)
         blocks = []
         for sort in group:
             lines = [f"{self._names[sort]} : Set :="]
@@ -51,12 +50,12 @@ class Datatypes:
         return self._constructors[sort, name]
 
     def _match(self, sort: Sort, name: str, position: int | None, then: str, otherwise: str) -> str:
-        holes = ["y'" if i == position else "_" for i in range(len(sort.constructor(name).fields))]
+        holes = ["y'0" if i == position else "_" for i in range(len(sort.constructor(name).fields))]
         rest = f" | _ => {otherwise}" if len(sort.constructors) > 1 else ""
-        return f"match x' with {' '.join([self.constructor(sort, name), *holes])} => {then}{rest} end"
+        return f"match x'0 with {' '.join([self.constructor(sort, name), *holes])} => {then}{rest} end"
 
     def _define(self, name: str, sort: Sort, result: Sort, body: str) -> None:
-        signature = f"{name} (x' : {self.name(sort)}) : {self._document.sort(result)}"
+        signature = f"{name} (x'0 : {self.name(sort)}) : {self._document.sort(result)}"
         self._document.add(f"Definition {signature} := {body}.\n#[local] Hint Unfold {name} : arith.")
 
     def tester(self, sort: Sort, name: str) -> str:
@@ -74,10 +73,10 @@ class Datatypes:
             if len(sort.constructors) > 1:
                 document.add(
                     comment(f"What [{found}] yields on another constructor is hidden, so no proof can depend on it.")
-                    + f"\nDefinition {other} (x' : {owner}) : {document.sort(result)}."
+                    + f"\nDefinition {other} (x'0 : {owner}) : {document.sort(result)}."
                     + f" Proof. exact {self.example(result)}. Qed."
                 )
-            self._define(found, sort, result, self._match(sort, name, position, "y'", f"{other} x'"))
+            self._define(found, sort, result, self._match(sort, name, position, "y'0", f"{other} x'0"))
         return self._selectors[sort, name, position]
 
     def decider(self, sort: Sort) -> str:
@@ -90,7 +89,7 @@ class Datatypes:
             fields = [field for each in group for _, fields in each.constructors for _, field in fields]
             known = dict.fromkeys(self.decider(field) for field in fields if field not in group)
             tactic = "decide equality" + (f"; first [ {' | '.join(f'apply {x}' for x in known)} ]" if known else "")
-            goals = [f"{self._deciders[x]} (x' y' : {self.name(x)}) : {{x' = y'}} + {{x' <> y'}}" for x in group]
+            goals = [f"{self._deciders[x]} (x'0 y'0 : {self.name(x)}) : {{x'0 = y'0}} + {{x'0 <> y'0}}" for x in group]
             head = "Definition " if len(group) == 1 else "Fixpoint "
             hint = f"#[local] Hint Resolve {' '.join(self._deciders[x] for x in group)} : arith."
             self._document.add(head + "\nwith ".join(goals) + f".\nProof. all: {tactic}. Defined.\n{hint}")

@@ -32,6 +32,7 @@ class Document:
         self._globals = {*RESERVED, *preamble.NAMES}
         self._locals: set[str] = set()
         self._needed: set[str] = set()
+        self._auxiliaries: dict[str, str] = {}
         self.datatypes = Datatypes(self)
         self.symbols: dict[Predicate | Function, str] = {}
         """The Coq text for each predicate and function that terms may mention."""
@@ -44,6 +45,13 @@ class Document:
         if text not in self._needed:
             self._needed.add(text)
             self.add(text)
+
+    def auxiliary(self, statement: str, tactic: str) -> str:
+        """The name of a lemma with this closed statement. Only the first call adds it."""
+        if statement not in self._auxiliaries:
+            name = self._auxiliaries[statement] = f"aux'{len(self._auxiliaries) + 1}"
+            self.add(f"Lemma {name} : {statement}.\nProof. {tactic}. Qed.")
+        return self._auxiliaries[statement]
 
     def text(self) -> str:
         return "\n".join(self._parts)

@@ -19,9 +19,12 @@ RESERVED = frozenset(f"{_KEYWORDS} {_LIBRARY}".split())
 
 
 def identifier(name: str) -> str:
-    """In ASCII. It does not end like the induction principles that Coq names by itself."""
+    """In ASCII. It does not end like the induction principles that Coq names by itself.
+
+    It has primes only at its end, so a name such as `x'1` is free for the text of proofs.
+    """
     letters = "".join(each for each in unicodedata.normalize("NFKD", name) if not unicodedata.combining(each))
-    word = re.sub(r"[^A-Za-z0-9_']+", "_", letters).strip("_")
+    word = re.sub(r"[^A-Za-z0-9_']+|'+(?=[^'])", "_", letters).strip("_")
     if not word[:1].isalpha():
         word = f"x{word}"
     return f"{word}_" if word.endswith(("_ind", "_rec", "_rect", "_sind")) else word

@@ -3,6 +3,7 @@
 PREAMBLE = """\
 From Coq Require Import ZArith Lia ZifyBool.
 Open Scope Z_scope.
+Unset Lia Cache. Unset Nia Cache.
 
 (* Proves facts about integers, Booleans and datatypes, after taking each [if] and [match] apart. *)
 Create HintDb arith.

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 from hflz_chc.coq import preamble
 from hflz_chc.coq.errors import Untranslatable
-from hflz_chc.terms import BOOL, INT, QUANTIFIERS, Number, Sort, Term, linear, subterms
+from hflz_chc.terms import BOOL, INT, QUANTIFIERS, Number, Sort, Term, free_variables, linear, subterms
 
 if TYPE_CHECKING:
     from hflz_chc.coq.document import Document
@@ -25,19 +25,30 @@ def within(level: int, text: Text) -> str:
     return text[0] if text[1] <= level else f"({text[0]})"
 
 
-def equality(sort: Sort, left: str, right: str, index: str = "i'") -> Text:
+def _equality(sort: Sort, left: str, right: str, depth: int = 1) -> Text:
     """Of two applications. Arrays are equal if they agree everywhere."""
     if sort.kind != "Array":
         return f"{left} = {right}", RELATION
-    inner = equality(sort.args[1], f"{left} {index}", f"{right} {index}", f"{index}'")
+    index = f"i'{depth}"
+    inner = _equality(sort.args[1], f"{left} {index}", f"{right} {index}", depth + 1)
     return f"forall {index} : Z, {inner[0]}", BINDER
 
 
-class Printer:
-    """For the terms of one scope. Its methods recurse: see NOTE(depth)."""
+def _summands(term: Term) -> tuple[list[tuple[Term, Number]], Number]:
+    """The terms of a sum with their factors, in their order, and its constant."""
+    parts = [linear((1, each)) for each in (term.args if term.op == "+" else (term,))]
+    return [pair for factors, _ in parts for pair in factors.items()], sum(constant for _, constant in parts)
 
-    def __init__(self, document: "Document", variables: Mapping[Term, str]) -> None:
-        self._document, self._variables = document, variables
+
+class Printer:
+    """For the terms of one scope, and those of `shapes.py`. Its methods recurse: see NOTE(depth).
+
+    `variables` may also name compound terms, which are then not taken apart where they stand as values.
+    Explicit text gives the type of each equation, which Coq is slow to infer among hundreds of names.
+    """
+
+    def __init__(self, document: "Document", variables: Mapping[Term, str], *, is_explicit: bool = False) -> None:
+        self._document, self._variables, self._is_explicit = document, variables, is_explicit
         self._done: dict[tuple[Term, bool], Text] = {}
         self._shared: set[Term] = set()
         self._lets: list[str] = []
@@ -50,8 +61,9 @@ class Printer:
 
     def _whole(self, term: Term, is_prop: bool) -> Text:
         if term.size > _LARGE:
-            uses = Counter(arg for each in subterms([term], opaque=QUANTIFIERS) for arg in each.args)
+            uses = Counter(arg for each in subterms([term], self._variables, QUANTIFIERS) for arg in each.args)
             self._shared = {each for each, times in uses.items() if times > 1 and each.size > _SMALL}
+            self._shared -= self._variables.keys()
         text = self._text(term, is_prop)
         return ("".join([*self._lets, text[0]]), BINDER) if self._lets else text
 
@@ -76,6 +88,8 @@ class Printer:
         match term.op:
             case "const":
                 return str(term.data), ATOM
+            case "not" if args[0].op == "=" and args[0].args[0].sort is INT and not self._is_explicit:
+                return "{0} <> {2}".format(*self.comparison(args[0])), RELATION
             case "not":
                 return f"~ {self._p(APPLICATION, args[0])}", NOT
             case "and":
@@ -88,37 +102,50 @@ class Printer:
             case "=" if args[0].sort is BOOL:
                 return f"{self._p(RELATION, args[0])} <-> {self._p(RELATION, args[1])}", IFF
             case "=" | "<=" if args[0].sort is INT:
-                return " ".join(self._comparison(term)), RELATION
-            case "=":
-                return equality(args[0].sort, self._v(APPLICATION, args[0]), self._v(APPLICATION, args[1]))
+                left, op, right = self.comparison(term)
+                return (
+                    self._equation(INT, f"({left})", f"({right})")
+                    if op == "=" and self._is_explicit
+                    else (f"{left} {op} {right}", RELATION)
+                )
+            case "below":
+                return f"{self._v(SUM, args[0])} <= {self._v(SUM, args[1])}", RELATION
+            case "=" | "same":
+                level = ATOM if self._is_explicit else APPLICATION
+                return self._equation(args[0].sort, self._v(level, args[0]), self._v(level, args[1]))
             case "forall" | "exists":
-                bound = self._document.bind(term.data, self._variables)
-                body = Printer(self._document, {**self._variables, **bound})._whole(args[0], True)
+                free = {each: self._variables[each] for each in free_variables(term)}
+                bound = self._document.bind(term.data, free)
+                body = Printer(self._document, free | bound, is_explicit=self._is_explicit)._whole(args[0], True)
                 return f"{term.op} {self._document.binders(bound)}, {body[0]}", BINDER
             case "apply":
                 return self._applied(self._document.symbols[term.predicate], args)
-        return f"{self._v(APPLICATION, term)} = true", RELATION
+        return self._equation(BOOL, self._v(ATOM if self._is_explicit else APPLICATION, term), "true")
+
+    def _equation(self, sort: Sort, left: str, right: str) -> Text:
+        if self._is_explicit and sort.kind != "Array":
+            return f"@eq {self._document.sort(sort)} {left} {right}", APPLICATION
+        return _equality(sort, left, right)
 
     def _applied(self, function: str, args: tuple[Term, ...]) -> Text:
         return " ".join([function, *[self._v(ATOM, each) for each in args]]), APPLICATION if args else ATOM
 
-    def _comparison(self, term: Term) -> tuple[str, str, str]:
+    def comparison(self, term: Term) -> tuple[str, str, str]:
         """Each summand stands on the side where it is positive."""
-        coefficients, _ = linear((1, term.args[0]))
-        left = {base: factor for base, factor in coefficients.items() if factor > 0}
-        right = {base: -factor for base, factor in coefficients.items() if factor < 0}
+        summands, _ = _summands(term.args[0])
+        left = [(base, factor) for base, factor in summands if factor > 0]
+        right = [(base, -factor) for base, factor in summands if factor < 0]
         op, bound = term.op, term.args[1].data
         if op == "<=" and bound == -1:
             op, bound = "<", 0
         if not left:
-            return self._sum({}, -bound)[0], op, self._sum(right, 0)[0]
+            return self._sum([], -bound)[0], op, self._sum(right, 0)[0]
         return self._sum(left, 0)[0], op, self._sum(right, bound)[0]
 
-    def _sum(self, coefficients: Mapping[Term, Number], constant: Number) -> Text:
+    def _sum(self, summands: list[tuple[Term, Number]], constant: Number) -> Text:
         parts = []
-        for base, factor in coefficients.items():
-            is_bare = abs(factor) == 1 and base.op not in ("div", "mod")
-            scaled = f"{abs(factor)} * " * (abs(factor) != 1) + self._v(PRODUCT if is_bare else APPLICATION, base)
+        for base, factor in summands:
+            scaled = f"{abs(factor)} * " * (abs(factor) != 1) + self._v(PRODUCT if factor == 1 else APPLICATION, base)
             parts.append((factor < 0, scaled))
         if constant or not parts:
             parts.append((constant < 0, str(abs(constant))))
@@ -130,9 +157,11 @@ class Printer:
     def _value(self, term: Term) -> Text:
         args, document = term.args, self._document
         document.sort(term.sort)
+        if term.op == "var" or term in self._variables:
+            return self._variables[term], ATOM
         match term.op:
-            case "var":
-                return self._variables[term], ATOM
+            case "group":
+                return self._text(args[0], False)
             case "const":
                 return str(term.data).lower(), SUM if term.data < 0 else ATOM
             case "not":
@@ -144,7 +173,7 @@ class Printer:
                 test, then, otherwise = [self._v(IFF, each) for each in args]
                 return f"if {test} then {then} else {otherwise}", BINDER
             case "=" | "<=" if args[0].sort is INT:
-                return "{} {}? {}".format(*self._comparison(term)), RELATION
+                return "{} {}? {}".format(*self.comparison(term)), RELATION
             case "=" if args[0].sort is BOOL:
                 return self._applied("Bool.eqb", args)
             case "=" if args[0].sort.group:
@@ -153,7 +182,7 @@ class Printer:
             case "*" if args[0].op != "const":
                 return f"{self._v(APPLICATION, args[0])} * {self._v(APPLICATION, args[1])}", PRODUCT
             case "+" | "*":
-                return self._sum(*linear((1, term)))
+                return self._sum(*_summands(term))
             case "div" | "mod" if args[1].op == "const" and args[1].data:
                 text = f"{self._v(APPLICATION, args[0])} {'/' if term.op == 'div' else 'mod'} {abs(args[1].data)}"
                 return (f"- ({text})", SUM) if term.op == "div" and args[1].data < 0 else (text, PRODUCT)

@@ -1,0 +1,145 @@
+"""Short names for the formulas and values of one proof term, bound by `let` at its start."""
+
+from collections.abc import Callable, Mapping, Sequence
+from typing import NamedTuple
+
+from hflz_chc.coq.document import Document, Untranslatable
+from hflz_chc.coq.printing import Printer
+from hflz_chc.coq.shapes import Assumption, binary, is_connective
+from hflz_chc.terms import INT, QUANTIFIERS, Term, subterms, var
+
+_SYMBOLS = {"and": "/\\", "or": "\\/", "=": "<->"}
+_DECISION = """\
+(* Decisions that compute. *)
+Definition dec'0 (A : Prop) := {A} + {~ A}.
+Definition dec'not A (a : dec'0 A) : dec'0 (~ A). Proof. destruct a; [right | left]; tauto. Defined.
+Definition dec'and A B (a : dec'0 A) (b : dec'0 B) : dec'0 (A /\\ B).
+Proof. destruct a; [destruct b; [left | right] | right]; tauto. Defined.
+Definition dec'or A B (a : dec'0 A) (b : dec'0 B) : dec'0 (A \\/ B).
+Proof. destruct a; [left | destruct b; [left | right]]; tauto. Defined.
+Definition dec'iff A B (a : dec'0 A) (b : dec'0 B) : dec'0 (A <-> B).
+Proof. destruct a; destruct b; [left | right | right | left]; tauto. Defined.
+Definition dec'true A (a : dec'0 A) : Prop := if a then True else False.
+Definition dec'yes A (a : dec'0 A) : dec'true A a -> A. Proof. destruct a; simpl; tauto. Qed.
+Definition dec'stable A (a : dec'0 A) : ~ ~ A -> A. Proof. destruct a; tauto. Qed.
+"""
+
+
+class Scope:
+    def __init__(self, document: Document, variables: Mapping[Term, str]) -> None:
+        self.document = document
+        self.values = dict(variables)
+        self._formulas: dict[Term, str] = {}
+        self._decisions: dict[Term, str] = {}
+        self._lets: dict[str, list[str]] = {letter: [] for letter in "tapd"}
+        """Values come first, since Coq's time for inferring their types grows with the number of names in scope."""
+
+    @property
+    def depth(self) -> int:
+        return sum(map(len, self._lets.values()))
+
+    def _let(self, letter: str, text: str) -> str:
+        name = f"{letter}'{len(self._lets[letter])}"
+        self._lets[letter].append(f"let {name} := {text} in")
+        return name
+
+    def closed(self, text: str) -> str:
+        """The text, under every `let` that it may use."""
+        return "\n  ".join([*[line for lines in self._lets.values() for line in lines], text])
+
+    def _name_values(self, terms: Sequence[Term]) -> None:
+        for each in subterms(terms, self.values, QUANTIFIERS):
+            if each.op in ("ite", "store", "construct", "call") and each.args:
+                self.values[each] = self._let("t", self.document.value(each, self.values))
+
+    def value(self, term: Term) -> str:
+        self._name_values([term])
+        return self.document.value(term, self.values)
+
+    def formula(self, term: Term) -> str:
+        """Atomic text for it as a `Prop`."""
+        if term not in self._formulas:
+            if is_connective(term):
+                top = binary(term)
+                parts = [self.formula(each) for each in top.args]
+                text = f"~ {parts[0]}" if top.op == "not" else f" {_SYMBOLS[top.op]} ".join(parts)
+                self._formulas[term] = self._let("p", text)
+            else:
+                self._name_values(() if term.op in QUANTIFIERS else term.args)
+                self._formulas[term] = self._let("a", Printer(self.document, self.values, is_explicit=True).prop(term))
+        return self._formulas[term]
+
+    def assumed(self, assumption: Assumption) -> str:
+        return self.formula(assumption[0]) if assumption[1] else f"~ {self.formula(assumption[0])}"
+
+    def decision(self, term: Term) -> str:
+        """Atomic text of type `{A} + {~ A}`, for a formula that `is_decidable`."""
+        if term not in self._decisions:
+            self.document.need(_DECISION)
+            self._decisions[term] = self._let("d", self._decision(term))
+        return self._decisions[term]
+
+    def _decision(self, term: Term) -> str:
+        args = term.args
+        if is_connective(term):
+            top = binary(term)
+            parts = [*[self.formula(each) for each in top.args], *[self.decision(each) for each in top.args]]
+            return " ".join([f"dec'{'iff' if top.op == '=' else top.op}", *parts])
+        if term.op == "const":
+            return "@Specif.left True (~ True) I" if term.data else "@Specif.right False (~ False) (fun h'0 => h'0)"
+        if not is_decidable(term):
+            raise Untranslatable("a goal with a quantifier or an equation of arrays cannot be proved by contradiction")
+        if term.op in ("=", "<=") and args[0].sort is INT:
+            self._name_values(args)
+            left, op, right = Printer(self.document, self.values).comparison(term)
+            return f"{ {'=': 'Z.eq_dec', '<=': 'Z_le_dec', '<': 'Z_lt_dec'}[op] } ({left}) ({right})"
+        if term.op in ("=", "same", "below"):
+            decider = "Z_le_dec" if term.op == "below" else self.document.datatypes.decider(args[0].sort)
+            return f"{decider} {self.value(args[0])} {self.value(args[1])}"
+        return f"Bool.bool_dec {self.value(term)} true"
+
+
+def is_decidable(formula: Term) -> bool:
+    return not any(
+        each.op in (*QUANTIFIERS, "apply") or (each.op in ("=", "same") and each.args[0].sort.kind == "Array")
+        for each in subterms([formula])
+    )
+
+
+class Fact(NamedTuple):
+    """The assumptions contradict each other: `proof` gives text that takes a proof of each, and yields `False`."""
+
+    assumptions: tuple[Assumption, ...]
+    proof: Callable[[Scope], str]
+
+
+def known(formula: Term, proof: str) -> Fact:
+    return Fact(((formula, False),), lambda scope: f"(fun n'0 : ~ {scope.formula(formula)} => n'0 {proof})")
+
+
+def denied(formula: Term, proof: str) -> Fact:
+    """The proof is of the formula's negation."""
+    return Fact(((formula, True),), lambda _: proof)
+
+
+def contradiction(document: Document, assumptions: Sequence[Assumption], names: Mapping[Term, str]) -> str:
+    """The statement that the assumptions contradict each other for all values of the named terms."""
+    texts = [document.prop(each, names) if sign else f"~ ({document.prop(each, names)})" for each, sign in assumptions]
+    return f"forall {document.binders(names)}, " * bool(names) + " -> ".join([*texts, "False"])
+
+
+def instance(shape: Callable[..., Sequence[Assumption]], args: Sequence[Term], tactic: str) -> Fact:
+    """The assumptions of this shape contradict each other whatever the arguments are, and the tactic shows it.
+
+    It finds the arguments as `v'0`, `v'1`, ... and the assumptions as `h'0`, `h'1`, ...
+    """
+
+    def proof(scope: Scope) -> str:
+        holes = {var(f"v'{i}", each.sort): f"v'{i}" for i, each in enumerate(args)}
+        general = shape(*holes)
+        introduced = " ".join([*holes.values(), *[f"h'{i}" for i in range(len(general))]])
+        statement = contradiction(scope.document, general, holes)
+        name = scope.document.auxiliary(statement, f"intros {introduced}; {tactic}")
+        return " ".join([name, *[scope.value(each) for each in args]])
+
+    return Fact(tuple(shape(*args)), proof)

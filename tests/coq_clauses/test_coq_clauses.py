@@ -1,0 +1,128 @@
+"""Coq accepts the proofs about clauses, and they prove the right statement."""
+
+from random import Random
+
+import pytest
+
+from coq_files import assert_closed, compiled, needs_coq
+from hflz_chc import certificate, codec, solving
+from hflz_chc.coq.clauses import export_clauses
+from hflz_chc.coq.document import Untranslatable
+from hflz_chc.engines.engine import Session
+from hflz_chc.evidence import Covering, Derivation, Induction, Loop
+from hflz_chc.smtlib.reader import read_script
+from hflz_chc.source import Source
+from random_clauses import random_clauses, satisfiable_by_enumeration
+
+pytestmark = pytest.mark.usefixtures("deep")
+
+DECLARATIONS = """
+(declare-datatypes ((list 0)) (((nil) (cons (head Int) (tail list)))))
+(declare-fun P (Int) Bool) (declare-fun Q (Int Int) Bool) (declare-fun B (Int Bool) Bool)
+(declare-fun L (list Int) Bool) (declare-fun A ((Array Int Int) Int) Bool) (declare-fun C ((Array Int Int) Int) Bool)
+"""
+BINDERS = "((x Int) (y Int) (z Int) (b Bool) (l list) (m list) (a (Array Int Int)) (c (Array Int Int)))"
+
+
+def system(text):
+    """Clauses written as `premises -> conclusion`, between semicolons."""
+    rules = [rule.split("->") for rule in text.split(";")]
+    assertions = "".join(f"(assert (forall {BINDERS} (=> (and true {body}) {head})))" for body, head in rules)
+    clauses = read_script(Source("test", DECLARATIONS + assertions)).clauses
+    return clauses.of(clauses.clauses)
+
+
+def exported(text, how):
+    """`how` is an engine, or the evidence as JSON."""
+    problem = system(text)
+    evidence = solving.solve(problem, how, Session()) if isinstance(how, str) else codec.decode(problem, how)
+    is_sat = certificate.check(problem, evidence)
+    found = export_clauses(problem, evidence, {})
+    assert f"Theorem verdict : {'' if is_sat else '~ '}statement." in found.text
+    assert found.goals_left == 0
+    return found.text, evidence
+
+
+COUNTING = "(= x 0) -> (P x); (P x) (< x 10) -> (P (+ x 1)); (P x) (> x {}) -> false"
+FILLING = (
+    "-> (A a 0); (A a x) -> (A (store a x 7) (+ x 1)); (A a x) (<= 0 y) (< y x) (distinct (select a y) 7) -> false"
+)
+MODELS = [
+    (COUNTING.format(10), {"P": "(<= x0 10)"}),
+    # Only the integers contradict these, and `lia` is told where to split.
+    ("(= x (* 6 y)) -> (P x); (P x) (= x (+ (* 4 z) 1)) -> false", {}),
+    ("-> (P 0); (P x) -> (P (+ x 4)); (P x) (= (mod x (- 2)) 1) -> false", {"P": "(= (mod x0 4) 0)"}),
+    ("-> (B x (< x 0)); (B x b) (< (ite b (- x) x) 0) -> false", {"B": "(= x1 (< x0 0))"}),
+    ("-> (Q x (div x y)); (Q x z) (= x 0) (> (mod x y) 0) (distinct y 0) -> false", {}),
+    (
+        "-> (Q 0 0); (Q x y) (= z (+ x 1)) -> (Q z (+ y x z)); (Q x y) (< y 0) -> false",
+        {"Q": "(and (= x1 (* x0 x0)) (>= x0 0))"},
+    ),
+    ("-> (L nil 0); (L l x) -> (L (cons x l) 1); (L l 1) (= l nil) -> false", {"L": "(or (= x1 0) (distinct x0 nil))"}),
+    (FILLING, {"A": "(forall ((i Int)) (=> (and (<= 0 i) (< i x1)) (= (select x0 i) 7)))"}),
+    ("(= c (store a x 1)) -> (C c x); (C a x) (= a c) (= (select c x) 2) -> false", {}),
+]
+FAILURES = [
+    (COUNTING.format(9), "bmc"),
+    ("-> (P 1); (P x) (P y) -> (P (+ x y)); (P 4) -> false", "bmc"),
+    ("-> (L nil 0); (L l x) -> (L (cons x l) (+ x 1)); (L l 2) (= (head l) 1) -> false", "bmc"),
+    ("(= c (store a 1 (select a 1))) (= (select a 2) 5) -> (C c 0); (C a x) (= (select a 2) 5) -> false", "bmc"),
+]
+
+
+@needs_coq
+def test_models(tmp_path):
+    assert_closed(tmp_path, [exported(text, {"model": model})[0] for text, model in MODELS])
+
+
+@needs_coq
+def test_derivations_loops_and_paths(tmp_path):
+    texts = [exported(text, engine)[0] for text, engine in FAILURES]
+    steps = [{"clause": 0, "values": {"x": "1"}, "premises": []}, {"clause": 1, "values": {"x": "1"}, "premises": [0]}]
+    texts.append(exported("-> (P x); (P x) (or (= (mod x 0) 3) (= x 1)) -> false", {"derivation": steps})[0])
+    text, evidence = exported("-> (Q 0 0); (Q x y) -> (Q (+ x 1) (+ y x)); (Q 1000000 y) -> false", "accelerate")
+    assert any(isinstance(each, Loop) for each in evidence.inferences)
+    texts.append(text)
+    for clauses, engine, kind in [
+        ("-> (Q 0 1); (Q x y) -> (Q y x); (Q 2 y) -> false", "kind", Induction),
+        ("-> (Q 0 0); (Q x y) -> (Q (+ x 1) (+ y 2)); (Q 5 9) -> false", "trl", Covering),
+    ]:
+        text, evidence = exported(clauses, engine)
+        assert isinstance(evidence, kind)
+        texts.append(text)
+    assert_closed(tmp_path, texts)
+
+
+@needs_coq
+def test_random_clauses_get_the_theorem_that_enumeration_expects(tmp_path):
+    texts, verdicts = [], set()
+    for seed in range(8):
+        problem = random_clauses(Random(seed))
+        evidence = solving.solve(problem, "spacer", Session())
+        texts.append(export_clauses(problem, evidence, {}).text)
+        assert ("Theorem verdict : statement." in texts[-1]) == satisfiable_by_enumeration(problem)
+        verdicts.add(isinstance(evidence, Derivation))
+    assert verdicts == {True, False}
+    assert_closed(tmp_path, texts)
+
+
+@needs_coq
+@pytest.mark.parametrize(("proved", "stated"), [(10, 9), (9, 10)])
+def test_a_proof_fails_under_another_statement(tmp_path, proved, stated):
+    own, other = [exported(COUNTING.format(each), "spacer")[0] for each in (proved, stated)]
+    start, end = [text.index("\n\n", text.index("Definition statement")) for text in (own, other)]
+    done = compiled(tmp_path, [other[:end] + own[start:]])
+    assert done.returncode == 1
+    assert int(done.stderr.split("line ")[1].split(",")[0]) > other[:end].count("\n")
+
+
+def test_the_statement_reads_as_the_clauses():
+    text, _ = exported(COUNTING.format(10), "spacer")
+    assert "Definition clause_2 (P : Z -> Prop) : Prop :=\n  forall (x : Z), P x -> x <= 9 -> P (x + 1).\n" in text
+    assert "exists (P : Z -> Prop),\n  clause_1 P /\\ clause_2 P /\\ clause_3 P.\n" in text
+
+
+def test_a_wrong_model_gives_no_file():
+    problem = system(COUNTING.format(10))
+    with pytest.raises(Untranslatable):
+        export_clauses(problem, codec.decode(problem, {"model": {"P": "(<= x0 9)"}}), {})
