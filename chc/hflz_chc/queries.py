@@ -13,7 +13,7 @@ from hflz_chc.terms.term import BINDERS, FOLDS, WORDS
 Oracle = Callable[[Sequence[Term]], bool]
 """Whether a conjunction may be satisfiable. Only `False` is relied on. Raises `Undecided` if it cannot tell."""
 
-_LARGE, _EFFORT_FOR_A_TERM = 2000, 150
+_EFFORT_FOR_A_TERM = 300
 _SUMS = {"bvadd", "bvsub"}
 _BITWISE = {"bvand", "bvor", "bvxor", "bvnand", "bvnor", "bvxnor", "bvshl", "bvlshr", "bvashr", "concat", "extract"}
 
@@ -25,7 +25,7 @@ def _ask(solver: Callable[[Term], bool], facts: Sequence[Term]) -> bool:
         return bool(whole.data)
     kinds = whole.has
     if kinds & WORDS:
-        if solver is _z3 and _is_plainly_unsatisfiable(whole):
+        if solver is _z3 and not kinds & BINDERS and _is_plainly_unsatisfiable(whole):
             return False
         whole = _in_the_easier_theory(whole)
     attempts = [instantiated(whole), whole] if kinds & BINDERS else [whole]
@@ -33,12 +33,10 @@ def _ask(solver: Callable[[Term], bool], facts: Sequence[Term]) -> bool:
 
 
 def _is_plainly_unsatisfiable(formula: Term) -> bool:
-    """A large query is mostly cases that constants settle, and then any preparation costs more than the search."""
+    """A query is often mostly cases that constants settle, and then any preparation costs more than the search."""
     from hflz_chc.smt.solver import Solver
 
-    if (size := len(subterms([formula]))) < _LARGE:
-        return False
-    solver = Solver({"rlimit": _EFFORT_FOR_A_TERM * size})
+    solver = Solver({"rlimit": _EFFORT_FOR_A_TERM * len(subterms([formula]))})
     solver.add([formula])
     with suppress(Undecided):
         return not solver.satisfiable()
