@@ -28,11 +28,25 @@ SQUARES = """(declare-fun L (Int Int) Bool)
     (assert (forall ((i Int) (s Int)) (=> (and (L i s) (< i 1000000)) (L (+ i 1) (+ s (* i i))))))
     (assert (forall ((s Int)) (=> (L 1000000 s) (<= s 5000))))"""
 
+BOTH = """(declare-fun Up (Int Int) Bool) (declare-fun Down (Int Int) Bool) (declare-fun Step (Int) Bool)
+    (declare-fun Main (Int) Bool) (assert (Up 0 0)) (assert (Down 0 7)) (assert (Step 3))
+    (assert (forall ((n Int) (r Int)) (=> (Up n r) (Up (+ n 1) (+ r 2)))))
+    (assert (forall ((n Int) (r Int) (d Int)) (=> (and (Step d) (Down n r)) (Down (+ n 1) (- r d)))))
+    (assert (forall ((n Int) (a Int) (b Int) (c Int) (d Int))
+        (=> (and (Up n a) (Step d) (Down n b) (Up a c)) (Main (+ a b c d)))))
+    (assert (not (Main 3000010)))"""
+
 
 @pytest.mark.parametrize(
     ("text", "engine", "most"),
-    [(ACKERMANN, "testing", 400), (HANOI, "testing", 70), (TREE, "accelerate-calls", 12), (SQUARES, "accelerate", 8)],
-    ids=["ackermann", "hanoi", "tree", "squares"],
+    [
+        (ACKERMANN, "testing", 400),
+        (HANOI, "testing", 70),
+        (TREE, "accelerate-calls", 12),
+        (SQUARES, "accelerate", 8),
+        (BOTH, "accelerate-calls", 20),
+    ],
+    ids=["ackermann", "hanoi", "tree", "squares", "several"],
 )
 def test_the_derivation_is_short(text, engine, most, deep):
     problem = clauses(text)
