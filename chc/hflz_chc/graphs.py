@@ -55,6 +55,16 @@ def components(edges: Mapping[N, Iterable[N]]) -> list[list[N]]:
     return result
 
 
+def connected(edges: Mapping[N, Iterable[N]]) -> list[list[N]]:
+    """The components if edges have no direction, with the nodes that are no keys."""
+    both: dict[N, list[N]] = {node: [] for node in edges}
+    for node, others in edges.items():
+        for other in others:
+            both[node].append(other)
+            both.setdefault(other, []).append(node)
+    return components(both)
+
+
 def cycles(edges: Mapping[N, Collection[N]]) -> list[list[N]]:
     """The components that hold a cycle."""
     return [group for group in components(edges) if len(group) > 1 or group[0] in edges[group[0]]]

@@ -11,7 +11,7 @@ import hflz
 from hflz.frontend import AuditRequest
 from hflz_chc.source import Source
 from hflz_ocaml.audit import command, rounds
-from hflz_ocaml.audit.parts import parts_of
+from hflz_ocaml.audit.parts import subjects_of
 from ocaml.projects.trees import build, needs_dune, write
 
 pytestmark = needs_dune
@@ -48,8 +48,7 @@ def audited(seconds=600, **options):
 
 
 def exported():
-    parts = parts_of(Source(".", ""), None, lambda part: None)
-    return sorted([sorted([each.name for each in subject.functions]) for _, subject in parts])
+    return sorted([sorted([each.name for each in subject.functions]) for subject in subjects_of(Source(".", ""), None)])
 
 
 @pytest.mark.parametrize(
@@ -60,13 +59,22 @@ def exported():
         ("module Inner = One let g x = x + 1", False),
         ("module Outer = struct module Inner = One end let g x = x + 1", False),
         ("let g () = at_exit (fun () -> assert false)", False),
-        ("let g () = Printexc.register_printer (fun _ -> assert false)", False),
+        ("let g () = Printexc.register_printer (fun _ -> assert false)", True),
         ("let g x = x + 1\n(*@ r = g x\n ensures r > x *)", False),
     ],
 )
 def test_modules_are_apart_only_if_nothing_links_them(other, is_apart):
     build({"one.ml": "let f x : int = exit x", "two.ml": other})
     assert exported() == ([["Lib.One.f"], ["Lib.Two.g"]] if is_apart else [["Lib.One.f", "Lib.Two.g"]])
+
+
+def test_a_registry_joins_only_the_modules_that_use_it(tmp_path):
+    files = {"one.ml": "let f () = Printexc.register_printer (fun _ -> assert false)", "two.ml": "let g x = x + 1"}
+    for show, count in ("ignore e", 3), ("Printexc.to_string e", 1):
+        build({**files, "three.ml": f"let h (e : exn) = {show}"})
+        warm, read = audited(cache=str(tmp_path / "cache"))
+        assert (warm, read) == (audited(no_cache="")[0], count)
+    assert exported() == [["Lib.One.f", "Lib.Three.h"], ["Lib.Two.g"]]
 
 
 def test_a_warm_audit_equals_a_cold_one_after_any_edit(tmp_path):

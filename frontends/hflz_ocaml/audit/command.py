@@ -51,7 +51,7 @@ def audit(request: AuditRequest, tell: Tell) -> Message:
     paths, audits = list[list[Audit | Outcome]](), list[Audit]()
     with _until(deadline):
         for source in request.sources:
-            parts = parts_of(source, options.get("reader"), lambda x: None if request.certify else recall(x))
+            parts = parts_of(source, options.get("reader"), cache, lambda x: None if request.certify else recall(x))
             paths.append([Audit(each, cache, part) if isinstance(each, Subject) else each for part, each in parts])
             audits += [each for each in paths[-1] if isinstance(each, Audit)]
         unchanged = [each for path in paths for each in path if isinstance(each, Outcome)]

@@ -1,7 +1,7 @@
 """The places at which a call can go wrong, and those of them that an exported function may reach."""
 
 import re
-from collections.abc import Collection, Container, Mapping, Sequence
+from collections.abc import Collection, Container, Iterable, Mapping, Sequence
 from typing import NamedTuple
 
 from hflz_ocaml.ir import core, traversal
@@ -28,9 +28,6 @@ OPAQUE = "opaque code"
 
 DELIBERATE = ("raise", "failwith", "invalid_arg")
 """The primitives with which code raises on purpose."""
-
-REGISTRIES = ("at_exit", "register_printer")
-"""The `once`s of the standard library's model that code mentions when it leaves a closure there for others to run."""
 
 
 class Site(NamedTuple):
@@ -131,6 +128,26 @@ def assumption(node: Primitive) -> str | None:
     if node.library and core.first_literal(node).startswith("`at_exit` while"):
         return "no call of `at_exit` while the program exits"
     return INPUT_AND_OUTPUT if node.library and core.first_literal(node).startswith("closing `std") else None
+
+
+def registries_filled(nodes: Iterable[core.Expression]) -> set[str]:
+    """Those in which the standard library keeps closures of this code, for any other code to run."""
+    return {"at_exit", "register_printer"}.intersection(map(_state_of, nodes))
+
+
+def registries_run(nodes: Iterable[core.Expression]) -> set[str]:
+    """Those whose closures this code may run."""
+    found = set()
+    for node in [each for each in nodes if isinstance(each, Primitive)]:
+        if node.name == "exit":
+            found.add("at_exit")
+        elif _state_of(node) == "printers":
+            found.add("register_printer")
+    return found
+
+
+def _state_of(node: core.Expression) -> str:
+    return core.first_literal(node) if isinstance(node, Primitive) and node.name == "once" else ""
 
 
 def is_inert(node: Primitive) -> bool:

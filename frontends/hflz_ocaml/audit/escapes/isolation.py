@@ -8,7 +8,7 @@ from collections.abc import Iterator, Sequence
 
 from hflz_chc.graphs import reachable
 from hflz_ocaml.audit.escapes.shapes import may_hold_code
-from hflz_ocaml.audit.sites import REGISTRIES
+from hflz_ocaml.audit.sites import registries_filled, registries_run
 from hflz_ocaml.ir import core
 from hflz_ocaml.ir.core import Binder, Construct, Definition, Expression, Opaque, Primitive, Use
 from hflz_ocaml.ir.places import file_of
@@ -29,7 +29,7 @@ def isolated(reading: Reading, names: Sequence[str]) -> Iterator[Reading]:
         for each in needed:
             users[each].append(unit)
     allocating = reachable(users, [unit for unit, own in nodes.items() if any(map(_may_allocate, own))])
-    shared = [unit for unit, own in nodes.items() if any(map(_meets_others, own))]
+    shared = [unit for unit, own in nodes.items() if _meets_others(own)]
     exposed = reachable(users, [*shared, *filter(_may_keep_code, allocating)])
     files = defaultdict[int, dict[str, Export]](dict)
     for name in names:
@@ -49,14 +49,11 @@ def _named(nodes: Sequence[Expression]) -> Iterator[Binder]:
             yield from node.hidden or ()
 
 
-def _meets_others(node: Expression) -> bool:
+def _meets_others(nodes: Sequence[Expression]) -> bool:
     """Through the standard library's state, a functor's argument, or code that was not read."""
-    if not isinstance(node, Primitive):
-        return False
-    if node.name == "once":
-        return core.first_literal(node) in (*REGISTRIES, "printers")
-    is_unread = isinstance(node, Opaque) and node.hidden is not None
-    return node.name == "exit" or is_unread or isinstance(node, core.Supplied)
+    is_unread = any(isinstance(node, Opaque) and node.hidden is not None for node in nodes)
+    is_supplied = any(isinstance(node, core.Supplied) for node in nodes)
+    return is_unread or is_supplied or bool(registries_filled(nodes) or registries_run(nodes))
 
 
 def _may_allocate(node: Expression) -> bool:

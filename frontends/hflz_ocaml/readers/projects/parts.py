@@ -3,23 +3,25 @@
 import hashlib
 import os
 import re
-from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from copy import copy
 from functools import cache, cached_property
 from pathlib import Path
 
-from hflz_chc.graphs import components
+from hflz_chc.graphs import connected
 from hflz_ocaml.ir.contracts import may_have_contracts
 from hflz_ocaml.readers.projects.compiled import Unit
 from hflz_ocaml.readers.projects.project import Project
+
+Group = frozenset[str]
+"""The names of some units."""
 
 _STANDARD = re.compile(r"Stdlib(__\w+)?|Camlinternal\w+")
 
 
 class Division:
-    """Of a project that stands for whole libraries. Its `parts` are projects too, by the names of their first units."""
+    """Of a project that stands for whole libraries. Each group of its units is a `project` too."""
 
     def __init__(self, project: Project) -> None:
         self._project = project
@@ -31,22 +33,17 @@ class Division:
         self._roots = {root.path: known[stem].name for root, stem in zip(project.roots, stems, strict=True)}
         self._wrappers = {name for name, unit in self._units.items() if _only_names_modules(unit)}
         self._installed, self._files = cache(self._installed_with), cache(self._files_of)
+        self.project = cache(self._project_of)
 
     @cached_property
-    def parts(self) -> dict[str, Project]:
-        """None, if it does not fall apart. A contract may name any module, so code with contracts does not."""
-        groups = [each for each in self._groups() if not each.isdisjoint(self._roots.values())]
-        if len(groups) < 2 or any(self._files(name)[1] for name in self._units):
-            return {}
-        return {min(each): self._part(each) for each in groups}
-
-    def _groups(self) -> list[set[str]]:
-        links: dict[object, list[object]] = defaultdict(list)
-        for name in [each for each in (*self._roots.values(), *self._units) if each not in self._wrappers]:
-            for other in [name, *self._neighbours(self._units[name])]:
-                links[name].append(other)
-                links[other].append(name)
-        return [{name for name in self._units if name in group} for group in map(set, components(links))]
+    def groups(self) -> list[Group]:
+        """By their imports. A contract may name any module, so code with contracts is not divided."""
+        names = [each for each in (*self._roots.values(), *self._units) if each not in self._wrappers]
+        links: dict[object, list[object]] = {name: [*self._neighbours(self._units[name])] for name in names}
+        groups = [frozenset(self._units.keys() & own) for own in connected(links)]
+        groups = [each for each in groups if not each.isdisjoint(self._roots.values())]
+        is_whole = len(groups) < 2 or any(self._files(name)[1] for name in self._units)
+        return [frozenset(self._units)] if is_whole else groups
 
     def _neighbours(self, unit: Unit) -> Iterator[object]:
         """The units that it names, and the installed libraries whose state it may reach."""
@@ -67,30 +64,30 @@ class Division:
         needed = {each.folder for each in project.packages.needed_by([stem.parent])}
         return [stem.parent, *sorted(needed - {project.catalogue.standard_library})]
 
-    def _part(self, names: set[str]) -> Project:
-        """Its wrappers are hidden, since they show the other parts too. Its own modules have their names anyway."""
-        wrappers = {each for name in names for each in self._units[name].imports if each in self._wrappers}
-        part, whole = copy(self._project), self._project
+    def _with_wrappers(self, group: Group) -> Group:
+        return group.union(*[self._wrappers.intersection(self._units[name].imports) for name in group])
+
+    def _project_of(self, group: Group) -> Project:
+        """Its wrappers are hidden, since they show the other groups too. Its own modules have their names anyway."""
+        part, whole, names = copy(self._project), self._project, self._with_wrappers(group)
         roots = [(root, self._roots[root.path]) for root in whole.roots]
-        part.roots = [
-            root._replace(is_visible=root.is_visible and name in names)
-            for root, name in roots
-            if name in names or name in wrappers
-        ]
-        part.own = [unit for unit in whole.own if unit.name in names or unit.name in wrappers]
+        part.roots = [root._replace(is_visible=root.is_visible and x in group) for root, x in roots if x in names]
+        part.own = [unit for unit in whole.own if unit.name in names]
         return part
 
-    def is_closed(self, part: Project) -> bool:
-        """Whether its reading has kept to its own units. Imports do not show an alias that goes through a wrapper."""
-        names = {self._stems.get(each.with_suffix("")) for each in part.loaded}
-        return names <= {None, *self._names(part)}
+    def export(self, groups: Iterable[Group]) -> None:
+        """It is quicker to get the trees of several at once."""
+        self._project.export(map(self.project, groups))
 
-    def _names(self, part: Project) -> list[str]:
-        return sorted({*[self._roots[root.path] for root in part.roots], *[unit.name for unit in part.own]})
+    def strays(self, group: Group) -> list[str]:
+        """The other units that its reading has needed. Imports do not show an alias that goes through a wrapper."""
+        stems = {each.with_suffix("") for each in self.project(group).loaded}
+        return sorted({self._stems[each] for each in stems if each in self._stems} - group - self._wrappers)
 
-    def digest(self, part: Project) -> str:
+    def digest(self, group: Group) -> str:
         """Of all that a reading of it depends on, with the names that its files have in reports."""
-        words = self._surroundings, os.getcwd(), part.roots, [self._files(name)[0] for name in self._names(part)]
+        files = [self._files(name)[0] for name in sorted(self._with_wrappers(group))]
+        words = self._surroundings, os.getcwd(), self.project(group).roots, files
         return hashlib.sha256(ascii(words).encode()).hexdigest()
 
     def _files_of(self, name: str) -> tuple[Sequence[object], bool]:
