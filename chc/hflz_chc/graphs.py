@@ -68,3 +68,19 @@ def connected(edges: Mapping[N, Iterable[N]]) -> list[list[N]]:
 def cycles(edges: Mapping[N, Collection[N]]) -> list[list[N]]:
     """The components that hold a cycle."""
     return [group for group in components(edges) if len(group) > 1 or group[0] in edges[group[0]]]
+
+
+class Classes:
+    """Union-find. Each item starts in a class of its own."""
+
+    def __init__(self) -> None:
+        self._parents: dict[Hashable, Hashable] = {}
+
+    def find(self, item: Hashable) -> Hashable:
+        while (parent := self._parents.get(item, item)) != item:
+            self._parents[item] = item = self._parents.get(parent, parent)
+        return item
+
+    def join(self, *items: Hashable) -> None:
+        for item in items[1:]:
+            self._parents[self.find(item)] = self.find(items[0])

@@ -32,7 +32,7 @@ if TYPE_CHECKING:
     from hflz_chc.passes.recoding import Recoding
 
 
-_ON_TEXT = "spacer-text"
+_ON_TEXT, _ON_CELLS = "spacer-text", " on cells"
 _LEAD = 3
 """Taking records apart and preprocessing again takes about so many times as long as the first preprocessing."""
 
@@ -123,19 +123,19 @@ def _on_clauses(
     """A row that needs a head start waits for no preprocessing, and one for `records` not for their fields."""
     told, started = text.features if text else set(), set[str]()
 
-    def of_rows(rows: list[Row], fields: "Recoding | None" = None) -> Iterator[Strategy]:
+    def of_rows(rows: list[Row], fields: "Recoding | None" = None, suffix: str = "") -> Iterator[Strategy]:
+        is_extra = suffix == _ON_CELLS
         for row in rows if choices is None else _chosen(rows, choices):
             row, is_on_text = row._replace(side=row.side.replace("records", "formula")), row.engine == _ON_TEXT
-            if (name := row.name + " on fields" * bool(fields and not is_on_text)) in started:
+            if (name := row.name + suffix * (not is_on_text)) in started:
                 continue
             started.add(name)
             if text and is_on_text:
                 yield Strategy(name, row.weight, partial(text.run, clauses), listed=row.listed, may_err=True)
             else:
                 solving.share(fields.problem if fields else clauses, row.engine, row.side == "integers")
-                yield Strategy(
-                    name, row.weight, partial(_solve_clauses, clauses, row, fields=fields), listed=row.listed
-                )
+                run = partial(_solve_clauses, clauses, row, fields=fields)
+                yield Strategy(name, row.weight, run, listed=row.listed * (not is_extra), may_err=is_extra)
 
     if "head-start" in told:
         yield from of_rows([row for row in schedule.rows_for("clauses", told) if row.needs == "head-start"])
@@ -151,7 +151,14 @@ def _on_clauses(
 
         with suppress(Undecided):
             fields = flattened(clauses)
-    yield from of_rows(_clause_rows(fields.problem if fields else clauses, told | shape & {"records"}, cores), fields)
+    rows = _clause_rows(fields.problem if fields else clauses, told | shape & {"records"}, cores)
+    yield from of_rows(rows, fields, " on fields" * bool(fields))
+    if "Array" in shape and shape.isdisjoint(("records", "BitVec")):
+        from hflz_chc.passes.cells import Cells
+
+        with suppress(Undecided):
+            cells = Cells(clauses)
+            yield from of_rows(_clause_rows(cells.problem, set(), 0), cells, _ON_CELLS)
 
 
 def _choice(text: str, searches: Sequence[str]) -> _Choice:

@@ -4,7 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 from functools import cache, cached_property
 
-from hflz_chc.clauses import ClauseSet
+from hflz_chc.clauses import Clause, ClauseSet
 from hflz_chc.evidence import ClauseEvidence, Derivation, Induction, Inference, Loop, Model, Relation
 from hflz_chc.terms import Predicate, Sort, Term, var
 
@@ -20,8 +20,8 @@ class Recoding(ABC):
         """A formula over the parameters and successors of a recoded predicate, over those of the original."""
 
     @abstractmethod
-    def _value(self, variable: Term, values: Mapping[Term, Term]) -> Term:
-        """That of a variable of the original."""
+    def _value(self, clause: Clause, variable: Term, values: Mapping[Term, Term]) -> Term:
+        """That of a variable of an original clause."""
 
     @abstractmethod
     def _arguments(self, original: Predicate, args: Sequence[Term]) -> tuple[Term, ...]: ...
@@ -57,8 +57,10 @@ class Recoding(ABC):
         return step._replace(closed_form=closed_form, body=list(map(self._inference, step.body)))
 
     def _inference(self, inference: Inference) -> Inference:
-        variables = self.original.clauses[inference.clause].variables()
-        return inference._replace(values={each: self._value(each, inference.values) for each in variables})
+        clause = self.original.clauses[inference.clause]
+        return inference._replace(
+            values={each: self._value(clause, each, inference.values) for each in clause.variables()}
+        )
 
     def _definitions(self, definitions: Mapping[Predicate, Term]) -> dict[Predicate, Term]:
         return {self._predicates[each.name]: self._formula(each, body) for each, body in definitions.items()}

@@ -124,7 +124,7 @@ class _Flattening(Recoding):
             return proved(self.original, evidence.definitions, self._reading.functions)
         return evidence
 
-    def _value(self, variable: Term, values: Mapping[Term, Term]) -> Term:
+    def _value(self, clause: Clause, variable: Term, values: Mapping[Term, Term]) -> Term:
         fields = [values.get(each) or any_value(each.sort) for each in self._fields[variable]]
         return _assembled(variable.sort, iter(fields))
 

@@ -70,7 +70,7 @@ class _Integral(Recoding):
     def _arguments(self, original: Predicate, args: Sequence[Term]) -> tuple[Term, ...]:
         return tuple(map(_word, args, original.sorts))
 
-    def _value(self, variable: Term, values: Mapping[Term, Term]) -> Term:
+    def _value(self, clause: Clause, variable: Term, values: Mapping[Term, Term]) -> Term:
         value = values.get(self._integers.variables.get(variable, variable))
         return any_value(variable.sort) if value is None else _word(value, variable.sort)
 

@@ -5,24 +5,10 @@ from math import gcd
 
 from hflz_chc.clauses import Clause
 from hflz_chc.evidence import parameters
-from hflz_chc.graphs import components, reachable
+from hflz_chc.graphs import Classes, components, reachable
 from hflz_chc.terms import INT, Predicate, Term, from_linear, linear, rewrite, subterms
 
 _INDEX, _CELL, _ADDRESS = "index", "cell", "address"
-
-
-class _Classes:
-    def __init__(self) -> None:
-        self._parents: dict[Hashable, Hashable] = {}
-
-    def find(self, item: Hashable) -> Hashable:
-        while (parent := self._parents.get(item, item)) != item:
-            self._parents[item] = item = self._parents.get(parent, parent)
-        return item
-
-    def join(self, *items: Hashable) -> None:
-        for item in items[1:]:
-            self._parents[self.find(item)] = self.find(items[0])
 
 
 def without_writes(term: Term) -> Term:
@@ -80,7 +66,7 @@ class Roles:
     """An `owner` is a predicate, for its parameters, or a clause, for its variables."""
 
     def __init__(self, clauses: Sequence[Clause]) -> None:
-        self._related, self._passed = _Classes(), _Classes()
+        self._related, self._passed = Classes(), Classes()
         self.constants: dict[int, None] = {}
         """Those that cells hold or are compared with."""
         self.compares_cells = False
