@@ -38,15 +38,16 @@ def random_graph(random: Random) -> list[tuple]:
     return [(kind, *[random.randrange(count) for _ in range(arities.get(kind, 0))]) for kind in kinds]
 
 
-def program(graph: list[tuple], random: Random) -> str:
+def program(graph: list[tuple], random: Random, counts: bool = False) -> str:
+    """If it `counts` its steps, no state of a run comes again."""
     bodies = []
     for kind, *targets in graph:
         forms = {"either": _CHOOSING, "exits": ("()", "exit 0"), "crashes": ('failwith "no"', "assert false")}
         bodies.append(
             random.choice(forms.get(kind, _EMITTING)).format(*map("f{}".format, targets), E=kind, e=kind.lower())
         )
-    functions = "\nand ".join(f"f{i} () : unit = {body}" for i, body in enumerate(bodies))
-    return f"{_PRELUDE}let rec {functions}\nlet main () = f0 ()\n"
+    functions = "\nand ".join(f"f{i} () : unit = {'incr count; ' * counts}{body}" for i, body in enumerate(bodies))
+    return f"{_PRELUDE}let count = ref 0\nlet rec {functions}\nlet main () = f0 ()\n"
 
 
 def random_ltl(random: Random, depth: int) -> tuple:
@@ -150,3 +151,32 @@ def all_runs_satisfy(formula: tuple, moves: dict) -> bool:
         group[0] in wrong and all(any(is_settled(each, step[0], guess) for step, guess in group) for each in temporal)
         for group in cycles(edges)
     )
+
+
+def shown_run(report: list[str]) -> tuple[list[str], list[str]]:
+    """The events of a report that happen once, and those that repeat. Without those, any may follow."""
+    parts, part = ([], []), None
+    for line in report:
+        if not line.startswith("  "):
+            part = parts[0] if line == "events:" else parts[1] if line.startswith("events ") else None
+            parts[1].extend(["diverges"] * line.startswith("the run goes on for ever"))
+        elif part is not None:
+            final = "exits" if line.endswith("exits") else "crashes" if "uncaught exception" in line else None
+            (parts[1] if final else part).append(final or line.split('"')[1])
+    return parts
+
+
+def is_counterexample(formula: tuple, moves: dict, stem: list[str], loop: list[str]) -> bool:
+    """Whether some run has these events, and the formula is false of each that has."""
+    word = [*stem, *loop]
+    line = {i: {(event, i + 1 if i + 1 < len(word) or not loop else len(stem))} for i, event in enumerate(word)}
+    if not loop:
+        line[len(word)] = {*[(event, len(word)) for event in EVENTS], *[(final, final) for final in FINALS]}
+        line |= {final: {(final, final)} for final in FINALS}
+    together = {
+        (i, state): [(j, to) for event, j in line[i] for own, to in moves[state] if own == event]
+        for i in line
+        for state in moves
+    }
+    is_run = not set(reachable(together, [(0, 0)])).isdisjoint(pair for group in cycles(together) for pair in group)
+    return is_run and all_runs_satisfy(("not", formula), line)

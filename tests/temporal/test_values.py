@@ -3,6 +3,9 @@
 import pytest
 
 import hflz
+from hflz.certificate.checker import about_witness, check
+from hflz.frontend import Witness
+from hflz_chc.evidence import Rejected
 from hflz_chc.source import Source
 from hflz_ocaml import FRONTEND
 
@@ -68,3 +71,20 @@ def test_no_proof_is_accepted_if_an_assumption_leaves_no_run():
     program = 'let main () = let ic = open_in "%s" in close_in ic; event "A"'
     assert load(program % "data", "eventually A").reservations() == []
     assert load(program % "", "eventually A").reservations()[0].startswith("p.ml:1:24: every run that was tried fails")
+
+
+@pytest.mark.parametrize(
+    ("job", "condition", "holds"),
+    [("Queue.pop q", "", True), ("abs (Queue.pop q)", "", False), ("Queue.pop q", "n = 77 or ", True)],
+)
+def test_paths_need_to_know_only_which_values_are_equal(job, condition, holds, deep):
+    text = f"""let run (n : int) = ()
+    let q = Queue.create ()
+    let submit n = Queue.add n q
+    let main a b = submit a; submit b; while not (Queue.is_empty q) do run ({job}) done"""
+    goal = load(text, f"forall n: int. {condition}always (call submit n implies eventually call run n)")
+    if condition:  # Now it matters what they are, so the paths for 0 and 1 do not cover the others.
+        with pytest.raises(Rejected, match="do not cover"):
+            check(goal, about_witness(Witness({"paths": [[0, 0], [0, 1]]}, holds=True)))
+    else:
+        assert check(goal, about_witness(goal.searches()[1].run(0))).holds == holds

@@ -154,7 +154,7 @@ class Reporter:
         lines += [f"it is about spec {found.number + 1}"] * (len(self._names) > 1)
         lines += [*self._values(found.number, found.values), *_listed("events:", events[: found.events or 0])]
         if found.events is None:
-            heading = "events of a run that breaks the spec if it goes on like this:"
+            heading = "events of a run that breaks the spec" + " if it goes on like this" * (not run.finished) + ":"
         else:
             since = "with these inputs up to here" if found.choices else "from the start"
             heading = f"of {TRIALS} runs {since}, none shows what the spec asks for; one goes on:"

@@ -3,7 +3,7 @@
 import sys
 from collections.abc import Mapping, Sequence
 from functools import lru_cache
-from operator import index
+from operator import eq, index
 from typing import NamedTuple
 
 from hflz.temporal import properties as p
@@ -55,10 +55,16 @@ class Watcher:
     def start(self) -> None:
         self._judges = self._judges or [_Judge(each, self._alphabet) for each in self._specs]
         self.events, self.failure, self._lassos, self.focus = [], None, 0, None
+        self._classes: list[dict[int, Value]] = [{} for _ in self._judges]
+        self._is_symbolic = False
         self._places = [((0, terms.TRUE),)] * len(self._judges)
 
     def see(self, machine: Machine, kind: int, probes: Value, shown: Value) -> Value:
-        for number, judge in enumerate(self._judges) if any(isinstance(each, Symbolic) for each in probes) else ():
+        self._is_symbolic = self._is_symbolic or any(isinstance(each, Symbolic) for each in probes)
+        for number, judge in enumerate(self._judges) if not self.focus else ():
+            for position in judge.tied[kind]:
+                self._sort(probes[1 + position], self._classes[number])
+        for number, judge in enumerate(self._judges) if self._is_symbolic else ():
             if not self.focus or self.focus[0] == number:
                 judge.decide(kind, probes[1:], self.focus[1] if self.focus else {})
         values = [terms.boolean(each) if type(each) is bool else terms.num(value_of(each)) for each in probes[1:]]
@@ -72,6 +78,14 @@ class Watcher:
             self._condemn(number, broken, [], end, None)
         machine.spend(1 + _FUEL_PER_TERM * sum([term.size - 1 for each in self._places for _, term in each]))
         return UNIT
+
+    def _sort(self, value: Value, classes: dict[int, Value]) -> None:
+        """Which of the earlier values it equals becomes part of the path. `classes` has one of each."""
+        if self._is_symbolic:
+            known = classes.get(value_of(value))
+            for other in classes.values() if known is None else [known]:
+                eq(value, other)
+        classes.setdefault(value_of(value), value)
 
     def crash(self, machine: Machine, failure: Failed) -> None:
         self.failure = failure
@@ -126,12 +140,32 @@ class _Test(NamedTuple):
     is_closed: bool
 
 
+def _ties(atoms: Sequence[Term], unknowns: set[Term]) -> list[Term]:
+    """The equations of an unknown with a probe or another unknown, unless those unknowns are also tested otherwise.
+
+    With only these, it does not matter what the values of the probes are, but only which of them are equal.
+    """
+    names = {each: terms.free_variables(each) for each in atoms if not unknowns.isdisjoint(terms.free_variables(each))}
+    ties = [
+        each
+        for each, own in names.items()
+        if len(own) == 2 and all(x.sort is terms.INT for x in own) and terms.eq(*own) is each
+    ]
+    tested = {x for each, own in names.items() if each not in ties for x in own}
+    return ties if (tested & unknowns).isdisjoint(terms.free_variables(*ties)) else []
+
+
 class _Judge:
     def __init__(self, spec: Spec, alphabet: Alphabet) -> None:
         formula = spec.formula if spec.formula.is_linear else necessary(spec.formula)
         self._automaton, self._alphabet = automaton(p.negate(formula)), alphabet
         parts = terms.subterms([each.data for each in p.subformulas(formula) if each.op == "atom"])
         atoms = [each for each in parts if each.sort is BOOL and each.args and each.args[0].sort is not BOOL]
+        ties = _ties(atoms, set(spec.unknowns))
+        tied = set(terms.free_variables(*ties))
+        self.tied = [[i for i, each in enumerate(variables) if each in tied] for variables in alphabet]
+        """For each kind, the positions of the probes in the `_ties`."""
+        self._ties = set(ties)
         self._tests = [
             [
                 _Test(each, set(spec.unknowns).isdisjoint(terms.free_variables(each)))
@@ -149,6 +183,8 @@ class _Judge:
         """What the spec learns of symbolic integers becomes part of their path. All unknowns are `known`, or none."""
         given = dict(zip(self._alphabet[kind], probes, strict=True))
         for written, is_closed in self._tests[kind]:
+            if written in self._ties and not known:
+                continue
             term = terms.substitute(written, known)
             values = {each: given[each] for each in terms.free_variables(term) if each in given}
             symbolic = [each for each in values.values() if isinstance(each, Symbolic)]

@@ -28,7 +28,7 @@ _RUNS, _CANDIDATES = 150, 12
 class Illustration(NamedTuple):
     """A run that seems to break the spec with this `number`, for these `values`, and that had this much `fuel`.
 
-    In the μ-calculus, so did all `TRIALS` that began with so many of its `choices`, and so with so many `events`.
+    If `events` is set, so did all `TRIALS` that began with so many of its `choices`, and so with so many `events`.
     """
 
     run: Run
@@ -45,13 +45,14 @@ class Illustrator:
         self._choosers, self._random = choosers(runner, 0), Random(0)
 
     def find(self) -> Illustration | None:
-        best = None
-        for found in islice(self._candidates(), _CANDIDATES):
-            if found.events is None:
+        seen = []
+        for found in self._candidates():
+            if self._specs[found.number].formula.is_linear:
                 return found
-            if best is None or (found.events, found.run.cost) < (best.events, best.run.cost):
-                best = found
-        return best
+            seen.append(self._trapped(found))
+            if sum([each.events is not None for each in seen]) == _CANDIDATES:
+                break
+        return min(seen, key=lambda each: (each.events is None, each.events or 0, each.run.cost), default=None)
 
     def _candidates(self) -> Iterator[Illustration]:
         tries = 3 * _CANDIDATES
@@ -62,7 +63,7 @@ class Illustrator:
                     if tries and (values := self._broken(run, number)) is not None:
                         tries -= 1
                         if not spec.formula.is_linear:
-                            yield from self._trapped(Illustration(run, number, values, FUEL))
+                            yield Illustration(run, number, values, FUEL)
                             continue
                         run = self._run(run.values, choose, _LONG_FUEL)
                         if (values := self._broken(run, number)) is not None:
@@ -94,14 +95,14 @@ class Illustrator:
         letters = [{**self._watcher.letter(each), **values} for each in word]
         return None if _Word(letters, loop).positions(spec.formula, {}) & 1 else values
 
-    def _trapped(self, found: Illustration) -> Iterator[Illustration]:
-        """The fewest choices after which no trial meets the spec."""
+    def _trapped(self, found: Illustration) -> Illustration:
+        """The latest run, with the fewest of its choices after which no trial meets the spec, if there are such."""
         values, before = found.run.values, [*self._before, len(self._watcher.events)]
         for count in [each for each in (*range(9), 12, 16, 24, 32) if each <= len(values)]:
             trials = (self._run(values[:count], choose, FUEL) for choose in islice(self._choosers, TRIALS))
             if all(self._broken(each, found.number, found.values) is not None for each in trials):
-                yield found._replace(events=before[count - 1] if count else 0, choices=count)
-                return
+                return found._replace(events=before[count - 1] if count else 0, choices=count)
+        return found
 
 
 class _Word:
