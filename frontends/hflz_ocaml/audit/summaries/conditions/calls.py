@@ -12,7 +12,7 @@ from hflz_ocaml.audit.summaries.conditions.heaps import Effects
 from hflz_ocaml.audit.summaries.conditions.machine import Setting
 from hflz_ocaml.audit.summaries.conditions.matching import Matching
 from hflz_ocaml.audit.summaries.conditions.privacy import holds_no_code, is_plain_data
-from hflz_ocaml.audit.summaries.conditions.states import Ends, Places, State
+from hflz_ocaml.audit.summaries.conditions.states import Ends, Places, Point, State
 from hflz_ocaml.audit.summaries.conditions.survey import Summary, Survey, hides_own_code, is_lawful
 from hflz_ocaml.audit.summaries.conditions.values import (
     Block,
@@ -30,8 +30,11 @@ from hflz_ocaml.ir.types import Type, arrows
 
 LEVELS = ((300, 4_000), (1_500, 12_000), (8_000, 40_000), (100_000, 150_000))
 """The size of the largest function that is inlined, and the number of steps after which none is."""
+RESULT = "result"
+"""The predicate `result F` relates the arguments `a0`, ... of any call of a top-level function to its result `r`."""
+
 _MOST_NESTED_CALLS = 150
-_FAVOUR = 8
+FAVOUR = 8
 """How much larger it may be if it has sites, or is given a closure or something that is owned."""
 
 
@@ -97,7 +100,7 @@ class Calls(Matching):
             isinstance(each, Closure) or (isinstance(each, Unknown | Object) and each.owner) for each in args
         )
         is_favoured = is_needed or (summary.places and not (self.setting.establishes and self.setting.followed))
-        return self.steps < self.most_steps and summary.size <= self.largest * (_FAVOUR if is_favoured else 1)
+        return self.steps < self.most_steps and summary.size <= self.largest * (FAVOUR if is_favoured else 1)
 
     def _matters(self, summary: Summary) -> bool:
         """To the invariants that are being established."""
@@ -119,7 +122,15 @@ class Calls(Matching):
         type = _result_type(self.survey.type_of(closure.function), len(args))
         if not type or not is_plain_data(type):
             self.disowned.update(summary.opens & self.setting.owned)  # The result may be another way to these.
-        return self.symbols.unknown(type)
+        result = self.symbols.unknown(type)
+        if closure.function in self.setting.summarised:
+            self.assume(self.symbols.flag())  # It may not return at all.
+            self.log.assumed.append(self.returned(closure.function, self.state, args, result))
+        return result
+
+    def returned(self, function: Function, state: State, args: Sequence[Value], result: Value) -> Point:
+        values = {f"a{position}": arg for position, arg in enumerate(args)}
+        return Point(f"{RESULT} {self.survey.name_of(function)}", state.path.term, {**values, "r": result}, {})
 
     def _run_unseen(self, summary: Summary) -> None:
         stateful, self.runs_unknown_values = self.setting.stateful, True

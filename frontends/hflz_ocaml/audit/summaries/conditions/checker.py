@@ -1,6 +1,6 @@
 """Check the evidence of the prover: make the conditions again, and ask whether the invariants discharge them."""
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Collection, Mapping, Sequence
 from functools import cached_property
 from typing import NamedTuple
@@ -13,7 +13,7 @@ from hflz_chc.terms import FALSE, TRUE, Term, and_, or_
 from hflz_ocaml.audit.sites import Exposure, Site
 from hflz_ocaml.audit.subject import Subject
 from hflz_ocaml.audit.summaries.conditions.abstracts import ABSTRACT, makers, predicates
-from hflz_ocaml.audit.summaries.conditions.calls import LEVELS
+from hflz_ocaml.audit.summaries.conditions.calls import LEVELS, RESULT
 from hflz_ocaml.audit.summaries.conditions.claims import TRENDS, Claim, features_of, frozen, is_stable, paths_of
 from hflz_ocaml.audit.summaries.conditions.machine import DATA, FIELD, KEPT, Setting
 from hflz_ocaml.audit.summaries.conditions.preconditions import meaning, spelled, spellings
@@ -21,13 +21,14 @@ from hflz_ocaml.audit.summaries.conditions.problems import Invariants, Problem, 
 from hflz_ocaml.audit.summaries.conditions.stored import Stored
 from hflz_ocaml.audit.summaries.conditions.survey import Survey
 from hflz_ocaml.audit.tasks import Checker, Conclusion, Facts, Json, Precondition, Proved
-from hflz_ocaml.ir.core import Definition, Function
+from hflz_ocaml.ir.core import Definition, Function, plain_variable
 from hflz_ocaml.ir.types import Declaration
 from hflz_ocaml.ir.units import Export
 
 FUNCTION, UNITS, CALLERS, CLOSURES, MAKERS = "function", "units", "callers", "closures", "makers"
 
 _MOST_KEPT_PROBLEMS = 200
+_NOTHING: Json = {"owned": [], "claims": {}, "trends": {}, "fields": {}}
 
 
 class Question(NamedTuple):
@@ -71,10 +72,7 @@ class ProofChecker(Checker):
     @cached_property
     def homes(self) -> dict[str, tuple[Sequence[Definition], list[Site]]]:
         """The sites by the units that hold them. A place in a functor is in one for each application."""
-        survey, counts, names = self.survey, Counter[str](), {}
-        for unit in survey.reading.units:
-            counts[name := unit.binders[0].name if unit.binders else "_"] += 1
-            names[unit] = f"{name}#{counts[name]}"
+        survey, names = self.survey, self.survey.unit_names
         found: dict[str, tuple[Sequence[Definition], list[Site]]] = {}
         for site in sorted(survey.sites):
             if units := list(survey.units_at.get(site.at, ())):
@@ -92,6 +90,8 @@ class ProofChecker(Checker):
     def check(self, evidence: Json, facts: Facts, oracle: Oracle) -> Conclusion:
         try:
             with unlimited():
+                if RESULT in evidence:
+                    return self._result(evidence, facts, oracle)
                 if ABSTRACT in evidence:
                     return self._abstract(evidence, oracle)
                 return self._data(evidence, oracle) if DATA in evidence else self._sites(evidence, facts, oracle)
@@ -186,8 +186,34 @@ class ProofChecker(Checker):
         name, claims, wraps = evidence[ABSTRACT], frozen(evidence["claims"]), bool(evidence["wraps"])
         for problem, own in zip(self.making(name, wraps), evidence["invariants"], strict=True):
             _confirm(problem, {**_local(own), **predicates(name, claims)}, FALSE, oracle)
-        nothing: Json = {"owned": [], "claims": {}, "trends": {}, "fields": {}}
-        return Conclusion(facts={**nothing, "wraps": wraps, ABSTRACT: {name: claims}})
+        return Conclusion(facts={**_NOTHING, "wraps": wraps, ABSTRACT: {name: claims}})
+
+    # Summaries of results
+
+    def _results(self, facts: Facts, wraps: bool) -> tuple[frozenset[Function], Invariants]:
+        """They hold for unbounded integers."""
+        known = {
+            name: own for each in facts.values() if each and not wraps for name, own in each.get(RESULT, {}).items()
+        }
+        functions = frozenset([self.survey.functions[name] for name in known])
+        return functions, {f"{RESULT} {name}": frozen(claims) for name, claims in known.items()}
+
+    def returning(self, name: str, facts: Facts) -> tuple[Problem, Invariants]:
+        """Any call of this function, in any state, with the summaries of those that it calls."""
+        function, (summarised, given) = self.survey.functions[name], self._results(facts, False)
+        unit = self.survey.top_functions[function]
+        if not all(plain_variable(each) and isinstance(value, Function) for each, value in unit.bindings):
+            raise Rejected("only a definition of functions has a summary")
+        problem = self._problem(Setting(0, summarised=summarised, returning=function), unit)
+        if problem.log.unread:
+            raise Rejected("some of the code was not read")
+        return problem, given
+
+    def _result(self, evidence: Json, facts: Facts, oracle: Oracle) -> Conclusion:
+        name, claims = evidence[RESULT], frozen(evidence["claims"])
+        problem, given = self.returning(name, facts)
+        _confirm(problem, {**_local(evidence["invariants"]), **given, f"{RESULT} {name}": claims}, FALSE, oracle)
+        return Conclusion(facts={**_NOTHING, "wraps": False, RESULT: {name: claims}})
 
     # Sites
 
@@ -215,6 +241,8 @@ class ProofChecker(Checker):
         setting = setting._replace(refined=frozenset([survey.slots[name] for name in fields]))
         given = {f"{DATA} {name}": claims for name, claims in (given | trends).items()}
         given |= {f"{FIELD} {name}": claims for name, claims in fields.items()}
+        summarised, results = self._results(facts, question.wraps)
+        setting, given = setting._replace(summarised=summarised), {**given, **results}
         if question.kind == FUNCTION:
             setting = setting._replace(abstract=tuple([(name, self.makers[name][0]) for name in types]))
             for name, claims in types.items():
@@ -347,7 +375,7 @@ def _local(data: Json) -> Invariants:
     return {
         name: frozen(claims)
         for name, claims in data.items()
-        if not name.startswith((f"{DATA} ", f"{FIELD} ", f"{ABSTRACT} "))
+        if not name.startswith((f"{DATA} ", f"{FIELD} ", f"{ABSTRACT} ", f"{RESULT} "))
     }
 
 

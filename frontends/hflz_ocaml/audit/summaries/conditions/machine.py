@@ -54,6 +54,7 @@ class Setting(NamedTuple):
     The `refined` ones have an invariant of their own, and so have the `abstract` types, which come with their names.
     Each of the `probes` is tried as the callee of a call. A call that `is_fresh` meets no closure of the program's that
     is older than itself, except as a callback. It follows those that mention one of the `late` places.
+    The results of the `summarised` functions have a predicate. That of the one that is `returning` is to be proved.
     """
 
     level: int
@@ -69,6 +70,8 @@ class Setting(NamedTuple):
     probes: frozenset[tuple[Function, Caller]] = frozenset()
     is_fresh: bool = False
     late: int = 0
+    summarised: frozenset[Function] = frozenset()
+    returning: Function | None = None
 
 
 class Log:

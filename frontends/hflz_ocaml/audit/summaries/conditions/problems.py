@@ -41,6 +41,8 @@ class Problem:
         """That of the export's exposure."""
         if isinstance(code, Export):
             self._call(code)
+        elif setting.returning:
+            self._summarise(code, setting.returning)
         else:
             machine.attempt(machine.state, TRUE, partial(self._use, code))
         machine.settle_doubts()
@@ -90,6 +92,15 @@ class Problem:
         if throws_code or _hands_out_code(export.type, any(_may_hold_code(each.value) for each in outcomes)):
             survey, machine.runs_unknown_values = machine.survey, True
             machine.log.handed.append((TRUE, Places(survey.stored.places | machine.loose.places, survey.bits)))
+
+    def _summarise(self, unit: Definition, function: core.Function) -> None:
+        machine, name = self.machine, unit.binders[[value for _, value in unit.bindings].index(function)]
+        params = arrows(name.type, len(machine.survey.callees.shape(function)[0]))
+        args = [machine.symbols.unknown(each.args[0]) for each in params]
+        for state, result in machine.attempt(
+            machine.state, TRUE, lambda: machine.apply(machine.top_level(name), args, True)
+        ):
+            machine.log.required.append(machine.returned(function, state, args, result))
 
     def _use(self, unit: Definition) -> Value:
         machine = self.machine

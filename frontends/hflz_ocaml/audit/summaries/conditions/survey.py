@@ -270,6 +270,23 @@ class Survey:
     def top_functions(self) -> dict[Function, Definition]:
         return {value: unit for unit in self.reading.units for _, value in unit.bindings if isinstance(value, Function)}
 
+    @cached_property
+    def unit_names(self) -> dict[Definition, str]:
+        counts, names = Counter[str](), {}
+        for unit in self.reading.units:
+            counts[name := unit.binders[0].name if unit.binders else "_"] += 1
+            names[unit] = f"{name}#{counts[name]}"
+        return names
+
+    def name_of(self, function: Function) -> str:
+        """Of a top-level one."""
+        unit = self.top_functions[function]
+        return f"{self.unit_names[unit]}.{[value for _, value in unit.bindings].index(function)}"
+
+    @cached_property
+    def functions(self) -> dict[str, Function]:
+        return {self.name_of(each): each for each in self.top_functions}
+
     def is_fresh(self, export: Export) -> bool:
         """Whether each closure of the program's that a client's call meets is a callback, or is made in that call."""
         return not self._summaries[self.unit_of[export.binder]].inherits and shows_all_code(export.type)

@@ -15,12 +15,12 @@ class Exhausted(Undecided):
 
 
 class Budget:
-    """A search that `is_rich` tries more claims."""
+    """A search that `is_rich` tries more claims. One that `races` asks all engines for what those leave."""
 
-    def __init__(self, seconds: float, is_rich: bool = False) -> None:
-        self._left, self.is_rich = seconds, is_rich
-        self._longest_query = _SHARE_OF_ONE_QUERY * seconds
-        self.rlimit = int(self._longest_query / _RESOURCE)
+    def __init__(self, seconds: float, is_rich: bool = False, races: bool = False) -> None:
+        self._left, self.is_rich, self.races = seconds, is_rich, races
+        self.longest_query = _SHARE_OF_ONE_QUERY * seconds
+        self.rlimit = int(self.longest_query / _RESOURCE)
 
     def asked(self, terms: int) -> None:
         self._spend(_QUERY + _TERM * terms)
@@ -30,10 +30,10 @@ class Budget:
 
     @property
     def allows_long_query(self) -> bool:
-        return self._left > 2 * self._longest_query
+        return self._left > 2 * self.longest_query
 
     def asked_at_length(self) -> None:
-        self._spend(self._longest_query)
+        self._spend(self.longest_query)
 
     @contextmanager
     def keeping_some(self) -> Iterator[None]:
@@ -46,7 +46,7 @@ class Budget:
 
     def renew(self) -> None:
         """A little more, so that what has been found is not lost for want of a last query."""
-        self._left = max(self._left, self._longest_query)
+        self._left = max(self._left, self.longest_query)
 
     def _spend(self, seconds: float) -> None:
         self._left -= seconds

@@ -5,7 +5,7 @@ from collections.abc import Collection, Sequence
 from typing import TypeGuard
 
 from hflz_ocaml.audit.summaries.conditions.bigarrays import is_vector
-from hflz_ocaml.audit.summaries.conditions.claims import ANY, LENGTH, Claim, Feature, trend
+from hflz_ocaml.audit.summaries.conditions.claims import ANY, LENGTH, Claim, Feature, features_of, paths_of, trend
 from hflz_ocaml.audit.summaries.conditions.survey import Survey
 from hflz_ocaml.audit.summaries.conditions.symbols import range_of, revealed
 from hflz_ocaml.audit.summaries.conditions.values import CELLS, Slot, component
@@ -14,7 +14,7 @@ from hflz_ocaml.ir import core, traversal
 from hflz_ocaml.ir.core import Definition
 from hflz_ocaml.ir.maps import MAP
 from hflz_ocaml.ir.predefined import LIST
-from hflz_ocaml.ir.types import BOOL, Constructor, Declaration, Type, constituents, is_mutable
+from hflz_ocaml.ir.types import BOOL, Constructor, Declaration, Type, arrows, constituents, is_mutable
 
 _DEEPEST, _MOST_FEATURES, _MOST_FLAGS, _MOST_CONSTANTS = 5, (9, 14), (3, 5), (4, 10)
 _UNHELPFUL = ("stamp", "added")
@@ -94,6 +94,20 @@ def abstract_claims(survey: Survey, declaration: Declaration, units: Sequence[De
     found = _Features(survey, (), False)
     found.of_type(declaration.of(*declaration.params), ("value",), False)
     return _claims(survey, found, units, False)
+
+
+def result_claims(survey: Survey, function: core.Function) -> list[Claim]:
+    """Of a top-level one. Each speaks of its result."""
+    type, count = survey.type_of(function), len(survey.callees.shape(function)[0])
+    steps, found = arrows(type, count) if type else [], _Features(survey, (), False)
+    if len(steps) == count:
+        found.of_type(steps[-1].args[1], ("r",), False)
+    if not found.numbers and not found.flags:
+        return []
+    for position, step in enumerate(steps):
+        found.of_type(step.args[0], (f"a{position}",), False)
+    claims = _claims(survey, found, [survey.top_functions[function]], False)
+    return [claim for claim in claims if any(path[0] == "r" for path in paths_of(features_of([claim])))]
 
 
 def _claims(survey: Survey, found: _Features, units: Sequence[Definition], is_rich: bool) -> list[Claim]:

@@ -1,6 +1,7 @@
-"""Ask Spacer for the invariants that no template has, on the part of the conditions that a failure depends on."""
+"""Ask for the invariants that no template has, with the conditions that a failure depends on as Horn clauses."""
 
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from itertools import product
 
 from hflz_chc.clauses import Clause, ClauseSet
@@ -11,12 +12,14 @@ from hflz_ocaml.audit.summaries.conditions.claims import ORDINARY, Claim, Featur
 from hflz_ocaml.audit.summaries.conditions.problems import Invariants, Problem
 from hflz_ocaml.audit.summaries.conditions.recursion import POST, PRE
 from hflz_ocaml.audit.summaries.conditions.states import Point
+from hflz_ocaml.audit.summaries.search.budgets import Budget
 from hflz_ocaml.audit.summaries.search.pools import Pool
+from hflz_ocaml.audit.summaries.search.race import race
 from hflz_ocaml.audit.summaries.search.templates import negated
 
 _MOST_CLAIMS = 200
-_MOST_TERMS = 1500
-"""On larger clauses Spacer does not keep to its `rlimit`."""
+_MOST_TERMS, _MOST_RACED_TERMS = 1500, 6000
+"""On larger clauses Spacer does not keep to its `rlimit`. In a race it can be killed."""
 
 
 class Horn:
@@ -51,8 +54,8 @@ class Horn:
         facts = self._problem.machine.symbols.facts_for([condition, *self._known, *arguments], set())
         return Clause(tuple(body), and_([condition, *self._known, *facts]), head)
 
-    def against(self, failure: Term, rlimit: int) -> dict[str, list[Claim]]:
-        """Invariants that rule it out. Raises `Undecided` if Spacer finds none."""
+    def against(self, failure: Term, budget: Budget) -> dict[str, list[Claim]]:
+        """Invariants that rule it out. Raises `Undecided` if none are found."""
         clauses, seen = [self._clause(failure, None)], set[Predicate]()
         for clause in clauses:
             for predicate in dict.fromkeys([atom.predicate for atom in clause.body if atom.predicate not in seen]):
@@ -60,12 +63,19 @@ class Horn:
                 own = parameters(predicate)
                 clauses.append(Clause((), not_(own[0]), apply(predicate, own)))
                 clauses += [self._clause(each.guard, atom) for each, atom in self._heads if atom.predicate == predicate]
-        if not seen or len((problem := ClauseSet.of(clauses)).subterms()) > _MOST_TERMS:
-            raise Undecided("the conditions do not suit Spacer")
-        if not isinstance(model := run_spacer(problem, {"rlimit": rlimit}), Model):
-            raise Undecided("no invariant over these features is enough")
+        size, is_refuted = len((problem := ClauseSet.of(clauses)).subterms()), not seen
+        if seen and size <= _MOST_TERMS:
+            with suppress(Undecided):
+                if isinstance(model := run_spacer(problem, {"rlimit": budget.rlimit}), Model):
+                    return self._invariants(model)
+                is_refuted = True
+        if is_refuted or not budget.races or size > _MOST_RACED_TERMS:
+            raise Undecided("no invariant over these features is known to be enough")
+        return race(problem, budget, self._invariants)
+
+    def _invariants(self, model: Model) -> dict[str, list[Claim]]:
         found = {}
-        for predicate in [each for each in model.definitions if each in seen]:
+        for predicate in [each for each in model.definitions if each.name in self._features]:
             is_reached, *variables = parameters(predicate)
             features = dict(zip(variables, self._features[predicate.name], strict=True))
             found[predicate.name] = _claims(substitute(model.definitions[predicate], {is_reached: TRUE}), features)

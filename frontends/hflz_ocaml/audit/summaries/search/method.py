@@ -11,7 +11,7 @@ from hflz_chc.limits import unlimited
 from hflz_ocaml.audit.sites import OPAQUE, Exposure, Site
 from hflz_ocaml.audit.subject import Subject
 from hflz_ocaml.audit.summaries.conditions.abstracts import ABSTRACT
-from hflz_ocaml.audit.summaries.conditions.calls import LEVELS
+from hflz_ocaml.audit.summaries.conditions.calls import FAVOUR, LEVELS, RESULT
 from hflz_ocaml.audit.summaries.conditions.checker import (
     CALLERS,
     CLOSURES,
@@ -23,9 +23,9 @@ from hflz_ocaml.audit.summaries.conditions.checker import (
 )
 from hflz_ocaml.audit.summaries.conditions.machine import DATA, FIELD
 from hflz_ocaml.audit.summaries.search.budgets import Budget
-from hflz_ocaml.audit.summaries.search.data_candidates import field_claims, is_of_trees
+from hflz_ocaml.audit.summaries.search.data_candidates import field_claims, is_of_trees, result_claims
 from hflz_ocaml.audit.tasks import Facts, Json, Method, Standing, Task
-from hflz_ocaml.ir.core import Definition
+from hflz_ocaml.ir.core import Definition, Function
 from hflz_ocaml.ir.types import arrows, type_parts
 
 
@@ -38,6 +38,7 @@ class _Round(NamedTuple):
     is_rich: bool = False
     wraps: bool = False
     suggests: bool = False
+    races: bool = False
 
 
 _ROUNDS = {
@@ -47,14 +48,15 @@ _ROUNDS = {
     3: _Round(FUNCTION, 2, 3, is_rich=True),
     4: _Round(FUNCTION, 1, 1, suggests=True),
     5: _Round(FUNCTION, 1, 1, wraps=True),
-    6: _Round(UNITS, 1, 4, is_rich=True),
-    7: _Round(FUNCTION, 3, 8, is_rich=True),
+    6: _Round(UNITS, 1, 4, is_rich=True, races=True),
+    7: _Round(FUNCTION, 3, 8, is_rich=True, races=True),
 }
 _DATA_SECONDS = 3
 """Times those of the round."""
 _FIELD_SECONDS = 0.05
 """For each unit that handles the records."""
 _SIZE_PER_WRITER = 30
+_RESULT_SECONDS, _MOST_RESULTS = 0.2, 8
 _EFFORT_FOR_CALLERS, _MOST_CALLERS = 1, 12
 _FIRST_EFFORT_FOR_LARGE_MAKERS, _SIZE_OF_MAKERS = 3, 10_000
 """The invariant of an abstract type waits if the functions that make its values are larger than this together."""
@@ -69,6 +71,7 @@ class Summaries(Method):
         self._exposures, self._exports = exposures, subject.reading.exports
         self.checker = self._checker = ProofChecker(subject, exposures)
         self._groups: dict[str, Task] = {}
+        self._has_result = cache(lambda function: bool(result_claims(self._checker.survey, function)))
         self._has_fields = cache(lambda group: bool(field_claims(self._checker.survey, group)))
 
     def tasks(self, effort: int, standings: Mapping[str, Standing]) -> Sequence[Task]:
@@ -199,6 +202,8 @@ class Summaries(Method):
             types = [key for key, (each, _) in self._checker.makers.items() if each in taken]
             types = [each for each in types if effort >= _FIRST_EFFORT_FOR_LARGE_MAKERS or self._is_simply_made(each)]
             needs += [self._abstract_task(each, round.wraps) for each in types]
+        if effort and not round.wraps:
+            needs += self._result_tasks(units, round.level)
         if round.kind == UNITS:  # Each application of a functor has its own.
             round = round._replace(seconds=round.seconds * len(units))
         order = Question(round.kind, name, round.level, round.wraps), sites, round
@@ -228,6 +233,35 @@ class Summaries(Method):
             self._groups[name] = Task(name, (group, wraps, seconds), about, 2 * seconds + 1, len(about), kind=FIELD)
         return name
 
+    @cached_property
+    def _callees(self) -> dict[Definition, list[Definition]]:
+        survey = self._checker.survey
+        found: dict[Definition, list[Definition]] = {unit: [] for unit in survey.reading.units}
+        for unit in survey.reading.units:
+            for caller in survey.callers[unit]:
+                found[caller].append(unit)
+        return found
+
+    def _result_tasks(self, units: Sequence[Definition], level: int) -> list[str]:
+        """For the callees that this level does not inline. With all that those tasks need, in their order."""
+        survey, large = self._checker.survey, []
+        for callee in dict.fromkeys([each for unit in units for each in self._callees[unit]]):
+            summary = survey.summary(callee)
+            if summary.size > LEVELS[level][0] * (FAVOUR if summary.places else 1):
+                large += [
+                    value for _, value in callee.bindings if isinstance(value, Function) and self._has_result(value)
+                ]
+        names = [self._result_task(each) for each in large[:_MOST_RESULTS]]
+        return list(dict.fromkeys([each for name in names for each in (*self._groups[name].needs, name)]))
+
+    def _result_task(self, function: Function) -> str:
+        survey = self._checker.survey
+        if (name := f"{RESULT} {survey.name_of(function)}") not in self._groups:
+            needs = self._result_tasks([unit := survey.top_functions[function]], 0)
+            order = survey.name_of(function), _RESULT_SECONDS
+            self._groups[name] = Task(name, order, unit.binders, 2 * _RESULT_SECONDS, needs=needs, kind=RESULT)
+        return name
+
     def _is_simply_made(self, type: str) -> bool:
         survey = self._checker.survey
         sizes = [survey.summary(survey.unit_of[each.binder]).size for each in self._checker.makers[type][1]]
@@ -245,15 +279,18 @@ class Summaries(Method):
         from hflz_chc.smt.solver import plain_models
         from hflz_ocaml.audit.summaries.search.fields import abstract_evidence, field_evidence
         from hflz_ocaml.audit.summaries.search.proofs import caller_evidence, data_evidence, site_evidence
+        from hflz_ocaml.audit.summaries.search.results import result_evidence
         from hflz_ocaml.audit.summaries.search.suggestions import precondition_evidence
 
         with unlimited(), plain_models():
+            if task.kind == RESULT:
+                return result_evidence(self._checker, task.order[0], task.order[1], facts)
             if task.kind in (FIELD, ABSTRACT):
                 return (field_evidence if task.kind == FIELD else abstract_evidence)(self._checker, *task.order)
             if not isinstance(task.order[0], Question):
                 return data_evidence(self._checker, *task.order)
             question, sites, round = task.order
-            budget = Budget(round.seconds, round.is_rich)
+            budget = Budget(round.seconds, round.is_rich, round.races)
             if round.kind in (CALLERS, CLOSURES, MAKERS):
                 return caller_evidence(self._checker, question, facts, sites, budget)
             if round.suggests:

@@ -157,7 +157,7 @@ class _Findings:
                 if not self.left:
                     break
             if budget.is_rich and last and (hard := [site for site in self.left if site not in self.huge]):
-                self._ask_spacer(last, given, hard, budget)
+                self._ask_engines(last, given, hard, budget)
 
     def _hope(self, search: Houdini) -> Callable[[], bool]:
         """Claims only get weaker, so a site that they allow now is lost. Spacer, though, starts from their end."""
@@ -190,14 +190,14 @@ class _Findings:
         for name, claims in invariants.items():
             self.invariants[name] = list(dict.fromkeys([*self.invariants.get(name, ()), *claims]))
 
-    def _ask_spacer(self, search: Houdini, given: Invariants, sites: Sequence[Site], budget: Budget) -> None:
+    def _ask_engines(self, search: Houdini, given: Invariants, sites: Sequence[Site], budget: Budget) -> None:
         known = invariants_of(search.pools)
         horn = Horn(search.problem, search.pools, {**given, **known})
         for site in sites:
             if budget.allows_long_query:
                 budget.asked_at_length()
                 with suppress(Undecided):
-                    self._add(horn.against(search.problem.failing(site), budget.rlimit))
+                    self._add(horn.against(search.problem.failing(site), budget))
                     self._add(known)
                     self.left.remove(site)
 
