@@ -26,9 +26,15 @@ def load(
 
 
 def _verify(source: Source, options: Mapping[str, str]) -> Goals:
+    from hflz_systems.language.reader import UnknownSize
     from hflz_systems.verification import Verification
 
-    return Verification(source, options)
+    try:
+        return Verification(source, options)
+    except UnknownSize:
+        from hflz_systems.sizes.every import EverySize
+
+    return EverySize(source, options)
 
 
 def _example(source: Source, options: Mapping[str, str]) -> Goals:

@@ -152,7 +152,11 @@ def condition(model: Model, term: Term) -> str:
     """In the language of models, as far as that goes."""
     types, typed = {each.term: each.type for each in model.variables}, set(terms.conjuncts(model.typed))
     facts = [each for each in terms.conjuncts(term) if each not in typed]
-    return _text(terms.and_(facts), types, outermost=True)
+    return formula(terms.and_(facts), types)
+
+
+def formula(term: Term, types: Mapping[Term, Type]) -> str:
+    return _text(term, types, outermost=True)
 
 
 def _text(term: Term, types: Mapping[Term, Type], *, outermost: bool = False) -> str:

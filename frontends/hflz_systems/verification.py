@@ -11,9 +11,18 @@ from hflz_chc.source import InputError, Source
 from hflz_systems.consistency import Consistency
 from hflz_systems.doubts import Doubt, doubts
 from hflz_systems.goals import SpecGoal, goal_for
-from hflz_systems.language.reader import Document, chosen_specs, read_model
+from hflz_systems.language.reader import Claim, Document, RangeCheck, chosen_specs, read_model
+from hflz_systems.sizes.proofs import allied, readings
 
 _STARTS_AT_ONCE = 2
+
+
+def spec_goal(document: Document, spec: Claim) -> SpecGoal:
+    return goal_for(document.model.extended(spec.unknowns), spec.formula, document.text, document.labels)
+
+
+def check_goal(document: Document, check: RangeCheck) -> SpecGoal:
+    return goal_for(document.model.without_conditions(), check.formula, document.text, {})
 
 
 class Verification(Goals):
@@ -24,14 +33,11 @@ class Verification(Goals):
         document = self._document = read_model(source, options)
         self._specs = chosen_specs(document, options, source.name)
         self._consistency = Consistency(source, options, document)
-        self._goals = {
-            each.name: goal_for(document.model.extended(each.unknowns), each.formula, document.text, document.labels)
-            for each in self._specs
-        }
-        steps = document.model.without_conditions()
-        self._checks = {
-            name: goal_for(steps, each.formula, document.text, {}) for name, each in document.checks.items()
-        }
+        families = readings(source, options, document)
+        self._causes = {name: each.message for name, each in document.checks.items()}
+        """For each range check, its place and what it is about."""
+        self._goals = {each.name: allied(spec_goal(document, each), families, each.name) for each in self._specs}
+        self._checks = {name: allied(check_goal(document, x), families, x.key) for name, x in document.checks.items()}
 
     @cached_property
     def _doubts(self) -> list[Doubt]:
@@ -76,12 +82,12 @@ class Verification(Goals):
             error = self._consistency.error(outcomes)
             return Summary(None, warnings=[str(error)], error=error)
         found = {name: self._traced(name, outcomes) if has_run else None for name in self._goals}
-        found |= {name: outcomes.get(name) for name in self._checks if name not in outcomes or not outcomes[name].holds}
+        found |= {name: outcomes.get(name) for name in self._causes if name not in outcomes or not outcomes[name].holds}
         verdicts = {name: "unknown" if each is None else self.verdicts[not each.holds] for name, each in found.items()}
         report = [f"{name}: {verdict}" for name, verdict in verdicts.items()]
         specs = []
         for name, outcome in found.items():
-            cause = [self._document.checks[name].message] if name in self._checks else []
+            cause = [self._causes[name]] if name in self._causes else []
             if outcome is not None and (lines := [*outcome.report, *cause, *outcome.explanation]):
                 report += ["", f"{name} {verdicts[name]}:", *[f"  {line}" for line in lines]]
             known = (

@@ -11,15 +11,17 @@ from hflz.temporal.models.model import STEP, Transition, Variable, primed
 from hflz.temporal.models.types import Type
 from hflz.temporal.properties import Property
 from hflz_chc import terms
+from hflz_chc.evidence import Undecided
 from hflz_chc.terms import BOOL, INT, Function, Term
 
 
 class Demand(NamedTuple):
-    """A spec. It must hold for all values of its `unknowns` that meet the `condition`."""
+    """A spec, for all values of its `unknowns` that meet the `condition`. A range check has a `message`."""
 
     formula: Property
     unknowns: Sequence[Variable] = ()
     condition: Term = terms.TRUE
+    message: str = ""
 
 
 class Family(NamedTuple):
@@ -27,14 +29,15 @@ class Family(NamedTuple):
 
     The type of an array is that of its elements, and `cells` has each variable at its holes. `typed` holds in every
     state. `types` has those of the holes and of all other variables. The last transition is the idle one. In place of
-    a spec that cannot be read so, `demands` has the reason. An `obstacle` is one for all.
+    a spec that cannot be read so, `demands` has the reason. An `obstacle` is one for all. `names` has all that the
+    model declares, with the scalar type that each stands for, if any.
     """
 
     open: Sequence[Type]
     variables: Sequence[Variable]
     cells: Mapping[Term, Term]
     types: Mapping[Term, Type]
-    names: Mapping[Type, str]
+    names: Mapping[str, Type | None]
     typed: Term
     initial: Term
     transitions: Sequence[Transition] = ()
@@ -66,10 +69,20 @@ def free_variables(*parts: Term) -> set[Term]:
     return set(terms.free_variables(*parts)) - bound
 
 
+def bound_variables(*parts: Term) -> set[Term]:
+    binders = [each for each in terms.subterms(parts) if each.op in ("call", *terms.QUANTIFIERS)]
+    return {variable for each in binders for variable in (each.args[:1] if each.op == "call" else each.data)}
+
+
 def at_step(term: Term, variables: Sequence[Variable], number: int, updates: Mapping[Term, Term]) -> Term:
-    """A step term as it reads at one transition. None of its quantifiers may bind a variable or a choice."""
+    """A step term as it reads at one transition."""
     before = {primed(each.term): each.term for each in variables}
+    if before.keys().isdisjoint(terms.free_variables(term)):
+        return terms.substitute(term, {STEP: terms.num(number)})
     changes = {indexed(cell)[0]: (indexed(cell)[1], value) for cell, value in updates.items()}
+    holes = {hole for own, _ in changes.values() for hole in own}
+    if not bound_variables(term).isdisjoint({*before.values(), *terms.free_variables(*updates.values())} - holes):
+        raise Undecided("a quantifier would capture a variable of an effect")
 
     def read(part: Term) -> Term:
         array, indices = indexed(part)

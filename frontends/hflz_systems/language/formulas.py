@@ -18,9 +18,10 @@ from hflz_chc.terms import Term
 from hflz_systems.language import data, values
 from hflz_systems.language.compounds import Compounds
 from hflz_systems.language.expressions import Context, Result
-from hflz_systems.language.scope import Scope, Typed
+from hflz_systems.language.scope import MOST_CELLS, Scope, Typed
 
 _LONGEST_LABEL = 100
+_MOST_FOR_THE_SOLVER = 16
 
 
 class TooEarly(Exception):
@@ -82,7 +83,14 @@ class Formulas(Compounds):
 
     def eliminated(self, variables: Sequence[Term], body: Term, where: Node | Token) -> Term:
         if self.scope.is_family:
-            return terms.quantifier("exists", variables, body)
+            own = {each: self.scope.fresh(each.name, self.scope.types[each]) for each in variables}
+            return terms.quantifier("exists", own.values(), terms.substitute(body, own))
+        # One that is an index is compared with each of its values anyway, and the solver is slow on that.
+        parts = set(terms.subterms([body])) if variables else set()
+        for each in [each for each in variables if (self.scope.types[each].size or 0) <= MOST_CELLS]:
+            constants = self.scope.types[each].constants()
+            if len(constants) > _MOST_FOR_THE_SOLVER and all(terms.eq(each, x) in parts for x in constants[:-1]):
+                body = terms.or_([terms.substitute(body, {each: value}) for value in constants])
         try:
             return exists(variables, body)
         except Undecided as error:

@@ -14,6 +14,7 @@ from hflz.temporal.models.types import Plain, Type, Value, constant
 from hflz.temporal.properties import Property
 from hflz.temporal.syntax import Node, mistake, offset, suggestion
 from hflz_chc import terms
+from hflz_chc.evidence import Undecided
 from hflz_chc.source import InputError, Mistake, Source
 from hflz_chc.terms import Term
 from hflz_systems.language.actions import Risks, add_transitions, rules
@@ -42,8 +43,12 @@ class Claim(NamedTuple):
 
 
 class RangeCheck(NamedTuple):
-    """The spec that an index stays in its range, wherever it is evaluated. `message` starts with its place."""
+    """The spec that an index stays in its range, wherever it is evaluated. `message` starts with its place.
 
+    The `key` is the same at every size of the model.
+    """
+
+    key: str
     formula: Property
     message: str
 
@@ -103,10 +108,9 @@ def _located(source: Source) -> Iterator[None]:
     try:
         yield
     except Mistake as error:
-        located = source.error(error.offset, error.message)
         if isinstance(error, Unsized):
             raise UnknownSize(error.message, source.name, *source.position(error.offset)) from None
-        raise located from None
+        raise source.error(error.offset, error.message) from None
 
 
 def listed(options: Mapping[str, str], name: str) -> list[str]:
@@ -139,8 +143,8 @@ class _Reader:
         nodes, self._names = parse(source.text)
         self._nodes = [node for node in nodes if self._keeps(node)]
         self._risks: list[Risks] = []
-        self._faults: dict[str, list[Property]] = {}
-        """For each message about an index, the formulas that rule it out."""
+        self._faults: dict[str, tuple[str, list[Property]]] = {}
+        """For each index that may leave its range, the message and the formulas that rule it out."""
         self._option: Source | None = None
         self._initial: list[Term] = []
         self._restrictions: list[Term] = []
@@ -186,15 +190,17 @@ class _Reader:
             self._read_steps()
         except Mistake as error:
             obstacle = f"{self._source.place(error.offset)}: {error.message}"
+        except Undecided as error:
+            obstacle = str(error)
         for node in self._of("spec") if not obstacle else ():
             try:
                 demands[str(node.items[1])] = self._demand(node.items[2])[0]
             except Mistake as error:
                 self._formulas.hazards.taken()
                 demands[str(node.items[1])] = f"{self._source.place(error.offset)}: {error.message}"
-        demands |= {each.message: Demand(each.formula) for each in self._checks().values()}
+        demands |= {each.key: Demand(each.formula, message=each.message) for each in self._checks().values()}
         cells = {indexed(cell)[0]: cell for table in declarations.tables.values() for cell in table.cells}
-        names = {type: name for name, type in reversed(scope.meanings.items()) if isinstance(type, Type)}
+        names = {name: each if isinstance(each, Type) else None for name, each in scope.meanings.items()}
         typed = terms.and_([*declarations.typed, *[terms.le(*each.bounds) for each in scope.open if each.bounds]])
         initial = terms.and_(self._initial)
         return Family(
@@ -234,15 +240,16 @@ class _Reader:
             safe = p.atom(terms.not_(condition))
             place = self._option.name if self._option else self._place(node)
             formula = self._formulas.past.removed(p.always(safe) if depth or action else safe, node)
-            self._faults.setdefault(f"{place}: {message}{f', in `{action}`' * bool(action)}", []).append(formula)
+            message = f"{place}: {message}{f', in `{action}`' * bool(action)}"
+            self._faults.setdefault(f"{node.start} {node.end} {action}", (message, []))[1].append(formula)
 
     def _checks(self) -> dict[str, RangeCheck]:
         checks = {}
-        for i, (message, parts) in enumerate(self._faults.items(), 1):
+        for i, (key, (message, parts)) in enumerate(self._faults.items(), 1):
             lasting = [each.args[1] for each in parts if p.is_always(each)]
             others = [each for each in parts if not p.is_always(each)]
             checks[f"range check {i}"] = RangeCheck(
-                p.both(*others, *[p.always(p.both(*lasting))] * bool(lasting)), message
+                key, p.both(*others, *[p.always(p.both(*lasting))] * bool(lasting)), message
             )
         return checks
 
@@ -446,7 +453,7 @@ class _Reader:
 
     def _spec(self, node: Node) -> Claim:
         name, before = node.items[1], self._formulas.guards_read
-        (formula, unknowns, _), body = self._demand(node.items[2])
+        (formula, unknowns, *_), body = self._demand(node.items[2])
         if not formula.is_linear:
             state = {each.term for each in (*self._scope.variables, *unknowns)}
             if (

@@ -1,0 +1,1 @@
+"""Models for any number of processes."""

@@ -1,0 +1,160 @@
+"""`hflz verify` for any number of processes. A proof for every size races with the instances, from the smallest on."""
+
+from collections.abc import Mapping, Sequence
+from functools import cache, cached_property
+from itertools import islice
+
+from hflz.frontend import Goal, Outcome, Part, Summary
+from hflz.temporal.models.evaluation import has_obvious_solution
+from hflz_chc.evidence import Undecided
+from hflz_chc.source import InputError, Source
+from hflz_systems import display
+from hflz_systems.language.reader import Document, listed, read_family, read_model
+from hflz_systems.sizes import numbers
+from hflz_systems.sizes.proofs import InvariantGoal, problem_of
+from hflz_systems.verification import Verification, check_goal, spec_goal
+
+_MOST_INSTANCES = 8
+"""For each parameter that gives a size."""
+_FIRST_AT_ONCE = 3
+
+
+class _Instance:
+    """The model with values for its sizes."""
+
+    def __init__(self, source: Source, options: Mapping[str, str], values: numbers.Numbers) -> None:
+        self.values = {each.name: value.data for each, value in values.items()}
+        self.label = ", ".join(settings := display.equations(self.values))
+        self._source = source
+        free = [each for each in listed(options, "free") if each not in self.values]
+        self.options = {**options, "set": "\n".join([*listed(options, "set"), *settings]), "free": "\n".join(free)}
+        self.goal = cache(self._goal)
+
+    @cached_property
+    def document(self) -> Document | InputError:
+        try:
+            return read_model(self._source, self.options)
+        except InputError as error:
+            return InputError(f"{error.message}, with {self.label}", error.file, error.line, error.column, error.text)
+
+    def _goal(self, key: str) -> Goal | None:
+        """For the name of a spec, or the key of a range check. `None` if this size does not need that check."""
+        document = self.document
+        assert isinstance(document, Document)
+        specs = [spec_goal(document, each) for each in document.specs if each.name == key]
+        return next(iter(specs + [check_goal(document, x) for x in document.checks.values() if x.key == key]), None)
+
+
+class EverySize(Verification):
+    """Whether there is a run, and the warnings, are asked of one small instance."""
+
+    def __init__(self, source: Source, options: Mapping[str, str]) -> None:
+        family = self._family = read_family(source, options)
+        parameters = numbers.size_parameters(family)
+        self._parameters = " and ".join([each.name for each in parameters])
+        found = list(islice(numbers.admissible(family), _MOST_INSTANCES * len(parameters)))
+        if not found:
+            raise InputError(f"no natural number for {self._parameters} meets the model's conditions", source.name)
+        self._instances = [_Instance(source, options, each) for each in found]
+        if isinstance(error := self._instances[0].document, InputError):
+            raise error
+        several = [x for x, each in zip(self._instances, found, strict=True) if min(numbers.sizes(family, each)) > 1]
+        self._sample = next(filter(_has_obvious_start, several[:_FIRST_AT_ONCE]), (several or self._instances)[0])
+        if isinstance(error := self._sample.document, InputError):
+            raise error
+        super().__init__(source, self._sample.options)
+        self.question = options
+        checks = {key: x.message for key, x in family.demands.items() if not isinstance(x, str) and x.message}
+        if family.obstacle or any(isinstance(each, str) for each in family.demands.values()):
+            checks |= {each.key: each.message for each in self._document.checks.values()}
+        numbered = {f"range check {i}": key for i, key in enumerate(checks, 1)}
+        self._causes = {name: checks[key] for name, key in numbered.items()}
+        self._keys = {name: name for name in self._goals} | numbered
+        self._proofs = {
+            x: InvariantGoal({"": lambda: family}, key, self._document.text) for x, key in self._keys.items()
+        }
+        self._obstacle = cache(self._obstacle_of)
+
+    def _starts(self, name: str, outcomes: Mapping[str, Outcome]) -> list[Part]:
+        """Those of the sample say nothing of a failure at another size."""
+        return []
+
+    def _obstacle_of(self, name: str) -> str:
+        try:
+            problem_of(self._family, self._keys[name])
+        except Undecided as reason:
+            return str(reason)
+        return ""
+
+    def _open(self, name: str, outcomes: Mapping[str, Outcome]) -> list[_Instance]:
+        """The instances that are not known to meet the spec. A large one is read only once its turn has come."""
+        found = list[_Instance]()
+        for i, each in enumerate(self._instances):
+            if len(found) >= (2 if i < _FIRST_AT_ONCE else 1) or isinstance(each.document, InputError):
+                break
+            if f"{name} with {each.label}" not in outcomes and each.goal(self._keys[name]):
+                found.append(each)
+        return found
+
+    def _failure(self, name: str, outcomes: Mapping[str, Outcome]) -> _Instance | None:
+        failed = (x for x in self._instances if (known := outcomes.get(f"{name} with {x.label}")) and not known.holds)
+        return next(failed, None)
+
+    def _smaller(self, name: str, failure: _Instance, outcomes: Mapping[str, Outcome]) -> list[_Instance]:
+        """Those that are still open."""
+        before = self._instances[: self._instances.index(failure)]
+        return [x for x in before if f"{name} with {x.label}" not in outcomes and x.goal(self._keys[name])]
+
+    def _own_parts(self, name: str, outcomes: Mapping[str, Outcome]) -> list[Part]:
+        if name in outcomes:
+            return [Part(name, self._proofs[name])]
+        failure = self._failure(name, outcomes)
+        proof = [] if failure or self._obstacle(name) else [Part(name, self._proofs[name])]
+        return proof + [
+            Part(f"{name} with {each.label}", goal, optional=bool(failure), presumed=True)
+            for each in (self._smaller(name, failure, outcomes) if failure else self._open(name, outcomes))
+            if (goal := each.goal(self._keys[name]))
+        ]
+
+    def _overall(self, outcomes: Mapping[str, Outcome]) -> dict[str, Outcome]:
+        """With the smallest failure of each spec under the spec's own name."""
+        found = dict(outcomes)
+        for name in self._keys:
+            if failure := self._failure(name, outcomes):
+                outcome = outcomes[f"{name} with {failure.label}"]
+                if trace := outcome.details.get("trace"):
+                    trace = {**trace, "unknowns": failure.values | trace["unknowns"]}
+                report = display.changes(trace) if trace else [f"with {failure.label}", *outcome.report]
+                report += [f"not decided in time: {x.label}" for x in self._smaller(name, failure, outcomes)]
+                found[name] = outcome._replace(report=report, details={"trace": trace, "size": failure.values})
+        return found
+
+    def parts(self, outcomes: Mapping[str, Outcome]) -> Sequence[Part]:
+        inherited = super().parts(overall := self._overall(outcomes))
+        if self._has_run(overall) is False:
+            return inherited
+        others = [each._replace(presumed=True) for each in inherited if each.name not in self._goals | self._checks]
+        return [*[part for name in self._keys for part in self._own_parts(name, outcomes)], *others]
+
+    def summary(self, outcomes: Mapping[str, Outcome]) -> Summary:
+        summary = super().summary(overall := self._overall(outcomes))
+        notes = [f"what holds is proved for every {self._parameters}"] * any(x in outcomes for x in self._goals)
+        for name in [each for each in self._keys if each not in overall]:
+            held = [x.label for x in self._instances if f"{name} with {x.label}" in outcomes]
+            known = f"holds with {'; '.join(held)}, but " if held else ""
+            reason = self._obstacle(name) or "no invariant was found"
+            notes.append(f"`{name}` {known}is not decided for every {self._parameters}: {reason}")
+        warnings = [
+            each.replace(": warning: ", f": warning: with {self._sample.label}, ", 1) for each in summary.warnings
+        ]
+        report = [*summary.report, *[""] * bool(notes), *notes] if summary.report else []
+        return summary._replace(report=report, warnings=warnings)
+
+    def whole(self) -> Goal:
+        first = next(iter(self._sample.values))
+        raise InputError(f"only a model of known size has a formula; give one, as in `--set {first}=3`", self._file)
+
+
+def _has_obvious_start(instance: _Instance) -> bool:
+    document = instance.document
+    return isinstance(document, Document) and has_obvious_solution(document.model.initial, document.model.state)

@@ -1,0 +1,39 @@
+"""The values of the parameters that give a family its sizes, from the smallest model on."""
+
+from collections.abc import Iterator, Mapping
+from itertools import product
+
+from hflz.temporal.models.types import Type, constant
+from hflz_chc import terms
+from hflz_chc.terms import INT, Term
+from hflz_systems.language.families import Family
+from hflz_systems.language.scope import MOST_CELLS
+
+Numbers = Mapping[Term, Term]
+
+
+def size_parameters(family: Family) -> list[Term]:
+    return terms.free_variables(*[bound for each in family.open for bound in each.bounds or ()])
+
+
+def with_numbers(type: Type, numbers: Numbers) -> Type:
+    if type.bounds is None:
+        return type
+    return type._replace(bounds=(terms.substitute(type.bounds[0], numbers), terms.substitute(type.bounds[1], numbers)))
+
+
+def sizes(family: Family, numbers: Numbers) -> list[int]:
+    return [with_numbers(each, numbers).size or 0 for each in family.open if each.size is None]
+
+
+def admissible(family: Family, *, assuming: bool = True) -> Iterator[Numbers]:
+    """Natural numbers with which no type is empty, and that the model's conditions on them alone allow."""
+    parameters = size_parameters(family)
+    facts = terms.conjuncts(family.initial if assuming else terms.TRUE)
+    condition = terms.and_([each for each in facts if set(terms.free_variables(each)) <= set(parameters)])
+    largest = round(MOST_CELLS ** (1 / max(len(parameters), 1)))
+    options = [range(largest) if each.sort is INT else range(2) for each in parameters]
+    for values in sorted(product(*options), key=lambda values: (sum(values), max(values, default=0))):
+        numbers = {each: constant(value, each.sort) for each, value in zip(parameters, values, strict=True)}
+        if min(sizes(family, numbers), default=1) > 0 and terms.substitute(condition, numbers) is terms.TRUE:
+            yield numbers

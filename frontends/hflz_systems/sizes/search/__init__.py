@@ -1,0 +1,1 @@
+"""Finds quantified invariants on small instances. None of it is trusted."""

@@ -1,0 +1,105 @@
+"""Models for any number of processes."""
+
+import json
+import re
+from pathlib import Path
+
+import pytest
+
+import hflz
+from hflz.certificate.checker import check
+from hflz.frontend import Witness
+from hflz_chc.evidence import Rejected, Undecided
+from hflz_chc.queries import ORACLES
+from systems.support import decide, evidence, goals
+
+SIZES = Path(__file__).parents[2] / "benchmarks" / "sizes"
+PERMITS = """
+param n: int
+param limit: int
+assume limit > 0
+type P = 1..n
+var inside[P]: bool = false
+var free: int = limit
+action enter(p: P) when not inside[p] and free > 0 do inside[p] := true, free -= 1
+action leave(p: P) when inside[p] do inside[p] := false, free += 1
+spec s: always count(p: P. inside[p]) <= limit
+"""
+
+
+def model(name):
+    return (SIZES / f"{name}.model").read_text()
+
+
+@pytest.mark.parametrize(
+    ("text", "spec"),
+    [
+        (model("ticket-lock"), "mutual_exclusion"),
+        (model("bakery"), "mutual_exclusion"),
+        (model("two-phase-commit"), "agreement"),
+        (model("mesi"), "coherent"),
+        (model("fischer"), "mutual_exclusion"),
+        (PERMITS, "s"),
+    ],
+    ids=["ticket lock", "bakery", "two-phase commit", "MESI", "Fischer", "permits"],
+)
+def test_the_printed_invariant_is_a_proof_in_the_language_of_the_model(text, spec):
+    goal = goals(text, no_warnings="true")[spec]
+    checked = check(goal, evidence(goal, "sizes"), ORACLES["cvc5"])
+    facts = [f"({line.strip()})" for line in goal.explain(checked.witness)[1:]]
+    claim = re.search(rf"spec {spec}: always (.*)", text)[1]
+    again = goals(f"{text}\nspec all: always (({claim}) and {' and '.join(facts)})", spec="all")["all"]
+    assert facts
+    assert check(again, {"kind": "proof", "data": {"family": "", "lemmas": [], "counts": []}}).holds
+
+
+def test_a_proof_does_not_fit_a_broken_twin_and_needs_its_lemmas():
+    goal = goals(model("ticket-lock"))["mutual_exclusion"]
+    proof = evidence(goal, "sizes")
+    with pytest.raises(Rejected, match="`enter` does not keep"):
+        check(goals(model("ticket-lock-broken"))["mutual_exclusion"], proof)
+    for lemmas in proof["data"]["lemmas"][:-1], ["false"], ["(forall ((x Int)) (= x serving))"], ["draw.p"]:
+        with pytest.raises(Rejected):
+            check(goal, {**proof, "data": {**proof["data"], "lemmas": lemmas}})
+
+
+def test_what_fails_only_with_many_processes_is_not_proved():
+    goal = goals(PERMITS.replace("param limit: int", "param limit: int = 7").replace("<= limit", "<= 6"))["s"]
+    with pytest.raises(Undecided):
+        evidence(goal, "sizes")
+
+
+def test_a_failure_has_the_smallest_size(file):
+    path = SIZES / "two-phase-commit-broken.model"
+    result = hflz.verify(path, no_warnings=True, timeout=120)
+    assert result.report[:2] == ["agreement: fails", "final: holds"]
+    assert result.details["specs"][0]["trace"]["unknowns"] == {"n": 3}
+    assert hflz.check(path, json.loads(json.dumps(result.certificate))).verdict == "accepted"
+
+
+def test_liveness_is_refuted_or_left_open(file):
+    text = "param n: int = 2 assume n < 3 var on[1..n]: bool = false action go(p: 1..n) do on[p] := true fair go\n"
+    path = file(f"{text}spec all: eventually forall p: 1..n. on[p]\nspec first: next on[1]", "m.model")
+    result = hflz.verify(path, free="n", no_warnings=True, timeout=120)
+    assert result.report[:2] == ["all: unknown", "first: fails"]
+    assert result.report[-1].startswith("`all` holds with n = 1; n = 2, but is not decided for every n: only safety")
+
+
+def test_an_index_is_checked_for_every_size():
+    text = "param n: int var t[1..n]: bool = false var i: int = 1 action a when i {} n do t[i] := true, i += 1"
+    asked = goals(f"{text.format('<=')} spec s: true")
+    assert decide(asked["range check 1"], "sizes")
+    assert not decide(goals(f"{text.format('- 1 <=')} spec s: true")["range check 1 with n = 1"])
+
+
+@pytest.mark.parametrize("size", ["param n: int = 30\ntype Process = 1..n", "type Process = {a, b, c, d, e, f, g, h}"])
+def test_the_same_method_proves_a_fixed_size(size):
+    text = model("ticket-lock").replace("param n: int\ntype Process = 1..n", size)
+    goal = goals(text, spec="mutual_exclusion", no_warnings="true")["mutual_exclusion"]
+    assert decide(goal, "sizes")
+    assert "any number" in goal.explain(Witness(evidence(goal, "sizes")["data"]))[0]
+
+
+def test_other_commands_ask_for_a_size():
+    with pytest.raises(hflz.InputError, match="--set n=3"):
+        hflz.example(SIZES / "mesi.model")
