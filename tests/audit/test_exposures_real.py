@@ -135,6 +135,11 @@ CASES = {
         module F (X : sig exception E of t end) = struct let g () = raise (X.E (fun () -> failwith "")) end end""",
         "let module X = struct exception E of P.t end in let module M = P.F (X) in try M.g () with X.E t -> P.f t",
     ),
+    "closure_that_a_class_puts_into_a_record": (
+        """open struct type t = { mutable h : unit -> unit } let t = { h = ignore } end
+        class c = object method m = t.h <- (fun () -> raise Exit) end let f () = try t.h () with _ -> failwith "" """,
+        "(new c)#m; f ()",
+    ),
     "recursive_value": (
         "let f x = let rec t = (g, 1) and g y = 1 / y in fst t x",
         "f 0",

@@ -31,6 +31,7 @@ SAFE = {
     "iter": f"{VALID} let f a l = try List.iter (fun i -> if not (ok a i) then raise Exit) l; {USE} with Exit -> ()",
     "rows": "let f m = if Array.for_all (fun r -> Array.length r > 1) m then Array.map (fun r -> r.(1)) m else [||]",
     "a lazy table": "open struct let t = lazy (Array.make 4 0) end let f i = (Lazy.force t).(i land 3)",
+    "a setting": "open struct let size = ref 4 end let f () = Bytes.create !size open struct let g () = object end end",
     "a whole file": OPENED + "Fun.protect ~finally:(fun () -> close_in ic) (fun () -> really_input_string ic n)",
 }
 FAILING = {
@@ -92,6 +93,19 @@ FAILING = {
         "let n = ref 4 open struct let t = lazy (Array.make (!n land 7) 0) end "
         "let g () = ignore (Lazy.force t) let f () = n := 4; (Lazy.force t).(3)",
         "n := 1; g (); f ()",
+    ),
+    "a setting that changes": (
+        "open struct let size = ref 4 end let f () = Bytes.create !size let g () = let r = size in r := -1",
+        "g (); f ()",
+    ),
+    "a setting that an object changes": (
+        "open struct let size = ref 4 end let f () = Bytes.create !size "
+        "let g () = (object method m = size := -1 end)#m",
+        "g (); f ()",
+    ),
+    "a kept closure in two stages": (
+        vector("t -> int", "let f t = t.k 0", "; k : int -> int", "; k = (fun a -> fun b -> a / b) 1"),
+        "M.f (M.make ())",
     ),
     "a second read": (OPENED + "ignore (input_char ic); really_input_string ic n", "f __FILE__"),
     "a read in a loop": (OPENED + "for _ = 1 to 2 do ignore (really_input_string ic n) done", "f __FILE__"),

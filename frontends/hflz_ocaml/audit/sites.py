@@ -74,6 +74,9 @@ class Exposure(NamedTuple):
     indirect: Container[Site] | None = None
     """Those of the sites that may be in a closure which the client, or unknown code, gets from the call and runs."""
 
+    runs: Container[core.Function] | None = None
+    """The functions that may run in the course of a call or through what that returns, other than as callbacks."""
+
     callers: Mapping[core.Function, Collection[Caller]] = {}
     """All other calls of the functions for which those are known. This is the same for all exposures."""
 

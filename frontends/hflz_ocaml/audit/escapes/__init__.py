@@ -7,7 +7,7 @@ from functools import partial
 from hflz_chc.graphs import components
 from hflz_ocaml.audit.escapes.evaluation import Evaluator
 from hflz_ocaml.audit.escapes.flow import Overwhelmed
-from hflz_ocaml.audit.escapes.values import PLAIN, Bits, Job, Unknown, Value
+from hflz_ocaml.audit.escapes.values import PLAIN, Bits, Job, Subset, Unknown, Value
 from hflz_ocaml.audit.sites import BROKEN, OPAQUE, TOP_LEVEL, UNDEFINED, Cause, Exposure, Site
 from hflz_ocaml.audit.subject import Subject
 from hflz_ocaml.ir.core import Definition, Function, Opaque
@@ -104,19 +104,21 @@ class _Analysis(Evaluator):
     def _end(self) -> Value:
         return self.call(None, self.read(self.at_exit), [PLAIN])
 
-    def _gather(self) -> dict[Job, tuple[int, int, int]]:
-        """For each job, the notes of all that it causes, what escapes to the client from those, and what it enters."""
-        totals: dict[Job, tuple[int, int, int]] = {}
+    def _gather(self) -> dict[Job, tuple[int, int, int, int]]:
+        """Of all that each job causes: the notes, what escapes to the client, what that enters, and what runs."""
+        totals: dict[Job, tuple[int, int, int, int]] = {}
         for group in components(self.call_graph()):
-            notes = escaping = entered = 0
+            notes = escaping = entered = run = 0
             for job in group:
                 notes, escaping = notes | job.notes, escaping | job.raised if job.is_client else escaping
+                run |= self._functions[job.function] if job.function else 0
                 for function in job.entered:
                     entered |= self._functions[function]
                 for callee in job.calls:
                     if total := totals.get(callee):
                         notes, escaping, entered = notes | total[0], escaping | total[1], entered | total[2]
-            totals.update(dict.fromkeys(group, (notes, escaping, entered)))
+                        run |= total[3]
+            totals.update(dict.fromkeys(group, (notes, escaping, entered, run)))
         return totals
 
     def exposure(self, jobs: Sequence[Job]) -> Exposure:
@@ -138,4 +140,6 @@ class _Analysis(Evaluator):
         for callee in [callee for call in job.calls for callee in call.calls] if exposure.sites else ():
             escaping |= self._totals[callee][1]
         fatal = [site for site in exposure.sites if site.exception in _NEVER_CAUGHT]
+        if self._too_much not in exposure.sites:
+            exposure = exposure._replace(runs=Subset(self._functions, self._totals[job][3]))
         return exposure._replace(indirect={*fatal, *[site for site, _ in self.throws.among(escaping) if site]})

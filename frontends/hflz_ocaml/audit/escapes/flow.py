@@ -32,6 +32,7 @@ from hflz_ocaml.audit.escapes.values import (
 )
 from hflz_ocaml.audit.sites import CALLBACKS, FUNCTOR_ARGUMENTS, Caller, Site
 from hflz_ocaml.ir.core import Apply, Binder, Function, Opaque
+from hflz_ocaml.ir.predefined import SOME
 from hflz_ocaml.ir.traversal import free_binders, walk
 from hflz_ocaml.ir.types import Constructor, Declaration
 
@@ -185,6 +186,8 @@ class Flow(Fixpoint):
     def _from_other_sources(self, shape: Given, head: Head) -> Value:
         """What the client may hold at an abstract type, although it was not seen to get it at that type."""
         lent = [self.read(self._lent[self.unknown(each), head]) for each in _BORROWERS]
+        if self.has_ill_typed:
+            lent = [frozenset([atom for atom in each if not self._only_wraps_cast(atom)]) for each in lent]
         (inside,) = self.shapes.representation(shape) or [None]
         declaration = inside.declaration if isinstance(inside, Given) else None
         record = declaration.constructors[0] if declaration and declaration.constructors else None
@@ -192,6 +195,12 @@ class Flow(Fixpoint):
             assert isinstance(each, Unknown)
             lent.append(frozenset([each]) if each.opens(record) else self.read(self._lent[each, head]))
         return joined(lent)
+
+    def _only_wraps_cast(self, atom: Atom) -> bool:
+        """Once the client has such an option, it is like one of the client's own, for which the shape stands."""
+        if not isinstance(atom, Block) or atom.constructor is not SOME:
+            return False
+        return self.read(atom.cells[0]) <= self.ill_typed
 
     def block(self, key: object, head: Head, fields: Sequence[Value], constructor: Constructor | None = None) -> Value:
         """One atom stands for all that the current job makes for this `key`."""

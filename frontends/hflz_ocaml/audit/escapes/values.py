@@ -155,6 +155,17 @@ class Bits(dict[_Item, int], Generic[_Item]):
             yield self._items[position]
 
 
+class Subset(Generic[_Item]):
+    """The items whose bit is in the `mask`."""
+
+    def __init__(self, bits: Bits[_Item], mask: int) -> None:
+        self._bits: dict[Any, int] = bits
+        self._mask = mask
+
+    def __contains__(self, item: object) -> bool:
+        return bool(self._mask & self._bits.get(item, 0))
+
+
 _Atom = TypeVar("_Atom", bound=Atom)
 
 

@@ -121,7 +121,7 @@ class Reader(ExpressionReader):
             case "class":
                 if env.unit.is_exported:
                     env.world.classes[site.prefix + node[2]] = None
-                env.world.unread[site.prefix + node[2]] = self._opaque(at, "a class", node[3])
+                env.world.unread[site.prefix + node[2]] = self._opaque(at, "a class", ["opaque", at, node[3]])
                 return []
             case "recursive":
                 return self._recursive(at, node[2], site)

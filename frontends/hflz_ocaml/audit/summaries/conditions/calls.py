@@ -166,8 +166,12 @@ class Calls(Matching):
     def _any_stored(self) -> Summary:
         """Of an unknown function that is called here. See `Problem` for the failures in a call that is fresh."""
         self.unknown_calls.append(self.state.path.term)
-        summary = self.survey.stored.join(self.loose)
-        return summary._replace(places=0, can_fail=True) if self.setting.is_fresh else summary
+        places = 0 if self.setting.is_fresh else self.unknown_places
+        return self.survey.stored.join(self.loose)._replace(places=places, can_fail=True)
+
+    @property
+    def unknown_places(self) -> int:
+        return self.survey.stored.places & self.setting.stored | self.loose.places
 
     def _call_back(self) -> None:
         self.let_client_run()
@@ -176,7 +180,7 @@ class Calls(Matching):
 
     def _hand_over(self) -> None:
         """Unknown code gets values that may hold any stored function, whose failures count for the caller."""
-        places = Places(self.survey.stored.places | self.loose.places, self.survey.bits)
+        places = Places(self.unknown_places, self.survey.bits)
         self.log.handed.append((self.state.path.term, places))
 
     def opaque(self, node: Primitive, args: Sequence[Value]) -> Value:

@@ -248,6 +248,7 @@ class ProofChecker(Checker):
             for name, claims in types.items():
                 given |= predicates(name, frozen(claims))
             export, exposure = survey.reading.exports[question.name], self._exposures[question.name]
+            setting = setting._replace(stored=survey.stored_places(exposure.runs))
             if survey.is_fresh(export):
                 late = {
                     survey.bits[x.at] for x in exposure.sites if exposure.indirect is None or x in exposure.indirect

@@ -188,6 +188,8 @@ class Evaluator(Idioms):
         return value
 
     def _get(self, node: core.Get, env: Environment) -> Value:
+        if isinstance(node.record, core.Use) and (constant := self.survey.settings.get(node.record.binder)):
+            return self._constant(constant, env)
         return self.read(self.evaluate(node.record, env), self.survey.slots_of(node.constructor)[node.position])
 
     def _set(self, node: core.Set, env: Environment) -> Value:

@@ -53,8 +53,9 @@ class Setting(NamedTuple):
     `followed` is evaluated where it is lost. The `monotone` fields, or their lengths, move in one direction only.
     The `refined` ones have an invariant of their own, and so have the `abstract` types, which come with their names.
     Each of the `probes` is tried as the callee of a call. A call that `is_fresh` meets no closure of the program's that
-    is older than itself, except as a callback. It follows those that mention one of the `late` places.
-    The results of the `summarised` functions have a predicate. That of the one that is `returning` is to be proved.
+    is older than itself, except as a callback. It follows those that mention one of the `late` places. An unknown
+    function can fail only at the `stored` ones, unless this evaluation has made it. The results of the `summarised`
+    functions have a predicate. That of the one that is `returning` is to be proved.
     """
 
     level: int
@@ -70,6 +71,7 @@ class Setting(NamedTuple):
     probes: frozenset[tuple[Function, Caller]] = frozenset()
     is_fresh: bool = False
     late: int = 0
+    stored: int = -1
     summarised: frozenset[Function] = frozenset()
     returning: Function | None = None
 

@@ -91,7 +91,7 @@ class Problem:
         throws_code = any(isinstance(part, Closure) for each in raised for part in _known_parts(each.value))
         if throws_code or _hands_out_code(export.type, any(_may_hold_code(each.value) for each in outcomes)):
             survey, machine.runs_unknown_values = machine.survey, True
-            machine.log.handed.append((TRUE, Places(survey.stored.places | machine.loose.places, survey.bits)))
+            machine.log.handed.append((TRUE, Places(machine.unknown_places, survey.bits)))
 
     def _summarise(self, unit: Definition, function: core.Function) -> None:
         machine, name = self.machine, unit.binders[[value for _, value in unit.bindings].index(function)]

@@ -1,8 +1,9 @@
 """What the text of the units shows: where each function may fail, what it may change, and how large it is."""
 
 from collections import Counter, defaultdict
-from collections.abc import Collection, Iterable, Mapping
-from functools import cached_property
+from collections.abc import Collection, Container, Iterable, Mapping
+from functools import cached_property, reduce
+from operator import or_
 from typing import NamedTuple
 
 from hflz_ocaml.audit.sites import OPAQUE, Exposure, Site, assumption, can_fail, is_inert, is_refutable
@@ -20,7 +21,7 @@ from hflz_ocaml.audit.summaries.conditions.values import CELLS, Slot
 from hflz_ocaml.ir import core, traversal
 from hflz_ocaml.ir.core import Binder, Construct, Definition, Expression, Function, Opaque, Primitive
 from hflz_ocaml.ir.places import file_of
-from hflz_ocaml.ir.predefined import TAGS
+from hflz_ocaml.ir.predefined import CELL, TAGS
 from hflz_ocaml.ir.primitives import PRIMITIVES
 from hflz_ocaml.ir.types import Constructor, Declaration, Field, Type, constituents, type_parts, variables
 from hflz_ocaml.ir.units import Export
@@ -211,7 +212,7 @@ class Survey:
         inherits = False
         writes, reads, touches = set[Slot](), set[Slot](), set[Constructor]()
         for node in nodes:
-            places |= self.bits.get(node.at, 0)
+            places |= self.bits.get(node.at, 0) if isinstance(node, Primitive | core.Match) else 0
             if isinstance(node, core.Use):
                 if node.binder in self.unit_of:
                     mentioned[node.binder] += 1
@@ -233,7 +234,7 @@ class Survey:
             *traversal.all_patterns(nodes),
             *[part for each in patterns for part in core.subpatterns(each)],
         ]:
-            places |= self.bits.get(pattern.at, 0)
+            places |= self.bits[pattern.at] if pattern.at in self.bits and is_refutable(pattern) else 0
             if isinstance(pattern, core.Constructed):
                 if pattern.constructor.declaration.is_open:
                     inherits |= any(may_hold_code(field.type) for field in pattern.constructor.fields)
@@ -287,6 +288,23 @@ class Survey:
     def functions(self) -> dict[str, Function]:
         return {self.name_of(each): each for each in self.top_functions}
 
+    @cached_property
+    def settings(self) -> dict[Binder, core.Constant]:
+        """The unexported `ref`s of the top level that start from a constant, and that only `!` uses."""
+        found, uses = dict[Binder, core.Constant](), Counter[Binder]()
+        for pattern, value in [each for unit in self.reading.units for each in unit.bindings]:
+            match core.plain_variable(pattern), value:
+                case Binder() as name, Construct(items=[core.Constant() as first]) as made if made.constructor is CELL:
+                    found[name] = first
+        for unit in {caller for name in found for caller in (self.unit_of[name], *self.callers[self.unit_of[name]])}:
+            for node in [node for _, value in unit.bindings for node in traversal.walk(value)]:
+                if isinstance(node, core.Use):
+                    uses[node.binder] += 1
+                elif isinstance(node, core.Get) and isinstance(node.record, core.Use):
+                    uses[node.record.binder] -= 1
+        named = self._exported.union(*[code.hidden or () for _, code in self.hidden])
+        return {name: first for name, first in found.items() if not uses[name] and name not in named}
+
     def is_fresh(self, export: Export) -> bool:
         """Whether each closure of the program's that a client's call meets is a callback, or is made in that call."""
         return not self._summaries[self.unit_of[export.binder]].inherits and shows_all_code(export.type)
@@ -307,6 +325,23 @@ class Survey:
         found = Summary(is_foreign=True)
         for function in self.callees.stored:
             found = found.join(self.summary(function))
+        return found
+
+    def stored_places(self, runs: Container[Function] | None) -> int:
+        """Those of the stored functions that may run."""
+        return reduce(
+            or_, [places for stages, places in self._stored if runs is None or any(map(runs.__contains__, stages))], 0
+        )
+
+    @cached_property
+    def _stored(self) -> list[tuple[list[Function], int]]:
+        """With sites. Each comes with the functions that it returns at once, which count as parts of it."""
+        found = []
+        for function in [each for each in self.callees.stored if self.summary(each).places]:
+            stages = [function]
+            while isinstance(body := stages[-1].body, Function):
+                stages.append(body)
+            found.append((stages, self.summary(function).places))
         return found
 
     def is_modelled(self, site: Site, is_for_export: bool) -> bool:

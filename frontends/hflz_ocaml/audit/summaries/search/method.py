@@ -55,7 +55,7 @@ _DATA_SECONDS = 3
 """Times those of the round."""
 _FIELD_SECONDS = 0.05
 """For each unit that handles the records."""
-_SIZE_PER_WRITER = 30
+_SIZE_PER_WRITER, _CALLER_SECONDS = 30, 0.8
 _RESULT_SECONDS, _MOST_RESULTS = 0.2, 8
 _EFFORT_FOR_CALLERS, _MOST_CALLERS = 1, 12
 _FIRST_EFFORT_FOR_LARGE_MAKERS, _SIZE_OF_MAKERS = 3, 10_000
@@ -72,6 +72,7 @@ class Summaries(Method):
         self.checker = self._checker = ProofChecker(subject, exposures)
         self._groups: dict[str, Task] = {}
         self._has_result = cache(lambda function: bool(result_claims(self._checker.survey, function)))
+        self._stored_places = cache(lambda name: self._checker.survey.stored_places(exposures[name].runs))
         self._has_fields = cache(lambda group: bool(field_claims(self._checker.survey, group)))
 
     def tasks(self, effort: int, standings: Mapping[str, Standing]) -> Sequence[Task]:
@@ -134,7 +135,8 @@ class Summaries(Method):
             is_worthwhile = any(checker.survey.summary(each).size > LEVELS[1][0] for each in above)
             own = frozenset([site for site in held if site in sites and checker.spared(CALLERS, site, callers)])
             if own and is_worthwhile and len(callers) <= _MOST_CALLERS:
-                task = self._task(_EFFORT_FOR_CALLERS, round._replace(kind=CALLERS, level=0), name, callers, own)
+                its_round = round._replace(kind=CALLERS, level=0, seconds=_CALLER_SECONDS)
+                task = self._task(_EFFORT_FOR_CALLERS, its_round, name, callers, own)
                 found.append(task._replace(size=LEVELS[1][0]))
         return found
 
@@ -155,7 +157,7 @@ class Summaries(Method):
     def _is_in_closure(self, name: str, site: Site) -> bool:
         """Whether the question about a call of this export takes the site for one that a kept closure may reach."""
         survey = self._checker.survey
-        if name not in self._exports or not survey.stored.places & survey.bits[site.at]:
+        if name not in self._exports or not self._stored_places(name) & survey.bits[site.at]:
             return False
         if survey.is_fresh(self._exports[name]):
             return False
@@ -208,7 +210,8 @@ class Summaries(Method):
             round = round._replace(seconds=round.seconds * len(units))
         order = Question(round.kind, name, round.level, round.wraps), sites, round
         about, size = [each for unit in units for each in unit.binders], sum([each.size for each in summaries])
-        return Task(f"{round.kind} {name}, effort {effort}", order, about, round.seconds, size, needs)
+        seconds = round.seconds * (len(units) if round.kind in (CALLERS, CLOSURES, MAKERS) else 1)
+        return Task(f"{round.kind} {name}, effort {effort}", order, about, seconds, size, needs)
 
     @cached_property
     def _group_of(self) -> dict[object, str]:

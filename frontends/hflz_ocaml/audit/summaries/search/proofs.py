@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import suppress
+from copy import copy
 
 from hflz_chc.evidence import Rejected, Undecided
 from hflz_chc.terms import TRUE, Term, and_
@@ -227,11 +228,12 @@ def site_evidence(
 def caller_evidence(
     checker: ProofChecker, question: Question, facts: Facts, wanted: Collection[Site], budget: Budget
 ) -> Json:
+    """Each caller has the whole budget."""
     question, (problems, given, sites) = posed(checker, question, facts)
     targets, avoided, invariants = [site for site in sites if site in wanted], [], []
     for problem in problems:
-        found = _Findings(problem, given, targets, budget)
-        budget.renew()
+        found = _Findings(problem, given, targets, own := copy(budget))
+        own.renew()
         safe = [site for site in targets if site not in found.left]
         avoided.append([sites.index(site) for site in safe if not found.search.is_possible(problem.exceeding(site))])
         invariants.append(found.invariants if avoided[-1] else {})
