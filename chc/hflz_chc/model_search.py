@@ -21,7 +21,7 @@ _READABLE = 60
 _LONG = 500
 """Subterms. Beyond that, the least solution of the undefined predicates gives way to a weaker one."""
 
-_FEW_ARGUMENTS = 12
+_FEW_ARGUMENTS = 8
 """With more, Z3 seldom removes the quantifiers of a step."""
 
 _EFFORT = 5_000_000
@@ -70,7 +70,8 @@ def _remainder(problem: ClauseSet, model: Model) -> ClauseSet:
         body = tuple(atom for atom in clause.body if atom.predicate not in known)
         facts = [instance(known[atom.predicate], atom) for atom in clause.body if atom.predicate in known]
         if (head := clause.head) is not None and head.predicate in known:
-            head, facts = None, [*facts, not_(instance(known[head.predicate], head))]
+            facts.append(not_(instance(known[head.predicate], head)))
+            head = None
         if body or head:
             clauses.append(Clause(body, and_([clause.constraint, *facts]), head))
     return ClauseSet.of(clauses)
@@ -89,15 +90,15 @@ def models(problem: ClauseSet, proof: Proof | None) -> Iterator[Model]:
         return
     searches = [(problem, "guess"), (_helped(problem, proof) if proof else problem, "spacer-informed")]
     if proof is not None:
-        model = likely_model(problem, proof) if sum(map(len, proof.state.values())) > _FEW_ARGUMENTS else None
-        if model and _checked(problem, None, model):
-            yield model
-            return
-        if _has(BINDERS, (model := implied_model(problem, proof)).definitions.values()):
-            yield model
-        elif _checked(problem, None, model):
-            yield model
-            searches = searches[:1] if len(subterms(model.definitions.values())) > _READABLE else []
+        is_wide = sum(map(len, proof.state.values())) > _FEW_ARGUMENTS
+        for way in (likely_model, implied_model) if is_wide else (implied_model, likely_model):
+            if _has(BINDERS, (model := way(problem, proof)).definitions.values()):
+                yield model
+            elif _checked(problem, None, model):
+                yield model
+                is_readable = len(subterms(model.definitions.values())) <= _READABLE
+                searches = [] if is_readable or is_wide else searches[:1]
+                break
     for clauses, engine in searches:
         with suppress(Undecided):
             found = solving.solve(clauses, engine, Session())

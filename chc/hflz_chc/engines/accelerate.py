@@ -15,7 +15,8 @@ from hflz_chc.engines.engine import Session
 from hflz_chc.engines.unrolling import Unrolling, linear_system, refutation
 from hflz_chc.evidence import ROUND, Cycle, Fact, Trace, Undecided
 from hflz_chc.polynomials import element_at
-from hflz_chc.terms import BOOL, TRUE, Predicate, Term, all_equal, and_, not_, or_, substitute_all
+from hflz_chc.terms import BOOL, TRUE, Predicate, Term, all_equal, and_, not_, or_, substitute_all, subterms
+from hflz_chc.terms.arithmetic import is_nonlinear
 from hflz_chc.transitions import Transitions
 
 _EFFORT = 3_000_000
@@ -82,7 +83,8 @@ class _Search:
 
     def _look_ahead(self) -> Trace | None:
         """A system with many inputs has new loops without end near its start, while the first few may be enough."""
-        move = self._start()
+        if any(map(is_nonlinear, subterms([move := self._start()]))):
+            return None
         for depth in range(1, _LOOK_AHEAD + 1):
             self._path.add(move, depth - 1)
             if trace := self._refutation(depth):

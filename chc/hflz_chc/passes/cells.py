@@ -125,9 +125,9 @@ class _Layout:
             for atom in atoms:
                 if (position := self.base(atom.predicate, region)) is not None:
                     self._settle(clause, region, atom.args[position])
-        for position, arg in enumerate(clause.head.args if clause.head else ()):
-            region = self.region(atoms[-1].predicate, position) if _is_array(arg) else None
-            if region and region in self.bases[clause] and self.base(atoms[-1].predicate, region) is None:
+        for head in atoms[len(clause.body) :]:
+            regions = [self.region(head.predicate, i) for i, arg in enumerate(head.args) if _is_array(arg)]
+            if any(each in self.bases[clause] and self.base(head.predicate, each) is None for each in regions):
                 raise Undecided("an address is forgotten")
 
 

@@ -65,7 +65,7 @@ def _shape(formula: Term, holds: bool) -> Hashable:
         return _shape(formula.args[0], not holds)
     if formula.op not in ("and", "or") or formula.size > 200:
         return formula if holds else not_(formula)
-    is_conjunction, operands = (formula.op == "and") == holds, set()
+    is_conjunction, operands = (formula.op == "and") == holds, set[Hashable]()
     for each in formula.args:
         inner = _shape(each, holds)
         operands |= inner[1] if isinstance(inner, tuple) and inner[0] == is_conjunction else {inner}
