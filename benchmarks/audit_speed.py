@@ -134,6 +134,10 @@ def cold(folder: Path, lines: int) -> None:
     for title, change in EDITS.items():
         edit(*change)
         audit(f"After an edit of {title}", project, *cache)
+    largest = max(project.glob("*/*.ml"), key=lambda each: each.stat().st_size)
+    largest.write_text(largest.read_text().replace("ref 0 in", "ref 1 in", 1))
+    compile_trees(project)
+    audit(f"After an edit in the largest file, `{largest.name}`", project, *cache)
     audit("The edited file alone, from cold", edited, *cache)
     edit("a + 1", "a + 2")
     audit("That file after an edit", edited, *cache)

@@ -11,6 +11,7 @@ import hflz
 from hflz.frontend import AuditRequest
 from hflz_chc.source import Source
 from hflz_ocaml.audit import command, rounds
+from hflz_ocaml.audit.methods import Round
 from hflz_ocaml.audit.parts import subjects_of
 from ocaml.projects.trees import build, needs_dune, write
 
@@ -127,7 +128,7 @@ def test_an_edit_gets_the_rounds_that_the_time_limit_allowed_from_cold(tmp_path,
         if begun.count("round 6") == 1 and title == "round 6":
             raise command._TimeIsUp
 
-    monkeypatch.setattr(rounds, "ROUNDS", rounds.ROUNDS * 3)
+    monkeypatch.setattr(rounds, "ROUNDS", [*rounds.ROUNDS, *[Round({})] * 6])
     monkeypatch.setattr(rounds.Rounds, "_round", round)
     for number, (seconds, last) in enumerate([(600, 6), (600, 6), (1200, 9)]):
         build({"one.ml": f"let f x = {number} / x"})

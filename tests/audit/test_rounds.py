@@ -13,6 +13,7 @@ from hflz_ocaml.audit import rounds, work
 from hflz_ocaml.audit.cache import Cache
 from hflz_ocaml.audit.history import History
 from hflz_ocaml.audit.methods import Round
+from hflz_ocaml.audit.reach import Frontier
 from hflz_ocaml.audit.sites import Cause, Exposure, Site
 from hflz_ocaml.audit.subject import read_subject
 from hflz_ocaml.audit.tasks import Checker, Conclusion, Method, Proved, Task
@@ -73,7 +74,7 @@ class Logging(Method, Checker):
 def run(tmp_path, monkeypatch):
     """Gives the log, the functions that were decided, and the problems."""
 
-    def run(code=CODE, jobs=1, plan=(FIRST,), limit=60, **searches):
+    def run(code=CODE, jobs=1, plan=(FIRST,), limit=60, allowed=None, **searches):
         log = tmp_path / "log"
         log.write_text("")
         monkeypatch.setitem(work.METHODS, "log", lambda subject, _: Logging(subject, log, searches))
@@ -81,7 +82,7 @@ def run(tmp_path, monkeypatch):
         audit = work.Audit(read_subject(Source("p.ml", code), "embedded"), Cache(str(tmp_path / "cache"), True))
         audit.expose({each.name: Exposure({SITE: Cause("a lookup")}, 1) for each in audit.subject.functions})
         schedule = rounds.Rounds(jobs, limit, lambda message: None)
-        schedule.run([audit])
+        schedule.run([audit], allowed)
         schedule.remember([audit])
         decided = {each["name"].split(".")[-1] for each in audit.knowledge.entries() if each["status"] == "decided"}
         return log.read_text().splitlines(), decided, schedule.problems
@@ -120,6 +121,11 @@ def test_only_new_code_or_more_time_brings_on_the_efforts_that_were_cut_off(run)
     changed, plan = CODE.replace("- 1", "- 2"), [FIRST, SECOND]
     assert searched(run(changed, plan=plan, other=give_up)[0]) == ["other", "other'"]
     assert searched(run(changed, plan=plan, limit=120)[0]) == ["low'"]
+
+
+def test_the_round_that_was_cut_short_gets_only_to_the_same_rank(run):
+    log, decided, _ = run(plan=[FIRST, SECOND], allowed=Frontier(2, {"log": 10}), low=give_up, other=give_up)
+    assert (searched(log)[3:], decided) == (["other'"], {"high", "other"})
 
 
 def test_a_group_is_new_only_if_its_members_differ_from_those_that_were_seen():

@@ -63,10 +63,10 @@ def audit(request: AuditRequest, tell: Tell) -> Message:
             each.expose(exposures(each.subject))
         tell({"log": "found the places that may fail"})
         reach = Reach(cache, request.sources, request.seconds / max(lines + sum(each.lines for each in unchanged), 1))
-        rounds.run(audits, reach.rounds)
+        rounds.run(audits, reach.frontier)
     rounds.remember(audits)
-    if reach and rounds.cut_in:
-        reach.note(rounds.cut_in)
+    if reach:
+        reach.note(rounds.frontier)
     if len(paths) < len(request.sources):
         return {"reason": "the time limit was reached while reading", "details": _details([], 0, "unknown")}
     fresh = {each: each.outcome(request.seconds) for each in audits}

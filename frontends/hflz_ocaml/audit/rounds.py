@@ -9,6 +9,7 @@ from hflz.race.processes import Tell
 from hflz_ocaml.audit.certificate import Step
 from hflz_ocaml.audit.history import Record
 from hflz_ocaml.audit.methods import METHODS, ROUNDS, WITNESSES, Round
+from hflz_ocaml.audit.reach import Frontier
 from hflz_ocaml.audit.tasks import Facts, Task
 from hflz_ocaml.audit.work import Audit
 from hflz_ocaml.audit.workers import Order, Reply, Workers
@@ -102,24 +103,31 @@ class Rounds:
         self._has_checked = self._has_ended = self._has_first_efforts = False
         self._faulty: set[Audit] = set()
         self._fruitless = defaultdict[str, float](float)
-        self.cut_in = 0
-        """The round that the time limit has interrupted, if any."""
+        self._number, self._ranks, self._allowed = 0, dict[str, float](), Frontier(len(ROUNDS) + 1, {})
+        """The present round, the highest ranks that it has begun, and where the searches end."""
         self.problems: list[str] = []
 
-    def run(self, audits: Sequence[Audit], most: int | None = None) -> None:
-        """At `most` so many rounds."""
+    @property
+    def frontier(self) -> Frontier | None:
+        """Where the time limit has come, if it has. The first efforts always get their turn."""
+        if self._has_ended or not self._number:
+            return None
+        return Frontier(self._number, self._ranks) if self._has_first_efforts else Frontier(_first_efforts() + 1, {})
+
+    def run(self, audits: Sequence[Audit], allowed: Frontier | None = None) -> None:
+        self._allowed = allowed or self._allowed
         self._round("cached evidence", [job for audit in audits for job in _checks(audit)])
         self._has_checked, saved = True, time.monotonic()
-        for number, round in enumerate(ROUNDS[:most], 1):
-            self.cut_in = number
+        for number, round in enumerate(ROUNDS[: self._allowed.round], 1):
+            self._number, self._ranks = number, {}
             self._round(f"round {number}", [job for audit in audits for job in self._searches(audit, round)])
-            self._has_first_efforts = not any(0 in each.efforts.values() for each in ROUNDS[number:])
+            self._has_first_efforts = number >= _first_efforts()
             if time.monotonic() > saved + _SECONDS_BETWEEN_SAVES:
                 for audit in audits:
                     audit.save(0, False)
                 saved = time.monotonic()
-        self._has_ended, self.cut_in = True, 0
-        for audit in audits if ROUNDS[:most] != ROUNDS else ():
+        self._has_ended = True
+        for audit in audits if self._allowed.round < len(ROUNDS) else ():
             audit.is_cut_short = True
 
     def remember(self, audits: Sequence[Audit]) -> None:
@@ -188,9 +196,11 @@ class Rounds:
         if job.is_overtaken:
             return None
         patience = max(_LEAST_PATIENCE, _SHARE_FOR_PATIENCE * self._time_limit)
-        if _tests_patience(job) and self._fruitless[job.method] > patience:
+        is_beyond = self._number == self._allowed.round and job.rank > self._allowed.ranks.get(job.method, -1)
+        if is_beyond or (_tests_patience(job) and self._fruitless[job.method] > patience):
             job.audit.is_cut_short = True
             return None
+        self._ranks[job.method] = max(job.rank, self._ranks.get(job.method, 0))
         known = job.audit.facts
         job.facts = {name: known[job.method, name] for name in job.task.needs if (job.method, name) in known}
         return Order(position, job.facts, job.record.step.evidence if job.record else None)
@@ -218,6 +228,11 @@ class Rounds:
         if gain or _tests_patience(job):
             self._fruitless[job.method] = 0 if gain else self._fruitless[job.method] + reply.seconds
         return gain
+
+
+def _first_efforts() -> int:
+    """The number of the last round that has one."""
+    return max([number for number, each in enumerate(ROUNDS, 1) if 0 in each.efforts.values()], default=0)
 
 
 def _tests_patience(job: _Job) -> bool:

@@ -30,7 +30,7 @@ class Division:
         known |= {unit.stem: unit for unit in project.catalogue.units([each for each in stems if each not in known])}
         self._units = {unit.name: unit for unit in known.values()}
         self._stems = {unit.stem: name for name, unit in self._units.items()}
-        self._roots = {root.path: known[stem].name for root, stem in zip(project.roots, stems, strict=True)}
+        self._roots = {known[stem].name: position for position, stem in enumerate(stems)}
         self._wrappers = {name for name, unit in self._units.items() if _only_names_modules(unit)}
         self._installed, self._files = cache(self._installed_with), cache(self._files_of)
         self.project = cache(self._project_of)
@@ -38,10 +38,10 @@ class Division:
     @cached_property
     def groups(self) -> list[Group]:
         """By their imports. A contract may name any module, so code with contracts is not divided."""
-        names = [each for each in (*self._roots.values(), *self._units) if each not in self._wrappers]
+        names = [each for each in (*self._roots, *self._units) if each not in self._wrappers]
         links: dict[object, list[object]] = {name: [*self._neighbours(self._units[name])] for name in names}
         groups = [frozenset(self._units.keys() & own) for own in connected(links)]
-        groups = [each for each in groups if not each.isdisjoint(self._roots.values())]
+        groups = [each for each in groups if not self._roots.keys().isdisjoint(each)]
         is_whole = len(groups) < 2 or any(self._files(name)[1] for name in self._units)
         return [frozenset(self._units)] if is_whole else groups
 
@@ -70,8 +70,8 @@ class Division:
     def _project_of(self, group: Group) -> Project:
         """Its wrappers are hidden, since they show the other groups too. Its own modules have their names anyway."""
         part, whole, names = copy(self._project), self._project, self._with_wrappers(group)
-        roots = [(root, self._roots[root.path]) for root in whole.roots]
-        part.roots = [root._replace(is_visible=root.is_visible and x in group) for root, x in roots if x in names]
+        roots = sorted([(self._roots[name], name) for name in names if name in self._roots])
+        part.roots = [whole.roots[x]._replace(is_visible=whole.roots[x].is_visible and y in group) for x, y in roots]
         part.own = [unit for unit in whole.own if unit.name in names]
         return part
 
