@@ -60,6 +60,12 @@ def _flowchart(reduced: Reduced, engine: str, session: Session) -> Evidence:
     return solve(reduced, engine, session)
 
 
+def _diagram(reduced: Reduced, engine: str, session: Session) -> Evidence:
+    from hflz.backends.models.formulas import solve
+
+    return solve(reduced)
+
+
 BUILT_IN = {
     each.name: each
     for each in (
@@ -69,6 +75,7 @@ BUILT_IN = {
         Backend("unfolding", _unfolding, ("symbolic", "runs", "derivation"), takes_any=True, refute=unfolding.refute),
         Backend("arithmetic", _arithmetic, ("exact", "regions"), takes_any=True),
         Backend("flowchart", _flowchart, ("ranking", "lasso"), takes_any=True),
+        Backend("diagram", _diagram, takes_any=True),
         Backend("pure", _pure, ("formula", "dual"), takes_any=True),
     )
 }

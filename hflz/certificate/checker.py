@@ -115,6 +115,12 @@ def _check_system(system: System, evidence: Evidence, oracle: Oracle) -> Checked
             from hflz_chc.certificate.termination import check_termination
 
             return Checked(check_termination(flowchart_of(system), evidence["flowchart"], oracle))
+        case "diagram":
+            from hflz.certificate.models.diagrams import check_diagram
+            from hflz.certificate.models.formulas import refuting_runs
+
+            check_diagram(refuting_runs(system), evidence["diagram"], oracle)
+            return Checked(True)
         case "pure":
             check_pure(system, evidence["strategy"])
             return Checked(True)

@@ -50,6 +50,15 @@ def first_order_clauses(system: System) -> ClauseSet:
     return _Translation(system).run()
 
 
+def calls_of(system: System) -> ClauseSet:
+    """Linear clauses, whatever the kinds of the equations. The arguments of each head are distinct variables."""
+    if not is_first_order(system):
+        raise Undecided("the formula is not first-order")
+    if not (clauses := _Translation(system).run()).is_linear:
+        raise Undecided("the formula has a disjunction of calls")
+    return clauses
+
+
 def flowchart_of(system: System) -> "Flowchart":
     """For a formula with only μ and no disjunction of calls. That is valid exactly if no run is endless.
 
@@ -57,10 +66,9 @@ def flowchart_of(system: System) -> "Flowchart":
     """
     from hflz_chc.certificate.flowcharts import flowchart
 
-    if any(nest.greatest for nest in system.nests()) or not is_first_order(system):
-        raise Undecided("the formula is not first-order and μ-only")
-    if not (clauses := _Translation(system).run()).is_linear:
-        raise Undecided("the formula has a disjunction of calls")
+    if any(nest.greatest for nest in system.nests()):
+        raise Undecided("the formula is not μ-only")
+    clauses = calls_of(system)
     steps = [Clause((head,) if head else (), test, body[0] if body else None) for body, test, head in clauses.clauses]
     return flowchart(ClauseSet.of(steps))
 

@@ -35,6 +35,10 @@ def evidence_lines(checked: Checked, refinements: Mapping[Place, Term], written:
         lines += _case_lines(system, checked.evidence["cases"])
     elif checked.evidence["by"] == "flowchart":
         lines += _flowchart_lines(system, checked.evidence["flowchart"])
+    elif checked.evidence["by"] == "diagram":
+        diagram = checked.evidence["diagram"]
+        lines += [f"It is valid, since a diagram of {len(diagram['nodes'])} sets of calls covers every unfolding."]
+        lines += ["None leads to a false condition, or stays in a μ for ever."]
     elif checked.clauses is None:
         lines += ["It is false along this unfolding:", *event_lines(checked.events, plain_signatures(system))]
     elif isinstance(checked.about_clauses, Derivation):

@@ -256,6 +256,10 @@ def _run_of(goal: Goal, view: View, row: Row, mu: str | None) -> Callable[[Sessi
         is_wanted = mu in (None, "rank") and not (goal.is_termination and row.engine == "lasso")
         is_suitable = not any(each.greatest for each in reduced.system.nests()) and not existentials(reduced.system)
         return partial(_solve, reduced, backend, row) if is_wanted and is_suitable else None
+    if row.backend == "diagram":
+        is_wanted = mu in (None, "rank") and all(each.name != row.backend for each in goal.searches())
+        is_suitable = reduced.if_valid is not None and not existentials(reduced.system)
+        return partial(_solve, reduced, backend, row) if is_wanted and is_suitable else None
     if backend.takes_any:
         return None if reduced.if_invalid is None else partial(_solve, reduced, backend, row)
     if has_least(reduced.system) and mu not in (None, row.mu):

@@ -6,8 +6,10 @@ import pytest
 
 from clauses.test_engines import clauses, decide
 from clauses.test_explore import ring
+from hflz_chc.clauses import Clause, ClauseSet
 from hflz_chc.engines.backward.samples import Sample, Samples
 from hflz_chc.evidence import Undecided, parameters
+from hflz_chc.passes.branches import cases
 from hflz_chc.passes.guards import join_guards
 from hflz_chc.queries import ask_z3
 from hflz_chc.terms import INT, Predicate, and_, conjuncts, eq, le, not_, num
@@ -108,3 +110,24 @@ def test_guarded_equations_become_an_assignment(guarded, left):
     assert len(conjuncts(joined.constraint)) == left
     meaning = and_([joined.constraint, eq(clause.head.args[0], joined.head.args[0])])
     assert not ask_z3([not_(eq(clause.constraint, meaning))])
+
+
+@pytest.mark.parametrize(("wait", "holds"), [(1.6, True), (1.5, False)])
+def test_clauses_that_lead_from_the_failure_are_turned_round(wait, holds, deep):
+    steps = [case for each in fischer(3, wait).clauses for case in cases(each)]
+    turned = [Clause((head,) if head else (), test, body[0] if body else None) for body, test, head in steps]
+    assert decide(ClauseSet.of(turned), "backward-whole") is holds
+
+
+def test_cubes_that_differ_in_their_constants_become_one(deep):
+    steps = [
+        step
+        for at, mine in (("p_", "a_"), ("q_", "b_"))
+        for step in [
+            (f"(= {at} 0)", {at: 1, mine: "issued", "issued": "(+ issued 1)"}),
+            (f"(= {at} 1) (= {mine} served)", {at: 2}),
+            (f"(= {at} 2)", {at: 0, "served": "(+ served 1)"}),
+        ]
+    ]
+    names = "p_ q_ a_ b_ issued served"
+    assert decide(system(names, f"(= 0 {names})", steps, "(= p_ q_ 2)", "Int"), "backward") is True

@@ -54,10 +54,22 @@ def backward_split(problem: ClauseSet, session: Session) -> Model | Trace:
 
 
 def backward_whole(problem: ClauseSet, session: Session) -> Model | Trace:
-    """For many processes, each with a program counter. A cube speaks of few of them, so one serves many locations."""
+    """For many processes, each with a program counter. A cube speaks of few of them, so one serves many locations.
+
+    The clauses of a formula lead from a failure to the start. Those are turned round, so that runs follow the program.
+    """
     from hflz_chc.engines.backward.search import backward
 
-    return backward(problem, session.seed)
+    steps = [each for each in problem.clauses if each.body and each.head]
+    computed = [sum(arg.op != "var" for each in steps for arg in each.atoms[side].args) for side in (0, -1)]
+    if not problem.is_linear or computed[0] <= computed[1]:
+        return backward(problem, session.seed)
+    turned = [Clause((head,) if head else (), test, body[0] if body else None) for body, test, head in problem.clauses]
+    answer = backward(problem._replace(clauses=tuple(turned)), session.seed)
+    if isinstance(answer, Model):
+        return Model({each: not_(definition) for each, definition in answer.definitions.items()})
+    atoms = [*[each.atom for each in reversed(answer.facts[:-1])], None]
+    return Trace([Fact(atom, (time - 1,) if time else ()) for time, atom in enumerate(atoms)])
 
 
 def _by_location(problem: ClauseSet, search: Callable[[ClauseSet], Model | Trace]) -> Model | Trace:

@@ -11,6 +11,7 @@ from fractions import Fraction
 from itertools import chain, combinations, islice
 from typing import Any
 
+from hflz.backends.models.evident import evident_invariant
 from hflz.backends.models.exploring import random_states
 from hflz.backends.models.liveness import live_states
 from hflz.certificate.models.diagrams import Vocabulary
@@ -156,10 +157,6 @@ class _Facts:
         self._rates = list(
             dict.fromkeys([*self._rates, *[each for each in model.state if each in frozen and each.sort is REAL]])
         )
-        assumed = terms.and_(
-            [each for each in terms.conjuncts(model.initial) if frozen >= {*terms.free_variables(each)}]
-        )
-        self._assumed = [] if assumed is terms.TRUE else [assumed]
         self._live = live_states(product, self.numbers, self.small)
         self._unit = min([abs(each.data) for each in changes if each.op == "const" and each.data] + [Fraction(1)])
 
@@ -211,9 +208,13 @@ class _Facts:
                 yield _distinct([*self._own, *near])
 
     def observed(self, predicates: Sequence[Term]) -> list[Term]:
-        """A comparison counts only while its numbers may still be read. What is assumed of parameters always does."""
+        """A comparison counts only while its numbers may still be read."""
         live = [[self._live[x] for x in terms.free_variables(each) if x in self._live] for each in predicates]
-        return [*self.small, *self._assumed, *[terms.and_([*own, x]) for own, x in zip(live, predicates, strict=True)]]
+        return [
+            *self.small,
+            evident_invariant(self._model),
+            *[terms.and_([*own, x]) for own, x in zip(live, predicates, strict=True)],
+        ]
 
     def ranks(self, predicates: Sequence[Term]) -> list[Rank]:
         """The distance to each bound, from either side. A real counts in the smallest constant, or in a parameter."""

@@ -18,7 +18,7 @@ from hflz_chc.terms import REAL, Term
 
 _MOST_NODES = 2_000_000
 _MOST_GUESSED_NODES = 20_000
-_RUNS, _RUN_LENGTH = 12, 120
+_STARTS, _RUNS, _RUN_LENGTH, _SOME = 100, 12, 120, 7
 _MOST_BITS = 4096
 """Of a value. A number that is squared at each step would fill the memory within a few dozen."""
 
@@ -47,11 +47,12 @@ def require_small(state: Sequence[Value]) -> None:
 
 def random_states(model: Model, seed: int) -> Iterator[State]:
     """Those of some runs. Each run prefers other transitions, so that it gets to the extremes."""
-    space, random = Space(model, Guesser()), Random(seed)
-    starts = list(islice(space.initial(), _RUNS))
+    space, random = Space(model, Guesser([_SOME])), Random(seed)
+    length = _RUN_LENGTH // 4 if any(each.sort is REAL for each in model.choices) else _RUN_LENGTH
+    starts = list(islice(space.initial(), _STARTS))
     for _ in range(_RUNS if starts else 0):
         state, weights = random.choice(starts), [10 ** random.random() for _ in model.transitions]
-        for _ in range(_RUN_LENGTH):
+        for _ in range(length):
             require_small(state)
             yield state
             steps = space.steps(state)

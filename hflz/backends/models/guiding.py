@@ -8,6 +8,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from itertools import islice
 from typing import Any
 
+from hflz.backends.models.evident import surviving
 from hflz.backends.models.invariants import kept_out
 from hflz.backends.models.traps import nearest_states
 from hflz.backends.models.unrolling import read_run, unroller
@@ -169,11 +170,9 @@ class Guide:
         if self._failed_loops == _MOST_FAILED_LOOPS or not self._holds(passage.condition, state):
             return False
         self._failed_loops += 1
+        under_way = [terms.not_(covered), terms.not_(terms.substitute(covered, passage.end))]
         facts = self._facts(state, passage, covered)
-        later = dict(zip(facts, terms.substitute_all(facts, passage.end), strict=True))
-        with solver.scope([terms.not_(covered), terms.not_(terms.substitute(covered, passage.end))]):
-            while solver.satisfiable([*facts, terms.not_(terms.and_([later[each] for each in facts]))]):
-                facts = [each for each in facts if solver.holds(later[each])]
+        facts = surviving(solver, facts, lambda each: terms.substitute(each, passage.end), under_way)
 
         def works(kept: Sequence[Term], rank: Rank | None) -> bool:
             return not solver.satisfiable(way_out(terms.and_(kept), passage, covered, rank))

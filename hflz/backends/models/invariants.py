@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Sequence
 from typing import Any
 
+from hflz.backends.models.evident import evident_invariant
 from hflz.temporal.models.evaluation import Values
 from hflz.temporal.models.model import Model
 from hflz.temporal.models.product import LOCATION, Product
@@ -49,23 +50,25 @@ def kept_out(product: Product, engine: str, seed: int) -> dict[str, Any] | tuple
     accepting = {each for group, untils in automaton.components() if untils is not None for each in group}
     if 0 in accepting:
         raise Undecided("no invariant can show this")
-    now = _reached(product.system.state)
+    now, known = _reached(product.system.state), evident_invariant(model)
+    typed = set(terms.conjuncts(model.typed))
+    related = terms.and_([each for each in terms.conjuncts(known) if each.op == "<=" and each not in typed])
     clauses: dict[Clause, int | None] = {Clause((), product.system.initial, now): None}
     for source, guard, target, _ in [each for each in product.edges if each.source not in accepting]:
         here = terms.eq(LOCATION, terms.num(source))
         if target in accepting and model.is_state_term(guard):
-            clauses[Clause((now,), terms.and_([here, guard]), None)] = None
+            clauses[Clause((now,), terms.and_([here, guard, known]), None)] = None
             continue
         for i, transition in enumerate(model.transitions):
             head = None if target in accepting else _reached([terms.num(target), *model.after(i)])
-            constraint = terms.and_([here, transition.guard, model.at(i, guard)])
+            constraint = terms.and_([here, transition.guard, model.at(i, guard), known if head is None else related])
             if constraint is not terms.FALSE and (source != target or transition.updates):
                 clauses[Clause((now,), constraint, head)] = i
     found = _solved(clauses, now, engine, seed)
     if isinstance(found, Derivation):
         return _moves(model, found, list(clauses.values()))
     safe = [each for each in range(len(automaton.outgoing)) if each not in accepting]
-    return _diagram(product, found, safe)
+    return _diagram(product, terms.and_([known, found]), safe)
 
 
 def _moves(model: Model, derivation: Derivation, numbers: Sequence[int | None]) -> tuple[State, list[Move]]:

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from itertools import combinations
 
+from hflz.backends.models.evident import surviving
 from hflz.certificate.models.runs import Run, one_round
 from hflz.temporal.models.evaluation import assignment
 from hflz.temporal.models.model import Model
@@ -73,8 +74,7 @@ def _region(facts: Sequence[Term], condition: Term, following: dict[Term, Term])
     def escapes(kept: Sequence[Term], *wanted: Term) -> bool:
         return solver.satisfiable([*kept, terms.not_(terms.and_([*wanted, *[later[each] for each in kept]]))])
 
-    while escapes(facts):
-        facts = [each for each in facts if solver.holds(later[each])]
+    facts = surviving(solver, facts, later.__getitem__)
     if escapes(facts, condition):
         return None
     # The fewer facts, the more the set says about why the run goes on.

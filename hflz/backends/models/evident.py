@@ -1,0 +1,58 @@
+"""A cheap invariant: the signs and remainders that random runs suggest, as far as every step keeps them."""
+
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
+from functools import lru_cache
+from itertools import combinations
+from math import gcd
+
+from hflz.backends.models.exploring import random_states
+from hflz.temporal.models.evaluation import compiled
+from hflz.temporal.models.model import Model
+from hflz.temporal.models.types import Value
+from hflz_chc import terms
+from hflz_chc.evidence import Undecided
+from hflz_chc.smt.solver import Solver
+from hflz_chc.terms import INT, Term
+
+_MOST_RELATED, _LARGEST_MODULUS = 12, 12
+_EFFORT = 2_000_000
+"""Z3's `rlimit`."""
+
+
+def surviving(
+    solver: Solver, facts: Sequence[Term], later: Callable[[Term], Term], given: Sequence[Term] = ()
+) -> list[Term]:
+    """The largest part of the facts that holds `later` wherever it and the `given` hold now (Houdini)."""
+    kept = {each: later(each) for each in facts}
+    while solver.satisfiable([*given, *kept, terms.not_(terms.and_(kept.values()))]):
+        kept = {fact: after for fact, after in kept.items() if solver.holds(after)}
+    return list(kept)
+
+
+@lru_cache(maxsize=4)
+def evident_invariant(model: Model) -> Term:
+    """It has the types too, and what is assumed of the parameters."""
+    frozen = {each.term for each in model.variables if each.frozen}
+    facts = [each for each in terms.conjuncts(model.initial) if frozen.issuperset(terms.free_variables(each))]
+    following, solver = dict(zip(model.state, model.following, strict=True)), Solver({"rlimit": _EFFORT})
+    with suppress(Undecided):
+        guesses = list(dict.fromkeys([*facts, *terms.conjuncts(model.typed), *_guesses(model)]))
+        while solver.satisfiable([model.initial, terms.not_(terms.and_(guesses))]):
+            guesses = list(filter(solver.holds, guesses))
+        facts = surviving(solver, guesses, lambda each: terms.substitute(each, following), [model.relation])
+    return terms.and_(facts)
+
+
+def _guesses(model: Model) -> Iterator[Term]:
+    numbers = [each.term for each in model.variables if each.type.size is None]
+    pairs = [(left, right) for left, right in combinations(numbers[:_MOST_RELATED], 2) if left.sort is right.sort]
+    measured = [*numbers, *[terms.sub(*each) for each in pairs]]
+    rows = map(compiled(model.state, measured), random_states(model, 0) if numbers else ())
+    for term, column in zip(measured, zip(*rows, strict=True), strict=False):
+        values: set[Value] = set(column)
+        zero, first = terms.num(0, term.sort), column[0]
+        yield from [terms.ge(term, zero)] if min(values) >= 0 else []
+        yield from [terms.le(term, zero)] if max(values) <= 0 else []
+        if term.sort is INT and 1 < (modulus := gcd(*[int(each - first) for each in values])) <= _LARGEST_MODULUS:
+            yield terms.eq(terms.mod(term, terms.num(modulus)), terms.num(first % modulus))
