@@ -126,3 +126,26 @@ def test_a_wrong_model_gives_no_file():
     problem = system(COUNTING.format(10))
     with pytest.raises(Untranslatable):
         export_clauses(problem, codec.decode(problem, {"model": {"P": "(<= x0 9)"}}), {})
+
+
+def left_open(text, invariants):
+    problem = system(text)
+    return export_clauses(problem, None, codec.decode(problem, {"model": invariants}).definitions)
+
+
+@needs_coq
+def test_a_user_finishes_the_goals_that_are_left(tmp_path):
+    """Of the invariants, one conjunct is false, and one settles a query. The other query needs a square."""
+    squares = left_open(
+        "-> (Q 0 0); (Q x y) -> (Q (+ x 1) (+ y x x 1)); (Q x y) -> (P y); (P x) (< x 0) -> false; (P 50) -> false",
+        {"Q": "(and (>= x0 0) (>= x1 0) (<= x0 5))"},
+    )
+    assert squares.goals_left == squares.text.count("\nAdmitted.") == 1
+    assert "Lemma Q_invariant :\n  forall (x0 x1 : Z), Q x0 x1 -> 0 <= x0 /\\ 0 <= x1.\n" in squares.text
+    proof = """
+        assert (square : forall x y, Q x y -> y = x * x) by (induction 1; lia).
+        inversion 1 as [x y H1]. pose proof (square _ _ H1). pose proof (Q_invariant _ _ H1).
+        assert (x <= 7 \\/ 8 <= x) by lia. nia. Qed."""
+    mutual = left_open("-> (P 0); (P x) -> (A a (+ x 1)); (A a x) -> (P x); (P x) (< x 0) -> false", {"P": "(>= x0 0)"})
+    assert mutual.goals_left == 0
+    assert_closed(tmp_path, [squares.text.replace("\nAdmitted.", proof), mutual.text])

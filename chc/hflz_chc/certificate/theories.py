@@ -60,13 +60,16 @@ def resolvents(
         if position is None:
             yield clause
             continue
-        atom, taken = clause.body[position], [each.name for each in clause.variables()]
-        for rule in reversed(rules[atom.predicate]):
-            names = Names(taken)
-            copy = rule.substitute({each: names.variable(each.name, each.sort) for each in rule.variables()})
-            assert copy.head is not None
-            constraint = and_([clause.constraint, all_equal(atom.args, copy.head.args), copy.constraint])
-            if constraint is not FALSE:
-                body = (*clause.body[:position], *copy.body, *clause.body[position + 1 :])
-                stack.append(Clause(body, constraint, clause.head))
+        found = [resolved_once(clause, position, rule)[0] for rule in reversed(rules[clause.body[position].predicate])]
+        stack += [each for each in found if each.constraint is not FALSE]
     raise Undecided("a clause has too many cases once the predicates without a definition are resolved away")
+
+
+def resolved_once(clause: Clause, position: int, rule: Clause) -> tuple[Clause, dict[Term, Term]]:
+    """The clause with a copy of the rule in place of one body atom, and the variables of that copy."""
+    names = Names(each.name for each in clause.variables())
+    renaming = {each: names.variable(each.name, each.sort) for each in rule.variables()}
+    copy = rule.substitute(renaming)
+    assert copy.head is not None
+    constraint = and_([clause.constraint, all_equal(clause.body[position].args, copy.head.args), copy.constraint])
+    return Clause((*clause.body[:position], *copy.body, *clause.body[position + 1 :]), constraint, clause.head), renaming

@@ -110,6 +110,6 @@ class Document:
         """A Boolean term as a `Prop`. It needs no parentheses beside `->`, and may need them elsewhere."""
         return Printer(self, variables).prop(term)
 
-    def value(self, term: Term, variables: Mapping[Term, str]) -> str:
-        """Any term as a value, atomic or in parentheses. A Boolean one is a `bool`."""
-        return Printer(self, variables).value(term)
+    def value(self, term: Term, variables: Mapping[Term, str], *, is_bare: bool = False) -> str:
+        """Any term as a value: atomic or in parentheses, unless it `is_bare`. A Boolean one is a `bool`."""
+        return Printer(self, variables).value(term, is_bare)

@@ -14,7 +14,7 @@ from hflz_chc.coq.shapes import Assumption, below, element, grouped, put, same, 
 from hflz_chc.terms import BOOL, INT, Sort, Term, free_variables, from_linear, linear, num, scale, sub, subterms, var
 from hflz_chc.terms.arithmetic import is_partial
 
-_FUNCTIONS = ("select", "construct", "is", "field", "div", "mod", "call", "fold")
+_FUNCTIONS = ("select", "construct", "is", "field", "div", "mod", "call", "size")
 _MOST_INSTANCES, _MOST_PRODUCT_ROUNDS, _MOST_GENERATIONS = 200, 40, 4
 
 
@@ -33,9 +33,16 @@ def _is_array_equation(atom: Term) -> bool:
 class Instances:
     """The `hints` are values to try for bound variables."""
 
-    def __init__(self, document: Document, arithmetic: Arithmetic, hints: Mapping[Term, Term]) -> None:
-        self._document, self._arithmetic = document, arithmetic
-        self._witnesses = {variable: [value] for variable, value in hints.items()}
+    def __init__(
+        self,
+        document: Document,
+        arithmetic: Arithmetic,
+        hints: Mapping[Term, Term],
+        unfolding: Callable[[Term], Fact] | None,
+    ) -> None:
+        self._document, self._arithmetic, self._unfolding = document, arithmetic, unfolding
+        self.witnesses: dict[Term, Sequence[Term]] = {}
+        self._tried = {variable: [value] for variable, value in hints.items()}
         self._done: set[Hashable] = set()
         self._product_rounds = self._generations = 0
         self._holds: Callable[[Term], bool] = bool
@@ -53,6 +60,13 @@ class Instances:
             [fact for atom, sign in atoms for fact in self.chosen(atom, sign)]
             or list(self._congruences(terms))
             or list(self._elements(atoms, terms))
+            or list(self._unfoldings(terms))
+            or [
+                fact
+                for each in terms
+                if each.op == "construct" and self._is_new("size", each)
+                for fact in meanings.growth(each, self._document)
+            ]
             or list(self._products(atoms))
             or list(self._instances(atoms, terms))
         )
@@ -75,9 +89,9 @@ class Instances:
     def chosen(self, atom: Term, sign: bool) -> Iterator[Fact]:
         """Names the witnesses of an ∃ that holds, and an index at which unequal arrays differ."""
         if atom.op == "exists" and sign and self._is_new(atom):
-            variables = self._variables([each.sort for each in atom.data])
+            variables = self.witnesses[atom] = self._variables([each.sort for each in atom.data])
             for bound, value in zip(atom.data, variables, strict=True):
-                self._witnesses.setdefault(bound, []).append(value)
+                self._tried.setdefault(bound, []).append(value)
             body = put(atom.args[0], dict(zip(atom.data, variables, strict=True)))
             yield self._choose(variables, [(atom, True), (body, False)], partial(_witnessed, atom))
         elif _is_array_equation(atom) and not sign and self._is_new(atom):
@@ -108,6 +122,14 @@ class Instances:
             for atom in equations:
                 if self._is_new(atom, index):
                     yield instance(partial(_agreeing, atom), [*atom.args, index], "exact (h'1 (h'0 v'2))")
+
+    def _unfoldings(self, terms: Sequence[Term]) -> Iterator[Fact]:
+        """Of the calls on a value or on one of its fields, but no deeper."""
+        for term in terms:
+            if self._unfolding and term.op == "call" and self._is_new(term):
+                arg = term.args[0]
+                if arg.op != "field" or arg.args[0].op != "field":
+                    yield self._unfolding(term)
 
     def _products(self, atoms: Sequence[Assumption]) -> Iterator[Fact]:
         """Multiplies linear comparisons by a factor; when that is done, bounds each product by its tangent planes."""
@@ -146,7 +168,7 @@ class Instances:
                 yield from self.witnessing(atom, values)
 
     def _candidates(self, bound: Term, atom: Term, indices: Sequence[Term]) -> list[Term]:
-        found = list(self._witnesses.get(bound, ()))
+        found = list(self._tried.get(bound, ()))
         for each in subterms(atom.args):
             if each.op == "select" and bound.sort is INT:
                 factors, constant = linear((1, ungrouped(each.args[1])))
@@ -186,7 +208,7 @@ def _relation(document: Document, sorts: Sequence[Sort]) -> tuple[str, str, str]
 
 def _body(atom: Term, scope: Scope) -> str:
     """The body of a quantifier, as a function."""
-    free = {each: scope.values[each] for each in free_variables(atom)}
+    free = {each: scope.value(each) for each in free_variables(atom)}
     bound = scope.document.bind(atom.data, free)
     text = Printer(scope.document, free | bound, is_explicit=True).prop(atom.args[0])
     return f"(fun {scope.document.binders(bound)} => {text})"
@@ -229,7 +251,7 @@ def _distinguished(atom: Term, scope: Scope) -> str:
         f"destruct (k'0 {names} (fun _ => h'0))"
     )
     statement = f"forall {document.binders(arrays)}, (forall {document.binders(indices)}, ({fact}) -> False) -> False"
-    return " ".join([document.auxiliary(statement, tactic), *[document.value(x, scope.values) for x in atom.args]])
+    return " ".join([document.auxiliary(statement, tactic), *[scope.value(x) for x in atom.args]])
 
 
 def _agreeing(equation: Term, left: Term, right: Term, index: Term) -> list[Assumption]:

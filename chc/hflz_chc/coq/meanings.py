@@ -7,8 +7,8 @@ from hflz_chc.coq.arithmetic import unknowns
 from hflz_chc.coq.document import Document
 from hflz_chc.coq.printing import Printer
 from hflz_chc.coq.scopes import Fact, Scope, instance
-from hflz_chc.coq.shapes import Assumption, below, element, grouped, same, with_args
-from hflz_chc.terms import BOOL, INT, QUANTIFIERS, Sort, Term, add, neg, num, scale
+from hflz_chc.coq.shapes import Assumption, below, element, grouped, same, selected, size, with_args
+from hflz_chc.terms import BOOL, INT, QUANTIFIERS, Term, add, neg, num, scale
 from hflz_chc.terms.arithmetic import is_partial
 from hflz_chc.terms.folds import contained
 from hflz_chc.terms.term import node
@@ -46,7 +46,9 @@ def meaning(term: Term, document: Document) -> Iterator[Fact]:
         yield from _built(term)
     elif term.op in ("is", "field"):
         yield from _cases(args[0])
-    if term.sort.group and term.sort not in contained(term.sort):
+    elif term.op == "size":
+        yield instance(lambda value: [(below(_ZERO, size(value)), False)], args, "lia")
+    if term.sort.group and not term.sort.is_opaque and term.sort not in contained(term.sort):
         yield from _cases(term)
 
 
@@ -147,16 +149,12 @@ def _tested(name: str, term: Term) -> Term:
     return node("is", BOOL, (term,), name)
 
 
-def _selected(sort: Sort, name: str, term: Term) -> list[Term]:
-    return [node("field", each, (term,), (name, i)) for i, (_, each) in enumerate(sort.constructor(name).fields)]
-
-
 def _built(term: Term) -> Iterator[Fact]:
     def test(name: str, *args: Term) -> Assumption:
         return _tested(name, with_args(term, args)), name == term.data
 
     def field(position: int, *args: Term) -> Assumption:
-        return same(_selected(term.sort, term.data, with_args(term, args))[position], args[position]), True
+        return same(selected(term.sort, term.data, with_args(term, args))[position], args[position]), True
 
     yield from (_evident(partial(test, name), term) for name, _ in term.sort.constructors)
     yield from (_evident(partial(field, position), term) for position in range(len(term.args)))
@@ -164,7 +162,7 @@ def _built(term: Term) -> Iterator[Fact]:
 
 def _cases(term: Term) -> Iterator[Fact]:
     def rebuilt(name: str, value: Term) -> list[Assumption]:
-        built = node("construct", value.sort, tuple(_selected(value.sort, name, value)), name)
+        built = node("construct", value.sort, tuple(selected(value.sort, name, value)), name)
         return [(_tested(name, value), True), (same(value, built), False)]
 
     if term.op != "construct":
@@ -172,6 +170,21 @@ def _cases(term: Term) -> Iterator[Fact]:
         yield instance(lambda value: [(_tested(name, value), False) for name in names], [term], "destruct v'0; auto")
         tactic = "destruct v'0; first [ discriminate h'0 | apply h'1; reflexivity ]"
         yield from (instance(partial(rebuilt, name), [term], tactic) for name in names)
+
+
+def growth(term: Term, document: Document) -> Iterator[Fact]:
+    """A constructor's value is larger than each of its fields, and so is none of its own parts."""
+
+    def shape(position: int, *args: Term) -> list[Assumption]:
+        return [(below(size(with_args(term, args)), size(args[position])), True)]
+
+    for position, each in enumerate(term.args):
+        if each.sort.group and not each.sort.is_opaque:
+            total = document.datatypes.total([(f"v'{i}", arg.sort) for i, arg in enumerate(term.args)])
+            part = f"{document.datatypes.size(each.sort)} v'{position}"
+            document.datatypes.size(term.sort)
+            tactic = f"change (Z.of_nat ({total}) <= Z.of_nat ({part})) in h'0; lia"
+            yield instance(partial(shape, position), term.args, tactic)
 
 
 def congruence(first: Term, second: Term) -> Fact:

@@ -1,15 +1,14 @@
 """Proofs that definitions of the predicates satisfy clauses."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 
 from hflz_chc.clauses import Clause
 from hflz_chc.completion import elimination_deadline, image
-from hflz_chc.coq.document import comment
-from hflz_chc.coq.scopes import Scope, denied, is_decidable, known
+from hflz_chc.coq.scopes import Fact, Scope, denied, is_decidable, known
 from hflz_chc.coq.shapes import junction, negation, put, same, without_forall
 from hflz_chc.coq.shortcuts import falls_to_lia
 from hflz_chc.coq.statement import Statement, premises, wrapped
-from hflz_chc.coq.validity import refutation, unfolded
+from hflz_chc.coq.validity import Refuter, unfolded
 from hflz_chc.evidence import parameters
 from hflz_chc.graphs import components
 from hflz_chc.terms import BOOL, TRUE, Predicate, Term, or_, var
@@ -22,16 +21,22 @@ _MOST_COPIES = 30
 class Interpretation:
     """Adds a definition of each predicate, under its name in `document.symbols`.
 
-    One that is not `given` is the disjunction of its clauses. These must lie on no cycle.
+    One that is not `given` is the disjunction of its clauses. These must lie on no cycle. Where its copies would
+    multiply, and if it `may_solve`, it is a formula without quantifiers instead.
     """
 
-    def __init__(self, statement: Statement, given: Mapping[Predicate, Term]) -> None:
+    def __init__(self, statement: Statement, given: Mapping[Predicate, Term], *, may_solve: bool = True) -> None:
         self._statement, self._document = statement, statement.document
         self.definitions: dict[Predicate, tuple[Sequence[Term], Term]] = {}
         self._hints: dict[int, dict[Term, Term]] = {}
+        self.unfolding: Callable[[Term], Fact] | None = None
+        self.support: Callable[[int, Refuter], Sequence[Fact]] = lambda position, refuter: ()
+        """Further facts for the proof of a clause."""
+        self.cases: dict[int, tuple[Term, dict[Term, Term]]] = {}
+        """For each clause that is part of a definition: that part, and what has become of the clause's variables."""
         self._stable: dict[Predicate, str] = {}
         problem = statement.problem
-        formulas, order = self._formulas(given)
+        formulas, order = self._formulas(given, may_solve)
         for predicate, body in formulas.items():
             self._define(predicate, without_forall(body, {}))
         by_head = problem.by_head()
@@ -39,7 +44,9 @@ class Interpretation:
             if predicate not in formulas:
                 self._define(predicate, junction("or", [self._case(each) for each in by_head[predicate]]))
 
-    def _formulas(self, given: Mapping[Predicate, Term]) -> tuple[dict[Predicate, Term], list[Predicate]]:
+    def _formulas(
+        self, given: Mapping[Predicate, Term], may_solve: bool
+    ) -> tuple[dict[Predicate, Term], list[Predicate]]:
         """The given definitions, and a formula for each other predicate whose copies would multiply."""
         problem = self._statement.problem
         by_head, formulas = problem.by_head(), dict(given)
@@ -57,7 +64,7 @@ class Interpretation:
                 exact[predicate] = or_([image(each, exact, deadline) for each in clauses])
             return exact[predicate]
 
-        for predicate in order:
+        for predicate in order if may_solve else ():
             clauses = [problem.clauses[each] for each in by_head[predicate]]
             copies[predicate] = sum(1 + sum(copies.get(x.predicate, 0) for x in each.body) for each in clauses)
             if (
@@ -86,7 +93,8 @@ class Interpretation:
         renaming |= hidden
         parts = [same(parameter, put(arg, renaming)) for parameter, arg in equations]
         body = junction("and", [*parts, *[put(each, renaming) for each in premises(clause)]])
-        return node("exists", BOOL, (body,), tuple(hidden.values())) if hidden else body
+        self.cases[position] = node("exists", BOOL, (body,), tuple(hidden.values())) if hidden else body, renaming
+        return self.cases[position][0]
 
     def _define(self, predicate: Predicate, body: Term) -> None:
         """A formula that cannot be decided is negated twice, so that it can still be proved by contradiction."""
@@ -122,6 +130,10 @@ class Interpretation:
             atoms[-1] = negation(atoms[-1])
         return junction("and", [clause.constraint, *atoms]), predicates
 
+    def _refutation(self, position: int, facts: Sequence[Fact]) -> str:
+        refuter = Refuter(self._document, self.definitions, self._hints.get(position), self.unfolding)
+        return refuter.run([*facts, *self.support(position, refuter)], self._statement.variables[position])
+
     def proof(self, position: int) -> str:
         """The tactics that prove one of the statement's clauses. Raises `Untranslatable` if it may not hold."""
         clause, names = self._statement.clauses[position], self._statement.variables[position]
@@ -131,12 +143,12 @@ class Interpretation:
         hypotheses = [f"g'{i}" for i in range(len(premises(clause)))]
         facts = list(map(known, premises(clause), hypotheses))
         if clause.head is None:
-            text = refutation(self._document, facts, names, self.definitions)
+            text = self._refutation(position, facts)
         elif self.definitions[clause.head.predicate][1] is TRUE:
             text = "I"
         else:
             facts.append(denied(clause.head, "g'n"))
-            text = refutation(self._document, facts, names, self.definitions, self._hints.get(position))
+            text = self._refutation(position, facts)
             args = [self._document.value(each, names) for each in clause.head.args]
             text = " ".join([self._stability(clause.head.predicate), *args, f"(fun g'n =>\n  {text})"])
         introduced = [*names.values(), *hypotheses]
@@ -148,9 +160,3 @@ class Interpretation:
         name = self._document.fresh(f"{self._statement.names[position]}_holds")
         self._document.add(f"Lemma {name} : {self._statement.claim(position)}.\nProof.\n{proof}\nQed.")
         return name
-
-
-def prove_model(statement: Statement, given: Mapping[Predicate, Term]) -> None:
-    statement.document.add(comment("The model that hflz found. Everything from here on is checked by Coq."))
-    interpretation = Interpretation(statement, given)
-    statement.conclude([interpretation.lemma(position) for position in range(len(statement.clauses))])

@@ -4,6 +4,7 @@ PREAMBLE = """\
 From Coq Require Import ZArith Lia ZifyBool.
 Open Scope Z_scope.
 Unset Lia Cache. Unset Nia Cache.
+Set Warnings "-non-recursive,-non-full-mutual".
 
 (* Proves facts about integers, Booleans and datatypes, after taking each [if] and [match] apart. *)
 Create HintDb arith.

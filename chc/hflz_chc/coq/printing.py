@@ -56,8 +56,8 @@ class Printer:
     def prop(self, term: Term) -> str:
         return within(IFF, self._whole(term, True))
 
-    def value(self, term: Term) -> str:
-        return within(ATOM, self._whole(term, False))
+    def value(self, term: Term, is_bare: bool = False) -> str:
+        return within(BINDER if is_bare else ATOM, self._whole(term, False))
 
     def _whole(self, term: Term, is_prop: bool) -> Text:
         if term.size > _LARGE:
@@ -193,8 +193,14 @@ class Printer:
                 return self._applied(self._v(APPLICATION, args[0]), args[1:])
             case "store" | "const-array":
                 return self._applied("store" if term.op == "store" else "constant", args)
+            case "construct" | "field" if document.datatypes.is_hidden(
+                (term if term.op == "construct" else args[0]).sort
+            ):
+                raise Untranslatable("a value of an uninterpreted sort has no translation to Coq")
             case "construct":
                 return self._applied(document.datatypes.constructor(term.sort, term.data), args)
+            case "size":
+                return f"Z.of_nat ({self._applied(document.datatypes.size(args[0].sort), args)[0]})", APPLICATION
             case "is":
                 return self._applied(document.datatypes.tester(args[0].sort, term.data), args)
             case "field":

@@ -61,7 +61,7 @@ class Search:
                 return conflict
             self._undo(level)
             self._learn(conflict, level)
-        raise Untranslatable("a proof for Coq would have too many cases")
+        raise Untranslatable("it would have too many cases")
 
     def _next_conflict(self) -> Nogood | None:
         while True:

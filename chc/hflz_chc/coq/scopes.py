@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 from hflz_chc.coq.document import Document, Untranslatable
 from hflz_chc.coq.printing import Printer
-from hflz_chc.coq.shapes import Assumption, binary, is_connective
-from hflz_chc.terms import INT, QUANTIFIERS, Term, subterms, var
+from hflz_chc.coq.shapes import Assumption, binary, is_connective, put
+from hflz_chc.terms import INT, QUANTIFIERS, Term, free_variables, subterms, var
 
 _SYMBOLS = {"and": "/\\", "or": "\\/", "=": "<->"}
 _DECISION = """\
@@ -26,6 +26,8 @@ Definition dec'stable A (a : dec'0 A) : ~ ~ A -> A. Proof. destruct a; tauto. Qe
 
 
 class Scope:
+    """A variable that is not given gets some value, since a proof that mentions it holds for any."""
+
     def __init__(self, document: Document, variables: Mapping[Term, str]) -> None:
         self.document = document
         self.values = dict(variables)
@@ -49,7 +51,9 @@ class Scope:
 
     def _name_values(self, terms: Sequence[Term]) -> None:
         for each in subterms(terms, self.values, QUANTIFIERS):
-            if each.op in ("ite", "store", "construct", "call") and each.args:
+            if each.op == "var":
+                self.values[each] = self.document.datatypes.example(each.sort)
+            elif each.op in ("ite", "store", "construct", "call") and each.args:
                 self.values[each] = self._let("t", self.document.value(each, self.values))
 
     def value(self, term: Term) -> str:
@@ -65,7 +69,7 @@ class Scope:
                 text = f"~ {parts[0]}" if top.op == "not" else f" {_SYMBOLS[top.op]} ".join(parts)
                 self._formulas[term] = self._let("p", text)
             else:
-                self._name_values(() if term.op in QUANTIFIERS else term.args)
+                self._name_values(free_variables(term) if term.op in QUANTIFIERS else term.args or [term])
                 self._formulas[term] = self._let("a", Printer(self.document, self.values, is_explicit=True).prop(term))
         return self._formulas[term]
 
@@ -120,6 +124,37 @@ def known(formula: Term, proof: str) -> Fact:
 def denied(formula: Term, proof: str) -> Fact:
     """The proof is of the formula's negation."""
     return Fact(((formula, True),), lambda _: proof)
+
+
+class Theorem(NamedTuple):
+    """A lemma of the document, or a hypothesis: the formula holds for all values of the variables."""
+
+    name: str
+    variables: Sequence[Term]
+    formula: Term
+
+    @staticmethod
+    def added(document: Document, name: str, formula: Term, names: Mapping[Term, str], proof: str) -> "Theorem":
+        """The `proof` is a term over the variables."""
+        name, introduced = document.fresh(name), f"intros {' '.join(names.values())}. " * bool(names)
+        document.add(
+            f"Lemma {name} :\n  {closure(document, formula, names)}.\nProof. {introduced}exact ({proof}). Qed."
+        )
+        return Theorem(name, list(names), formula)
+
+    def at(self, values: Mapping[Term, Term]) -> Fact:
+        """A variable that has no value stays."""
+
+        def proof(scope: Scope) -> str:
+            applied = " ".join([self.name, *[scope.value(values.get(each, each)) for each in self.variables]])
+            return known(claim, f"({applied})").proof(scope)
+
+        claim = put(self.formula, values)
+        return Fact(((claim, False),), proof)
+
+
+def closure(document: Document, formula: Term, names: Mapping[Term, str]) -> str:
+    return f"forall {document.binders(names)}, " * bool(names) + document.prop(formula, names)
 
 
 def contradiction(document: Document, assumptions: Sequence[Assumption], names: Mapping[Term, str]) -> str:

@@ -1,17 +1,18 @@
 """Terms that keep their shape, so that their text is what Coq gets when it substitutes.
 
-The constructors of `hflz_chc.terms` normalise, and Coq does not. So proofs use three more operators:
+The constructors of `hflz_chc.terms` normalise, and Coq does not. So proofs use four more operators:
 
 | `op` | `args` | Text |
 |---|---|---|
 | `group` | a term | That of the term as a value. As a formula, `b = true`. |
 | `same` | two terms of any sort | `a = b`, at every index if they are arrays |
 | `below` | two integers | `a <= b` |
+| `size` | a value of a datatype | The number of its constructors |
 """
 
 from collections.abc import Mapping, Sequence
 
-from hflz_chc.terms import BOOL, QUANTIFIERS, Names, Term, free_variables
+from hflz_chc.terms import BOOL, INT, QUANTIFIERS, Names, Sort, Term, free_variables
 from hflz_chc.terms.term import VARIABLES, node
 
 Assumption = tuple[Term, bool]
@@ -55,6 +56,16 @@ def with_args(term: Term, args: Sequence[Term]) -> Term:
 
 def element(array: Term, index: Term) -> Term:
     return node("select", array.sort.args[1], (array, grouped(index)))
+
+
+def selected(sort: Sort, constructor: str, term: Term) -> list[Term]:
+    """Each field of one constructor."""
+    fields = sort.constructor(constructor).fields
+    return [node("field", each, (term,), (constructor, i)) for i, (_, each) in enumerate(fields)]
+
+
+def size(term: Term) -> Term:
+    return node("size", INT, (term,))
 
 
 def put(term: Term, values: Mapping[Term, Term]) -> Term:

@@ -6,7 +6,7 @@ comparisons. Each step of the search becomes one application, and each nogood th
 `False`, where reasoning by cases needs no axiom.
 """
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import partial
 
 from hflz_chc.coq.arithmetic import Arithmetic, is_comparison
@@ -35,10 +35,6 @@ _DEEPEST, _CONTINUATION = 11_000, 4
 _MOST_FORMULAS = 60_000
 
 
-class Unproved(Untranslatable):
-    """No contradiction was found, though every case was tried."""
-
-
 def unfolded(atom: Term, definitions: Definitions) -> Term:
     parameters, body = definitions[atom.predicate]
     return put(body, dict(zip(parameters, atom.args, strict=True)))
@@ -55,41 +51,49 @@ def implication(
 
     It adds lemmas to the document, so call it before adding the text that will hold the result.
     """
-    scope = Scope(document, variables)
     names = [f"g'{i}" for i in range(len(premises))]
     binders = [f"({name} : {document.prop(each, variables)})" for name, each in zip(names, premises, strict=True)]
-    facts = list(map(known, premises, names))
-    if conclusion is FALSE:
-        text = refutation(document, facts, variables, definitions)
-    else:
-        inner = refutation(document, [*facts, denied(conclusion, "g'n")], variables, definitions)
-        stable = scope.closed(f"dec'stable {scope.formula(conclusion)} {scope.decision(conclusion)}")
-        text = f"({stable}) (fun g'n =>\n  {inner})"
+    text = concluded(document, list(map(known, premises, names)), conclusion, variables, definitions)
     return f"(fun {' '.join(binders)} =>\n  {text})" if premises else f"({text})"
 
 
-def refutation(
+def concluded(
     document: Document,
-    facts: Iterable[Fact],
+    facts: Sequence[Fact],
+    conclusion: Term,
     variables: Mapping[Term, str],
     definitions: Definitions | None = None,
-    hints: Mapping[Term, Term] | None = None,
 ) -> str:
-    """Text of type `False`, from facts over the variables. The `hints` are witnesses to try for bound variables."""
-    try:
-        return _Refuter(document, definitions or {}, hints or {}).run(facts, variables)
-    except Untranslatable:
-        raise
-    except Undecided as error:
-        raise Untranslatable(f"no proof for Coq was found: {error}") from error
+    """A proof of a conclusion that can be decided."""
+    if conclusion is FALSE:
+        return refutation(document, facts, variables, definitions)
+    scope = Scope(document, variables)
+    stable = scope.closed(f"dec'stable {scope.formula(conclusion)} {scope.decision(conclusion)}")
+    text = refutation(document, [*facts, denied(conclusion, "g'n")], variables, definitions)
+    return f"({stable}) (fun g'n =>\n  {text})"
 
 
-class _Refuter:
-    def __init__(self, document: Document, definitions: Definitions, hints: Mapping[Term, Term]) -> None:
-        self._document, self._definitions, self._hints = document, definitions, hints
+def refutation(
+    document: Document, facts: Iterable[Fact], variables: Mapping[Term, str], definitions: Definitions | None = None
+) -> str:
+    """Text of type `False`, from facts over the variables."""
+    return Refuter(document, definitions or {}).run(facts, variables)
+
+
+class Refuter:
+    """For one refutation. The `hints` are witnesses to try for bound variables. It may unfold any call as it likes."""
+
+    def __init__(
+        self,
+        document: Document,
+        definitions: Definitions,
+        hints: Mapping[Term, Term] | None = None,
+        unfolding: Callable[[Term], Fact] | None = None,
+    ) -> None:
+        self._document, self._definitions, self._hints = document, definitions, hints or {}
         self._search = Search(self._check, self._extend)
         self._arithmetic = Arithmetic()
-        self._instances = Instances(document, self._arithmetic, hints)
+        self._instances = Instances(document, self._arithmetic, self._hints, unfolding)
         self._numbers: dict[Term, int] = {}
         self._formulas: list[Term] = [FALSE]
         self._comparisons: set[int] = set()
@@ -100,19 +104,28 @@ class _Refuter:
         self._search.required[0].append(self._always)
         self._consistent: set[int] = set()
 
+    def witnesses(self, atom: Term) -> Sequence[Term]:
+        """Variables that facts may mention, and that satisfy the body of this ∃ if any do."""
+        self._require(self._instances.chosen(atom, True))
+        return self._instances.witnesses[atom]
+
     def run(self, facts: Iterable[Fact], variables: Mapping[Term, str]) -> str:
         self._require(facts)
-        conflict = self._search.refutation()
+        try:
+            conflict = self._search.refutation()
+        except Undecided as error:
+            raise Untranslatable(f"no proof for Coq was found: {error}") from error
         if conflict is None:
-            raise Unproved("no proof for Coq was found for a condition that needs more than cases and instances")
+            raise Untranslatable("no proof for Coq was found for a condition that needs more than cases and instances")
         choices = self._instances.choices
         names = {**variables, **{each: each.name for choice in choices for each in choice.variables}}
         writer = _Writer(Scope(self._document, names), self._search, self._facts, self._formulas, self._numbers)
         text = writer.text(conflict, _CONTINUATION * len(choices))
-        plain = Scope(self._document, names)
-        for variables_, hypothesis, opening in reversed(choices):
-            text = f"{opening(plain)} (fun {' '.join(each.name for each in variables_)} {hypothesis} =>\n  {text})"
-        return text
+        openings = []
+        for chosen, hypothesis, opening in choices:
+            scope = Scope(self._document, names)
+            openings.append(f"{scope.closed(opening(scope))} (fun {' '.join(x.name for x in chosen)} {hypothesis} =>")
+        return "\n  ".join([*openings, text]) + ")" * len(choices)
 
     def _require(self, facts: Iterable[Fact]) -> None:
         for fact in facts:

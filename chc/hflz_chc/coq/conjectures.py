@@ -1,0 +1,142 @@
+"""The export of a conjecture about recursive definitions. `docs/coq-clauses.md` describes the file."""
+
+from functools import cache
+from typing import NoReturn
+
+from hflz_chc.certificate.falsity import Evaluation
+from hflz_chc.conjectures import Conjecture, Definitions
+from hflz_chc.coq.document import Document, Exported, Untranslatable, comment
+from hflz_chc.coq.functions import Functions
+from hflz_chc.coq.lemmas import Lemmas
+from hflz_chc.coq.recursion import define_all
+from hflz_chc.coq.scopes import Scope, Theorem, closure
+from hflz_chc.coq.shapes import negation, put, same
+from hflz_chc.coq.statement import wrapped
+from hflz_chc.coq.validity import concluded
+from hflz_chc.counterexamples import Counterexample
+from hflz_chc.limits import unlimited
+from hflz_chc.proofs import Proof
+from hflz_chc.terms import Function, Term, free_variables
+
+_NOTHING = Proof((), {}, (), ())
+
+
+def export_conjecture(
+    problem: Conjecture, evidence: Proof | Counterexample | None, totality: Proof | None = None
+) -> Exported:
+    """The evidence must have been checked. Raises `Untranslatable` rather than write a proof that Coq might refuse.
+
+    A proof without a conclusion leaves the goal open, after its lemmas. For a counterexample, `totality` has the
+    measures of the definitions that do not recurse on the parts of an argument.
+    """
+    with unlimited():
+        document = Document()
+        document.datatypes.uninterpreted = "numbered" if isinstance(evidence, Counterexample) else "hidden"
+        statement = _Statement(document, problem)
+        if isinstance(evidence, Counterexample):
+            statement.refute(evidence, totality or _NOTHING)
+        else:
+            statement.prove(evidence or _NOTHING)
+        return Exported(
+            document.text(), int(not isinstance(evidence, Counterexample) and not (evidence or _NOTHING).conclusions)
+        )
+
+
+class _Statement:
+    """Adds the definitions and `statement`, which speaks of all functions that satisfy what Coq cannot define."""
+
+    def __init__(self, document: Document, problem: Conjecture) -> None:
+        self._document, self._problem = document, problem
+        self._functions, uninterpreted = Functions(document), problem.uninterpreted()
+        document.symbols |= {each: document.fresh(each.name) for each in problem.functions()}
+        self._stated = [each for group in self._functions.define(problem.definitions, uninterpreted) for each in group]
+        self._open = [*uninterpreted, *self._stated]
+        self._premises = [
+            Theorem(
+                document.fresh(f"{document.symbols[each.function]}_equation"),
+                each.parameters,
+                same(each.head, each.body),
+            )
+            for each in [problem.definitions[function] for function in self._stated]
+        ]
+        for number, each in enumerate(problem.assumptions, 1):
+            self._premises.append(Theorem(document.fresh(f"assumption_{number}"), free_variables(each), each))
+        self._names = document.bind(free_variables(problem.goal))
+        self._goal = closure(document, problem.goal, self._names)
+        lines = [f"forall {' '.join(f'({self._typed(each)})' for each in self._open)},"] * bool(self._open)
+        lines += [f"({self._text(each)}) ->" for each in self._premises]
+        text = wrapped("\n".join([*lines, self._goal]))
+        document.add(f"Definition statement : Prop :=\n{text}.")
+
+    def _typed(self, function: Function) -> str:
+        sorts = " -> ".join(map(self._document.sort, (*function.sorts, function.result)))
+        return f"{self._document.symbols[function]} : {sorts}"
+
+    def _text(self, premise: Theorem) -> str:
+        return closure(self._document, premise.formula, self._document.bind(premise.variables))
+
+    def _follows(self, lemmas: Lemmas, number: int, name: str, formula: Term) -> Theorem:
+        names = self._document.bind(free_variables(formula))
+        if (fact := lemmas.facts[number]).formula is formula and list(names) == list(fact.variables):
+            return fact
+        return Theorem.added(
+            self._document, name, formula, names, concluded(self._document, [fact.at({})], formula, names)
+        )
+
+    def prove(self, proof: Proof) -> None:
+        document, functions, count = self._document, self._functions, len(self._stated)
+        section = document.fresh("Given") if self._open or self._premises else ""
+        if section:
+            lines = [f"Variable {self._typed(each)}." for each in self._open]
+            lines += [f"Hypothesis {each.name} :\n{wrapped(self._text(each))}." for each in self._premises]
+            document.add("\n".join([f"Section {section}.", *lines]))
+        functions.equations |= dict(zip(self._stated, self._premises, strict=False))
+        if proof.lemmas:
+            document.add(comment("The lemmas that hflz has proved."))
+        define_all(document, functions, {each.function: each for each in proof.definitions}, proof.admissions)
+        lemmas = Lemmas(document, functions, self._premises[count:], proof)
+        if proof.conclusions:
+            name = self._follows(lemmas, proof.conclusions[0], "goal", self._problem.goal).name
+        else:
+            name = document.fresh("goal_1")
+            known = [f"[{each.name}]" for each in lemmas.facts[len(self._problem.assumptions) :]]
+            note = "Open: the goal. Replace [Admitted] by a proof and [Qed]."
+            note += f"\nIt may use {', '.join(known)}." * bool(known)
+            document.add(f"{comment(wrapped(note, ''))}\nLemma {name} :\n{wrapped(self._goal)}.\nProof.\nAdmitted.")
+        if section:
+            name, inner = document.fresh("conclusion"), name
+            document.add(
+                f"Lemma {name} :\n{wrapped(self._goal)}.\nProof using All. exact {inner}. Qed.\nEnd {section}."
+            )
+        document.add(f"Theorem verdict : statement.\nProof. exact {name}. Qed.")
+
+    def refute(self, found: Counterexample, totality: Proof) -> None:
+        document, functions, problem = self._document, self._functions, self._problem
+        definitions = found.interpreted(problem).definitions
+        if _Computation(definitions).holds(problem.goal, dict(found.values)) or not set(self._open) <= set(definitions):
+            raise Untranslatable("a counterexample that rests on unspecified values has no translation to Coq")
+        document.add(comment("The counterexample that hflz found."))
+        proof = found.proof or _NOTHING
+        late = {each: definitions[each] for each in self._open} | {each.function: each for each in proof.definitions}
+        define_all(document, functions, late, {**totality.admissions, **proof.admissions})
+        lemmas = Lemmas(document, functions, [], proof)
+        args = [document.symbols[each] for each in self._open] + [
+            functions.equation(each).name for each in self._stated
+        ]
+        for number, formula in zip(proof.conclusions, problem.assumptions, strict=False):
+            args.append(self._follows(lemmas, number, "assumed", formula).name)
+        args += [document.value(found.values[each], {}) for each in self._names]
+        scope, denial = Scope(document, {}), negation(put(problem.goal, found.values))
+        text = scope.closed(f"dec'yes {scope.formula(denial)} {scope.decision(denial)} I (g'0 {' '.join(args)})")
+        document.add(f"Theorem verdict : ~ statement.\nProof. intros g'0. exact ({text}). Qed.")
+
+
+class _Computation(Evaluation):
+    """Evaluates in the order in which Coq does, and gives up where Coq would be stuck."""
+
+    def __init__(self, definitions: Definitions) -> None:
+        super().__init__(definitions, self._stuck, self._stuck)
+        self._in_order = cache(list)
+
+    def _stuck(self, _: object) -> NoReturn:
+        raise Untranslatable("a counterexample that rests on unspecified values or on arrays has no translation to Coq")
