@@ -16,6 +16,9 @@ ITEMS = "let rec from t i () = if i %s t.n then Seq.Cons (t.a.(i), from t (i + 1
 SEQ, DRAIN = "t -> int Seq.t", "Seq.iter ignore (M.f (M.make ()))"
 VALID = "let ok a i = i >= 0 && i < Array.length a "
 USE = "List.iter (fun i -> a.(i) <- 0) l"
+PAD = """let f l = let n = List.fold_left (fun n s -> %s) 0 l in
+  List.map (fun s -> String.make (n - String.length s) ' ') l"""
+STOP = "let f p s = let exception Stop of int in try String.iteri (fun i c -> %s) s; s with Stop i -> String.sub s 0 i"
 OPENED = "let f name = let ic = open_in_bin name in let n = in_channel_length ic in "
 
 
@@ -32,6 +35,8 @@ SAFE = {
     "rows": "let f m = if Array.for_all (fun r -> Array.length r > 1) m then Array.map (fun r -> r.(1)) m else [||]",
     "a lazy table": "open struct let t = lazy (Array.make 4 0) end let f i = (Lazy.force t).(i land 3)",
     "a setting": "open struct let size = ref 4 end let f () = Bytes.create !size open struct let g () = object end end",
+    "a maximum": PAD % "max n (String.length s)",
+    "a local exception": STOP % "if p c then raise (Stop i)",
     "a whole file": OPENED + "Fun.protect ~finally:(fun () -> close_in ic) (fun () -> really_input_string ic n)",
 }
 FAILING = {
@@ -106,6 +111,15 @@ FAILING = {
     "a kept closure in two stages": (
         vector("t -> int", "let f t = t.k 0", "; k : int -> int", "; k = (fun a -> fun b -> a / b) 1"),
         "M.f (M.make ())",
+    ),
+    "a maximum that falls": (PAD % "max (n - 1) (String.length s)", 'f [ "a"; "" ]'),
+    "a maximum of some": (PAD % "if n > 0 then n else max n (String.length s)", 'f [ "a"; "ab" ]'),
+    "a minimum": (PAD % "min n (String.length s)", 'f [ "a" ]'),
+    "a local exception that gets out": (STOP % "p (Stop (i + 5))", 'f raise "a"'),
+    "a local exception from a recursive call": (
+        "let f n = let exception E in let rec go n = if n <= 0 then raise E else try go (n - 1) with E -> 1 / 0 in "
+        "try go n with E -> 0",
+        "f 1",
     ),
     "a second read": (OPENED + "ignore (input_char ic); really_input_string ic n", "f __FILE__"),
     "a read in a loop": (OPENED + "for _ = 1 to 2 do ignore (really_input_string ic n) done", "f __FILE__"),

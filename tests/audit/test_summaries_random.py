@@ -27,6 +27,8 @@ FORMS = {
         *["(Lazy.force table).(x land 1 + 1 ~)", "!; #", "let x = # in #", "try # with Exit -> !; #", "k #"],
         "if List.for_all (fun x -> x >= 0 && x < Array.length t.a ~) l then (!; List.fold_left (fun s x -> at t x) 0 l)"
         " else #",
+        "let m = List.fold_left (fun m y -> max (m ~) y) x l in List.iter (fun y -> assert (y ~ <= m)) l; #",
+        "let exception E of int in try (if ? then raise (E (0 ~))); k # with E x -> at t x",
         "let rec last h x = if x > 0 && x < 3 then last (fun () -> #) (x - 1) else h in let h = last (fun () -> 0) x in"
         " t.n <- t.n ~; let y = h () in t.n <- 0; y",
     ],

@@ -20,6 +20,7 @@ from hflz_chc.terms import (
     lt,
     not_,
     num,
+    or_,
     sub,
 )
 from hflz_ocaml.audit.sites import BROKEN, UNDEFINED, Site, answer, exception_name
@@ -212,6 +213,8 @@ class Operations(Machine):
         if name != "==" and (self.floats.is_float(left) or self.floats.is_float(right)):
             return self.floats.compared(name, left, right)
         for one, other in ((left, right), (right, left)) if test is eq else ():
+            if name == "==" and isinstance(one, Object) and one.constructor and one.constructor.is_mutable:
+                return or_([and_([own, self._is_same(one, leaf)]) for leaf, own in views.leaves(other).items()])
             if isinstance(one, Block) and not one.fields:
                 return views.has(other, one.constructor) if one.constructor else TRUE
             if isinstance(one, Text) and name != "==":
@@ -230,6 +233,10 @@ class Operations(Machine):
             if isinstance(one, Unknown):
                 self._doubts += [(are_integers, one, other) for other in views.samples(right)]
         return ite(are_integers, test(views.integer(left), views.integer(right)), otherwise)
+
+    def _is_same(self, record: Object, other: Value) -> Term:
+        """So no callback raises a local exception that has not got out, since a `ref` is its identity."""
+        return self.reader.same(record, other) if isinstance(other, Unknown | Object) else self.symbols.flag()
 
     def equal_texts(self, one: Text, other: Value) -> Term:
         if isinstance(other, Text) and one.literal is not None and other.literal is not None:

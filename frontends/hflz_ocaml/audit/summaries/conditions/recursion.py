@@ -166,6 +166,9 @@ class Recursion(Calls):
                 {**frame.values(args), "r": result},
                 {**frame.heaps(head), "out": self.state.heap},
             )
+        for each in list(self.raised) if frame.catches else ():
+            self.state = each.state
+            self.lose(each.value)  # The unknown one of a recursive call may be it.
         for formal in frame.formals.values():
             formal.is_in_scope = False
         self._gather(frame, changes)
