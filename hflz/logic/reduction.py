@@ -72,15 +72,16 @@ def beta(head: Formula, args: Sequence[Argument]) -> Formula:
     count = min(len(args), len(head.params))
     body = f.lam(head.params[count:], head.body)
     bindings = dict(zip(head.params, args, strict=False))
-    shared = {
-        param: arg
-        for param, arg in bindings.items()
-        if not isinstance(arg, Term) and arg.size > tuning().copied_size and _occurrences(param, body) > 1
-    }
+    shared = {param: arg for param, arg in bindings.items() if is_shared(param, arg, body)}
     if len(shared) == count:
         return f.app(head, args)
     copied = {param: arg for param, arg in bindings.items() if param not in shared}
     return beta(substitute(f.lam(list(shared), body), copied), [*shared.values(), *args[count:]])
+
+
+def is_shared(param: Variable, arg: Argument, body: Formula) -> bool:
+    """Whether the argument stays in a `let`."""
+    return not isinstance(arg, Term) and arg.size > tuning().copied_size and _occurrences(param, body) > 1
 
 
 def _occurrences(variable: Variable, formula: Formula) -> int:

@@ -17,11 +17,16 @@ from hflz_chc.terms import Names
 
 def copy_uses(system: System, names: Sequence[str], limit: int) -> System:
     """A recursive call stays with the copy that it is in. Gives up when the copies exceed `limit` nodes."""
+    return copies_of_uses(system, names, limit)[0]
+
+
+def copies_of_uses(system: System, names: Sequence[str], limit: int) -> tuple[System, dict[str, str]]:
+    """With the original of each equation."""
     if not all(each.greatest for each in system.equations):
         raise Rejected("only in a system without μ can equations be copied")
     originals, chosen = {each.name: each for each in system.equations}, set(names)
     supply, room = Names(originals), limit
-    used: set[str] = set()
+    copied: dict[str, str] = {}
     pending: list[tuple[Equation, Mapping[str, f.Ref]]] = []
 
     def rewrite(formula: Formula, enclosing: Mapping[str, f.Ref]) -> Formula:
@@ -31,13 +36,13 @@ def copy_uses(system: System, names: Sequence[str], limit: int) -> System:
         name, each = formula.name, originals[formula.name]
         if name in enclosing:
             return enclosing[name]
-        if name in used:
+        if name in copied:
             if name not in chosen:
                 return formula
             each, room = each._replace(name=supply.fresh(name)), room - each.body.size
             if room < 0:
                 raise Undecided("copying makes the formula too large")
-        used.add(name)
+        copied[each.name] = name
         pending.append((each, {**enclosing, name: each.ref} if name in chosen else enclosing))
         return each.ref
 
@@ -45,4 +50,5 @@ def copy_uses(system: System, names: Sequence[str], limit: int) -> System:
     while pending:
         each, enclosing = pending.pop()
         equations.append(each._replace(body=rewrite(each.body, enclosing)))
-    return system if len(equations) == len(used) else System(goal, tuple(equations), system.lts)
+    is_changed = any(copy != name for copy, name in copied.items())
+    return System(goal, tuple(equations), system.lts) if is_changed else system, copied

@@ -36,6 +36,13 @@ def copies(system: System, positions: Mapping[str, Sequence[int]], limit: int) -
     return specialiser.run(), {copy.name: name for (name, _), copy in specialiser.copies.items()}
 
 
+def closures_of_copies(system: System, positions: Mapping[str, Sequence[int]], limit: int) -> dict[str, tuple[str, _Closures]]:
+    """The original of each copy, and its closures by their positions."""
+    specialiser = _Specialiser(system, positions, limit)
+    specialiser.run()
+    return {copy.name: key for key, copy in specialiser.copies.items()}
+
+
 def only_kind(system: System) -> bool | None:
     """True if all are ν, and False if all that matter are μ."""
     if all(each.greatest for each in system.equations):

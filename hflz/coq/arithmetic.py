@@ -1,0 +1,108 @@
+"""The steps of a proof that are about data alone. Z3 says which hold and from what, and each becomes a lemma."""
+
+import re
+from collections.abc import Sequence
+from itertools import count
+from typing import NamedTuple
+
+from hflz.coq.values import Data, Fact, Value
+from hflz.coq.writing import variable
+from hflz.logic.types import Type
+from hflz_chc import terms
+from hflz_chc.coq.document import Document
+from hflz_chc.evidence import Undecided
+from hflz_chc.smt.solver import Solver
+from hflz_chc.terms import Sort, Term
+
+_EFFORT = 2_000_000
+_WORD = re.compile(r"[A-Za-z][\w']*")
+_PLACEHOLDER = re.compile(r"\0(\d+)\0")
+
+
+class Known(NamedTuple):
+    proof: str
+    fact: Fact
+
+
+class Arithmetic:
+    """A proof that it gives is only a placeholder, since most are found in attempts that fail. See `written`."""
+
+    def __init__(self, document: Document) -> None:
+        self._document = document
+        self._solver = Solver({"rlimit": _EFFORT})
+        self._numbers = count(1)
+        self._sorts: dict[str, Sort] = {}
+        self._cores: dict[tuple[tuple[Term, ...], Term], set[Term] | None] = {}
+        self._pending: list[tuple[Sequence[Known], Fact]] = []
+        self._lemmas: dict[str, str] = {}
+
+    def name(self, base: str) -> str:
+        """For a variable or a hypothesis of a proof."""
+        return self._document.fresh(f"{base.rstrip('0123456789_')}{next(self._numbers)}")
+
+    def data(self, base: str, sort: Sort) -> Data:
+        name = self.name(base)
+        self._sorts[name] = sort
+        return Data(terms.var(name, sort), name)
+
+    def variable(self, base: str, type: Type) -> Value:
+        return self.data(base, type) if isinstance(type, Sort) else variable(self.name(base), type)
+
+    def core(self, known: Sequence[Known], goal: Term) -> set[Term] | None:
+        """The terms of some of the facts, from which the goal follows."""
+        key = tuple([each.fact.term for each in known]), goal
+        if key not in self._cores:
+            self._cores[key] = self._core(*key)
+        return self._cores[key]
+
+    def _core(self, given: Sequence[Term], goal: Term) -> set[Term] | None:
+        if goal is terms.TRUE:
+            return set()
+        for each in goal, terms.FALSE:
+            if each in given:
+                return {each}
+        assumptions = [*given, terms.not_(goal)]
+        try:
+            return None if self._solver.satisfiable(assumptions) else set(self._solver.core(assumptions))
+        except Undecided:
+            return None
+
+    def follows(self, known: Sequence[Known], goal: Term) -> bool:
+        return self.core(known, goal) is not None
+
+    def proof(self, known: Sequence[Known], goal: Fact) -> str | None:
+        """An atomic term of Coq."""
+        if (core := self.core(known, goal.term)) is None:
+            return None
+        used = {each.fact.term: each for each in known if each.fact.term in core}
+        self._pending.append((list(used.values()), goal))
+        return f"\0{len(self._pending) - 1}\0"
+
+    def cases(self, condition: Fact) -> tuple[str, Fact]:
+        """A proof that the condition or its negation holds, and that negation."""
+        negation = Fact(terms.not_(condition.term), lambda: f"~ ({condition.text})")
+        self._pending.append(([], Fact(terms.TRUE, lambda: f"({condition.text}) \\/ {negation.text}")))
+        return f"\0{len(self._pending) - 1}\0", negation
+
+    def equality(self, left: Data, right: Data) -> Fact:
+        return Fact(terms.eq(left.term, right.term), lambda: f"{left.text} = {right.text}")
+
+    def written(self, script: str) -> str:
+        """Adds the lemmas that the script needs, and applies them in place of the placeholders."""
+        return _PLACEHOLDER.sub(lambda found: self._applied(*self._pending[int(found[1])]), script)
+
+    def _applied(self, used: Sequence[Known], goal: Fact) -> str:
+        left, is_equation, right = goal.text.partition(" = ")
+        if goal.text == "True" or (is_equation and left == right):
+            return "eq_refl" if is_equation else "I"
+        if same := [each.proof for each in used if each.fact.text == goal.text]:
+            return self.written(same[0])
+        claim = " -> ".join([*[each.fact.text for each in used], goal.text])
+        mentioned = dict.fromkeys(each for each in _WORD.findall(claim) if each in self._sorts)
+        formal = {each: self._document.local(f"x{position}'") for position, each in enumerate(mentioned)}
+        binders = self._document.binders({terms.var(each, self._sorts[each]): new for each, new in formal.items()})
+        claim = f"forall {binders}, " * bool(formal) + _WORD.sub(lambda word: formal.get(word[0], word[0]), claim)
+        if claim not in self._lemmas:
+            self._lemmas[claim] = self._document.fresh(f"fact_{len(self._lemmas) + 1}")
+            self._document.add(f"Lemma {self._lemmas[claim]} : {claim}.\nProof. arith. Qed.")
+        return f"({' '.join([self._lemmas[claim], *formal, *[self.written(each.proof) for each in used]])})"

@@ -1,0 +1,64 @@
+(* The meaning of each equation equals its body. *)
+Section Unfolding.
+  Context {name : Set} (shape_of : name -> shape) (level : name -> nat) (is_nu : nat -> bool).
+  Notation "X <== Y" := (all_below shape_of X Y) (at level 70).
+  Notation fixpoint kind := (if kind then nu shape_of else mu shape_of).
+  Lemma fixpoint_compare (kind : bool) F G :
+    (forall X Y, X <== Y -> F X <== G Y) -> fixpoint kind F <== fixpoint kind G.
+  Proof.
+    intros H. destruct kind.
+    - apply from_nu. intros X HX. pose proof (fun n => below_raised _ (X n)) as up. apply (into_nu _ _ _ _ up).
+      intros n. exact (raised_below _ _ _ (all_trans _ _ _ _ HX (H _ _ up) n)).
+    - apply into_mu. intros X HX. pose proof (fun n => raised_below _ _ _ (HX n)) as down. apply (from_mu _ _ _ _ down).
+      exact (all_trans _ _ _ _ (H _ _ down) (fun n => below_raised _ _)).
+  Qed.
+  Lemma fixpoint_fixed (kind : bool) F :
+    monotone _ F -> fixpoint kind F <== F (fixpoint kind F) /\ F (fixpoint kind F) <== fixpoint kind F.
+  Proof.
+    intros M. pose proof (fixpoint_compare kind F F M) as self. destruct kind.
+    - assert (H : nu _ F <== F (nu _ F)).
+      { apply from_nu. intros X HX. apply (all_trans _ _ _ _ HX), M, (into_nu _ _ (F X)); auto. }
+      split; [exact H | apply (into_nu _ _ (F (nu _ F))); auto].
+    - assert (H : F (mu _ F) <== mu _ F).
+      { apply into_mu. intros X HX. refine (all_trans _ _ _ _ _ HX). apply M, (from_mu _ _ (F X)); auto. }
+      split; [apply (from_mu _ _ (F (mu _ F))); auto | exact H].
+  Qed.
+
+  Context (body : valuation shape_of -> valuation shape_of) (body_monotone : monotone _ body).
+  Notation solution := (solution shape_of level is_nu body).
+  Lemma next_level l k : Nat.leb k l = (Nat.eqb l k || Nat.leb (S k) l)%bool.
+  Proof. revert l. induction k; intros [| l]; try reflexivity. apply IHk. Qed.
+  Lemma solution_compare k : forall X Y : valuation shape_of,
+    (forall n, Nat.leb k (level n) = true -> below _ (X n) (Y n)) -> solution k X <== solution k Y.
+  Proof.
+    induction k; intros X Y H; [apply body_monotone; intros n; apply H; reflexivity |].
+    apply (fixpoint_compare (is_nu k)). intros U V UV. apply IHk. intros n. rewrite next_level.
+    destruct (Nat.eqb (level n) k); auto.
+  Qed.
+  Definition same t f g := below t f g /\ below t g f.
+  Lemma same_trans t f g h : same t f g -> same t g h -> same t f h.
+  Proof. intros [? ?] [? ?]. split; eapply below_trans; eassumption. Qed.
+  Lemma solution_fixed k : forall outer Z : valuation shape_of,
+    (forall n, same _ (if Nat.leb k (level n) then outer n else solution k outer n) (Z n)) ->
+    forall n, same _ (solution k outer n) (body Z n).
+  Proof.
+    induction k; intros outer Z H; [split; apply body_monotone; intros m; apply H |].
+    pose (F (X : valuation shape_of) := solution k (fun n => if Nat.eqb (level n) k then X n else outer n)).
+    assert (M : monotone _ F).
+    { intros U V UV. apply solution_compare. intros n. rewrite next_level. specialize (H n).
+      destruct (Nat.eqb (level n) k); [auto |]. cbn [orb]. intros L. rewrite L in H. destruct H.
+      eapply below_trans; eassumption. }
+    destruct (fixpoint_fixed (is_nu k) F M) as [out back]. intros n.
+    apply (same_trans _ _ _ _ (conj (out n) (back n))), IHk. intros m. specialize (H m). rewrite next_level.
+    destruct (Nat.eqb (level m) k) eqn:E.
+    - rewrite (proj2 (Nat.leb_gt _ _)) in H; [exact H | apply Nat.eqb_eq in E; rewrite E; constructor].
+    - destruct (Nat.leb (S k) (level m)); [exact H | exact (same_trans _ _ _ _ (conj (back m) (out m)) H)].
+  Qed.
+
+  Context (levels : nat) (bounded : forall n, Nat.leb levels (level n) = false).
+  Notation meaning := (meaning shape_of level is_nu body levels).
+  Lemma meaning_monotone : meaning <== meaning.
+  Proof. apply solution_compare. intros n. rewrite bounded. discriminate. Qed.
+  Lemma meaning_fixed n : same _ (meaning n) (body meaning n).
+  Proof. apply solution_fixed. intros m. rewrite bounded. split; apply meaning_monotone. Qed.
+End Unfolding.

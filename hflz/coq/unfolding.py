@@ -1,0 +1,137 @@
+"""The lemmas that unfold each equation, and the finite refutations that need nothing else."""
+
+from collections.abc import Mapping, Sequence
+from functools import partial
+from typing import cast
+
+from hflz.certificate.refutation import Move
+from hflz.coq import values as v
+from hflz.coq.arithmetic import Known
+from hflz.coq.coinduction import monotone_bodies
+from hflz.coq.hypotheses import Context, projections
+from hflz.coq.prover import Prover, blocks, cases_named
+from hflz.coq.reading import FALSE, Reader, data
+from hflz.coq.statement import Stated, include
+from hflz.coq.values import Data, Fact, Function, Prop, Symbol, Value, applied, force
+from hflz.coq.writing import indented
+from hflz.logic.types import PredicateType
+from hflz_chc import terms
+from hflz_chc.coq.document import Untranslatable
+from hflz_chc.smtlib.term_reader import read_term
+
+_MOST_MOVES = 20_000
+
+
+def needs_proof(value: Value) -> bool:
+    """A predicate on data alone is always monotone."""
+    return not isinstance(value, Data) and value.type.order > 1
+
+
+def _plainly_monotone(type: PredicateType) -> str:
+    return f"ltac:(intros {'? ? <- ' * len(type.params)}H'; exact H')"
+
+
+def unfolding_lemmas(prover: Prover, stated: Stated) -> dict[str, str]:
+    """Each says that an equation holds exactly if its body does. From here on the prover knows that it is monotone."""
+    document, writer, frame = prover.document, prover.writer, stated.frame
+    if not stated.calls:
+        return {}
+    include(document, "order", "unfolding")
+    _, monotone = monotone_bodies(prover, stated)
+    bounded = prover.lemma("levels_bounded", f"forall n', Nat.leb {frame.levels} ({frame.level} n') = false", lambda: "intros []; reflexivity.")
+    arguments, lemmas = f"{stated.arguments} {monotone} {frame.levels} {bounded}", {}
+    for each in stated.system.equations:
+        symbol, tag = stated.meanings[each.name], frame.tags[each.name]
+        script = f"exact (meaning_monotone {arguments} {tag})."
+        prover.relate(symbol, symbol, prover.lemma(f"{symbol.text}_monotone", prover.claim(symbol, symbol), partial(str, script)))
+        params, declared, body = writer.opened(Reader(document, stated.meanings).function(each.definition))
+        premises, words, proofs = "", [], []
+        for param in params:
+            proof = "eq_refl" if isinstance(param, Data) else _plainly_monotone(param.type)
+            if needs_proof(param):
+                proofs.append(proof := prover.arithmetic.name("M"))
+                premises += f"{prover.claim(cast(Function, param), cast(Function, param))} -> "
+            words += [writer.value(param), writer.value(param), proof]
+        claim = f"forall {declared}, " * bool(params) + f"{premises}{writer.prop(applied(symbol, params))} <->\n{indented(f'({body})')}"
+        halves = [f"exact ({' '.join([f'{half} (meaning_fixed {arguments} {tag})', *words])})" for half in ("proj1", "proj2")]
+        names = " ".join([*map(writer.value, params), *proofs])
+        script = f"intros {names}. " * bool(names) + f"split; [{' | '.join(halves)}]."
+        lemmas[symbol.text] = prover.lemma(f"{symbol.text}_unfold", claim, partial(str, script))
+    return lemmas
+
+
+class _Refuter:
+    """Each closure gets a name when it is passed, so that the terms stay small however long the refutation is."""
+
+    def __init__(self, prover: Prover, stated: Stated, lemmas: Mapping[str, str], moves: Sequence[Move]) -> None:
+        self._prover, self._lemmas, self._moves = prover, lemmas, list(moves)[::-1]
+        reader = Reader(prover.document, stated.meanings)
+        self._bodies = {stated.meanings[x.name].text: reader.function(x.definition) for x in stated.system.equations}
+        self._monotone: dict[str, str] = {}
+
+    def refute(self, proof: str, prop: Prop) -> str:
+        arithmetic, lines = self._prover.arithmetic, []
+        while True:
+            match prop := self._exposed(prop):
+                case Fact():
+                    return "\n".join([*lines, f"exact {self._shown([Known(proof, prop)], FALSE)}."])
+                case v.Both(parts):
+                    proof, prop = list(projections(proof, parts))[cast(int, self._moves.pop())]
+                case v.Given(guard, body):
+                    proof, prop = f"({proof} {self._shown([], guard)})", body
+                case v.Every():
+                    value = data(self._prover.document, read_term(cast(str, self._moves.pop()), [], [prop.binders[0][1]]))
+                    proof, prop = f"({proof} {value.text})", prop.at([value])
+                case v.Either(parts):
+                    name = arithmetic.name("H")
+                    pattern = cases_named(name, len(parts))
+                    lines.append(blocks(f"destruct {proof} as {pattern}.", [*[self.refute(name, x) for x in parts[:-1]], ""]).rstrip())
+                    proof, prop = name, parts[-1]
+                case v.Call(Symbol(text), args):
+                    self._moves.pop()
+                    values, name = [self._named(each, lines) for each in args], arithmetic.name("H")
+                    words = [*map(self._prover.writer.value, values), *[self._monotone[cast(Symbol, x).text] for x in values if needs_proof(x)]]
+                    lines.append(f"pose proof (proj1 ({' '.join([self._lemmas[text], *words])}) {proof}) as {name}.")
+                    proof, prop = name, applied(self._bodies[text], values)
+                case _:
+                    raise Untranslatable("the refutation does not fit the formula")
+
+    def _exposed(self, prop: Prop) -> Prop:
+        while isinstance(prop := force(prop), v.Call) and isinstance(prop.head, _Named):
+            prop = applied(prop.head.value, prop.args)
+        return prop
+
+    def _shown(self, known: Sequence[Known], goal: Fact) -> str:
+        if (proof := self._prover.arithmetic.proof(known, goal)) is None:
+            raise Untranslatable("a condition of the refutation does not hold")
+        return proof
+
+    def _named(self, value: Value, lines: list[str]) -> Value:
+        prover = self._prover
+        if isinstance(value, Data):
+            # Coq computes with numbers, but not with what an unspecified operation yields.
+            return data(prover.document, value.term) if not terms.free_variables(value.term) else value
+        if isinstance(value, _Named):
+            return value
+        symbol = _Named(prover.arithmetic.name("k"), value.type)
+        symbol.value, self._monotone[symbol.text] = value, prover.arithmetic.name("M")
+        if (script := prover.below(value, value, Context())) is None:
+            raise Untranslatable("a closure of the refutation was not shown to be monotone")
+        lines.append(f"pose ({symbol.text} := {prover.writer.value(value)}).")
+        lines.append(blocks(f"assert ({self._monotone[symbol.text]} : {prover.claim(symbol, symbol)}).", [script, ""]).rstrip())
+        prover.relate(symbol, symbol, self._monotone[symbol.text])
+        return symbol
+
+
+class _Named(Symbol):
+    """The prover does not see its `value`."""
+
+    value: Function
+
+
+def refute_by_unfolding(prover: Prover, stated: Stated, moves: Sequence[Move]) -> str:
+    """A script for `~ statement`, from the moves of a refutation of the stated formula itself."""
+    if len(moves) > _MOST_MOVES:
+        raise Untranslatable("the refutation is too long for Coq")
+    refuter, name = _Refuter(prover, stated, unfolding_lemmas(prover, stated), moves), prover.arithmetic.name("H")
+    return f"intros {name}.\n{refuter.refute(name, stated.goal(prover.document))}"
