@@ -8,12 +8,12 @@ from hflz.version import VERSION as __version__
 if sys.argv[:1] == ["-m"] and sys.orig_argv[-len(sys.argv)] == "hflz" and not sys.flags.safe_path:
     del sys.path[0]
 
-__all__ = ["InputError", "Result", "__version__", "audit", "check", "example", "parse", "solve", "verify"]
+__all__ = ["InputError", "Result", "__version__", "audit", "check", "example", "export", "parse", "solve", "verify"]
 
 # The API is imported on first use, so that the command is ready for Ctrl-C before anything slow happens.
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from hflz.api import audit, check, example, parse, solve, verify
+    from hflz.api import audit, check, example, export, parse, solve, verify
     from hflz.race.request import Result
     from hflz_chc.source import InputError
 else:

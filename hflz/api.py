@@ -67,20 +67,45 @@ def check(
     renew: bool = False,
     **options: object,
 ) -> Result:
-    """Check a certificate, given as a file or as a result's `certificate`, with no search. `solver` may be `cvc5`.
+    """Check a certificate, given as a file or as a result's `certificate`, with no search. `solver`: `cvc5` or `coq`.
 
     With `renew`, a stale one is proved again. The result then has the new `certificate`, and a file is rewritten.
     The `options` are those of the language that are no part of the question, such as `reader`.
     """
-    text = json_text(certificate) if isinstance(certificate, Mapping) else read(certificate).text
+    text = _text_of(certificate)
     request = make_request("check", _source(problem, inputs.problem), format=format, memory=memory)
     request = request._replace(to_check=text, solver=solver, options=option_texts(options))
+    if solver == "coq":
+        from hflz.exporting import check_with_coq
+
+        return check_with_coq(request, timeout, renew=renew)
     if not renew:
         return run(request, timeout)
     result = check_and_renew(request, timeout)
     if result.certificate is not None and not isinstance(certificate, Mapping):
         write_whole(os.fspath(certificate), json_text(result.certificate), "certificate")
     return result
+
+
+def export(
+    problem: "Path | System",
+    *,
+    certificate: Path | Mapping[str, Any] | None = None,
+    timeout: float = DEFAULT_TIMEOUT,
+    **settings: Any,
+) -> Result:
+    """State the problem in Coq, and prove what can be. The result's `details` have the `text` and the `goals_left`.
+
+    Settings: `timeout`, `jobs`, `memory`, `seed`, `format`, and the options of the language.
+    """
+    from hflz import exporting
+
+    request = make_request("export", _source(problem, inputs.problem), **settings)
+    return exporting.export(request._replace(to_check=_text_of(certificate) if certificate else ""), timeout)
+
+
+def _text_of(certificate: Path | Mapping[str, Any]) -> str:
+    return json_text(certificate) if isinstance(certificate, Mapping) else read(certificate).text
 
 
 def parse(text: str) -> "System":

@@ -13,6 +13,7 @@ from hflz_chc.terms import Term
 
 if TYPE_CHECKING:
     from hflz.signatures import Signature
+    from hflz_chc.coq.document import Exported
     from hflz_chc.queries import Oracle
 
 
@@ -221,6 +222,12 @@ class Goal(ABC):
 
     def glossary(self, view: View) -> Glossary | None:
         return None
+
+    def coq_files(self, witness: Witness | None) -> Iterator["Exported"]:
+        """For a goal with neither views nor clauses: the proof that the witness gives, or else ever better drafts."""
+        from hflz_chc.coq.document import Untranslatable
+
+        raise Untranslatable("this kind of input has no formula")
 
     def checks(self) -> Sequence[Check]:
         return ()

@@ -26,7 +26,7 @@ def _goal(frontend: Frontend, source: Source, options: Mapping[str, str]) -> Goa
     return loaded.whole() if isinstance(loaded, Goals) else loaded
 
 
-def _most_exact(goal: Goal) -> View:
+def most_exact(goal: Goal) -> View:
     exact = next((view for view in goal.views() if view.exact), None)
     return exact or [view for view in goal.views() if view.proves][-1]
 
@@ -37,7 +37,7 @@ def facts(source: Source, format: str | None, options: Mapping[str, str]) -> dic
     own, goal = frontend.survey(source, options) if frontend.survey else ({}, _goal(frontend, source, options))
     if goal is None or not goal.views():
         return {"format": frontend.name, **(goal.info() if goal else {}), **own}
-    system = _most_exact(goal).system
+    system = most_exact(goal).system
     least = sum(not each.greatest for each in system.equations)
     quantifiers = {"∀" if part.universal else "∃" for part in system.subformulas() if isinstance(part, f.Quantifier)}
     found: dict[str, str | int] = {
@@ -65,7 +65,7 @@ def convert(source: Source, format: str | None, options: Mapping[str, str], to: 
         return print_clauses(clauses)
     if not goal.views():
         raise InputError("a conjecture about functions cannot be converted to a formula or to clauses", source.name)
-    view = _most_exact(goal)
+    view = most_exact(goal)
     if not view.exact and (dual or to != "hes"):
         raise InputError("no exact formula is known; `--to hes` prints one that implies the goal", source.name)
     if to == "hes":

@@ -1,5 +1,6 @@
 """The back ends by name. The larger ones are imported only by a worker that runs them."""
 
+from collections.abc import Callable
 from contextlib import suppress
 from functools import cache
 
@@ -19,12 +20,16 @@ def _unfolding(reduced: Reduced, engine: str, session: Session) -> Evidence:
         with suppress(Undecided):
             # A loop in a derivation is far smaller evidence than its unfolding.
             return clausal.CHC.solve(reduced.then("relax"), "accelerate", session)
-    refute = clausal.refute_by_derivation if engine == "derivation" else unfolding.refute
+    return about_formula(reduced, "unfolding", {"moves": refuter(engine)(reduced.system, session.seed).moves})
+
+
+def refuter(engine: str) -> Callable[[System, int], Refutation]:
+    """That of an engine of `unfolding`."""
     if engine == "runs":
         from hflz.backends import runs
 
-        refute = runs.refute
-    return about_formula(reduced, "unfolding", {"moves": refute(reduced.system, session.seed).moves})
+        return runs.refute
+    return clausal.refute_by_derivation if engine == "derivation" else unfolding.refute
 
 
 def _pure(reduced: Reduced, engine: str, session: Session) -> Evidence:

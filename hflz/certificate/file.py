@@ -98,7 +98,7 @@ def check_certificate(
     if not same_problem and not _is_for(certificate, _inputs_digest(source, goal), language):
         raise Rejected("the certificate is for another problem")
     try:
-        with tuned(_tuning(certificate)):
+        with tuned(tuning_of(certificate)):
             checked = check(goal, evidence, oracle)
     except (Rejected, Undecided) as failure:
         if same_problem:
@@ -155,7 +155,7 @@ def _inputs_digest(source: Source, goal: Goal | Goals) -> str:
     return digest(source.encode() + (goal.other_inputs if isinstance(goal, Goal) else b""))
 
 
-def _tuning(certificate: Certificate) -> Tuning:
+def tuning_of(certificate: Certificate) -> Tuning:
     values = certificate.get("tuning")
     if not isinstance(values, dict) or values.keys() != set(Tuning._fields):
         raise Rejected(f"the certificate's tuning must give {', '.join(Tuning._fields)}")

@@ -59,10 +59,22 @@ _COMMANDS = {
         "The clauses are satisfiable exactly if the formula is valid. A formula that has no such clauses is refused.",
         examples=["prog.ml --to hes", "formula.hes --to smt2"],
     ),
+    "export": _Help(
+        "state a problem in Coq, with a proof of its verdict",
+        "Prints the verdict, and then `proved` if the file is complete, or else `goals left: N`. Exits with 0.",
+        "Horn clauses, a formula or a program",
+        ["prog.ml --to coq -o Prog.v", "clauses.smt2 --to coq -o Clauses.v --certificate proof.json"],
+    ),
     "bench": _Help("run suites of problems, compare solvers, and report the results"),
 }
 
-_USAGE = {"audit": "PATH...", "solve": "[FILE]", "check": "FILE CERTIFICATE", "convert": "FILE --to {hes,smt2}"}
+_USAGE = {
+    "audit": "PATH...",
+    "solve": "[FILE]",
+    "check": "FILE CERTIFICATE",
+    "convert": "FILE --to {hes,smt2}",
+    "export": "FILE --to coq -o OUT.v",
+}
 _BACKENDS = (
     "run only these: chc, refinement, abstraction, arithmetic, unfolding, pure; testing and paths for a program;"
     " states, traces and diagram for a model; sat for DIMACS (default: all that fit)"
@@ -119,7 +131,7 @@ def _parser(frontends: Sequence["Frontend"]) -> argparse.ArgumentParser:
             own = {each.name: [option for option in each.options if option.for_check] for each in frontends}
             _add_own(command, {f"options for {language} input": options for language, options in own.items()})
         else:
-            fitting = [each for each in frontends if name in (each.command, "info", "convert")]
+            fitting = [each for each in frontends if name in (each.command, "info", "convert", "export")]
             _add_own(command, {f"options for {each.name} input": each.options for each in fitting})
     return parser
 
@@ -140,7 +152,16 @@ def _add_common(command: argparse.ArgumentParser, name: str, file: str, is_added
             action="store_true",
             help="if an older hflz made it and it no longer fits, prove it again and rewrite it",
         )
-        add("--solver", choices=["z3", "cvc5"], default="z3", help="who answers the SMT queries (default: z3)")
+        add(
+            "--solver",
+            choices=["z3", "cvc5", "coq"],
+            default="z3",
+            help="who answers the SMT queries, or coq for a whole proof (default: z3)",
+        )
+    if name == "export":
+        add("--to", choices=["coq"], required=True, help="the proof assistant")
+        add("-o", "--output", metavar="OUT.v", required=True, help="the file to write")
+        add("--certificate", metavar="PATH", help="take the verdict and its proof from this certificate")
     if name == "convert":
         add("--to", choices=["hes", "smt2"], required=True, help="a formula in %%HES, or Horn clauses in SMT-LIB")
         add("--dual", action="store_true", help="print the dual, which is valid exactly if the problem is not")
@@ -163,7 +184,7 @@ def _add_common(command: argparse.ArgumentParser, name: str, file: str, is_added
             metavar="NAME",
             help="ocaml, model, its, smt2, dimacs, hes, homusat or muclp (default: detected)",
         )
-    searches = is_added or name in ("verify", "solve", "audit")
+    searches = is_added or name in ("verify", "solve", "audit", "export")
     if searches or name == "check":
         add = command.add_argument_group("limits").add_argument
         seconds, megabytes = "seconds for the whole run", "megabytes for each process"

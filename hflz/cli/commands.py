@@ -104,6 +104,10 @@ def _check(arguments: Namespace, out: TextIO, err: TextIO) -> Result:
     request = make_request("check", source, memory=arguments.memory, format=arguments.format)
     request = request._replace(options=_options(arguments))
     request = request._replace(to_check=certificate.text, solver=arguments.solver)
+    if arguments.solver == "coq":
+        from hflz.exporting import check_with_coq
+
+        return check_with_coq(request, arguments.timeout, arguments.started, renew=arguments.renew)
     if not arguments.renew:
         return run(request, arguments.timeout, started=arguments.started)
     return check_and_renew(request, arguments.timeout, arguments.started)
@@ -182,6 +186,33 @@ def _convert(arguments: Namespace, out: TextIO, err: TextIO) -> int:
     return 0
 
 
+def _export(arguments: Namespace, out: TextIO, err: TextIO) -> int:
+    from hflz.exporting import export
+
+    for path in filter(None, (arguments.file, arguments.certificate)):
+        check_destination(arguments.output, "Coq file", path)
+    deadline = arguments.started + arguments.timeout
+    settings = {name: getattr(arguments, name) for name in ("jobs", "memory", "seed", "format")}
+    request = make_request("export", _source(arguments.file, deadline), **settings)
+    stored = _source(arguments.certificate, deadline, read).text if arguments.certificate else ""
+    with progress(err, arguments.verbose) as observe:
+        result = export(
+            request._replace(options=_options(arguments), to_check=stored),
+            arguments.timeout,
+            observe,
+            arguments.started,
+        )
+    write_whole(arguments.output, result.details["text"], "Coq file")
+    left = result.details["goals_left"]
+    if arguments.json:
+        print(
+            json.dumps({"verdict": result.verdict, "goals_left": left, "seconds": round(result.seconds, 3)}), file=out
+        )
+    else:
+        print(result.verdict, f"goals left: {left}" if left else "proved", sep="\n", file=out)
+    return 0
+
+
 def own_command(arguments: Namespace, out: TextIO, err: TextIO) -> int:
     """A command that a front end has registered."""
     return _answer(_decide, arguments, out, err)
@@ -194,4 +225,5 @@ COMMANDS: dict[str, Callable[[Namespace, TextIO, TextIO], int]] = {
     "check": partial(_answer, _check),
     "info": _info,
     "convert": _convert,
+    "export": _export,
 }

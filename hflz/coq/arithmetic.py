@@ -1,20 +1,26 @@
 """The steps of a proof that are about data alone. Z3 says which hold and from what, and each becomes a lemma."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from itertools import count
 from typing import NamedTuple
 
+from hflz.coq.reading import fact
 from hflz.coq.values import Data, Fact, Value
 from hflz.coq.writing import variable
 from hflz.logic.types import Type
 from hflz_chc import terms
 from hflz_chc.coq.document import Document
+from hflz_chc.coq.scopes import Scope
+from hflz_chc.coq.shortcuts import falls_to_lia
+from hflz_chc.coq.validity import implication
 from hflz_chc.evidence import Undecided
 from hflz_chc.smt.solver import Solver
-from hflz_chc.terms import Sort, Term
+from hflz_chc.terms import BOOL, Sort, Term
+from hflz_chc.terms.term import node
 
 _EFFORT = 2_000_000
+_SMALL = 400
 _WORD = re.compile(r"[A-Za-z][\w']*")
 _PLACEHOLDER = re.compile(r"\0(\d+)\0")
 
@@ -78,11 +84,13 @@ class Arithmetic:
         self._pending.append((list(used.values()), goal))
         return f"\0{len(self._pending) - 1}\0"
 
-    def cases(self, condition: Fact) -> tuple[str, Fact]:
-        """A proof that the condition or its negation holds, and that negation."""
-        negation = Fact(terms.not_(condition.term), lambda: f"~ ({condition.text})")
-        self._pending.append(([], Fact(terms.TRUE, lambda: f"({condition.text}) \\/ {negation.text}")))
-        return f"\0{len(self._pending) - 1}\0", negation
+    def cases(self, condition: Term) -> tuple[str, Fact, Fact]:
+        """A proof that the condition or its negation holds, and those two."""
+        holds, fails = [fact(self._document, each) for each in (condition, node("not", BOOL, (condition,)))]
+        fails.term = terms.not_(condition)
+        variables = {each: each.name for each in terms.free_variables(condition)}
+        scope = Scope(self._document, variables)
+        return f"({scope.closed(scope.decision(condition))})", holds, fails
 
     def equality(self, left: Data, right: Data) -> Fact:
         return Fact(terms.eq(left.term, right.term), lambda: f"{left.text} = {right.text}")
@@ -101,8 +109,41 @@ class Arithmetic:
         mentioned = dict.fromkeys(each for each in _WORD.findall(claim) if each in self._sorts)
         formal = {each: self._document.local(f"x{position}'") for position, each in enumerate(mentioned)}
         binders = self._document.binders({terms.var(each, self._sorts[each]): new for each, new in formal.items()})
-        claim = f"forall {binders}, " * bool(formal) + _WORD.sub(lambda word: formal.get(word[0], word[0]), claim)
-        if claim not in self._lemmas:
-            self._lemmas[claim] = self._document.fresh(f"fact_{len(self._lemmas) + 1}")
-            self._document.add(f"Lemma {self._lemmas[claim]} : {claim}.\nProof. arith. Qed.")
-        return f"({' '.join([self._lemmas[claim], *formal, *[self.written(each.proof) for each in used]])})"
+        key = f"forall {binders}, " * bool(formal) + _WORD.sub(lambda word: formal.get(word[0], word[0]), claim)
+        if key not in self._lemmas:
+            script = _WORD.sub(
+                lambda word: formal.get(word[0], word[0]), self._script([*[x.fact for x in used], goal], mentioned)
+            )
+            self._lemmas[key] = self._document.fresh(f"fact_{len(self._lemmas) + 1}")
+            self._document.add(f"Lemma {self._lemmas[key]} : {key}.\nProof. {script} Qed.")
+        return f"({' '.join([self._lemmas[key], *formal, *[self.written(each.proof) for each in used]])})"
+
+    def _script(self, facts: Sequence[Fact], mentioned: Collection[str]) -> str:
+        """Proves the last fact from the others. What is beyond `lia` gets a proof term.
+
+        That term is about the facts as they were written, over stand-ins for their arguments.
+        """
+        document, whole = self._document, terms.and_([*[x.term for x in facts[:-1]], terms.not_(facts[-1].term)])
+        if all(each.source is None or each.source[0].size < _SMALL for each in facts) and falls_to_lia(whole):
+            return "arith."
+        variables = {terms.var(each, self._sorts[each]): each for each in mentioned}
+        formulas, equations = [], []
+        for number, each in enumerate(facts):
+            term, values = each.source or (each.term, {})
+            stand_ins = {x: terms.var(f"{number} {x.name}", x.sort) for x in values}
+            variables |= {stand_ins[x]: value.text for x, value in values.items()}
+            equations += [terms.eq(stand_ins[x], value.term) for x, value in values.items()]
+            formulas.append(terms.substitute(term, stand_ins))
+        if not variables.keys() >= set(terms.free_variables(*formulas, *equations)):
+            return "arith."
+        proof = implication(document, [*equations, *formulas[:-1]], formulas[-1], variables)
+        names = [f"h'{i}" for i in range(len(facts) - 1)]
+        given = [f"ltac:(clear - {name}; arith)" for name in names]
+        words = [proof, *["ltac:(clear; arith)"] * len(equations)]
+        words += [
+            name if document.prop(x, variables) == y.text else bridge
+            for name, bridge, x, y in zip(names, given, formulas, facts, strict=False)
+        ]
+        intros = f"intros {' '.join([*mentioned, *names])}. " * bool(mentioned or names)
+        closing = "exact h'." if document.prop(formulas[-1], variables) == facts[-1].text else "clear - h'. arith."
+        return f"{intros}pose proof ({' '.join(words)}) as h'. {closing}"

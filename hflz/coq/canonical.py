@@ -20,7 +20,9 @@ class Canonical(NamedTuple):
     variables: tuple[Variable, ...]
 
 
-def canonical(parts: Sequence[Argument | None], prefix: str, fixed: Mapping[Variable, Variable] | None = None) -> Canonical:
+def canonical(
+    parts: Sequence[Argument | None], prefix: str, fixed: Mapping[Variable, Variable] | None = None
+) -> Canonical:
     """Variables are numbered by where they occur. A sum is ordered by their names, so there each order is tried."""
     fixed, places = fixed or {}, dict[Variable, list[int]]()
     free = {each for part in parts if part is not None for each in f.free_in(part)} - fixed.keys()
@@ -72,7 +74,9 @@ def _leaves(part: Argument | None, bound: frozenset[Variable]) -> Iterator[froze
 def _renamed(part: Argument, mapping: Mapping[Variable, Variable], depth: int) -> Argument:
     def inside(variables: Sequence[Variable], body: Formula) -> tuple[list[Variable], Formula]:
         new = [f.variable(f"b{depth + i}", f.type_of(each)) for i, each in enumerate(variables)]
-        return new, cast(Formula, _renamed(body, {**mapping, **dict(zip(variables, new, strict=True))}, depth + len(new)))
+        return new, cast(
+            Formula, _renamed(body, {**mapping, **dict(zip(variables, new, strict=True))}, depth + len(new))
+        )
 
     match part:
         case Term():

@@ -19,7 +19,6 @@ from hflz.coq.wrappers import Move
 from hflz.logic import formulas as f
 from hflz.logic.formulas import Argument, Formula, Variable
 from hflz.logic.reduction import beta, is_shared, substitute
-from hflz.logic.types import PROP
 from hflz.passes.specialise import closures_of_copies
 from hflz_chc.terms import Term
 
@@ -74,12 +73,17 @@ class Copies(Reader):
     def __init__(self, prover: Prover, move: Move, claims: Mapping[str, Function]) -> None:
         super().__init__(prover.document, claims)
         self._wanted = move.step["positions"]
-        self.originals = {each.name: Closure(self.document.fresh(f"{each.name}_claim"), each.ref, ()) for each in move.before.equations}
+        self.originals = {
+            each.name: Closure(self.document.fresh(f"{each.name}_claim"), each.ref, ())
+            for each in move.before.equations
+        }
         self._captured: dict[str, list[int]] = {}
         params = {each.name: each.params for each in move.after.equations}
         for copy, (name, moved) in closures_of_copies(move.before, self._wanted, move.step["limit"]).items():
             closure = self.originals[name]
-            slots, originals, variables = canonical([*map(dict(moved).get, range(len(closure.formula.type.params)))], "y")
+            slots, originals, variables = canonical(
+                [*map(dict(moved).get, range(len(closure.formula.type.params)))], "y"
+            )
             self._captured[copy] = [originals.index(each) for each in params[copy][: len(originals)]]
             use = closure.uses.get(slots) or Use(self.document.fresh(f"by_{copy}"), slots, variables)
             closure.uses[slots] = use._replace(copies=(*use.copies, copy))
@@ -105,7 +109,9 @@ class Copies(Reader):
         return Lambda(formula.type, partial(self._copy, formula, scope or {}))
 
     def call(self, formula: Formula, scope: Scope) -> Prop:
-        return self._copy(formula, scope, ()) if isinstance(f.spine(formula)[0], f.Ref) else super().call(formula, scope)
+        return (
+            self._copy(formula, scope, ()) if isinstance(f.spine(formula)[0], f.Ref) else super().call(formula, scope)
+        )
 
     def _copy(self, formula: Formula, scope: Scope, extra: Sequence[Value]) -> Prop:
         head, args = f.spine(formula)
@@ -186,7 +192,9 @@ class Tracer(Reader):
         scope = scope or {}
         if isinstance(formula, f.Var):
             return cast(Function, scope[formula])
-        return self._made(formula.type, Traced(cache(lambda: self._seen(formula, scope)), partial(self._applied, formula, scope)))
+        return self._made(
+            formula.type, Traced(cache(lambda: self._seen(formula, scope)), partial(self._applied, formula, scope))
+        )
 
     def call(self, formula: Formula, scope: Scope) -> Prop:
         return self._applied(formula, scope, (), ())
@@ -197,7 +205,11 @@ class Tracer(Reader):
                 return self._applied(head, scope, [*self.arguments(args, scope), *seen], extra)
             case f.Var():
                 function = scope[formula]
-                return self.traced[function].call(seen, extra) if function in self.traced else applied(function, [*seen, *extra])
+                return (
+                    self.traced[function].call(seen, extra)
+                    if function in self.traced
+                    else applied(function, [*seen, *extra])
+                )
             case f.Ref():
                 return self._copy(formula, seen, extra)
             case f.Lambda(params, body):
@@ -224,13 +236,22 @@ class Tracer(Reader):
         return self.constructed(use, (), own, args, pairs, premise)
 
     def constructed(
-        self, use: Use, outer: Sequence[Value], own: Sequence[Value], args: Sequence[Value], pairs: Sequence[tuple[Function, Function]], premise: Prop
+        self,
+        use: Use,
+        outer: Sequence[Value],
+        own: Sequence[Value],
+        args: Sequence[Value],
+        pairs: Sequence[tuple[Function, Function]],
+        premise: Prop,
     ) -> v.Rule:
         selves = [(each, each) for each in own if not isinstance(each, Data)]
 
         def script() -> str:
             given = [x for x, slot in zip(args, use.slots, strict=True) if not isinstance(slot, Term)]
-            words = [*map(self._prover.writer.value, (*outer, *own)), *[x.text if isinstance(x, Data) else "_" for x in given]]
+            words = [
+                *map(self._prover.writer.value, (*outer, *own)),
+                *[x.text if isinstance(x, Data) else "_" for x in given],
+            ]
             return f"refine ({' '.join([use.name, *words, *['_'] * (len(selves) + len(pairs) + 1)])})."
 
         return v.Rule(script, [*selves, *pairs], premise)
@@ -241,10 +262,15 @@ class Tracer(Reader):
         fixed = dict(zip(canonical([formula], "v").originals, closure.variables, strict=True))
         slots, originals, variables = canonical([*written, *[None] * len(extra)], "y", fixed)
         if slots not in closure.uses:
-            closure.uses[slots] = Use(self.document.fresh(f"{closure.name}_use_{len(closure.uses) + 1}"), slots, variables)
+            closure.uses[slots] = Use(
+                self.document.fresh(f"{closure.name}_use_{len(closure.uses) + 1}"), slots, variables
+            )
         own = self.values(originals)
         scope = dict(zip((*closure.variables, *variables), (*least.values, *own), strict=True))
-        lowers = [data(self.document, x, scope) if isinstance(x, Term) else self.least(cast(Formula, y)) for x, y in zip(slots, written, strict=False)]
+        lowers = [
+            data(self.document, x, scope) if isinstance(x, Term) else self.least(cast(Formula, y))
+            for x, y in zip(slots, written, strict=False)
+        ]
         rest = [x if isinstance(x, Data) else self.residual(cast(Formula, self.syntax(x))) for x in extra]
         pairs = list(zip([*lowers, *rest], [*seen, *extra], strict=True))
 
@@ -252,7 +278,11 @@ class Tracer(Reader):
             arithmetic, words = self._prover.arithmetic, []
             for lower, upper in pairs:
                 if isinstance(lower, Data) and isinstance(upper, Data):
-                    words += [lower.text, upper.text, cast(str, arithmetic.proof((), arithmetic.equality(lower, upper)))]
+                    words += [
+                        lower.text,
+                        upper.text,
+                        cast(str, arithmetic.proof((), arithmetic.equality(lower, upper))),
+                    ]
                 else:
                     words += [self._prover.writer.value(lower), "_ _"]
             return f"refine ({' '.join([above, *words])} _)."

@@ -26,7 +26,9 @@ def monotone_bodies(prover: Prover, stated: Stated) -> tuple[dict[str, str], str
     """The lemmas that each body is monotone, and that all of them together are."""
     lemmas = {}
     for name, body in stated.bodies.items():
-        lemmas[name] = prover.lemma(f"{body.text}_monotone", prover.claim(body, body), partial(prover.below, body, body))
+        lemmas[name] = prover.lemma(
+            f"{body.text}_monotone", prover.claim(body, body), partial(prover.below, body, body)
+        )
     scripts = [
         f"exact ({' '.join([lemmas[name], *[f'_ _ (H {stated.frame.tags[each]})' for each in callees]])})."
         for name, callees in stated.calls.items()
@@ -37,7 +39,9 @@ def monotone_bodies(prover: Prover, stated: Stated) -> tuple[dict[str, str], str
 
 def _goal(prover: Prover, stated: Stated, entries: Mapping[str, Symbol], lemma: str) -> str:
     assumed = Reader(prover.document, entries).prop(stated.system.goal, {})
-    known = Hypothesis(prover.lemma("goal_of_entries", prover.writer.prop(assumed), lambda: f"exact {lemma}."), assumed, 0)
+    known = Hypothesis(
+        prover.lemma("goal_of_entries", prover.writer.prop(assumed), lambda: f"exact {lemma}."), assumed, 0
+    )
     goal = stated.goal(prover.document)
     find = partial(prover.assume, known, Context(), partial(prover.prove, goal))
     return prover.lemma("goal_holds", prover.writer.prop(goal), find)
@@ -57,7 +61,11 @@ def by_coinduction(prover: Prover, stated: Stated, proof: Proof) -> str:
     claim = f"all_below {frame.shape_of} {claims} (meaning {stated.arguments} 1)"
     held = prover.lemma("claims_hold", claim, lambda: script)
     for name, symbol in proof.symbols.items():
-        prover.relate(symbol, stated.meanings[name], f"({held} {frame.tags[name]} : {prover.claim(symbol, stated.meanings[name])})")
+        prover.relate(
+            symbol,
+            stated.meanings[name],
+            f"({held} {frame.tags[name]} : {prover.claim(symbol, stated.meanings[name])})",
+        )
     return _goal(prover, stated, proof.symbols, proof.goal)
 
 
@@ -70,7 +78,9 @@ class _Progress:
     def __init__(self, prover: Prover, counted: Counted, proof: Proof) -> None:
         self._prover, self._counted, self._proof = prover, counted, proof
         self._stated, self._frame = counted.stated, counted.stated.frame
-        self._claims, self._measure, self._width, self._next = map(prover.document.fresh, ("claims", "measure_of", "width_of", "callable"))
+        self._claims, self._measure, self._width, self._next = map(
+            prover.document.fresh, ("claims", "measure_of", "width_of", "callable")
+        )
 
     def _counters(self, name: str) -> list[Data]:
         return [Data(each, f"(g' {i}%nat)") for i, each in enumerate(self._counted.counters[name])]
@@ -80,10 +90,15 @@ class _Progress:
 
         def measure(name: str) -> str:
             tuples = {x: counted.measure(name, x, self._counters(name)) for x in counted.measures[name]}
-            cases = [f"| {level}%nat => {''.join(f'digit {x.text} (' for x in each)}zeros{')' * len(each)} " for level, each in tuples.items()]
+            cases = [
+                f"| {level}%nat => {''.join(f'digit {x.text} (' for x in each)}zeros{')' * len(each)} "
+                for level, each in tuples.items()
+            ]
             return f"match k' with {''.join(cases)}| _ => zeros end"
 
-        claims = {name: " ".join(x.text for x in (each, *self._counters(name))) for name, each in self._proof.symbols.items()}
+        claims = {
+            name: " ".join(x.text for x in (each, *self._counters(name))) for name, each in self._proof.symbols.items()
+        }
         widths = "".join(f"| {level} => {counted.width(level)} " for level in counted.least_levels)
         self._prover.document.add(
             f"Definition {self._claims} (g' : nat -> Z) : valuation {frame.shape_of} := fun n' =>\n{frame.table(claims)}.\n"
@@ -107,7 +122,11 @@ class _Progress:
         arguments = f"{stated.arguments} {all_monotone} {self._claims}"
         script = blocks(
             f"refine (progress {arguments} _ {self._width} {self._measure} {frame.levels} _ _).",
-            ["intros g'. " + by_name(monotone), "intros []; reflexivity.", "intros g'. " + by_name([f"apply {x}." for x in steps])],
+            [
+                "intros g'. " + by_name(monotone),
+                "intros []; reflexivity.",
+                "intros g'. " + by_name([f"apply {x}." for x in steps]),
+            ],
         )
         claim = f"forall g', all_below {frame.shape_of} ({self._claims} g') (meaning {stated.arguments} {frame.levels})"
         held, entries = prover.lemma("claims_hold", claim, lambda: script), {}
@@ -115,7 +134,11 @@ class _Progress:
             function = self._counted.call("", (), name, proof.claims[name].symbol)
             entries[name] = entry = define(prover.document, prover.document.fresh(f"{name}_entry"), function).sealed()
             find = partial(self._entered, name, function, held)
-            prover.relate(entry, stated.meanings[name], prover.lemma(f"{entry.text}_holds", prover.claim(entry, stated.meanings[name]), find))
+            prover.relate(
+                entry,
+                stated.meanings[name],
+                prover.lemma(f"{entry.text}_holds", prover.claim(entry, stated.meanings[name]), find),
+            )
             prover.document.add(f"Opaque {entry.text}.")
         return _goal(prover, stated, entries, proof.goal)
 
@@ -133,7 +156,9 @@ class _Progress:
         scripts = every(self._edge(name, own, callee, each) for callee, each in calls.items())
         return None if scripts is None else blocks(f"intros g'.{poses}\n{tactic}", scripts)
 
-    def _opened(self, caller: str, own: Sequence[Data], callee: str, call: Function) -> tuple[str, list[Data], list[Known], str, list[str]]:
+    def _opened(
+        self, caller: str, own: Sequence[Data], callee: str, call: Function
+    ) -> tuple[str, list[Data], list[Known], str, list[str]]:
         """Assumes a call: the tactics, the callee's counters, the conditions, the claim's proof and the arguments of `below`."""
         prover, name = self._prover, self._prover.arithmetic.name("H")
         tactics, lowers, uppers, context = prover.introduced(call, Context())
@@ -143,7 +168,13 @@ class _Progress:
             prop, pattern = prop.at(theirs), f"({' & '.join([*[each.text for each in theirs], name])})"
         *conditions, (proof, _) = projections(name, prop.parts if isinstance(prop, v.Both) else [prop])
         known = [Known(each, cast(Fact, condition)) for each, condition in conditions]
-        return f"{tactics}intros {pattern}.", theirs or [], known, proof, prover.arguments_between(lowers, uppers, context)
+        return (
+            f"{tactics}intros {pattern}.",
+            theirs or [],
+            known,
+            proof,
+            prover.arguments_between(lowers, uppers, context),
+        )
 
     def _entered(self, name: str, call: Function, held: str) -> Script:
         tactics, theirs, _, proof, words = self._opened("", (), name, call)
@@ -155,7 +186,9 @@ class _Progress:
         allowed = "I"
         for level in reversed(counted.shared_levels(caller, callee)):
             old, new = counted.measure(caller, level, own), counted.measure(callee, level, theirs)
-            if (shown := self._prover.arithmetic.proof(known, _descends(old, new, counted.levels[callee] == level))) is None:
+            if (
+                shown := self._prover.arithmetic.proof(known, _descends(old, new, counted.levels[callee] == level))
+            ) is None:
                 return None
             allowed = f"(conj {shown} {allowed})"
         claim = " ".join([self._at(self._proof.claims[callee].monotone, theirs), *words, proof])

@@ -28,7 +28,9 @@ def refute_by_dual(prover: Prover, stated: Stated, dual: Stated, lemma: str) -> 
         for name, body in stated.bodies.items():
             claim = f"apart {prover.writer.shape(body.type)} {dual.bodies[name].text} {body.text}"
             own = prover.lemma(f"{body.text}_apart", claim, partial(_apart, prover, dual.bodies[name], body, {}))
-            scripts.append(f"exact ({' '.join([own, *[f'_ _ (H {frame.tags[each]})' for each in stated.calls[name]]])}).")
+            scripts.append(
+                f"exact ({' '.join([own, *[f'_ _ (H {frame.tags[each]})' for each in stated.calls[name]]])})."
+            )
         meanings = [f"(meaning {each.arguments} {frame.levels})" for each in (dual, stated)]
         script = f"apply meanings_apart. intros ? ? H.\n{by_name(scripts)}"
         whole = prover.lemma("dual_apart", f"all_apart {frame.shape_of} {' '.join(meanings)}", lambda: script)
@@ -87,9 +89,15 @@ def _clash(prover: Prover, dual: _Held, held: _Held, known: Mapping[str, str]) -
             script = again((name, prop.at([value])), (f"({other} {value.text})", opposite.at([value])))
             return f"destruct {proof} as ({value.text} & {name}).\n{script}"
         case v.Call(_, lefts), v.Call(Symbol(text), rights):
-            pairs = [(x, y) for x, y in zip(lefts, rights, strict=True) if not isinstance(x, Data) and not isinstance(y, Data)]
+            pairs = [
+                (x, y)
+                for x, y in zip(lefts, rights, strict=True)
+                if not isinstance(x, Data) and not isinstance(y, Data)
+            ]
             words = [each.text if isinstance(each, Data) else "_ _ _" for each in rights]
-            return blocks(f"refine ({' '.join([known[text], *words, proof, other])}).", [_apart(prover, *x, known) for x in pairs])
+            return blocks(
+                f"refine ({' '.join([known[text], *words, proof, other])}).", [_apart(prover, *x, known) for x in pairs]
+            )
     # The dual of `∀x. true`, or of `∃x. false`, may have lost its quantifier.
     if isinstance(prop, Fact):
         return absurd(Known(proof, prop))

@@ -66,7 +66,9 @@ def projections(proof: str, parts: Sequence[Prop]) -> Iterator[tuple[str, Prop]]
     yield proof, parts[-1]
 
 
-def ends(document: Document, context: Context, typed: Collection[str] = (), args: Sequence[Data] = ()) -> Iterator[Hypothesis]:
+def ends(
+    document: Document, context: Context, typed: Collection[str] = (), args: Sequence[Data] = ()
+) -> Iterator[Hypothesis]:
     """The facts, calls, disjunctions and ∃s behind conjunctions, guards and ∀s, the newest first.
 
     Only the types of the functions that are named in `typed` are opened, at the data `args`.

@@ -8,15 +8,15 @@ from hflz.certificate.checker import Checked
 from hflz.coq import typings, wrappers
 from hflz.coq.coinduction import by_coinduction, by_progress
 from hflz.coq.duality import refute_by_dual
-from hflz.coq.measures import Counted
+from hflz.coq.games import Played
 from hflz.coq.prover import Prover
+from hflz.coq.rankings import Ranked
 from hflz.coq.specialisation import carry_back_specialised
 from hflz.coq.stages import Formula, Later, Proof, Stage, carry_back, formula_of
 from hflz.coq.statement import Stated, include, new_document, state, state_dual
 from hflz.coq.unfolding import refute_by_unfolding
 from hflz.coq.wrappers import MERGED, Move
 from hflz.coq.writing import indented
-from hflz.frontend import View
 from hflz.logic import formulas as f
 from hflz.logic.dual import dual
 from hflz.logic.system import System
@@ -31,45 +31,51 @@ _TYPINGS = ("refinement", "summaries", "disjunctive")
 _STAGES = (*MERGED, "copy", "specialise", "witness", "instantiate")
 
 
-def stated_system(view: View) -> System:
+def stated_system(system: System) -> System:
     """A formula with modalities is stated over the numbers of the states."""
-    return product(view.system) if view.system.is_modal else view.system
+    return product(system) if system.is_modal else system
 
 
 def export_formula(checked: Checked) -> Exported:
     """Raises `Untranslatable` if a step or the final argument has no translation."""
-    reduced, evidence = checked.reduced, checked.evidence
+    reduced = checked.reduced
     assert reduced is not None
-    moves, is_dual = _moves(reduced)
+    if checked.evidence["by"] == "unfolding" and not reduced.steps:
+        return export_refutation(reduced.view.system, checked.evidence["moves"])
+    _require_translation(checked)
     prover = Prover(new_document())
-    stated = state(prover.document, stated_system(reduced.view))
-    if evidence["by"] == "unfolding" and not moves and not is_dual:
-        return _finished(prover, "~ statement", refute_by_unfolding(prover, stated, evidence["moves"]))
-    if evidence["by"] not in ("chc", *_TYPINGS) or not isinstance(checked.about_clauses, Model):
-        raise Untranslatable(f"this proof by `{evidence['by']}` has no translation to Coq")
-    include(prover.document, "order")
-    shown = state_dual(prover.document, dual(stated.system), stated.frame) if is_dual else stated
-    lemma = _valid(prover, shown, moves, checked)
-    if is_dual:
-        return _finished(prover, "~ statement", refute_by_dual(prover, stated, shown, lemma))
-    return _finished(prover, "statement", f"exact {lemma}.")
+    stated = state(prover.document, stated_system(reduced.view.system))
+    if sum(each["step"] == "dual" for each in reduced.steps) % 2 == 0:
+        return finished(prover, "statement", f"exact {prove_valid(prover, stated, checked)}.")
+    shown = state_dual(prover.document, dual(stated.system), stated.frame)
+    return finished(prover, "~ statement", refute_by_dual(prover, stated, shown, prove_valid(prover, shown, checked)))
 
 
-def _finished(prover: Prover, claim: str, script: str) -> Exported:
+def export_refutation(system: System, moves: Sequence[int | str]) -> Exported:
+    prover = Prover(new_document())
+    return finished(prover, "~ statement", refute_by_unfolding(prover, state(prover.document, system), moves))
+
+
+def _require_translation(checked: Checked) -> None:
+    by = checked.evidence["by"]
+    if by != "pure" and (by not in ("chc", *_TYPINGS) or not isinstance(checked.about_clauses, Model)):
+        raise Untranslatable(f"this proof by `{by}` has no translation to Coq")
+
+
+def finished(prover: Prover, claim: str, script: str) -> Exported:
     prover.document.add(f"Theorem verdict : {claim}.\nProof.\n{indented(prover.arithmetic.written(script))}\nQed.")
     return Exported(prover.document.text(), 0)
 
 
-def _moves(reduced: Reduced) -> tuple[list[Move], bool]:
-    """The steps, as if a dual were taken before all others; and whether one is."""
-    current, moves, is_dual = Reduced.of(reduced.view), list[Move](), False
+def _moves(reduced: Reduced) -> list[Move]:
+    """The steps, as if a dual were taken before all others."""
+    current, moves = Reduced.of(reduced.view), list[Move]()
     for step in reduced.steps:
         before, current = current.system, current.then(**step)
         if step["step"] == "dual":
             if not all(each.name in MERGED for each in moves):
                 raise Untranslatable("a dual after an approximation has no translation to Coq")
             moves = [Move(x.step, dual(x.before), dual(x.after), not x.is_dual) for x in moves]
-            is_dual = not is_dual
         elif step["step"] == "product":
             moves = [x._replace(before=product(x.before), after=product(x.after)) for x in moves]
         elif step["step"] not in (*_STAGES, "bound", "rank", "sequence"):
@@ -78,7 +84,7 @@ def _moves(reduced: Reduced) -> tuple[list[Move], bool]:
             moves[-1:] = _ranked_first(moves[-1], step, current.system)
         else:
             moves.append(Move(step, before, current.system))
-    return moves, is_dual
+    return moves
 
 
 def _ranked_first(witness: Move, step: Mapping[str, Any], after: System) -> list[Move]:
@@ -90,14 +96,25 @@ def _ranked_first(witness: Move, step: Mapping[str, Any], after: System) -> list
     return [Move(step, witness.before, ranked), Move({"step": "witness", "instances": instances}, ranked, after)]
 
 
-def _valid(prover: Prover, stated: Stated, moves: Sequence[Move], checked: Checked) -> str:
-    """The lemma that proves the goal."""
-    if all(each.greatest for each in stated.system.equations):
+def prove_valid(prover: Prover, stated: Stated, checked: Checked) -> str:
+    """The lemma that proves the goal of the stated formula, which is that of the evidence or its dual."""
+    assert checked.reduced is not None
+    moves, document = _moves(checked.reduced), prover.document
+    is_greatest = all(each.greatest for each in stated.system.equations)
+    include(document, "order", *([] if is_greatest else ["progress"]))
+    if checked.evidence["by"] == "pure":
+        if moves:
+            raise Untranslatable("a strategy for a simplified formula has no translation to Coq")
+        played = Played(document, stated, checked.reduced.system, checked.evidence["strategy"])
+        proof = carry_back(prover, played.stage(), None)
+        return by_coinduction(prover, stated, proof) if is_greatest else by_progress(prover, played, proof)
+    if is_greatest:
         return by_coinduction(prover, stated, _claims(prover, stated.system, moves, checked))
-    include(prover.document, "progress")
-    first = list(takewhile(lambda each: each.name in MERGED and not all(x.greatest for x in each.before.equations), moves))
+    first = list(
+        takewhile(lambda each: each.name in MERGED and not all(x.greatest for x in each.before.equations), moves)
+    )
     last = next((each for each in moves[len(first) : len(first) + 1] if each.name in ("bound", "rank")), None)
-    counted = Counted(prover.document, stated, first, last)
+    counted = Ranked(prover.document, stated, first, last)
     system = last.after if last else first[-1].after if first else stated.system
     if not all(each.greatest for each in system.equations):
         raise Untranslatable("this way to remove a least fixpoint has no translation to Coq")

@@ -12,7 +12,7 @@ from hflz.coq import values as v
 from hflz.coq.arithmetic import Arithmetic, Known
 from hflz.coq.choices import Alternative
 from hflz.coq.hypotheses import GUARD, Context, Hypothesis, Relation, ends, examples, is_used, projections
-from hflz.coq.reading import FALSE, data, fact
+from hflz.coq.reading import FALSE, data
 from hflz.coq.values import Call, Data, Every, Fact, Function, Prop, Some, Symbol, Value, force
 from hflz.coq.writing import Writer, indented, names_of
 from hflz_chc import terms
@@ -51,6 +51,11 @@ def after(tactic: str, script: Script) -> Script:
 
 def _next_witness(goal: Some, context: Context) -> Sequence[Data]:
     return [each for each in context.witnesses[:1] if each.term.sort is goal.binders[0][1] and not goal.is_ghost]
+
+
+def conjunction(count: int) -> str:
+    """The tactic that leaves a goal for each conjunct."""
+    return f"refine {'(conj _ ' * (count - 1)}_{')' * (count - 1)}."
 
 
 def cases_named(name: str, count: int) -> str:
@@ -203,7 +208,7 @@ class Prover:
                 return self._call(goal, context) or self._stuck(goal, context)
             case v.Both(parts):
                 scripts = every(self.prove(each, context) for each in parts)
-                return scripts and blocks(f"refine {'(conj _ ' * (len(parts) - 1)}_{')' * (len(parts) - 1)}.", scripts)
+                return scripts and blocks(conjunction(len(parts)), scripts)
             case v.Given(guard, body):
                 name = self.arithmetic.name("H")
                 script = self.assume(Hypothesis(name, guard, 0), context, lambda new: self.prove(body, new))
@@ -315,7 +320,9 @@ class Prover:
         tries: list[Sequence[Data]] = []
         inner = context
         if goal.is_ghost:
-            tries += choices.ghost_values(self.document, goal, lambda call: [x for _, x in self._calls_like(call, context)])
+            tries += choices.ghost_values(
+                self.document, goal, lambda call: [x for _, x in self._calls_like(call, context)]
+            )
         elif not is_used(goal):
             tries.append(examples(self.document, goal))
         elif witness := _next_witness(goal, context):
@@ -337,13 +344,14 @@ class Prover:
                 return script
         if not undecided and is_typed:
             exact = [self._condition(prop, context, exact=True) for _, prop in options]
-            undecided = [x for x in exact if not any(self.arithmetic.follows(context.facts, y) for y in (x, terms.not_(x)))]
+            undecided = [
+                x for x in exact if not any(self.arithmetic.follows(context.facts, y) for y in (x, terms.not_(x)))
+            ]
         if not undecided:
             return after("exfalso.", self._fact(FALSE, context))
-        test, name = fact(self.document, undecided[0]), self.arithmetic.name("H")
-        proof, negation = self.arithmetic.cases(test)
+        (proof, *sides), name = self.arithmetic.cases(undecided[0]), self.arithmetic.name("H")
         scripts = every(
-            self.assume(Hypothesis(name, each, 0), context, lambda new: self.prove(goal, new)) for each in (test, negation)
+            self.assume(Hypothesis(name, each, 0), context, lambda new: self.prove(goal, new)) for each in sides
         )
         return scripts and blocks(f"destruct {proof} as [{name} | {name}].", scripts)
 

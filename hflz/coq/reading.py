@@ -31,11 +31,11 @@ def data(document: Document, term: Term, scope: Scope | None = None) -> Data:
 
 
 def fact(document: Document, term: Term, scope: Scope | None = None) -> Fact:
-    if scope is None:
-        return Fact(term, lambda: document.prop(term, {each: each.name for each in terms.free_variables(term)}))
-    values = _bound(term, scope)
+    values = {x: Data(x, x.name) for x in terms.free_variables(term)} if scope is None else _bound(term, scope)
     normal = terms.substitute(term, {name: each.term for name, each in values.items()})
-    return Fact(normal, lambda: document.prop(term, {name: each.text for name, each in values.items()}))
+    found = Fact(normal, lambda: document.prop(term, {name: each.text for name, each in values.items()}))
+    found.source = term, values
+    return found
 
 
 TRUE = Fact(terms.TRUE, "True")

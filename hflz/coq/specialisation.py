@@ -144,12 +144,19 @@ class _Stage:
         lines = []
         for use in closure.uses.values():
             case = self._case(least, use, prover.arithmetic.variable)
-            bound = [*case.own, *[x for x, slot in zip(case.args, use.slots, strict=True) if not isinstance(slot, Term)]]
+            bound = [
+                *case.own,
+                *[x for x, slot in zip(case.args, use.slots, strict=True) if not isinstance(slot, Term)],
+            ]
             pairs = [(x, x) for x in case.own if not isinstance(x, Data)]
             pairs += [(x, cast(Function, y)) for x, y in zip(case.leasts, case.args, strict=True) if x]
             parts = [*[prover.claim(*pair) for pair in pairs], f"({writer.prop(case.residual)})"]
-            lines.append(f"\n| {use.name} {self._binders(bound)} : {' -> '.join([*parts, writer.prop(applied(least, case.args))])}")
-        prover.document.add(f"Inductive {closure.name} {self._binders(values)} : {writer.type(least.type)} :={''.join(lines)}.")
+            lines.append(
+                f"\n| {use.name} {self._binders(bound)} : {' -> '.join([*parts, writer.prop(applied(least, case.args))])}"
+            )
+        prover.document.add(
+            f"Inductive {closure.name} {self._binders(values)} : {writer.type(least.type)} :={''.join(lines)}."
+        )
         context, premises = Context(), []
         for each in values:
             if isinstance(each, Symbol):
@@ -167,11 +174,15 @@ class _Stage:
 
     def _binders(self, values: Sequence[Value]) -> str:
         writer = self._prover.writer
-        return " ".join(f"({writer.value(x)} : {writer.type(x.term.sort if isinstance(x, Data) else x.type)})" for x in values)
+        return " ".join(
+            f"({writer.value(x)} : {writer.type(x.term.sort if isinstance(x, Data) else x.type)})" for x in values
+        )
 
     def _again(self, least: Least, case: _Case, args: Sequence[Value], _: Sequence[str]) -> Prop:
         """The same use, at larger arguments."""
-        fresh = iter([*case.own, *[x for x, slot in zip(args, case.use.slots, strict=True) if not isinstance(slot, Term)]])
+        fresh = iter(
+            [*case.own, *[x for x, slot in zip(args, case.use.slots, strict=True) if not isinstance(slot, Term)]]
+        )
         larger = self._case(least, case.use, lambda *_: next(fresh))
         pairs = [(x, cast(Function, y)) for x, y in zip(larger.leasts, args, strict=True) if x]
         return self._tracer.constructed(case.use, least.values, case.own, args, pairs, larger.residual)
@@ -181,7 +192,11 @@ class _Stage:
             return None
         prover, traced = self._prover, self._tracer.traced.get(upper)
         if traced is not None:
-            return f"exact {traced.above}." if traced.above else self._by_cases(lower, partial(self._traced, upper), context) or ""
+            return (
+                f"exact {traced.above}."
+                if traced.above
+                else self._by_cases(lower, partial(self._traced, upper), context) or ""
+            )
         functions = [each for each in lower.values if not isinstance(each, Data)]
         scripts = every(prover.below(each, each, context) for each in functions)
         words = [self._monotone[lower.closure], *map(prover.writer.value, lower.values), *["_"] * len(functions)]
@@ -198,10 +213,16 @@ class _Stage:
         prover, arithmetic = self._prover, self._prover.arithmetic
         uppers = [arithmetic.variable("a", each) for each in least.type.params]
         steps = [arithmetic.name("M") for _ in uppers]
-        opening = [f"{x.text} ? <-" if isinstance(x, Data) else f"? {prover.writer.value(x)} {m}" for x, m in zip(uppers, steps, strict=True)]
+        opening = [
+            f"{x.text} ? <-" if isinstance(x, Data) else f"? {prover.writer.value(x)} {m}"
+            for x, m in zip(uppers, steps, strict=True)
+        ]
         name, patterns, scripts = arithmetic.name("H"), [], []
         for use in least.closure.uses.values():
-            case, inner = self._case(least, use, arithmetic.variable), context.focused()._replace(trail=(), witnesses=())
+            case, inner = (
+                self._case(least, use, arithmetic.variable),
+                context.focused()._replace(trail=(), witnesses=()),
+            )
             words = [x for x, slot in zip(case.args, use.slots, strict=True) if not isinstance(slot, Term)]
             pattern, above = [*map(prover.writer.value, (*case.own, *words))], []
             for each in case.own:
@@ -216,19 +237,30 @@ class _Stage:
                 elif isinstance(arg, Symbol):
                     inner = prover.paired(inner, arg, cast(Symbol, upper), step)
                 above.append(step)
-            wanted = goal(case, [x if isinstance(x, Data) else y for x, y in zip(case.args, uppers, strict=True)], above)
-            known = [self._unfolded(x, case, name, uppers, inner) for x in use.copies if unfolds] or [Hypothesis(name, case.residual, 0)]
+            wanted = goal(
+                case, [x if isinstance(x, Data) else y for x, y in zip(case.args, uppers, strict=True)], above
+            )
+            known = [self._unfolded(x, case, name, uppers, inner) for x in use.copies if unfolds] or [
+                Hypothesis(name, case.residual, 0)
+            ]
             scripts += [prover.assume(each, inner, partial(prover.prove, wanted)) for each in known]
             patterns.append(" ".join([*pattern, cases_named(name, len(known))]))
             if None in scripts:
                 return None
-        return blocks(f"intros {' '.join([*opening, name])}. destruct {name} as [{' | '.join(patterns)}].", cast(list[str], scripts))
+        return blocks(
+            f"intros {' '.join([*opening, name])}. destruct {name} as [{' | '.join(patterns)}].",
+            cast(list[str], scripts),
+        )
 
     def _unfolded(self, copy: str, case: _Case, proof: str, uppers: Sequence[Value], context: Context) -> Hypothesis:
         middles = self._prover.middles or {}
         lowers = self._copies.arguments_of(copy, case.use, case.own, case.args)
-        raised = [middles.get(y.text, x) if isinstance(y, Symbol) else x for x, y in zip(case.args, uppers, strict=True)]
+        raised = [
+            middles.get(y.text, x) if isinstance(y, Symbol) else x for x, y in zip(case.args, uppers, strict=True)
+        ]
         args = self._copies.arguments_of(copy, case.use, case.own, raised)
         words = self._prover.arguments_between(lowers, args, context)
         body = self._later.formula.body(copy, self._later.proof.symbols)
-        return Hypothesis(f"({' '.join([self._later.proof.claims[copy].closed, *words, proof])})", applied(body, args), 0)
+        return Hypothesis(
+            f"({' '.join([self._later.proof.claims[copy].closed, *words, proof])})", applied(body, args), 0
+        )

@@ -87,7 +87,9 @@ class Stage(NamedTuple):
 def carry_back(prover: Prover, stage: Stage, later: Later | None) -> Proof:
     document, formula = prover.document, stage.formula
     given = later.proof.symbols if later else {}
-    unfolded = {name: formula.calls[name] for name in formula.calls if name not in (*stage.wrappers, *stage.closed_forms)}
+    unfolded = {
+        name: formula.calls[name] for name in formula.calls if name not in (*stage.wrappers, *stage.closed_forms)
+    }
     if cycles(unfolded):
         raise Untranslatable("the equations that were inlined call each other")
     shared = {each.symbol.text: each for each in later.proof.claims.values()} if later else {}
@@ -102,9 +104,13 @@ def carry_back(prover: Prover, stage: Stage, later: Later | None) -> Proof:
         if isinstance(function, Symbol) and function.text in shared:
             symbols[name], monotone[name] = function, shared[function.text].monotone
             continue
-        symbol = symbols[name] = Symbol(define(document, document.fresh(f"{name}_claim"), shown).text, shown.type, function)
+        symbol = symbols[name] = Symbol(
+            define(document, document.fresh(f"{name}_claim"), shown).text, shown.type, function
+        )
         monotone[name] = prover.lemma(
-            f"{symbol.text}_monotone", prover.claim(symbol, symbol), lambda: prover.below(shown, shown)  # noqa: B023
+            f"{symbol.text}_monotone",
+            prover.claim(symbol, symbol),
+            lambda: prover.below(shown, shown),  # noqa: B023
         )
         prover.relate(symbol, symbol, monotone[name])
         document.add(f"Opaque {symbol.text}.")

@@ -55,7 +55,9 @@ class Frame(NamedTuple):
 
     def table(self, entries: Mapping[str, str]) -> str:
         """The cases of a function from a name `n'`."""
-        return "\n".join(["  match n' with", *[f"  | {self.tags[x]} => {each}" for x, each in entries.items()], "  end"])
+        return "\n".join(
+            ["  match n' with", *[f"  | {self.tags[x]} => {each}" for x, each in entries.items()], "  end"]
+        )
 
 
 class Stated(NamedTuple):
@@ -138,7 +140,12 @@ def _frame(document: Document, system: System, names: Mapping[str, str]) -> Fram
 
 
 def _solved(
-    document: Document, system: System, frame: Frame, names: Mapping[str, str], bodies: Mapping[str, Symbol], is_dual: bool
+    document: Document,
+    system: System,
+    frame: Frame,
+    names: Mapping[str, str],
+    bodies: Mapping[str, Symbol],
+    is_dual: bool,
 ) -> Stated:
     meanings = {each.name: Symbol(names[each.name], each.ref.type) for each in system.equations}
     kinds = f"(fun k' => negb ({frame.is_nu} k'))" if is_dual else frame.is_nu

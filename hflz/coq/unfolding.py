@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from functools import partial
-from typing import cast
+from typing import NamedTuple, cast
 
 from hflz.certificate.refutation import Move
 from hflz.coq import values as v
@@ -27,37 +27,58 @@ def needs_proof(value: Value) -> bool:
     return not isinstance(value, Data) and value.type.order > 1
 
 
-def _plainly_monotone(type: PredicateType) -> str:
+def plainly_monotone(type: PredicateType) -> str:
     return f"ltac:(intros {'? ? <- ' * len(type.params)}H'; exact H')"
 
 
-def unfolding_lemmas(prover: Prover, stated: Stated) -> dict[str, str]:
-    """Each says that an equation holds exactly if its body does. From here on the prover knows that it is monotone."""
+class Unfolding(NamedTuple):
+    """Each of the `lemmas` says that a meaning holds exactly if its body does. The others were needed for those."""
+
+    lemmas: Mapping[str, str]
+    bodies: Mapping[str, str] = {}
+    monotone: str = ""
+    bounded: str = ""
+
+
+def unfolding_lemmas(prover: Prover, stated: Stated) -> Unfolding:
+    """From here on the prover knows that each meaning is monotone."""
     document, writer, frame = prover.document, prover.writer, stated.frame
+    include(document, "order")
     if not stated.calls:
-        return {}
-    include(document, "order", "unfolding")
-    _, monotone = monotone_bodies(prover, stated)
-    bounded = prover.lemma("levels_bounded", f"forall n', Nat.leb {frame.levels} ({frame.level} n') = false", lambda: "intros []; reflexivity.")
+        return Unfolding({})
+    include(document, "unfolding")
+    bodies, monotone = monotone_bodies(prover, stated)
+    bounded = prover.lemma(
+        "levels_bounded",
+        f"forall n', Nat.leb {frame.levels} ({frame.level} n') = false",
+        lambda: "intros []; reflexivity.",
+    )
     arguments, lemmas = f"{stated.arguments} {monotone} {frame.levels} {bounded}", {}
     for each in stated.system.equations:
         symbol, tag = stated.meanings[each.name], frame.tags[each.name]
         script = f"exact (meaning_monotone {arguments} {tag})."
-        prover.relate(symbol, symbol, prover.lemma(f"{symbol.text}_monotone", prover.claim(symbol, symbol), partial(str, script)))
+        prover.relate(
+            symbol, symbol, prover.lemma(f"{symbol.text}_monotone", prover.claim(symbol, symbol), partial(str, script))
+        )
         params, declared, body = writer.opened(Reader(document, stated.meanings).function(each.definition))
         premises, words, proofs = "", [], []
         for param in params:
-            proof = "eq_refl" if isinstance(param, Data) else _plainly_monotone(param.type)
+            proof = "eq_refl" if isinstance(param, Data) else plainly_monotone(param.type)
             if needs_proof(param):
                 proofs.append(proof := prover.arithmetic.name("M"))
                 premises += f"{prover.claim(cast(Function, param), cast(Function, param))} -> "
             words += [writer.value(param), writer.value(param), proof]
-        claim = f"forall {declared}, " * bool(params) + f"{premises}{writer.prop(applied(symbol, params))} <->\n{indented(f'({body})')}"
-        halves = [f"exact ({' '.join([f'{half} (meaning_fixed {arguments} {tag})', *words])})" for half in ("proj1", "proj2")]
+        claim = (
+            f"forall {declared}, " * bool(params)
+            + f"{premises}{writer.prop(applied(symbol, params))} <->\n{indented(f'({body})')}"
+        )
+        halves = [
+            f"exact ({' '.join([f'{half} (meaning_fixed {arguments} {tag})', *words])})" for half in ("proj1", "proj2")
+        ]
         names = " ".join([*map(writer.value, params), *proofs])
         script = f"intros {names}. " * bool(names) + f"split; [{' | '.join(halves)}]."
         lemmas[symbol.text] = prover.lemma(f"{symbol.text}_unfold", claim, partial(str, script))
-    return lemmas
+    return Unfolding(lemmas, bodies, monotone, bounded)
 
 
 class _Refuter:
@@ -80,17 +101,26 @@ class _Refuter:
                 case v.Given(guard, body):
                     proof, prop = f"({proof} {self._shown([], guard)})", body
                 case v.Every():
-                    value = data(self._prover.document, read_term(cast(str, self._moves.pop()), [], [prop.binders[0][1]]))
+                    value = data(
+                        self._prover.document, read_term(cast(str, self._moves.pop()), [], [prop.binders[0][1]])
+                    )
                     proof, prop = f"({proof} {value.text})", prop.at([value])
                 case v.Either(parts):
                     name = arithmetic.name("H")
                     pattern = cases_named(name, len(parts))
-                    lines.append(blocks(f"destruct {proof} as {pattern}.", [*[self.refute(name, x) for x in parts[:-1]], ""]).rstrip())
+                    lines.append(
+                        blocks(
+                            f"destruct {proof} as {pattern}.", [*[self.refute(name, x) for x in parts[:-1]], ""]
+                        ).rstrip()
+                    )
                     proof, prop = name, parts[-1]
                 case v.Call(Symbol(text), args):
                     self._moves.pop()
                     values, name = [self._named(each, lines) for each in args], arithmetic.name("H")
-                    words = [*map(self._prover.writer.value, values), *[self._monotone[cast(Symbol, x).text] for x in values if needs_proof(x)]]
+                    words = [
+                        *map(self._prover.writer.value, values),
+                        *[self._monotone[cast(Symbol, x).text] for x in values if needs_proof(x)],
+                    ]
                     lines.append(f"pose proof (proj1 ({' '.join([self._lemmas[text], *words])}) {proof}) as {name}.")
                     proof, prop = name, applied(self._bodies[text], values)
                 case _:
@@ -118,7 +148,9 @@ class _Refuter:
         if (script := prover.below(value, value, Context())) is None:
             raise Untranslatable("a closure of the refutation was not shown to be monotone")
         lines.append(f"pose ({symbol.text} := {prover.writer.value(value)}).")
-        lines.append(blocks(f"assert ({self._monotone[symbol.text]} : {prover.claim(symbol, symbol)}).", [script, ""]).rstrip())
+        lines.append(
+            blocks(f"assert ({self._monotone[symbol.text]} : {prover.claim(symbol, symbol)}).", [script, ""]).rstrip()
+        )
         prover.relate(symbol, symbol, self._monotone[symbol.text])
         return symbol
 
@@ -133,5 +165,8 @@ def refute_by_unfolding(prover: Prover, stated: Stated, moves: Sequence[Move]) -
     """A script for `~ statement`, from the moves of a refutation of the stated formula itself."""
     if len(moves) > _MOST_MOVES:
         raise Untranslatable("the refutation is too long for Coq")
-    refuter, name = _Refuter(prover, stated, unfolding_lemmas(prover, stated), moves), prover.arithmetic.name("H")
+    refuter, name = (
+        _Refuter(prover, stated, unfolding_lemmas(prover, stated).lemmas, moves),
+        prover.arithmetic.name("H"),
+    )
     return f"intros {name}.\n{refuter.refute(name, stated.goal(prover.document))}"

@@ -1,6 +1,6 @@
 """Propositions and predicates as Coq sees them. A binder is a Python function, so nothing is ever substituted."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -25,6 +25,9 @@ class Data(_Written):
 
 class Fact(_Written):
     """A proposition about data alone."""
+
+    source: tuple[Term, Mapping[Term, Data]] | None = None
+    """The term whose text it has, and what stands for the variables of that."""
 
 
 @dataclass(eq=False)

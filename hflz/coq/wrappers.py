@@ -115,7 +115,9 @@ def closed_forms(document: Document, moves: Sequence[Move], first: System) -> di
             (equation,) = (dual(own) if move.is_dual else own).equations
             reader = Reader(document, {})
             if isinstance(point := equation.body, f.Quantifier) and point.universal:
-                reader.instances = {point.variable: [x for x in equation.params if isinstance(x, Term) and x.sort is INT]}
+                reader.instances = {
+                    point.variable: [x for x in equation.params if isinstance(x, Term) and x.sort is INT]
+                }
             found[name] = reader.function(equation.definition)
     return found
 
@@ -128,7 +130,11 @@ def with_closed_forms(stage: Stage, forms: Mapping[str, Function], last: System)
         cases = stage.wrappers[name](claims), forms[name]
         return Lambda(cases[0].type, lambda args: v.Either([applied(each, args) for each in cases]))
 
-    wrappers = {x: partial(wrapper, x) if x in kept else each for x, each in stage.wrappers.items() if x in kept or x not in forms}
+    wrappers = {
+        x: partial(wrapper, x) if x in kept else each
+        for x, each in stage.wrappers.items()
+        if x in kept or x not in forms
+    }
     return Stage(stage.formula, wrappers, {name: each for name, each in forms.items() if name not in kept})
 
 
@@ -155,7 +161,9 @@ def copying_stage(document: Document, move: Move) -> Stage:
         cases = [claims[copy] for copy, original in originals.items() if original == equation.name]
         return _like(equation, lambda args: v.either([applied(each, args) for each in cases] or [FALSE]))
 
-    return Stage(formula_of(document, move.before), {each.name: partial(wrapper, each) for each in move.before.equations})
+    return Stage(
+        formula_of(document, move.before), {each.name: partial(wrapper, each) for each in move.before.equations}
+    )
 
 
 def instances_of(system: System, step: Mapping[str, Any]) -> dict[str, dict[Term, list[Term]]]:

@@ -36,7 +36,9 @@ def copies(system: System, positions: Mapping[str, Sequence[int]], limit: int) -
     return specialiser.run(), {copy.name: name for (name, _), copy in specialiser.copies.items()}
 
 
-def closures_of_copies(system: System, positions: Mapping[str, Sequence[int]], limit: int) -> dict[str, tuple[str, _Closures]]:
+def closures_of_copies(
+    system: System, positions: Mapping[str, Sequence[int]], limit: int
+) -> dict[str, tuple[str, _Closures]]:
     """The original of each copy, and its closures by their positions."""
     specialiser = _Specialiser(system, positions, limit)
     specialiser.run()

@@ -5,7 +5,7 @@ from typing import cast
 from hflz.logic import formulas as f
 from hflz.logic.formulas import Argument, Formula, Variable
 from hflz.logic.reduction import beta, substitute
-from hflz.logic.system import Equation, System
+from hflz.logic.system import Equation, Lts, System
 from hflz.logic.types import PROP, PredicateType, Type, predicate_type
 from hflz_chc import terms
 from hflz_chc.evidence import Rejected
@@ -67,16 +67,20 @@ class _Threader:
         )
 
 
+def state_numbers(lts: Lts) -> dict[str, int]:
+    names = [lts.initial, *[state for source, _, target in lts.transitions for state in (source, target)]]
+    return {name: number for number, name in enumerate(dict.fromkeys(names))}
+
+
 class _Product(_Threader):
     """The extra argument is the number of a state."""
 
     def __init__(self, system: System) -> None:
         super().__init__(system, INT, "state")
-        states = {system.lts.initial: 0}
+        states = state_numbers(system.lts)
         self._successors: dict[str, dict[int, list[int]]] = {}
         for source, action, target in system.lts.transitions:
-            numbers = [states.setdefault(state, len(states)) for state in (source, target)]
-            self._successors.setdefault(action, {}).setdefault(numbers[0], []).append(numbers[1])
+            self._successors.setdefault(action, {}).setdefault(states[source], []).append(states[target])
 
     def connective(self, formula: f.Atom | f.Junction | f.Modal, extra: Argument) -> Formula:
         if not isinstance(formula, f.Modal):

@@ -3,8 +3,10 @@
 import sys
 from collections.abc import Mapping, Sequence
 from importlib.util import find_spec
+from typing import NamedTuple
 
 from hflz.certificate import file
+from hflz.certificate.checker import Checked
 from hflz.frontend import Dialogue, Frontend, Goal, Goals
 from hflz.loading import frontend_for, load
 from hflz.race.processes import Message, send
@@ -16,15 +18,39 @@ from hflz_chc.queries import ORACLES
 from hflz_chc.source import InputError, Source
 
 
+class Examined(NamedTuple):
+    """The fields of the result. Those for a stale certificate say in `details` what would have to be proved again.
+
+    The rest is there once the certificate of a goal is accepted; `checked` only if that is a single goal.
+    """
+
+    result: Message
+    certificate: file.Certificate = {}
+    goal: Goal | Goals | None = None
+    checked: Checked | None = None
+
+    @property
+    def holds(self) -> bool:
+        assert self.goal is not None
+        return self.checked.holds if self.checked else bool(self.certificate["verdict"] == self.goal.verdicts[0])
+
+
 def check(request: Request, to_caller: int) -> Message:
-    """The fields of the result. Those for a stale certificate say in `details` what would have to be proved again."""
+    examined = examine(request)
+    if examined.goal is not None:
+        send(to_caller, {"needs": needs(examined.certificate["language"])})
+    return examined.result
+
+
+def examine(request: Request) -> Examined:
     if request.solver not in ORACLES:
-        raise InputError(f"there is no solver '{request.solver}'; choose from {', '.join(ORACLES)}")
+        raise InputError(f"there is no solver '{request.solver}'; choose from {', '.join(ORACLES)}, coq")
     if find_spec(request.solver) is None:
         raise InputError(f"{request.solver} is not installed: run `pip install {request.solver}`")
     source = request.source
     parts: Mapping[str, str] = {}
     renewal: Message = {}
+    checked = None
     try:
         # The JSON reader recurses in C, so the limit on recursion has to stay while it runs.
         sys.set_int_max_str_digits(0)
@@ -33,12 +59,12 @@ def check(request: Request, to_caller: int) -> Message:
             frontend = _frontend(source, request.format, certificate["language"])
             if frontend.audits and certificate["evidence"].get("kind") == "audit":
                 lines = frontend.audits.check(source, request.options, certificate, ORACLES[request.solver])
-                return {"verdict": "accepted", "holds": True, "report": lines}
+                return Examined({"verdict": "accepted", "holds": True, "report": lines})
             is_old, certificate = (
                 certificate["version"] < file.FORMAT_VERSION,
                 file.upgraded(certificate, source, frontend),
             )
-            goal = _goal_asked(frontend, source, certificate["question"], request.options)
+            goal = _goal_asked(frontend, source, certificate["question"], request.options, request.command == "export")
             stored = {field: certificate[field] for field in ("question", "verdict")}
             stale = {"details": {"stale": {**stored, "command": frontend.command, "format": frontend.name}}}
             # Evidence of an older hflz may also fail where the formula is the same, since runs have changed.
@@ -51,15 +77,14 @@ def check(request: Request, to_caller: int) -> Message:
                 if isinstance(goal, Dialogue):
                     parts = {part.name: parts.get(part.name, "unknown") for part in goal.parts({})}
             else:
-                file.check_certificate(source, frontend.name, goal, certificate, ORACLES[request.solver])
+                checked = file.check_certificate(source, frontend.name, goal, certificate, ORACLES[request.solver])
     except Rejected as rejection:
-        return {"verdict": "rejected", "holds": False, "reason": str(rejection), **renewal}
+        return Examined({"verdict": "rejected", "holds": False, "reason": str(rejection), **renewal})
     except file.Stale as misfit:
         reason = f"{misfit}; `hflz check --renew` proves it again"
-        return {"reason": reason, "report": _report(frontend, goal, certificate, "stored"), **stale}
-    send(to_caller, {"needs": needs(frontend.name)})
+        return Examined({"reason": reason, "report": _report(frontend, goal, certificate, "stored"), **stale})
     report = [*_report(frontend, goal, certificate), *[f"{name}: {verdict}" for name, verdict in parts.items()]]
-    return {"verdict": "accepted", "holds": True, "report": report}
+    return Examined({"verdict": "accepted", "holds": True, "report": report}, certificate, goal, checked)
 
 
 def _report(
@@ -87,9 +112,9 @@ def _frontend(source: Source, format: str | None, language: str) -> Frontend:
 
 
 def _goal_asked(
-    frontend: Frontend, source: Source, question: Mapping[str, str], options: Mapping[str, str]
+    frontend: Frontend, source: Source, question: Mapping[str, str], options: Mapping[str, str], is_export: bool
 ) -> Goal | Goals:
-    for name in options.keys() - [option.name for option in frontend.options if option.for_check]:
+    for name in options.keys() - [option.name for option in frontend.options if option.for_check or is_export]:
         raise InputError(f"the option '{name}' does not apply to a check of {frontend.name} input", source.name)
     try:
         return load(frontend, source, {**options, **question})

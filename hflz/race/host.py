@@ -38,6 +38,10 @@ def serve(request: Request, from_caller: int, to_caller: int, job: Job | None = 
             from hflz.race.checking import check
 
             send(to_caller, {"result": check(request, to_caller), "final": True})
+        elif request.command == "export":
+            from hflz.race.exporting import export
+
+            export(request, from_caller, partial(send, to_caller))
         else:
             with unlimited():
                 (job or (_audit if request.command == "audit" else _solve))(request, from_caller, to_caller)
@@ -57,6 +61,8 @@ def _silence() -> None:
 def _solve(request: Request, from_caller: int, to_caller: int) -> None:
     deadline = time.monotonic() + request.seconds
     source = request.source
+    if request.command == "decide":
+        request = request._replace(command=frontend_for(source, request.format, None).command)
     frontend = frontend_for(source, request.format, request.command)
     if request.is_open and frontend.load_open is not None:
         frontend = frontend._replace(load=frontend.load_open)
@@ -101,7 +107,7 @@ def _race(
     with Supervisor(
         request.jobs, from_caller, [*veto.processes, *(head_start.processes if head_start else ())]
     ) as supervisor:
-        signal.signal(signal.SIGTERM, lambda *_: supervisor.abort())
+        supervisor.end_on_signal()
         if isinstance(goal, Goals):
             from hflz.race.parts import Parts
 

@@ -14,7 +14,9 @@ MU_METHODS = ("bound", "rank", "fold")
 
 
 class Request(NamedTuple):
-    """`command` is `verify`, `solve`, `audit`, `check` or a front end's own. `to_check` is a certificate's text."""
+    """`command` is `verify`, `solve`, `audit`, `check`, `export` or a front end's own; or `decide`, for whichever of the
+    first two the input takes. `to_check` is a certificate's text.
+    """
 
     command: str
     name: str
@@ -42,6 +44,8 @@ class Request(NamedTuple):
     saved: str = ""
     more_paths: Sequence[str] = ()
     """What an audit reads besides the source."""
+    notes: Sequence[str] = ()
+    """What an export says of its open goals."""
 
     @property
     def source(self) -> Source:

@@ -27,7 +27,7 @@ _FEW_CLAUSES = 30
 class Row(NamedTuple):
     """`side` is the `formula`, its `dual`, the formula `relaxed` to ν, or a program's `inputs`. It may also be
     the formula or its dual with `large` witnesses, or the formula with its searches left `recursive`, not read as ∃,
-    or with its closures `opened`, so that a ranking sees the integers in them.
+    or with its closures `opened`, so that a ranking sees the integers in them, or `plain`, with nothing inlined.
     Where clauses have bit-vectors, a row works on the `integers` that stand for them, unless it says `words`.
     Likewise it works on the fields of datatypes without recursion, unless it says `records`.
 
@@ -143,3 +143,17 @@ ON_REQUEST = [
     Row("abstraction", "guards", 0.5, "inputs"),
 ]
 """These join only when `--backend` names their back end."""
+
+FOR_COQ = {
+    holds: [
+        Row("chc", "spacer-global", 1, side),
+        Row("refinement", "spacer-global", 0.7, side),
+        Row("chc", "alternate", 0.7, side, mu="rank"),
+        Row("chc", "spacer-global", 0.5, side, rung=1),
+    ]
+    for holds, side in ((True, "plain"), (False, "dual, plain"))
+}
+"""By the verdict that is to be exported. Some ways to inline a formula with μ have no translation."""
+
+REFUTERS_FOR_COQ = [Row("unfolding", "symbolic", 1), Row("unfolding", "runs", 0.7), Row("unfolding", "derivation", 0.7)]
+"""These work on the formula as it is stated."""

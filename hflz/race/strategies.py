@@ -49,6 +49,8 @@ class Strategy(NamedTuple):
     """If the checker rejects its evidence, that is no bug."""
     lead: float = 0
     """How far the strategies so far should come before the next is made, if that will take the host long."""
+    row: Row | None = None
+    """If it works on a view."""
 
 
 class Futile(Undecided):
@@ -103,18 +105,18 @@ def _of_back_ends(
         is_liveness = has_least(_side(views[0], "formula").system)
         for row in schedule.rows_for("liveness-of-data" if is_liveness else "safety-of-data"):
             for view in views[row.view : row.view + 1]:
-                yield from _on_view(goal, view, [row], mu)
+                yield from on_view(goal, view, [row], mu)
     elif choices or (not wanted and clauses is None):
         for view in goal.every_view() if wanted else goal.views():
             table = _formula_rows(goal, view, choices)
-            yield from _on_view(goal, view, _chosen(table, choices) if wanted else table, mu)
+            yield from on_view(goal, view, _chosen(table, choices) if wanted else table, mu)
     if not wanted and clauses is None:
         for row in schedule.FURTHER:
             for view in goal.further_views()[row.view : row.view + 1]:
-                yield from _on_view(goal, view, [row], mu)
+                yield from on_view(goal, view, [row], mu)
     if not wanted and plug_ins():
         for view in goal.views():
-            yield from _on_view(goal, view, _chosen([], [(name, "") for name in plug_ins()]), mu)
+            yield from on_view(goal, view, _chosen([], [(name, "") for name in plug_ins()]), mu)
 
 
 def _on_clauses(
@@ -224,6 +226,9 @@ def _side(view: View, side: str) -> Reduced:
 def _simplified(view: View, side: str) -> Reduced:
     if side in ("formula", "recursive"):
         return simplify(Reduced.of(view), quantifiers=side == "formula")
+    if side in ("plain", "dual, plain"):
+        written = Reduced.of(view).then("product") if view.system.is_modal else Reduced.of(view)
+        return (written if side == "plain" else written.then("dual")).then("tidy")
     if side == "opened":
         return sized(specialised(_simplified(view, "formula")))
     if side in ("large", "dual, large"):
@@ -231,12 +236,12 @@ def _simplified(view: View, side: str) -> Reduced:
     return simplify(_simplified(view, "formula").then({"dual": "dual", "relaxed": "relax"}[side]))
 
 
-def _on_view(goal: Goal, view: View, rows: Sequence[Row], mu: str | None = None) -> Iterator[Strategy]:
+def on_view(goal: Goal, view: View, rows: Sequence[Row], mu: str | None = None) -> Iterator[Strategy]:
     """Leaves out the rows whose answer could not carry over."""
     suffix = f" on {view.name}" if goal.views()[1:2] or view.name != goal.views()[0].name else ""
     for row in rows:
         if run := _run_of(goal, view, row, mu):
-            yield Strategy(row.name + suffix, row.weight, run, view.name, row.listed)
+            yield Strategy(row.name + suffix, row.weight, run, view.name, row.listed, row=row)
 
 
 def _run_of(goal: Goal, view: View, row: Row, mu: str | None) -> Callable[[Session], Evidence] | None:

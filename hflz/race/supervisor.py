@@ -89,7 +89,10 @@ class Supervisor:
             send_signal(process := self._others.pop(), signal.SIGKILL)
             os.waitpid(process, 0)
 
-    def abort(self) -> NoReturn:
+    def end_on_signal(self) -> None:
+        signal.signal(signal.SIGTERM, self._abort)
+
+    def _abort(self, *_: object) -> NoReturn:
         self.__exit__()
         os._exit(0)
 

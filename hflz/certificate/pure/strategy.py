@@ -60,12 +60,12 @@ class Strategy:
     def check(self) -> None:
         if self.claims[0].rule != self.program.goal or not self.claims[0].result & 1:
             raise Rejected("the strategy does not claim the goal in the initial state")
-        edges = {position: self._uses(claim) for position, claim in enumerate(self.claims)}
+        edges = {position: self.uses(claim) for position, claim in enumerate(self.claims)}
         for greatest, _ in self.program.nests(edges, lambda position: self.claims[position].rule):
             if not greatest:
                 raise Rejected("the strategy can unfold a least fixpoint for ever")
 
-    def _uses(self, claim: Claim) -> list[int]:
+    def uses(self, claim: Claim) -> list[int]:
         """The claims from which this one follows."""
         rule = self.program.rules[claim.rule]
         uses: list[int] = []

@@ -62,3 +62,26 @@ Section Unfolding.
   Lemma meaning_fixed n : same _ (meaning n) (body meaning n).
   Proof. apply solution_fixed. intros m. rewrite bounded. split; apply meaning_monotone. Qed.
 End Unfolding.
+
+(* Where all equations are greatest fixpoints, what implies its own body holds. *)
+Lemma coinduction {name : Set} shape_of (level : name -> nat) is_nu body (P : valuation shape_of) :
+  let M := meaning shape_of level is_nu body 1 in
+  monotone _ body -> is_nu O = true -> (forall n, Nat.leb 1 (level n) = false) ->
+  (forall J, all_below _ P J -> all_below _ M J -> forall n, below _ (P n) (body J n) \/ below _ (P n) (M n)) ->
+  all_below _ P M.
+Proof.
+  intros M body_monotone kind bounded step.
+  pose (part n (b : bool) := raised _ (if b then P n else M n)). pose (J n := union _ (fun _ => True) (part n)).
+  assert (up : forall b n, below _ (part n b) (J n)).
+  { intros b n. apply into_union with (i := b); [exact I | apply raised_monotone]. }
+  assert (PJ : all_below _ P J) by (intros n; exact (below_trans _ _ _ _ (below_raised _ _) (up true n))).
+  assert (MJ : all_below _ M J) by (intros n; exact (below_trans _ _ _ _ (below_raised _ _) (up false n))).
+  assert (MB : all_below _ M (body J)).
+  { refine (all_trans _ _ _ _ _ (body_monotone _ _ MJ)). intros n. apply meaning_fixed; assumption. }
+  assert (JB : all_below _ J (body J)).
+  { intros n. apply from_union. intros [|] _; apply raised_below; [| apply MB].
+    destruct (step J PJ MJ n) as [H | H]; [exact H | exact (below_trans _ _ _ _ H (MB n))]. }
+  unfold M, meaning. cbn [solution]. rewrite kind. apply (into_nu _ _ J _ PJ). intros n. apply from_union. intros b _.
+  refine (below_trans _ _ _ _ (below_trans _ _ _ _ (up b n) (JB n)) (body_monotone _ _ _ n)).
+  intros m. specialize (bounded m). destruct (level m); [apply from_union; intros c _; apply up | discriminate].
+Qed.

@@ -1,0 +1,201 @@
+"""The file for a formula without a complete proof: its goal in parts, each proved or left to the user."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from functools import partial
+from typing import cast
+
+from hflz.certificate.checker import Checked
+from hflz.coq import values as v
+from hflz.coq.arithmetic import Known
+from hflz.coq.coinduction import by_name
+from hflz.coq.hypotheses import Context, Hypothesis
+from hflz.coq.proofs import finished, prove_valid
+from hflz.coq.prover import Prover, Script, after, blocks, conjunction
+from hflz.coq.reading import Reader
+from hflz.coq.statement import Stated, new_document, state
+from hflz.coq.unfolding import Unfolding, plainly_monotone, unfolding_lemmas
+from hflz.coq.values import Data, Function, Lambda, Prop, Symbol, Value, applied
+from hflz.coq.writing import indented
+from hflz.logic import formulas as f
+from hflz.logic.reduction import unfold
+from hflz.logic.system import Equation, System, mentioned
+from hflz_chc.coq.document import Exported, comment
+from hflz_chc.graphs import components, cycles, reachable
+
+_LARGEST_PART, _MOST_PARTS = 400, 40
+
+
+def _unfolded(system: System) -> dict[str, f.Formula]:
+    """The definitions of the small equations that only the goal needs, and that are not recursive."""
+    calls, equations = system.calls(), {each.name: each for each in system.equations}
+    kept = reachable(calls, [name for group in cycles(calls) for name in group])
+    found: dict[str, f.Formula] = {}
+    for (name,) in components({name: callees for name, callees in calls.items() if name not in kept}):
+        definition = unfold(equations[name].definition, found)
+        if definition.type.order <= 2 and definition.size <= _LARGEST_PART:
+            found[name] = definition
+    return found
+
+
+def _conjuncts(formula: f.Formula) -> Iterator[f.Formula]:
+    match formula:
+        case f.Junction(True, operands):
+            for each in operands:
+                yield from _conjuncts(each)
+        case f.Quantifier(True, variable, body):
+            yield from (f.forall([variable], x) if variable in x.free else x for x in _conjuncts(body))
+        case f.Junction(False, (f.Atom() as condition, rest)):
+            yield from (f.disj([condition, each]) for each in _conjuncts(rest))
+        case _:
+            yield formula
+
+
+def parts_of(system: System) -> list[System]:
+    """Formulas over the same equations, which are all valid exactly if the system is."""
+    goals = list(dict.fromkeys(_conjuncts(unfold(system.goal, _unfolded(system)))))
+    return [system._replace(goal=each) for each in goals] if len(goals) <= _MOST_PARTS else [system]
+
+
+def export_open(system: System, proved: Mapping[int, Checked], notes: Sequence[str]) -> Exported:
+    """`proved` has evidence for some of the `parts_of` the system. The `notes` go before the open goals."""
+    prover = Prover(new_document())
+    stated = state(prover.document, system)
+    unfolding, parts = _with_principles(prover, stated), parts_of(system)
+    goals = [stated._replace(system=each).goal(prover.document) for each in parts]
+    lemmas = {i: prove_valid(prover, stated._replace(system=parts[i]), each) for i, each in sorted(proved.items())}
+    if notes:
+        prover.document.add(comment("\n".join(notes)))
+    for i, goal in enumerate(goals):
+        if i not in lemmas:
+            where = f"Part {i + 1} of {len(parts)} of the statement" if len(parts) > 1 else "The statement"
+            calls = ", ".join(stated.meanings[each].text for each in mentioned(parts[i].goal))
+            lines = [f"{where}, which depends on {calls}." if calls else f"{where}."]
+            lemmas[i] = _admitted(prover, prover.writer.prop(goal), lines)
+    known = [Hypothesis(lemmas[i], each, 0) for i, each in enumerate(goals)]
+    script = f"exact {lemmas[0]}." if parts == [system] else _from_parts(prover, stated, unfolding, known)
+    return finished(prover, "statement", script)._replace(goals_left=len(parts) - len(proved))
+
+
+def export_open_refutation(system: System) -> Exported:
+    prover = Prover(new_document())
+    _with_principles(prover, state(prover.document, system))
+    lemma = _admitted(
+        prover, "~ statement", ["hflz has refuted the statement, in a way that has no translation to Coq."]
+    )
+    return finished(prover, "~ statement", f"exact {lemma}.")._replace(goals_left=1)
+
+
+def _admitted(prover: Prover, claim: str, notes: Sequence[str]) -> str:
+    name = prover.document.fresh("open_goal")
+    prover.document.add(f"{comment(chr(10).join(notes))}\nLemma {name} :\n{indented(claim)}.\nProof.\nAdmitted.")
+    return name
+
+
+def _from_parts(prover: Prover, stated: Stated, unfolding: Unfolding, known: Sequence[Hypothesis]) -> str:
+    """A part leaves out the ∀s that it does not use, so its variables are found by name."""
+    equations: dict[str, Function] = dict(stated.meanings)
+    reader = Reader(prover.document, equations)
+
+    def opened(equation: Equation, args: Sequence[Value]) -> Prop:
+        script = f"apply {unfolding.lemmas[stated.meanings[equation.name].text]}."
+        return v.Rule(lambda: script, (), applied(reader.function(equation.definition), args))
+
+    unfolded = _unfolded(stated.system)
+    equations |= {x.name: Lambda(x.ref.type, partial(opened, x)) for x in stated.system.equations if x.name in unfolded}
+    whole = Reader(prover.document, stated.meanings).prop(unfold(stated.system.goal, unfolded), {})
+    joined = prover.lemma(
+        "all_parts",
+        prover.writer.prop(whole),
+        partial(_joined, prover, unfold(stated.system.goal, unfolded), whole, known),
+    )
+    goal = reader.prop(stated.system.goal, {})
+    find = partial(prover.assume, Hypothesis(joined, whole, 0), Context(), partial(prover.prove, goal))
+    return f"exact {prover.lemma('goal_holds', 'statement', find)}."
+
+
+def _joined(prover: Prover, formula: f.Formula, whole: Prop, known: Sequence[Hypothesis]) -> Script:
+    by_goal = dict(zip(dict.fromkeys(_conjuncts(formula)), known, strict=True))
+    left = iter(_conjuncts(formula))
+
+    def script(part: f.Formula, prop: Prop, scope: Mapping[f.Variable, Data], context: Context) -> Script:
+        match part, prop:
+            case f.Junction(True, operands), v.Both(parts):
+                scripts = [script(x, y, scope, context) for x, y in zip(operands, parts, strict=True)]
+                return None if None in scripts else blocks(conjunction(len(parts)), cast(list[str], scripts))
+            case f.Quantifier(True, variable, body), v.Every():
+                value = prover.arithmetic.data(variable.name, variable.sort)
+                inner = {**{x: y for x, y in scope.items() if x is not variable}, variable: value}
+                return after(f"intros {value.text}.", script(body, prop.at([value]), inner, context))
+            case f.Junction(False, (f.Atom(), rest)), v.Given(guard, body):
+                name = prover.arithmetic.name("H")
+                context = context._replace(facts=(*context.facts, Known(name, guard)))
+                return after(f"intros {name}.", script(rest, body, scope, context))
+        goal = next(left)
+        trail = tuple([scope[each] for each in _leading(goal) if each in scope])
+        return prover.prove(prop, context._replace(hypotheses=(by_goal[goal],), trail=trail))
+
+    return script(formula, whole, {}, Context())
+
+
+def _leading(formula: f.Formula) -> Iterator[f.Variable]:
+    """The variables that `_conjuncts` has put in front."""
+    match formula:
+        case f.Quantifier(True, variable, body):
+            yield variable
+            yield from _leading(body)
+        case f.Junction(False, (f.Atom(), rest)):
+            yield from _leading(rest)
+
+
+def _with_principles(prover: Prover, stated: Stated) -> Unfolding:
+    """What the user needs: the lemmas that unfold each equation, and those for coinduction."""
+    unfolding = unfolding_lemmas(prover, stated)
+    recursive = {name for group in cycles(stated.calls) for name in group}
+    for each in stated.system.equations if all(each.greatest for each in stated.system.equations) else ():
+        if each.name in recursive and each.ref.type.order <= 2:
+            _coinduction(prover, stated, unfolding, each)
+    return unfolding
+
+
+def _coinduction(prover: Prover, stated: Stated, unfolding: Unfolding, equation: Equation) -> None:
+    writer, frame, name = prover.writer, stated.frame, equation.name
+    meaning = stated.meanings[name]
+    claim = Symbol(prover.document.fresh(f"{meaning.text}_invariant"), meaning.type)
+    body = Reader(prover.document, {**stated.meanings, name: claim}).function(equation.definition)
+    params, declared, text = writer.opened(body)
+    every, is_plain = f"forall {declared}, " * bool(params), meaning.type.order < 2
+    premise = f"{every}{writer.prop(applied(claim, params))} ->"
+    statement = (
+        f"forall {claim.text} : {writer.type(claim.type)},\n"
+        + f"  {prover.claim(claim, claim)} ->\n" * (not is_plain)
+        + f"{indented(f'({premise}{chr(10)}{indented(text)})')} ->\n  {premise} {writer.prop(applied(meaning, params))}"
+    )
+    table = frame.table({x: (claim if x == name else each).text for x, each in stated.meanings.items()})
+    calls = [f"_ _ ({'P' if x == name else 'M'}' {frame.tags[x]})" for x in stated.calls[name]]
+    shape = writer.shape(meaning.type)
+    words = [
+        f"{x.text} {x.text} {'eq_refl' if isinstance(x, Data) else plainly_monotone(x.type)}"
+        for x in cast(list[Data | Symbol], params)
+    ]
+    own = (
+        f"left. refine (below_trans {shape} _ {claim.text} _ monotone' _).\n"
+        f"refine (below_trans {shape} _ {writer.value(body)} _ _ ({' '.join([unfolding.bodies[name], *calls])})).\n"
+        f"intros {' '.join('? ? <-' if isinstance(x, Data) else '? ? ?' for x in params)} H'.\n"
+        "apply step'. revert H'. apply monotone'; trivial."
+    )
+    cases = [
+        own if x == name else f"right. exact {prover.lowers(each, Context())[0].proof}."
+        for x, each in stated.meanings.items()
+    ]
+    start = (
+        f"intros {claim.text}. pose proof (monotone' := {plainly_monotone(claim.type)} : {prover.claim(claim, claim)})."
+        if is_plain
+        else f"intros {claim.text} monotone'."
+    )
+    script = (
+        f"{start}\nintros step' {' '.join(map(writer.value, params))}.\n"
+        f"refine (coinduction {stated.arguments} (fun n' =>\n{table})\n"
+        f"  {unfolding.monotone} eq_refl {unfolding.bounded} _ {frame.tags[name]} {' '.join(words)}).\n"
+        f"intros J' P' M'. {by_name(cases)}"
+    )
+    prover.lemma(f"{meaning.text}_coinduction", statement, lambda: script)

@@ -1,0 +1,254 @@
+"""What a host does for `hflz export`: it races the translation of a certificate against searches for other proofs.
+
+Beside that it drafts a file with open goals, so that the caller has one whenever time runs out.
+"""
+
+import json
+import time
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from functools import partial
+from typing import Any
+
+from hflz.backends.catalog import refuter
+from hflz.certificate import file
+from hflz.certificate.checker import Checked, Evidence, check, objection
+from hflz.certificate.refutation import check_refutation
+from hflz.coq.open_goals import export_open, export_open_refutation, parts_of
+from hflz.coq.proofs import export_formula, export_refutation, stated_system
+from hflz.frontend import Goal, Goals, View
+from hflz.inspection import most_exact
+from hflz.loading import FormulaGoal, frontend_for, load
+from hflz.logic.system import System
+from hflz.race.checking import Examined, examine
+from hflz.race.failures import describe
+from hflz.race.processes import Message, Tell
+from hflz.race.request import Request
+from hflz.race.schedule import FOR_COQ, REFUTERS_FOR_COQ
+from hflz.race.strategies import Strategy, on_view, strategies
+from hflz.race.supervisor import Lane, Supervisor
+from hflz.race.warmth import prepare_solver
+from hflz.tuning import tuned
+from hflz_chc.coq.clauses import export_clauses
+from hflz_chc.coq.document import Exported, Untranslatable, comment
+from hflz_chc.engines.engine import Board, Session
+from hflz_chc.engines.guess import guess_by_stages
+from hflz_chc.evidence import Undecided
+from hflz_chc.limits import unlimited
+from hflz_chc.source import InputError
+
+STORED = "the certificate"
+_STORED_WEIGHT = 8
+_DRAFT_DELAY = 2.0
+"""Seconds, or a quarter of the time if that is less. A proof that is ready by then pays nothing for the draft."""
+
+_TRANSLATED = ("chc", "refinement", "pure")
+"""The back ends whose proofs of formulas may have a translation."""
+
+Send = Callable[[Mapping[str, Any]], None]
+"""Takes what a worker has found, which a later call may improve on."""
+
+
+def export(request: Request, from_caller: int, tell: Tell) -> None:
+    """The result has the file in its `details`. Without a certificate, the verdict is taken to be unknown."""
+    stored = examine(request._replace(solver="z3")) if request.to_check else None
+    if stored is not None and not stored.result.get("holds"):
+        tell({"result": stored.result, "final": True})
+        return
+    with unlimited():
+        frontend = None if stored else frontend_for(request.source, request.format, None)
+        loaded = load(frontend, request.source, request.options) if frontend else stored and stored.goal
+        if not isinstance(loaded, Goal | Goals):
+            raise InputError("an audit cannot be exported", request.name)
+        prepare_solver()
+        with Supervisor(request.jobs, from_caller) as supervisor:
+            supervisor.end_on_signal()
+            _Export(request, loaded.whole() if isinstance(loaded, Goals) else loaded, stored, tell).race(supervisor)
+    tell({"result": {}, "final": True})
+
+
+def _attempt(
+    seed: int, work: Callable[[Strategy, Session, Send], None], strategy: Strategy, board: Board, tell: Tell
+) -> None:
+    def send(found: Mapping[str, Any]) -> None:
+        tell({"result": {**found, "strategy": strategy.name}, "final": False})
+
+    try:
+        work(strategy, Session(seed, board), send)
+    except Exception as error:
+        tell({"state": describe(error)})
+    else:
+        tell({"result": {}, "final": True})
+
+
+def _for_formula(goal: Goal, holds: bool, cores: int) -> Iterator[Strategy]:
+    """The strategies that can prove a formula in a way that has a translation, or can so prove its dual."""
+    extra = iter([each for view in goal.views()[:1] for each in on_view(goal, view, FOR_COQ[holds])])
+    for each in strategies(goal, (), cores):
+        row = each.row
+        is_suitable = row and row.backend in _TRANSLATED and row.mu != "fold" and row.side not in ("inputs", "relaxed")
+        if row and is_suitable and (row.backend == "pure" or row.side.startswith("dual") != holds):
+            yield each
+            yield from [x for x in [next(extra, None)] if x]
+    yield from extra
+
+
+class _Export:
+    def __init__(self, request: Request, goal: Goal, stored: Examined | None, tell: Tell) -> None:
+        self._request, self._goal, self._stored, self._tell = request, goal, stored, tell
+        self._holds = stored.holds if stored else None
+        self._view = most_exact(goal) if goal.clauses() is None and goal.views() else None
+        self._parts: dict[int, Lane] = {}
+        self._proved: dict[int, Evidence] = {}
+        self._draft: Lane | None = None
+        self._is_done = False
+
+    def race(self, supervisor: Supervisor) -> None:
+        verdict = "unknown" if self._holds is None else self._goal.verdicts[not self._holds]
+        report = self._stored.result["report"] if self._stored else ()
+        self._tell({"result": {"verdict": verdict, "holds": self._holds, "report": report}, "final": False})
+        proof = [] if self._holds is None else [self._lane(self._proofs(self._holds), self._prove, self._hear_file)]
+        due = time.monotonic() + min(_DRAFT_DELAY, self._request.seconds / 4)
+        if self._holds is None and self._view is not None and len(parts := self._systems()) > 1:
+            self._parts = {i: self._part_lane(i, FormulaGoal(each)) for i, each in enumerate(parts)}
+
+        def wanted() -> list[Lane]:
+            is_due = time.monotonic() >= due or all(each.finished for each in proof)
+            if self._draft is None and is_due and self._request.solver != "coq":
+                self._draft = self._lane(iter([Strategy("draft", 1, lambda _: {})]), self._write_draft, self._hear_file)
+            return [] if self._is_done else [*proof, *self._parts.values(), *filter(None, [self._draft])]
+
+        supervisor.race(wanted)
+
+    def _lane(self, entries: Iterator[Strategy], work: Callable[[Strategy, Session, Send], None], hear: Tell) -> Lane:
+        return Lane(entries, partial(_attempt, self._request.seed, work), hear)
+
+    def _systems(self) -> list[System]:
+        assert self._view is not None
+        return parts_of(stated_system(self._view.system))
+
+    def _hear_file(self, message: Message) -> None:
+        if "result" not in message:
+            self._tell(message)
+        elif "unfit" in (result := message["result"]):
+            raise InputError(f"it cannot be stated in Coq: {result['unfit']}", self._request.name)
+        elif "details" in result:
+            self._is_done = not result["details"]["goals_left"]
+            self._tell({"result": result, "final": self._is_done})
+
+    def _file(self, exported: Exported, view: View | None) -> Mapping[str, Any]:
+        lines = [f"Written by hflz for {self._request.name.rpartition('/')[2]}. The theorem `verdict` is at the end."]
+        lines += [f"Asked with {name} {value}." for name, value in self._goal.question.items()]
+        if view is not None and not isinstance(self._goal, FormulaGoal):
+            words = self._goal.verdicts
+            means = f"If it is valid, the verdict is {words[0]}" + f", and else {words[1]}" * (
+                view.exact or view.refutes
+            )
+            lines.append(f"The statement is the formula `{view.name}` that hflz makes of the input. {means}.")
+        return {
+            "details": {"text": f"{comment(chr(10).join(lines))}\n\n{exported.text}", "goals_left": exported.goals_left}
+        }
+
+    def _subject(self) -> Goal:
+        """A failure of a program is shown by refuting its exact formula."""
+        if self._holds is not False or self._view is None:
+            return self._goal
+        return FormulaGoal(self._view.system)
+
+    def _proofs(self, holds: bool) -> Iterator[Strategy]:
+        if self._stored is not None and self._stored.checked is not None:
+            yield Strategy(STORED, _STORED_WEIGHT, lambda _: {})
+        if self._view is None:
+            yield from strategies(self._goal, (), self._request.jobs)
+        elif holds:
+            yield from _for_formula(self._goal, True, self._request.jobs)
+        elif self._view.exact or self._view.refutes:
+            system = stated_system(self._view.system)
+            refuters = [Strategy(x.name, x.weight, partial(_refutation, system, x.engine)) for x in REFUTERS_FOR_COQ]
+            yield from refuters[:2]
+            for each in _for_formula(self._subject(), False, self._request.jobs):
+                yield from [each, *refuters[2:]]
+                del refuters[2:]
+            yield from refuters[2:]
+
+    def _prove(self, strategy: Strategy, session: Session, send: Send) -> None:
+        if strategy.name == STORED:
+            assert self._stored is not None and self._stored.checked is not None
+            with tuned(file.tuning_of(self._stored.certificate)):
+                send(self._translated(self._stored.checked))
+            return
+        evidence = json.loads(json.dumps(strategy.run(session)))
+        if "kind" not in evidence:
+            assert self._view is not None
+            send(self._file(export_refutation(stated_system(self._view.system), evidence["moves"]), self._view))
+        elif (checked := check(self._subject(), evidence)).holds == self._holds:
+            send(self._translated(checked, self._view if not self._holds else None))
+        else:
+            raise Undecided("it proved the opposite of a formula that is not exact")
+
+    def _translated(self, checked: Checked, view: View | None = None) -> Mapping[str, Any]:
+        if checked.reduced is not None and self._view is not None:
+            return self._file(export_formula(checked), view or checked.reduced.view)
+        if checked.reduced is None and checked.clauses is not None:
+            return self._file(export_clauses(checked.clauses, checked.about_clauses), None)
+        if checked.witness is None or self._view is not None:
+            raise Untranslatable("this kind of evidence has no translation to Coq")
+        return self._file(next(self._goal.coq_files(checked.witness)), None)
+
+    def _part_lane(self, position: int, goal: Goal) -> Lane:
+        def prove(strategy: Strategy, session: Session, send: Send) -> None:
+            evidence = json.loads(json.dumps(strategy.run(session)))
+            if not (checked := check(goal, evidence)).holds:
+                raise Undecided("this part is not valid")
+            export_formula(checked)
+            send({"evidence": evidence})
+
+        def hear(message: Message) -> None:
+            if evidence := message.get("result", {}).get("evidence"):
+                self._proved[position], self._draft = evidence, None
+
+        return self._lane(_for_formula(goal, True, self._request.jobs), prove, hear)
+
+    def _write_draft(self, _: Strategy, session: Session, send: Send) -> None:
+        drafts = self._drafts(session)
+        try:
+            first = next(drafts)
+        except Untranslatable as reason:
+            send({"unfit": str(reason)})
+            return
+        send(first)
+        for each in drafts:
+            send(each)
+
+    def _drafts(self, session: Session) -> Iterator[Mapping[str, Any]]:
+        goal, view = self._goal, self._view
+        if (clauses := goal.clauses()) is not None:
+            yield self._file(export_clauses(clauses, None, is_refuted=self._holds is False), None)
+            for _ in guess_by_stages(clauses, session) if self._holds is not False else ():
+                yield self._settled(self._file(export_clauses(clauses, None, session.invariants(clauses)), None))
+        elif view is None:
+            yield from (self._settled(self._file(each, None)) for each in goal.coq_files(None))
+        elif self._holds is False and (view.exact or view.refutes):
+            yield self._file(export_open_refutation(stated_system(view.system)), view)
+        elif self._holds is False:
+            raise Untranslatable("the input fails, but no formula is known that is false for that reason")
+        else:
+            parts = self._systems()
+            proved = {i: check(FormulaGoal(parts[i]), each) for i, each in self._proved.items()}
+            yield self._settled(self._file(export_open(stated_system(view.system), proved, self._request.notes), view))
+
+    def _settled(self, result: Mapping[str, Any]) -> Mapping[str, Any]:
+        """A draft that turns out complete has proved the goal."""
+        if (
+            result["details"]["goals_left"]
+            or self._holds is not None
+            or self._goal.reservations()
+            or objection(self._goal)
+        ):
+            return result
+        return {**result, "verdict": self._goal.verdicts[0], "holds": True}
+
+
+def _refutation(system: System, engine: str, session: Session) -> Evidence:
+    moves: Sequence[int | str] = refuter(engine)(system, session.seed).moves
+    check_refutation(system, moves)
+    return {"moves": moves}
