@@ -122,7 +122,7 @@ def _call_in(prop: Prop, facts: list[Term]) -> Call | None:
 
 
 def lower_bounds(guard: Term, variables: Sequence[Term]) -> list[Term]:
-    found = {}
+    found: dict[Term, None] = {}
     for part in terms.subterms([guard]):
         if part.op == "<=":
             coefficients, _ = terms.linear((1, part.args[0]))

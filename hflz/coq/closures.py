@@ -1,7 +1,7 @@
 """The formula before the step `specialise`, read so that each call and each use of a closure names its copy.
 
 A closure that was moved into a copy gets an intersection type, with one member for each of its *uses* there. A use
-holds if its *residual* does: what the step has made of it. An equation is treated as a closure whose uses are its copies.
+holds if its *residual* does: what the step has made of it. An equation is a closure whose uses are its copies.
 """
 
 from collections.abc import Callable, Mapping, Sequence
@@ -19,6 +19,7 @@ from hflz.coq.wrappers import Move
 from hflz.logic import formulas as f
 from hflz.logic.formulas import Argument, Formula, Variable
 from hflz.logic.reduction import beta, is_shared, substitute
+from hflz.logic.types import PredicateType
 from hflz.passes.specialise import closures_of_copies
 from hflz_chc.terms import Term
 
@@ -166,7 +167,7 @@ class Tracer(Reader):
         text = " ".join([closure.name, *map(self._prover.writer.value, values)])
         return Least(f"({text})" if values else text, closure.formula.type, closure=closure, values=values)
 
-    def _made(self, type: f.PredicateType, traced: Traced) -> Function:
+    def _made(self, type: PredicateType, traced: Traced) -> Function:
         function = Lambda(type, partial(traced.call, ()))
         self.traced[function] = traced
         return function

@@ -97,11 +97,13 @@ class _Progress:
             return f"match k' with {''.join(cases)}| _ => zeros end"
 
         claims = {
-            name: " ".join(x.text for x in (each, *self._counters(name))) for name, each in self._proof.symbols.items()
+            name: " ".join([each.text, *[x.text for x in self._counters(name)]])
+            for name, each in self._proof.symbols.items()
         }
         widths = "".join(f"| {level} => {counted.width(level)} " for level in counted.least_levels)
         self._prover.document.add(
-            f"Definition {self._claims} (g' : nat -> Z) : valuation {frame.shape_of} := fun n' =>\n{frame.table(claims)}.\n"
+            f"Definition {self._claims} (g' : nat -> Z) : valuation {frame.shape_of} := fun n' =>\n"
+            f"{frame.table(claims)}.\n"
             f"Definition {self._width} (k' : nat) : nat := (match k' with {widths}| _ => 0 end)%nat.\n"
             f"Definition {self._measure} (n' : {frame.name}) (g' : nat -> Z) (k' : nat) : tuple :=\n"
             f"{frame.table({name: measure(name) for name in stated.calls})}.\n"
@@ -152,14 +154,17 @@ class _Progress:
         words = [f"{prover.writer.value(each)} ({self._next} g' {tags[name]} {tags[x]}) _" for x, each in calls.items()]
         poses = "".join(f" pose ({x.text} := {y.text})." for x, y in zip(own, self._counters(name), strict=True))
         shape = prover.writer.shape(self._stated.meanings[name].type)
-        tactic = f"refine (below_trans {shape} _ _ _ ({self._at(self._proof.claims[name].closed, own)}) ({' '.join([monotone, *words])}))."
+        closed = self._at(self._proof.claims[name].closed, own)
+        tactic = f"refine (below_trans {shape} _ _ _ ({closed}) ({' '.join([monotone, *words])}))."
         scripts = every(self._edge(name, own, callee, each) for callee, each in calls.items())
         return None if scripts is None else blocks(f"intros g'.{poses}\n{tactic}", scripts)
 
     def _opened(
         self, caller: str, own: Sequence[Data], callee: str, call: Function
     ) -> tuple[str, list[Data], list[Known], str, list[str]]:
-        """Assumes a call: the tactics, the callee's counters, the conditions, the claim's proof and the arguments of `below`."""
+        """Assumes a call. Gives the tactics, the callee's counters, the conditions, and a proof of the claim with what
+        a proof of `below` takes before it.
+        """
         prover, name = self._prover, self._prover.arithmetic.name("H")
         tactics, lowers, uppers, context = prover.introduced(call, Context())
         prop, theirs, pattern = v.applied(call, lowers), self._counted.passed(caller, own, callee), name

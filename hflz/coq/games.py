@@ -49,7 +49,8 @@ class Played(Counted):
                     self.measures[name][level] = [self.new_counter(name)]
         self._rows: dict[str, dict[tuple[Term, ...], list[_Row]]] = {name: {} for name in names.values()}
         for position, (rule, args, result, _, _) in enumerate(strategy.claims):
-            if (name := names.get(rule)) is not None:
+            if rule in names:
+                name = names[rule]
                 is_whole = len(args) == len(system.equations[rule].params)
                 rows = {(): result} if is_whole else self._tables[result]
                 counters = tuple([terms.num(ranks[level][position]) for level in self.measures[name]])

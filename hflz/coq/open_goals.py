@@ -7,14 +7,14 @@ from typing import cast
 from hflz.certificate.checker import Checked
 from hflz.coq import values as v
 from hflz.coq.arithmetic import Known
-from hflz.coq.coinduction import by_name
 from hflz.coq.hypotheses import Context, Hypothesis
+from hflz.coq.principles import with_principles
 from hflz.coq.proofs import finished, prove_valid
 from hflz.coq.prover import Prover, Script, after, blocks, conjunction
 from hflz.coq.reading import Reader
 from hflz.coq.statement import Stated, new_document, state
-from hflz.coq.unfolding import Unfolding, plainly_monotone, unfolding_lemmas
-from hflz.coq.values import Data, Function, Lambda, Prop, Symbol, Value, applied
+from hflz.coq.unfolding import Unfolding
+from hflz.coq.values import Data, Function, Lambda, Prop, Value, applied
 from hflz.coq.writing import indented
 from hflz.logic import formulas as f
 from hflz.logic.reduction import unfold
@@ -60,7 +60,7 @@ def export_open(system: System, proved: Mapping[int, Checked], notes: Sequence[s
     """`proved` has evidence for some of the `parts_of` the system. The `notes` go before the open goals."""
     prover = Prover(new_document())
     stated = state(prover.document, system)
-    unfolding, parts = _with_principles(prover, stated), parts_of(system)
+    unfolding, parts = with_principles(prover, stated), parts_of(system)
     goals = [stated._replace(system=each).goal(prover.document) for each in parts]
     lemmas = {i: prove_valid(prover, stated._replace(system=parts[i]), each) for i, each in sorted(proved.items())}
     if notes:
@@ -78,7 +78,7 @@ def export_open(system: System, proved: Mapping[int, Checked], notes: Sequence[s
 
 def export_open_refutation(system: System) -> Exported:
     prover = Prover(new_document())
-    _with_principles(prover, state(prover.document, system))
+    with_principles(prover, state(prover.document, system))
     lemma = _admitted(
         prover, "~ statement", ["hflz has refuted the statement, in a way that has no translation to Coq."]
     )
@@ -145,57 +145,3 @@ def _leading(formula: f.Formula) -> Iterator[f.Variable]:
             yield from _leading(body)
         case f.Junction(False, (f.Atom(), rest)):
             yield from _leading(rest)
-
-
-def _with_principles(prover: Prover, stated: Stated) -> Unfolding:
-    """What the user needs: the lemmas that unfold each equation, and those for coinduction."""
-    unfolding = unfolding_lemmas(prover, stated)
-    recursive = {name for group in cycles(stated.calls) for name in group}
-    for each in stated.system.equations if all(each.greatest for each in stated.system.equations) else ():
-        if each.name in recursive and each.ref.type.order <= 2:
-            _coinduction(prover, stated, unfolding, each)
-    return unfolding
-
-
-def _coinduction(prover: Prover, stated: Stated, unfolding: Unfolding, equation: Equation) -> None:
-    writer, frame, name = prover.writer, stated.frame, equation.name
-    meaning = stated.meanings[name]
-    claim = Symbol(prover.document.fresh(f"{meaning.text}_invariant"), meaning.type)
-    body = Reader(prover.document, {**stated.meanings, name: claim}).function(equation.definition)
-    params, declared, text = writer.opened(body)
-    every, is_plain = f"forall {declared}, " * bool(params), meaning.type.order < 2
-    premise = f"{every}{writer.prop(applied(claim, params))} ->"
-    statement = (
-        f"forall {claim.text} : {writer.type(claim.type)},\n"
-        + f"  {prover.claim(claim, claim)} ->\n" * (not is_plain)
-        + f"{indented(f'({premise}{chr(10)}{indented(text)})')} ->\n  {premise} {writer.prop(applied(meaning, params))}"
-    )
-    table = frame.table({x: (claim if x == name else each).text for x, each in stated.meanings.items()})
-    calls = [f"_ _ ({'P' if x == name else 'M'}' {frame.tags[x]})" for x in stated.calls[name]]
-    shape = writer.shape(meaning.type)
-    words = [
-        f"{x.text} {x.text} {'eq_refl' if isinstance(x, Data) else plainly_monotone(x.type)}"
-        for x in cast(list[Data | Symbol], params)
-    ]
-    own = (
-        f"left. refine (below_trans {shape} _ {claim.text} _ monotone' _).\n"
-        f"refine (below_trans {shape} _ {writer.value(body)} _ _ ({' '.join([unfolding.bodies[name], *calls])})).\n"
-        f"intros {' '.join('? ? <-' if isinstance(x, Data) else '? ? ?' for x in params)} H'.\n"
-        "apply step'. revert H'. apply monotone'; trivial."
-    )
-    cases = [
-        own if x == name else f"right. exact {prover.lowers(each, Context())[0].proof}."
-        for x, each in stated.meanings.items()
-    ]
-    start = (
-        f"intros {claim.text}. pose proof (monotone' := {plainly_monotone(claim.type)} : {prover.claim(claim, claim)})."
-        if is_plain
-        else f"intros {claim.text} monotone'."
-    )
-    script = (
-        f"{start}\nintros step' {' '.join(map(writer.value, params))}.\n"
-        f"refine (coinduction {stated.arguments} (fun n' =>\n{table})\n"
-        f"  {unfolding.monotone} eq_refl {unfolding.bounded} _ {frame.tags[name]} {' '.join(words)}).\n"
-        f"intros J' P' M'. {by_name(cases)}"
-    )
-    prover.lemma(f"{meaning.text}_coinduction", statement, lambda: script)

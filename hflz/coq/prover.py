@@ -4,7 +4,7 @@ A goal is taken apart until it is a fact or a call. A call then follows from an 
 is incomplete, and gives up by raising `Untranslatable`.
 """
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import cast
 
 from hflz.coq import choices
@@ -35,7 +35,13 @@ def blocks(tactic: str, scripts: Sequence[str]) -> str:
     return "\n".join([tactic, *braced, *scripts[-1:]])
 
 
-def every(scripts: Iterator[Script]) -> list[str] | None:
+def each_of(tactic: str, scripts: Iterable[Script]) -> Script:
+    """A tactic, and a script for each goal that it leaves."""
+    found = every(scripts)
+    return None if found is None else blocks(tactic, found)
+
+
+def every(scripts: Iterable[Script]) -> list[str] | None:
     """Stops at the first that fails."""
     found = []
     for each in scripts:
@@ -107,7 +113,7 @@ class Prover:
 
     def introduced(self, function: Function, context: Context) -> tuple[str, list[Value], list[Value], Context]:
         """Opens a goal `below`: the tactics, the arguments of its lower and its upper side, and the new context."""
-        tactics, lowers, uppers = [], [], []
+        tactics, lowers, uppers = [], list[Value](), list[Value]()
         for base, type in zip(names_of(function), function.type.params, strict=True):
             lower = upper = self.arithmetic.variable(base, type)
             if isinstance(lower, Data):
@@ -167,8 +173,8 @@ class Prover:
         if isinstance(prop, Every):
             return self._with_counters(hypothesis, prop, context, then)
         if isinstance(prop, v.Either):
-            scripts = every(self.assume(Hypothesis(name, each, position), context, then) for each in prop.parts)
-            return scripts and blocks(f"destruct {proof} as {cases_named(name, len(prop.parts))}.", scripts)
+            scripts = (self.assume(Hypothesis(name, each, position), context, then) for each in prop.parts)
+            return each_of(f"destruct {proof} as {cases_named(name, len(prop.parts))}.", scripts)
         assert isinstance(prop, Some)
         values = [self.arithmetic.data(*each) for each in prop.binders]
         if not prop.is_ghost and is_used(prop):
@@ -207,8 +213,8 @@ class Prover:
             case Call():
                 return self._call(goal, context) or self._stuck(goal, context)
             case v.Both(parts):
-                scripts = every(self.prove(each, context) for each in parts)
-                return scripts and blocks(conjunction(len(parts)), scripts)
+                scripts = (self.prove(each, context) for each in parts)
+                return each_of(conjunction(len(parts)), scripts)
             case v.Given(guard, body):
                 name = self.arithmetic.name("H")
                 script = self.assume(Hypothesis(name, guard, 0), context, lambda new: self.prove(body, new))
@@ -350,10 +356,8 @@ class Prover:
         if not undecided:
             return after("exfalso.", self._fact(FALSE, context))
         (proof, *sides), name = self.arithmetic.cases(undecided[0]), self.arithmetic.name("H")
-        scripts = every(
-            self.assume(Hypothesis(name, each, 0), context, lambda new: self.prove(goal, new)) for each in sides
-        )
-        return scripts and blocks(f"destruct {proof} as [{name} | {name}].", scripts)
+        scripts = (self.assume(Hypothesis(name, each, 0), context, lambda new: self.prove(goal, new)) for each in sides)
+        return each_of(f"destruct {proof} as [{name} | {name}].", scripts)
 
     def _guard_of(self, prop: Prop, context: Context) -> Term:
         """What to decide before an alternative is compared with the hypotheses."""

@@ -105,7 +105,7 @@ class Ranked(Counted):
         """An equation that was inlined gets those of its caller."""
         if callee in self._wrappers:
             return None
-        scope, found = dict(zip(self.counters.get(caller, ()), own, strict=True)), {}
+        scope, found = dict(zip(self.counters.get(caller, ()), own, strict=True)), dict[Term, Term]()
         for level, place in self._places[callee].items():
             source = self._places.get(caller, {}).get(level)
             if source is None or self.measures[caller][level][0] is not self.measures[callee][level][0]:

@@ -1,18 +1,19 @@
 """From formulas to the propositions of Coq. A disjunction with a condition becomes an implication."""
 
 from collections.abc import Collection, Mapping, Sequence
-from typing import cast
+from typing import Any, cast
 
 from hflz.coq.values import Both, Call, Data, Either, Every, Fact, Function, Given, Lambda, Partial, Prop, Some, Value
 from hflz.coq.values import applied as applied_to
 from hflz.logic import formulas as f
-from hflz.logic.formulas import Argument, Formula, Variable
+from hflz.logic.formulas import Argument, Formula
 from hflz.logic.types import PROP
 from hflz_chc import terms
 from hflz_chc.coq.document import Document, Untranslatable
 from hflz_chc.terms import Term
 
-Scope = Mapping[Variable, Value]
+Scope = Mapping[Any, Value]
+"""By the variables of a formula."""
 
 
 def _bound(term: Term, scope: Scope) -> dict[Term, Data]:

@@ -66,8 +66,8 @@ class _Stage:
             for name, each in leasts.items():
                 self._explore_pair(each, bodies[name])
         closures = sorted(tracer.closures.values(), key=lambda each: _size(each.formula.type))
-        for each in (*closures, *self._copies.originals.values()):
-            self._declare(each)
+        for closure in (*closures, *self._copies.originals.values()):
+            self._declare(closure)
         plain, claims = formula_of(prover.document, system), {}
         symbols = {name: each.sealed() for name, each in leasts.items()}
         for name, each in leasts.items():
@@ -151,9 +151,8 @@ class _Stage:
             pairs = [(x, x) for x in case.own if not isinstance(x, Data)]
             pairs += [(x, cast(Function, y)) for x, y in zip(case.leasts, case.args, strict=True) if x]
             parts = [*[prover.claim(*pair) for pair in pairs], f"({writer.prop(case.residual)})"]
-            lines.append(
-                f"\n| {use.name} {self._binders(bound)} : {' -> '.join([*parts, writer.prop(applied(least, case.args))])}"
-            )
+            parts.append(writer.prop(applied(least, case.args)))
+            lines.append(f"\n| {use.name} {self._binders(bound)} : {' -> '.join(parts)}")
         prover.document.add(
             f"Inductive {closure.name} {self._binders(values)} : {writer.type(least.type)} :={''.join(lines)}."
         )
@@ -209,7 +208,7 @@ class _Stage:
         context: Context,
         unfolds: bool = False,
     ) -> Script:
-        """Shows that something is above a least predicate, use by use. If it `unfolds`, copies give way to their bodies."""
+        """Shows that something is above a least predicate, use by use. If it `unfolds`, so do the copies."""
         prover, arithmetic = self._prover, self._prover.arithmetic
         uppers = [arithmetic.variable("a", each) for each in least.type.params]
         steps = [arithmetic.name("M") for _ in uppers]

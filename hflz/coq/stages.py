@@ -8,7 +8,7 @@ from collections.abc import Callable, Collection, Mapping
 from typing import NamedTuple
 
 from hflz.coq.hypotheses import Context, Hypothesis
-from hflz.coq.prover import Prover, blocks, every
+from hflz.coq.prover import Prover, each_of
 from hflz.coq.reading import Reader
 from hflz.coq.statement import define
 from hflz.coq.values import Function, Prop, Symbol
@@ -158,9 +158,9 @@ def _closed(
         context = Context()
         for each in claims.values():
             context = context.related(each.symbol, each.step, each.closed)
-        scripts = every(iter([prover.below(symbol, middle, context), prover.below(unfolded, body)]))
+        scripts = iter([prover.below(symbol, middle, context), prover.below(unfolded, body)])
         shape = prover.writer.shape(symbol.type)
-        return scripts and blocks(f"apply (below_trans {shape} _ {prover.writer.value(middle)}).", scripts)
+        return each_of(f"apply (below_trans {shape} _ {prover.writer.value(middle)}).", scripts)
 
     return Claim(symbol, monotone, step, prover.lemma(f"{symbol.text}_closed", prover.claim(symbol, step), find))
 

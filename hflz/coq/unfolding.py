@@ -8,13 +8,12 @@ from hflz.certificate.refutation import Move
 from hflz.coq import values as v
 from hflz.coq.arithmetic import Known
 from hflz.coq.coinduction import monotone_bodies
-from hflz.coq.hypotheses import Context, projections
+from hflz.coq.hypotheses import projections
 from hflz.coq.prover import Prover, blocks, cases_named
 from hflz.coq.reading import FALSE, Reader, data
 from hflz.coq.statement import Stated, include
 from hflz.coq.values import Data, Fact, Function, Prop, Symbol, Value, applied, force
-from hflz.coq.writing import indented
-from hflz.logic.types import PredicateType
+from hflz.coq.writing import Writer, indented
 from hflz_chc import terms
 from hflz_chc.coq.document import Untranslatable
 from hflz_chc.smtlib.term_reader import read_term
@@ -27,8 +26,8 @@ def needs_proof(value: Value) -> bool:
     return not isinstance(value, Data) and value.type.order > 1
 
 
-def plainly_monotone(type: PredicateType) -> str:
-    return f"ltac:(intros {'? ? <- ' * len(type.params)}H'; exact H')"
+def plainly_monotone(writer: Writer, function: Function) -> str:
+    return f"(plain_monotone {writer.shape(function.type)} {writer.value(function)} eq_refl)"
 
 
 class Unfolding(NamedTuple):
@@ -63,7 +62,7 @@ def unfolding_lemmas(prover: Prover, stated: Stated) -> Unfolding:
         params, declared, body = writer.opened(Reader(document, stated.meanings).function(each.definition))
         premises, words, proofs = "", [], []
         for param in params:
-            proof = "eq_refl" if isinstance(param, Data) else plainly_monotone(param.type)
+            proof = "eq_refl" if isinstance(param, Data) else plainly_monotone(writer, param)
             if needs_proof(param):
                 proofs.append(proof := prover.arithmetic.name("M"))
                 premises += f"{prover.claim(cast(Function, param), cast(Function, param))} -> "
@@ -91,7 +90,7 @@ class _Refuter:
         self._monotone: dict[str, str] = {}
 
     def refute(self, proof: str, prop: Prop) -> str:
-        arithmetic, lines = self._prover.arithmetic, []
+        arithmetic, lines = self._prover.arithmetic, list[str]()
         while True:
             match prop := self._exposed(prop):
                 case Fact():
@@ -144,13 +143,13 @@ class _Refuter:
         if isinstance(value, _Named):
             return value
         symbol = _Named(prover.arithmetic.name("k"), value.type)
-        symbol.value, self._monotone[symbol.text] = value, prover.arithmetic.name("M")
-        if (script := prover.below(value, value, Context())) is None:
-            raise Untranslatable("a closure of the refutation was not shown to be monotone")
+        symbol.value, self._monotone[symbol.text] = value, plainly_monotone(prover.writer, symbol)
         lines.append(f"pose ({symbol.text} := {prover.writer.value(value)}).")
-        lines.append(
-            blocks(f"assert ({self._monotone[symbol.text]} : {prover.claim(symbol, symbol)}).", [script, ""]).rstrip()
-        )
+        if needs_proof(value):
+            if (script := prover.below(value, value)) is None:
+                raise Untranslatable("a closure of the refutation was not shown to be monotone")
+            name = self._monotone[symbol.text] = prover.arithmetic.name("M")
+            lines.append(blocks(f"assert ({name} : {prover.claim(symbol, symbol)}).", [script, ""]).rstrip())
         prover.relate(symbol, symbol, self._monotone[symbol.text])
         return symbol
 

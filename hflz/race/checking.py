@@ -3,6 +3,7 @@
 import sys
 from collections.abc import Mapping, Sequence
 from importlib.util import find_spec
+from types import MappingProxyType
 from typing import NamedTuple
 
 from hflz.certificate import file
@@ -25,7 +26,7 @@ class Examined(NamedTuple):
     """
 
     result: Message
-    certificate: file.Certificate = {}
+    certificate: file.Certificate = MappingProxyType({})
     goal: Goal | Goals | None = None
     checked: Checked | None = None
 

@@ -14,8 +14,8 @@ MU_METHODS = ("bound", "rank", "fold")
 
 
 class Request(NamedTuple):
-    """`command` is `verify`, `solve`, `audit`, `check`, `export` or a front end's own; or `decide`, for whichever of the
-    first two the input takes. `to_check` is a certificate's text.
+    """`command` is `verify`, `solve`, `audit`, `check`, `export` or a front end's own; or `decide`, for whichever of
+    the first two the input takes. `to_check` is a certificate's text.
     """
 
     command: str

@@ -72,4 +72,6 @@ def resolved_once(clause: Clause, position: int, rule: Clause) -> tuple[Clause, 
     copy = rule.substitute(renaming)
     assert copy.head is not None
     constraint = and_([clause.constraint, all_equal(clause.body[position].args, copy.head.args), copy.constraint])
-    return Clause((*clause.body[:position], *copy.body, *clause.body[position + 1 :]), constraint, clause.head), renaming
+    return Clause(
+        (*clause.body[:position], *copy.body, *clause.body[position + 1 :]), constraint, clause.head
+    ), renaming

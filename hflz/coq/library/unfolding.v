@@ -1,3 +1,8 @@
+(* A predicate on data alone is always monotone. *)
+Fixpoint is_plain t := match t with on_nothing => true | on_data _ r => is_plain r | on_predicate _ _ => false end.
+Lemma plain_monotone t : forall f, is_plain t = true -> below t f f.
+Proof. induction t; intros f H; [exact (fun p => p) | intros x y <-; exact (IHt _ H) | discriminate]. Qed.
+
 (* The meaning of each equation equals its body. *)
 Section Unfolding.
   Context {name : Set} (shape_of : name -> shape) (level : name -> nat) (is_nu : nat -> bool).

@@ -1,0 +1,58 @@
+"""The lemmas with which a user finishes a proof: one that unfolds each equation, and one for coinduction."""
+
+from hflz.coq.coinduction import by_name
+from hflz.coq.hypotheses import Context
+from hflz.coq.prover import Prover
+from hflz.coq.reading import Reader
+from hflz.coq.statement import Stated
+from hflz.coq.unfolding import Unfolding, plainly_monotone, unfolding_lemmas
+from hflz.coq.values import Data, Symbol, applied
+from hflz.coq.writing import indented
+from hflz.logic.system import Equation
+from hflz_chc.graphs import cycles
+
+
+def with_principles(prover: Prover, stated: Stated) -> Unfolding:
+    unfolding = unfolding_lemmas(prover, stated)
+    if all(each.greatest for each in stated.system.equations):
+        recursive = {name for group in cycles(stated.calls) for name in group}
+        for each in stated.system.equations:
+            if each.name in recursive and each.ref.type.order <= 2:
+                _coinduction(prover, stated, unfolding, each)
+    return unfolding
+
+
+def _coinduction(prover: Prover, stated: Stated, unfolding: Unfolding, equation: Equation) -> None:
+    """An invariant that takes predicates has to be monotone."""
+    writer, frame, name = prover.writer, stated.frame, equation.name
+    meaning = stated.meanings[name]
+    invariant = Symbol(prover.document.fresh(f"{meaning.text}_invariant"), meaning.type)
+    body = Reader(prover.document, {**stated.meanings, name: invariant}).function(equation.definition)
+    params, declared, text = writer.opened(body)
+    premise = f"{writer.prop(applied(invariant, params))} ->"
+    premise = f"forall {declared}, {premise}" if params else premise
+    lines = [f"({premise}\n{indented(text)}) ->", f"{premise} {writer.prop(applied(meaning, params))}"]
+    opening, monotone = f"intros {invariant.text}", plainly_monotone(writer, invariant)
+    if meaning.type.order > 1:
+        lines.insert(0, f"{prover.claim(invariant, invariant)} ->")
+        opening, monotone = f"{opening} monotone'", "monotone'"
+    claim = f"forall {invariant.text} : {writer.type(invariant.type)},\n" + indented("\n".join(lines))
+
+    shape, names = writer.shape(meaning.type), [writer.value(each) for each in params]
+    calls = [f"_ _ ({'P' if each == name else 'M'}' {frame.tags[each]})" for each in stated.calls[name]]
+    own = (
+        f"left. refine (below_trans {shape} _ {writer.value(body)} _ _ ({' '.join([unfolding.bodies[name], *calls])})).\n"
+        f"intros {' '.join('? ? <-' if isinstance(each, Data) else '? ? ?' for each in params)} H'.\n"
+        f"apply step'. revert H'. refine ({monotone}{' _ _ _' * len(params)}); trivial."
+    )
+    others = {x: f"right. exact {prover.lowers(each, Context())[0].proof}." for x, each in stated.meanings.items()}
+    table = frame.table({x: (invariant if x == name else each).text for x, each in stated.meanings.items()})
+    proofs = ["eq_refl" if isinstance(each, Data) else plainly_monotone(writer, each) for each in params]
+    words = [f"{each} {each} {proof}" for each, proof in zip(names, proofs, strict=True)]
+    script = (
+        f"{opening} step' {' '.join(names)}.\n"
+        f"refine (coinduction {stated.arguments} (fun n' =>\n{table})\n"
+        f"  {unfolding.monotone} eq_refl {unfolding.bounded} _ {' '.join([frame.tags[name], *words])}).\n"
+        f"intros J' P' M'. {by_name(list({**others, name: own}.values()))}"
+    )
+    prover.lemma(f"{meaning.text}_coinduction", claim, lambda: script)
