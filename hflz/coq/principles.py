@@ -40,8 +40,9 @@ def _coinduction(prover: Prover, stated: Stated, unfolding: Unfolding, equation:
 
     shape, names = writer.shape(meaning.type), [writer.value(each) for each in params]
     calls = [f"_ _ ({'P' if each == name else 'M'}' {frame.tags[each]})" for each in stated.calls[name]]
+    larger = " ".join([unfolding.bodies[name], *calls])
     own = (
-        f"left. refine (below_trans {shape} _ {writer.value(body)} _ _ ({' '.join([unfolding.bodies[name], *calls])})).\n"
+        f"left. refine (below_trans {shape} _ {writer.value(body)} _ _ ({larger})).\n"
         f"intros {' '.join('? ? <-' if isinstance(each, Data) else '? ? ?' for each in params)} H'.\n"
         f"apply step'. revert H'. refine ({monotone}{' _ _ _' * len(params)}); trivial."
     )
