@@ -19,6 +19,13 @@ USE = "List.iter (fun i -> a.(i) <- 0) l"
 PAD = """let f l = let n = List.fold_left (fun n s -> %s) 0 l in
   List.map (fun s -> String.make (n - String.length s) ' ') l"""
 STOP = "let f p s = let exception Stop of int in try String.iteri (fun i c -> %s) s; s with Stop i -> String.sub s 0 i"
+ESCAPE = """let f (s : string) = let n = ref 0 in
+  for i = 0 to String.length s - 1 do n := !n + (match s.[i] with '<' -> %s | _ -> 1) done;
+  let b = Bytes.create (max !n 0) and p = ref 0 in %s
+  for i = 0 to String.length s - 1 do
+    match s.[i] with %s -> Bytes.blit_string "&lt;" 0 b !p 4; p := !p + 4 | c -> Bytes.set b !p c; incr p
+  done;
+  Bytes.unsafe_to_string b"""
 OPENED = "let f name = let ic = open_in_bin name in let n = in_channel_length ic in "
 
 
@@ -37,6 +44,7 @@ SAFE = {
     "a setting": "open struct let size = ref 4 end let f () = Bytes.create !size open struct let g () = object end end",
     "a maximum": PAD % "max n (String.length s)",
     "a local exception": STOP % "if p c then raise (Stop i)",
+    "counting and filling": ESCAPE % (4, "", "'<'"),
     "a whole file": OPENED + "Fun.protect ~finally:(fun () -> close_in ic) (fun () -> really_input_string ic n)",
 }
 FAILING = {
@@ -120,6 +128,13 @@ FAILING = {
         "let f n = let exception E in let rec go n = if n <= 0 then raise E else try go (n - 1) with E -> 1 / 0 in "
         "try go n with E -> 0",
         "f 1",
+    ),
+    "counting too little": (ESCAPE % (3, "", "'<'"), 'f "<"'),
+    "filling more": (ESCAPE % (4, "", "'<' | '>'"), 'f ">"'),
+    "counting down": (ESCAPE % ("4 | '-' -> -1", "", "'-' -> () | '<'"), 'f "a-"'),
+    "filling from a changed string": (
+        ESCAPE % (4, "Bytes.fill (Bytes.unsafe_of_string s) 0 (String.length s) '<';", "'<'"),
+        "f (String.make 1 'a')",
     ),
     "a second read": (OPENED + "ignore (input_char ic); really_input_string ic n", "f __FILE__"),
     "a read in a loop": (OPENED + "for _ = 1 to 2 do ignore (really_input_string ic n) done", "f __FILE__"),

@@ -29,6 +29,10 @@ FORMS = {
         " else #",
         "let m = List.fold_left (fun m y -> max (m ~) y) x l in List.iter (fun y -> assert (y ~ <= m)) l; #",
         "let exception E of int in try (if ? then raise (E (0 ~))); k # with E x -> at t x",
+        "let s = String.make (x land 1) 'a' and n = ref 0 and p = ref 0 in for i = 0 to String.length s - 1 do"
+        " n := n.contents + (if s.[i] = 'a' then 2 else 1) done; let b = Bytes.create n.contents in"
+        " for i = 0 to String.length s - 1 do p := p.contents + (if s.[i] = 'a' then 2 ~ else 1);"
+        " Bytes.set b (p.contents - 1) 'b' done; #",
         "let rec last h x = if x > 0 && x < 3 then last (fun () -> #) (x - 1) else h in let h = last (fun () -> 0) x in"
         " t.n <- t.n ~; let y = h () in t.n <- 0; y",
     ],

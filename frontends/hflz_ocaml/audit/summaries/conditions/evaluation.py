@@ -6,9 +6,9 @@ from typing import Any
 
 from hflz_chc.terms import FALSE, TRUE, Term, boolean, num
 from hflz_ocaml.audit.summaries.conditions.counters import direction
-from hflz_ocaml.audit.summaries.conditions.idioms import Idioms
 from hflz_ocaml.audit.summaries.conditions.machine import Log, Setting
 from hflz_ocaml.audit.summaries.conditions.states import Ends, Outcome
+from hflz_ocaml.audit.summaries.conditions.sums import Sums
 from hflz_ocaml.audit.summaries.conditions.survey import Survey
 from hflz_ocaml.audit.summaries.conditions.values import (
     NEVER,
@@ -29,7 +29,7 @@ from hflz_ocaml.ir.maps import ON_MAPS
 _BEFORE_THE_CALL = -10_000_000
 
 
-class Evaluator(Idioms):
+class Evaluator(Sums):
     """A top-level definition is evaluated when it is first used, at a time before the call, and in any state."""
 
     def __init__(self, survey: Survey, setting: Setting) -> None:
