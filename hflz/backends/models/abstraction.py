@@ -5,14 +5,15 @@ that flow into each other, up to a growing distance. A protocol whose numbers ma
 finite diagram so.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from fractions import Fraction
+from functools import partial
 from itertools import chain, combinations, islice
 from typing import Any
 
 from hflz.backends.models.evident import evident_invariant
-from hflz.backends.models.exploring import random_states
+from hflz.backends.models.exploring import random_states, require_small
 from hflz.backends.models.liveness import live_states
 from hflz.certificate.models.diagrams import Vocabulary
 from hflz.certificate.models.graphs import Arc, fair_component
@@ -20,6 +21,7 @@ from hflz.certificate.models.ranks import Rank, counting
 from hflz.temporal.models.evaluation import Values, compiled
 from hflz.temporal.models.product import Marks, Product, bits
 from hflz.temporal.models.quantifiers import exists
+from hflz.temporal.models.space import Space, State
 from hflz.temporal.models.types import Value
 from hflz_chc import terms
 from hflz_chc.evidence import Undecided
@@ -68,40 +70,68 @@ def _prove(product: Product, observed: Sequence[Term], candidates: Sequence[Rank
 
 
 class _Drawing:
+    """Each node keeps one of its states. Its steps give most arcs, far more cheaply than the solver."""
+
     def __init__(self, product: Product, observed: Sequence[Term], ranks: Sequence[Rank]) -> None:
-        self._product = product
+        self._product, model = product, product.model
         self._vocabulary = Vocabulary(product, observed, ranks)
         self._settings = tuning(terms.subterms([self._vocabulary.relation, self._vocabulary.initial]))
         self.nodes: list[Values] = []
         self.arcs: list[Arc] = []
         self._numbers: dict[Values, int] = {}
+        self._examples: list[State | None] = []
+        self._space, self._observe = Space(model), compiled(model.state, observed)
+        following = dict(zip(model.state, model.following, strict=True))
+        self._ranked = self._space.observer([term for each in ranks for term in each.condition(following)])
 
-    def _node(self, solver: Solver, variables: Sequence[Term]) -> int:
-        node = tuple([int(solver.integer(each)) for each in variables])
-        if node not in self._numbers:
+    def _node(self, values: Iterable[Value], example: Callable[[], State | None]) -> int:
+        if (node := tuple(map(int, values))) not in self._numbers:
             if len(self.nodes) == _MOST_NODES:
                 raise Undecided(f"the diagram has more than {_MOST_NODES} nodes")
             self._numbers[node] = len(self.nodes)
             self.nodes.append(node)
+            self._examples.append(example())
         return self._numbers[node]
+
+    def _solved(self, solver: Solver, observations: Sequence[Term], state: Sequence[Term]) -> int:
+        def example() -> State | None:
+            values = list(map(solver.value, state))
+            return tuple([each.data for each in values]) if all(each.op == "const" for each in values) else None
+
+        return self._node(map(solver.integer, observations), example)
+
+    def _plain_arcs(self, source: int) -> Iterator[Arc]:
+        """Those of the example's steps that make no choice."""
+        product, state, shift = self._product, self._examples[source], len(self._product.conditions)
+        for number, is_enabled in enumerate(self._space.enabled(state) if state else ()):
+            is_plain = is_enabled and not product.model.transitions[number].choices
+            if state and is_plain and (step := self._space.step(state, number, ())) is not None:
+                flags, seen = self._ranked(state, step), self._observe(step.target)
+                for edge, (requests, responses) in product.moves(state, int(self.nodes[source][0]), step):
+                    marks = Marks(requests | bits(flags[::2]) << shift, responses | bits(flags[1::2]) << shift)
+                    target = self._node([product.edges[edge].target, *seen], partial(_if_small, step.target))
+                    yield Arc(source, target, marks)
+
+    def _solved_arcs(self, source: int, solver: Solver) -> Iterator[Arc]:
+        vocabulary = self._vocabulary
+        while solver.satisfiable():
+            marks = Marks(*[bits(map(solver.holds, each)) for each in (vocabulary.requests, vocabulary.responses)])
+            yield Arc(source, self._solved(solver, vocabulary.after, self._product.model.following), marks)
 
     def draw(self) -> list[Arc] | None:
         """Stops early if it finds a fair component, or an empty one if no rank could remove it."""
         vocabulary, solver, due = self._vocabulary, Solver(self._settings), 16
         with solver.scope([vocabulary.initial]):
             while solver.satisfiable():
-                solver.add([terms.not_(vocabulary.source(self.nodes[self._node(solver, vocabulary.before)]))])
+                node = self.nodes[self._solved(solver, vocabulary.before, self._product.model.state)]
+                solver.add([terms.not_(vocabulary.source(node))])
         solver.add([vocabulary.relation])
         for source, node in enumerate(self.nodes):
             with solver.scope([vocabulary.source(node)]):
-                while solver.satisfiable():
-                    target = self._node(solver, vocabulary.after)
-                    marks = Marks(
-                        *[bits(map(solver.holds, each)) for each in (vocabulary.requests, vocabulary.responses)]
-                    )
-                    self.arcs.append(Arc(source, target, marks))
-                    solver.add([terms.not_(vocabulary.arc(self.nodes[target], marks))])
-                    if self._product.endings[int(self.nodes[target][0])] is terms.TRUE:
+                for arc in chain(dict.fromkeys(self._plain_arcs(source)), self._solved_arcs(source, solver)):
+                    self.arcs.append(arc)
+                    solver.add([terms.not_(vocabulary.arc(self.nodes[arc.target], arc.marks))])
+                    if self._product.endings[int(self.nodes[arc.target][0])] is terms.TRUE:
                         return []
             if source == due:
                 due += due // 2
@@ -224,6 +254,13 @@ class _Facts:
             *[Rank(each, terms.num(self._unit, REAL)) if each.sort is REAL else counting(each) for each in gaps],
             *[Rank(each, unit) for unit in self._rates for each in reals],
         ]
+
+
+def _if_small(state: State) -> State | None:
+    with suppress(Undecided):
+        require_small(state)
+        return state
+    return None
 
 
 def _comparisons(roots: Sequence[Term]) -> list[Term]:
