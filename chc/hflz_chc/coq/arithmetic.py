@@ -2,7 +2,6 @@
 
 `lia` multiplies out, and reads each monomial as an unknown. It then refutes whatever has no rational solution, but may
 fail where only integers are lacking. So a lemma is split at linear forms until each case has no rational solution.
-A value of a datatype is an unknown too, which is only ever compared for equality.
 """
 
 from collections import Counter
@@ -29,7 +28,7 @@ ARITHMETIC = ("+", "*", "const", "group")
 
 
 def is_comparison(atom: Term) -> bool:
-    return atom.op in ("=", "<=", "same", "below") and (atom.args[0].sort is INT or bool(atom.args[0].sort.group))
+    return atom.op in ("=", "<=", "same", "below") and atom.args[0].sort is INT
 
 
 def unknowns(terms: Iterable[Term]) -> list[Term]:
@@ -121,9 +120,6 @@ class Arithmetic:
             return None
         core = set(self._solver.core(switches))
         used = [each for each in assumptions if self._switches[each] in core]
-        if len({atom.args[0].sort is INT for atom, _ in used}) > 1:
-            numeric = [each for each in used if each[0].args[0].sort is INT]
-            return self.conflict(numeric) or self.conflict([each for each in used if each not in numeric])
         return Fact(tuple(used), lambda scope: self._proof(used, scope))
 
     def value(self, term: Term) -> int:
@@ -150,14 +146,10 @@ class Arithmetic:
         parts = unknowns(side for atom, _ in assumptions for side in atom.args)
         holes = {each: f"v'{i}" for i, each in enumerate(parts)}
         statement = contradiction(scope.document, assumptions, holes)
-        if parts and parts[0].sort is not INT:
-            tactic = "intros; congruence"
-        else:
-            self._cases = 0
-            named = {f"h'{i}": self.constraint(each) for i, each in enumerate(assumptions)}
-            tactic = f"intros {' '.join([*holes.values(), *named])}; {self._tactic(named, holes)}"
-            if "let " in statement:
-                tactic = f"cbv zeta; {tactic}"
+        self._cases = 0
+        named = {f"h'{i}": self.constraint(each) for i, each in enumerate(assumptions)}
+        tactic = "cbv zeta; " * ("let " in statement)
+        tactic += f"intros {' '.join([*holes.values(), *named])}; {self._tactic(named, holes)}"
         return " ".join([scope.document.auxiliary(statement, tactic), *[scope.value(each) for each in parts]])
 
     def _tactic(self, hypotheses: dict[str, Constraint], holes: dict[Term, str]) -> str:

@@ -14,6 +14,7 @@ from hflz_chc.coq.shapes import negation, put, same
 from hflz_chc.coq.statement import wrapped
 from hflz_chc.coq.validity import concluded
 from hflz_chc.counterexamples import Counterexample
+from hflz_chc.induction.models import consistency_proof
 from hflz_chc.limits import unlimited
 from hflz_chc.proofs import Proof
 from hflz_chc.terms import Function, Term, free_variables
@@ -21,20 +22,17 @@ from hflz_chc.terms import Function, Term, free_variables
 _NOTHING = Proof((), {}, (), ())
 
 
-def export_conjecture(
-    problem: Conjecture, evidence: Proof | Counterexample | None, totality: Proof | None = None
-) -> Exported:
+def export_conjecture(problem: Conjecture, evidence: Proof | Counterexample | None) -> Exported:
     """The evidence must have been checked. Raises `Untranslatable` rather than write a proof that Coq might refuse.
 
-    A proof without a conclusion leaves the goal open, after its lemmas. For a counterexample, `totality` has the
-    measures of the definitions that do not recurse on the parts of an argument.
+    A proof without a conclusion leaves the goal open, after its lemmas.
     """
     with unlimited():
         document = Document()
         document.datatypes.uninterpreted = "numbered" if isinstance(evidence, Counterexample) else "hidden"
         statement = _Statement(document, problem)
         if isinstance(evidence, Counterexample):
-            statement.refute(evidence, totality or _NOTHING)
+            statement.refute(evidence)
         else:
             statement.prove(evidence or _NOTHING)
         return Exported(
@@ -110,19 +108,24 @@ class _Statement:
             )
         document.add(f"Theorem verdict : statement.\nProof. exact {name}. Qed.")
 
-    def refute(self, found: Counterexample, totality: Proof) -> None:
+    def refute(self, found: Counterexample) -> None:
         document, functions, problem = self._document, self._functions, self._problem
         definitions = found.interpreted(problem).definitions
         if _Computation(definitions).holds(problem.goal, dict(found.values)) or not set(self._open) <= set(definitions):
             raise Untranslatable("a counterexample that rests on unspecified values has no translation to Coq")
         document.add(comment("The counterexample that hflz found."))
         proof = found.proof or _NOTHING
-        late = {each: definitions[each] for each in self._open} | {each.function: each for each in proof.definitions}
-        define_all(document, functions, late, {**totality.admissions, **proof.admissions})
-        lemmas = Lemmas(document, functions, [], proof)
-        args = [document.symbols[each] for each in self._open] + [
-            functions.equation(each).name for each in self._stated
-        ]
+        totality = (self._stated and consistency_proof(definitions)) or _NOTHING
+        own = {each.function: each for each in (*totality.definitions, *proof.definitions)}
+        late = {each: definitions[each] for each in self._open} | own
+        define_all(document, functions, late, {**proof.admissions, **totality.admissions}, computes=True)
+        lemmas, reasons = Lemmas(document, functions, [], proof), Lemmas(document, functions, [], totality)
+        args = [document.symbols[each] for each in self._open]
+        for function, (name, formal, equation) in zip(self._stated, self._premises, strict=False):
+            names, facts = document.bind(formal), reasons.unfolding(definitions[function].head)
+            args.append(
+                Theorem.added(document, name, equation, names, concluded(document, facts, equation, names)).name
+            )
         for number, formula in zip(proof.conclusions, problem.assumptions, strict=False):
             args.append(self._follows(lemmas, number, "assumed", formula).name)
         args += [document.value(found.values[each], {}) for each in self._names]

@@ -75,14 +75,17 @@ class Functions:
         self._document = document
         self.definitions: dict[Function, Definition] = {}
         self._trees: dict[Function, _Match | _Leaf] = {}
+        self._positions: dict[Function, int] = {}
         self.equations: dict[Function, Theorem] = {}
 
-    def define(self, definitions: Definitions, unknown: Iterable[Function] = ()) -> list[list[Function]]:
-        """Adds what it can, and gives the other groups: those that recurse otherwise, or call what Coq lacks."""
-        self._document.symbols |= {
-            x: self._document.fresh(x.name) for x in definitions if x not in self._document.symbols
-        }
+    def declare(self, definitions: Definitions) -> None:
+        symbols = self._document.symbols
+        symbols |= {each: self._document.fresh(each.name) for each in definitions if each not in symbols}
         self.definitions |= definitions
+
+    def define(self, definitions: Definitions, unknown: Iterable[Function]) -> list[list[Function]]:
+        """Adds what it can, and gives the other groups: those that recurse otherwise, or call what Coq lacks."""
+        self.declare(definitions)
         missing, left = set(unknown), []
         for group in groups(definitions):
             if not missing.isdisjoint(called(definitions[each].body for each in group)) or not self.structural(group):
@@ -107,6 +110,7 @@ class Functions:
         texts = [self._text(each, trees[each.function], positions.get(each.function)) for each in members]
         self._document.add(("Fixpoint " if positions else "Definition ") + "\nwith ".join(texts) + ".")
         self._trees |= trees
+        self._positions |= positions
         return True
 
     def _text(self, definition: Definition, tree: _Match | _Leaf, position: int | None) -> str:
@@ -159,4 +163,8 @@ class Functions:
         def shape(*args: Term) -> list[Assumption]:
             return [(put(claim, dict(zip(variables, args, strict=True))), False)]
 
-        return instance(shape, [leaf.fields.get(each, each) for each in variables], "apply h'0; intros; reflexivity")
+        # A fixpoint computes only on a constructor, even in a branch that does not look at it.
+        root = head.args[self._positions[head.function]] if head.function in self._positions else None
+        tactic = f"destruct v'{variables.index(root)}; " if root in variables else ""
+        args = [leaf.fields.get(each, each) for each in variables]
+        return instance(shape, args, f"{tactic}apply h'0; intros; reflexivity")

@@ -11,7 +11,7 @@ from hflz_chc.coq.document import Document
 from hflz_chc.coq.printing import Printer
 from hflz_chc.coq.scopes import Fact, Scope, contradiction, instance
 from hflz_chc.coq.shapes import Assumption, below, element, grouped, put, same, ungrouped
-from hflz_chc.terms import BOOL, INT, Sort, Term, free_variables, from_linear, linear, num, scale, sub, subterms, var
+from hflz_chc.terms import INT, Sort, Term, free_variables, from_linear, linear, num, scale, sub, subterms, var
 from hflz_chc.terms.arithmetic import is_partial
 
 _FUNCTIONS = ("select", "construct", "is", "field", "div", "mod", "call", "size")
@@ -45,7 +45,7 @@ class Instances:
         self._tried = {variable: [value] for variable, value in hints.items()}
         self._done: set[Hashable] = set()
         self._product_rounds = self._generations = 0
-        self._holds: Callable[[Term], bool] = bool
+        self._value: Callable[[Term], Hashable] = id
         self.choices: list[Choice] = []
 
     def _is_new(self, *key: Hashable) -> bool:
@@ -53,9 +53,11 @@ class Instances:
         self._done.add(key)
         return len(self._done) > count
 
-    def broken(self, atoms: Sequence[Assumption], terms: Sequence[Term], holds: Callable[[Term], bool]) -> list[Fact]:
+    def broken(
+        self, atoms: Sequence[Assumption], terms: Sequence[Term], value: Callable[[Term], Hashable]
+    ) -> list[Fact]:
         """The atoms hold, and the `terms` are those that matter to them. Cheaper kinds of fact come first."""
-        self._holds = holds
+        self._value = value
         return (
             [fact for atom, sign in atoms for fact in self.chosen(atom, sign)]
             or list(self._congruences(terms))
@@ -70,11 +72,6 @@ class Instances:
             or list(self._products(atoms))
             or list(self._instances(atoms, terms))
         )
-
-    def _value(self, term: Term) -> Hashable:
-        if term.sort.kind == "Array":
-            return term
-        return self._holds(grouped(term)) if term.sort is BOOL else self._arithmetic.value(term)
 
     def _variables(self, sorts: Sequence[Sort]) -> list[Term]:
         return [var(f"s'{len(self.choices)}'{i}", sort) for i, sort in enumerate(sorts)]
@@ -133,7 +130,7 @@ class Instances:
 
     def _products(self, atoms: Sequence[Assumption]) -> Iterator[Fact]:
         """Multiplies linear comparisons by a factor; when that is done, bounds each product by its tangent planes."""
-        numeric = [(atom, sign) for atom, sign in atoms if is_comparison(atom) and atom.args[0].sort is INT]
+        numeric = [(atom, sign) for atom, sign in atoms if is_comparison(atom)]
         wrong = self._arithmetic.wrong_products(atom for atom, _ in numeric)
         self._product_rounds += bool(wrong)
         if not wrong or self._product_rounds > _MOST_PRODUCT_ROUNDS:

@@ -10,9 +10,10 @@ End Eval Example Fixpoint From Goal Hypothesis Import Inductive Lemma Ltac Modul
 Qed Record Require Section Theorem Variable Coq Stdlib Corelib
 """
 _LIBRARY = """
-Z N Nat Pos Bool Datatypes Z0 Zpos Zneg N0 Npos xH xI xO O S I True False bool true false nat positive unit tt
+Z N Z0 Zpos Zneg N0 Npos xH xI xO O S I True False bool true false nat positive unit tt
 and or not iff eq ex conj or_introl or_intror ex_intro eq_refl eq_sym eq_trans f_equal proj1 proj2 andb orb negb xorb
-Lt Gt Eq Acc well_founded lia nia arith arith_cases arith_close arith_compare statement verdict
+Lt Gt Eq Acc well_founded Z_le_dec Z_lt_dec Z_le_gt_dec natlike_ind
+lia nia arith arith_cases arith_close arith_compare statement verdict
 """
 RESERVED = frozenset(f"{_KEYWORDS} {_LIBRARY}".split())
 """Keywords, and what the text of statements and proofs takes from Coq's library and from the preamble."""

@@ -6,7 +6,7 @@ The search decides only what it must: a nogood has to be broken once a literal t
 
 from collections import defaultdict
 from collections.abc import Callable, Sequence
-from itertools import count
+from itertools import chain, count
 
 from hflz_chc.coq.errors import Untranslatable
 
@@ -41,6 +41,8 @@ class Search:
         self.required: dict[int, list[Sequence[Nogood]]] = defaultdict(list)
         """By literal, and under 0 those that are always required."""
         self._starts: list[int] = []
+        self._unbroken: list[tuple[int, list[Nogood]]] = [(-1, [])]
+        """For each level: how much of the trail has been looked at, and the required nogoods that it leaves open."""
         self._watchers: dict[int, list[Nogood]] = defaultdict(list)
         self._activity: dict[int, float] = defaultdict(float)
         self._pending: list[Nogood] = []
@@ -72,9 +74,11 @@ class Search:
                 return conflict
             if choice:
                 self._starts.append(len(self.trail))
+                self._unbroken.append(self._unbroken[-1])
                 self._assign(choice, None)
             else:
                 self._extend()
+                self._unbroken = [(-1, [])] * len(self._unbroken)
                 if not self._pending and not self._choice():
                     return None
 
@@ -110,7 +114,7 @@ class Search:
             self._head = self._starts[level]
             for each in self.trail[self._head :]:
                 del self.levels[each]
-            del self.trail[self._head :], self._starts[level:]
+            del self.trail[self._head :], self._starts[level:], self._unbroken[level + 1 :]
 
     def _propagate(self) -> Nogood | None:
         holds, watchers = self.levels, self._watchers
@@ -137,18 +141,20 @@ class Search:
 
     def _choice(self) -> int:
         """The most active literal that breaks a required nogood, or 0 if all are broken."""
-        holds, activity = self.levels, self._activity
-        best, most = 0, -1.0
-        for literal in (0, *self.trail):
-            for group in self.required.get(literal, ()):
-                for nogood in group:
-                    for each in nogood.literals:
-                        if -each in holds:
-                            break
-                    else:
-                        for each in nogood.literals:
-                            if each not in holds and activity[abs(each)] > most:
-                                best, most = -each, activity[abs(each)]
+        holds, activity, (scanned, unbroken) = self.levels, self._activity, self._unbroken[-1]
+        literals = self.trail[scanned:] if scanned >= 0 else [0, *self.trail]
+        groups = {id(group): group for each in literals for group in self.required.get(each, ())}
+        best, most, left = 0, -1.0, []
+        for nogood in dict.fromkeys(chain(unbroken, *groups.values())):
+            for each in nogood.literals:
+                if -each in holds:
+                    break
+            else:
+                left.append(nogood)
+                for each in nogood.literals:
+                    if each not in holds and activity[abs(each)] > most:
+                        best, most = -each, activity[abs(each)]
+        self._unbroken[-1] = len(self.trail), left
         return best
 
     def _learn(self, conflict: Nogood, level: int) -> None:

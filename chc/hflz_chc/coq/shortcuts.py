@@ -3,7 +3,7 @@
 from hflz_chc.coq.arithmetic import Arithmetic, formula, is_comparison, unknowns
 from hflz_chc.coq.shapes import binary, is_connective
 from hflz_chc.smt.solver import Solver
-from hflz_chc.terms import INT, REAL, Term, and_, boolean, not_, or_
+from hflz_chc.terms import REAL, Term, and_, boolean, not_, or_
 
 _MOST_CASES, _LARGEST = 40, 400
 
@@ -30,7 +30,7 @@ def _relaxed(term: Term, sign: bool, arithmetic: Arithmetic) -> tuple[Term, int]
         return boolean(term.data == sign), 1
     if term.op == "var":
         return term if sign else not_(term), 1
-    if is_comparison(term) and all(each.op == "var" and each.sort is INT for each in unknowns(term.args)):
+    if is_comparison(term) and all(each.op == "var" for each in unknowns(term.args)):
         cases = arithmetic.convex_cases((term, sign))
         return or_([formula(each, REAL) for each in cases]), len(cases)
     if not is_connective(term) or term.op == "=":

@@ -6,18 +6,19 @@ comparisons. Each step of the search becomes one application, and each nogood th
 `False`, where reasoning by cases needs no axiom.
 """
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from functools import partial
 
 from hflz_chc.coq.arithmetic import Arithmetic, is_comparison
 from hflz_chc.coq.document import Document, Untranslatable
+from hflz_chc.coq.equalities import Equalities, is_equation
 from hflz_chc.coq.instances import Instances
 from hflz_chc.coq.meanings import meaning, parts
 from hflz_chc.coq.resolution import Nogood, Search
 from hflz_chc.coq.scopes import Fact, Scope, denied, instance, known
-from hflz_chc.coq.shapes import Assumption, binary, is_connective, put
+from hflz_chc.coq.shapes import Assumption, binary, grouped, is_connective, put
 from hflz_chc.evidence import Undecided
-from hflz_chc.terms import BOOL, FALSE, Predicate, Term
+from hflz_chc.terms import BOOL, FALSE, INT, Predicate, Term
 
 Definitions = Mapping[Predicate, tuple[Sequence[Term], Term]]
 """The parameters and the body of each predicate that Coq can unfold."""
@@ -102,7 +103,10 @@ class Refuter:
         self._facts: dict[Nogood, Fact] = {}
         self._always: list[Nogood] = []
         self._search.required[0].append(self._always)
-        self._consistent: set[int] = set()
+        self._calm = 0
+        self._equations: set[int] = set()
+        self._equalities = Equalities(())
+        self._solvable: set[int] = set()
 
     def witnesses(self, atom: Term) -> Sequence[Term]:
         """Variables that facts may mention, and that satisfy the body of this ∃ if any do."""
@@ -172,6 +176,8 @@ class Refuter:
     def _atom(self, atom: Term, number: int) -> None:
         if is_comparison(atom):
             self._comparisons |= {number, -number}
+        elif is_equation(atom):
+            self._equations |= {number, -number}
         found = self._relevant[number] = _closure(atom)
         groups = [self._meaning(each) for each in found if each.op != "var" or each.sort is BOOL or each.sort.group]
         self._search.required[number] += groups
@@ -192,19 +198,31 @@ class Refuter:
         return self._formulas[abs(literal)], literal > 0
 
     def _check(self, literals: Sequence[int], is_final: bool) -> Nogood | None:
-        compared = [each for each in literals if each in self._comparisons]
-        if not is_final and self._consistent.issuperset(compared):
+        """The longer no conflict is found, the more rarely it looks for one."""
+        self._calm += 1
+        if not is_final and self._calm.bit_count() > 1:
             return None
-        if fact := self._arithmetic.conflict([self._assumption(each) for each in compared]):
-            return self._nogood(fact)
-        self._consistent = set(compared)
-        return None
+        self._equalities = Equalities([self._assumption(each) for each in literals if each in self._equations])
+        compared = [each for each in literals if each in self._comparisons]
+        fact = self._equalities.conflict()
+        if not fact and (is_final or not self._solvable.issuperset(compared)):
+            fact = self._arithmetic.conflict([self._assumption(each) for each in compared])
+            self._solvable = self._solvable if fact else set(compared)
+        if fact:
+            self._calm = 0
+        return fact and self._nogood(fact)
+
+    def _value(self, term: Term) -> Hashable:
+        """In the solution of the last check. Arrays differ unless they are one term."""
+        if term.sort is BOOL:
+            return self._numbers.get(grouped(term)) in self._search.levels
+        return self._arithmetic.value(term) if term.sort is INT else self._equalities.value(term)
 
     def _extend(self) -> None:
         literals = [each for each in self._search.trail if abs(each) in self._relevant]
         terms = list(dict.fromkeys(term for each in literals for term in self._relevant[abs(each)]))
         atoms = [self._assumption(each) for each in literals]
-        facts = self._instances.broken(atoms, terms, lambda atom: self._numbers.get(atom) in self._search.levels)
+        facts = self._instances.broken(atoms, terms, self._value)
         for fact in facts:
             self._always.append(self._added(fact))
             self._open(fact.assumptions[-1][0], not fact.assumptions[-1][1], set())
