@@ -10,8 +10,10 @@ from hflz_chc.engines.engine import Session
 from hflz_chc.engines.spacer import spacer
 from hflz_chc.evidence import Covering, Induction, Model, Proof, Rejected, Undecided, instance, parameters, successors
 from hflz_chc.passes.pipeline import preprocess
-from hflz_chc.path_models import implied_model, likely_model
+from hflz_chc.path_models import forward_model, implied_model
+from hflz_chc.shadows import Shadows
 from hflz_chc.terms import FALSE, TRUE, Term, and_, apply, not_, subterms
+from hflz_chc.terms.arithmetic import is_partial
 from hflz_chc.terms.term import BINDERS, CALLS, FOLDS
 from hflz_chc.triggers import with_plain_indices
 
@@ -80,7 +82,7 @@ def _remainder(problem: ClauseSet, model: Model) -> ClauseSet:
 def models(problem: ClauseSet, proof: Proof | None) -> Iterator[Model]:
     """Each is better than the one before. The search for the next may not end, so the caller must have a deadline.
 
-    From a proof the first comes soon. If it has quantifiers, it rests on the check of that proof.
+    From a proof the first comes soon. If it has quantifiers, or is exact, it rests on the check of that proof.
     """
     if isinstance(proof, Model):
         yield proof
@@ -91,10 +93,12 @@ def models(problem: ClauseSet, proof: Proof | None) -> Iterator[Model]:
     searches = [(problem, "guess"), (_helped(problem, proof) if proof else problem, "spacer-informed")]
     if proof is not None:
         is_wide = sum(map(len, proof.state.values())) > _FEW_ARGUMENTS
-        for way in (likely_model, implied_model) if is_wide else (implied_model, likely_model):
-            if _has(BINDERS, (model := way(problem, proof)).definitions.values()):
+        for is_forward in is_wide, not is_wide:
+            shadows = Shadows()
+            model = forward_model(problem, proof, shadows) if is_forward else implied_model(problem, proof)
+            if _has(BINDERS, model.definitions.values()):
                 yield model
-            elif _checked(problem, None, model):
+            elif (is_forward and _is_exact(problem, shadows)) or _checked(problem, None, model):
                 yield model
                 is_readable = len(subterms(model.definitions.values())) <= _READABLE
                 searches = [] if is_readable or is_wide else searches[:1]
@@ -105,6 +109,12 @@ def models(problem: ClauseSet, proof: Proof | None) -> Iterator[Model]:
             if isinstance(found, Model) and (better := _checked(problem, proof, found)):
                 yield better
                 return
+
+
+def _is_exact(problem: ClauseSet, shadows: Shadows) -> bool:
+    """A second check would then take as long as that of the proof, and show no more."""
+    is_open = any(is_partial(each) or each.op == "field" for each in problem.subterms())
+    return shadows.are_exact and not is_open
 
 
 def _checked(problem: ClauseSet, proof: Induction | Covering | None, candidate: Model) -> Model | None:

@@ -3,7 +3,7 @@
 A set of states is a model if it has the initial ones, is closed under steps, and fires no query.
 
 - After a k-induction, take the states that cannot reach a bad one in fewer than k steps.
-- Or take those that are reached in fewer than k steps, and those that end any k states which are not bad.
+- Or take those that are reached in fewer than k steps, and those that follow any k states which are not bad.
 - After a covering, take those that are reached in fewer steps than its depth, with its relations as further steps.
 """
 
@@ -13,7 +13,7 @@ from functools import partial
 from hflz_chc.clauses import ClauseSet
 from hflz_chc.completion import elimination_deadline, projection
 from hflz_chc.evidence import Covering, Induction, Model, parameters
-from hflz_chc.shadows import shadow
+from hflz_chc.shadows import Shadows
 from hflz_chc.terms import FALSE, Predicate, Term, and_, free_variables, not_, num, or_, substitute
 from hflz_chc.transitions import Transitions
 
@@ -33,16 +33,15 @@ def implied_model(problem: ClauseSet, proof: Induction | Covering) -> Model:
     return _union(proof, [{each: not_(or_(layer[each] for layer in layers)) for each in proof.state}])
 
 
-def likely_model(problem: ClauseSet, proof: Induction | Covering) -> Model:
-    """It has no quantifiers, and may have too many states. Going forwards, a step's choices are still in the state."""
+def forward_model(problem: ClauseSet, proof: Induction | Covering, shadows: Shadows) -> Model:
+    """It has no quantifiers, since a step's choices are in the state. Unless the shadows are exact, it may be wrong."""
     system = Transitions(problem, proof.state, proof.invariants.definitions)
-    if isinstance(proof, Covering):
-        return _union(proof, _reached(system, proof, shadow))
-    layers = _reached(system, proof._replace(depth=proof.depth - 1), shadow)
-    good = [proof.invariants.definitions, proof.hypotheses]
-    move = and_([system.step, not_(system.stutters), *map(system.after.within, good)])
-    late = _layers(system, and_(map(system.before.within, good)), move, proof.depth, 1, shadow)
-    return _union(proof, [*layers, late[-1]])
+    layers = _reached(system, proof, shadows)
+    if isinstance(proof, Induction):
+        good = [proof.invariants.definitions, proof.hypotheses]
+        move = and_([system.step, not_(system.stutters), *map(system.after.within, good)])
+        layers += _layers(system, and_(map(system.before.within, good)), move, proof.depth + 1, 1, shadows)[-1:]
+    return _union(proof, layers)
 
 
 def _reached(system: Transitions, proof: Induction | Covering, project: _Projection) -> list[_Layer]:

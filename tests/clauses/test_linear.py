@@ -23,7 +23,8 @@ from hflz_chc.evidence import (
     successors,
 )
 from hflz_chc.model_search import models
-from hflz_chc.path_models import implied_model
+from hflz_chc.path_models import forward_model, implied_model
+from hflz_chc.shadows import Shadows
 from hflz_chc.smtlib.reader import read_script
 from hflz_chc.source import Source
 from hflz_horn.goal import HornGoal
@@ -240,7 +241,7 @@ def forged(rng, problem):
 
 
 def test_every_accepted_proof_about_paths_implies_a_model():
-    rng, kinds = Random(6), []
+    rng, kinds, exact = Random(6), [], 0
     for problem, satisfiable in small():
         for proof in [forged(rng, problem) for _ in range(10 if satisfiable else 0)]:
             try:
@@ -249,7 +250,9 @@ def test_every_accepted_proof_about_paths_implies_a_model():
                 continue
             assert certificate.check(problem, implied_model(problem, proof))
             kinds.append(type(proof))
-    assert kinds.count(Induction) > 5 < kinds.count(Covering)
+            forward = forward_model(problem, proof, shadows := Shadows())
+            exact += shadows.are_exact and certificate.check(problem, forward)
+    assert kinds.count(Induction) > 5 < kinds.count(Covering) and exact > 5
 
 
 def test_no_proof_of_unsatisfiable_clauses_is_accepted():

@@ -9,7 +9,7 @@ from hflz_chc.engines.engine import Session
 from hflz_chc.evidence import Induction, Model
 from hflz_chc.model_search import whole_models
 from hflz_chc.queries import ask_z3
-from hflz_chc.shadows import shadow
+from hflz_chc.shadows import Shadows
 from hflz_chc.smtlib.reader import read_script
 from hflz_chc.smtlib.term_reader import read_term
 from hflz_chc.source import Source
@@ -62,7 +62,7 @@ def test_a_shadow_follows_from_its_formula():
     for _ in range(25):
         first, second, third, *_ = [each.constraint for each in random_clauses(rng).clauses]
         formula = terms.and_([terms.or_([first, second]), third])
-        found = shadow(formula, INTEGERS[:1])
+        found = Shadows()(formula, INTEGERS[:1])
         assert set(terms.free_variables(found)) <= {INTEGERS[0]} and not ask_z3([formula, terms.not_(found)])
         strict += found.op != "const"
     assert strict > 10
