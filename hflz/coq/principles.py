@@ -44,7 +44,7 @@ def _coinduction(prover: Prover, stated: Stated, unfolding: Unfolding, equation:
     own = (
         f"left. refine (below_trans {shape} _ {writer.value(body)} _ _ ({larger})).\n"
         f"intros {' '.join('? ? <-' if isinstance(each, Data) else '? ? ?' for each in params)} H'.\n"
-        f"apply step'. revert H'. refine ({monotone}{' _ _ _' * len(params)}); trivial."
+        f"apply step'. refine ({monotone}{' _ _ _' * len(params)} H'); trivial."
     )
     others = {x: f"right. exact {prover.lowers(each, Context())[0].proof}." for x, each in stated.meanings.items()}
     table = frame.table({x: (invariant if x == name else each).text for x, each in stated.meanings.items()})
