@@ -12,7 +12,7 @@ from hflz.frontend import AuditRequest
 from hflz_chc.source import Source
 from hflz_ocaml.audit import command, rounds
 from hflz_ocaml.audit.methods import Round
-from hflz_ocaml.audit.parts import subjects_of
+from hflz_ocaml.audit.parts import parts_of
 from ocaml.projects.trees import build, needs_dune, write
 
 pytestmark = needs_dune
@@ -39,7 +39,7 @@ def first_version():
 
 
 def audited(seconds=600, **options):
-    """What is said of each function, apart from the text of witnesses, and how many parts were read."""
+    """What is said of each function, apart from the text of witnesses, and how many parts there are."""
     log = []
     request = AuditRequest([Source(".", "")], options, time.monotonic(), seconds, 1, False)
     functions = command.audit(request, lambda message: log.append(message.get("log", "")))["details"]["functions"]
@@ -49,7 +49,9 @@ def audited(seconds=600, **options):
 
 
 def exported():
-    return sorted([sorted([each.name for each in subject.functions]) for subject in subjects_of(Source(".", ""), None)])
+    return sorted(
+        [sorted([each.name for each in subject.functions]) for subject in parts_of(Source(".", ""), None).values()]
+    )
 
 
 @pytest.mark.parametrize(
@@ -71,7 +73,7 @@ def test_modules_are_apart_only_if_nothing_links_them(other, is_apart):
 
 def test_a_registry_joins_only_the_modules_that_use_it(tmp_path):
     files = {"one.ml": "let f () = Printexc.register_printer (fun _ -> assert false)", "two.ml": "let g x = x + 1"}
-    for show, count in ("ignore e", 3), ("Printexc.to_string e", 1):
+    for show, count in ("ignore e", 3), ("Printexc.to_string e", 2):
         build({**files, "three.ml": f"let h (e : exn) = {show}"})
         warm, read = audited(cache=str(tmp_path / "cache"))
         assert (warm, read) == (audited(no_cache="")[0], count)
@@ -86,29 +88,26 @@ def test_a_warm_audit_equals_a_cold_one_after_any_edit(tmp_path):
     for name in chance.sample([*TEMPLATES] * 2, 2 * len(TEMPLATES)):
         files[name] = TEMPLATES[name].format(*map(chance.choice, CHOICES))
         build(files)
-        warm, read = audited(cache=cache)
-        assert (warm, read <= 1) == (audited(no_cache="")[0], True)
+        warm, _ = audited(cache=cache)
+        assert warm == audited(no_cache="")[0]
         verdicts.add(json.dumps(warm))
     assert len(verdicts) >= 4
 
 
-def test_only_this_user_s_receipt_for_this_code_counts(tmp_path, monkeypatch):
-    build(first_version())
-    cold, _ = audited(cache=(cache := str(tmp_path / "cache")))
-    assert audited(cache=cache) == (cold, 0)
-    for receipt in (
-        "substr(data, 1, 100)",
-        "CAST(substr(data, 1, 32) || replace(substr(data, 33), 'decided', 'open') AS BLOB)",
-        "(SELECT data FROM copied WHERE copied.key != sealed.key AND copied.key LIKE '_part%')",
-        "NULL",
-    ):
-        with sqlite3.connect(f"{cache}/audits.sqlite") as database:
-            database.execute("CREATE TEMP TABLE copied AS SELECT * FROM sealed")
-            database.execute(f"UPDATE sealed SET data = {receipt}")
-        database.close()
-        assert audited(cache=cache) == (cold, 2)
-    monkeypatch.setattr("hflz_ocaml.audit.seals.caches", lambda: [str(tmp_path / "another user")])
-    assert audited(cache=cache) == (cold, 2)
+def test_a_forged_history_proves_nothing(tmp_path):
+    build({"one.ml": "let f x = if x > 0 then 1 / x else 0"})
+    cache = str(tmp_path / "cache")
+    assert audited(cache=cache)[0][0]["raises"] == []
+    with sqlite3.connect(f"{cache}/audits.sqlite") as database:
+        [(proved,)] = database.execute("SELECT history FROM histories")
+    database.close()
+    build({"one.ml": "let f x = if x < 1 then 1 / x else 0"})
+    cold, _ = audited(cache=cache)
+    with sqlite3.connect(f"{cache}/audits.sqlite") as database:
+        database.execute("UPDATE histories SET history = ?", [proved])
+    database.close()
+    assert cold[0]["raises"]
+    assert audited(cache=cache)[0] == cold
 
 
 def test_a_certificate_covers_each_part():

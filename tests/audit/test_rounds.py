@@ -193,13 +193,6 @@ def test_where_evidence_fails_even_the_later_efforts_are_tried_again(run, tmp_pa
     assert (searched(log), len(decided)) == (["other", "other'"], 3)
 
 
-def test_of_another_user_s_history_only_the_evidence_counts(run, tmp_path, monkeypatch):
-    run(low=give_up)
-    monkeypatch.setattr("hflz_ocaml.audit.seals.caches", lambda: [str(tmp_path / "another user")])
-    log, decided, _ = run()
-    assert (searched(log), len(decided)) == (["low"], 3)
-
-
 def test_a_cache_that_is_no_database_is_replaced(run, tmp_path):
     run()
     (tmp_path / "cache" / "audits.sqlite").write_text("not a database, " * 100)

@@ -1,20 +1,19 @@
-"""A file with the histories of earlier audits, which are not trusted, and with texts that are sealed."""
+"""A file with the histories of earlier audits, and notes on how far they got. Nothing in it is trusted."""
 
-import hashlib
 import sqlite3
 import time
-from collections.abc import Mapping
 from contextlib import suppress
+from functools import cache
 from pathlib import Path
 
-from hflz_ocaml.audit.seals import Seal
+from hflz.version import VERSION
 from hflz_ocaml.readers.compiler.toolchain import caches, is_private
 
 _DAYS_KEPT, _KEPT_FOR_A_PATH = 30, 4
 _SECONDS_TO_WAIT = 0.5
 _TABLES = """CREATE TABLE IF NOT EXISTS histories
     (edition TEXT, path BLOB, content TEXT, saved REAL, history TEXT, PRIMARY KEY (edition, path, content));
-    CREATE TABLE IF NOT EXISTS sealed (key TEXT PRIMARY KEY, saved REAL, data BLOB)"""
+    CREATE TABLE IF NOT EXISTS notes (key TEXT PRIMARY KEY, saved REAL, note TEXT)"""
 _BEST = """SELECT CAST(history AS TEXT) FROM histories WHERE edition = :edition AND (content = :content OR path = :path)
     ORDER BY content = :content DESC, path = :path DESC, saved DESC"""
 _OUTDATED = """DELETE FROM histories WHERE saved < :oldest OR path = :path
@@ -26,13 +25,13 @@ class Cache:
 
     def __init__(self, folder: str | None, is_used: bool) -> None:
         self._path = _file(folder) if is_used else None
-        self.is_used, self._seal = bool(self._path), Seal()
+        self.is_used = bool(self._path)
         self._database: sqlite3.Connection | None = None
 
     def get(self, path: bytes, content: str) -> str | None:
         """The history of the same content, wherever that was, or else the latest one of this path."""
         with suppress(sqlite3.Error):
-            keys = {"edition": self.is_used and self._seal.edition, "path": path, "content": content}
+            keys = {"edition": self.is_used and _edition(), "path": path, "content": content}
             if self._path and (rows := self._opened(self._path).execute(f"{_BEST} LIMIT 1", keys).fetchall()):
                 return str(rows[0][0])
         return None
@@ -40,35 +39,26 @@ class Cache:
     def put(self, path: bytes, content: str, history: str) -> None:
         with suppress(sqlite3.Error):
             if self._path:
-                row = self._seal.edition, path, content, (now := time.time()), history
+                row = _edition(), path, content, (now := time.time()), history
                 with self._opened(self._path) as database:
                     database.execute("INSERT OR REPLACE INTO histories VALUES (?, ?, ?, ?, ?)", row)
                     limits = {"oldest": now - 86400 * _DAYS_KEPT, "path": path, "most": _KEPT_FOR_A_PATH}
                     database.execute(_OUTDATED, limits)
-                    self._put_sealed(database, {_key_of(history): ""})
 
-    def is_own(self, history: str) -> bool:
-        """Whether this user's hflz has written it."""
-        return self.sealed(_key_of(history)) is not None
-
-    def sealed(self, key: str) -> str | None:
-        """Nothing that is damaged, another user's, another hflz's or meant for another key."""
+    def note(self, key: str) -> str | None:
         with suppress(sqlite3.Error):
-            query = "SELECT CAST(data AS BLOB) FROM sealed WHERE key = ?"
-            if self._path and (rows := self._opened(self._path).execute(query, [ascii(key)]).fetchall()):
-                return self._seal.opened(key, rows[0][0] or b"")
+            query = "SELECT CAST(note AS TEXT) FROM notes WHERE key = ?"
+            if self._path and (rows := self._opened(self._path).execute(query, [f"{_edition()} {key!a}"]).fetchall()):
+                return str(rows[0][0])
         return None
 
-    def seal(self, texts: Mapping[str, str]) -> None:
+    def put_note(self, key: str, note: str) -> None:
         with suppress(sqlite3.Error):
-            if self._path and texts:
+            if self._path:
                 with self._opened(self._path) as database:
-                    self._put_sealed(database, texts)
-                    database.execute("DELETE FROM sealed WHERE saved < ?", [time.time() - 86400 * _DAYS_KEPT])
-
-    def _put_sealed(self, database: sqlite3.Connection, texts: Mapping[str, str]) -> None:
-        rows = [(ascii(key), time.time(), self._seal.closed(key, text)) for key, text in texts.items()]
-        database.executemany("INSERT OR REPLACE INTO sealed VALUES (?, ?, ?)", rows)
+                    row = f"{_edition()} {key!a}", (now := time.time()), note
+                    database.execute("INSERT OR REPLACE INTO notes VALUES (?, ?, ?)", row)
+                    database.execute("DELETE FROM notes WHERE saved < ?", [now - 86400 * _DAYS_KEPT])
 
     def _opened(self, path: Path) -> sqlite3.Connection:
         if self._database is None:
@@ -84,8 +74,10 @@ class Cache:
         return self._database
 
 
-def _key_of(history: str) -> str:
-    return f"history {hashlib.sha256(history.encode()).hexdigest()}"
+@cache
+def _edition() -> str:
+    """A search that one hflz gave up may succeed in another. A checkout changes without its version."""
+    return f"{VERSION} {max(each.stat().st_mtime_ns for each in Path(__file__).parents[1].rglob('*.py'))}"
 
 
 def _file(chosen: str | None) -> Path | None:

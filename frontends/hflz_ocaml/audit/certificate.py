@@ -13,7 +13,7 @@ from hflz_chc.source import Source
 from hflz_ocaml.audit.escapes import exposures
 from hflz_ocaml.audit.findings import failures, mark_findings, verdict_of
 from hflz_ocaml.audit.knowledge import Entry, Knowledge
-from hflz_ocaml.audit.parts import subjects_of
+from hflz_ocaml.audit.parts import parts_of
 from hflz_ocaml.audit.sites import Exposure
 from hflz_ocaml.audit.subject import Subject
 from hflz_ocaml.audit.tasks import Checker, Json
@@ -67,7 +67,7 @@ def check(
     make_checker: Callable[[Subject, Mapping[str, Exposure], str], Checker],
 ) -> list[str]:
     """Of an audit of several paths, the parts of this one are checked. Returns the lines after `accepted`."""
-    subjects = subjects_of(source, reader)
+    subjects = list(parts_of(source, reader).values())
     parts, paths = certificate["evidence"].get("parts"), defaultdict[int, list[Any]](list)
     if not isinstance(parts, list) or not all(map(_is_part, parts)):
         raise Rejected("the evidence is not a list of audits, each with a source, a verdict, functions and steps")

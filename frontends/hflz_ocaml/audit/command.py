@@ -4,7 +4,6 @@ import signal
 import time
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
-from functools import partial
 from typing import Any
 
 from hflz.files import check_destination, json_text
@@ -14,14 +13,13 @@ from hflz.race.processes import Message, Tell
 from hflz_chc.evidence import Rejected
 from hflz_chc.queries import Oracle
 from hflz_chc.source import InputError, Source
-from hflz_ocaml.audit import certificate, findings, receipts, text
+from hflz_ocaml.audit import certificate, findings, text
 from hflz_ocaml.audit.cache import Cache
 from hflz_ocaml.audit.escapes import exposures
 from hflz_ocaml.audit.knowledge import Entry
 from hflz_ocaml.audit.methods import METHODS
 from hflz_ocaml.audit.parts import parts_of
 from hflz_ocaml.audit.reach import Reach
-from hflz_ocaml.audit.receipts import Outcome
 from hflz_ocaml.audit.rounds import Rounds
 from hflz_ocaml.audit.sites import Exposure
 from hflz_ocaml.audit.subject import Subject
@@ -47,42 +45,36 @@ def audit(request: AuditRequest, tell: Tell) -> Message:
         raise InputError("--cache and --no-cache contradict each other")
     cache = Cache(options.get("cache"), "no_cache" not in options)
     rounds, reach = Rounds(request.jobs, request.seconds, tell), None
-    recall = partial(receipts.recall, cache, request.seconds)
-    paths, audits = list[list[Audit | Outcome]](), list[Audit]()
+    paths, audits = list[list[Audit]](), list[Audit]()
     with _until(deadline):
         for source in request.sources:
-            parts = parts_of(source, options.get("reader"), cache, lambda x: None if request.certify else recall(x))
-            paths.append([Audit(each, cache, part) if isinstance(each, Subject) else each for part, each in parts])
-            audits += [each for each in paths[-1] if isinstance(each, Audit)]
-        unchanged = [each for path in paths for each in path if isinstance(each, Outcome)]
+            paths.append([Audit(each, cache, name) for name, each in parts_of(source, options.get("reader")).items()])
+            audits += paths[-1]
         lines = sum(each.subject.lines for each in audits)
-        tell({"log": f"read {lines} lines; parts: {len(audits)} read, {len(unchanged)} unchanged"})
-        if not any(each.subject.functions for each in audits) and not any(each.functions for each in unchanged):
+        tell({"log": f"read {lines} lines; parts: {len(audits)}"})
+        if not any(each.subject.functions for each in audits):
             raise InputError("nothing here exports a function; `hflz verify` runs a top level", request.sources[0].name)
         for each in sorted(audits, key=lambda each: len(each.subject.reading.units)):
             each.expose(exposures(each.subject))
         tell({"log": "found the places that may fail"})
-        reach = Reach(cache, request.sources, request.seconds / max(lines + sum(each.lines for each in unchanged), 1))
+        reach = Reach(cache, request.sources, request.seconds / max(lines, 1))
         rounds.run(audits, reach.frontier)
     rounds.remember(audits)
     if reach:
         reach.note(rounds.frontier)
     if len(paths) < len(request.sources):
         return {"reason": "the time limit was reached while reading", "details": _details([], 0, "unknown")}
-    fresh = {each: each.outcome(request.seconds) for each in audits}
-    receipts.keep(cache, [(each.part, outcome) for each, outcome in fresh.items() if each.is_steady])
-    outcomes = [fresh[each] if isinstance(each, Audit) else each for path in paths for each in path]
-    findings.mark_findings([function for each in outcomes for function in each.functions], options)
+    entries = {each: each.entries() for each in audits}
+    findings.mark_findings([function for each in entries.values() for function in each], options)
     result: Message = {"warnings": [f"hflz: warning: {each}" for each in rounds.problems]}
     if request.certify:
         evidence = [
-            certificate.part(number, each.subject, each.history.steps, fresh[each].functions)
+            certificate.part(number, each.subject, each.history.steps, entries[each])
             for number, path in enumerate(paths)
             for each in path
-            if isinstance(each, Audit)
         ]
         result["certificate"] = certificate.assemble(evidence, options)
-    return result | _report(options, outcomes, baseline, tell)
+    return result | _report(options, entries, baseline, tell)
 
 
 @contextmanager
@@ -105,18 +97,18 @@ def _until(deadline: float) -> Iterator[None]:
 
 
 def _report(
-    options: Mapping[str, str], outcomes: Sequence[Outcome], baseline: findings.Baseline | None, tell: Tell
+    options: Mapping[str, str], entries: Mapping[Audit, Sequence[Entry]], baseline: findings.Baseline | None, tell: Tell
 ) -> Message:
-    functions = _distinct([function for each in outcomes for function in each.functions])
+    functions = _distinct([function for each in entries.values() for function in each])
     if baseline:
         baseline.mark(functions)
     if "sarif" in options:
         from hflz_ocaml.audit.sarif import sarif
 
         tell({"file": options["sarif"], "text": json_text(sarif(functions, bool(baseline))), "what": "SARIF log"})
-    verdict, lines = findings.verdict_of(functions), sum(each.lines for each in outcomes)
+    verdict, lines = findings.verdict_of(functions), sum(each.subject.lines for each in entries)
     report = list(text.report(functions, lines, "all" in options))
-    if any(function["status"] != "decided" for each in outcomes if each.cut_at for function in each.functions):
+    if any(function["status"] != "decided" for each in entries if each.is_cut_short for function in entries[each]):
         report.append("the time limit cut the search short; a larger --timeout goes on from here")
     return {
         "verdict": verdict,

@@ -28,9 +28,9 @@ class Record(NamedTuple):
 
 
 class History:
-    """Text that is no history counts as an empty one. Unless it `is_own`, only its evidence counts."""
+    """Text that is no history counts as an empty one."""
 
-    def __init__(self, text: str | None, is_own: bool = True) -> None:
+    def __init__(self, text: str | None) -> None:
         self.run, self.earlier = 0, list[Record]()
         self._births: dict[str, int] = {}
         """For each digest, the run since which the code has had it."""
@@ -42,9 +42,6 @@ class History:
                 self._load(json.loads(text))
             except (LookupError, TypeError, ValueError, AttributeError, ArithmeticError, RecursionError):
                 self.earlier, self._births, self._failures = [], {}, {}
-        if not is_own:
-            self.earlier = [Record(each.step, each.seconds, 0, ()) for each in self.earlier]
-            self._births, self._failures, self._time_limit = {}, {}, 0
         self._tried, self._doubted, self._groups = dict(self._failures), set[str](), dict[str, int]()
         self._records: list[tuple[Record, bool]] = []
 

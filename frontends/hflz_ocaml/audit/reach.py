@@ -3,6 +3,7 @@
 import json
 import os
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from typing import NamedTuple
 
 from hflz_chc.source import Source
@@ -23,9 +24,12 @@ class Reach:
     def __init__(self, cache: Cache, sources: Sequence[Source], seconds_for_a_line: float) -> None:
         self._cache, self._share = cache, seconds_for_a_line
         self._key = f"reach {[os.path.realpath(each.name) for each in sources]}"
-        share, *known = json.loads(cache.sealed(self._key) or "[0]")
-        self.frontier = Frontier(*known) if known and seconds_for_a_line <= LIKE_LIMIT * share else None
+        self.frontier = None
+        with suppress(ValueError, TypeError):
+            share, number, ranks = json.loads(cache.note(self._key) or "")
+            if seconds_for_a_line <= LIKE_LIMIT * share:
+                self.frontier = Frontier(int(number), {name: float(rank) for name, rank in dict(ranks).items()})
 
     def note(self, frontier: Frontier | None) -> None:
         if frontier and not self.frontier:
-            self._cache.seal({self._key: json.dumps([self._share, *frontier])})
+            self._cache.put_note(self._key, json.dumps([self._share, *frontier]))

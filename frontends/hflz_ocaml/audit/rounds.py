@@ -101,7 +101,6 @@ class Rounds:
     def __init__(self, jobs: int, time_limit: float, tell: Tell) -> None:
         self._most, self._time_limit, self._tell = jobs, time_limit, tell
         self._has_checked = self._has_ended = self._has_first_efforts = False
-        self._faulty: set[Audit] = set()
         self._fruitless = defaultdict[str, float](float)
         self._number, self._ranks, self._allowed = 0, dict[str, float](), Frontier(len(ROUNDS) + 1, {})
         """The present round, the highest ranks that it has begun, and where the searches end."""
@@ -134,7 +133,6 @@ class Rounds:
         """Call it after `run`, however that ended. Little time is left then, and none for digests."""
         for audit in audits:
             audit.is_cut_short |= not self._has_ended
-            audit.is_steady = self._has_first_efforts and audit not in self._faulty
         for audit in [each for each in audits if self._has_checked and (self._has_ended or each.has_digests)]:
             audit.save(self._time_limit, self._has_ended)
 
@@ -210,7 +208,6 @@ class Rounds:
         audit, before = job.audit, job.gain
         if reply.problem:
             self.problems.append(f"{job.task.name}: {reply.problem}")
-            self._faulty.add(audit)
             return 0
         if reply.seconds > job.task.seconds:
             self._tell({"log": f"{job.task.name}: took {reply.seconds:.2f} s"})

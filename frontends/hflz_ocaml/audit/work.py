@@ -7,10 +7,8 @@ from functools import cached_property
 from hflz_ocaml.audit.cache import Cache
 from hflz_ocaml.audit.digests import Digests, digest
 from hflz_ocaml.audit.history import WHOLE, History, Record
-from hflz_ocaml.audit.knowledge import Knowledge
+from hflz_ocaml.audit.knowledge import Entry, Knowledge
 from hflz_ocaml.audit.methods import METHODS
-from hflz_ocaml.audit.parts import WHOLE_PATH, Part
-from hflz_ocaml.audit.receipts import Outcome
 from hflz_ocaml.audit.sites import Exposure
 from hflz_ocaml.audit.subject import Subject
 from hflz_ocaml.audit.tasks import Conclusion, Json, Method, Task
@@ -19,12 +17,10 @@ _TANGLED = "other code may pass it closures, and the library has more flow of th
 
 
 class Audit:
-    def __init__(self, subject: Subject, cache: Cache, part: Part = WHOLE_PATH) -> None:
-        self.subject, self._cache, self.part = subject, cache, part
+    def __init__(self, subject: Subject, cache: Cache, part: str = "") -> None:
+        self.subject, self._cache = subject, cache
         self.is_cut_short = False
         """Whether more time would bring on further searches."""
-        self.is_steady = False
-        """Whether another audit with the same time limit would add nothing."""
         self.facts: dict[tuple[str, str], Json] = {}
         self.lemmas: dict[tuple[str, str], Task] = {}
         """The tasks without aims, by their method and name."""
@@ -33,7 +29,7 @@ class Audit:
         self._methods: dict[str, Method] = {}
         self._births: dict[str, int] = {}
         self._conclusions: list[Conclusion] = []
-        self._path = os.fsencode(os.path.join(os.path.realpath(subject.places.source.name), part.name))
+        self._path = os.fsencode(os.path.join(os.path.realpath(subject.places.source.name), part))
         self.expose({})
 
     def expose(self, exposures: Mapping[str, Exposure]) -> None:
@@ -54,8 +50,7 @@ class Audit:
 
     @cached_property
     def history(self) -> History:
-        text = self._cache.get(self._path, self._content)
-        return History(text, bool(text and self._cache.is_own(text)))
+        return History(self._cache.get(self._path, self._content))
 
     @cached_property
     def _content(self) -> str:
@@ -71,9 +66,8 @@ class Audit:
             aims = {WHOLE, *self.digests.sites.values()}
             self._cache.put(self._path, self._content, self.history.text(self.digests.everything, aims, time_limit))
 
-    def outcome(self, time_limit: float) -> Outcome:
-        entries = self.knowledge.entries(_TANGLED if self._exposures else "the time limit was reached first")
-        return Outcome(entries, self.subject.lines, time_limit if self.is_cut_short else None)
+    def entries(self) -> list[Entry]:
+        return self.knowledge.entries(_TANGLED if self._exposures else "the time limit was reached first")
 
     def marks(self, method: str, effort: int, task: Task) -> list[str]:
         if not task.aims:

@@ -1,9 +1,7 @@
 """Divides libraries into parts whose code has nothing in common but the standard library."""
 
-import hashlib
-import os
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from copy import copy
 from functools import cache, cached_property
@@ -32,7 +30,7 @@ class Division:
         self._stems = {unit.stem: name for name, unit in self._units.items()}
         self._roots = {known[stem].name: position for position, stem in enumerate(stems)}
         self._wrappers = {name for name, unit in self._units.items() if _only_names_modules(unit)}
-        self._installed, self._files = cache(self._installed_with), cache(self._files_of)
+        self._installed = cache(self._installed_with)
         self.project = cache(self._project_of)
 
     @cached_property
@@ -42,7 +40,7 @@ class Division:
         links: dict[object, list[object]] = {name: [*self._neighbours(self._units[name])] for name in names}
         groups = [frozenset(self._units.keys() & own) for own in connected(links)]
         groups = [each for each in groups if not self._roots.keys().isdisjoint(each)]
-        is_whole = len(groups) < 2 or any(self._files(name)[1] for name in self._units)
+        is_whole = len(groups) < 2 or any(map(self._has_contracts, self._units.values()))
         return [frozenset(self._units)] if is_whole else groups
 
     def _neighbours(self, unit: Unit) -> Iterator[object]:
@@ -84,29 +82,10 @@ class Division:
         stems = {each.with_suffix("") for each in self.project(group).loaded}
         return sorted({self._stems[each] for each in stems if each in self._stems} - group - self._wrappers)
 
-    def digest(self, group: Group) -> str:
-        """Of all that a reading of it depends on, with the names that its files have in reports."""
-        files = [self._files(name)[0] for name in sorted(self._with_wrappers(group))]
-        words = self._surroundings, os.getcwd(), self.project(group).roots, files
-        return hashlib.sha256(ascii(words).encode()).hexdigest()
-
-    def _files_of(self, name: str) -> tuple[Sequence[object], bool]:
-        """The digests of a unit's compiled files and sources, and whether those may have contracts."""
-        project, unit = self._project, self._units[name]
-        shown = [Path(project.shown(part, part.source)) for part in unit.parts]
-        sources = dict.fromkeys([*shown, *[each.with_suffix(".mli") for each in shown if each.name]])
-        compiled = [unit.file(".cmi"), *[part.path for part in unit.parts]]
-        contents = {file: _content(file) for file in (*compiled, *sources)}
-        digests = [(os.fspath(file), data and hashlib.sha256(data).digest()) for file, data in contents.items()]
-        return digests, any(may_have_contracts(contents[each] or b"") for each in sources)
-
-    @cached_property
-    def _surroundings(self) -> str:
-        """The compiler and the installed libraries. Any change of a file changes the time of its status."""
-        project = self._project
-        folders = [project.catalogue.standard_library, *filter(project.is_installed, project.folders)]
-        words = project.catalogue.toolchain, [sorted(_statuses(each)) for each in folders]
-        return hashlib.sha256(ascii(words).encode()).hexdigest()
+    def _has_contracts(self, unit: Unit) -> bool:
+        shown = [Path(self._project.shown(part, part.source)) for part in unit.parts]
+        sources = {*shown, *[each.with_suffix(".mli") for each in shown if each.name]}
+        return any(may_have_contracts(_content(each) or b"") for each in sources)
 
 
 def _only_names_modules(unit: Unit) -> bool:
@@ -118,10 +97,3 @@ def _content(file: Path) -> bytes | None:
     with suppress(OSError):
         return file.read_bytes()
     return None
-
-
-def _statuses(folder: Path) -> Iterable[tuple[str, int, int, int]]:
-    for entry in list(os.scandir(folder)):
-        if entry.is_file():
-            status = entry.stat()
-            yield entry.path, status.st_size, status.st_mtime_ns, status.st_ctime_ns
