@@ -61,7 +61,7 @@ class SpecGoal(Goal):
         liveness = any(each.op == "until" for each in parts)
         states = Search("states", partial(module.by_states, self.claim), 12 if small else 1)
         traces = Search("traces", partial(module.by_traces, self.claim), 2)
-        lemmas = Search("lemmas", partial(module.by_lemmas, self.claim), 8)
+        lemmas = Search("lemmas", partial(module.by_lemmas, self.claim), 8 if is_linear else 16)
         diagram = Search("diagram", partial(module.by_diagram, self.claim), 16 if liveness and is_linear else 3)
         return [states, traces, lemmas, diagram] if small else [traces, lemmas, diagram, states]
 
