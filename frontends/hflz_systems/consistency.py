@@ -15,7 +15,8 @@ from hflz_chc.source import InputError, Source
 from hflz_systems import display
 from hflz_systems.goals import LinearGoal
 from hflz_systems.language.conditions import Condition
-from hflz_systems.language.reader import Document, read_model
+from hflz_systems.language.document import Document
+from hflz_systems.language.reader import read_model
 
 HAS_RUN = "the model has a run"
 _TRIALS_AT_ONCE = 4

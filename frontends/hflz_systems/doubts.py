@@ -16,7 +16,7 @@ from hflz.temporal.properties import Property
 from hflz_chc import terms
 from hflz_chc.evidence import Undecided
 from hflz_systems.goals import LinearGoal
-from hflz_systems.language.reader import Claim, Document
+from hflz_systems.language.document import Claim, Document
 
 
 class Doubt(NamedTuple):

@@ -29,7 +29,8 @@ from hflz_chc.terms import BOOL, Term
 from hflz_systems import display
 from hflz_systems.consistency import Consistency
 from hflz_systems.goals import LinearGoal
-from hflz_systems.language.reader import chosen_specs, read_model
+from hflz_systems.language.document import chosen_specs
+from hflz_systems.language.reader import read_model
 
 _MOST_STEPS = 1000
 _MOST_PICTURED = 50

@@ -11,7 +11,8 @@ from hflz_chc.source import InputError, Source
 from hflz_systems.consistency import Consistency
 from hflz_systems.doubts import Doubt, doubts
 from hflz_systems.goals import SpecGoal, goal_for
-from hflz_systems.language.reader import Claim, Document, RangeCheck, chosen_specs, read_model
+from hflz_systems.language.document import Claim, Document, RangeCheck, chosen_specs
+from hflz_systems.language.reader import read_model
 from hflz_systems.sizes.proofs import allied, readings
 
 _STARTS_AT_ONCE = 2

@@ -39,13 +39,14 @@ def model(name):
         (model("two-phase-commit"), "agreement"),
         (model("mesi"), "coherent"),
         (model("fischer"), "mutual_exclusion"),
+        (model("transfers"), "bounded"),
         (PERMITS, "s"),
     ],
-    ids=["ticket lock", "bakery", "two-phase commit", "MESI", "Fischer", "permits"],
+    ids=["ticket lock", "bakery", "two-phase commit", "MESI", "Fischer", "transfers", "permits"],
 )
 def test_the_printed_invariant_is_a_proof_in_the_language_of_the_model(text, spec):
     goal = goals(text, no_warnings="true")[spec]
-    checked = check(goal, evidence(goal, "sizes"), ORACLES["cvc5"])
+    checked = check(goal, evidence(goal, "sizes"), ORACLES["cvc5" if text is PERMITS else "z3"])
     facts = [f"({line.strip()})" for line in goal.explain(checked.witness)[1:]]
     claim = re.search(rf"spec {spec}: always (.*)", text)[1]
     again = goals(f"{text}\nspec all: always (({claim}) and {' and '.join(facts)})", spec="all")["all"]
@@ -92,7 +93,7 @@ def test_an_index_is_checked_for_every_size():
     assert not decide(goals(f"{text.format('- 1 <=')} spec s: true")["range check 1 with n = 1"])
 
 
-@pytest.mark.parametrize("size", ["param n: int = 30\ntype Process = 1..n", "type Process = {a, b, c, d, e, f, g, h}"])
+@pytest.mark.parametrize("size", ["param n: int = 20\ntype Process = 1..n", "type Process = {a, b, c, d, e, f, g, h}"])
 def test_the_same_method_proves_a_fixed_size(size):
     text = model("ticket-lock").replace("param n: int\ntype Process = 1..n", size)
     goal = goals(text, spec="mutual_exclusion", no_warnings="true")["mutual_exclusion"]

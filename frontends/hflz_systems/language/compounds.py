@@ -230,8 +230,8 @@ class Compounds(Expressions):
     def _total(self, kind: str, condition: Term, value: Term, variables: Sequence[Term], node: Node) -> Term:
         if not variables:
             return terms.ite(condition, _ONE, _ZERO)
-        if len(variables) > 1 or kind == "sum":
-            raise Unsupported(offset(node), "it has a sum over all processes, or a count of their pairs")
+        if len(variables) > 1:
+            raise Unsupported(offset(node), "it has a count, a sum, a `min` or a `max` over pairs of processes")
         return families.aggregate(kind, variables[0], condition, value)
 
     def _aggregate(self, node: Node, context: Context) -> Result:

@@ -60,7 +60,7 @@ def at_indices(array: Term, indices: Sequence[Term]) -> Term:
 
 
 def aggregate(kind: str, variable: Term, condition: Term, value: Term) -> Term:
-    """The `count`, `max` or `min` over the values of the variable that meet the condition. The call binds it."""
+    """The `count`, `sum`, `max` or `min` over the values of the variable that meet the condition. The call binds it."""
     return terms.call(Function(kind, (INT, BOOL, value.sort), value.sort), [variable, condition, value])
 
 

@@ -1,6 +1,7 @@
 """Connectives, quantifiers and temporal operators. A formula without the last of these is a plain term."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 
 from lark import Token
 
@@ -83,6 +84,11 @@ class Formulas(Compounds):
 
     def eliminated(self, variables: Sequence[Term], body: Term, where: Node | Token) -> Term:
         if self.scope.is_family:
+            numbers = [each for each in variables if self.scope.types[each] not in self.scope.open]
+            about = [x for x in terms.conjuncts(body) if not set(numbers).isdisjoint(terms.free_variables(x))]
+            if not any(each.op in ("select", "call", *terms.QUANTIFIERS) for each in terms.subterms(about)):
+                with suppress(Undecided):
+                    body, variables = exists(numbers, body), [each for each in variables if each not in numbers]
             own = {each: self.scope.fresh(each.name, self.scope.types[each]) for each in variables}
             return terms.quantifier("exists", own.values(), terms.substitute(body, own))
         # One that is an index is compared with each of its values anyway, and the solver is slow on that.

@@ -58,7 +58,7 @@ class Hazards:
             return True
         if any(set(terms.conjuncts(terms.and_([*known, terms.not_(x)]))) == known for x in terms.conjuncts(condition)):
             return True
-        for variable in terms.free_variables(condition)[-2:]:
+        for variable in [each for each in terms.free_variables(condition) if each.sort is terms.INT][-2:]:
             type = self._scope.types.get(variable)
             values = type.constants() if type and 0 < (type.size or 0) <= _MOST_TRIED else ()
             if values and all(terms.substitute(whole, {variable: each}) is terms.FALSE for each in values):

@@ -1,16 +1,15 @@
 """Reads a whole model: first its variables, then its actions, then what is said about its runs."""
 
-import re
-from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from functools import partial
-from typing import NamedTuple, TypeVar
+from typing import TypeVar
 
 from lark import Token
 
 from hflz.temporal import properties as p
 from hflz.temporal.models.model import Fairness, Model, Transition, Variable, at_transition, primed, taken, with_idle
-from hflz.temporal.models.types import Plain, Type, Value, constant
+from hflz.temporal.models.types import Type, constant
 from hflz.temporal.properties import Property
 from hflz.temporal.syntax import Node, mistake, offset, suggestion
 from hflz_chc import terms
@@ -18,77 +17,22 @@ from hflz_chc.evidence import Undecided
 from hflz_chc.source import InputError, Mistake, Source
 from hflz_chc.terms import Term
 from hflz_systems.language.actions import Risks, add_transitions, rules
+from hflz_systems.language.checks import Checks
 from hflz_systems.language.compounds import Case
 from hflz_systems.language.conditions import Condition, Conditions
+from hflz_systems.language.document import Claim, Declared, Document, listed
 from hflz_systems.language.expressions import TOP, Ambiguous
 from hflz_systems.language.families import Demand, Family, at_step, free_variables, indexed
 from hflz_systems.language.formulas import Formulas, TooEarly
-from hflz_systems.language.hazards import Hazard
 from hflz_systems.language.parser import parse, parse_formula, words
-from hflz_systems.language.scope import Definition, Scope, Table, Unsized, speaks_of_step
-from hflz_systems.language.shapes import Shape, written
+from hflz_systems.language.scope import Definition, Scope, Unsized, speaks_of_step
 from hflz_systems.language.variables import Declarations
 
 T = TypeVar("T")
 
 
-class Claim(NamedTuple):
-    """A spec or an assumption. `place` is `file:line:col`. A spec must hold for all values of its `unknowns`."""
-
-    name: str
-    formula: Property
-    place: str
-    unknowns: Sequence[Variable] = ()
-    reads_guards: bool = False
-
-
-class RangeCheck(NamedTuple):
-    """The spec that an index stays in its range, wherever it is evaluated. `message` starts with its place.
-
-    The `key` is the same at every size of the model.
-    """
-
-    key: str
-    formula: Property
-    message: str
-
-
 class UnknownSize(InputError):
     """The model is one for any number of processes."""
-
-
-class Declared(NamedTuple):
-    """An action. With some choices its own guard holds where an update would leave its range: those are `escapes`."""
-
-    name: str
-    place: str
-    transitions: Sequence[int]
-    escapes: Sequence[tuple[Sequence[Term], Term]]
-    parameters: Mapping[str, Shape]
-
-
-class Document(NamedTuple):
-    """The `hard` assumptions are part of the `model` already. `text` has neither comments nor layout."""
-
-    model: Model
-    specs: Sequence[Claim]
-    hard: Sequence[Claim]
-    soft: Sequence[Claim]
-    actions: Sequence[Declared]
-    tables: Mapping[str, Table]
-    labels: Mapping[Property, str]
-    text: str
-    conditions: Sequence[Condition]
-    checks: Mapping[str, RangeCheck]
-    constants: Mapping[str, tuple[Shape, Sequence[Value]]]
-
-    @property
-    def values(self) -> dict[str, Plain]:
-        """Those of the parameters that are constants."""
-        return {
-            name: shape.plain(cells[0]) if isinstance(shape, Type) else written(shape, cells)
-            for name, (shape, cells) in self.constants.items()
-        }
 
 
 def read_model(source: Source, options: Mapping[str, str], omitted: Collection[Condition] = ()) -> Document:
@@ -113,21 +57,6 @@ def _located(source: Source) -> Iterator[None]:
         raise source.error(error.offset, error.message) from None
 
 
-def listed(options: Mapping[str, str], name: str) -> list[str]:
-    """The items of a repeated option. A comma separates them too, unless it stands in brackets."""
-    lines = options.get(name, "").splitlines()
-    return [item.strip() for line in lines for item in re.split(r",(?![^{(\[]*[})\]])", line) if item.strip()]
-
-
-def chosen_specs(document: Document, options: Mapping[str, str], file: str) -> list[Claim]:
-    """Those that the option `spec` names, or else all."""
-    names, known = listed(options, "spec"), [each.name for each in document.specs]
-    for name in names:
-        if name not in known:
-            raise InputError(f"there is no spec `{name}`{suggestion(name, known)}", file)
-    return [each for each in document.specs if not names or each.name in names]
-
-
 class _Reader:
     def __init__(
         self,
@@ -143,9 +72,7 @@ class _Reader:
         nodes, self._names = parse(source.text)
         self._nodes = [node for node in nodes if self._keeps(node)]
         self._risks: list[Risks] = []
-        self._faults: dict[str, tuple[str, list[Property]]] = {}
-        """For each index that may leave its range, the message and the formulas that rule it out."""
-        self._option: Source | None = None
+        self._checks = Checks(source, self._formulas)
         self._initial: list[Term] = []
         self._restrictions: list[Term] = []
         self._recurrences: list[Term] = []
@@ -176,7 +103,7 @@ class _Reader:
             labels,
             text,
             self._conditions.kept,
-            self._checks(),
+            self._checks.named(),
             declarations.constants,
         )
 
@@ -198,7 +125,7 @@ class _Reader:
             except Mistake as error:
                 self._formulas.hazards.taken()
                 demands[str(node.items[1])] = f"{self._source.place(error.offset)}: {error.message}"
-        demands |= {each.key: Demand(each.formula, message=each.message) for each in self._checks().values()}
+        demands |= {each.key: Demand(each.formula, message=each.message) for each in self._checks.named().values()}
         cells = {indexed(cell)[0]: cell for table in declarations.tables.values() for cell in table.cells}
         names = {name: each if isinstance(each, Type) else None for name, each in scope.meanings.items()}
         typed = terms.and_([*declarations.typed, *[terms.le(*each.bounds) for each in scope.open if each.bounds]])
@@ -219,39 +146,14 @@ class _Reader:
 
     def _outside(self, option: str, text: str, read: Callable[[Node], T]) -> T:
         """Read the formula or the value that an option gives."""
-        self._formulas.text, self._option = text, Source(f"--{option}", text)
+        self._formulas.text, self._checks.option = text, Source(f"--{option}", text)
         try:
-            with _located(self._option):
+            with _located(self._checks.option):
                 found = read(parse_formula(text, self._names))
-                self._watch(self._formulas.hazards.taken())
+                self._checks.gather()
                 return found
         finally:
-            self._formulas.text, self._option = self._source.text, None
-
-    def _watch(self, hazards: Sequence[Hazard], action: str = "") -> None:
-        """Those of an action have become conditions on a state. One that is certain is a mistake."""
-        for node, trouble, condition, depth in hazards:
-            if self._option:
-                node, message = Node("", []), "an index is outside its range"
-            else:
-                message = trouble.format(self._formulas.quote(node))
-            if condition is terms.TRUE:
-                raise mistake(node, message)
-            safe = p.atom(terms.not_(condition))
-            place = self._option.name if self._option else self._place(node)
-            formula = self._formulas.past.removed(p.always(safe) if depth or action else safe, node)
-            message = f"{place}: {message}{f', in `{action}`' * bool(action)}"
-            self._faults.setdefault(f"{node.start} {node.end} {action}", (message, []))[1].append(formula)
-
-    def _checks(self) -> dict[str, RangeCheck]:
-        checks = {}
-        for i, (key, (message, parts)) in enumerate(self._faults.items(), 1):
-            lasting = [each.args[1] for each in parts if p.is_always(each)]
-            others = [each for each in parts if not p.is_always(each)]
-            checks[f"range check {i}"] = RangeCheck(
-                key, p.both(*others, *[p.always(p.both(*lasting))] * bool(lasting)), message
-            )
-        return checks
+            self._formulas.text, self._checks.option = self._source.text, None
 
     def _declarations(self) -> Declarations:
         given = [[part.strip() for part in item.split("=", 1)] for item in listed(self._options, "set")]
@@ -263,7 +165,7 @@ class _Reader:
         declarations = Declarations(self._formulas, self._conditions, settings, unknown)
         for node in self._nodes:
             declarations.read(node)
-            self._watch(self._formulas.hazards.taken())
+            self._checks.gather()
         self._initial += declarations.initial
         for name in *settings, *freed:
             if name not in declarations.parameters:
@@ -282,7 +184,7 @@ class _Reader:
         for node in self._of("init"):
             if not self._is_state_term(term := self._formulas.term(node.items[1], TOP)):
                 raise mistake(node.items[1], "an initial condition cannot speak of the next state")
-            self._watch(hazards := self._formulas.hazards.taken())
+            self._checks.add(hazards := self._formulas.hazards.taken())
             self._initial.append(terms.or_([term, *[each.condition for each in hazards]]))
 
     def _read_steps(self) -> tuple[list[Declared], list[Claim]]:
@@ -313,7 +215,7 @@ class _Reader:
             before = self._formulas.guards_read
             self._formulas.hazards.taken()
             formula = self._formulas.past.removed(self._formulas.formula(node, TOP), node)
-            self._watch(self._formulas.hazards.taken())
+            self._checks.gather()
             if not formula.is_linear:
                 raise mistake(node, "an assumption speaks of each run, so it must be a formula of LTL")
             reads_guards = self._formulas.guards_read > before
@@ -390,7 +292,7 @@ class _Reader:
         for each, condition in zip(hazards, conditions, strict=True):
             used = [choice for choice in choices if choice in terms.free_variables(condition)]
             if (possible := self._formulas.eliminated(used, condition, each.node)) is not terms.FALSE:
-                self._watch([each._replace(condition=possible)], transition.action)
+                self._checks.add([each._replace(condition=possible)], transition.action)
         return [terms.not_(each) for each in conditions]
 
     def _range(self, cell: Term, value: Term) -> list[Term]:
@@ -427,7 +329,7 @@ class _Reader:
                         raise mistake(reference, "the arguments of a fair action cannot speak of a step")
                     weak = Fairness(terms.TRUE, terms.or_([terms.not_(enabled), fired]))
                     found[weak if node.items[0] is None else Fairness(enabled, fired)] = None
-        self._watch(self._formulas.hazards.taken())
+        self._checks.gather()
         return list(found)
 
     def _demand(self, body: Node) -> tuple[Demand, Node]:
@@ -448,7 +350,7 @@ class _Reader:
             )
         formula = formulas.past.removed(p.junction("and", [formulas.formula(body, x.context) for x in cases]), body)
         formulas.settle(0, cases[0], body)
-        self._watch(formulas.hazards.taken())
+        self._checks.add(formulas.hazards.taken())
         return Demand(formula, unknowns, cases[0].condition), body
 
     def _spec(self, node: Node) -> Claim:

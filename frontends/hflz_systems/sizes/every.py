@@ -9,7 +9,8 @@ from hflz.temporal.models.evaluation import has_obvious_solution
 from hflz_chc.evidence import Undecided
 from hflz_chc.source import InputError, Source
 from hflz_systems import display
-from hflz_systems.language.reader import Document, listed, read_family, read_model
+from hflz_systems.language.document import Document, listed
+from hflz_systems.language.reader import read_family, read_model
 from hflz_systems.sizes import numbers
 from hflz_systems.sizes.proofs import InvariantGoal, problem_of
 from hflz_systems.verification import Verification, check_goal, spec_goal

@@ -23,6 +23,8 @@ def explained(problem: Safety, data: Mapping[str, Any]) -> list[str]:
     if not lemmas:
         return ["every step keeps the spec, for any number of processes"]
     lines = ["the spec and these facts hold at first, and every step keeps them, for any number of processes:"]
+    if STAGE in [each.term for each in problem.variables]:
+        lines = ["for any number of processes, these facts hold for as long as a run may yet break the spec:"]
     lines += [f"  {printer.lemma(each)}" for each in lemmas]
     if STAGE in terms.free_variables(*lemmas):
         lines.append(f"`{printer.text(STAGE)}` says what a run has yet to do in order to break the spec:")
@@ -93,7 +95,12 @@ class _Printer:
         return some if term.op == "exists" else terms.not_(some)
 
     def text(self, term: Term) -> str:
-        return self._plain(terms.rewrite(self._closed(term), self._spelled))
+        text = self._plain(terms.rewrite(self._closed(term), self._spelled))
+        cell = term.args[0] if term.op == "not" else term
+        if cell.op in ("var", "select") and indexed(cell)[0].name.startswith("("):
+            element, _, whole = text.removeprefix("not ")[1:-1].rpartition(" in ")
+            return f"{element} {'in' if cell is term else 'not in'} {whole}"
+        return text
 
     def lemma(self, lemma: Term) -> str:
         own = [each for each in self._processes if each in free_variables(lemma)]

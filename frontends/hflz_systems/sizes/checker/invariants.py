@@ -9,13 +9,13 @@ from typing import Any
 
 from hflz.temporal.models.types import Type
 from hflz_chc import terms
-from hflz_chc.certificate.models import require_constraint
 from hflz_chc.evidence import Rejected
 from hflz_chc.queries import Oracle
 from hflz_chc.smtlib.term_reader import read_term
-from hflz_chc.terms import Term
+from hflz_chc.terms import BOOL, INT, REAL, Sort, Term
 from hflz_systems.language.families import Family, after, aggregate, free_variables
-from hflz_systems.sizes.checker.aggregates import without_aggregates
+from hflz_systems.sizes.checker.aggregates import singled_out, without_aggregates
+from hflz_systems.sizes.checker.grounding import grounded
 from hflz_systems.sizes.checker.safety import Safety
 
 MOST_PROCESSES = 4
@@ -27,9 +27,14 @@ def processes(family: Family) -> dict[Term, Type]:
     return {terms.var(f"#p{i}.{j}"): type for i, type in enumerate(family.open) for j in range(MOST_PROCESSES)}
 
 
-def counted(number: int) -> Term:
-    """Stands in a lemma for one of the certificate's counts."""
-    return terms.var(f"#count{number}")
+def counting(family: Family, type: Type) -> Term:
+    """The one that a count ranges over. Any other in it is one of the lemma's."""
+    return terms.var(f"#p{family.open.index(type)}.{MOST_PROCESSES - 1}")
+
+
+def counted(number: int, sort: Sort) -> Term:
+    """Stands in a lemma for one of the certificate's counts. One of a number is its sum."""
+    return terms.var(f"#count{number}", sort)
 
 
 def read_invariant(problem: Safety, data: Mapping[str, Any]) -> tuple[Safety, list[Term]]:
@@ -37,19 +42,24 @@ def read_invariant(problem: Safety, data: Mapping[str, Any]) -> tuple[Safety, li
     known, counts = processes(problem.family), dict[Term, Term]()
 
     def read(text: str) -> Term:
-        allowed = [*[each.term for each in problem.variables], *known, *counts]
-        require_constraint(term := read_term(text, allowed, []), allowed, "a lemma")
-        if any(each.op in terms.QUANTIFIERS for each in terms.subterms([term])):
-            raise Rejected("a lemma has a quantifier of its own")
+        term = read_term(text, [*[each.term for each in problem.variables], *known, *counts], [])
+        if any(each.op in ("apply", *terms.QUANTIFIERS) for each in terms.subterms([term])):
+            raise Rejected("a lemma has a quantifier or a predicate of its own")
         return terms.substitute(term, counts)
 
     types = {**problem.family.types, **known}
-    for number, condition in enumerate(map(read, data["counts"])):
-        (variable,) = free_variables(condition) & known.keys()
+    for number, body in enumerate(map(read, data["counts"])):
+        (variable,) = free_variables(body) & {counting(problem.family, each) for each in problem.family.open}
         types[own := terms.var(f"#counted{number}")] = known[variable]
-        inside = terms.substitute(terms.and_([known[variable].admits(variable), condition]), {variable: own})
-        counts[counted(number)] = aggregate("count", own, inside, terms.num(1))
-    return problem._replace(family=problem.family._replace(types=types)), list(map(read, data["lemmas"]))
+        inside, body = terms.substitute_all([known[variable].admits(variable), body], {variable: own})
+        if body.sort is BOOL:
+            counts[counted(number, INT)] = aggregate("count", own, terms.and_([inside, body]), terms.num(1))
+        elif body.sort in (INT, REAL):
+            counts[counted(number, body.sort)] = aggregate("sum", own, inside, body)
+    lemmas = list(map(read, data["lemmas"]))
+    if any(each.sort is not BOOL for each in lemmas):
+        raise Rejected("a lemma is no condition")
+    return problem._replace(family=problem.family._replace(types=types)), lemmas
 
 
 def quantified(family: Family, lemmas: Sequence[Term]) -> list[Term]:
@@ -64,13 +74,20 @@ def quantified(family: Family, lemmas: Sequence[Term]) -> list[Term]:
     return found
 
 
+def may_be_satisfiable(family: Family, facts: Sequence[Term], oracle: Oracle) -> bool:
+    ends = [bound for each in family.open for bound in each.bounds or ()]
+    facts = without_aggregates(family, facts)
+    named = [x for x in terms.free_variables(*facts) if x.sort is INT and family.types.get(x) in family.open]
+    return all(map(oracle, grounded(facts, [*ends, *named, *singled_out(terms.and_(facts))])))
+
+
 def check_invariant(problem: Safety, data: Mapping[str, Any], oracle: Oracle) -> None:
     problem, lemmas = read_invariant(problem, data)
     family = problem.family
     invariant = [*problem.claims, *quantified(family, lemmas)]
 
     def require_none(facts: Sequence[Term], complaint: str) -> None:
-        if oracle(without_aggregates(family, [problem.typed, *facts])):
+        if may_be_satisfiable(family, [problem.typed, *facts], oracle):
             raise Rejected(complaint)
 
     for each in invariant:

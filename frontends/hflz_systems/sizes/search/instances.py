@@ -100,8 +100,8 @@ class Instance:
         if part.op != "call":
             return terms.rebuild(part, args)
         cases = [terms.substitute_all(args[1:], {args[0]: each}) for each in self._values(args[0])]
-        if part.function.name == "count":
-            return terms.add([terms.ite(test, terms.num(1), terms.num(0)) for test, _ in cases])
+        if part.function.name in ("count", "sum"):
+            return terms.add([terms.ite(test, value, terms.num(0, part.sort)) for test, value in cases])
         better = terms.ge if part.function.name == "max" else terms.le
         return reduce(lambda best, other: terms.ite(better(best, other), best, other), [value for _, value in cases])
 

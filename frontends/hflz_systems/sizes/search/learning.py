@@ -14,13 +14,13 @@ from hflz.temporal.models.evaluation import Values, compiled
 from hflz.temporal.models.model import primed
 from hflz_chc import terms
 from hflz_chc.evidence import Rejected, Undecided
-from hflz_chc.instantiation import instantiated
+from hflz_chc.queries import ask_z3
 from hflz_chc.smt.solver import Solver, tuning
 from hflz_chc.smtlib.printer import print_term
 from hflz_chc.terms import BOOL, INT, Term
 from hflz_chc.terms.term import CALLS
 from hflz_systems.language.families import free_variables
-from hflz_systems.sizes.checker.invariants import check_invariant, counted, processes
+from hflz_systems.sizes.checker.invariants import check_invariant, counted, counting
 from hflz_systems.sizes.checker.safety import Safety
 from hflz_systems.sizes.search.instances import Instance
 from hflz_systems.sizes.search.relations import relations
@@ -31,7 +31,6 @@ from hflz_systems.sizes.search.walks import Walker, state_of
 _VOCABULARIES = ((1, False), (2, False), (2, True), (3, False), (3, True))
 _FIRST_SIZES, _LARGEST = 3, 5
 _STATES, _IDLE_WALKS = 1000, 12
-_EFFORT = 3_000_000
 _START, _BREAKS = terms.var("#start", BOOL), terms.var("#breaks", BOOL)
 _SPEC: Cube = ()
 
@@ -208,7 +207,7 @@ def find_invariant(problem: Safety, seed: int) -> dict[str, Any]:
 def _equations(vocabulary: Vocabulary, worlds: Sequence[_World]) -> Iterator[Term]:
     """Among the integers that belong to no process, and the counts."""
     numbers = [x for x in vocabulary.cells if x.op == "var" and x.sort is INT and not vocabulary.types[x].names]
-    numbers += vocabulary.counts()
+    numbers += [each for each in vocabulary.counts() if each.sort is INT]
     rows = set[Values]()
     for world in worlds:
         rows.update(map(compiled(world.instance.state, list(map(world.instance.ground, numbers))), world.states))
@@ -216,7 +215,7 @@ def _equations(vocabulary: Vocabulary, worlds: Sequence[_World]) -> Iterator[Ter
 
 
 def _written(problem: Safety, lemmas: Sequence[Term]) -> dict[str, Any]:
-    known, counts = processes(problem.family), dict[Term, Term]()
+    counts: dict[Term, Term] = {}
 
     def named(part: Term) -> Term:
         if part.op != "call":
@@ -224,8 +223,10 @@ def _written(problem: Safety, lemmas: Sequence[Term]) -> dict[str, Any]:
         type = problem.family.types[part.args[0]]
         inside = terms.conjuncts(type.admits(part.args[0]))
         condition = terms.and_([each for each in terms.conjuncts(part.args[1]) if each not in inside] or inside)
-        condition = terms.substitute(condition, {part.args[0]: next(x for x in known if known[x] == type)})
-        return counts.setdefault(condition, counted(len(counts)))
+        condition = terms.substitute(
+            condition if part.function.name == "count" else part.args[2], {part.args[0]: counting(problem.family, type)}
+        )
+        return counts.setdefault(condition, counted(len(counts), part.sort))
 
     texts = [print_term(terms.rewrite(each, named)) for each in lemmas]
     return {"lemmas": texts, "counts": list(map(print_term, counts))}
@@ -233,18 +234,7 @@ def _written(problem: Safety, lemmas: Sequence[Term]) -> dict[str, Any]:
 
 def _is_proof(problem: Safety, data: dict[str, Any]) -> bool:
     try:
-        check_invariant(problem, data, _may_be_satisfiable)
+        check_invariant(problem, data, ask_z3)
     except (Rejected, Undecided):
         return False
     return True
-
-
-def _may_be_satisfiable(facts: Sequence[Term]) -> bool:
-    """Like the checker's own oracle, but it gives up where that would go on for ever."""
-    whole = terms.and_(facts)
-    for each in [] if whole is terms.FALSE else [instantiated(whole), whole]:
-        solver = Solver({"rlimit": _EFFORT}, batch=each is whole)
-        solver.add([each])
-        if not solver.satisfiable():
-            return False
-    return whole is not terms.FALSE

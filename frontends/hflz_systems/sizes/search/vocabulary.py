@@ -3,10 +3,12 @@
 from collections.abc import Hashable, Iterator
 from itertools import combinations, product
 
+from hflz.temporal import properties as p
 from hflz.temporal.models.types import Type
 from hflz_chc import terms
 from hflz_chc.terms import BOOL, INT, Term
 from hflz_systems.language.families import aggregate, at_indices, free_variables, indexed
+from hflz_systems.language.scope import speaks_of_step
 from hflz_systems.sizes.checker.invariants import processes
 from hflz_systems.sizes.checker.safety import Safety
 from hflz_systems.sizes.numbers import size_parameters
@@ -49,6 +51,11 @@ class Vocabulary:
         moves = [each for each in problem.moves if each.updates or each.breaks is not terms.FALSE]
         self._assigned = [(cell, value) for each in moves for cell, value in each.updates.items()]
         tests = [*problem.claims, *[term for each in moves for term in (each.guard, each.breaks)]]
+        # What another spec says is often the lemma that this one needs.
+        others = [each.formula for each in family.demands.values() if rich and not isinstance(each, str)]
+        tests += [
+            x.data for each in others for x in p.subformulas(each) if x.op == "atom" and not speaks_of_step(x.data)
+        ]
         self._parts = terms.subterms([*tests, problem.initial, *[value for _, value in self._assigned]])
         self._link()
         self.cells = [cell for each in problem.variables for cell in self._cells(each.term)]
@@ -111,10 +118,8 @@ class Vocabulary:
     def _instances(self, term: Term) -> Iterator[Term]:
         """With the lemmas' variables for its own, if those are all processes."""
         own = [each for each in terms.free_variables(term) if each in free_variables(term) - self._state]
-        kinds = [each.function.name for each in terms.subterms([term]) if each.op == "call"]
-        is_plain = not any(each.op in terms.QUANTIFIERS for each in terms.subterms([term]))
-        counts = [each for each in terms.subterms([term]) if each.op == "call"]
-        if not is_plain or set(kinds) - {"count"} or not free_variables(*counts) <= self._state:
+        kinds = {each.function.name if each.op == "call" else each.op for each in terms.subterms([term])}
+        if not kinds.isdisjoint(["min", "max", *terms.QUANTIFIERS]):
             return
         if all(self.types.get(each) in self.variables for each in own):
             for row in product(*[self._indices(self.types[each]) for each in own]):
@@ -139,7 +144,9 @@ class Vocabulary:
 
     def counts(self) -> list[Term]:
         """The model's own, and one for each value of a cell if there is a number to relate it to."""
-        own = [x for x in self._parts if x.op == "call" and x.function.name == "count" and any(self._instances(x))]
+        own = [
+            x for x in self._parts if x.op == "call" and free_variables(x) <= self._state and any(self._instances(x))
+        ]
         numbers = [x for x in self._problem.variables if x.term.sort is INT and not x.frozen and not x.type.names]
         found = []
         for type, (first, *_) in self.variables.items() if own or numbers else ():
@@ -157,7 +164,7 @@ class Vocabulary:
         """Whether some process meets a condition that the model or the spec quantifies."""
         for part in [each for each in self._parts if each.op in terms.QUANTIFIERS and len(each.data) == 1]:
             variable, body = part.data[0], part.args[0] if part.op == "exists" else terms.not_(part.args[0])
-            if self.types.get(variable) in self.variables and free_variables(part) <= self._state:
+            if self.types.get(variable) in self.variables:
                 found = terms.ge(self.count(variable, self.types[variable], body), _ONE)
                 yield from self._instances(found)
 
