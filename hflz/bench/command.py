@@ -1,5 +1,6 @@
 """`hflz bench` and its subcommands."""
 
+import shlex
 from argparse import Namespace
 from collections.abc import Sequence
 from contextlib import AbstractContextManager, nullcontext
@@ -35,6 +36,11 @@ def bench(words: Sequence[str], out: TextIO, err: TextIO) -> int:
             fetch(arguments.list, arguments.folder, arguments.base, selection, out)
     except InputError as error:
         raise InputError(printable(error.message), printable(error.file), *error.args[2:]) from error
+    except KeyboardInterrupt:
+        if arguments.command == "run":
+            print(printable(f"Stopped. Each finished run is kept in {arguments.out}. To resume:"), file=err)
+            print(printable(f"  hflz bench {shlex.join(words)}"), file=err, flush=True)
+        raise
     return 0
 
 
@@ -43,7 +49,7 @@ def _run(arguments: Namespace, selection: Selection, out: TextIO, err: TextIO) -
     contestants = parse_contestants(arguments.contestant or ["race"])
     usual = DEFAULT_CORES if arguments.scheduler else min(DEFAULT_CORES, len(cores.usable()))
     limits = Limits(arguments.timeout, arguments.memory, arguments.cores or usual)
-    plan = Plan(problems, contestants, limits, arguments.redo, arguments.retry)
+    plan = Plan(problems, contestants, limits, arguments.redo, arguments.retry, arguments.repeat)
     with _venue(arguments, limits, err) as venue:
         standings = Standings(carry_out(plan, venue, arguments.out, err))
     out.write(formats.as_terminal(tables.overview(standings)))

@@ -18,16 +18,20 @@ BEST = "virtual best"
 
 
 class Preset(NamedTuple):
-    """A solver for Horn clauses that takes a file as its last argument. `options` are those it had in CHC-COMP."""
+    """A solver for Horn clauses that takes a file as its last argument.
+
+    `options` are those it had in CHC-COMP. It `lacks` the theories of the tracks that start so.
+    """
 
     program: str
     version_option: str = "--version"
     options: tuple[str, ...] = ()
+    lacks: tuple[str, ...] = ()
 
 
 PRESETS = {
     "z3": Preset("z3"),
-    "golem": Preset("golem", options=("{track}",)),
+    "golem": Preset("golem", options=("{track}",), lacks=("ADT", "BV")),
     "eldarica": Preset("eld", "-h", ("-portfolio",)),
     "hoice": Preset("hoice"),
 }
@@ -57,6 +61,9 @@ class Contestant(NamedTuple):
 
     def takes(self, problem: Problem) -> bool:
         return self.preset is None or extension(problem.path) == ".smt2"
+
+    def lacks_theory_of(self, content: bytes) -> bool:
+        return bool(self.preset and self.preset.lacks and track(content).startswith(self.preset.lacks))
 
     def program(self) -> str:
         """Where it is on this machine. z3 lies beside hflz even if that folder is not on the path."""

@@ -20,7 +20,7 @@ from hflz.bench.contestants import Contestant
 from hflz.bench.problems import Problem, extension
 from hflz.bench.results import Limits, Run
 from hflz.bench.scripts import is_query
-from hflz.bench.verdicts import VERDICTS, answer
+from hflz.bench.verdicts import VERDICTS, answer, lack
 from hflz.bench.versions import machine, version_of
 from hflz.bench.warden import FOLDER, Measurement, Order
 from hflz.race.processes import readable
@@ -41,6 +41,7 @@ class Job(NamedTuple):
     contestant: Contestant
     version: str
     limits: Limits
+    repeat: int
 
 
 class Venue(Protocol):
@@ -81,11 +82,13 @@ class Attempt:
     def result(self) -> Run:
         last = self.answer.read().decode(errors="replace").strip().rpartition("\n")[2]
         self.abandon()
-        problem, content, contestant, version, limits = self._job
+        problem, content, contestant, version, limits, repeat = self._job
         if self._warden.returncode != 0:
             raise InputError(f"cannot run {contestant.name} on {problem.key}: {last or 'its warden was killed'}")
         measured = Measurement(**json.loads(last))
         verdict, ending = judge(measured, limits.timeout, contestant.is_hflz)
+        if ending == "crashed" and contestant.lacks_theory_of(content):
+            ending = "unsupported"
         return Run(
             *problem.key,
             contestant.name,
@@ -104,6 +107,7 @@ class Attempt:
             machine(),
             self._date,
             is_query(content),
+            repeat,
         )
 
 
@@ -111,6 +115,10 @@ def judge(measured: Measurement, timeout: float, is_hflz: bool) -> tuple[str | N
     """The verdict and the ending."""
     word = answer(measured.stdout, measured.stderr)
     verdict = word if word in VERDICTS else None
+    lacking = "" if is_hflz else lack(measured.stdout, measured.stderr)
+    # A bare `unsupported` may be about an option, so it does not excuse being killed.
+    if lacking and (lacking != "unsupported" or measured.status >= 0):
+        return None, "unsupported"
     if measured.exceeded == "memory":
         return verdict, "memory"
     if measured.exceeded:
@@ -131,7 +139,9 @@ def _message(measured: Measurement, ending: str) -> str:
         # Z3 skips a command that it cannot read, and answers for the rest.
         before = takewhile(lambda line: line.strip() not in VERDICTS, measured.stdout.splitlines())
         return next((line for line in before if line.startswith("(error ")), "")[:_LONGEST_MESSAGE]
-    if ending != "crashed":
+    if ending == "unsupported" and (line := lack(measured.stdout, measured.stderr)):
+        return line[:_LONGEST_MESSAGE]
+    if ending not in ("crashed", "unsupported"):
         lines = (measured.stdout.partition("\n")[2] or measured.stderr).strip().splitlines()
         return "".join(lines[:1])[:_LONGEST_MESSAGE]
     how = signal.strsignal(-measured.status) if measured.status < 0 else f"exit status {measured.status}"

@@ -35,8 +35,8 @@ def as_page(standings: Standings, pairs: Sequence[tuple[str, str]]) -> str:
         problems=tables.by_problem(standings),
         setup=tables.setup(standings),
         cacti=[
-            (name, _image(plots.cactus(standings, keys, "svg")))
+            (name, _image(plots.cactus(standings, keys, "svg", (7.5, None))))
             for name, keys in [("all suites", list(standings.problems)), *suites]
         ],
-        scatters=[(*pair, _image(plots.scatter(standings, *pair, "svg"))) for pair in pairs],
+        scatters=[(*pair, _image(plots.scatter(standings, *pair, "svg", (3.6, None)))) for pair in pairs],
     )

@@ -13,7 +13,7 @@ from hflz.inputs import read
 from hflz_chc.source import InputError
 
 FORMAT, VERSION = "hflz-bench", 1
-ENDINGS = ("answered", "unknown", "timeout", "memory", "refused", "crashed", "overran")
+ENDINGS = ("answered", "unknown", "timeout", "memory", "refused", "unsupported", "crashed", "overran")
 FAULTS = ("wrong", "crashed", "overran")
 _START = f'{{"{FORMAT}":'
 
@@ -30,7 +30,7 @@ class Limits(NamedTuple):
 
 
 class Run(NamedTuple):
-    """One contestant on one problem. Results of hflz 0.2.0 do not say whether that `is_query`."""
+    """One contestant on one problem. Results of hflz 0.2.0 have neither `is_query` nor `repeat`."""
 
     suite: str
     name: str
@@ -53,6 +53,7 @@ class Run(NamedTuple):
     machine: str
     date: str
     is_query: bool | None = None
+    repeat: int = 1
 
     @property
     def key(self) -> Key:
@@ -76,6 +77,11 @@ class Run(NamedTuple):
         if self.verdict and self.expected not in (None, self.verdict):
             return "wrong"
         return "solved" if self.ending == "answered" else self.ending
+
+    def within(self, timeout: float) -> Self:
+        """As if the time limit had been this lower one. A late verdict stays, since it may be wrong."""
+        is_late = timeout < min(self.timeout, self.seconds)
+        return self._replace(timeout=timeout, ending="timeout" if is_late else self.ending)
 
 
 _TYPES = {name: int | float if kind is float else kind for name, kind in get_type_hints(Run).items()}
@@ -130,7 +136,7 @@ def _fits(name: str, value: Any, kind: Any) -> bool:
         return False
     if name in ("seconds", "cpu_seconds", "timeout"):
         return math.isfinite(value) and bool(value > 0 if name == "timeout" else value >= 0)
-    return True
+    return name != "repeat" or bool(value >= 1)
 
 
 def in_z3_words(runs: Iterable[Run], queries: Collection[str]) -> list[Run]:
@@ -144,7 +150,7 @@ def in_z3_words(runs: Iterable[Run], queries: Collection[str]) -> list[Run]:
 
 
 def current(runs: Iterable[Run]) -> list[Run]:
-    """The last run of each contestant on each problem, with the latest label.
+    """The last run for each contestant, problem and repeat, with the latest label.
 
     Runs of an earlier version of the contestant or the problem are left out.
     """
@@ -154,7 +160,7 @@ def current(runs: Iterable[Run]) -> list[Run]:
     problems = {run.key: run for run in runs}
     return list(
         {
-            (run.key, run.contestant): run._replace(expected=problems[run.key].expected)
+            (run.key, run.contestant, run.repeat): run._replace(expected=problems[run.key].expected)
             for run in runs
             if run.solver == solvers[run.contestant] and run.sha256 == problems[run.key].sha256
         }.values()

@@ -31,6 +31,7 @@ class Plan(NamedTuple):
     limits: Limits
     redo: bool = False
     retry: Sequence[str] = ()
+    repeats: int = 1
 
 
 def carry_out(plan: Plan, venue: Venue, path: str, err: TextIO) -> list[Run]:
@@ -44,18 +45,25 @@ def carry_out(plan: Plan, venue: Venue, path: str, err: TextIO) -> list[Run]:
     versions = dict(zip(plan.contestants, venue.versions(plan.contestants), strict=True))
     with Log(path) as log:
         problems, done = _resume(plan, versions, log, say)
-        pairs = [(problem, each) for problem in problems for each in plan.contestants if each.takes(problem)]
-        left = [(problem, each) for problem, each in pairs if each.name not in done[problem.key]]
-        if len(left) < len(pairs):
-            say(f"{path} has {len(pairs) - len(left)} of the {counted(len(pairs), 'run')} already")
-        jobs = (Job(problem, _content(problem), each, versions[each], plan.limits) for problem, each in left)
+        # Round by round, so that a slow minute of the machine does not hit all repeats of one run.
+        wanted = [
+            (problem, each, repeat)
+            for repeat in range(1, plan.repeats + 1)
+            for problem in problems
+            for each in plan.contestants
+            if each.takes(problem)
+        ]
+        left = [(problem, each, n) for problem, each, n in wanted if (each.name, n) not in done[problem.key]]
+        if len(left) < len(wanted):
+            say(f"{path} has {len(wanted) - len(left)} of the {counted(len(wanted), 'run')} already")
+        jobs = (Job(problem, _content(problem), each, versions[each], plan.limits, n) for problem, each, n in left)
         with closing(venue.run(jobs)) as runs:
-            _record(runs, done, len(pairs), log, err, say)
-    return [done[problem.key][each.name] for problem, each in pairs]
+            _record(runs, done, len(wanted), log, err, say)
+    return [done[problem.key][each.name, n] for problem, each, n in wanted]
 
 
-_Done = dict[Key, dict[str, Run]]
-"""The runs so far, by problem and contestant."""
+_Done = dict[Key, dict[tuple[str, int], Run]]
+"""The runs so far, by problem, contestant and repeat."""
 
 
 def _content(problem: Problem) -> bytes:
@@ -73,6 +81,8 @@ def _resume(
     earlier = current(read_runs(log.path, say))
     if earlier and earlier[0].limits != plan.limits:
         message = f"these results had {earlier[0].limits}, not {plan.limits}; use those, or another --out"
+        if plan.limits.timeout < earlier[0].timeout:
+            message += f"; `hflz bench report --timeout {plan.limits.timeout:g}` rescores them"
         raise InputError(message, log.path)
     solvers = {each.name: (shlex.join(each.words), version) for each, version in versions.items()}
     problems = {each.key: each for each in plan.problems}
@@ -89,8 +99,8 @@ def _resume(
         elif run.key in problems:
             if run.expected != problems[run.key].expected:
                 run = relabelled[run.key] = run._replace(expected=problems[run.key].expected)
-            if run.contestant in solvers and run.outcome not in plan.retry:
-                done[run.key][run.contestant] = run
+            if run.contestant in solvers and run.outcome not in plan.retry and run.repeat <= plan.repeats:
+                done[run.key][run.contestant, run.repeat] = run
     for run in relabelled.values():
         say(f"the label of {run.key} is now {run.expected or '?'}")
         log.append(run)
@@ -120,7 +130,7 @@ def _record(runs: Iterable[Run], done: _Done, total: int, log: Log, err: TextIO,
             log.append(run)
             rivals = done[run.key]
             known = flags_of(list(rivals.values()))
-            rivals[run.contestant] = run
+            rivals[run.contestant, run.repeat] = run
             for flag in flags_of(list(rivals.values())):
                 if flag not in known:
                     say(str(flag))

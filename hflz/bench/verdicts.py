@@ -1,5 +1,8 @@
 """The words with which a solver answers."""
 
+import re
+from itertools import takewhile
+
 POSITIVE = ("sat", "valid", "safe", "terminating", "holds")
 NEGATIVE = ("unsat", "invalid", "unsafe", "nonterminating", "fails")
 """The opposites, in the same order."""
@@ -13,6 +16,32 @@ _ANSWERS = {
     "s unsatisfiable": "unsat",
     "s unknown": "unknown",
 }
+
+_SKIPPED = re.compile(
+    r'^\(error ".*('
+    r"unknown sort '|logic does not support|query failed: Uninterpreted"  # Z3
+    r"|Undefined sort in function"  # Golem
+    r")"
+)
+"""After these a solver goes on without a part of the problem, so that its answer is to another."""
+
+_DECLINED = re.compile(
+    r"^unsupported$"  # SMT-LIB
+    r"|^Unknown logic specified|Term .* is non-linear"  # Golem
+    r"|unknown indexed sort symbol|non-linear fact was asserted|expected SMT-LIBv2 command"  # cvc5
+    r"|Cannot eliminate arrays in clauses|Only unary arrays over integers"  # Eldarica
+    r"|^(?!.*(\boption|operation not supported))(?=.*\berror\b).*\b(unsupported|not supported|does not support)\b",
+    re.IGNORECASE,
+)
+_LONGEST_LINE = 500
+
+
+def lack(stdout: str, stderr: str) -> str:
+    """The line, if any, by which a solver says before its answer that it lacks what the problem uses."""
+    lines = [line.strip()[:_LONGEST_LINE] for line in (*stdout.splitlines(), *stderr.splitlines())]
+    before = list(takewhile(lambda line: line.lower() not in _ANSWERS, lines))
+    has_answer = answer(stdout, stderr) in _ANSWERS
+    return next((line for line in before if _SKIPPED.search(line) or (not has_answer and _DECLINED.search(line))), "")
 
 
 def answer(stdout: str, stderr: str) -> str:

@@ -6,6 +6,7 @@ import sys
 import time
 from pathlib import Path
 from typing import NamedTuple
+from unittest import mock
 
 import psutil
 import pytest
@@ -71,10 +72,10 @@ def golden():
 def results():
     """Appends runs to a result file. Each is given as what differs from a plain one."""
     fields = json.loads(GOLDEN.read_text().partition("\n")[0])
-    plain = Run(*[fields.get(name) for name in Run._fields])
+    plain = Run(*[fields.get(name, Run._field_defaults.get(name)) for name in Run._fields])
 
     def append(*changes, path="hflz-bench.jsonl"):
-        with Log(path) as log:
+        with mock.patch("os.fsync"), Log(path) as log:
             for change in changes:
                 log.append(plain._replace(**change))
 

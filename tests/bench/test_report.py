@@ -1,6 +1,7 @@
 import csv
 import json
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -57,6 +58,11 @@ def test_files_are_joined_and_versions_kept_apart(bench, results):
     [
         ({"timeout": 5}, "a b", "b: error: these results had --timeout 5, but the first had 10"),
         ({"sha256": "0"}, "a b", "b: error: the problem lia/a.smt2 is not the same as in a"),
+        ({"timeout": 5}, "a b --timeout 6", "b: error: these results had --timeout 5, so 6 needs new runs"),
+        ({}, "a --name z3=Z3", "with a contestant as OLD, not 'z3=Z3'; choose from race"),
+        ({}, "a --suite-name lia=", "with a suite as OLD"),
+        ({"contestant": "z3"}, "a b --name z3=race", "two contestants would be called 'race'"),
+        ({"contestant": "long name " * 6}, "a b --plots p --plot-size 3x3cm", "no room for the plot"),
         ({}, "a gone", "gone: error: cannot read the file"),
         ({}, "a -c z3", "no such results of 'z3'; choose from race"),
         ({}, "a --scatter race z3", "no such results of 'z3'"),
@@ -87,25 +93,60 @@ def test_names_stay_text_in_csv_markdown_and_the_terminal(bench, odd_names):
     assert r"""=1+1 \<script\>alert(1)\</script\> 'a' "b" \| \\input{x} \$y\_1\$ 5% é μ.smt2""" in markdown
 
 
-@pytest.mark.skipif(not shutil.which("pdflatex"), reason="needs LaTeX")
-def test_names_stay_text_in_latex(bench, odd_names, results, write):
-    results(*[{"name": f"{number}.smt2"} for number in range(45)])
-    bench("report", "--latex", "tables.tex", "--problems")
-    tables = Path("tables.tex").read_text()
+def test_names_stay_text_in_latex(bench, odd_names):
+    tables = bench("report", "--latex", "-", "--problems", "--latex-width", "90cm").out
     assert r"\textless{}script\textgreater{}" in tables
     assert r"\textbackslash{}input\{x\} \$y\_1\$ 5\% é $\mu$.smt2" in tables
-    assert r"\begin{longtable}" in tables
-    preamble = r"\documentclass{article}\usepackage{booktabs,longtable}"
-    write({"paper.tex": preamble + r"\begin{document}\input{tables}\end{document}"})
+
+
+@pytest.mark.skipif(not shutil.which("pdflatex"), reason="needs LaTeX")
+@pytest.mark.parametrize(("kind", "options"), [("article", ""), ("article", "twocolumn"), ("amsart", "12pt")])
+def test_the_tables_fit_the_page(bench, golden, odd_names, results, write, kind, options):
+    names = [
+        "z3",
+        "a_b & c",
+        "{100%} #1",
+        "UltimateTreeAutomizer",
+        "W" * 40,
+        "chc:spacer,unfolding",
+        "x " * 30,
+        "Σα ≥ λ",
+    ]
+    suites = ["chc-comp25-benchmarks_LIA-Lin-Arrays_hcai-bench_svcomp", "R&D #3 {50%}", "M" * 90]
+    runs = [
+        {"contestant": name, "suite": suites[n % 3], "name": f"{n}.smt2", "seconds": n * repeat / 9, "repeat": repeat}
+        for name in names
+        for n in range(45)
+        for repeat in (1, 2)
+    ]
+    results(*runs, path="many.jsonl")
+    for stem, files in ("few", [golden, "hflz-bench.jsonl"]), ("many", ["many.jsonl"]):
+        assert bench("report", *files, "--latex", f"{stem}.tex", "--problems").status == 0
+    preamble = rf"\documentclass[{options}]{{{kind}}}\usepackage{{booktabs}}"
+    write({"paper.tex": preamble + r"\begin{document}Text.\input{few}\input{many}\end{document}"})
     done = subprocess.run(["pdflatex", "-halt-on-error", "-draftmode", "paper"], capture_output=True, input=b"")
     assert done.returncode == 0, done.stdout
+    assert re.findall(r"Overfull.*|Float too large.*", Path("paper.log").read_text("latin-1")) == []
+    labels = re.findall(r"\\newlabel\{tab:(.*?)\}", Path("paper.aux").read_text("latin-1"))
+    assert len(labels) == len(set(labels))
+    assert "{Continued.}" in Path("many.tex").read_text()
+    assert {"few-summary", "few-flagged", "many-suites", "many-common", "many-repeats", "many-problems"} < {*labels}
+
+
+def test_latex_loses_no_figure_when_it_parts_a_table(bench, results):
+    results(*[{"contestant": f"c{c}", "name": str(n), "seconds": c + n / 100} for c in range(8) for n in range(50)])
+    tables = bench("report", "--tables", "problems", "--latex", "-", "--latex-width", "8cm").out
+    assert tables.count(r"\toprule") > 2
+    assert sorted(re.findall(r"\d\.\d\d", tables)) == [f"{c}.{n:02}" for c in range(8) for n in range(50)]
+    assert re.findall(r"\\textbf\{(\d)", tables) == ["0"] * 50
 
 
 def test_plots_are_svg_or_pdf_and_names_stay_text(bench, odd_names):
-    assert bench("report", "--plots", "p").status == bench("report", "--plots", "p", "--plot-format", "pdf").status == 0
+    assert bench("report", "--plots", "p", "--plot-size", "15cm").status == 0
+    assert bench("report", "--plots", "p", "--plot-format", "pdf").status == 0
     stems = ["cactus", "scatter-race-vs-_-img-src-x-onerror-alert-2-oops"]
     assert sorted(os.listdir("p")) == [f"{stem}.{format}" for stem in stems for format in ("pdf", "svg")]
-    for stem, label in zip(stems, [f"{RIVAL}: 1 of 2", f"{RIVAL} (seconds)"], strict=True):
+    for stem, label in zip(stems, [f"{RIVAL}: 1", f"{RIVAL} (seconds)"], strict=True):
         assert label in ElementTree.parse(f"p/{stem}.svg").getroot().itertext()
         assert Path(f"p/{stem}.pdf").read_bytes().startswith(b"%PDF")
 
@@ -113,7 +154,7 @@ def test_plots_are_svg_or_pdf_and_names_stay_text(bench, odd_names):
 def test_plots_of_nothing_solved(bench, results):
     results(*[{"contestant": name, "verdict": None, "ending": "timeout"} for name in "ab"])
     assert bench("report", "--plots", "p").status == 0
-    assert "a: 0 of 1" in Path("p/cactus.svg").read_text()
+    assert ">a: 0<" in Path("p/cactus.svg").read_text()
 
 
 @pytest.mark.skipif(not shutil.which("chromium"), reason="needs Chromium")

@@ -1,4 +1,5 @@
 import json
+import re
 import resource
 import signal
 from pathlib import Path
@@ -6,6 +7,7 @@ from pathlib import Path
 import pytest
 
 from hflz import InputError
+from hflz.bench.arguments import parse_arguments
 from hflz.bench.results import Run, read_runs
 
 
@@ -20,6 +22,15 @@ def test_version_1_opens_whole(golden, recorded):
 def test_every_field_is_documented(examples):
     manual = (examples.parent / "docs" / "bench.md").read_text()
     assert [name for name in Run._fields if f"`{name}`" not in manual] == []
+
+
+@pytest.mark.parametrize("command", ["run", "report", "fetch"])
+def test_every_option_is_documented(examples, capsys, command):
+    with pytest.raises(SystemExit):
+        parse_arguments([command, "--help"])
+    options = set(re.findall(r"^  (--[\w-]+)", capsys.readouterr().out, re.MULTILINE))
+    assert "--suite" in options
+    assert options - set(re.findall(r"--[\w-]+", (examples.parent / "docs" / "bench.md").read_text())) == set()
 
 
 def test_a_file_from_another_editor_or_a_later_release_reads_the_same(golden, write):
@@ -61,6 +72,7 @@ def test_a_full_disk_stops_the_bench_and_spoils_nothing(bench, write, spawn, mon
         ({"timeout": 0}, "the field 'timeout' cannot be 0"),
         ({"verdict": "maybe"}, "the field 'verdict' cannot be"),
         ({"verdict": None}, "marked as answered, but has no verdict"),
+        ({"repeat": 0}, "the field 'repeat' cannot be 0"),
         ({"name": ["x"]}, "the field 'name' cannot be"),
         ({"cores": 4}, "but the first had --timeout 10 --memory 8192 --cores 2"),
     ],

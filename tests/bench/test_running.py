@@ -145,6 +145,57 @@ def test_how_a_run_is_judged(printed, status, exceeded, seconds, is_hflz, expect
     assert judge(Measurement(status, exceeded, seconds, 0, 0, printed, ""), 10, is_hflz) == expected
 
 
+@pytest.mark.parametrize(
+    ("printed", "errors", "status", "ending"),
+    [
+        ("(error \"line 1 column 50: unknown sort 'FloatingPoint'\")\nsat", "", 1, "unsupported"),
+        ("(error \"query failed: Uninterpreted 'f' in <null>:\n\")\nunknown", "", 0, "unsupported"),
+        ('(error "Parse Error: p.smt2:1.50: unknown indexed sort symbol `FiniteField\'\n")', "", 1, "unsupported"),
+        ('(error "A non-linear fact was asserted to arithmetic in a linear logic.\n")', "", 1, "unsupported"),
+        ('(error "Combination of theories is not supported: Strings")', "", 0, "unsupported"),
+        ('(error "Undefined sort in function p")', "", -11, "unsupported"),
+        ("", "Unknown logic specified: ", 1, "unsupported"),
+        ("", "terminate called\n  what():  Term (* x y) is non-linear", -6, "unsupported"),
+        ("unsupported", "", 0, "unsupported"),
+        ("unsupported", "", -11, "crashed"),
+        ("unsupported\nsat", "", 0, "answered"),
+        ('(error "get-proof is not supported")\nunsat', "", 0, "answered"),
+        ("sat\n(error \"line 9 column 1: unknown sort 'T'\")", "", 1, "answered"),
+        ("", "error: unsupported option -x", 2, "crashed"),
+        ("", "Error: java.lang.UnsupportedClassVersionError", 1, "crashed"),
+        ("", "error: mmap: Operation not supported", 1, "crashed"),
+        ('(error "Parse Error: p.smt2:1.26: Symbol y is not declared.")', "", 1, "crashed"),
+    ],
+)
+def test_a_missing_theory_is_told_from_a_crash(printed, errors, status, ending):
+    verdict, found = judge(Measurement(status, "", 1, 0, 0, printed, errors), 10, False)
+    assert (found, verdict is not None) == (ending, ending == "answered")
+
+
+def test_a_peer_that_lacks_a_theory_is_not_at_fault(bench, write, recorded, monkeypatch):
+    def clauses(sort):
+        return f"(set-logic HORN) (declare-fun p ({sort}) Bool) (assert (forall ((x {sort})) (p x))) (check-sat)"
+
+    write({"a.smt2": clauses("Unheard"), "b.smt2": clauses("(_ BitVec 8)"), "c.smt2": clauses("Int")})
+    write({"bin/golem": "#!/bin/sh\necho Error when parsing input file >&2; exit 1"})
+    os.chmod("bin/golem", 0o755)
+    monkeypatch.setenv("PATH", f"{Path('bin').resolve()}:{os.environ['PATH']}")
+    assert bench("a.smt2", "-c", "z3").status == bench("b.smt2", "-c", "golem").status == 0
+    assert bench("c.smt2", "-c", "golem").status == 1
+    assert [row["ending"] for row in recorded()] == ["unsupported", "unsupported", "crashed"]
+    assert "unknown sort 'Unheard'" in recorded()[0]["message"]
+
+
+def test_repeats_go_round_by_round_and_can_be_added(bench, write, recorded):
+    write({f"s/{name}.in": f"echo {name} >> started; echo sat" for name in "ab"})
+    assert bench("s", *SH, "--parallel", 1, "--repeat", 2).row("sh")[:2] == ["2", "2"]
+    assert "has 4 of the 6 runs already" in bench("s", *SH, "--parallel", 1, "--repeat", 3).err
+    assert "has 2 of the 2 runs already" in bench("s", *SH).err
+    assert Path("started").read_text().split() == [*"ababab"]
+    assert [row["repeat"] for row in recorded()] == [1, 1, 2, 2, 3, 3]
+    assert bench("report").err == ""
+
+
 def test_a_name_never_reaches_a_shell_or_passes_for_an_option(bench, write, recorded):
     names = ["-rf.smt2", "=1+1 <script>'a' \"b\" $(touch hacked) {cores}.smt2", os.fsdecode(b"caf\xe9\n.smt2")]
     write(dict.fromkeys(names, "sat"))
@@ -237,11 +288,16 @@ def test_a_killed_bench_leaves_no_process_and_resumes(bench, write, spawn, event
     hang = "[ -e pids ] || { sleep 600 & echo $$ $! > draft; mv draft pids; wait; }; "
     write({f"s/{name}.in": f"echo {name} >> started; {hang * (name == 'b')}echo sat" for name in "abc"})
     words = ["s", *SH, "--parallel", 1, "--timeout", 600]
-    process = spawn("hflz", "bench", *words, preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL))
+    with open("said", "w") as said:
+        process = spawn(
+            "hflz", "bench", *words, stderr=said, preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL)
+        )
     eventually(Path("pids").exists)
     process.send_signal(number)
     assert process.wait() == (130 if number == signal.SIGINT else -number)
     eventually(lambda: not alive("pids"))
+    advice = "To resume:\n  hflz bench s -c sh=sh --cores 1 --parallel 1 --timeout 600\n"
+    assert Path("said").read_text().endswith(advice) == (number == signal.SIGINT)
     done = bench(*words)
     assert "has 1 of the 3 runs already" in done.err
     assert (done.status, done.row("sh")[1], len(recorded())) == (0, "3", 3)
