@@ -12,6 +12,7 @@ from hflz_chc.engines.engine import Session
 from hflz_chc.evidence import Covering, Derivation, Induction, Loop
 from hflz_chc.smtlib.reader import read_script
 from hflz_chc.source import Source
+from hflz_chc.terms.term import FOLDS
 from random_clauses import random_clauses, satisfiable_by_enumeration
 
 pytestmark = pytest.mark.usefixtures("deep")
@@ -149,3 +150,28 @@ def test_a_user_finishes_the_goals_that_are_left(tmp_path):
     mutual = left_open("-> (P 0); (P x) -> (A a (+ x 1)); (A a x) -> (P x); (P x) (< x 0) -> false", {"P": "(>= x0 0)"})
     assert mutual.goals_left == 0
     assert_closed(tmp_path, [squares.text.replace("\nAdmitted.", proof), mutual.text])
+
+
+@needs_coq
+def test_models_with_folds_and_functions(tmp_path):
+    lengths = "-> (L nil 0); (L l x) -> (L (cons y l) (+ x 1)); (L l x) (L l y) (distinct x y) -> (P x); (P x) -> false"
+    (folded, first), (induced, second) = exported(lengths, "folds"), exported(lengths, "induction")
+    assert any(each.has & FOLDS for each in first.definitions.values())
+    assert second.theory is not None
+    assert_closed(tmp_path, [folded, induced])
+
+
+@needs_coq
+def test_names_stay_names(tmp_path):
+    words = "Qed,a *) b,(* \",é,Z,S,I,nat,by,until,ltac,x'1,P_ind,verdict,clause_1,lia,Variable,1,A,x0"
+    texts = []
+    for answer in "(< x 0)", "(= x 0)":
+        names = [f"|{each}|" for each in words.split(",")]
+        constructors, variables = " ".join(f"(|{x[1:-1]} |)" for x in names), " ".join(f"({x} Int)" for x in names)
+        script = f"(declare-datatypes ((Set 0)) (({constructors})))"
+        script += "".join(f"(declare-fun | {each[1:]} (Int Set) Bool)" for each in names[:4])
+        script += f"(assert (forall ((s Set) {variables}) (=> (= 0 (+ {' '.join(names)}) Qed) (| Qed| Qed s))))"
+        script += f"(assert (forall ((s Set) (x Int)) (=> (and (| Qed| x s) {answer}) false)))"
+        problem = read_script(Source("test", script)).clauses
+        texts.append(export_clauses(problem, solving.solve(problem, "bmc", Session()), {}).text)
+    assert_closed(tmp_path, texts)

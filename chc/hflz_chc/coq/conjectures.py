@@ -1,10 +1,11 @@
 """The export of a conjecture about recursive definitions. `docs/coq-clauses.md` describes the file."""
 
+from collections.abc import Iterable
 from functools import cache
 from typing import NoReturn
 
 from hflz_chc.certificate.falsity import Evaluation
-from hflz_chc.conjectures import Conjecture, Definitions
+from hflz_chc.conjectures import Conjecture, Definitions, called
 from hflz_chc.coq.document import Document, Exported, Untranslatable, comment
 from hflz_chc.coq.functions import Functions
 from hflz_chc.coq.lemmas import Lemmas
@@ -61,17 +62,25 @@ class _Statement:
             self._premises.append(Theorem(document.fresh(f"assumption_{number}"), free_variables(each), each))
         self._names = document.bind(free_variables(problem.goal))
         self._goal = closure(document, problem.goal, self._names)
-        lines = [f"forall {' '.join(f'({self._typed(each)})' for each in self._open)},"] * bool(self._open)
-        lines += [f"({self._text(each)}) ->" for each in self._premises]
-        text = wrapped("\n".join([*lines, self._goal]))
+        self._claims = [self._claim(each) for each in self._premises]
+        lines = [f"forall {self._binders(self._open)},"] * bool(self._open)
+        text = wrapped("\n".join([*lines, *[f"{each} ->" for each in self._claims], self._goal]))
         document.add(f"Definition statement : Prop :=\n{text}.")
+
+    def _binders(self, functions: Iterable[Function]) -> str:
+        return " ".join(f"({self._typed(each)})" for each in functions)
+
+    def _claim(self, premise: Theorem) -> str:
+        """Adds what a premise says of the functions that are open."""
+        document, mentioned = self._document, [each for each in called([premise.formula]) if each in self._open]
+        name = document.fresh(f"{premise.name}_claim")
+        text = wrapped(closure(document, premise.formula, document.bind(premise.variables)))
+        document.add(f"Definition {f'{name} {self._binders(mentioned)}'.strip()} : Prop :=\n{text}.")
+        return " ".join([name, *[document.symbols[each] for each in mentioned]])
 
     def _typed(self, function: Function) -> str:
         sorts = " -> ".join(map(self._document.sort, (*function.sorts, function.result)))
         return f"{self._document.symbols[function]} : {sorts}"
-
-    def _text(self, premise: Theorem) -> str:
-        return closure(self._document, premise.formula, self._document.bind(premise.variables))
 
     def _follows(self, lemmas: Lemmas, number: int, name: str, formula: Term) -> Theorem:
         names = self._document.bind(free_variables(formula))
@@ -86,7 +95,7 @@ class _Statement:
         section = document.fresh("Given") if self._open or self._premises else ""
         if section:
             lines = [f"Variable {self._typed(each)}." for each in self._open]
-            lines += [f"Hypothesis {each.name} :\n{wrapped(self._text(each))}." for each in self._premises]
+            lines += [f"Hypothesis {x.name} : {claim}." for x, claim in zip(self._premises, self._claims, strict=True)]
             document.add("\n".join([f"Section {section}.", *lines]))
         functions.equations |= dict(zip(self._stated, self._premises, strict=False))
         if proof.lemmas:

@@ -8,6 +8,7 @@ as at by cofix else end exists exists2 fix for forall fun if in is let match mod
 wf measure IF Prop SProp Set Type Abort Admitted Arguments Axiom Check CoFixpoint CoInductive Compute Defined Definition
 End Eval Example Fixpoint From Goal Hypothesis Import Inductive Lemma Ltac Module Notation Open Parameter Print Proof
 Qed Record Require Section Theorem Variable Coq Stdlib Corelib
+All after before discriminated eqn lazymatch ltac ltac2 multimatch until
 """
 _LIBRARY = """
 Z N Z0 Zpos Zneg N0 Npos xH xI xO O S I True False bool true false nat positive unit tt

@@ -34,8 +34,8 @@ Ltac arith :=
 DIVISION = """\
 (* Division as in SMT-LIB: the remainder is not negative. What a division by zero yields is hidden by [Qed], so
    no proof can depend on it. *)
-Definition div_by_zero (x : Z) : Z. Proof. exact 0. Qed.
-Definition mod_by_zero (x : Z) : Z. Proof. exact 0. Qed.
+Definition div_by_zero (_ : Z) : Z. Proof. exact 0. Qed.
+Definition mod_by_zero (_ : Z) : Z. Proof. exact 0. Qed.
 Definition ediv (x y : Z) : Z := if y =? 0 then div_by_zero x else if 0 <? y then x / y else - (x / - y).
 Definition emod (x y : Z) : Z := if y =? 0 then mod_by_zero x else if 0 <? y then x mod y else x mod - y.
 #[local] Hint Unfold ediv emod : arith.

@@ -9,19 +9,22 @@ from hflz_chc.coq.shapes import Assumption, binary, is_connective, put
 from hflz_chc.terms import INT, QUANTIFIERS, Term, free_variables, subterms, var
 
 _SYMBOLS = {"and": "/\\", "or": "\\/", "=": "<->"}
+_DEEPEST = 11_000
+"""With 8 MB of stack, Coq reads a term under this many `let`s."""
+
 _DECISION = """\
 (* Decisions that compute. *)
-Definition dec'0 (A : Prop) := {A} + {~ A}.
-Definition dec'not A (a : dec'0 A) : dec'0 (~ A). Proof. destruct a; [right | left]; tauto. Defined.
-Definition dec'and A B (a : dec'0 A) (b : dec'0 B) : dec'0 (A /\\ B).
-Proof. destruct a; [destruct b; [left | right] | right]; tauto. Defined.
-Definition dec'or A B (a : dec'0 A) (b : dec'0 B) : dec'0 (A \\/ B).
-Proof. destruct a; [left | destruct b; [left | right]]; tauto. Defined.
-Definition dec'iff A B (a : dec'0 A) (b : dec'0 B) : dec'0 (A <-> B).
-Proof. destruct a; destruct b; [left | right | right | left]; tauto. Defined.
-Definition dec'true A (a : dec'0 A) : Prop := if a then True else False.
-Definition dec'yes A (a : dec'0 A) : dec'true A a -> A. Proof. destruct a; simpl; tauto. Qed.
-Definition dec'stable A (a : dec'0 A) : ~ ~ A -> A. Proof. destruct a; tauto. Qed.
+Definition dec'0 (p'0 : Prop) := {p'0} + {~ p'0}.
+Definition dec'not p'0 (d'0 : dec'0 p'0) : dec'0 (~ p'0). Proof. destruct d'0; [right | left]; tauto. Defined.
+Definition dec'and p'0 p'1 (d'0 : dec'0 p'0) (d'1 : dec'0 p'1) : dec'0 (p'0 /\\ p'1).
+Proof. destruct d'0; [destruct d'1; [left | right] | right]; tauto. Defined.
+Definition dec'or p'0 p'1 (d'0 : dec'0 p'0) (d'1 : dec'0 p'1) : dec'0 (p'0 \\/ p'1).
+Proof. destruct d'0; [left | destruct d'1; [left | right]]; tauto. Defined.
+Definition dec'iff p'0 p'1 (d'0 : dec'0 p'0) (d'1 : dec'0 p'1) : dec'0 (p'0 <-> p'1).
+Proof. destruct d'0; destruct d'1; [left | right | right | left]; tauto. Defined.
+Definition dec'true p'0 (d'0 : dec'0 p'0) : Prop := if d'0 then True else False.
+Definition dec'yes p'0 (d'0 : dec'0 p'0) : dec'true p'0 d'0 -> p'0. Proof. destruct d'0; simpl; tauto. Qed.
+Definition dec'stable p'0 (d'0 : dec'0 p'0) : ~ ~ p'0 -> p'0. Proof. destruct d'0; tauto. Qed.
 """
 
 
@@ -36,17 +39,15 @@ class Scope:
         self._lets: dict[str, list[str]] = {letter: [] for letter in "tapd"}
         """Values come first, since Coq's time for inferring their types grows with the number of names in scope."""
 
-    @property
-    def depth(self) -> int:
-        return sum(map(len, self._lets.values()))
-
     def _let(self, letter: str, text: str) -> str:
         name = f"{letter}'{len(self._lets[letter])}"
         self._lets[letter].append(f"let {name} := {text} in")
         return name
 
-    def closed(self, text: str) -> str:
-        """The text, under every `let` that it may use."""
+    def closed(self, text: str, depth: int = 0) -> str:
+        """The text, which is nested so deep, under every `let` that it may use."""
+        if depth + sum(map(len, self._lets.values())) > _DEEPEST:
+            raise Untranslatable("a proof would be nested too deeply for Coq")
         return "\n  ".join([*[line for lines in self._lets.values() for line in lines], text])
 
     def _name_values(self, terms: Sequence[Term]) -> None:

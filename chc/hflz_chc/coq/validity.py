@@ -31,8 +31,8 @@ _GATES = {
 }
 """For each connective, the signs of itself and its operands that contradict each other."""
 
-_DEEPEST, _CONTINUATION = 11_000, 4
-"""With 8 MB of stack, Coq reads a term under this many `let`s. A continuation counts as several."""
+_CONTINUATION = 4
+"""A function as an argument takes Coq as much stack as this many `let`s."""
 _MOST_FORMULAS = 60_000
 
 
@@ -274,9 +274,7 @@ class _Writer:
 
     def text(self, conflict: Nogood, depth: int) -> str:
         text = self._chain(self._needed(conflict), conflict, "\n  ", depth)
-        if self._depth + self._scope.depth > _DEEPEST:
-            raise Untranslatable("a proof would be nested too deeply for Coq")
-        return self._scope.closed(text)
+        return self._scope.closed(text, self._depth)
 
     def _needed(self, conflict: Nogood) -> list[tuple[int, Nogood]]:
         """In the order of their derivation: literals with their reasons, and learnt nogoods with 0."""
