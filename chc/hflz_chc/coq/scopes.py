@@ -9,7 +9,7 @@ from hflz_chc.coq.shapes import Assumption, binary, is_connective, put
 from hflz_chc.terms import INT, QUANTIFIERS, Term, free_variables, subterms, var
 
 _SYMBOLS = {"and": "/\\", "or": "\\/", "=": "<->"}
-_DEEPEST = 11_000
+_DEEPEST = 5500
 """With 8 MB of stack, Coq reads a term under this many `let`s."""
 
 _DECISION = """\

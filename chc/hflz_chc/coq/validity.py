@@ -31,7 +31,7 @@ _GATES = {
 }
 """For each connective, the signs of itself and its operands that contradict each other."""
 
-_CONTINUATION = 4
+_CONTINUATION = 2
 """A function as an argument takes Coq as much stack as this many `let`s."""
 _MOST_FORMULAS = 60_000
 
