@@ -31,6 +31,8 @@ _WORK_PER_SECOND, _SECONDS_BESIDES = 150_000, 3.0
 
 _EFFORTS_FOR_OVERFLOW, _FIRST_EFFORT_WITH_SOLVER = (1, 2), 2
 _MOST_NAMES, _MOST_SEEDS, _MOST_OTHER_SEEDS = 150, 100, 10
+_MOST_SETTERS = 10
+"""The simplest functions that change the state which a target reads. No crowd of suppliers pushes these out."""
 _EFFORTS_WITHOUT_OPAQUE, _MOST_OPAQUE = (1, 2, 3), 50
 """No witness decides a function that reaches opaque code. If there are many of those, the others go first."""
 
@@ -126,7 +128,8 @@ class Witnesses(Method):
         name = f"witnesses {effort} of {' '.join(targets)}"
         sharers = self._sharers(targets) if effort else []
         suppliers = self._suppliers(targets)
-        names = list(dict.fromkeys([*targets, *suppliers, *neighbours, *sharers]))[:_MOST_NAMES]
+        setters = sorted(sharers, key=self._equipment.survey.breadth)[:_MOST_SETTERS] if sharers else []
+        names = list(dict.fromkeys([*targets, *setters, *suppliers, *neighbours, *sharers]))[:_MOST_NAMES]
         weight = sum([weights[each] for each in targets])
         own = {each: aims[each] for each in names if each in aims}
         work, uses_solver = int(_WORK[effort] * weight), effort >= _FIRST_EFFORT_WITH_SOLVER

@@ -41,7 +41,6 @@ _NUMERALS = (b"0", b"1", b"-1", b"12", b"00", b"256", b"99999", b"0x", b"1.5", b
 _FIELD = re.compile(rb"([0-9A-Za-z]+)")
 _LONG = (17, 33, 65, 129, 200, 257, 300, 1025)
 _LONGEST_WORD, _MOST_LEARNT = 32, 200
-_SHARE_OF_NEGATED = 0.25
 
 
 def fitted(kind: str, number: Any) -> Scalar:
@@ -62,7 +61,6 @@ class Literals:
     def __init__(self, random: Random, constants: Sequence[Any]) -> None:
         self._random, self.huge_share = random, 0.0
         self._numbers = [int(each) for each in constants if isinstance(each, int)] or [0]
-        self._numbers += [int(x) for x in constants if isinstance(x, float) and x.is_integer() and 2 < x <= HUGE]
         self._floats = [each for each in constants if isinstance(each, float)] or [0.0]
         self._words = [each for each in constants if isinstance(each, bytes) and _is_word(each)] or [b"a"]
         self._characters = b"".join([each for each in self._words if len(each) == 1]) or b"".join(self._words)
@@ -82,7 +80,7 @@ class Literals:
         if kind in ("bool", "char"):
             return Scalar(kind, random.random() < 0.5 if kind == "bool" else self.character())
         if kind == "float" and (dice := random.random()) < 0.8:
-            return Scalar(kind, random.choice(_FLOATS) if dice < 0.6 else self._signed(random.choice(self._floats)))
+            return Scalar(kind, random.choice(_FLOATS if dice < 0.65 else self._floats))
         if kind == "Uchar.t":
             return fitted(kind, random.choice((self.character(), 0x7FF, 0x800, 0xFFFF, 0x10000, -1, self.integer())))
         if kind in FIXED and random.random() < self.huge_share:
@@ -96,12 +94,8 @@ class Literals:
         if (dice := random.random()) < 0.7:
             return random.choice(_SMALL)
         if dice < 0.9:
-            return int(self._signed(random.choice(self._numbers))) + random.choice((0, 0, 1, -1))
+            return random.choice(self._numbers) + random.choice((0, 0, 1, -1))
         return random.choice(_BOUNDARIES) if dice < 0.97 else random.randrange(1 << random.randrange(31))
-
-    def _signed(self, constant: float) -> float:
-        """Code often treats a negative number by its absolute value."""
-        return -constant if self._random.random() < _SHARE_OF_NEGATED else constant
 
     def character(self) -> int:
         dice = self._random.random()
