@@ -93,6 +93,14 @@ def test_an_index_is_checked_for_every_size():
     assert not decide(goals(f"{text.format('- 1 <=')} spec s: true")["range check 1 with n = 1"])
 
 
+def test_a_ring_of_any_length():
+    text = """param n: int  type P = 0..n - 1  var token[P]: bool  init forall p in P. token[p] iff p = 0
+        action pass(p: P) when token[p] do token[p] := false, token[(p + 1) mod n] := true
+        spec one: forall p, q in P. always (token[p] and token[q] implies p = q)"""
+    asked = goals(text)
+    assert [decide(asked[name], "sizes") for name in ("one", "range check 1")] == [True, True]
+
+
 @pytest.mark.parametrize("size", ["param n: int = 20\ntype Process = 1..n", "type Process = {a, b, c, d, e, f, g, h}"])
 def test_the_same_method_proves_a_fixed_size(size):
     text = model("ticket-lock").replace("param n: int\ntype Process = 1..n", size)

@@ -102,7 +102,7 @@ class Compounds(Expressions):
         least, most = self.scope.interval(low)[0], self.scope.interval(high)[1]
         type = Type(INT, bounds=(low, high))
         if most - least > MOST_CELLS or type in self.scope.open:
-            variable = self.scope.fresh("any.member", type)
+            variable = self.scope.fresh(f"any.{head.items[0].items[0]}", type)
             return [Entry(Typed(variable, type), type.admits(variable), (variable,))]
         numbers = map(terms.num, range(int(least), int(most) + 1))
         return [Entry(Typed(each, INTEGER), type.admits(each)) for each in numbers]

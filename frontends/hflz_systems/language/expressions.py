@@ -302,7 +302,8 @@ class Expressions:
         for sign, each in zip(node.items[1::2], node.items[2::2], strict=True):
             factor = self.datum(each, context.expecting(result.type))
             if isinstance(result, Typed) and isinstance(factor, Typed):
-                result = values.multiply(sign, result, factor)
+                is_size = self.scope.is_family and factor.term.op != "const" and self.scope.is_rigid(factor.term)
+                result = (values.wrapped if is_size and sign == "mod" else values.multiply)(sign, result, factor)
             else:
                 result = data.combined(sign, result, factor, sign)
         return result

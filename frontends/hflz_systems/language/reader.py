@@ -337,9 +337,11 @@ class _Reader:
         formulas, cases, unknowns = self._formulas, [Case(TOP)], list[Variable]()
         while body.kind == "quantifier" and body.items[0] == "forall" and len(cases) == 1:
             heads, outer = body.items[1], cases[0]
-            if any(each.kind == "among" for each in heads.items):
+            among = [each.items[1:] for each in heads.items if each.kind == "among"]
+            if any(rest or formulas.named_type(first, outer.context) is None for first, *rest in among):
                 break
-            case, numbers, finite = formulas.opened(formulas.binders(heads, outer.context), outer.context)
+            bound = formulas.typed_names([(each.items[0].items, each.items[1]) for each in heads.items], outer.context)
+            case, numbers, finite = formulas.opened(bound, outer.context)
             if speaks_of_step(case.condition):
                 raise mistake(heads, "the bounds of a spec's `forall` cannot speak of a step")
             unknowns += [each._replace(frozen=True) for each in numbers]

@@ -166,7 +166,7 @@ class Scope:
                 found[part] = domain.start, domain.stop - 1
             elif part.op == "ite":
                 found[part] = min(inner[1][0], inner[2][0]), max(inner[1][1], inner[2][1])
-            elif part.op == "mod":
+            elif part.op == "mod" and part.args[1].op == "const":
                 found[part] = 0, abs(part.args[1].data) - 1
             elif part.op == "+" and all(high != inf for _, high in inner):
                 found[part] = sum(low for low, _ in inner), sum(high for _, high in inner)

@@ -66,6 +66,15 @@ def multiply(sign: Token, left: Typed, right: Typed) -> Typed:
     return result
 
 
+def wrapped(sign: Token, left: Typed, right: Typed) -> Typed:
+    """`mod` by a number of processes. One step round a ring stays linear."""
+    value, size = (converted(each, INTEGER, sign) for each in (left, right))
+    found = terms.mod(value, size)
+    for near in terms.add([value, size]), terms.sub(value, size), value:
+        found = terms.ite(terms.and_([terms.le(terms.num(0), near), terms.lt(near, size)]), near, found)
+    return Typed(found, INTEGER)
+
+
 def _product(sign: Token, left: Typed, right: Typed) -> Typed:
     (first, second), type = numbers([left, right], sign)
     if sign == "*":
