@@ -153,6 +153,10 @@ class Goal(ABC):
         """Clauses that are satisfiable exactly if the goal holds, if the input came as clauses."""
         return None
 
+    def origins(self) -> Sequence[str]:
+        """Where each of the `clauses` was written, if that is known."""
+        return ()
+
     def searches(self) -> Sequence[Search]:
         return ()
 
@@ -223,7 +227,7 @@ class Goal(ABC):
     def glossary(self, view: View) -> Glossary | None:
         return None
 
-    def coq_files(self, witness: Witness | None) -> Iterator["Exported"]:
+    def coq_files(self, witness: Witness | None, is_refuted: bool = False) -> Iterator["Exported"]:
         """For a goal with neither views nor clauses: the proof that the witness gives, or else ever better drafts."""
         from hflz_chc.coq.document import Untranslatable
 

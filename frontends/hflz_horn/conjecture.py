@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from functools import partial
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from hflz.frontend import Goal, Search, View, Witness
 from hflz_chc.certificate.consistency import check_consistency
@@ -19,6 +19,9 @@ from hflz_chc.smtlib.wording import Wording
 from hflz_chc.source import Source
 from hflz_chc.terms import TRUE
 from hflz_horn import answers
+
+if TYPE_CHECKING:
+    from hflz_chc.coq.document import Exported
 
 _PATIENCE = 2000
 
@@ -106,6 +109,17 @@ class ConjectureGoal(Goal):
 
     def check_proof(self, witness: Witness, oracle: Oracle) -> None:
         check_proof(self._problem, decode_proof(witness.data, self._problem), oracle)
+
+    def coq_files(self, witness: Witness | None, is_refuted: bool = False) -> Iterator["Exported"]:
+        from hflz_chc.coq.conjectures import drafts, export_conjecture
+
+        if witness is not None:
+            decode = decode_proof if witness.holds else decode_counterexample
+            yield export_conjecture(self._problem, decode(witness.data, self._problem))
+        elif is_refuted:
+            yield export_conjecture(self._problem, None, is_refuted=True)
+        else:
+            yield from drafts(self._problem, self._hinted)
 
     def statement(self) -> str:
         return answers.statement(self._posed)

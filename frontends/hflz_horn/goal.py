@@ -30,6 +30,9 @@ class HornGoal(Goal):
     def clauses(self) -> ClauseSet:
         return self._asked.clauses
 
+    def origins(self) -> Sequence[str]:
+        return [f"line {each.line}" for each in self._asked.origins]
+
     def essence(self) -> object:
         """What two askings of one question have in common."""
         return set(self.clauses().clauses)

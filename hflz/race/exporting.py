@@ -222,11 +222,12 @@ class _Export:
     def _drafts(self, session: Session) -> Iterator[Mapping[str, Any]]:
         goal, view = self._goal, self._view
         if (clauses := goal.clauses()) is not None:
-            yield self._file(export_clauses(clauses, None, is_refuted=self._holds is False), None)
+            yield self._file(export_clauses(clauses, None, {}, goal.origins(), is_refuted=self._holds is False), None)
             for _ in guess_by_stages(clauses, session) if self._holds is not False else ():
-                yield self._settled(self._file(export_clauses(clauses, None, session.invariants(clauses)), None))
+                draft = export_clauses(clauses, None, session.invariants(clauses), goal.origins())
+                yield self._settled(self._file(draft, None))
         elif view is None:
-            yield from (self._settled(self._file(each, None)) for each in goal.coq_files(None))
+            yield from (self._settled(self._file(each, None)) for each in goal.coq_files(None, self._holds is False))
         elif self._holds is False and (view.exact or view.refutes):
             yield self._file(export_open_refutation(stated_system(view.system)), view)
         elif self._holds is False:

@@ -18,7 +18,7 @@ pytestmark = pytest.mark.usefixtures("deep")
 
 THEORY = """
 (declare-sort item 0)
-(declare-datatypes ((list 0)) (((nil) (cons (head item) (tail list)))))
+(declare-datatypes ((list 0)) (((nil) (cons (left item) (right list)))))
 (declare-datatypes ((ints 0)) (((none) (more (first Int) (rest ints)))))
 (define-fun-rec append ((l list) (m list)) list (match l ((nil m) ((cons x r) (cons x (append r m))))))
 (define-fun-rec length ((l list)) Int (match l ((nil 0) ((cons x r) (+ 1 (length r))))))

@@ -20,18 +20,23 @@ def export_clauses(
     evidence: ClauseEvidence | None,
     invariants: Mapping[Predicate, Term] | None = None,
     origins: Sequence[str] = (),
+    *,
+    is_refuted: bool = False,
 ) -> Exported:
     """The evidence must have been checked. Raises `Untranslatable` rather than write a proof that Coq might refuse.
 
     Without evidence, the file has those of the `invariants` that every rule preserves, and a goal for each query that
     does not follow from them. The `origins` say where each clause stands, for the comments on those goals.
+    If the clauses are known to be refuted, the one goal is that.
     """
     with unlimited():
-        if evidence is None:
+        if evidence is None and not is_refuted:
             with suppress(Untranslatable):
                 return _open(clauses, inductive_part(clauses, invariants or {}), origins)
             return _open(clauses, None, origins)
         statement = Statement(Document(), clauses)
+        if evidence is None:
+            return statement.document.admit_refutation()
         if isinstance(evidence, Derivation):
             prove_derivation(statement, evidence)
         else:

@@ -1,6 +1,7 @@
 """The export of a conjecture about recursive definitions. `docs/coq-clauses.md` describes the file."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from functools import cache
 from typing import NoReturn
 
@@ -22,23 +23,55 @@ from hflz_chc.terms import Function, Term, free_variables
 
 _NOTHING = Proof((), {}, (), ())
 
+_EFFORTS = (300, 1500, 6000, 25_000)
+"""Of the search for lemmas, between one draft and the next."""
 
-def export_conjecture(problem: Conjecture, evidence: Proof | Counterexample | None) -> Exported:
+
+def export_conjecture(
+    problem: Conjecture, evidence: Proof | Counterexample | None, *, is_refuted: bool = False
+) -> Exported:
     """The evidence must have been checked. Raises `Untranslatable` rather than write a proof that Coq might refuse.
 
-    A proof without a conclusion leaves the goal open, after its lemmas.
+    A proof without a conclusion leaves the goal open, after those of its lemmas that have a translation.
     """
     with unlimited():
         document = Document()
-        document.datatypes.uninterpreted = "numbered" if isinstance(evidence, Counterexample) else "hidden"
+        is_refuted = is_refuted or isinstance(evidence, Counterexample)
+        document.datatypes.uninterpreted = "numbered" if is_refuted else "hidden"
         statement = _Statement(document, problem)
         if isinstance(evidence, Counterexample):
             statement.refute(evidence)
-        else:
-            statement.prove(evidence or _NOTHING)
-        return Exported(
-            document.text(), int(not isinstance(evidence, Counterexample) and not (evidence or _NOTHING).conclusions)
-        )
+            return Exported(document.text(), 0)
+        if is_refuted:
+            return document.admit_refutation()
+        statement.prove(evidence or _NOTHING)
+        return Exported(document.text(), 0 if evidence and evidence.conclusions else 1)
+
+
+def drafts(problem: Conjecture, hinted: Conjecture) -> Iterator[Exported]:
+    """Files with ever more lemmas. The `hinted` problem may have hints, and definitions for them."""
+    from hflz_chc.induction.proving import Prover
+
+    yield export_conjecture(problem, None)
+    prover, count = Prover(hinted), len(problem.assumptions)
+    further = [each for function, each in hinted.definitions.items() if function not in problem.definitions]
+    for effort in _EFFORTS:
+        is_proved = prover.prove(problem.goal, effort)
+        if len(prover.library.facts) > count or is_proved:
+            count = len(prover.library.facts)
+            formulas = [each.formula for each in prover.library.facts]
+            for number, formula in enumerate(formulas):
+                prover.conclude(formula, number)
+            proof = prover.proof([problem.goal] if is_proved else formulas)
+            proof = proof._replace(definitions=(*further, *proof.definitions))
+            if is_proved:
+                with suppress(Untranslatable):
+                    yield export_conjecture(problem, proof)
+                    return
+            with suppress(Untranslatable):
+                yield export_conjecture(problem, proof._replace(conclusions=()))
+            if is_proved:
+                return
 
 
 class _Statement:
@@ -84,7 +117,7 @@ class _Statement:
 
     def _follows(self, lemmas: Lemmas, number: int, name: str, formula: Term) -> Theorem:
         names = self._document.bind(free_variables(formula))
-        if (fact := lemmas.facts[number]).formula is formula and list(names) == list(fact.variables):
+        if (fact := lemmas.fact(number)).formula is formula and list(names) == list(fact.variables):
             return fact
         return Theorem.added(
             self._document, name, formula, names, concluded(self._document, [fact.at({})], formula, names)
@@ -101,12 +134,12 @@ class _Statement:
         if proof.lemmas:
             document.add(comment("The lemmas that hflz has proved."))
         define_all(document, functions, {each.function: each for each in proof.definitions}, proof.admissions)
-        lemmas = Lemmas(document, functions, self._premises[count:], proof)
+        lemmas = Lemmas(document, functions, self._premises[count:], proof, is_lenient=not proof.conclusions)
         if proof.conclusions:
             name = self._follows(lemmas, proof.conclusions[0], "goal", self._problem.goal).name
         else:
             name = document.fresh("goal_1")
-            known = [f"[{each.name}]" for each in lemmas.facts[len(self._problem.assumptions) :]]
+            known = [f"[{each.name}]" for each in lemmas.facts[len(self._problem.assumptions) :] if each]
             note = "Open: the goal. Replace [Admitted] by a proof and [Qed]."
             note += f"\nIt may use {', '.join(known)}." * bool(known)
             document.add(f"{comment(wrapped(note, ''))}\nLemma {name} :\n{wrapped(self._goal)}.\nProof.\nAdmitted.")

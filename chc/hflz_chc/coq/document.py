@@ -53,6 +53,14 @@ class Document:
             self.add(f"Lemma {name} : {statement}.\nProof. {tactic}. Qed.")
         return self._auxiliaries[statement]
 
+    def admit_refutation(self) -> Exported:
+        """Ends the file for a statement that hflz has refuted in a way that has no translation."""
+        name = self.fresh("goal_1")
+        note = comment("Open: hflz has refuted the statement, but its proof has no translation to Coq.")
+        self.add(f"{note}\nLemma {name} : ~ statement.\nProof.\nAdmitted.")
+        self.add(f"Theorem verdict : ~ statement.\nProof. exact {name}. Qed.")
+        return Exported(self.text(), 1)
+
     def text(self) -> str:
         return "\n".join(self._parts)
 
@@ -73,7 +81,8 @@ class Document:
 
     def _unused(self, name: str, taken: Collection[str]) -> str:
         base = identifier(name)
-        candidates = (f"{base}_{number}" if number else base for number in count())
+        stem = base.rstrip("'")
+        candidates = (f"{stem}_{number}{base[len(stem) :]}" if number else base for number in count())
         return next(each for each in candidates if each not in self._globals and each not in taken)
 
     def bind(self, variables: Iterable[Term], outer: Mapping[Term, str] | None = None) -> dict[Term, str]:

@@ -10,7 +10,7 @@ from hflz_chc.coq.scopes import Fact, Theorem, instance
 from hflz_chc.coq.shapes import Assumption, put, same, selected
 from hflz_chc.coq.statement import wrapped
 from hflz_chc.coq.validity import concluded
-from hflz_chc.terms import Function, Names, Term, call, construct, free_variables, substitute, subterms
+from hflz_chc.terms import Function, Names, Term, call, construct, free_variables, substitute, subterms, var
 
 _MOST_BRANCHES, _MOST_CHOICES = 400, 256
 
@@ -39,7 +39,8 @@ def _cases(leaf: _Leaf, names: Names, budget: list[int]) -> _Match | _Leaf:
         return leaf
     branches = []
     for name, fields in variable.sort.constructors:
-        pattern = construct(variable.sort, name, [names.variable(*each) for each in fields])
+        # In a pattern, a name such as `left` would be the library's constructor. None of those has a prime.
+        pattern = construct(variable.sort, name, [var(f"{names.fresh(label)}'", sort) for label, sort in fields])
         inner = {each: substitute(old, {variable: pattern}) for each, old in patterns.items()} | {variable: pattern}
         parts = dict(zip(pattern.args, selected(variable.sort, name, selectors.get(variable, variable)), strict=True))
         branch = _Leaf(inner, selectors | parts, substitute(body, {variable: pattern}))
@@ -97,7 +98,7 @@ class Functions:
         """Adds the group, if Coq accepts it as it is."""
         members = [self.definitions[each] for each in group]
         trees = {
-            function: _cases(_Leaf({}, {}, body), Names(each.name for each in formal), [_MOST_BRANCHES])
+            function: _cases(_Leaf({}, {}, body), Names(x.name.rstrip("'") for x in formal), [_MOST_BRANCHES])
             for function, formal, body in members
         }
         positions: Mapping[Function, int] | None = {}

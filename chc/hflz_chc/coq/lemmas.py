@@ -1,6 +1,7 @@
 """The lemmas of a proof by induction. Each follows from the instances that it lists, and from those alone."""
 
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 
 from hflz_chc.coq.document import Document, Untranslatable
 from hflz_chc.coq.functions import Functions
@@ -13,13 +14,32 @@ from hflz_chc.terms import Term, free_variables
 
 
 class Lemmas:
-    """Adds the lemmas of a proof. Its facts are numbered after the `assumptions`."""
+    """Adds the lemmas of a proof. Its facts are numbered after the `assumptions`.
 
-    def __init__(self, document: Document, functions: Functions, assumptions: Sequence[Theorem], proof: Proof) -> None:
-        self._document, self._functions = document, functions
-        self.facts, self._admissions = list(assumptions), proof.admissions
+    If it `is_lenient`, it leaves out each lemma that has no translation, and those that rest on one.
+    """
+
+    def __init__(
+        self,
+        document: Document,
+        functions: Functions,
+        assumptions: Sequence[Theorem],
+        proof: Proof,
+        *,
+        is_lenient: bool = False,
+    ) -> None:
+        self._document, self._functions, self._admissions = document, functions, proof.admissions
+        self.facts: list[Theorem | None] = list(assumptions)
         for number, lemma in enumerate(proof.lemmas, 1):
-            self.facts.append(self._add(lemma, f"lemma_{number}"))
+            added = None
+            with suppress(*[Untranslatable] * is_lenient):
+                added = self._add(lemma, f"lemma_{number}")
+            self.facts.append(added)
+
+    def fact(self, number: int) -> Theorem:
+        if (found := self.facts[number]) is None:
+            raise Untranslatable("it rests on a lemma that has no translation to Coq")
+        return found
 
     def unfolding(self, term: Term) -> list[Fact]:
         """The equation at a call, and the reason why its recursive calls descend."""
@@ -27,7 +47,7 @@ class Lemmas:
         reason = self._admissions[term.function].reason if term.function in self._admissions else None
         if reason is not None and reason < len(self.facts):
             formal = self._functions.definitions[term.function].parameters
-            facts.append(self.facts[reason].at(dict(zip(formal, term.args, strict=True))))
+            facts.append(self.fact(reason).at(dict(zip(formal, term.args, strict=True))))
         return facts
 
     def _add(self, lemma: Lemma, name: str) -> Theorem:
@@ -37,7 +57,7 @@ class Lemmas:
         measure = numeric(lemma.measure) if lemma.hypotheses else []
         names = document.bind(free_variables(lemma.formula, *measure))
         facts = [fact for each in lemma.unfolded for fact in self.unfolding(each)]
-        facts += [self.facts[number].at(values) for number, values in lemma.uses]
+        facts += [self.fact(number).at(values) for number, values in lemma.uses]
         if not (measure and names):
             return Theorem.added(document, name, lemma.formula, names, concluded(document, facts, lemma.formula, names))
         facts += [hypothesis(lemma.formula, list(names), measure, values) for values in lemma.hypotheses]

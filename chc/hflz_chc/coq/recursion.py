@@ -78,7 +78,8 @@ def _guarded(definition: Definition, measure: Sequence[Term], default: Term) -> 
 def _define(document: Document, definition: Definition, measure: Sequence[Term], computes: bool) -> Theorem:
     """The recursion is over the tuple of the arguments."""
     function, formal, body = definition
-    names, name, result = document.bind(formal), document.symbols[function], document.sort(function.result)
+    names = {each: f"y'{i}" for i, each in enumerate(formal)}
+    name, result = document.symbols[function], document.sort(function.result)
     sorts, binders, args = list(map(document.sort, function.sorts)), document.binders(names), " ".join(names.values())
     product, example = f"({' * '.join(sorts)})%type", document.datatypes.example(function.result)
     together = reduce(lambda left, right: f"({left}, {right})", names.values())

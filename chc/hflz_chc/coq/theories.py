@@ -33,10 +33,10 @@ def prove_model(statement: Statement, model: Model) -> None:
         own = {**theory.functions, **{each.function: each for each in theory.proof.definitions}}
         define_all(document, functions, own, theory.proof.admissions)
         interpretation = Interpretation(statement, model.definitions, may_solve=False)
-        facts = Lemmas(document, functions, [], theory.proof).facts
+        lemmas = Lemmas(document, functions, [], theory.proof)
         goals = zip(resolved(statement.problem, model.definitions), theory.proof.conclusions, strict=True)
         interpretation.support = _Resolvents(
-            statement, interpretation, model.definitions, {x: facts[n] for x, n in goals}
+            statement, interpretation, model.definitions, {x: lemmas.fact(n) for x, n in goals}
         ).facts
     statement.conclude([interpretation.lemma(position) for position in range(len(statement.clauses))])
 
