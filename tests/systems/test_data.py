@@ -31,6 +31,8 @@ def front(s: seq[3] of int) = remove(s, len(s) - 1)
         "none = [] and (if none = [] then q else []) = q and (forall m in none. false)",
         "nested[true].rows[0][0] = 7 and nested[false].rows[1] = [] and (forall x in nested[true].tags. x = 2)",
         "(let n = len(q) in let twice = n + n in twice = 4) and (let m = head(none) in none = [] or m.on)",
+        "sum(x in q + q. x) = 10 and count(m in lamps + lamps. m.on) = 1 and sum(x in nested[true].tags. x) = 2",
+        "count(red in lit, q[0] in q) = 2 and sum(x in {q[0], 4}. x) = 4 and count(m in none. true) = 0",
         "exists s: set of Colour. s < lit and size(s) = 1",
     ],
 )

@@ -223,16 +223,7 @@ class Compounds(Expressions):
         if isinstance(whole := self.collection(node, context), Items):
             return whole.length
         entries = map(self._renamed, data.distinct_entries(Members(data.entries(whole, node)), node))
-        return terms.add(
-            [_ZERO, *[self._total("count", each.condition, _ONE, each.variables, node) for each in entries]]
-        )
-
-    def _total(self, kind: str, condition: Term, value: Term, variables: Sequence[Term], node: Node) -> Term:
-        if not variables:
-            return terms.ite(condition, _ONE, _ZERO)
-        if len(variables) > 1:
-            raise Unsupported(offset(node), "it has a count, a sum, a `min` or a `max` over pairs of processes")
-        return families.aggregate(kind, variables[0], condition, value)
+        return terms.add([_ZERO, *[_over("count", each.condition, _ONE, each.variables, node) for each in entries]])
 
     def _aggregate(self, node: Node, context: Context) -> Result:
         name, *heads, body = node.items
@@ -246,17 +237,32 @@ class Compounds(Expressions):
             return values.apply(name, [self.typed(body, each) for each in self.instances(bound, context)])
         if name == "distinct":
             return self._distinct(node, bound, context)
-        found = []
-        for case in self.typed_cases(bound, context):
-            mark = self.hazards.mark
-            value, condition = self.typed(body, case.context), case.condition
-            self.settle(mark, case, node)
-            if name == "count":
-                condition = terms.and_([condition, values.converted(value, BOOLEAN, body)])
-                value = Typed(_ONE, INTEGER)
-            (number,), type = values.numbers([value], body)
-            found.append(Typed(self._total(str(name), condition, number, case.variables, node), type))
+        found = [self._part(name, body, case) for case in self.typed_cases(bound, context)]
         return values.apply(name.update(value="sum") if name == "count" else name, found)
+
+    def _total(self, node: Node, context: Context) -> Result:
+        """`count(x in s. e)` and `sum(x in s. e)`"""
+        word, head, body = node.items
+        if head.kind != "member" or head.items[0].kind != "cell" or head.items[0].items[1:]:
+            raise mistake(head, "expected a name, `in`, and a set or a sequence")
+        if word not in ("count", "sum"):
+            raise mistake(word, "only `count` and `sum` range over a set or a sequence")
+        name, whole = head.items[0].items[0], self.collection(head.items[1], context := context.expecting(None))
+        entries = data.distinct_entries(whole, head) if isinstance(whole, Members) else data.entries(whole, head)
+        inner, found = self.multiplied(context, len(entries), name), [Typed(_ZERO, INTEGER)]
+        for element, condition, variables in map(self._renamed, entries):
+            found.append(self._part(word, body, Case(inner.binding(name, element), condition, variables)))
+        return values.apply(word.update(value="sum"), found)
+
+    def _part(self, word: Token, body: Node, case: Case) -> Typed:
+        """What one case adds to an aggregate."""
+        mark = self.hazards.mark
+        value, condition = self.typed(body, case.context), case.condition
+        self.settle(mark, case, body)
+        if word == "count":
+            condition, value = terms.and_([condition, values.converted(value, BOOLEAN, body)]), Typed(_ONE, INTEGER)
+        (number,), type = values.numbers([value], body)
+        return Typed(_over(str(word), condition, number, case.variables, body), type)
 
     def _distinct(self, node: Node, bound: Sequence[tuple[Token, Shape]], context: Context) -> Typed:
         sides: list[list[tuple[Case, Typed]]] = [[], []]
@@ -283,6 +289,14 @@ class Compounds(Expressions):
             entries.append(Entry(element, terms.and_([inside, self.term(node.items[-1], inner)]), variables))
             self.settle(mark, Case(inner, inside, variables), node)
         return Members(entries)
+
+
+def _over(kind: str, condition: Term, value: Term, variables: Sequence[Term], node: Node) -> Term:
+    if not variables:
+        return terms.ite(condition, value, terms.num(0, value.sort))
+    if len(variables) > 1:
+        raise Unsupported(offset(node), "it has a count, a sum, a `min` or a `max` over pairs of processes")
+    return families.aggregate(kind, variables[0], condition, value)
 
 
 def require_field(shape: Shape, name: Token) -> None:

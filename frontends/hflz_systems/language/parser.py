@@ -60,6 +60,7 @@ reference: NAME ("(" formula ("," formula)* ")")?
     | "{" entry ("," entry)* "}" -> record
     | NAME "(" formula ("," formula)* ")" -> call
     | NAME "(" NAME ":" type ("," NAME ":" type)* "." formula ")" -> aggregate
+    | NAME "(" formula "." formula ")" -> total
 !cell: NAME ("[" formula ("," formula)* "]")?
 entry: NAME ":" (formula | span | container)
 span: sum ".." sum -> range

@@ -59,7 +59,7 @@ def classified(tokens: Sequence[Token], names: Collection[str]) -> list[Token]:
             is_tight = i + 1 < len(found) and found[i + 1].type == "NAME" and found[i + 1].start_pos == token.end_pos
             if waiting and (waiting[-1] in _BINDING or (waiting[-1] == "in" and not is_tight)):
                 waiting.pop()
-            else:
+            elif is_tight or not opened or texts[opened[-1] + 2] != "in":
                 found[i] = token.update(type="FIELD")
     return found
 

@@ -223,9 +223,10 @@ def _written(problem: Safety, lemmas: Sequence[Term]) -> dict[str, Any]:
         type = problem.family.types[part.args[0]]
         inside = terms.conjuncts(type.admits(part.args[0]))
         condition = terms.and_([each for each in terms.conjuncts(part.args[1]) if each not in inside] or inside)
-        condition = terms.substitute(
-            condition if part.function.name == "count" else part.args[2], {part.args[0]: counting(problem.family, type)}
-        )
+        if part.function.name == "sum":
+            is_whole = set(terms.conjuncts(part.args[1])) == set(inside)
+            condition = part.args[2] if is_whole else terms.ite(condition, part.args[2], terms.num(0, part.sort))
+        condition = terms.substitute(condition, {part.args[0]: counting(problem.family, type)})
         return counts.setdefault(condition, counted(len(counts), part.sort))
 
     texts = [print_term(terms.rewrite(each, named)) for each in lemmas]
