@@ -82,6 +82,23 @@ def test_a_round_that_cannot_go_on_for_ever_is_rejected(endless, ending, spec, f
         assert verdict_on_round(LOOP % ending, spec, states, **fields) is None
 
 
+SETS = """module S = Set.Make (struct type t = int let compare = compare end)
+let rec go n s t = if n < 1 || %s then go (n + 1) t S.empty else event "Done"
+let main () = go 0 S.empty (S.singleton 1)"""
+STAMPS = """let make () = let exception E of int in fun n -> E n
+let rec go n a b c = if n < 1 || %s then go (n + 1) (c 0) (c 0) (make ()) else event "Done"
+let main () = go 0 (make () 0) (make () 0) (make ())"""
+
+
+@pytest.mark.parametrize(("text", "test"), [(SETS, "not (S.subset s S.empty)"), (STAMPS, "a <> b")])
+def test_no_primitive_tells_an_unknown_part_by_its_identity(text, test, deep):
+    def verdicts(condition):
+        plans = [(first, first + step, first + 2 * step) for first in range(1, 8) for step in (1, 2, 4)]
+        return (verdict_on_round(text % condition, "eventually Done", "(>= x0 1)", calls) for calls in plans)
+
+    assert False in verdicts("true") and False not in verdicts(test)
+
+
 def test_the_spec_must_not_tell_the_rounds_apart(deep):
     spec = "forall k: int. k < %d or eventually call tick k"
     assert verdict_on_round(TICKS, spec % -5, "(>= x0 1)", (2, 4, 6), values=[-1]) is False

@@ -1,5 +1,7 @@
 """Specs about channels, strings and data, and what they assume of the input."""
 
+import shutil
+
 import pytest
 
 import hflz
@@ -21,6 +23,8 @@ let main k = get k; match k with Id (n, b) -> put (Id (n, b)) | Named { n; c } -
 RETURNED = "forall k: key. always (call get k implies next call put j when j = k)"
 PAINT = "type color = Red | Green | Blue\nlet paint (c : color) = ()\nlet main () = paint Red; paint %s; paint Blue"
 LOCKS = 'let lock (s : string) = ()\nlet main a = if a <> "%s" then lock a; lock "x"'
+EMPTY = 'let lock (s : string) = ()\nlet main a = if a = "" then (lock a; lock "")'
+DISTINCT = "forall c, d: color. c = d or eventually call paint c or eventually call paint d"
 ONCE = "forall s: string. always (call lock s implies next always not call lock s)"
 
 
@@ -45,6 +49,7 @@ def load(text, spec):
         (PAINT % "Red", "forall c, d: _. c = d or eventually call paint c", "fails", "for: c = Green, d = "),
         (LOCKS % "x", ONCE, "holds", ""),
         (LOCKS % "y", ONCE, "fails", 'for: s = "x"'),
+        (EMPTY, "forall s: string. always (call lock s implies next call lock s or next exits)", "holds", ""),
     ],
 )
 def test_a_name_ties_values_of_any_type_with_equality(file, text, spec, verdict, line):
@@ -60,11 +65,33 @@ def test_a_name_ties_values_of_any_type_with_equality(file, text, spec, verdict,
         (TWO % "b", "forall c: out_channel. not call close_in c", "different types"),
         (LOCKS % "x", "not call lock s when s > 0", "expected an integer"),
         (LOCKS % "x", "not call lock s", "`forall s: string.`"),
+        ("type color = Red | Green\nlet paint (c : color) = ()\nlet main () = ()", DISTINCT, "whole type of `c`"),
+        ("let paint c = ()\nlet main () = paint None", DISTINCT, "whole type of `c`"),
     ],
 )
 def test_a_name_that_does_not_fit_is_refused(text, spec, message):
     with pytest.raises(hflz.InputError, match=message):
         load(text, spec)
+
+
+@pytest.mark.skipif(not shutil.which("ocamlc"), reason="needs the OCaml compiler")
+def test_a_name_does_not_range_over_the_constructors_of_a_gadt(file):
+    text = "type _ t = I : int t | B : bool t\nlet f (x : int t) = ()\nlet main () = f I"
+    with pytest.raises(hflz.InputError, match="cannot compare"):
+        hflz.verify(file(text, "p.ml"), spec="forall v: _. eventually call f v", reader="compiler")
+
+
+def test_a_proof_states_what_it_assumes_of_the_end_of_input():
+    text = 'let main () = let ic = open_in "a" in output_string (open_out "a") (input_line ic); read_int ()'
+    report = "\n".join(load(text, "eventually (exits or crashes)").report(True, None))
+    assert "no `read_int` fails" in report and "does not keep adding to a file" in report
+
+
+def test_the_stdin_that_a_caller_passes_is_the_real_one(deep):
+    stem = Witness({"entry": "main", "arguments": [], "draws": []})
+    assert not check(load('let main c = if c == stdin then event "A"', "always not A"), about_witness(stem)).holds
+    with pytest.raises(Rejected):
+        check(load('let main c = if c != stdin then event "A"', "always not A"), about_witness(stem))
 
 
 def test_no_proof_is_accepted_if_an_assumption_leaves_no_run():

@@ -270,7 +270,7 @@ class Operations:
         if name == "string_length":
             return self._length(args[0])
         if name == "string_number":
-            return as_tuple(args[0])[1]
+            return terms.ite(positive(size(args[0])), as_term(as_tuple(args[0])[1]), _ZERO)  # "" has many numbers.
         if name == "parse_int":
             return layout.some_result(node.type, (name, *leaves(tuple(args))))
         if name in ("string_get", "string_get_unchecked"):

@@ -48,6 +48,9 @@ class Field(NamedTuple):
     mutable: bool = False
 
 
+CHANNELS = ("in_channel", "out_channel")
+
+
 class Declaration:
     """A variant, a record or, without constructors, an abstract type or `exn`.
 
@@ -64,6 +67,8 @@ class Declaration:
         self.by_name: dict[str, Constructor] = {}
         self.representation: Type | None = None
         self.is_open = self.is_faithful = False
+        self.is_indexed = False
+        """Whether it is a GADT, so that an instance of it may lack some of the constructors."""
         self.is_coercible = False
         """Whether it is a `private` abbreviation, whose values callers can coerce to its `representation`."""
         self.privacy: set[bool] = set()
@@ -87,6 +92,11 @@ class Declaration:
     def is_stand_in(self) -> bool:
         """Whether it may be the model of a type that the real library lays out in another way."""
         return self.hidden and self.at is None and not self.is_faithful
+
+    @property
+    def is_channel(self) -> bool:
+        """The first field of its model is a number that tells one from another."""
+        return self.name in CHANNELS and self.at is None and not self.prefix
 
     @property
     def is_sealed(self) -> bool:

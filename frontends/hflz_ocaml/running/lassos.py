@@ -107,7 +107,7 @@ class LassoFinder(Interpreter):
 
     def hidden_state(self) -> list[Hashable]:
         """That which is not in the values."""
-        return [each and each.state for each in (self.seeded, self.formats, self.outside)]
+        return [self.randomizes_tables, *[each and each.state for each in (self.seeded, self.formats, self.outside)]]
 
     def _state(self, frame: Frame) -> State:
         shape = self.hidden_state()

@@ -201,6 +201,8 @@ def identical(left: Value, right: Value, fuel: int) -> bool:
         raise OutOfFuel
     if not is_block(left):
         return bool(left == right)
+    if left[0].declaration.is_channel:
+        return bool(left[1] == right[1])  # The `stdin` that a caller passes is a record of its own.
     if left is not right and left[0].original is BYTES and (len(left) == 1 or left[0] is right[0] is SHARED_BYTES):
         raise OutOfFuel
     if isinstance(left, tuple) and (left[0] is STRING or (len(left) > 1 and len(right) > 1)):
@@ -246,7 +248,7 @@ def difference(left: Value, right: Value, ordered: bool, fuel: int, total: bool 
         head, declaration = left[0], left[0].declaration
         if declaration.is_stand_in:
             raise OutOfFuel
-        if head.original is not right[0].original or (head.local and left[1] is not right[1]):
+        if head.original is not right[0].original or (head.local and not identical(left[1], right[1], fuel)):
             is_unordered = declaration.is_open and declaration is not TAGS
             if declaration is not right[0].declaration or (ordered and is_unordered):
                 raise OutOfFuel

@@ -14,6 +14,7 @@ from hflz_ocaml.encoding.views import Formulas
 from hflz_ocaml.goal import ProgramGoal
 from hflz_ocaml.ir.core import Expression, ProgramError
 from hflz_ocaml.ir.places import Places
+from hflz_ocaml.ir.primitives import READS
 from hflz_ocaml.lowering.linking import Linker
 from hflz_ocaml.readers.choice import Reader
 from hflz_ocaml.running.goal import RunningGoal
@@ -194,7 +195,10 @@ class SpecGoal(_WatchedGoal):
     def _about_the_outside(self) -> set[str]:
         found, plain = super()._about_the_outside(), "no read fails"
         has_ends = not self.program.ideal and plain in self.program.assumptions
-        return (found - {plain}) | {f"apart from the end of a channel, {plain}"} if has_ends else found
+        if not has_ends:
+            return found
+        numbers = ["no `read_int` fails"] * (not self.program.operations.isdisjoint(READS))
+        return (found - {plain}) | {f"apart from the end of a channel, {plain}", *numbers}
 
     def reservations(self) -> Sequence[str]:
         from hflz_ocaml.temporal.emptiness import always_cut

@@ -39,20 +39,22 @@ class Probe(NamedTuple):
 
 Route = tuple[Step, ...]
 Part = str | tuple[str, ...]
-"""The name of a basic type, or the names of the constructors. That of a tuple or a record is empty."""
+"""The name of a basic type, or the names of the constructors. That of a tuple or a record is empty.
+
+A part to which no value ever gets has no constructors, since its type is not known.
+"""
 
 Form = Mapping[Route, Part]
 """The parts of a type to which a value can get, outer ones first."""
 
-CHANNELS = ("in_channel", "out_channel")
 _PRIMITIVES = {"char": "char_code", "length": "string_length", "text": "string_number"}
 _MOST_PARTS = 60
 
 
 def merged(left: Form, right: Form) -> Form:
-    if any(left[route] != part for route, part in right.items() if route in left):
+    if any(left[route] != part for route, part in right.items() if part and left.get(route)):
         raise Misfit("this compares values of different types")
-    return {**left, **right}
+    return {**left, **{route: part or left.get(route, ()) for route, part in right.items()}}
 
 
 class Prober:
@@ -103,12 +105,15 @@ class Prober:
 
     def _parts(self, route: Route, written: Type, outer: tuple[object, ...]) -> Iterator[tuple[Route, Part]]:
         if (type := self._ground(written)) is None:
+            yield from [(route, ())] * bool(route)
             return
         declaration = type.declaration
-        if type in (INT, BOOL, CHAR, STRING) or (show(type)[0] in CHANNELS and declaration and declaration.at is None):
+        if type in (INT, BOOL, CHAR, STRING) or (declaration and declaration.is_channel):
             yield route, type.name
             return
-        cases = declaration.constructors if declaration and not declaration.is_stand_in else []
+        cases = (
+            declaration.constructors if declaration and not (declaration.is_stand_in or declaration.is_indexed) else []
+        )
         is_plain = cases and not any(each.is_mutable for each in cases) and spelled(type) not in outer
         if type.name != "*" and not is_plain:
             advice = "name a part of this in a pattern, or write `_`"

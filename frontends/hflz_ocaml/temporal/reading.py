@@ -99,6 +99,7 @@ class _Reader:
     def __init__(self, events: Events) -> None:
         self._events, self._names, self._used = events, Names(), set[str]()
         self._past = Past()
+        self._compared: list[tuple[Node, Quantified]] = []
 
     def spec(self, node: Node) -> tuple[Spec, Sequence[Quantified]]:
         unknowns: dict[str, Quantified] = {}
@@ -113,6 +114,9 @@ class _Reader:
         # A name may be compared before the use that tells its type.
         while forms != (forms := [each.form for each in unknowns.values()]):
             formula = self._formula(node, unknowns)
+        for where, each in self._compared:
+            if not each.form or not all(each.form.values()):
+                raise mistake(where, f"no call that can happen tells the whole type of `{each.name}`")
         formula = self._past.removed(formula, node)
         atoms = [each.data for each in p.subformulas(formula) if each.op == "atom"]
         if not formula.is_linear and any(KIND in terms.free_variables(each) for each in atoms):
@@ -202,7 +206,10 @@ class _Reader:
             if word in _ORDERS:
                 tests.append(_ORDERS[word](self._term(left, scope, INT), self._term(right, scope, INT)))
             else:
-                same = _equal(self._value(left, scope), self._value(right, scope), right)
+                first, second = self._value(left, scope), self._value(right, scope)
+                if isinstance(first, Quantified) and isinstance(second, Quantified):
+                    self._compared.append((left, first))
+                same = _equal(first, second, right)
                 tests.append(terms.not_(same) if word == "!=" else same)
         return terms.and_(tests)
 

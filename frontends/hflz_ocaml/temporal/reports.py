@@ -18,7 +18,6 @@ from hflz_ocaml.running.runs import Run, Runner, field_of, is_boolean
 from hflz_ocaml.running.traces import call_text, is_users
 from hflz_ocaml.running.values import Code, Frame, OutOfFuel, Value, is_block
 from hflz_ocaml.temporal.marking import Kind
-from hflz_ocaml.temporal.probes import CHANNELS
 from hflz_ocaml.temporal.rounds import Round
 from hflz_ocaml.temporal.searches.illustrations import TRIALS, Illustration
 from hflz_ocaml.temporal.watching import Violation, Watcher
@@ -90,7 +89,7 @@ def _text(kind: Kind, values: Sequence[Value]) -> str:
 
 def _shown(value: Value, as_argument: bool) -> str:
     """The model of a library's abstract type is not what the user would find inside."""
-    if is_block(value) and value[0].declaration.name in CHANNELS and value[0].declaration.at is None:
+    if is_block(value) and value[0].declaration.is_channel:
         return channel(value[1]) if isinstance(value[1], int) else "<abstr>"
     is_hidden = is_block(value) and value[0].declaration.is_stand_in
     return "<abstr>" if is_hidden else Printer(_ROOM).show(value, as_argument=as_argument)

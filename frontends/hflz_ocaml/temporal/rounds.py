@@ -5,7 +5,7 @@ which it finds, with draws that follow the same rules, and the spec cannot tell 
 implies those facts, and holds again afterwards, the rounds go on for ever and the spec sees a lasso.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from functools import cached_property
 from typing import Any, NamedTuple
@@ -24,10 +24,15 @@ from hflz_ocaml.running.machine import Chooser
 from hflz_ocaml.running.runs import Run, Runner, is_boolean
 from hflz_ocaml.running.symbolic import Symbolic, Trail, term_of
 from hflz_ocaml.running.values import Code, Exited, Failed, Frame, OutOfFuel, Value
-from hflz_ocaml.temporal.states import HOLE, Generaliser, Node, assignment, instance, state_of
+from hflz_ocaml.temporal.states import Generaliser, Node, assignment, has_hole, instance, state_of
 from hflz_ocaml.temporal.watching import Violation, Watcher
 
 _MOST_WORK = 20_000
+_TAKE_HOLES = {"mark", "raise", "failwith", "invalid_arg", "==", "!=", "^", "format", "unchanged_during", "read_only"}
+"""The primitives that pass a hole on, or else give up."""
+_TAKE_HOLES |= {
+    f"array_{each}" for each in ("literal", "make", "length", "get", "set", "get_unchecked", "set_unchecked")
+}
 
 
 class Plan(NamedTuple):
@@ -89,10 +94,16 @@ class _Rounder(LassoFinder):
 
         return enter
 
-    def _ask(self, question: Value, operand: Value) -> Value:
-        if isinstance(operand, tuple) and any(each is HOLE for each in operand):
-            raise OutOfFuel  # The outside knows some unknown values by their identity.
-        return super()._ask(question, operand)
+    def operation(self, primitive: Primitive) -> Callable[..., Value]:
+        """Python's `is` looks at a hole without giving up, so most primitives must not get one."""
+        operate = super().operation(primitive)
+
+        def without_holes(*operands: Value) -> Value:
+            if self._calls >= self.plan.calls[1] and has_hole(operands):
+                raise OutOfFuel
+            return operate(*operands)
+
+        return operate if primitive.name in _TAKE_HOLES else without_holes
 
     def _begin(self, frame: Frame) -> Frame:
         found = self._round = Round(frame, self.formats.input.tokens if self.formats else 0)

@@ -61,6 +61,20 @@ def state_of(finder: LassoFinder, frame: Frame) -> Node:
     return root
 
 
+def has_hole(values: Sequence[Value]) -> bool:
+    """Outside closures, which can only be called."""
+    pending, seen = list(values), set[int]()
+    for value in pending:
+        if value is HOLE:
+            return True
+        if is_block(value) and id(value) not in seen:
+            seen.add(id(value))
+            pending += value[1:]
+            if len(pending) > _MOST_PARTS:
+                raise OutOfFuel
+    return False
+
+
 def _is_same(left: Value, right: Value) -> bool:
     """Neither is a node."""
     if type(left) is not type(right) or isinstance(left, Unknown | Rough | Term):

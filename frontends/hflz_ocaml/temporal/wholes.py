@@ -4,9 +4,10 @@ from collections.abc import Callable, Mapping
 
 from hflz_chc import terms
 from hflz_chc.terms import BOOL, INT, Names, Sort, Term
+from hflz_ocaml.ir.types import CHANNELS
 from hflz_ocaml.running.texts import quoted
 from hflz_ocaml.running.values import numbered_text
-from hflz_ocaml.temporal.probes import CHANNELS, Form, Part, Probe, Route, Step, merged
+from hflz_ocaml.temporal.probes import Form, Part, Probe, Route, Step, merged
 
 _READINGS = {"int": [""], "bool": [""], "char": ["char"], "string": ["length", "text"]}
 _READINGS |= {name: ["channel"] for name in CHANNELS}
@@ -82,7 +83,7 @@ class Quantified(Whole):
         return terms.ite(is_code, variable, terms.num(0))
 
     def shown(self, values: Mapping[Term, Term], route: Route = ()) -> str:
-        if (part := self.form.get(route)) is None:
+        if not (part := self.form.get(route)):
             return "_"
         known = [each.data for each in terms.substitute_all(self.leaves(route, part), values)]
         if isinstance(part, str):

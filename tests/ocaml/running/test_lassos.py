@@ -49,6 +49,8 @@ def test_exploration_solves_for_a_repetition() -> None:
         "let rec g n = if n > 0 then (g 0; g 0; g 0) let f () = g 1; g 1",
         "let rec g n = if n = 0 then raise Exit else (try g 0 with Exit -> ()); g 0 let f () = g 1",
         "let rec g = function 0 :: l -> g (1 :: l) | _ :: l -> g l | [] -> () let f () = g [0; 0; 0]",
+        "open Hashtbl let rec g n = if n then g false else if not (is_randomized ()) then (randomize (); g false) "
+        "let f () = g true",
     ],
 )
 def test_calls_that_only_look_alike_are_no_lasso(text: str) -> None:

@@ -212,6 +212,7 @@ def cases_of(env: Environment, line: int, declaration: Declaration) -> list[tupl
         return [("", Types(env, dict(zip(params, declaration.params, strict=True))).fields(kind))]
     cases: list[tuple[str, Sequence[Field]]] = []
     for name, arguments, result in kind[1]:
+        declaration.is_indexed |= result is not None
         own = params if result is None else env.unit.tree[result][2]
         pairs = zip(own, declaration.params, strict=True)
         types = Types(env, {number: param for number, param in pairs if env.unit.tree[number][0] == "variable"})

@@ -7,9 +7,12 @@ let is_file oc = _target oc > 2
 (* For a temporal spec, a proof counts down what a channel has left, and gives each channel a number of its own. *)
 let extent () = if Primitive.proving then Any.natural () else 0
 let _consume ic n =
-  if Primitive.mentions "finite input" then
+  if Primitive.mentions "finite input" then begin
+    if Primitive.mentions "open_in" then
+      if Primitive.mentions "open_out" then Primitive.assuming "the program does not keep adding to a file that it reads" ();
     Primitive.assuming "each channel that is read comes to an end"
       (Primitive.assume (n <= ic.Stdlib_.unread); ic.Stdlib_.unread <- ic.Stdlib_.unread - n)
+  end
 
 let _last : int ref = Primitive.once "last channel" (ref (if Primitive.mentions "a spec" then 2 + extent () else 2))
 let _fresh () = if Primitive.mentions "a spec" then (_last := !_last + 1; !_last) else 3
