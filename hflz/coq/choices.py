@@ -31,8 +31,8 @@ def alternatives(goal: Prop, way: Way = ()) -> Iterator[Alternative]:
     match goal := force(goal):
         case v.Either(parts):
             for position, each in enumerate(parts):
-                tactics = ["right"] * position + ["left"] * (position < len(parts) - 1)
-                yield from alternatives(each, (*way, "; ".join(tactics) + "."))
+                inner = "(or_introl _)" if position < len(parts) - 1 else "_"
+                yield from alternatives(each, (*way, f"refine {'(or_intror ' * position}{inner}{')' * position}."))
         case Some() if goal.tries:
             for values in goal.tries:
                 yield from alternatives(goal.at(values), (*way, existing(values)))

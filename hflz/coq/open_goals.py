@@ -13,7 +13,7 @@ from hflz.coq.proofs import finished, prove_valid
 from hflz.coq.prover import Prover, Script, after, blocks, conjunction
 from hflz.coq.reading import Reader
 from hflz.coq.statement import Stated, new_document, state
-from hflz.coq.unfolding import Unfolding
+from hflz.coq.unfolding import Unfolding, is_plain
 from hflz.coq.values import Data, Function, Lambda, Prop, Value, applied
 from hflz.coq.writing import indented
 from hflz.logic import formulas as f
@@ -32,7 +32,7 @@ def _unfolded(system: System) -> dict[str, f.Formula]:
     found: dict[str, f.Formula] = {}
     for (name,) in components({name: callees for name, callees in calls.items() if name not in kept}):
         definition = unfold(equations[name].definition, found)
-        if definition.type.order <= 2 and definition.size <= _LARGEST_PART:
+        if all(map(is_plain, definition.type.params)) and definition.size <= _LARGEST_PART:
             found[name] = definition
     return found
 

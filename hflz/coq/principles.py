@@ -5,7 +5,7 @@ from hflz.coq.hypotheses import Context
 from hflz.coq.prover import Prover
 from hflz.coq.reading import Reader
 from hflz.coq.statement import Stated
-from hflz.coq.unfolding import Unfolding, plainly_monotone, unfolding_lemmas
+from hflz.coq.unfolding import Unfolding, is_plain, plainly_monotone, unfolding_lemmas
 from hflz.coq.values import Data, Symbol, applied
 from hflz.coq.writing import indented
 from hflz.logic.system import Equation
@@ -17,7 +17,7 @@ def with_principles(prover: Prover, stated: Stated) -> Unfolding:
     if all(each.greatest for each in stated.system.equations):
         recursive = {name for group in cycles(stated.calls) for name in group}
         for each in stated.system.equations:
-            if each.name in recursive and each.ref.type.order <= 2:
+            if each.name in recursive and all(map(is_plain, each.ref.type.params)):
                 _coinduction(prover, stated, unfolding, each)
     return unfolding
 
@@ -33,7 +33,7 @@ def _coinduction(prover: Prover, stated: Stated, unfolding: Unfolding, equation:
     premise = f"forall {declared}, {premise}" if params else premise
     lines = [f"({premise}\n{indented(text)}) ->", f"{premise} {writer.prop(applied(meaning, params))}"]
     opening, monotone = f"intros {invariant.text}", plainly_monotone(writer, invariant)
-    if meaning.type.order > 1:
+    if not is_plain(meaning.type):
         lines.insert(0, f"{prover.claim(invariant, invariant)} ->")
         opening, monotone = f"{opening} monotone'", "monotone'"
     claim = f"forall {invariant.text} : {writer.type(invariant.type)},\n" + indented("\n".join(lines))

@@ -152,16 +152,16 @@ class _Stage:
             pairs += [(x, cast(Function, y)) for x, y in zip(case.leasts, case.args, strict=True) if x]
             parts = [*[prover.claim(*pair) for pair in pairs], f"({writer.prop(case.residual)})"]
             parts.append(writer.prop(applied(least, case.args)))
-            lines.append(f"\n| {use.name} {self._binders(bound)} : {' -> '.join(parts)}")
+            lines.append(f"\n| {use.name} {writer.declared(bound)} : {' -> '.join(parts)}")
         prover.document.add(
-            f"Inductive {closure.name} {self._binders(values)} : {writer.type(least.type)} :={''.join(lines)}."
+            f"Inductive {closure.name} {writer.declared(values)} : {writer.type(least.type)} :={''.join(lines)}."
         )
         context, premises = Context(), []
         for each in values:
             if isinstance(each, Symbol):
                 premises.append((prover.arithmetic.name("M"), prover.claim(each, each)))
                 context = context.related(each, each, premises[-1][0])
-        binders = " ".join([self._binders(values), *[f"({name} : {claim})" for name, claim in premises]]).strip()
+        binders = " ".join([writer.declared(values), *[f"({name} : {claim})" for name, claim in premises]]).strip()
         names = " ".join([*map(writer.value, values), *[name for name, _ in premises]])
 
         def find() -> Script:
@@ -170,12 +170,6 @@ class _Stage:
 
         claim = f"forall {binders}, " * bool(binders) + prover.claim(least, least)
         self._monotone[closure] = prover.lemma(f"{closure.name}_monotone", claim, find)
-
-    def _binders(self, values: Sequence[Value]) -> str:
-        writer = self._prover.writer
-        return " ".join(
-            f"({writer.value(x)} : {writer.type(x.term.sort if isinstance(x, Data) else x.type)})" for x in values
-        )
 
     def _again(self, least: Least, case: _Case, args: Sequence[Value], _: Sequence[str]) -> Prop:
         """The same use, at larger arguments."""

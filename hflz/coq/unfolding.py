@@ -14,16 +14,22 @@ from hflz.coq.reading import FALSE, Reader, data
 from hflz.coq.statement import Stated, include
 from hflz.coq.values import Data, Fact, Function, Prop, Symbol, Value, applied, force
 from hflz.coq.writing import Writer, indented
+from hflz.logic.types import Type
 from hflz_chc import terms
 from hflz_chc.coq.document import Untranslatable
 from hflz_chc.smtlib.term_reader import read_term
+from hflz_chc.terms import Sort
 
 _MOST_MOVES = 20_000
 
 
+def is_plain(type: Type) -> bool:
+    """Data, or a predicate on data alone, which is always monotone."""
+    return isinstance(type, Sort) or all(isinstance(each, Sort) for each in type.params)
+
+
 def needs_proof(value: Value) -> bool:
-    """A predicate on data alone is always monotone."""
-    return not isinstance(value, Data) and value.type.order > 1
+    return not isinstance(value, Data) and not is_plain(value.type)
 
 
 def plainly_monotone(writer: Writer, function: Function) -> str:

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from itertools import groupby
-from operator import itemgetter
+from typing import cast
 
 from hflz.coq import values as v
 from hflz.coq.values import Data, Function, Prop, Symbol, Value
@@ -12,7 +12,6 @@ from hflz_chc.coq.document import Document
 from hflz_chc.coq.printing import AND, APPLICATION, ATOM, BINDER, IFF, NOT, OR, RELATION, Text, within
 from hflz_chc.terms import Sort
 
-_ARROW = 99
 _LINE = 80
 """Junctions and implications that are longer get a line for each part."""
 
@@ -47,23 +46,24 @@ class Writer:
             text = f"({start} {text})"
         return text
 
-    def bind(self, binders: Sequence[tuple[str, Type]], taken: Taken) -> tuple[list[Value], str, Taken]:
-        """A variable for each binder, their declaration, and the new scope."""
-        values: list[Value] = []
-        typed = []
+    def bind(self, binders: Sequence[tuple[str, Type]], taken: Taken) -> tuple[list[Value], Taken]:
+        """A variable for each binder, and the new scope."""
+        values = []
         for base, type in binders:
-            written = self.type(type)
-            name = self._document.local(base, taken)
-            values.append(variable(name, type))
-            typed.append((name, written))
+            self.type(type)
+            values.append(variable(name := self._document.local(base, taken), type))
             taken |= {name}
-        groups = groupby(typed, itemgetter(1))
-        return values, " ".join(f"({' '.join(name for name, _ in group)} : {type})" for type, group in groups), taken
+        return values, taken
+
+    def declared(self, variables: Sequence[Value]) -> str:
+        """Such as `(x y : Z) (k : Z -> Prop)`."""
+        groups = groupby(variables, lambda each: each.term.sort if isinstance(each, Data) else each.type)
+        return " ".join(f"({' '.join(map(self.value, group))} : {self.type(type)})" for type, group in groups)
 
     def opened(self, function: Function, taken: Taken = frozenset()) -> tuple[list[Value], str, str]:
         """The parameters of a function, their declaration, and its body."""
-        values, declared, taken = self.bind(list(zip(names_of(function), function.type.params, strict=True)), taken)
-        return values, declared, self._prop(v.applied(function, values), taken)[0]
+        values, taken = self.bind(list(zip(names_of(function), function.type.params, strict=True)), taken)
+        return values, self.declared(values), self._prop(v.applied(function, values), taken)[0]
 
     def prop(self, prop: Prop) -> str:
         return self._prop(prop, frozenset())[0]
@@ -92,18 +92,25 @@ class Writer:
             case v.Given(guard, body):
                 return _lines([guard.text, self._prop(body, taken)[0]], "->"), BINDER
             case v.Every() | v.Some():
-                values, declared, taken = self.bind(prop.binders, taken)
-                inner = self._prop(prop.at(v.data_among(values)), taken)
-                keyword = "forall" if isinstance(prop, v.Every) else "exists"
-                return (f"{keyword} {declared}, {inner[0]}", BINDER) if values else inner
+                return self._quantified(prop, taken)
             case v.Call(v.Lambda() as head, args):
                 return self._let(head, args, taken)
             case v.Call(head, args):
                 return " ".join(self.value(each, taken) for each in (head, *args)), APPLICATION if args else ATOM
         raise TypeError("a rule is no proposition of Coq")
 
+    def _quantified(self, prop: v.Every | v.Some, taken: Taken) -> Text:
+        """Quantifiers of one kind in a row share their keyword."""
+        keyword, inner = "forall" if isinstance(prop, v.Every) else "exists", cast(Prop, prop)
+        bound: list[Value] = []
+        while isinstance(inner, v.Every | v.Some) and type(inner) is type(prop):
+            values, taken = self.bind(inner.binders, taken)
+            bound, inner = [*bound, *values], inner.at(v.data_among(values))
+        body = self._prop(inner, taken)
+        return (f"{keyword} {self.declared(bound)}, {body[0]}", BINDER) if bound else body
+
     def _let(self, head: v.Lambda, args: Sequence[Value], taken: Taken) -> Text:
-        values, _, taken = self.bind(list(zip(names_of(head), head.type.params, strict=True)), taken)
+        values, taken = self.bind(list(zip(names_of(head), head.type.params, strict=True)), taken)
         lets = [f"let {self.value(x)} := {self.value(arg, taken)} in\n" for x, arg in zip(values, args, strict=True)]
         return "".join(lets) + self._prop(head.body(values), taken)[0], BINDER
 

@@ -82,12 +82,15 @@ class System(NamedTuple):
 
     def unused_names(self) -> Names:
         """A supply of names that no variable of the system has."""
+        return Names(self.bound_names())
+
+    def bound_names(self) -> list[str]:
         bound = [param for each in self.equations for param in each.params]
         for part in self.subformulas():
             bound += (
                 part.params if isinstance(part, Lambda) else [part.variable] if isinstance(part, Quantifier) else []
             )
-        return Names(each.name for each in bound)
+        return [each.name for each in bound]
 
     @property
     def is_modal(self) -> bool:

@@ -34,6 +34,15 @@ def _on_demand(module: str, function: str) -> Callable[..., System]:
     return apply
 
 
+def _annotation(module: str, function: str) -> Rule:
+    def apply(system: System, **choices: Any) -> System:
+        from hflz.passes.erasure import erasable
+
+        return erasable(getattr(import_module(f"hflz.annotations.{module}"), function)(system, **choices), system)
+
+    return Rule(apply)
+
+
 RULES = {
     "tidy": Rule(tidy),
     "exclusive": Rule(split_exclusive),
@@ -42,9 +51,9 @@ RULES = {
     "quantify": Rule(as_quantifiers),
     "specialise": Rule(specialise),
     "copy": Rule(_on_demand("copies", "copy_uses")),
-    "ghosts": Rule(_on_demand("ghosts", "add_ghosts")),
-    "carry": Rule(_on_demand("carry", "carry")),
-    "sizes": Rule(_on_demand("sizes", "add_sizes")),
+    "ghosts": _annotation("ghosts", "add_ghosts"),
+    "carry": _annotation("carry", "carry"),
+    "sizes": _annotation("sizes", "add_sizes"),
     "defunctionalise": Rule(_on_demand("defunctionalise", "defunctionalise")),
     "one-point": Rule(_on_demand("one_point", "one_point")),
     "shift": Rule(_on_demand("shift", "shift")),

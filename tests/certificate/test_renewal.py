@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 import hflz
-from hflz.passes.ghosts import add_ghosts
+from hflz.annotations.ghosts import add_ghosts
 from hflz.tuning import Tuning, tuned
 
 STORED = Path(__file__).parent / "version-1"

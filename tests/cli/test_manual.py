@@ -64,7 +64,8 @@ def test_the_examples_of_a_page(name, tmp_path):
         for file, text in files.items():
             (tmp_path / file).write_text(text, "utf-8")
         run = subprocess.run(words, cwd=tmp_path, capture_output=True, encoding="utf-8", check=False)
-        assert (run.stdout.partition("\n")[0], run.returncode) == (first, STATUS.get(first, 0)), (words, run.stderr)
+        status = 0 if words[1] == "export" else STATUS.get(first, 0)
+        assert (run.stdout.partition("\n")[0], run.returncode) == (first, status), (words, run.stderr)
 
 
 def test_no_command_of_the_readme_is_passed_over():
@@ -97,7 +98,7 @@ def test_every_option_of_audit_is_in_the_manual(capsys):
     assert options - set(re.findall(r"--[\w-]+", PAGES["docs/commands.md"] + PAGES["docs/audit.md"])) == set()
 
 
-@pytest.mark.parametrize("command", ["verify", "solve", "example", "check", "info", "convert"])
+@pytest.mark.parametrize("command", ["verify", "solve", "example", "check", "info", "convert", "export"])
 def test_every_option_in_the_help_is_in_the_manual(command, capsys):
     with pytest.raises(SystemExit):
         parse_arguments([command, "--help"])

@@ -3,8 +3,7 @@
     Rev l k =ν ... Rev (l-1) ...    called as    ∀n. ... Rev l (λr. ... n ...)
     becomes    Rev n' l k =ν ... Rev n' (l-1) ...    called as    ∀n. ... Rev n l (λr. ... n ...)
 
-Then the type of `Rev` can say that all elements stay below `n`. The new parameters have fresh names and occur only in
-each other's arguments, so their values cannot affect that of the formula.
+Then the type of `Rev` can say that all elements stay below `n`.
 """
 
 from collections.abc import Mapping, Sequence

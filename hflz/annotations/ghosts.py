@@ -4,8 +4,7 @@ App f =ν f 0 ∧ App (λy. f (y+m))   called as   App (λy. y ≥ n)
 becomes   App depth total seed f =ν f 0 ∧ App (depth+1) (total+m) seed (λy. f (y+m))   called as   App 0 0 n (...)
 
 The seeds are the integers that the innermost closure captured. `depth` counts the closures around that one, and `total`
-adds up what they captured. The new parameters have fresh names and occur only in each other's arguments, so their
-values cannot affect that of the formula.
+adds up what they captured.
 """
 
 from collections.abc import Mapping, Sequence

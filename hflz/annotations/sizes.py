@@ -3,8 +3,7 @@
 Count get =μ get (λx. x ≤ 0 ∨ Count (λk. k (x-1)))                called as    Count (λk. k n)
 Count size get =μ get (λx. x ≤ 0 ∨ Count (x-1) (λk. k (x-1)))     called as    Count n (λk. k n)
 
-The translation goes by type, so it also reaches the functions that a continuation receives. The new parameters have
-fresh names and occur only in each other's arguments, so their values cannot affect that of the formula.
+The translation goes by type, so it also reaches the functions that a continuation receives.
 """
 
 from collections.abc import Sequence
