@@ -28,16 +28,16 @@ def existing(values: Sequence[Data]) -> str:
 
 
 def alternatives(goal: Prop, way: Way = ()) -> Iterator[Alternative]:
-    match goal := force(goal):
+    match forced := force(goal):
         case v.Either(parts):
             for position, each in enumerate(parts):
                 inner = "(or_introl _)" if position < len(parts) - 1 else "_"
                 yield from alternatives(each, (*way, f"refine {'(or_intror ' * position}{inner}{')' * position}."))
-        case Some() if goal.tries:
-            for values in goal.tries:
-                yield from alternatives(goal.at(values), (*way, existing(values)))
+        case Some() if forced.tries:
+            for values in forced.tries:
+                yield from alternatives(forced.at(values), (*way, existing(values)))
         case v.Rule(_, _, premise):
-            yield from alternatives(premise, (*way, goal))
+            yield from alternatives(premise, (*way, forced))
         case _:
             yield Alternative(way, goal)
 

@@ -41,10 +41,11 @@ def _coinduction(prover: Prover, stated: Stated, unfolding: Unfolding, equation:
     shape, names = writer.shape(meaning.type), [writer.value(each) for each in params]
     calls = [f"_ _ ({'P' if each == name else 'M'}' {frame.tags[each]})" for each in stated.calls[name]]
     larger = " ".join([unfolding.bodies[name], *calls])
+    tactics, lowers, uppers, context = prover.introduced(invariant, Context())
+    held = " ".join([monotone, *prover.arguments_between(lowers, uppers, context), "H'"])
     own = (
         f"left. refine (below_trans {shape} _ {writer.value(body)} _ _ ({larger})).\n"
-        f"intros {' '.join('? ? <-' if isinstance(each, Data) else '? ? ?' for each in params)} H'.\n"
-        f"apply step'. refine ({monotone}{' _ _ _' * len(params)} H'); trivial."
+        f"{tactics}intros H'. exact (step' {' '.join(map(writer.value, uppers))} ({held}))."
     )
     others = {x: f"right. exact {prover.lowers(each, Context())[0].proof}." for x, each in stated.meanings.items()}
     table = frame.table({x: (invariant if x == name else each).text for x, each in stated.meanings.items()})

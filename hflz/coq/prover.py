@@ -207,6 +207,9 @@ class Prover:
         self._steps += 1
         if self._steps > _STEPS:
             raise Untranslatable("the search for a proof in Coq took too many steps")
+        if isinstance(goal, Call) and isinstance(goal.forced, v.Given | Every):
+            # `intros` would take a `let` for the next binder.
+            return after("hnf.", self.prove(goal.forced, context))
         match goal := force(goal):
             case Fact():
                 return self._fact(goal, context) or self._stuck(goal, context)

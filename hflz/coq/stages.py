@@ -4,11 +4,13 @@ A proof is a *claim* for each equation: a monotone predicate that implies the eq
 claims again. A stage defines the claims of the earlier formula from those of the later one, and proves them such.
 """
 
+import re
 from collections.abc import Callable, Collection, Mapping
+from functools import partial
 from typing import NamedTuple
 
 from hflz.coq.hypotheses import Context, Hypothesis
-from hflz.coq.prover import Prover, each_of
+from hflz.coq.prover import Prover, Script, after
 from hflz.coq.reading import Reader
 from hflz.coq.statement import define
 from hflz.coq.values import Function, Prop, Symbol
@@ -149,20 +151,32 @@ def _closed(
     if name not in stage.wrappers and name not in stage.closed_forms:
         return Claim(symbol, monotone, step, monotone)
 
-    def find() -> str | None:
-        if later is None or name not in stage.wrappers:
-            return prover.below(symbol, body)
-        wrapper, claims = stage.wrappers[name], later.proof.claims
-        middle = wrapper({callee: each.step for callee, each in claims.items()})
-        unfolded = wrapper(_Bodies(later))
-        context = Context()
-        for each in claims.values():
-            context = context.related(each.symbol, each.step, each.closed)
-        scripts = iter([prover.below(symbol, middle, context), prover.below(unfolded, body)])
-        shape = prover.writer.shape(symbol.type)
-        return each_of(f"apply (below_trans {shape} _ {prover.writer.value(middle)}).", scripts)
-
+    find = partial(prover.below, symbol, body)
+    if later is not None and name in stage.wrappers:
+        first = _below_steps(prover, symbol, stage.wrappers[name], later.proof)
+        tactic = f"refine (below_trans {prover.writer.shape(symbol.type)} _ _ _ {first} _)."
+        find = partial(_after, tactic, partial(prover.below, stage.wrappers[name](_Bodies(later)), body))
     return Claim(symbol, monotone, step, prover.lemma(f"{symbol.text}_closed", prover.claim(symbol, step), find))
+
+
+def _after(tactic: str, find: Callable[[], Script]) -> Script:
+    return after(tactic, find())
+
+
+def _below_steps(prover: Prover, symbol: Symbol, wrapper: Wrapper, proof: Proof) -> str:
+    """The lemma that a claim is below the same with the later claims unfolded once."""
+    middle, context = wrapper({name: each.step for name, each in proof.claims.items()}), Context()
+    for each in proof.claims.values():
+        if middle is each.step:
+            return each.closed
+        context = context.related(each.symbol, each.step, each.closed)
+    claim = prover.claim(symbol, middle)
+    words = set(re.findall(r"[\w']+", claim))
+    steps = " ".join(each.step.text for each in proof.claims.values() if each.step.text in words)
+    prover.document.add(f"Opaque {steps}." if steps else "")
+    lemma = prover.lemma(f"{symbol.text}_unfolded", claim, partial(prover.below, symbol, middle, context))
+    prover.document.add(f"Transparent {steps}." if steps else "")
+    return lemma
 
 
 class _Bodies(dict[str, Function]):

@@ -17,5 +17,5 @@ def checked(text: str, backend: str, engine: str, side: str = "formula") -> Chec
     source = Source(name, text)
     with unlimited():
         goal = load(frontend_for(source, None, command), source, {})
-        (strategy,) = strategies._on_view(goal, goal.views()[0], [Row(backend, engine, 1, side)])
+        (strategy,) = strategies.on_view(goal, goal.views()[0], [Row(backend, engine, 1, side)])
         return check(goal, json.loads(json.dumps(strategy.run(Session()))))

@@ -1,0 +1,76 @@
+import io
+import json
+import re
+from pathlib import Path
+
+import pytest
+
+import hflz
+from coq_files import assert_closed, needs_coq
+from hflz.certificate.checker import check
+from hflz.cli import main
+from hflz.coq.open_goals import export_open, parts_of
+from hflz.loading import FormulaGoal
+
+ROOT = Path(__file__).parents[2]
+EXAMPLES = ROOT / "examples"
+
+
+def run(*words):
+    out, err = io.StringIO(), io.StringIO()
+    return main([str(each) for each in words], out, err), out.getvalue(), err.getvalue()
+
+
+@needs_coq
+def test_the_proof_in_the_manual_finishes_its_file(tmp_path):
+    shown, lines = re.findall(r"```coq\n(.*?)```", (ROOT / "docs/coq.md").read_text("utf-8"), re.DOTALL)
+    system = hflz.parse((EXAMPLES / "euclid.hes").read_text("utf-8"))
+    part = parts_of(system)[1]
+    proved = check(FormulaGoal(part), hflz.solve(part, backend="chc:guess").certificate["evidence"])
+    draft = export_open(system, {1: proved}, ())
+    assert (draft.goals_left, shown in draft.text) == (1, True)
+    assert_closed(tmp_path, [draft.text.replace("Admitted.\n", lines)])
+
+
+@needs_coq
+def test_a_failing_program_and_a_file_name_that_would_end_a_comment(tmp_path):
+    (source := tmp_path / 'a*) "b.ml').write_text("let main x = if x > 3 then assert (x > 4)")
+    assert run("export", source, "--to", "coq", "-o", tmp_path / "A.v")[:2] == (0, "unsafe\nproved\n")
+    header, start, rest = (tmp_path / "A.v").read_text().partition("From Coq")
+    assert "Theorem verdict : ~ statement." in rest
+    assert_closed(tmp_path, [f"{start}{rest}\n{header}"])
+
+
+@needs_coq
+def test_coq_checks_a_certificate(tmp_path):
+    certificate = hflz.solve(EXAMPLES / "mult.hes", backend="refinement:guess").certificate
+    result = hflz.check(EXAMPLES / "mult.hes", certificate, solver="coq")
+    assert (result.verdict, result.report[0]) == ("accepted", "verdict: valid")
+    assert result.report[-1].endswith("with no axiom")
+    assert hflz.check(EXAMPLES / "mult.hes", {**certificate, "verdict": "invalid"}, solver="coq").verdict == "rejected"
+
+
+@pytest.mark.parametrize("output", ["echo 'Error: no' >&2; exit 1", "echo 'Axioms:'"])
+def test_only_a_closed_theorem_is_accepted(tmp_path, monkeypatch, output):
+    certificate = hflz.solve(EXAMPLES / "mult.smt2").certificate
+    monkeypatch.setenv("PATH", str(tmp_path))
+    with pytest.raises(hflz.InputError, match="Coq is not installed"):
+        hflz.check(EXAMPLES / "mult.smt2", certificate, solver="coq")
+    (tmp_path / "coqc").write_text(f"#!/bin/sh\n{output}\n")
+    (tmp_path / "coqc").chmod(0o755)
+    assert hflz.check(EXAMPLES / "mult.smt2", certificate, solver="coq").verdict == "unknown"
+
+
+def test_a_certificate_gives_the_question_and_has_to_fit(tmp_path):
+    (stored := tmp_path / "c.json").write_text(json.dumps(hflz.verify(EXAMPLES / "mult.ml", ideal=True).certificate))
+    words = ["--to", "coq", "-o", tmp_path / "A.v", "--certificate", stored]
+    assert run("export", EXAMPLES / "mult.ml", *words)[:2] == (0, "safe\nproved\n")
+    assert "ideal" in (text := (tmp_path / "A.v").read_text()).partition("From Coq")[0]
+    status, _, error = run("export", EXAMPLES / "dice.ml", *words)
+    assert (status, "for another problem" in error, (tmp_path / "A.v").read_text()) == (2, True, text)
+
+
+def test_the_input_is_never_overwritten(tmp_path):
+    (source := tmp_path / "a.hes").write_text("%HES S =v true.")
+    assert run("export", source, "--to", "coq", "-o", source)[0] == 2
+    assert source.read_text() == "%HES S =v true."
