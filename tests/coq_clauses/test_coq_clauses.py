@@ -1,5 +1,7 @@
 """Coq accepts the proofs about clauses, and they prove the right statement."""
 
+import re
+from pathlib import Path
 from random import Random
 
 import pytest
@@ -71,13 +73,11 @@ FAILURES = [
 ]
 
 
-@needs_coq
-def test_models(tmp_path):
-    assert_closed(tmp_path, [exported(text, {"model": model})[0] for text, model in MODELS])
+def models():
+    return [exported(text, {"model": model})[0] for text, model in MODELS]
 
 
-@needs_coq
-def test_derivations_loops_and_paths(tmp_path):
+def derivations_loops_and_paths():
     texts = [exported(text, engine)[0] for text, engine in FAILURES]
     steps = [{"clause": 0, "values": {"x": "1"}, "premises": []}, {"clause": 1, "values": {"x": "1"}, "premises": [0]}]
     texts.append(exported("-> (P x); (P x) (or (= (mod x 0) 3) (= x 1)) -> false", {"derivation": steps})[0])
@@ -91,11 +91,11 @@ def test_derivations_loops_and_paths(tmp_path):
         text, evidence = exported(clauses, engine)
         assert isinstance(evidence, kind)
         texts.append(text)
-    assert_closed(tmp_path, texts)
+    return texts
 
 
-@needs_coq
-def test_random_clauses_get_the_theorem_that_enumeration_expects(tmp_path):
+def random_problems():
+    """Each gets the theorem that enumeration expects."""
     texts, verdicts = [], set()
     for seed in range(8):
         problem = random_clauses(Random(seed))
@@ -104,7 +104,7 @@ def test_random_clauses_get_the_theorem_that_enumeration_expects(tmp_path):
         assert ("Theorem verdict : statement." in texts[-1]) == satisfiable_by_enumeration(problem)
         verdicts.add(isinstance(evidence, Derivation))
     assert verdicts == {True, False}
-    assert_closed(tmp_path, texts)
+    return texts
 
 
 @needs_coq
@@ -134,35 +134,30 @@ def left_open(text, invariants):
     return export_clauses(problem, None, codec.decode(problem, {"model": invariants}).definitions)
 
 
-@needs_coq
-def test_a_user_finishes_the_goals_that_are_left(tmp_path):
-    """Of the invariants, one conjunct is false, and one settles a query. The other query needs a square."""
-    squares = left_open(
-        "-> (Q 0 0); (Q x y) -> (Q (+ x 1) (+ y x x 1)); (Q x y) -> (P y); (P x) (< x 0) -> false; (P 50) -> false",
-        {"Q": "(and (>= x0 0) (>= x1 0) (<= x0 5))"},
-    )
-    assert squares.goals_left == squares.text.count("\nAdmitted.") == 1
-    assert "Lemma Q_invariant :\n  forall (x0 x1 : Z), Q x0 x1 -> 0 <= x0 /\\ 0 <= x1.\n" in squares.text
-    proof = """
-        assert (square : forall x y, Q x y -> y = x * x) by (induction 1; lia).
-        inversion 1 as [x y H1]. pose proof (square _ _ H1). pose proof (Q_invariant _ _ H1).
-        assert (x <= 7 \\/ 8 <= x) by lia. nia. Qed."""
+def finished_goals():
+    """The manual's example, with one false conjunct in its invariant; and a query that the invariants settle."""
+    page = (Path(__file__).parents[2] / "docs" / "coq-clauses.md").read_text().partition("## Finishing a proof")[2]
+    script, goal, ending = re.findall(r"```\w+\n(.*?)```", page, re.DOTALL)
+    problem = read_script(Source("test", script)).clauses
+    invariants = codec.decode(problem, {"model": {"pow": "(and (>= x0 0) (>= x1 1) (<= x0 5))"}}).definitions
+    powers = export_clauses(problem, None, invariants)
+    assert powers.goals_left == powers.text.count("\nAdmitted.") == 1
+    assert goal in powers.text
+    assert "Lemma pow_invariant :\n  forall (x0 x1 : Z), pow x0 x1 -> 0 <= x0 /\\ 0 < x1.\n" in powers.text
     mutual = left_open("-> (P 0); (P x) -> (A a (+ x 1)); (A a x) -> (P x); (P x) (< x 0) -> false", {"P": "(>= x0 0)"})
     assert mutual.goals_left == 0
-    assert_closed(tmp_path, [squares.text.replace("\nAdmitted.", proof), mutual.text])
+    return [powers.text.replace("Admitted.\n", ending), mutual.text]
 
 
-@needs_coq
-def test_models_with_folds_and_functions(tmp_path):
+def folds_and_functions():
     lengths = "-> (L nil 0); (L l x) -> (L (cons y l) (+ x 1)); (L l x) (L l y) (distinct x y) -> (P x); (P x) -> false"
     (folded, first), (induced, second) = exported(lengths, "folds"), exported(lengths, "induction")
     assert any(each.has & FOLDS for each in first.definitions.values())
     assert second.theory is not None
-    assert_closed(tmp_path, [folded, induced])
+    return [folded, induced]
 
 
-@needs_coq
-def test_names_stay_names(tmp_path):
+def awkward_names():
     words = "Qed,a *) b,(* \",é,Z,S,I,nat,by,until,ltac,x'1,P_ind,verdict,clause_1,lia,Variable,1,A,x0"
     texts = []
     for answer in "(< x 0)", "(= x 0)":
@@ -174,4 +169,16 @@ def test_names_stay_names(tmp_path):
         script += f"(assert (forall ((s Set) (x Int)) (=> (and (| Qed| x s) {answer}) false)))"
         problem = read_script(Source("test", script)).clauses
         texts.append(export_clauses(problem, solving.solve(problem, "bmc", Session()), {}).text)
-    assert_closed(tmp_path, texts)
+    return texts
+
+
+@needs_coq
+def test_coq_accepts_every_kind_of_proof(tmp_path):
+    kinds = [models, derivations_loops_and_paths, folds_and_functions, random_problems, awkward_names, finished_goals]
+    assert_closed(tmp_path, [text for kind in kinds for text in kind()])
+
+
+def test_a_refutation_without_a_translation_is_left_open():
+    found = export_clauses(system(COUNTING.format(9)), None, is_refuted=True)
+    assert found.goals_left == 1
+    assert "Lemma goal_1 : ~ statement.\nProof.\nAdmitted.\n\nTheorem verdict : ~ statement." in found.text

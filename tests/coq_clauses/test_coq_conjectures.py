@@ -4,7 +4,7 @@ import pytest
 
 from coq_files import assert_closed, needs_coq
 from hflz_chc.certificate.lemmas import check_proof
-from hflz_chc.coq.conjectures import export_conjecture
+from hflz_chc.coq.conjectures import drafts, export_conjecture
 from hflz_chc.coq.document import Untranslatable
 from hflz_chc.counterexamples import Counterexample
 from hflz_chc.induction import refutation
@@ -56,7 +56,8 @@ def test_proofs_counterexamples_and_open_goals(tmp_path):
     for goal in "(forall ((l list) (m list)) (= (append l m) (append m l)))", "(forall ((n Int)) (distinct (sum n) 6))":
         texts.append(export_conjecture(posed(goal), refuted(posed(goal))).text)
         assert "Theorem verdict : ~ statement." in texts[-1]
-    unfinished = export_conjecture(commutes, None)
+    unfinished, *_, last = drafts(commutes, commutes)
+    assert last.goals_left == 0
     assert unfinished.goals_left == 1
     ending = """
         assert (adds : forall l m, length (append l m) = length l + length m)

@@ -83,7 +83,7 @@ class Goals:
             return
         document.add(comment("What hflz has proved. The lemmas to use are at the end of this part."))
         bounds = {each: document.fresh(f"{self._least[each]}_known") for each in problem.predicates}
-        document.symbols |= bounds
+        document.symbols.update(bounds.items())
         interpretation = Interpretation(statement, invariants)
         lemmas = {position: interpretation.lemma(position) for position in [*self._proofs, *queries]}
         document.symbols |= self._least

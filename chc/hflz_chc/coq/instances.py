@@ -11,7 +11,7 @@ from hflz_chc.coq.document import Document
 from hflz_chc.coq.printing import Printer
 from hflz_chc.coq.scopes import Fact, Scope, contradiction, instance
 from hflz_chc.coq.shapes import Assumption, below, element, grouped, put, same, ungrouped
-from hflz_chc.terms import INT, Sort, Term, free_variables, from_linear, linear, num, scale, sub, subterms, var
+from hflz_chc.terms import INT, Sort, Term, add, free_variables, from_linear, linear, num, scale, sub, subterms, var
 from hflz_chc.terms.arithmetic import is_partial
 
 _FUNCTIONS = ("select", "construct", "is", "field", "div", "mod", "call", "size")
@@ -113,9 +113,14 @@ class Instances:
         return list(found.values())
 
     def _elements(self, atoms: Sequence[Assumption], terms: Sequence[Term]) -> Iterator[Fact]:
-        """Equal arrays have equal elements."""
+        """Equal arrays have equal elements. A constant array shows at an index beyond all that are written."""
         equations = [atom for atom, sign in atoms if sign and _is_array_equation(atom)]
-        for index in self._indices(terms) or [num(0)] if equations else ():
+        parts = subterms(equations)
+        beyond = []
+        if any(each.op == "const-array" for each in parts):
+            written = [grouped(each.args[1]) for each in parts if each.op == "store"]
+            beyond = [add([max(written, key=self._arithmetic.value, default=num(0)), num(1)])]
+        for index in [*self._indices(terms), *beyond] if equations else ():
             for atom in equations:
                 if self._is_new(atom, index):
                     yield instance(partial(_agreeing, atom), [*atom.args, index], "exact (h'1 (h'0 v'2))")
