@@ -99,6 +99,14 @@ def test_no_primitive_tells_an_unknown_part_by_its_identity(text, test, deep):
     assert False in verdicts("true") and False not in verdicts(test)
 
 
+def test_making_an_argument_is_no_round(deep):
+    goal = load('type t = Leaf | Node of (unit -> int) * t\nlet main (x : t) = event "Done"')
+    stem = {"entry": "main", "arguments": [], "draws": [], "data": [1]}
+    plan = {"calls": [1, 2, 3], "draws": [[1, -1]], "number": 0, "values": []}
+    with pytest.raises(Undecided):
+        check(goal, about_witness(Witness({"stem": stem, "round": plan, "recurrent": "true"})))
+
+
 def test_the_spec_must_not_tell_the_rounds_apart(deep):
     spec = "forall k: int. k < %d or eventually call tick k"
     assert verdict_on_round(TICKS, spec % -5, "(>= x0 1)", (2, 4, 6), values=[-1]) is False

@@ -18,6 +18,7 @@ from hflz_chc.queries import Oracle
 from hflz_chc.smtlib.term_reader import read_term
 from hflz_chc.terms import Term
 from hflz_ocaml.ir.core import Primitive
+from hflz_ocaml.ir.primitives import CALLER
 from hflz_ocaml.running.checkers.witnesses import confirm
 from hflz_ocaml.running.lassos import Lasso, LassoFinder
 from hflz_ocaml.running.machine import Chooser
@@ -108,6 +109,7 @@ class _Rounder(LassoFinder):
     def _begin(self, frame: Frame) -> Frame:
         found = self._round = Round(frame, self.formats.input.tokens if self.formats else 0)
         trail, growths, rules = Trail(self, _MOST_WORK), list[Any](), iter(self.plan.draws)
+        calls_back = [each.marker for each in self._runner.program.interface.callbacks]
 
         def variable(name: str, earlier: int, value: int) -> Symbolic:
             term = terms.var(f"x{len(growths)}")
@@ -116,6 +118,8 @@ class _Rounder(LassoFinder):
             return Symbolic(value, term, trail)
 
         def choose(choice: Primitive, bound: int | None) -> Any:
+            if choice.name == CALLER and choice not in calls_back:
+                raise OutOfFuel  # Making an argument could go on for ever, which is no run of the program.
             number, position = next(rules, (0, -1))
             value = number + growths[position] if 0 <= position < len(growths) else number
             if (limits := self._runner.range_of(choice, bound)) and not limits[0] <= value <= limits[1]:
