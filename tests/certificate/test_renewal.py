@@ -50,6 +50,15 @@ def test_a_stale_certificate_opens_and_is_renewed_in_place(stale, hflz_command):
     assert hflz.check(program, certificate).verdict == "accepted"
 
 
+@pytest.mark.parametrize(("name", "reason"), [("formula.model", "differently"), ("no-run.model", "has a run")])
+def test_a_stale_certificate_of_a_model_is_renewed(name, reason, stale):
+    model, certificate = stale(name)
+    before = hflz.check(model, certificate)
+    assert before.verdict == "unknown" and reason in before.reason
+    assert hflz.check(model, certificate, renew=True).verdict == "accepted"
+    assert hflz.check(model, certificate).verdict == "accepted"
+
+
 def test_old_evidence_that_fails_on_the_same_formula_is_renewed():
     certificate = json.loads((STORED / "witness.ml.json").read_text())
     certificate["evidence"]["data"]["draws"].append(0)
