@@ -4,7 +4,7 @@ Every run needs these, and importing networkx would take longer than solving an 
 Results depend only on the order of the input, so that a certificate replays alike everywhere.
 """
 
-from collections.abc import Collection, Hashable, Iterable, Mapping
+from collections.abc import Callable, Collection, Hashable, Iterable, Iterator, Mapping
 from typing import TypeVar
 
 N = TypeVar("N", bound=Hashable)
@@ -68,6 +68,24 @@ def connected(edges: Mapping[N, Iterable[N]]) -> list[list[N]]:
 def cycles(edges: Mapping[N, Collection[N]]) -> list[list[N]]:
     """The components that hold a cycle."""
     return [group for group in components(edges) if len(group) > 1 or group[0] in edges[group[0]]]
+
+
+def nests(
+    edges: Mapping[N, Collection[N]], level: Callable[[N], int], is_greatest: Callable[[int], bool]
+) -> Iterator[tuple[bool, list[N]]]:
+    """Groups of nodes, each before those inside it, and whether the lowest level in each is that of a ν.
+
+    The lowest level on any cycle has the kind of the smallest group that holds the cycle. So a strategy whose moves
+    are the edges wins its parity game exactly if every group is a ν.
+    """
+    pending = cycles(edges)
+    while pending:
+        members = pending.pop()
+        levels = sorted({level(node) for node in members})
+        greatest = is_greatest(levels[0])
+        yield greatest, members
+        if others := [each for each in levels if is_greatest(each) != greatest]:
+            pending += cycles({node: edges[node] for node in members if level(node) >= others[0]})
 
 
 class Classes:

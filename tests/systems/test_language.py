@@ -6,9 +6,10 @@ from random import Random
 import pytest
 
 import hflz
-from hflz.temporal.models.evaluation import assignment, compiled
+from hflz.temporal.models.evaluation import assignment
 from hflz.temporal.models.quantifiers import exists
 from hflz_chc import terms
+from hflz_chc.compiling import compiled
 from hflz_chc.queries import ask_z3
 from systems.support import MODELS, decide, goals, load
 

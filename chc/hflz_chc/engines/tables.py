@@ -5,9 +5,12 @@ An array is infinite here: it asks its `source` for each cell that is first read
 
 from collections.abc import Callable, Mapping, Sequence
 from functools import cache
+from operator import getitem
 from typing import Any
 
-from hflz_chc.terms import Function, Term, subterms
+from hflz_chc.compiling import compiled
+from hflz_chc.terms import Function, Term
+from hflz_chc.terms.arithmetic import is_partial
 
 Value = Any
 State = Sequence[Value]
@@ -65,49 +68,23 @@ def _quotient(left: int, right: int) -> int:
     return (left - _remainder(left, right)) // right if right else 0
 
 
-_FORMS = {
-    "not": "not {}",
-    "<=": "{} <= {}",
-    "<": "{} < {}",
-    "to_real": "{}",
-    "*": "{} * {}",
-    "div": "quotient({}, {})",
-    "mod": "remainder({}, {})",
-    "ite": "{1} if {0} else {2}",
-    "select": "{}[{}]",
-    "store": "{}.stored({}, {})",
-    "const-array": "constant({})",
-}
-_JOINTS = {"and": " and ", "or": " or ", "+": " + "}
-_HELPERS = {"quotient": _quotient, "remainder": _remainder, "constant": _constant}
+_METHODS: dict[str, Callable[..., Value]] = {"select": getitem, "store": Table.stored, "const-array": _constant}
 
 Weights = Mapping[Function, Callable[[Value, int], int]]
 
 
-def compiled(
+def with_tables(
     terms: Sequence[Term], variables: Sequence[Term], weights: Weights | None = None
 ) -> Callable[..., tuple[Value, ...]]:
     """It takes a value for each variable. The functions that the terms call are totals, with these `weights`."""
-    names = {variable: f"v{number}" for number, variable in enumerate(variables)}
-    lines, scope = [f"def run({', '.join(names.values())}):"], dict[str, Any](_HELPERS)
-    for number, part in enumerate(subterms(terms, skip=set(variables))):
-        args = [names[arg] for arg in part.args]
-        if part.op == "const" and part.data.denominator == 1:
-            names[part] = str(part.data) if isinstance(part.data, bool) else f"({part.data.numerator:#x})"
-            continue
-        if part.op == "const":
-            names[part], scope[f"c{number}"] = f"c{number}", part.data
-            continue
+
+    def extension(part: Term) -> Callable[..., Value] | None:
         if part.op == "call":
-            scope[f"f{number}"] = part.function, (weights or {})[part.function]
-            text = f"{args[0]}.total(*f{number}, {args[1]}, {args[2]})"
-        elif part.op == "=":
-            text = ("{}.equals({})" if part.args[0].sort.kind == "Array" else "{} == {}").format(*args)
-        else:
-            text = _JOINTS[part.op].join(args) if part.op in _JOINTS else _FORMS[part.op].format(*args)
-        names[part] = f"t{number}"
-        lines.append(f" t{number} = {text}")
-    lines.append(f" return ({''.join([names[each] + ',' for each in terms])})")
-    exec("\n".join(lines), scope)
-    run: Callable[..., tuple[Value, ...]] = scope["run"]
-    return run
+            function, weight = part.function, (weights or {})[part.function]
+            return lambda table, end, parameter: table.total(function, weight, end, parameter)
+        if part.op in ("div", "mod") and is_partial(part):
+            return _quotient if part.op == "div" else _remainder
+        return Table.equals if part.op == "=" and part.args[0].sort.kind == "Array" else _METHODS.get(part.op)
+
+    run = compiled(variables, terms, extension)
+    return lambda *values: run(values)

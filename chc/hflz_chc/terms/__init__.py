@@ -39,6 +39,7 @@ from hflz_chc.terms.theories import (
 from hflz_chc.terms.traversal import (
     QUANTIFIERS,
     Names,
+    comparisons,
     free_variables,
     rebuild,
     rewrite,
@@ -72,6 +73,7 @@ __all__ = [
     "bv",
     "bv_const",
     "call",
+    "comparisons",
     "conjuncts",
     "const_array",
     "construct",

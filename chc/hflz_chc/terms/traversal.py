@@ -4,7 +4,7 @@ from collections.abc import Callable, Container, Iterable, Iterator, Mapping, Se
 from weakref import WeakKeyDictionary
 
 from hflz_chc.terms import arithmetic, connectives, theories
-from hflz_chc.terms.sorts import Sort
+from hflz_chc.terms.sorts import INT, REAL, Sort
 from hflz_chc.terms.term import VARIABLES, Term, node, var
 
 QUANTIFIERS = ("forall", "exists")
@@ -73,6 +73,11 @@ def subterms(roots: Iterable[Term], skip: Container[Term] = (), opaque: Containe
             if path:
                 done[path.pop()] = None
     return list(done)
+
+
+def comparisons(roots: Iterable[Term]) -> list[Term]:
+    """The subterms that compare numbers."""
+    return [each for each in subterms(roots) if each.op in ("=", *_COMPARISONS) and each.args[0].sort in (INT, REAL)]
 
 
 def subterms_with(kinds: int, roots: Iterable[Term]) -> list[Term]:

@@ -18,17 +18,18 @@ from hflz.backends.models.liveness import live_states
 from hflz.certificate.models.diagrams import Vocabulary
 from hflz.certificate.models.graphs import Arc, fair_component
 from hflz.certificate.models.ranks import Rank, counting
-from hflz.temporal.models.evaluation import Values, compiled
+from hflz.temporal.models.evaluation import Values
 from hflz.temporal.models.product import Marks, Product, bits
 from hflz.temporal.models.quantifiers import exists
 from hflz.temporal.models.space import Space, State
 from hflz.temporal.models.types import Value
 from hflz_chc import terms
+from hflz_chc.compiling import compiled
 from hflz_chc.evidence import Undecided
 from hflz_chc.graphs import components
 from hflz_chc.smt.solver import Solver, tuning
 from hflz_chc.smtlib.printer import print_term
-from hflz_chc.terms import BOOL, INT, REAL, Term
+from hflz_chc.terms import INT, REAL, Term
 
 _MOST_NODES = 20_000
 _MOST_RANKS = 6
@@ -176,7 +177,7 @@ class _Facts:
         pairs = [pair for group in components(related) for pair in combinations(group, 2)]
         self._differences = [terms.sub(left, right) for left, right in pairs if left.sort is right.sort]
         changes = [terms.sub(value, cell) for cell, value in updates if cell.sort is REAL]
-        changes += [each.args[1] for each in _comparisons(tests) if each.args[1].sort is REAL]
+        changes += [each.args[1] for each in terms.comparisons(tests) if each.args[1].sort is REAL]
         frozen = {each.term for each in model.variables if each.frozen}
         self._rates = [
             x
@@ -191,7 +192,7 @@ class _Facts:
         self._unit = min([abs(each.data) for each in changes if each.op == "const" and each.data] + [Fraction(1)])
 
     def _atoms(self, roots: Sequence[Term]) -> list[Term]:
-        tests = [each for each in _comparisons(roots) if self._model.is_state_term(each)]
+        tests = [each for each in terms.comparisons(roots) if self._model.is_state_term(each)]
         return [each for each in tests if not set(terms.free_variables(each)).isdisjoint(self.numbers)]
 
     def _before(self, predicates: Sequence[Term]) -> list[Term]:
@@ -261,10 +262,6 @@ def _if_small(state: State) -> State | None:
         require_small(state)
         return state
     return None
-
-
-def _comparisons(roots: Sequence[Term]) -> list[Term]:
-    return [each for each in terms.subterms(roots) if each.op in ("=", "<=", "<") and each.args[0].sort is not BOOL]
 
 
 def _distinct(predicates: Sequence[Term]) -> list[Term]:

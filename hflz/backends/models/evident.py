@@ -7,10 +7,10 @@ from itertools import combinations
 from math import gcd
 
 from hflz.backends.models.exploring import random_states
-from hflz.temporal.models.evaluation import compiled
 from hflz.temporal.models.model import Model
 from hflz.temporal.models.types import Value
 from hflz_chc import terms
+from hflz_chc.compiling import compiled
 from hflz_chc.evidence import Undecided
 from hflz_chc.smt.solver import Solver
 from hflz_chc.terms import INT, Term

@@ -193,7 +193,7 @@ class Guide:
     def _facts(self, state: State, passage: Passage, covered: Term) -> list[Term]:
         """What holds in the state. The more particular a fact is, the later it comes."""
         model, valuation = self._model, self._valuation(state)
-        atoms = _comparisons(passage.condition, covered)
+        atoms = terms.comparisons([passage.condition, covered])
         sides = [side for each in atoms if each.op == "=" for side in (terms.le(*each.args), terms.ge(*each.args))]
         facts = [*terms.conjuncts(passage.condition), *terms.conjuncts(model.typed), *terms.conjuncts(model.initial)]
         facts += [*sides, *atoms, *map(terms.not_, atoms)]
@@ -213,16 +213,12 @@ class Guide:
         """The distances to bounds that a round shortens. A real counts in what it loses, or in a parameter."""
         valuation = self._valuation(state)
         rates = [each.term for each in self._model.variables if each.frozen and each.term.sort is REAL]
-        for atom in _comparisons(passage.condition, covered):
+        for atom in terms.comparisons([passage.condition, covered]):
             for height in terms.sub(*atom.args), terms.sub(*atom.args[::-1]):
                 loss = terms.sub(height, terms.substitute(height, passage.end))
                 if valuation.value(height) >= 0 and (amount := valuation.value(loss)) > 0:
                     units = [loss, terms.num(amount, REAL), *rates] if height.sort is REAL else []
                     yield from [Rank(height, each) for each in dict.fromkeys(units)] or [counting(height)]
-
-
-def _comparisons(*roots: Term) -> list[Term]:
-    return [each for each in terms.subterms(roots) if each.op in ("=", "<=", "<") and each.args[0].sort is not BOOL]
 
 
 def _bounds(choice: Term, literals: Sequence[Term], valuation: Valuation) -> Iterator[Term]:

@@ -7,9 +7,9 @@ from hflz.backends.models.exploring import Guesser, require_small
 from hflz.backends.models.invariants import invariant
 from hflz.certificate.models.claims import Demand
 from hflz.certificate.models.runs import Run, only
-from hflz.temporal.models.evaluation import compiled
 from hflz.temporal.models.model import Model
 from hflz.temporal.models.space import Space, State, Step
+from hflz_chc.compiling import compiled
 from hflz_chc.graphs import reachable
 
 _MOST_STARTS = 5000

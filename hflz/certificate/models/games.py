@@ -8,11 +8,11 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from hflz.certificate.models.runs import require_index
 from hflz.temporal import properties as p
-from hflz.temporal.models.evaluation import compiled
 from hflz.temporal.models.space import Space, State, Step
 from hflz.temporal.properties import Property
+from hflz_chc.compiling import compiled
 from hflz_chc.evidence import Rejected
-from hflz_chc.graphs import cycles
+from hflz_chc.graphs import nests
 
 Position = tuple[Property, State]
 
@@ -79,9 +79,6 @@ def played(
 
 def check_strategy(game: Game, starts: Iterable[Position], choices: Sequence[int], limit: int) -> None:
     graph = played(game, starts, iter(choices), limit)
-    pending = cycles(graph)
-    for group in pending:
-        highest = max(game.priorities[formula] for formula, _ in group)
-        if highest % 2:
+    for greatest, _ in nests(graph, lambda position: -game.priorities[position[0]], lambda level: level % 2 == 0):
+        if not greatest:
             raise Rejected("the strategy allows a play that stays in a least fixpoint for ever")
-        pending += cycles({each: graph[each] for each in group if game.priorities[each[0]] < highest})

@@ -12,7 +12,7 @@ from hflz.logic import formulas as f
 from hflz.logic.formulas import Formula
 from hflz.logic.system import Equation, Lts, System, equation
 from hflz.logic.types import PredicateType
-from hflz_chc.graphs import cycles, reachable
+from hflz_chc.graphs import nests, reachable
 
 CALL, APPLY, JUNCTION, MODAL = range(4)
 
@@ -145,16 +145,5 @@ class Program:
         return len(self._equations) - 1
 
     def nests(self, edges: Mapping[int, Sequence[int]], rule: Callable[[int], int]) -> Iterator[tuple[bool, list[int]]]:
-        """Groups of nodes, each before those inside it, and whether the outermost `rule` of each is a ν.
-
-        The outermost rule on any cycle has the kind of the smallest group that holds the cycle.
-        """
-        pending = cycles(edges)
-        while pending:
-            members = pending.pop()
-            numbers = sorted({rule(node) for node in members})
-            greatest = self.rules[numbers[0]].greatest
-            yield greatest, members
-            others = [number for number in numbers if self.rules[number].greatest != greatest]
-            if others:
-                pending += cycles({node: edges[node] for node in members if rule(node) >= others[0]})
+        """Groups of nodes, each before those inside it, and whether the outermost `rule` of each is a ν."""
+        return nests(edges, rule, lambda number: self.rules[number].greatest)

@@ -1,9 +1,7 @@
-"""Terms as Python functions, and the solutions of a constraint that has finitely many."""
+"""The solutions of a constraint that has finitely many."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from fractions import Fraction
-from math import floor
-from typing import Any
 
 from hflz.temporal.models.quantifiers import boundary
 from hflz.temporal.models.types import Value, constant
@@ -12,45 +10,11 @@ from hflz_chc.evidence import Undecided
 from hflz_chc.terms import BOOL, INT, Term
 
 Values = tuple[Value, ...]
-Function = Callable[[Sequence[Value]], Values]
 
 Guess = Callable[[Term, Value | None, Value | None], Iterable[Value]]
 """Some values for a variable that has too many, given its lower and upper bound."""
 
-_CODE = {
-    "not": "not {0}",
-    "ite": "{1} if {0} else {2}",
-    "=": "{0} == {1}",
-    "<=": "{0} <= {1}",
-    "<": "{0} < {1}",
-    "*": "{0} * {1}",
-    "mod": "{0} % abs({1})",
-    "div": "({0} - {0} % abs({1})) // {1}",
-    "to_real": "Fraction({0})",
-    "to_int": "floor({0})",
-}
 _WIDEST = 2000
-
-
-def compiled(variables: Sequence[Term], results: Sequence[Term]) -> Function:
-    """A function from the values of the variables to those of the results. Its code holds no text of the user's."""
-    names = {variable: f"v{i}" for i, variable in enumerate(variables)}
-    constants: dict[str, Any] = {"Fraction": Fraction, "floor": floor}
-    lines = [f"[{', '.join(f'v{i}' for i in range(len(variables)))}] = values"]
-    for i, part in enumerate(terms.subterms(results, skip=set(names))):
-        names[part], args = f"t{i}", [names[arg] for arg in part.args]
-        if part.op == "const":
-            constants[f"t{i}"] = part.data
-        elif part.op in ("and", "or"):
-            lines.append(f"t{i} = {f' {part.op} '.join(args)}")
-        elif part.op == "+":
-            lines.append(f"t{i} = {' + '.join(args)}" if len(args) < 8 else f"t{i} = sum([{', '.join(args)}])")
-        else:
-            lines.append(f"t{i} = {_CODE[part.op].format(*args)}")
-    lines.append(f"return ({''.join(f'{names[each]}, ' for each in results)})")
-    exec("def function(values):\n " + "\n ".join(lines), constants)
-    function: Function = constants["function"]
-    return function
 
 
 def assignment(variables: Sequence[Term], values: Sequence[Value]) -> dict[Term, Term]:

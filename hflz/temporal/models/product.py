@@ -9,11 +9,12 @@ from typing import NamedTuple
 
 from hflz.temporal import properties as p
 from hflz.temporal.automaton import automaton
-from hflz.temporal.models.evaluation import Function, Values, compiled
+from hflz.temporal.models.evaluation import Values
 from hflz.temporal.models.model import Fairness, Model, primed
 from hflz.temporal.models.space import Observer, State, Step
 from hflz.temporal.properties import Property
 from hflz_chc import terms
+from hflz_chc.compiling import Compiled, compiled
 from hflz_chc.terms import Term
 from hflz_chc.transitions import TransitionSystem
 
@@ -58,7 +59,7 @@ class Product:
         return [terms.or_(each) for each in found]
 
     @cached_property
-    def ends(self) -> Function:
+    def ends(self) -> Compiled:
         return compiled(self.model.state, self.endings)
 
     def moves(self, state: State, location: int, step: Step) -> list[tuple[int, Marks]]:

@@ -4,10 +4,11 @@ from collections.abc import Iterator, Sequence
 from functools import cache
 from typing import NamedTuple
 
-from hflz.temporal.models.evaluation import Function, Guess, Values, assignment, compiled, no_guess, solutions
+from hflz.temporal.models.evaluation import Guess, Values, assignment, no_guess, solutions
 from hflz.temporal.models.model import STEP, Model
 from hflz.temporal.models.types import Value
 from hflz_chc import terms
+from hflz_chc.compiling import Compiled, compiled
 from hflz_chc.terms import Term
 
 State = Values
@@ -66,7 +67,7 @@ class Space:
         known = assignment([self.model.state[i] for i in self._read(transition)], values)
         return list(solutions(terms.substitute(guard, known), [each.term for each in choices], self._guess))
 
-    def _effect_of(self, transition: int) -> Function:
+    def _effect_of(self, transition: int) -> Compiled:
         _, _, choices, guard, *_ = self.model.transitions[transition]
         return compiled([*self.model.state, *[each.term for each in choices]], [guard, *self.model.after(transition)])
 

@@ -1,28 +1,24 @@
 """The steps of a program as Python functions. A step that is a relation gets one for each of its paths."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from fractions import Fraction
 from functools import cached_property
 from random import Random
 
 from hflz_chc.clauses import Clause
+from hflz_chc.compiling import Compiled, compiled
 from hflz_chc.engines.backward.samples import Sample, Values
 from hflz_chc.engines.cubes import Implicants
 from hflz_chc.engines.explore.program import Step
-from hflz_chc.engines.tables import compiled
 from hflz_chc.evidence import parameters
 from hflz_chc.passes.equalities import solutions, solve_equalities
 from hflz_chc.smt.context import Settings
 from hflz_chc.smt.solver import Solver
-from hflz_chc.terms import BOOL, INT, Number, Term, and_, apply, conjuncts, eq, free_variables, not_, subterms
+from hflz_chc.terms import BOOL, INT, Number, Term, and_, apply, comparisons, conjuncts, eq, free_variables, not_
 
 DRAWS = 6
 _WISHES, _MOST_PATHS, _SMALL = 3, 100, 30
 _OFFSETS = (0, 0, 1, -1)
-
-
-def _comparisons(terms: Sequence[Term]) -> list[Term]:
-    return [each for each in subterms(terms) if each.op in ("=", "<=", "<") and each.args[1].op == "const"]
 
 
 class Path:
@@ -32,22 +28,22 @@ class Path:
         known = set(params)
         self.inputs = [each for each in free_variables(guard, *values) if each not in known]
         self._params, self._terms = params, [guard, *values]
-        self.is_open = compiled([and_(each for each in conjuncts(guard) if known >= {*free_variables(each)})], params)
+        self.is_open = compiled(params, [and_(each for each in conjuncts(guard) if known >= {*free_variables(each)})])
 
     @cached_property
-    def compute(self) -> Callable[..., Values]:
+    def compute(self) -> Compiled:
         """Takes the values of the parameters and the inputs."""
-        return compiled(self._terms, [*self._params, *self.inputs])
+        return compiled([*self._params, *self.inputs], self._terms)
 
     @cached_property
-    def _limits(self) -> list[Callable[..., Values]]:
+    def _limits(self) -> list[Compiled]:
         limits: dict[Term, dict[Term, None]] = {each: {} for each in self.inputs}
-        for part in [each for each in _comparisons(self._terms) if each.size < _SMALL]:
+        for part in [each for each in comparisons(self._terms) if each.size < _SMALL]:
             last = max((each for each in free_variables(part) if each in limits), key=self.inputs.index, default=None)
             for variable, value in solutions(eq(*part.args)) if last else ():
                 if variable is last and last not in free_variables(value):
                     limits[variable][value] = None
-        return [compiled(list(each), [*self._params, *self.inputs[:i]]) for i, each in enumerate(limits.values())]
+        return [compiled([*self._params, *self.inputs[:i]], list(each)) for i, each in enumerate(limits.values())]
 
     def drawn(self, values: Values, random: Random, constants: Sequence[Number]) -> Values | None:
         """The next values, if inputs are found by chance."""
@@ -57,9 +53,9 @@ class Path:
                 if variable.sort is BOOL:
                     known.append(random.random() < 0.5)
                 else:
-                    value = _near(limits(*known), random, constants)
+                    value = _near(limits(known), random, constants)
                     known.append(value // 1 if variable.sort is INT else value)
-            result = self.compute(*known)
+            result = self.compute(known)
             if result[0]:
                 return result[1:]
         return None
@@ -84,7 +80,7 @@ class Move:
         self.params = parameters(step.source) if step.source else []
         self.whole = Path(self.params, step.guard, step.values)
         self.paths: dict[Term, Path] = {}
-        self.tests = _comparisons([step.guard, *step.values])
+        self.tests = comparisons([step.guard, *step.values])
 
     @cached_property
     def _choices(self) -> list[Term]:
@@ -114,4 +110,4 @@ class Move:
                 clause = Clause((), guard, apply(self.step.target, self.step.values))
                 clause = solve_equalities(clause, keep=set(self.params))
                 self.paths[guard] = Path(self.params, clause.constraint, clause.atoms[0].args)
-        return self.whole.compute(*known)[1:]
+        return self.whole.compute(known)[1:]

@@ -56,7 +56,7 @@ class Runs:
     def _next(self, start: Sample | None, most: float) -> Sample | None:
         values = start.values if start else ()
         self._effort -= 1 + _COST_OF_A_FRACTION * list(map(type, values)).count(Fraction)
-        moves = [each for each in self._leaving[start and start.predicate] if each.whole.is_open(*values)[0]]
+        moves = [each for each in self._leaving[start and start.predicate] if each.whole.is_open(values)[0]]
         self.random.shuffle(moves)
         for move in moves:
             found = self._drawn(move, values)
@@ -70,7 +70,7 @@ class Runs:
     def _drawn(self, move: Move, values: Values) -> Values | None:
         paths = [move.whole]
         if move.paths and self.random.random() > _CURIOSITY:
-            paths = [each for each in move.paths.values() if each.is_open(*values)[0]]
+            paths = [each for each in move.paths.values() if each.is_open(values)[0]]
             self.random.shuffle(paths)
             self._effort -= len(move.paths) // 4
         for path in paths:

@@ -1,10 +1,10 @@
 """States that runs have reached, and which of them satisfy a literal."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from functools import cache
 from typing import NamedTuple
 
-from hflz_chc.engines.tables import compiled
+from hflz_chc.compiling import Compiled, compiled
 from hflz_chc.engines.unrolling import refutation
 from hflz_chc.evidence import Fact, Trace, parameters
 from hflz_chc.passes.equalities import solutions
@@ -62,9 +62,9 @@ def is_relation(literal: Term) -> bool:
 
 
 @cache
-def _test(literal: Term) -> tuple[list[Term], Callable[..., tuple[bool, ...]]]:
+def _test(literal: Term) -> tuple[list[Term], Compiled]:
     variables = free_variables(literal)
-    return variables, compiled([literal], variables)
+    return variables, compiled(variables, [literal])
 
 
 class Samples:
@@ -87,7 +87,7 @@ class Samples:
         if count < len(self.listed):
             variables, test = _test(literal)
             rows = list(zip(*[self._columns[each][count:] for each in variables], strict=True))
-            truths = {row: bool(test(*row)[0]) for row in set(rows)}
+            truths = {row: bool(test(row)[0]) for row in set(rows)}
             mask |= int(bytes(map(truths.__getitem__, reversed(rows))).translate(_DIGITS), 2) << count
             self._masks[literal] = mask, len(self.listed)
         return mask

@@ -11,7 +11,7 @@ from hflz_chc.engines.quantified.lemmas import Equalities, Implications, Witness
 from hflz_chc.engines.quantified.models import model_state
 from hflz_chc.engines.quantified.totals import Total
 from hflz_chc.engines.quantified.vocabulary import K, Vocabulary, plus, reads_of
-from hflz_chc.engines.tables import State, Table, compiled
+from hflz_chc.engines.tables import State, Table, with_tables
 from hflz_chc.evidence import Undecided
 from hflz_chc.smt.solver import Solver
 from hflz_chc.terms import (
@@ -75,7 +75,7 @@ class Knowledge:
         self.witnesses = [Witnesses(words, list(dict.fromkeys(wanted)), states, weights)] * bool(
             stage.witnesses and wanted
         )
-        self._cells = compiled([select(row, K) for row in words.rows if row.sort.args[1] is INT], [*words.params, K])
+        self._cells = with_tables([select(row, K) for row in words.rows if row.sort.args[1] is INT], [*words.params, K])
 
     def _calls(self, ends: Sequence[Term], parameters: Sequence[Term]) -> Iterable[tuple[Total, Term]]:
         for total in self._totals:
@@ -136,7 +136,7 @@ class _Guess:
             if not solver.satisfiable():
                 return
             before, state = self.formula, model_state(solver, head.args)
-            truths = compiled(self._facts, self.params)(*state)
+            truths = with_tables(self._facts, self.params)(*state)
             self._facts = [each for each, holds in zip(self._facts, truths, strict=True) if holds]
             self._integers.learn([self._integers.evaluate(*state)])
             self._update()

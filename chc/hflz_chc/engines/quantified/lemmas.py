@@ -14,7 +14,7 @@ from typing import NamedTuple
 
 from hflz_chc.engines.hull import Hull, Point, Space
 from hflz_chc.engines.quantified.vocabulary import K, L, Vocabulary, compares_with_fixed_cell
-from hflz_chc.engines.tables import State, Weights, compiled
+from hflz_chc.engines.tables import State, Weights, with_tables
 from hflz_chc.terms import FALSE, TRUE, Term, and_, implies, le, linear, lt
 
 Row = tuple[bool, ...]
@@ -56,14 +56,14 @@ class Family(ABC):
     @cached_property
     def evaluate(self) -> Callable[..., tuple[bool, ...]]:
         """Takes a state and then the values of the variables."""
-        return compiled(self.features, [*self.params, *self.variables], self._weights)
+        return with_tables(self.features, [*self.params, *self.variables], self._weights)
 
     def _on_samples(self, vocabulary: Vocabulary) -> Callable[..., tuple[bool, ...]]:
         """As `evaluate`, for the states of sampled runs."""
         features = list(map(vocabulary.in_samples, self.features))
         if features == self.features:
             return self.evaluate
-        return compiled(features, [*self.params, *self.variables], self._weights)
+        return with_tables(features, [*self.params, *self.variables], self._weights)
 
     @abstractmethod
     def learn(self, rows: Sequence[Row]) -> None:
@@ -77,7 +77,7 @@ def _masks(rows: Sequence[Row], width: int) -> list[int]:
 
 def _windows(vocabulary: Vocabulary, states: Sequence[State]) -> Iterator[tuple[State, Sequence[int]]]:
     """For each state, positions on both sides of every bound."""
-    evaluate = compiled(list(map(vocabulary.in_samples, vocabulary.bounds)), vocabulary.params)
+    evaluate = with_tables(list(map(vocabulary.in_samples, vocabulary.bounds)), vocabulary.params)
     for state in states:
         bounds = evaluate(*state)
         span = range(min(bounds) - 1, max(bounds) + 1)

@@ -7,7 +7,7 @@ from random import Random
 
 from hflz_chc.clauses import Clause
 from hflz_chc.engines.quantified.roles import Roles
-from hflz_chc.engines.tables import State, Table, Value, compiled, same
+from hflz_chc.engines.tables import State, Table, Value, same, with_tables
 from hflz_chc.evidence import parameters
 from hflz_chc.terms import BOOL, INT, Predicate, Sort, Term, free_variables
 
@@ -64,8 +64,8 @@ class _Rule:
         free = [each for each in free_variables(clause.constraint, *clause.atoms) if each not in bound]
         self._positions, self._makers = list(bound.values()), [_maker(clause, each, roles) for each in free]
         self._compared = [position for position, arg in enumerate(args) if bound.get(arg) != position]
-        self._test = compiled([clause.constraint, *[args[each] for each in self._compared]], [*bound, *free])
-        self._head = compiled(clause.head.args, [*bound, *free])
+        self._test = with_tables([clause.constraint, *[args[each] for each in self._compared]], [*bound, *free])
+        self._head = with_tables(clause.head.args, [*bound, *free])
 
     def fire(self, args: State, inputs: _Inputs) -> State | None:
         """`args` are those of all the atoms of the body."""

@@ -11,7 +11,7 @@ from typing import NamedTuple
 from hflz_chc.clauses import Clause
 from hflz_chc.conjectures import Definition
 from hflz_chc.engines.quantified.roles import Roles, is_read
-from hflz_chc.engines.tables import Value, compiled
+from hflz_chc.engines.tables import Value, with_tables
 from hflz_chc.evidence import parameters
 from hflz_chc.proofs import Admission, Lemma, Substitution
 from hflz_chc.terms import (
@@ -67,7 +67,7 @@ class Total(NamedTuple):
         return substitute(self.weight, {self.cell: cell, _PARAMETER: parameter})
 
     def compiled(self) -> Callable[[Value, int], int]:
-        run = compiled([self.weight], [self.cell, _PARAMETER])
+        run = with_tables([self.weight], [self.cell, _PARAMETER])
         return lambda cell, parameter: int(run(cell, parameter)[0])
 
     def definition(self) -> tuple[Definition, Admission]:

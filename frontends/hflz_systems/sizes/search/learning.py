@@ -10,9 +10,10 @@ from contextlib import suppress
 from random import Random
 from typing import Any
 
-from hflz.temporal.models.evaluation import Values, compiled
+from hflz.temporal.models.evaluation import Values
 from hflz.temporal.models.model import primed
 from hflz_chc import terms
+from hflz_chc.compiling import compiled
 from hflz_chc.evidence import Rejected, Undecided
 from hflz_chc.queries import ask_z3
 from hflz_chc.smt.solver import Solver, tuning

@@ -9,9 +9,10 @@ from heapq import nsmallest
 from itertools import chain, combinations, permutations, product
 from operator import itemgetter
 
-from hflz.temporal.models.evaluation import Values, compiled
+from hflz.temporal.models.evaluation import Values
 from hflz.temporal.models.types import Type
 from hflz_chc import terms
+from hflz_chc.compiling import compiled
 from hflz_chc.terms import Term
 from hflz_systems.language.families import free_variables
 from hflz_systems.sizes.search.instances import Instance

@@ -4,10 +4,11 @@ from collections.abc import Iterator, Sequence
 from fractions import Fraction
 from random import Random
 
-from hflz.temporal.models.evaluation import Values, compiled
+from hflz.temporal.models.evaluation import Values
 from hflz.temporal.models.model import Variable
 from hflz.temporal.models.types import Value, constant
 from hflz_chc import terms
+from hflz_chc.compiling import compiled
 from hflz_chc.evidence import Undecided
 from hflz_chc.smt.solver import Solver
 from hflz_chc.terms import REAL, Term
