@@ -14,6 +14,8 @@ from hflz_chc.source import InputError
 _SHARE_OF_THE_VERDICT = 2 / 3
 """The rest of the time is for the file."""
 
+_SECONDS_FOR_A_LATE_DRAFT = 20
+
 _CLOSED = "Closed under the global context"
 
 
@@ -25,6 +27,8 @@ def export(request: Request, timeout: float, observe: Observer | None = None, st
         notes = [f"{title} {each}" for title, listed in _checks(found) for each in listed]
         request = request._replace(to_check=json_text(found.certificate) if found.certificate else "", notes=notes)
     result = run(request._replace(command="export"), timeout, observe, started)
+    if "text" not in result.details and time.monotonic() >= started + timeout:
+        result = run(request._replace(command="export", is_overdue=True), _SECONDS_FOR_A_LATE_DRAFT, observe)
     if result.verdict == "rejected" or "stale" in result.details:
         raise InputError(f"the certificate does not prove its verdict: {result.reason}", request.name)
     if "text" not in result.details:
@@ -49,6 +53,8 @@ def check_with_coq(request: Request, timeout: float, started: float | None = Non
     try:
         if "text" not in exported.details:
             reason = "no proof that has a translation to Coq was found"
+        elif exported.warnings:
+            reason = exported.warnings[0]
         else:
             reason = _objection(coqc, exported.details["text"], started + timeout - time.monotonic())
     except subprocess.TimeoutExpired:

@@ -210,6 +210,8 @@ def _export(arguments: Namespace, out: TextIO, err: TextIO) -> int:
         )
     else:
         print(result.verdict, f"goals left: {left}" if left else "proved", sep="\n", file=out)
+    for warning in result.warnings:
+        print(f"{request.name}: warning: {warning}", file=err)
     return 0
 
 

@@ -27,7 +27,9 @@ def progress(err: TextIO, verbose: bool, is_live: bool = True) -> Iterator[Obser
         elif "log" in message:
             print(f"{seconds:7.2f} s  {message['log']}", file=err, flush=True)
         elif winner := message.get("result", {}).get("strategy"):
-            print(f"{seconds:7.2f} s  {winner}: {message['result']['verdict']}", file=err, flush=True)
+            print(
+                f"{seconds:7.2f} s  {winner}: {message['result'].get('verdict', 'wrote a file')}", file=err, flush=True
+            )
 
     def live(seconds: float, message: Message) -> None:
         if "state" in message:

@@ -76,12 +76,10 @@ def export_open(system: System, proved: Mapping[int, Checked], notes: Sequence[s
     return finished(prover, "statement", script)._replace(goals_left=len(parts) - len(proved))
 
 
-def export_open_refutation(system: System) -> Exported:
+def export_open_refutation(system: System, note: str) -> Exported:
     prover = Prover(new_document())
     with_principles(prover, state(prover.document, system))
-    lemma = _admitted(
-        prover, "~ statement", ["hflz has refuted the statement, in a way that has no translation to Coq."]
-    )
+    lemma = _admitted(prover, "~ statement", [note])
     return finished(prover, "~ statement", f"exact {lemma}.")._replace(goals_left=1)
 
 

@@ -59,6 +59,11 @@ def _next_witness(goal: Some, context: Context) -> Sequence[Data]:
     return [each for each in context.witnesses[:1] if each.term.sort is goal.binders[0][1] and not goal.is_ghost]
 
 
+def introduction(names: Sequence[str]) -> str:
+    """`intros` alone would take a `let` for the next binder."""
+    return f"hnf; intros {' '.join(names)}."
+
+
 def conjunction(count: int) -> str:
     """The tactic that leaves a goal for each conjunct."""
     return f"refine {'(conj _ ' * (count - 1)}_{')' * (count - 1)}."
@@ -207,9 +212,6 @@ class Prover:
         self._steps += 1
         if self._steps > _STEPS:
             raise Untranslatable("the search for a proof in Coq took too many steps")
-        if isinstance(goal, Call) and isinstance(goal.forced, v.Given | Every):
-            # `intros` would take a `let` for the next binder.
-            return after("hnf.", self.prove(goal.forced, context))
         match goal := force(goal):
             case Fact():
                 return self._fact(goal, context) or self._stuck(goal, context)
@@ -221,13 +223,13 @@ class Prover:
             case v.Given(guard, body):
                 name = self.arithmetic.name("H")
                 script = self.assume(Hypothesis(name, guard, 0), context, lambda new: self.prove(body, new))
-                return after(f"intros {name}.", script)
+                return after(introduction([name]), script)
             case Every():
                 values = [self.arithmetic.data(*each) for each in goal.binders]
                 if goal.subject is None and is_used(goal):
                     context = context._replace(trail=(*context.trail, *values))
                 script = self.prove(goal.at(values), context)
-                return after(f"intros {' '.join(each.text for each in values)}.", script) if values else script
+                return after(introduction([each.text for each in values]), script) if values else script
             case v.Rule(_, _, premise):
                 return self._along((goal,), self.prove(premise, context), context)
             case Some() if not goal.tries:

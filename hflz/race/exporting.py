@@ -18,6 +18,7 @@ from hflz.coq.proofs import export_formula, export_refutation, stated_system
 from hflz.frontend import Goal, Goals, View
 from hflz.inspection import most_exact
 from hflz.loading import FormulaGoal, frontend_for, load
+from hflz.logic.formulas import FALSE
 from hflz.logic.system import System
 from hflz.race.checking import Examined, examine
 from hflz.race.failures import describe
@@ -97,6 +98,8 @@ class _Export:
         self._request, self._goal, self._stored, self._tell = request, goal, stored, tell
         self._holds = stored.holds if stored else None
         self._view = most_exact(goal) if goal.clauses() is None and goal.views() else None
+        if self._view is not None and not self._view.exact and self._view.system.goal is FALSE:
+            raise InputError("it cannot be stated in Coq: no formula is known that says anything of it", request.name)
         self._parts: dict[int, Lane] = {}
         self._proved: dict[int, Evidence] = {}
         self._draft: Lane | None = None
@@ -106,9 +109,12 @@ class _Export:
         verdict = "unknown" if self._holds is None else self._goal.verdicts[not self._holds]
         report = self._stored.result["report"] if self._stored else ()
         self._tell({"result": {"verdict": verdict, "holds": self._holds, "report": report}, "final": False})
-        proof = [] if self._holds is None else [self._lane(self._proofs(self._holds), self._prove, self._hear_file)]
+        proof = []
+        if self._holds is not None and not self._request.is_overdue:
+            proof.append(self._lane(self._proofs(self._holds), self._prove, self._hear_file))
         due = time.monotonic() + min(_DRAFT_DELAY, self._request.seconds / 4)
-        if self._holds is None and self._view is not None and len(parts := self._systems()) > 1:
+        is_split = self._holds is None and self._view is not None and not self._request.is_overdue
+        if is_split and len(parts := self._systems()) > 1:
             self._parts = {i: self._part_lane(i, FormulaGoal(each)) for i, each in enumerate(parts)}
 
         def wanted() -> list[Lane]:
@@ -132,24 +138,27 @@ class _Export:
         elif "unfit" in (result := message["result"]):
             raise InputError(f"it cannot be stated in Coq: {result['unfit']}", self._request.name)
         elif "details" in result:
-            self._is_done = not result["details"]["goals_left"]
+            self._is_done = self._request.is_overdue or not result["details"]["goals_left"]
             self._tell({"result": result, "final": self._is_done})
 
     def _file(self, exported: Exported, view: View | None) -> Mapping[str, Any]:
         lines = [f"Written by hflz for {self._request.name.rpartition('/')[2]}. The theorem `verdict` is at the end."]
         lines += [f"Asked with {name} {value}." for name, value in self._goal.question.items()]
+        warnings = []
         if view is not None and not isinstance(self._goal, FormulaGoal):
-            words = self._goal.verdicts
-            means = f"If it is valid, the verdict is {words[0]}" + f", and else {words[1]}" * (
-                view.exact or view.refutes
-            )
-            lines.append(f"The statement is the formula `{view.name}` that hflz makes of the input. {means}.")
-        return {
-            "details": {"text": f"{comment(chr(10).join(lines))}\n\n{exported.text}", "goals_left": exported.goals_left}
-        }
+            holds, fails = self._goal.verdicts
+            lines.append(f"The statement is the formula `{view.name}` that hflz makes of the input.")
+            lines.append(f"If it is valid, the verdict is {holds}.")
+            if view.exact or view.refutes:
+                lines.append(f"If it is not, the verdict is {fails}.")
+            elif self._holds is False:
+                warnings.append(f"the formula forgets some data, so refuting it does not confirm the verdict {fails}")
+                lines.append(f"But {warnings[0]}.")
+        text = comment("\n".join(lines)) + f"\n\n{exported.text}"
+        return {"details": {"text": text, "goals_left": exported.goals_left}, "warnings": warnings}
 
     def _subject(self) -> Goal:
-        """A failure of a program is shown by refuting its exact formula."""
+        """A failure of a program is shown by refuting its most exact formula."""
         if self._holds is not False or self._view is None:
             return self._goal
         return FormulaGoal(self._view.system)
@@ -161,7 +170,7 @@ class _Export:
             yield from strategies(self._goal, (), self._request.jobs)
         elif holds:
             yield from _for_formula(self._goal, True, self._request.jobs)
-        elif self._view.exact or self._view.refutes:
+        else:
             system = stated_system(self._view.system)
             refuters = [Strategy(x.name, x.weight, partial(_refutation, system, x.engine)) for x in REFUTERS_FOR_COQ]
             yield from refuters[:2]
@@ -228,10 +237,12 @@ class _Export:
                 yield self._settled(self._file(draft, None))
         elif view is None:
             yield from (self._settled(self._file(each, None)) for each in goal.coq_files(None, self._holds is False))
-        elif self._holds is False and (view.exact or view.refutes):
-            yield self._file(export_open_refutation(stated_system(view.system)), view)
         elif self._holds is False:
-            raise Untranslatable("the input fails, but no formula is known that is false for that reason")
+            # A run may fail by an overflow, which the formula knows nothing of.
+            note = (
+                "hflz has refuted this" if view.refutes else "This is true if the failure needs no machine arithmetic"
+            )
+            yield self._file(export_open_refutation(stated_system(view.system), f"{note}."), view)
         else:
             parts = self._systems()
             proved = {i: check(FormulaGoal(parts[i]), each) for i, each in self._proved.items()}

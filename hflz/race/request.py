@@ -46,6 +46,8 @@ class Request(NamedTuple):
     """What an audit reads besides the source."""
     notes: Sequence[str] = ()
     """What an export says of its open goals."""
+    is_overdue: bool = False
+    """An export only writes its first draft."""
 
     @property
     def source(self) -> Source:

@@ -63,7 +63,7 @@ def test_only_a_closed_theorem_is_accepted(tmp_path, monkeypatch, output):
 
 def test_a_certificate_gives_the_question_and_has_to_fit(tmp_path):
     (stored := tmp_path / "c.json").write_text(json.dumps(hflz.verify(EXAMPLES / "mult.ml", ideal=True).certificate))
-    words = ["--to", "coq", "-o", tmp_path / "A.v", "--certificate", stored]
+    words = ["--to", "coq", "-o", tmp_path / "A.v", "--certificate", stored, "-v"]
     assert run("export", EXAMPLES / "mult.ml", *words)[:2] == (0, "safe\nproved\n")
     assert "ideal" in (text := (tmp_path / "A.v").read_text()).partition("From Coq")[0]
     status, _, error = run("export", EXAMPLES / "dice.ml", *words)
@@ -74,3 +74,17 @@ def test_the_input_is_never_overwritten(tmp_path):
     (source := tmp_path / "a.hes").write_text("%HES S =v true.")
     assert run("export", source, "--to", "coq", "-o", source)[0] == 2
     assert source.read_text() == "%HES S =v true."
+
+
+def test_refuting_a_formula_that_forgets_data_confirms_nothing(tmp_path, monkeypatch):
+    (source := tmp_path / "a.ml").write_text("let main l = ignore (List.fold_left (+) 0 l / List.length l)")
+    status, out, error = run("export", source, "--to", "coq", "-o", tmp_path / "A.v")
+    assert (status, out, "does not confirm" in error) == (0, "unsafe\nproved\n", True)
+    monkeypatch.setattr("shutil.which", lambda name: name if name == "coqc" else None)
+    result = hflz.check(source, hflz.verify(source).certificate, solver="coq")
+    assert (result.verdict, "does not confirm" in result.reason) == ("unknown", True)
+
+
+def test_a_file_is_written_however_short_the_time():
+    result = hflz.export(EXAMPLES / "euclid.hes", timeout=0.001)
+    assert (result.verdict, result.details["goals_left"]) == ("unknown", 2)

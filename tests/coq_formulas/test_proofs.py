@@ -52,6 +52,14 @@ STEPS = {
         lambda x: typable_shape(x.then("copy", names=["Id"], limit=1000)),
         "refinement",
     ),
+    "let": (
+        "Main =v ∀n. (\\k. ∀m. k m /\\ k n) (\\r. "
+        + " /\\ ".join(f"Id (r + {i}) (\\x. x > r)" for i in range(1, 16))
+        + ")."
+        " Id n k =v k n /\\ Id n k.",
+        specialised,
+        "chc",
+    ),
     "bound": (DOWN, lambda x: bounded(simplify(x)), "chc"),
     "two counters": (ALTERNATING, lambda x: bounded(simplify(x), 2), "chc"),
     "rank": (DOWN, lambda x: simplify(x).then("rank", rankings=[{"Down": ["n"]}]), "chc"),
