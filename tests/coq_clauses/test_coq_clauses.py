@@ -21,6 +21,7 @@ pytestmark = pytest.mark.usefixtures("deep")
 
 DECLARATIONS = """
 (declare-datatypes ((list 0)) (((nil) (cons (head Int) (tail list)))))
+(declare-fun S ((Array Int Int) Int Int Int) Bool)
 (declare-fun P (Int) Bool) (declare-fun Q (Int Int) Bool) (declare-fun B (Int Bool) Bool)
 (declare-fun L (list Int) Bool) (declare-fun A ((Array Int Int) Int) Bool) (declare-fun C ((Array Int Int) Int) Bool)
 """
@@ -154,7 +155,13 @@ def folds_and_functions():
     (folded, first), (induced, second) = exported(lengths, "folds"), exported(lengths, "induction")
     assert any(each.has & FOLDS for each in first.definitions.values())
     assert second.theory is not None
-    return [folded, induced]
+    adding = (
+        "(= x 0) -> (A a x); (A a x) -> (A (store a x 1) (+ x 1)); (A a x) (= c a) -> (S c x 0 0);"
+        "(S a x y z) (< y x) -> (S a x (+ y 1) (+ z (select a y))); (S a x y z) (>= y x) (distinct z x) -> false"
+    )
+    summed, third = exported(adding, "quantified")
+    assert third.theory.functions
+    return [folded, induced, summed]
 
 
 def awkward_names():

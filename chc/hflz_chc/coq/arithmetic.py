@@ -131,6 +131,11 @@ class Arithmetic:
     def is_linear(self, atom: Term) -> bool:
         return all(len(monomial) < 2 for side in atom.args for monomial in self.polynomial(side))
 
+    def defines(self, atom: Term, unknown: Term) -> bool:
+        """Whether the unknown occurs, and in no product."""
+        (own,) = self.polynomial(unknown)
+        return [each for each in self.constraint((atom, True))[0] if own[0] in each] == [own]
+
     def wrong_products(self, atoms: Iterable[Term]) -> list[tuple[Term, Term]]:
         """The ways to write as two factors each monomial of the atoms whose value is not their product."""
         found = []

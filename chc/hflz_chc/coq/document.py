@@ -5,7 +5,7 @@ Its main theorem is `verdict`, and states either `statement` or `~ statement`.
 
 from collections.abc import Collection, Iterable, Mapping
 from itertools import count
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from hflz_chc.coq import preamble
 from hflz_chc.coq.datatypes import Datatypes
@@ -13,6 +13,9 @@ from hflz_chc.coq.errors import Untranslatable
 from hflz_chc.coq.names import RESERVED, comment, identifier
 from hflz_chc.coq.printing import Printer
 from hflz_chc.terms import BOOL, INT, Function, Predicate, Sort, Term
+
+if TYPE_CHECKING:
+    from hflz_chc.coq.scopes import Theorem
 
 __all__ = ["Document", "Exported", "Untranslatable", "comment"]
 
@@ -34,6 +37,8 @@ class Document:
         self._needed: set[str] = set()
         self._auxiliaries: dict[str, str] = {}
         self.datatypes = Datatypes(self)
+        self.extensionality: dict[Function, Theorem] = {}
+        """For a function of arrays, the lemma that two lists of equal arguments give equal results."""
         self.symbols: dict[Predicate | Function, str] = {}
         """The Coq text for each predicate and function that terms may mention."""
 

@@ -62,6 +62,7 @@ class Instances:
             [fact for atom, sign in atoms for fact in self.chosen(atom, sign)]
             or list(self._congruences(terms))
             or list(self._elements(atoms, terms))
+            or list(self._extensions(terms))
             or list(self._unfoldings(terms))
             or [
                 fact
@@ -125,6 +126,17 @@ class Instances:
                 if self._is_new(atom, index):
                     yield instance(partial(_agreeing, atom), [*atom.args, index], "exact (h'1 (h'0 v'2))")
 
+    def _extensions(self, terms: Sequence[Term]) -> Iterator[Fact]:
+        """Two calls that differ only in their arrays have one result, unless those differ somewhere."""
+        alike: dict[Hashable, list[Term]] = {}
+        for term in terms:
+            if term.op == "call" and (theorem := self._document.extensionality.get(term.function)):
+                key = (term.function, *[self._value(each) for each in term.args if each.sort.kind != "Array"])
+                for other in alike.setdefault(key, []):
+                    if self._value(other) != self._value(term) and self._is_new(frozenset([other, term])):
+                        yield theorem.at(dict(zip(theorem.variables, [*other.args, *term.args], strict=True)))
+                alike[key].append(term)
+
     def _unfoldings(self, terms: Sequence[Term]) -> Iterator[Fact]:
         """Of the calls on a value or on one of its fields, but no deeper."""
         for term in terms:
@@ -134,7 +146,7 @@ class Instances:
                     yield self._unfolding(term)
 
     def _products(self, atoms: Sequence[Assumption]) -> Iterator[Fact]:
-        """Multiplies linear comparisons by a factor; when that is done, bounds each product by its tangent planes."""
+        """Multiplies comparisons by a factor; when that is done, bounds each product by its tangent planes."""
         numeric = [(atom, sign) for atom, sign in atoms if is_comparison(atom)]
         wrong = self._arithmetic.wrong_products(atom for atom, _ in numeric)
         self._product_rounds += bool(wrong)
@@ -143,7 +155,10 @@ class Instances:
         count = len(self._done)
         for atom, sign in numeric:
             left, right = atom.args
-            for first, second in wrong if self._arithmetic.is_linear(atom) else ():
+            is_linear = self._arithmetic.is_linear(atom)
+            for first, second in wrong:
+                if not (is_linear or (sign and atom.op == "=" and self._arithmetic.defines(atom, first))):
+                    continue
                 direction = 1 if self._arithmetic.value(second) >= 0 else -1
                 if first not in unknowns(atom.args) or not self._is_new(atom, sign, second, direction):
                     continue

@@ -6,10 +6,10 @@ from contextlib import suppress
 from hflz_chc.coq.document import Document, Untranslatable
 from hflz_chc.coq.functions import Functions
 from hflz_chc.coq.orders import lower, numeric, principle
-from hflz_chc.coq.scopes import Fact, Scope, Theorem
+from hflz_chc.coq.scopes import Fact, Scope, Theorem, stable
 from hflz_chc.coq.shapes import put
 from hflz_chc.coq.validity import concluded
-from hflz_chc.proofs import Lemma, Proof
+from hflz_chc.proofs import Lemma, Measure, Proof, Substitution
 from hflz_chc.terms import Term, free_variables
 
 
@@ -51,24 +51,35 @@ class Lemmas:
         return facts
 
     def _add(self, lemma: Lemma, name: str) -> Theorem:
-        document = self._document
         if lemma.candidates:
             raise Untranslatable("a proof about a quantifier inside a formula has no translation to Coq")
-        measure = numeric(lemma.measure) if lemma.hypotheses else []
-        names = document.bind(free_variables(lemma.formula, *measure))
         facts = [fact for each in lemma.unfolded for fact in self.unfolding(each)]
         facts += [self.fact(number).at(values) for number, values in lemma.uses]
-        if not (measure and names):
-            return Theorem.added(document, name, lemma.formula, names, concluded(document, facts, lemma.formula, names))
-        facts += [hypothesis(lemma.formula, list(names), measure, values) for values in lemma.hypotheses]
-        proof = by_induction(document, lemma.formula, names, measure, concluded(document, facts, lemma.formula, names))
-        return Theorem.added(document, name, lemma.formula, names, proof)
+        return inductive(self._document, name, stable(lemma.formula), facts, lemma.measure, lemma.hypotheses)
 
 
-def by_induction(
+def inductive(
+    document: Document,
+    name: str,
+    formula: Term,
+    facts: Sequence[Fact],
+    measure: Measure,
+    hypotheses: Sequence[Substitution],
+) -> Theorem:
+    """Adds a lemma that follows from the facts, and from each instance of itself that lowers the measure."""
+    ranks = numeric(measure) if hypotheses else []
+    names = document.bind(free_variables(formula, *ranks))
+    if not (ranks and names):
+        return Theorem.added(document, name, formula, names, concluded(document, facts, formula, names))
+    facts = [*facts, *[_hypothesis(formula, list(names), ranks, values) for values in hypotheses]]
+    proof = _by_induction(document, formula, names, ranks, concluded(document, facts, formula, names))
+    return Theorem.added(document, name, formula, names, proof)
+
+
+def _by_induction(
     document: Document, formula: Term, names: Mapping[Term, str], measure: Sequence[Term], step: str
 ) -> str:
-    """A proof of the formula, from one that may use each `hypothesis`."""
+    """A proof of the formula, from one that may use each `_hypothesis`."""
     binders, variables = document.binders(names), " ".join(names.values())
     functions = [document.prop(formula, names), *[document.value(each, names) for each in measure]]
     start = " ".join([principle(document, len(names), len(measure)), *[document.sort(each.sort) for each in names]])
@@ -77,7 +88,7 @@ def by_induction(
     )
 
 
-def hypothesis(formula: Term, variables: Sequence[Term], measure: Sequence[Term], values: Mapping[Term, Term]) -> Fact:
+def _hypothesis(formula: Term, variables: Sequence[Term], measure: Sequence[Term], values: Mapping[Term, Term]) -> Fact:
     falls, claim = lower([put(each, values) for each in measure], measure), put(formula, values)
 
     def proof(scope: Scope) -> str:

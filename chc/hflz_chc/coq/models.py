@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping, Sequence
 
 from hflz_chc.clauses import Clause
 from hflz_chc.completion import elimination_deadline, image
-from hflz_chc.coq.scopes import Fact, Scope, denied, is_decidable, known
+from hflz_chc.coq.scopes import Fact, Scope, denied, known, stable
 from hflz_chc.coq.shapes import junction, negation, put, same, without_forall
 from hflz_chc.coq.shortcuts import falls_to_lia
 from hflz_chc.coq.statement import Statement, premises, wrapped
@@ -97,10 +97,9 @@ class Interpretation:
         return self.cases[position][0]
 
     def _define(self, predicate: Predicate, body: Term) -> None:
-        """A formula that cannot be decided is negated twice, so that it can still be proved by contradiction."""
         document, name = self._document, self._document.symbols[predicate]
         names = document.bind(parameters(predicate))
-        body = body if is_decidable(body) or body.op == "not" else negation(negation(body))
+        body = stable(body)
         self.definitions[predicate] = list(names), body
         text = wrapped(document.prop(body, names))
         document.add(f"Definition {' '.join([name, document.binders(names)]).strip()} : Prop :=\n{text}.")

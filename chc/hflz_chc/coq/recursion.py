@@ -5,18 +5,20 @@ termination, and its equation has that test at each recursive call. See NOTE(adm
 """
 
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from functools import reduce
 
 from hflz_chc.certificate.descent import falls
 from hflz_chc.conjectures import Definition, Definitions, called
 from hflz_chc.coq.document import Document, Untranslatable
 from hflz_chc.coq.functions import Functions
+from hflz_chc.coq.lemmas import inductive
 from hflz_chc.coq.orders import numeric, principle
 from hflz_chc.coq.scopes import Theorem
-from hflz_chc.coq.shapes import put, same, with_args
+from hflz_chc.coq.shapes import junction, negation, put, same, with_args
 from hflz_chc.coq.statement import wrapped
 from hflz_chc.graphs import components
-from hflz_chc.proofs import Admission
+from hflz_chc.proofs import Admission, Measure
 from hflz_chc.terms import Function, Term, subterms, var
 from hflz_chc.terms.term import node
 
@@ -59,6 +61,22 @@ def define_all(
             functions.equations[group[0]] = _define(
                 document, definitions[group[0]], numeric(measures[group[0]]), computes
             )
+        if len(group) == 1 and any(each.kind == "Array" for each in group[0].sorts):
+            with suppress(Untranslatable):
+                _prove_extensional(document, functions, definitions[group[0]], measures[group[0]])
+
+
+def _prove_extensional(document: Document, functions: Functions, definition: Definition, measure: Measure) -> None:
+    function, formal, body = definition
+    copies = {each: var(f"other!{i}", each.sort) for i, each in enumerate(formal)}
+    heads = [definition.head, put(definition.head, copies)]
+    differs = junction("and", [negation(same(*heads)), *[same(*pair) for pair in copies.items()]])
+    inner = [each.args for each in subterms([body]) if each.op == "call" and each.function == function]
+    variables = [*formal, *copies.values()]
+    hypotheses = [dict(zip(variables, [*args, *[put(x, copies) for x in args]], strict=True)) for args in inner]
+    facts, name = [functions.unfolding(each) for each in heads], f"{document.symbols[function]}_extensional"
+    theorem = inductive(document, name, negation(differs), facts, measure, hypotheses)
+    document.extensionality[function] = theorem
 
 
 def _guarded(definition: Definition, measure: Sequence[Term], default: Term) -> Term:

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from hflz_chc.coq.document import Document, Untranslatable
 from hflz_chc.coq.printing import Printer
-from hflz_chc.coq.shapes import Assumption, binary, is_connective, put
+from hflz_chc.coq.shapes import Assumption, binary, is_connective, negation, put
 from hflz_chc.terms import INT, QUANTIFIERS, Term, free_variables, subterms, var
 
 _SYMBOLS = {"and": "/\\", "or": "\\/", "=": "<->"}
@@ -109,6 +109,11 @@ def is_decidable(formula: Term) -> bool:
         each.op in (*QUANTIFIERS, "apply") or (each.op in ("=", "same") and each.args[0].sort.kind == "Array")
         for each in subterms([formula])
     )
+
+
+def stable(formula: Term) -> Term:
+    """A formula that can be proved by contradiction: this one if it can be decided, and else its double negation."""
+    return formula if formula.op == "not" or is_decidable(formula) else negation(negation(formula))
 
 
 class Fact(NamedTuple):

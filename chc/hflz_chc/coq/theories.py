@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 
 from hflz_chc.certificate.theories import resolved, resolved_once
 from hflz_chc.clauses import Clause
-from hflz_chc.conjectures import Definition
+from hflz_chc.conjectures import Definition, called
 from hflz_chc.coq.document import comment
 from hflz_chc.coq.functions import Functions
 from hflz_chc.coq.lemmas import Lemmas
@@ -23,7 +23,8 @@ from hflz_chc.terms.term import FOLDS
 def prove_model(statement: Statement, model: Model) -> None:
     document, functions, theory = statement.document, Functions(statement.document), model.theory
     document.add(comment("The model that hflz found. Everything from here on is checked by Coq."))
-    if theory is None:
+    if theory is None or not called(model.definitions.values()):
+        # A theory without functions only lists instances of quantifiers, which the search finds again.
         folds: dict[Function, Definition] = {}
         definitions = {each: _without_folds(body, folds) for each, body in model.definitions.items()}
         define_all(document, functions, folds, {})
@@ -44,18 +45,18 @@ def prove_model(statement: Statement, model: Model) -> None:
 def _without_folds(term: Term, folds: dict[Function, Definition]) -> Term:
     """Each fold becomes a call. One that counts is cut off at 0, which changes nothing and spares an induction."""
 
-    def called(part: Term) -> Term:
+    def replaced(part: Term) -> Term:
         if part.op != "fold":
             return part
         value = var("x", part.args[0].sort)
         function = Function(part.data.name(value.sort), (value.sort,), INT)
         if function not in folds:
             folds[function] = Definition(function, (value,), value)
-            folds[function] = Definition(function, (value,), rewrite(fold_definition(part.data, value), called))
+            folds[function] = Definition(function, (value,), rewrite(fold_definition(part.data, value), replaced))
         found = call(function, part.args)
         return ite(lt(found, num(0)), num(0), found) if part.data.is_natural else found
 
-    return rewrite(term, called) if term.has & FOLDS else term
+    return rewrite(term, replaced) if term.has & FOLDS else term
 
 
 class _Resolvents:

@@ -65,7 +65,10 @@ def concluded(
     variables: Mapping[Term, str],
     definitions: Definitions | None = None,
 ) -> str:
-    """A proof of a conclusion that can be decided."""
+    """A proof of a conclusion that is `stable`."""
+    if conclusion.op == "not":
+        text = refutation(document, [*facts, known(conclusion.args[0], "g'n")], variables, definitions)
+        return f"(fun g'n : {document.prop(conclusion.args[0], variables)} =>\n  {text})"
     if conclusion is FALSE:
         return refutation(document, facts, variables, definitions)
     scope = Scope(document, variables)
