@@ -299,6 +299,39 @@ def test_a_witness_is_carried_to_the_other_applications_of_a_functor():
     assert [each.code for each in search.witnesses("B.show")] == ["B.show (B.make 1582 10 77)"]
 
 
+LENDING = """
+module type S = sig exception Bad type side = L | R val side : int -> side end
+module A = struct
+  exception Bad
+  type side = L | R
+  let side n = assert (n <> 1); if n = 2 then raise Bad else if n = 3 then L else R
+end
+module Half = struct exception Bad end
+module Make (X : S) = struct
+  type t = Box of int
+  let left (Box n) = if X.side n = X.L then raise X.Bad
+  let caught n = try ignore (X.side n) with X.Bad -> failwith "caught"
+end
+module Unused (X : sig exception Bad type side = L | R val other : int end) = struct let f () = raise X.Bad end
+module B = Make (A)
+"""
+
+
+def test_a_functor_is_applied_to_a_module_of_the_library(tmp_path):
+    (script := tmp_path / "p.ml").write_text(LENDING)
+    search = Search(LENDING, efforts=2)
+    found = [each for name in ("Make.left", "Make.caught", "Unused.f") for each in search.witnesses(name)]
+    assert [(each.site.exception, each.code) for each in found] == [
+        ("X.Bad", "let module M = Make (A) in M.left (M.Box 3)"),
+        ("Failure", "let module M = Make (A) in M.caught 2"),
+    ]
+    with pytest.raises(Rejected, match="code of its own choice"):
+        search.check([[[["functor", "Make"]], ["Make.caught", 1]]])
+    report = json.dumps({"functions": search.knowledge.entries()})
+    done = subprocess.run([sys.executable, RUNNER, "--use", script], input=report, capture_output=True, text=True)
+    assert done.returncode == 0, done.stdout
+
+
 def test_a_witness_writes_the_file_that_a_function_opens(tmp_path):
     (script := tmp_path / "p.ml").write_text('let f path = assert (input_line (open_in path) <> "key")')
     search = Search(script.read_text(), efforts=2)

@@ -36,12 +36,28 @@ class Parameter(NamedTuple):
 class Application(NamedTuple):
     """The functor at `path`, applied to arguments that are unknown. `None` stands for `()`.
 
-    `units()` are those that the application evaluates.
+    `units()` are those that the application evaluates. `instance()` reads a further application, to modules of the
+    library, if it has some that fit.
     """
 
     path: str
     parameters: Sequence[Parameter | None]
     units: Callable[[], Sequence[Definition]] = list
+    instance: "Callable[[], Instance | None]" = lambda: None
+    arguments: Sequence[str] = ()
+    """In an `Instance`: the paths of the modules, which take the place of the `parameters`."""
+
+
+class Instance(NamedTuple):
+    """A client's application of a functor to modules of the library. Its units are no part of the reading.
+
+    `exceptions` has those of the arguments, with the names that they have in the functor.
+    """
+
+    application: Application
+    exports: Mapping[str, "Export"]
+    paths: Mapping[Declaration, str]
+    exceptions: Mapping[Constructor, str]
 
 
 class Container(NamedTuple):

@@ -142,7 +142,7 @@ class Witnesses(Method):
         for_overflow = int(_WORK[effort] * WEIGHT_OF_OVERFLOW)
         plan = Plan(targets, names, own, name, work, for_overflow, _FUEL[effort], uses_solver, models=callees)
         needs = dict.fromkeys([task for each in (*targets, *callees) for task in self._earlier.get(each, ())])
-        about = [self._interface.exports[each].binder for each in {*suppliers, *sharers}.intersection(names)]
+        about = [self._subject.reading.exports[each].binder for each in {*suppliers, *sharers}.intersection(names)]
         return Task(name, plan, about, _seconds(work), work, list(needs), {each: aims[each].open for each in targets})
 
     def _carrying(
@@ -168,7 +168,7 @@ class Witnesses(Method):
             names = list(dict.fromkeys([*group, *self._suppliers(targets), *self._sharers(targets)]))
             plan = Plan(targets, names, own, name, work, 0, _FUEL[effort], False, _CARRIES[effort])
             needs = list(dict.fromkeys([task for each in group for task in self._earlier.get(each, ())]))
-            about = [self._interface.exports[each].binder for each in group]
+            about = [self._subject.reading.exports[each].binder for each in group]
             yield Task(name, plan, about, _seconds(work), 0, needs, wanted, "carrying")
             for each in targets:
                 self._earlier[each].append(name)

@@ -3,17 +3,18 @@
 import heapq
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from functools import partial
 from itertools import count
 from typing import Any
 
 from hflz_ocaml.ir.core import Binder, Definition, Named, Unsupported
 from hflz_ocaml.ir.types import Constructor, Declaration, Type, variables
-from hflz_ocaml.ir.units import Application, Container, Export, Parameter
+from hflz_ocaml.ir.units import Application, Container, Export, Instance, Parameter
 from hflz_ocaml.readers.compiler.blocks import Block, Variable
 from hflz_ocaml.readers.compiler.declarations import Synonym, Types, revealed
 from hflz_ocaml.readers.compiler.environment import Module, Site, World
 from hflz_ocaml.readers.compiler.escapes import through_argument
-from hflz_ocaml.readers.compiler.signatures import Described, Sealed, Signature, UnknownArgument
+from hflz_ocaml.readers.compiler.signatures import Described, Narrowed, Sealed, Signature, UnknownArgument
 from hflz_ocaml.readers.compiler.structures import Functor
 from hflz_ocaml.readers.compiler.values import Shown, Unbound, unsealed, use
 from hflz_ocaml.readers.embedded.scopes import Abbreviation, Key
@@ -33,20 +34,27 @@ class Clients:
         self._waiting: list[tuple[tuple[bool, int, int], Module, str, _Applications]] = []
         self._numbers, self._seen = count(), set[object]()
         self._binders: dict[int, Binder] = {}
+        self._names: dict[Module, str] = {}
+        """Of the modules outside functors."""
 
     def explore(self, modules: Sequence[tuple[Module, str]]) -> None:
         """Each has a prefix."""
         for module, prefix in modules:
             self._wait(module, prefix, ())
-        while self._waiting:
-            _, module, prefix, applications = heapq.heappop(self._waiting)
-            if module not in self._seen:
-                self._seen.add(module)
-                self._module(module, prefix, applications)
+        self._visit_waiting()
         for constructor, names in self.exceptions.items():
             is_misnamed = constructor in self._world.extensions and constructor.prefix + constructor.name not in names
             if is_misnamed and (own := [each for each in names if f".{each}".endswith(f".{constructor.name}")]):
                 constructor.prefix = own[0].removesuffix(constructor.name)
+
+    def _visit_waiting(self) -> None:
+        while self._waiting:
+            _, module, prefix, applications = heapq.heappop(self._waiting)
+            if module not in self._seen:
+                self._seen.add(module)
+                if prefix and not applications:
+                    self._names[module] = prefix[:-1]
+                self._module(module, prefix, applications)
 
     def _wait(self, module: Module, prefix: str, applications: _Applications) -> None:
         rank = "__" in prefix, prefix.count("."), next(self._numbers)
@@ -54,8 +62,9 @@ class Clients:
 
     def _module(self, module: Module, prefix: str, applications: _Applications) -> None:
         if _parameter_of(module):
+            instance = partial(self._instance, module)
             module, application = self._applied(module, prefix)
-            applications += (application,)
+            applications += (application._replace(instance=instance),)
         for key in list(module.keys()):
             try:
                 meaning = module.get(*key) if key[0] != "module type" else None
@@ -74,6 +83,36 @@ class Clients:
         block.settle()
         self._world.supplied += [each.type for own in parameters if own for each in own.members]
         return module, Application(prefix[:-1], parameters, block.definitions)
+
+    def _instance(self, functor: Module) -> Instance | None:
+        if functor not in self._names:
+            return None
+        block, path, module, exceptions = Block(), self._names[functor], functor, dict[Constructor, str]()
+        arguments = []
+        while found := _parameter_of(module):
+            name, signature = found
+            if not signature.node or not (argument := self._fitting(signature.resolved())):
+                return None
+            arguments.append(self._names[argument])
+            exceptions |= _exceptions(UnknownArgument(signature, object(), f"{name}."), argument)
+            distinct = Narrowed(argument, argument)
+            distinct.identity = object()  # A signature may hide that the library's application has the same types.
+            module = module.apply(distinct, Site(block, f"{path}."))
+        block.settle()
+        application = Application(path, (), block.definitions, arguments=arguments)
+        inner = Clients(self._world, block)
+        inner._seen.update(self._seen)
+        inner._wait(module, f"{path}.", (application,))
+        inner._visit_waiting()
+        self._world.finish_types()
+        return Instance(application, inner.exports, inner.paths, exceptions)
+
+    def _fitting(self, signature: Signature) -> Module | None:
+        """One that a client can name, and that the library has passed for this very module type."""
+        for functor, argument in self._world.applications:
+            if argument in self._names and (own := _parameter_of(functor)) and own[1].resolved() == signature:
+                return argument
+        return None
 
     def _item(self, key: Key, meaning: Any, prefix: str, applications: _Applications, owner: Module) -> None:
         space, name = key
@@ -142,6 +181,16 @@ def _parameter_of(module: Module) -> tuple[str, Signature] | None:
         env, (_, shown, node, _) = module.signature
         ident = shown or ident
     return ident.rpartition("_")[0] if ident else "_", Signature(env, node)
+
+
+def _exceptions(parameter: UnknownArgument, argument: Module) -> dict[Constructor, str]:
+    found = {}
+    for space, name in parameter.items:
+        if space == "constructor":
+            found[argument.get(space, name)] = parameter.prefix + name
+        elif space == "module" and isinstance(inner := parameter.get(space, name), UnknownArgument):
+            found |= _exceptions(inner, argument.get(space, name))
+    return found
 
 
 def _shows_constructors(owner: Module, name: str, declaration: Declaration) -> bool:

@@ -90,6 +90,8 @@ class World(ABC):
         """The filling in of declarations, which waits so that they can refer to each other."""
         self.functors: list[tuple[str, Later]] = []
         """The modules that may be functors which nothing applies, by path."""
+        self.applications: list[tuple[Module, Module]] = []
+        """Functors, each with an argument that the compiler has accepted."""
         self.classes: dict[str, None] = {}
         """The paths of those that are declared in what is being verified."""
         self.sealed: list[Declaration] = []

@@ -257,6 +257,7 @@ class Reader(ExpressionReader):
         if self._world.for_clients and argument and argument.is_own and _is_supplied(result):
             code = self._unread(at, "a module that is given to a functor's argument", argument)
             site.block.add(Definition([(Wildcard(at), code)]))
+        self._world.applications += [(functor, argument)] if argument else []
         key = "result", functor.identity, argument and argument.identity
         self._world.shared(key, lambda: result)
         return result

@@ -1,6 +1,6 @@
 """Running a client program, step by step, from the state in which the library's top level leaves the machine."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import assert_never
 
 from hflz_ocaml.audit.sites import BROKEN, UNDEFINED, Site, exception_name
@@ -11,6 +11,7 @@ from hflz_ocaml.audit.witnesses.checker.standard import BIGARRAY, CHANNEL, EMPTY
 from hflz_ocaml.ir import core
 from hflz_ocaml.ir.numbers import FIXED
 from hflz_ocaml.ir.predefined import CONS, FORMAT_RECORD, NIL, NONE
+from hflz_ocaml.ir.types import Constructor
 from hflz_ocaml.ir.units import Application
 from hflz_ocaml.running.bigarrays import of_characters
 from hflz_ocaml.running.units import UnitInterpreter
@@ -46,6 +47,8 @@ class Client:
         self.interface, self.machine = interface, machine
         self.results: dict[int, Value] = {}
         self._exceptions: dict[str, Value] = {}
+        self._renamed: Mapping[Constructor, str] = {}
+        """If the last step has called an instance of a functor, the names that the exceptions have in there."""
 
     def begin(self) -> None:
         self.machine.reset()
@@ -64,6 +67,8 @@ class Client:
 
     def perform(self, step: Step, operands: tuple[Value, list[Value]], fuel: int) -> None:
         """Raises `Failed`, `Exited` or `OutOfFuel` unless the call returns."""
+        around = self.interface.around(step.head) if self.interface.instances and isinstance(step.head, str) else ()
+        self._renamed = self.interface.instances[around[0].path].exceptions if around and around[0].arguments else {}
         self.results[step.number] = self.machine.call(*operands, fuel)
 
     def site_of(self, failure: Failed) -> Site | None:
@@ -71,7 +76,7 @@ class Client:
         if isinstance(failure, Undefined):
             return Site(failure.at, BROKEN if failure.cause.startswith(core.BROKEN_CONTRACT) else UNDEFINED)
         assert isinstance(failure, Raised)
-        name = exception_name(failure.exception[0])
+        name = self._renamed.get(failure.exception[0]) or exception_name(failure.exception[0])
         is_own = any(failure.exception is each for each in self._exceptions.values())
         return None if is_own or name == "Out_of_memory" else Site(failure.at, name)
 

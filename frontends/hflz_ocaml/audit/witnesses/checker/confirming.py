@@ -15,6 +15,7 @@ from hflz_ocaml.audit.witnesses.checker.programs import Program, Result, Step, f
 from hflz_ocaml.audit.witnesses.checker.writing import Writer
 from hflz_ocaml.ir.places import Places
 from hflz_ocaml.ir.types import arrows, constituents
+from hflz_ocaml.ir.units import Application
 from hflz_ocaml.lowering.reach import acts
 from hflz_ocaml.running.machine import DEEP
 from hflz_ocaml.running.printing import Printer
@@ -85,10 +86,11 @@ class WitnessChecker(Checker):
 def counts(program: Program, exposure: Exposure, site: Site) -> bool:
     """Whether a failure of the last call is that function's.
 
-    One that is not among its sites, such as that of a limit on sizes, might be in a function that the client passed.
-    Using a channel that it has closed is the client's fault.
+    One that is not among its sites, such as that of a limit on sizes, might be in a function or a module that the
+    client passed. Using a channel that it has closed is the client's fault.
     """
-    if site in exposure.sites or site.exception == "Sys_error":
+    passes_module = any(isinstance(step.head, Application) and step.head.arguments for step in program)
+    if site in exposure.sites or site.exception == "Sys_error" or passes_module:
         return site in exposure.sites
     last = program[-1]
     passed = [

@@ -1,7 +1,7 @@
 """What a client can name, and at which types. It makes every abstract type of a functor's argument `int`."""
 
 from collections.abc import Sequence
-from functools import cached_property
+from functools import cached_property, reduce
 
 from hflz_ocaml.audit.witnesses.checker.standard import CONTAINER, standard_recipe
 from hflz_ocaml.ir import tags
@@ -20,7 +20,7 @@ from hflz_ocaml.ir.types import (
     type_parts,
     variables,
 )
-from hflz_ocaml.ir.units import Application, Member, Reading
+from hflz_ocaml.ir.units import Application, Instance, Member, Reading
 
 _STANDARD_EXCEPTIONS = ("Exit", "Not_found", "End_of_file", "Failure", "Invalid_argument")
 _FLOAT_ARRAY = Declaration("floatarray").of()
@@ -36,8 +36,14 @@ class Bounded(Type):
 
 class Interface:
     def __init__(self, reading: Reading) -> None:
-        self.reading, self.exports = reading, reading.exports
+        own = {each.path: each for export in reading.exports.values() for each in export.applications}
+        unwritable = [each for each in own.values() if not is_writable(each) and not reading.contracts]
+        self.instances = {each.path: found for each in unwritable if (found := each.instance())}
+        """For a functor whose arguments no witness can write, one to modules of the library stands in."""
+        self.reading = reading = reduce(_with_instance, self.instances.values(), reading)
+        self.exports = reading.exports
         self.functors = {each.path: each for export in self.exports.values() for each in export.applications}
+        self._applications = [*own.values(), *[each.application for each in self.instances.values()]]
         self.containers = {each.prefix + CONTAINER: each for each in self.reading.containers.values()}
         self.first_names = {name.partition(".")[0] for name in (*self.exports, *self.containers)}
         """The values and modules that a client's own names, or the standard library's, would clash with."""
@@ -63,7 +69,7 @@ class Interface:
 
     @property
     def units_of_functors(self) -> set[Definition]:
-        return {unit for functor in self.functors.values() for unit in functor.units()}
+        return {unit for functor in self._applications for unit in functor.units()}
 
     def type_of(self, head: str | Application) -> Type:
         """With new variables. A weak variable, and a functor's demand for polymorphism, become types without values."""
@@ -106,6 +112,18 @@ class Interface:
             return type
         args = [self._copy(arg, given) for arg in type.args]
         return Type(type.name, args, declaration=type.declaration, label=type.label)
+
+
+def _with_instance(reading: Reading, instance: Instance) -> Reading:
+    prefix = f"{instance.application.path}."
+    exports = {
+        name: instance.exports.get(name) if name.startswith(prefix) else own for name, own in reading.exports.items()
+    }
+    return reading._replace(
+        units=[*reading.units, *instance.application.units()],
+        exports={name: each for name, each in exports.items() if each},
+        paths={**instance.paths, **reading.paths},
+    )
 
 
 def _is_enumeration(declaration: Declaration | None) -> bool:

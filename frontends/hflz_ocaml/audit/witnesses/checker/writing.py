@@ -113,7 +113,7 @@ class Writer:
         return path
 
     def _module(self, functor: Application, values: Sequence[Term]) -> str:
-        rest, args = iter(values), []
+        rest, args = iter(values), [f"({each})" for each in functor.arguments]
         for parameter in functor.parameters:
             own = [self._term(next(rest)) for _ in parameter.members] if parameter else []
             args.append(f"({_structure(self._interface, parameter, own)})" if parameter else "()")

@@ -9,6 +9,7 @@ from hflz_ocaml.audit.witnesses.checker.programs import Program, Result, Step, T
 from hflz_ocaml.audit.witnesses.search.editing import connected
 from hflz_ocaml.audit.witnesses.search.generation import Workshop
 from hflz_ocaml.audit.witnesses.search.trials import Trial, Trials
+from hflz_ocaml.ir.units import Application
 from hflz_ocaml.running.values import BYTES, STRING, Value, is_block, text_of
 
 USUAL_STEPS = 14
@@ -87,7 +88,7 @@ class Corpus:
         left_out = set[int]()
         for step in steps:
             name = step.head if isinstance(step.head, str) else function_of(done, step) or ""
-            record = self.of(name)
+            record = self.of(step.head.path if isinstance(step.head, Application) else name)
             # A callback asks for a result only when it is called, so the trial would not notice the lack.
             lacks_step = left_out and any(each.number in left_out for each in results_in(step))
             if lacks_step or (trial := trials.attempt(step, min(max(fuel, record.fuel), self.most_fuel))) is None:
