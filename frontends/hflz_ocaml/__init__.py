@@ -42,6 +42,10 @@ def _load(source: Source, options: Mapping[str, str]) -> Goal:
 
         if goal := temporal_goal(source, options, reader):
             return goal
+    if "termination" in options:
+        from hflz_ocaml.temporal.endless import EndlessGoal
+
+        return EndlessGoal(source, options, reader)
     from hflz_ocaml.goal import ProgramGoal
 
     return ProgramGoal(source, options, reader)

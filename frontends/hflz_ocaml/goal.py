@@ -48,7 +48,7 @@ class ProgramGoal(RunningGoal):
         self.formulas = self._make_formulas()
         self._lemmas: Lemmas | None = None
         self._reader = options.get("reader")
-        self.prefers_witness, self.has_types = replay is not None, not termination
+        self.prefers_witness, self.has_types = replay is not None or termination, not termination
         self.verdicts = ("terminating", "nonterminating") if termination else ("safe", "unsafe")
         if build := program.reading.build:
             self.other_inputs = build.digest

@@ -11,7 +11,7 @@ _REQUESTED, _MOST = 16, 14
 _ENGINES = [f"{name}:{engine}" for name, backend in BUILT_IN.items() for engine in backend.engines]
 
 # By their names: strategies that only refute their side, that may do both, and that decline most problems.
-_REFUTING = re.compile(r"testing|traces|unfolding|.*(bmc|accelerate|inputs|relaxed)")
+_REFUTING = re.compile(r"testing|rounds|traces|unfolding|.*(bmc|accelerate|inputs|relaxed)")
 _EITHER = re.compile(r"paths|states|sat|pure|arithmetic:exact")
 _NARROW = re.compile(r".*:(folds|cells|modular|data|ghosts|ice-disjunctive)|refinement:(bmc|accelerate|kind|trl)")
 _UNLIKELY = 0.03

@@ -217,7 +217,7 @@ def test_a_note_names_no_platform_whose_order_is_unknown(file):
 
 def test_an_endless_run_is_shown_on_one_platform(file):
     path = file("let main n = let r = ref n in while (incr r; 0) + !r > 0 do () done", "p.ml")
-    result = hflz.verify(path, termination=True)
+    result = hflz.verify(path, termination=True, backend="chc")
     assert result.verdict == "nonterminating" and "note: this is shown for bytecode" in result.report
 
 

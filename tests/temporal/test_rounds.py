@@ -41,6 +41,15 @@ def test_a_round_is_found_checked_and_shown(text, spec, line, deep):
     assert "proved of every round:" in report and any(line in each for each in report)
 
 
+def test_plain_termination_is_refuted_by_a_round(file):
+    path = file("let rec main n = if n <> 0 then main (n - 1)", "p.ml")
+    result = hflz.verify(path, termination=True, reader="embedded", backend="rounds", timeout=60)
+    assert result.verdict == "nonterminating" and result.report[0] == "proved of every round:"
+    assert hflz.check(path, result.certificate).verdict == "accepted"
+    result.certificate["evidence"]["data"]["recurrent"] = "true"
+    assert hflz.check(path, result.certificate).verdict == "rejected"
+
+
 def verdict_on_round(text, spec, recurrent, calls=(2, 3, 4), draws=(), stem=(), values=()):
     data = {
         "stem": {"entry": "main", "arguments": [], "draws": list(stem)},

@@ -11,15 +11,15 @@ from hflz_chc.evidence import ClauseEvidence, Rejected, Undecided
 from hflz_chc.source import InputError, Source
 from hflz_chc.terms import Term
 from hflz_ocaml.encoding.views import Formulas
-from hflz_ocaml.goal import ProgramGoal
 from hflz_ocaml.ir.core import Expression, ProgramError
 from hflz_ocaml.ir.places import Places
 from hflz_ocaml.ir.primitives import READS
 from hflz_ocaml.lowering.linking import Linker
 from hflz_ocaml.readers.choice import Reader
 from hflz_ocaml.running.goal import RunningGoal
-from hflz_ocaml.running.runs import Run, Runner
+from hflz_ocaml.running.runs import Runner
 from hflz_ocaml.temporal import finding, reading
+from hflz_ocaml.temporal.endless import EndlessGoal, has_round
 from hflz_ocaml.temporal.finding import Pair, Written
 from hflz_ocaml.temporal.formulas import SpecFormulas
 from hflz_ocaml.temporal.marking import Events
@@ -29,7 +29,6 @@ from hflz_ocaml.temporal.wholes import Quantified
 if TYPE_CHECKING:
     from hflz_chc.queries import Oracle
     from hflz_ocaml.temporal.reports import Reporter
-    from hflz_ocaml.temporal.rounds import RoundRunner
 
 _WEIGHTS = {"testing": 2, "paths": 1, "rounds": 1.5}
 """Few back ends can refute a product, and none of them shows a lasso."""
@@ -49,18 +48,14 @@ def temporal_goal(source: Source, options: Mapping[str, str], reader: Reader) ->
     return SpecGoal(source, options, reader, written) if written else None
 
 
-def _has_round(witness: Witness) -> bool:
-    return isinstance(witness.data, dict) and "round" in witness.data
-
-
-class _WatchedGoal(ProgramGoal):
+class _WatchedGoal(EndlessGoal):
     """Its runs are those of the question about termination, and each that breaks a spec counts as a lasso."""
 
     def __init__(self, source: Source, options: Mapping[str, str], reader: Reader) -> None:
         self._names: Sequence[Sequence[Quantified]] = [()]
         """The quantified ones of each spec."""
         super().__init__(source, options, reader, self._watch)
-        self.is_termination, self.prefers_witness = False, True
+        self.is_termination = False
 
     def _read(self, events: Events) -> list[Spec]:
         raise NotImplementedError
@@ -87,29 +82,6 @@ class _WatchedGoal(ProgramGoal):
             each._replace(run=partial(self._search, each), weight=_WEIGHTS[each.name])
             for each in (*RunningGoal.searches(self), Search("rounds", self._find_round, 0, late=True))
         ]
-
-    @cached_property
-    def _round_runner(self) -> "RoundRunner":
-        from hflz_ocaml.temporal.rounds import RoundRunner
-
-        return RoundRunner(self._runner, self._watcher, self._specs)
-
-    def _find_round(self, seed: int) -> Witness:
-        from hflz_ocaml.temporal.searches.recurrence import search
-
-        return search(self._round_runner, self._watcher, self._specs, seed)
-
-    def _run_of(self, witness: Witness) -> Run:
-        return self._round_runner.confirmed(witness) if _has_round(witness) else super()._run_of(witness)
-
-    def check_witness(self, witness: Witness, oracle: "Oracle") -> None:
-        if not _has_round(witness):
-            return super().check_witness(witness, oracle)
-        from hflz_ocaml.temporal.rounds import Round, check
-
-        found = self._run_of(witness).lasso
-        assert isinstance(found, Round)
-        return check(found, oracle)
 
     def _search(self, search: Search, seed: int) -> Witness:
         if (found := search.run(seed)).holds and not self._is_linear:
@@ -145,10 +117,9 @@ class _WatchedGoal(ProgramGoal):
         return closed + [Check(f"{self.program.source.name}: {obstacle}", None)] * bool(obstacle)
 
     def failure_report(self, witness: Witness) -> Sequence[str]:
-        if not _has_round(witness):
-            return self._reporter(self._runner).violation(self._run_of(witness))
-        lines = self._reporter(self._round_runner).round(self._run_of(witness), witness.data["round"]["calls"])
-        return [*lines, next(self._assumptions(False))]
+        if has_round(witness):
+            return super().failure_report(witness)
+        return self._reporter(self._runner).violation(self._run_of(witness))
 
     def _reporter(self, runner: Runner) -> "Reporter":
         from hflz_ocaml.temporal.reports import Reporter
@@ -172,8 +143,8 @@ class _WatchedGoal(ProgramGoal):
         assert isinstance(evidence, Witness)
         if evidence.holds:
             return [f"The program has {len(evidence.data['paths'])} paths, each of which ends and meets the spec."]
-        if _has_round(evidence):
-            return ["The round was run from a general state. From each state of the set it leads to another such."]
+        if has_round(evidence):
+            return super().explain(evidence)
         violation = self._run_of(evidence).lasso
         assert isinstance(violation, Violation)
         if violation.loop is None:

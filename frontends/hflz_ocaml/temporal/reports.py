@@ -96,7 +96,7 @@ def _shown(value: Value, as_argument: bool) -> str:
 
 
 class Reporter:
-    """`names` has the quantified ones of each spec."""
+    """`names` has the quantified ones of each spec. Plain termination has no `kinds`."""
 
     def __init__(
         self, runner: Runner, kinds: Sequence[Kind], watcher: Watcher, names: Sequence[Sequence[Quantified]]
@@ -138,7 +138,7 @@ class Reporter:
         (start, first), (_, second) = recorder.stops
         lines = [*self._values(found.number, found.values), *_listed("events:", events[:start])]
         lines += _listed("events of the first of endless rounds, which the spec cannot tell apart:", events[start:])
-        lines += [_SILENCE] * (not events[start:])
+        lines += [_SILENCE] * bool(self._kinds and not events[start:])
         routine = found.frame[1]
         at = routine.name.at if is_users(routine) else routine.source.at
         way = f"`{first}` leads to `{second}`" if first != second else f"`{first}`" if first else "this loop"
