@@ -19,7 +19,7 @@ from hflz_chc.terms import INT
 
 
 def by_name(scripts: Sequence[str]) -> str:
-    return blocks("intros n'. destruct n'.", scripts)
+    return blocks("intros n'0. destruct n'0.", scripts)
 
 
 def monotone_bodies(prover: Prover, stated: Stated) -> tuple[dict[str, str], str]:

@@ -35,26 +35,26 @@ def _coinduction(prover: Prover, stated: Stated, unfolding: Unfolding, equation:
     opening, monotone = f"intros {invariant.text}", plainly_monotone(writer, invariant)
     if not is_plain(meaning.type):
         lines.insert(0, f"{prover.claim(invariant, invariant)} ->")
-        opening, monotone = f"{opening} monotone'", "monotone'"
+        opening, monotone = f"{opening} monotone'0", "monotone'0"
     claim = f"forall {invariant.text} : {writer.type(invariant.type)},\n" + indented("\n".join(lines))
 
     shape, names = writer.shape(meaning.type), [writer.value(each) for each in params]
-    calls = [f"_ _ ({'P' if each == name else 'M'}' {frame.tags[each]})" for each in stated.calls[name]]
+    calls = [f"_ _ ({'P' if each == name else 'M'}'0 {frame.tags[each]})" for each in stated.calls[name]]
     larger = " ".join([unfolding.bodies[name], *calls])
     tactics, lowers, uppers, context = prover.introduced(invariant, Context())
-    held = " ".join([monotone, *prover.arguments_between(lowers, uppers, context), "H'"])
+    held = " ".join([monotone, *prover.arguments_between(lowers, uppers, context), "H'0"])
     own = (
         f"left. refine (below_trans {shape} _ {writer.value(body)} _ _ ({larger})).\n"
-        f"{tactics}intros H'. exact (step' {' '.join(map(writer.value, uppers))} ({held}))."
+        f"{tactics}intros H'0. exact (step'0 {' '.join(map(writer.value, uppers))} ({held}))."
     )
     others = {x: f"right. exact {prover.lowers(each, Context())[0].proof}." for x, each in stated.meanings.items()}
     table = frame.table({x: (invariant if x == name else each).text for x, each in stated.meanings.items()})
     proofs = ["eq_refl" if isinstance(each, Data) else plainly_monotone(writer, each) for each in params]
     words = [f"{each} {each} {proof}" for each, proof in zip(names, proofs, strict=True)]
     script = (
-        f"{opening} step' {' '.join(names)}.\n"
+        f"{opening} step'0 {' '.join(names)}.\n"
         f"refine (coinduction {stated.arguments} (fun n' =>\n{table})\n"
         f"  {unfolding.monotone} eq_refl {unfolding.bounded} _ {' '.join([frame.tags[name], *words])}).\n"
-        f"intros J' P' M'. {by_name(list({**others, name: own}.values()))}"
+        f"intros J'0 P'0 M'0. {by_name(list({**others, name: own}.values()))}"
     )
     prover.lemma(f"{meaning.text}_coinduction", claim, lambda: script)
