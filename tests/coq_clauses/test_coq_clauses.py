@@ -21,7 +21,7 @@ pytestmark = pytest.mark.usefixtures("deep")
 
 DECLARATIONS = """
 (declare-datatypes ((list 0)) (((nil) (cons (head Int) (tail list)))))
-(declare-fun S ((Array Int Int) Int Int Int) Bool)
+(declare-fun S ((Array Int Int) Int Int Int) Bool) (declare-fun D ((Array Int Int) Int Int) Bool)
 (declare-fun P (Int) Bool) (declare-fun Q (Int Int) Bool) (declare-fun B (Int Bool) Bool)
 (declare-fun L (list Int) Bool) (declare-fun A ((Array Int Int) Int) Bool) (declare-fun C ((Array Int Int) Int) Bool)
 """
@@ -156,8 +156,9 @@ def folds_and_functions():
     assert any(each.has & FOLDS for each in first.definitions.values())
     assert second.theory is not None
     adding = (
-        "(= x 0) -> (A a x); (A a x) -> (A (store a x 1) (+ x 1)); (A a x) (= c a) -> (S c x 0 0);"
-        "(S a x y z) (< y x) -> (S a x (+ y 1) (+ z (select a y))); (S a x y z) (>= y x) (distinct z x) -> false"
+        "(>= y 0) -> (S a 0 y 0); (S a x y z) (< x y) -> (S a (+ x 1) y (+ z (select a x)));"
+        "(S a x y z) (>= x y) (= c a) -> (D c y z); (D a x z) (> x 0) -> (D a (- x 1) (- z (select a (- x 1))));"
+        "(D a x z) (<= x 0) (distinct z 0) -> false"
     )
     summed, third = exported(adding, "quantified")
     assert third.theory.functions
