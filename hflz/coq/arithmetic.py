@@ -93,7 +93,11 @@ class Arithmetic:
         return f"({scope.closed(scope.decision(condition))})", holds, fails
 
     def equality(self, left: Data, right: Data) -> Fact:
-        return Fact(terms.eq(left.term, right.term), lambda: f"{left.text} = {right.text}")
+        """Arrays that agree everywhere are not equal in Coq, so there only the same text counts."""
+        is_beyond = left.term.sort.kind == "Array" and left.text != right.text
+        return Fact(
+            terms.FALSE if is_beyond else terms.eq(left.term, right.term), lambda: f"{left.text} = {right.text}"
+        )
 
     def written(self, script: str) -> str:
         """Adds the lemmas that the script needs, and applies them in place of the placeholders."""
@@ -138,12 +142,13 @@ class Arithmetic:
             return "arith."
         proof = implication(document, [*equations, *formulas[:-1]], formulas[-1], variables)
         names = [f"h'{i}" for i in range(len(facts) - 1)]
-        given = [f"ltac:(clear - {name}; arith)" for name in names]
-        words = [proof, *["ltac:(clear; arith)"] * len(equations)]
-        words += [
-            name if document.prop(x, variables) == y.text else bridge
-            for name, bridge, x, y in zip(names, given, formulas, facts, strict=False)
-        ]
+        given = [f"ltac:({_restated(name)})" for name in names]
+        words = [proof, *["ltac:(clear; arith)"] * len(equations), *given]
         intros = f"intros {' '.join([*mentioned, *names])}. " * bool(mentioned or names)
-        closing = "exact h'." if document.prop(formulas[-1], variables) == facts[-1].text else "clear - h'. arith."
-        return f"{intros}pose proof ({' '.join(words)}) as h'. {closing}"
+        last = _restated("c'0")
+        return f"{intros}pose proof ({' '.join(words)}) as c'0. {last}."
+
+
+def _restated(hypothesis: str) -> str:
+    """Other names of variables may have changed the order of a sum."""
+    return f"first [exact {hypothesis} | clear - {hypothesis}; arith]"

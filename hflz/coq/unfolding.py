@@ -15,10 +15,10 @@ from hflz.coq.statement import Stated, include
 from hflz.coq.values import Data, Fact, Function, Prop, Symbol, Value, applied, force
 from hflz.coq.writing import Writer, indented
 from hflz.logic.types import Type
-from hflz_chc import terms
 from hflz_chc.coq.document import Untranslatable
 from hflz_chc.smtlib.term_reader import read_term
 from hflz_chc.terms import Sort
+from hflz_chc.terms.term import DIVISIONS, VARIABLES
 
 _MOST_MOVES = 20_000
 
@@ -145,7 +145,7 @@ class _Refuter:
         prover = self._prover
         if isinstance(value, Data):
             # Coq computes with numbers, but not with what an unspecified operation yields.
-            return data(prover.document, value.term) if not terms.free_variables(value.term) else value
+            return value if value.term.has & (DIVISIONS | VARIABLES) else data(prover.document, value.term)
         if isinstance(value, _Named):
             return value
         symbol = _Named(prover.arithmetic.name("k"), value.type)
