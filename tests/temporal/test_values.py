@@ -115,3 +115,9 @@ def test_paths_need_to_know_only_which_values_are_equal(job, condition, holds, d
             check(goal, about_witness(Witness({"paths": [[0, 0], [0, 1]]}, holds=True)))
     else:
         assert check(goal, about_witness(goal.searches()[1].run(0))).holds == holds
+
+
+def test_a_name_does_not_range_over_a_part_that_may_have_no_value(file):
+    program = file("type v = |\nlet f (x : v option) = ()\nlet main () = f None", "a.ml")
+    with pytest.raises(hflz.InputError, match="whole type of `v`"):
+        hflz.verify(program, spec="forall v: _. eventually call f v")

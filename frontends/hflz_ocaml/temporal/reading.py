@@ -114,7 +114,8 @@ class _Reader:
         # A name may be compared before the use that tells its type.
         while forms != (forms := [each.form for each in unknowns.values()]):
             formula = self._formula(node, unknowns)
-        for where, each in self._compared:
+        # A part whose type is not known may have no value at all, and then the name must not range over it.
+        for where, each in (*self._compared, *[(node, each) for each in unknowns.values() if each.form]):
             if not each.form or not all(each.form.values()):
                 raise mistake(where, f"no call that can happen tells the whole type of `{each.name}`")
         formula = self._past.removed(formula, node)
