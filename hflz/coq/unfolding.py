@@ -11,7 +11,7 @@ from hflz.coq.coinduction import monotone_bodies
 from hflz.coq.hypotheses import projections
 from hflz.coq.prover import Prover, blocks, cases_named
 from hflz.coq.reading import FALSE, Reader, data
-from hflz.coq.statement import Stated, include
+from hflz.coq.statement import Stated, define, include
 from hflz.coq.values import Data, Fact, Function, Prop, Symbol, Value, applied, force
 from hflz.coq.writing import Writer, indented
 from hflz.logic.types import Type
@@ -21,6 +21,7 @@ from hflz_chc.terms import Sort
 from hflz_chc.terms.term import DIVISIONS, VARIABLES
 
 _MOST_MOVES = 20_000
+_LINES_OF_A_LEMMA = 25
 
 
 def is_plain(type: Type) -> bool:
@@ -87,13 +88,17 @@ def unfolding_lemmas(prover: Prover, stated: Stated) -> Unfolding:
 
 
 class _Refuter:
-    """Each closure gets a name when it is passed, so that the terms stay small however long the refutation is."""
+    """Each closure gets a definition, and each stretch of unfoldings a lemma, so Coq's time is linear in the moves."""
 
     def __init__(self, prover: Prover, stated: Stated, lemmas: Mapping[str, str], moves: Sequence[Move]) -> None:
         self._prover, self._lemmas, self._moves = prover, lemmas, list(moves)[::-1]
         reader = Reader(prover.document, stated.meanings)
         self._bodies = {stated.meanings[x.name].text: reader.function(x.definition) for x in stated.system.equations}
         self._monotone: dict[str, str] = {}
+
+    def negation(self, prop: Prop) -> str:
+        name = self._prover.arithmetic.name("H")
+        return f"intros {name}.\n{self.refute(name, prop)}"
 
     def refute(self, proof: str, prop: Prop) -> str:
         arithmetic, lines = self._prover.arithmetic, list[str]()
@@ -119,9 +124,14 @@ class _Refuter:
                         ).rstrip()
                     )
                     proof, prop = name, parts[-1]
+                case v.Call(Symbol() as head, args) if len(lines) >= _LINES_OF_A_LEMMA:
+                    rest = v.Call(head, [self._named(each) for each in args])
+                    claim = f"~ {self._prover.writer.prop(rest)}"
+                    lemma = self._prover.lemma(arithmetic.name("refuted"), claim, partial(self.negation, rest))
+                    return "\n".join([*lines, f"exact ({lemma} {proof})."])
                 case v.Call(Symbol(text), args):
                     self._moves.pop()
-                    values, name = [self._named(each, lines) for each in args], arithmetic.name("H")
+                    values, name = [self._named(each) for each in args], arithmetic.name("H")
                     words = [
                         *map(self._prover.writer.value, values),
                         *[self._monotone[cast(Symbol, x).text] for x in values if needs_proof(x)],
@@ -141,7 +151,7 @@ class _Refuter:
             raise Untranslatable("a condition of the refutation does not hold")
         return proof
 
-    def _named(self, value: Value, lines: list[str]) -> Value:
+    def _named(self, value: Value) -> Value:
         prover = self._prover
         if isinstance(value, Data):
             # Coq computes with numbers, but not with what an unspecified operation yields.
@@ -150,12 +160,11 @@ class _Refuter:
             return value
         symbol = _Named(prover.arithmetic.name("k"), value.type)
         symbol.value, self._monotone[symbol.text] = value, plainly_monotone(prover.writer, symbol)
-        lines.append(f"pose ({symbol.text} := {prover.writer.value(value)}).")
+        define(prover.document, symbol.text, value)
         if needs_proof(value):
-            if (script := prover.below(value, value)) is None:
-                raise Untranslatable("a closure of the refutation was not shown to be monotone")
-            name = self._monotone[symbol.text] = prover.arithmetic.name("M")
-            lines.append(blocks(f"assert ({name} : {prover.claim(symbol, symbol)}).", [script, ""]).rstrip())
+            find = partial(prover.below, value, value)
+            self._monotone[symbol.text] = prover.lemma(f"{symbol.text}_monotone", prover.claim(symbol, symbol), find)
+        prover.document.add(f"Opaque {symbol.text}.")
         prover.relate(symbol, symbol, self._monotone[symbol.text])
         return symbol
 
@@ -170,8 +179,5 @@ def refute_by_unfolding(prover: Prover, stated: Stated, moves: Sequence[Move]) -
     """A script for `~ statement`, from the moves of a refutation of the stated formula itself."""
     if len(moves) > _MOST_MOVES:
         raise Untranslatable("the refutation is too long for Coq")
-    refuter, name = (
-        _Refuter(prover, stated, unfolding_lemmas(prover, stated).lemmas, moves),
-        prover.arithmetic.name("H"),
-    )
-    return f"intros {name}.\n{refuter.refute(name, stated.goal(prover.document))}"
+    refuter = _Refuter(prover, stated, unfolding_lemmas(prover, stated).lemmas, moves)
+    return refuter.negation(stated.goal(prover.document))

@@ -11,7 +11,7 @@ BENCHMARKS = Path(__file__).parent.parent.parent / "benchmarks"
 
 def test_every_own_problem_is_listed_with_a_label():
     problems = collect([str(BENCHMARKS)])
-    files = {path for extension in ("ml", "smt2", "hes") for path in BENCHMARKS.glob(f"*/*.{extension}")}
+    files = {path for extension in ("ml", "smt2", "hes", "model") for path in BENCHMARKS.glob(f"*/*.{extension}")}
     assert {Path(each.path) for each in problems} == files
     assert all(each.expected for each in problems)
 

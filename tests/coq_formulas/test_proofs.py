@@ -86,6 +86,7 @@ def test_a_refutation_passes_closures_of_any_order(tmp_path):
     texts = [
         f"Main =v ∀n. n < 3 \\/ Sum n (\\r. r = n). {SUM}",
         "Main =v Twice (\\x k. k (x + 1)) 0 (\\r. r = 1) \\/ No. Twice f x k =u f x (\\y. f y k). No =v false.",
+        "Main =v F 0 (\\r. r < 60 \\/ F r (\\s. false)). F n k =v (n < 60 \\/ k n) /\\ (n >= 60 \\/ F (n + 1) k).",
     ]
     systems = [hflz.parse(f"%HES\n{each}") for each in texts]
     assert_closed(tmp_path, [export_refutation(each, unfolding.refute(each, 0).moves).text for each in systems])
