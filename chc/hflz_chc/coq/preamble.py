@@ -1,7 +1,7 @@
 """The Coq text with which every file starts, and the definitions that it gets on first use."""
 
 PREAMBLE = """\
-From Coq Require Import ZArith Lia ZifyBool.
+From Coq Require Import PeanoNat ZArith Lia ZifyBool.
 Open Scope Z_scope.
 Unset Lia Cache. Unset Nia Cache.
 Set Warnings "-non-recursive,-non-full-mutual".
