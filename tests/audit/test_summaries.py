@@ -223,6 +223,11 @@ def test_limits_overflow_and_preconditions(tmp_path):
     assert entries["slice"]["raises"][0]["precondition"] == "0 <= start && 0 <= n && start + n <= String.length s"
 
 
+def test_a_fixed_width_integer_above_the_ordinary_is_huge(tmp_path):
+    run = Run(tmp_path, "let far n = assert (n < 0x100_0000_0000L)\nlet near n = assert (n < 0x1000L)")
+    assert {name: bool(each.open) for name, each in run.standings().items()} == {"far": False, "near": True}
+
+
 def test_damaged_evidence_is_rejected(tmp_path):
     run = Run(tmp_path, STACK)
     run.standings()

@@ -16,6 +16,7 @@ from hflz_ocaml.audit.summaries.conditions.symbols import within
 from hflz_ocaml.audit.summaries.conditions.values import Closure, Object, Unknown, Value, parts_of
 from hflz_ocaml.ir import core, traversal
 from hflz_ocaml.ir.core import Definition
+from hflz_ocaml.ir.numbers import FIXED
 from hflz_ocaml.ir.predefined import PACKAGE, UNKNOWN
 from hflz_ocaml.ir.types import Type, arrows, constituents, is_mutable, variables
 from hflz_ocaml.ir.units import Export
@@ -132,7 +133,7 @@ class Problem:
         found = []
         for thing in self.machine.symbols.things.values():
             if isinstance(thing, Unknown):
-                is_int = thing.is_given and thing.type is not None and thing.type.name == "int"
+                is_int = thing.is_given and thing.type is not None and thing.type.name in ("int", *FIXED)
                 views = [thing.parts.get("length"), thing.parts.get("number") if is_int else None]
                 found += [within(each, _ORDINARY) for each in views if each is not None and each.op == "var"]
         return implies(self.meanings.is_ordinary, and_(found))
