@@ -280,6 +280,11 @@ def test_a_number_is_extrapolated_to_where_a_comparison_turns():
     assert [each.code for each in search.witnesses("f")] == ["f 7196"]
 
 
+def test_several_numbers_are_got_right_in_turn():
+    code = 'let f a b c = if a + 1900 = 1582 && 3 * b - 7 = 2000 && c + b = 10_000 then failwith "gap"'
+    assert [each.code[:12] for each in Search(code, efforts=1).witnesses("f")] == ["f (-318) 669"]
+
+
 def test_a_witness_is_carried_to_the_other_applications_of_a_functor():
     code = """
     module type S = sig type t val make : int -> int -> int -> t val show : t -> unit end

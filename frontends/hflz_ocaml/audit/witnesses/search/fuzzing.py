@@ -1,7 +1,7 @@
 """Chooses the next program to run: a new one, a long walk, or a kept one with some change."""
 
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 from functools import partial
 from heapq import nlargest
@@ -9,14 +9,14 @@ from operator import itemgetter
 from typing import Any
 
 from hflz_ocaml.audit.sites import Site
-from hflz_ocaml.audit.witnesses.checker.programs import HUGE, Program, Scalar, Step, Text, subterms
+from hflz_ocaml.audit.witnesses.checker.programs import Program, Step, Text, subterms
 from hflz_ocaml.audit.witnesses.search.carrying import Carrier, kinship
 from hflz_ocaml.audit.witnesses.search.corpus import USUAL_STEPS, Corpus, Entry, known_text
 from hflz_ocaml.audit.witnesses.search.coverage import EQUAL, GREATER, LESS, OUTCOMES
-from hflz_ocaml.audit.witnesses.search.editing import connected, pruned, replaced
+from hflz_ocaml.audit.witnesses.search.editing import connected, pruned
 from hflz_ocaml.audit.witnesses.search.generation import SIZE, Builder, Unmakeable, Workshop
-from hflz_ocaml.audit.witnesses.search.literals import fitted
 from hflz_ocaml.audit.witnesses.search.mutation import Mutator
+from hflz_ocaml.audit.witnesses.search.sweeps import Sweep
 from hflz_ocaml.audit.witnesses.search.trials import Trials
 from hflz_ocaml.audit.witnesses.search.walks import Walk, operations
 
@@ -26,9 +26,8 @@ _WORK_BEFORE_STUCK, _SLOWDOWN = 2000, 5
 _TEXTS, _MOST_WRITERS = ("string", "bytes"), 16
 _MOST_STARTS = 6
 _NOISES, _MOST_MODELS = (0.0, 0.1, 0.0, 0.3, 0.2), 4
-_LINEAR, _SHARE_OF_SECANTS, _MOST_ROOTS = ("int", "float"), 0.1, 3
 _MOST_CARRIED_SITES = 5
-_SHARE_OF_NEAR = 0.7
+_SHARE_OF_NEAR, _SHARE_OF_SWEEPS = 0.7, 0.4
 _HUGE_SHARES = 0.015, 0.25
 
 
@@ -38,6 +37,8 @@ class Fuzzer:
         self._random, self._mutator, self._names = workshop.random, Mutator(workshop), list(workshop.names)
         self._operations = {name: operations(workshop, name) for name in targets}
         self._spent, self._walked = Counter[str](), Counter[str]()
+        self._sweeps = {name: Sweep(workshop, trials, corpus, name) for name in targets}
+        self._swept = Counter[str]()
         self._carried_over = Counter[tuple[str, Site, str]]()
 
     def learn_texts(self) -> None:
@@ -67,11 +68,15 @@ class Fuzzer:
             name, before = min(wanted, key=spent.__getitem__), trials.work
             is_hunt = not corpus.is_open(name) or self._random.random() < (0.2 if name in hunted else 0.03)
             self._workshop.literals.huge_share = _HUGE_SHARES[is_hunt]
-            if self._is_due_to_walk(name):
+            if (
+                corpus.is_open(name)
+                and self._swept[name] < _SHARE_OF_SWEEPS * spent[name]
+                and self._sweeps[name].step()
+            ):
+                self._swept[name] += trials.work - before
+            elif self._is_due_to_walk(name):
                 self._walk(name)
                 self._walked[name] += trials.work - before
-            elif corpus.of(name).entries and self._random.random() < _SHARE_OF_SECANTS:
-                self._extrapolate(self._choice(self._nearest(name)))
             else:
                 self._try(name if self._random.random() < 0.9 else self._random.choice(self._names), wanted)
             spent[name] += (trials.work - before) * (_SLOWDOWN if self._is_stuck(name) else 1)
@@ -138,25 +143,6 @@ class Fuzzer:
             entry = self._random.choices(entries, [min(len(connected(each.program)), 6) ** 2 for each in entries])[0]
             start, cost = list(entry.program) if self._workshop.sharers[name] else connected(entry.program), entry.cost
         self._corpus.run(Walk(self._workshop, self._trials, start).towards(name, operations), 3 * cost)
-
-    def _extrapolate(self, entry: Entry) -> None:
-        """See how a small change of one number moves the comparisons, and go on in a line to where one is level."""
-        random, corpus, trials = self._random, self._corpus, self._trials
-        trials.work += _WORK_PER_PROGRAM
-        leaves = self._workshop.catalogue.leaves(entry.program)
-        numbers = [(leaf, leaf.term) for leaf in leaves if isinstance(leaf.term, Scalar) and leaf.term.kind in _LINEAR]
-        if not numbers or not entry.comparisons:
-            return
-        (leaf, (kind, value)), step = random.choice(numbers), random.choice((1, -1, 1, -1, 400, -400))
-        corpus.run(replaced(entry.program, leaf, fitted(kind, value + step)), 3 * entry.cost)
-        before, after = _gaps(entry.comparisons), _gaps(trials.seen.items())
-        moved = [base for base, gap in before.items() if abs(after.get(base, gap) - gap) > 0]
-        covered = corpus.of(entry.function).covered
-        moved.sort(key=lambda base: (covered.issuperset(range(base, base + OUTCOMES)), random.random()))
-        roots = dict.fromkeys([value + step * before[base] / (before[base] - after[base]) for base in moved])
-        for root in [each for each in roots if abs(each) <= HUGE][:_MOST_ROOTS]:
-            guess = (root if kind == "float" else round(root)) + random.choice((0, 0, 1, -1))
-            corpus.run(replaced(entry.program, leaf, fitted(kind, guess)), 3 * entry.cost)
 
     def _try(self, name: str, others: list[str]) -> None:
         self._trials.work += _WORK_PER_PROGRAM
@@ -259,12 +245,3 @@ class Fuzzer:
         for name in self._random.sample(takers, min(len(takers), 2)):
             builder.call(name, 1)
         return builder.steps
-
-
-def _gaps(comparisons: Iterable[tuple[int, tuple[Any, Any] | None]]) -> dict[int, float]:
-    """Between the operands, by the first feature of each comparison."""
-    return {
-        feature - feature % OUTCOMES: operands[0] - operands[1]
-        for feature, operands in comparisons
-        if operands and isinstance(operands[0], int | float) and isinstance(operands[1], int | float)
-    }
