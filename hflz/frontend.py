@@ -245,13 +245,15 @@ class Part(NamedTuple):
     """One of several goals. The answer waits only a little for one that is `optional`, such as that of a warning.
 
     One that is `presumed` is about what the user's question takes for granted, such as that a model has a run. The
-    user's choice of back ends does not apply to it, and it is not explained.
+    user's choice of back ends does not apply to it, and it is not explained. An optional one that is `awaited` may
+    take until the time limit.
     """
 
     name: str
     goal: Goal
     optional: bool = False
     presumed: bool = False
+    awaited: bool = False
 
 
 class Outcome(NamedTuple):

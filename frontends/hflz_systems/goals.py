@@ -7,7 +7,7 @@ from itertools import islice
 from typing import Any
 
 from hflz.backends.models import branching, linear
-from hflz.backends.models.exploring import Guesser, explore
+from hflz.backends.models.exploring import explore
 from hflz.certificate.models import runs
 from hflz.certificate.models.claims import BranchingClaim, Claim, LinearClaim, claim_for
 from hflz.certificate.models.games import Game, Position, played
@@ -21,9 +21,8 @@ from hflz.temporal.properties import Property
 from hflz_chc import terms
 from hflz_chc.evidence import Rejected, Undecided
 from hflz_chc.queries import Oracle
+from hflz_chc.terms import Term
 from hflz_systems import display
-
-_MOST_STARTS = 50
 
 
 class SpecGoal(Goal):
@@ -89,14 +88,9 @@ class SpecGoal(Goal):
             return None if others else display.trace_of(self.model, Run(start, ()), note)
         return None
 
-    @cached_property
-    def from_each_start(self) -> list["SpecGoal"]:
-        """The same question for some of the initial states, each alone. Each failure of those has a trace."""
-        starts = islice(Space(self.model, Guesser()).initial(), _MOST_STARTS)
-        return [self._about(self.model.starting(runs.only(self.model, each))) for each in starts]
-
-    def _about(self, model: Model) -> "SpecGoal":
-        return LinearGoal(model, self.formula)
+    def starting(self, initial: Term) -> "SpecGoal":
+        """The same question for other initial states."""
+        return LinearGoal(self.model.starting(initial), self.formula)
 
     def _trace(self, data: Mapping[str, Any]) -> display.Trace:
         run, note = runs.replay(self.model, data), ""
@@ -154,8 +148,8 @@ class BranchingGoal(SpecGoal):
         super().__init__(BranchingClaim(model, formula), text)
         self._labels = labels
 
-    def _about(self, model: Model) -> SpecGoal:
-        return BranchingGoal(model, self.formula, "", self._labels)
+    def starting(self, initial: Term) -> SpecGoal:
+        return BranchingGoal(self.model.starting(initial), self.formula, "", self._labels)
 
     def _trace(self, data: Mapping[str, Any]) -> display.Trace:
         if "demand" in data:

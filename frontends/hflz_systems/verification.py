@@ -14,8 +14,7 @@ from hflz_systems.goals import SpecGoal, goal_for
 from hflz_systems.language.document import Claim, Document, RangeCheck, chosen_specs
 from hflz_systems.language.reader import read_model
 from hflz_systems.sizes.proofs import allied, readings
-
-_STARTS_AT_ONCE = 2
+from hflz_systems.starts import Starts
 
 
 def spec_goal(document: Document, spec: Claim) -> SpecGoal:
@@ -38,6 +37,7 @@ class Verification(Goals):
         self._causes = {name: each.message for name, each in document.checks.items()}
         """For each range check, its place and what it is about."""
         self._goals = {each.name: allied(spec_goal(document, each), families, each.name) for each in self._specs}
+        self._starts = {name: Starts(f"{name}, where it starts", goal) for name, goal in self._goals.items()}
         self._checks = {name: allied(check_goal(document, x), families, x.key) for name, x in document.checks.items()}
 
     @cached_property
@@ -58,24 +58,19 @@ class Verification(Goals):
         if self._has_run(outcomes) is False:
             return about_runs
         optional = [Part(each.question, each.goal, optional=True) for each in self._doubts]
-        optional += [each for name in self._goals for each in self._locating(name, outcomes)]
+        for name in self._goals:
+            optional += found if isinstance(found := self._located(name, outcomes), list) else []
         return [*[Part(name, goal) for name, goal in (self._goals | self._checks).items()], *about_runs, *optional]
 
-    def _starts(self, name: str, outcomes: Mapping[str, Outcome]) -> list[Part]:
-        """If a spec has failed without a trace, it is asked again of one initial state after another."""
+    def _located(self, name: str, outcomes: Mapping[str, Outcome]) -> Outcome | list[Part]:
+        """For a spec that has failed without a trace: a failure that has one, or the questions that lead to it."""
         if name not in outcomes or outcomes[name].holds or outcomes[name].details["trace"] is not None:
             return []
-        goals = enumerate(self._goals[name].from_each_start, 1)
-        return [Part(f"{name}, from initial state {i}", goal, optional=True) for i, goal in goals]
-
-    def _locating(self, name: str, outcomes: Mapping[str, Outcome]) -> list[Part]:
-        open = [each for each in self._starts(name, outcomes) if each.name not in outcomes]
-        return open[:_STARTS_AT_ONCE] if open and self._traced(name, outcomes) is outcomes[name] else []
+        return self._starts[name].located(outcomes)
 
     def _traced(self, name: str, outcomes: Mapping[str, Outcome]) -> Outcome | None:
-        for part in self._starts(name, outcomes):
-            if (found := outcomes.get(part.name)) is not None and not found.holds:
-                return outcomes[name]._replace(report=found.report, details=found.details)
+        if isinstance(found := self._located(name, outcomes), Outcome):
+            return outcomes[name]._replace(report=found.report, details=found.details)
         return outcomes.get(name)
 
     def summary(self, outcomes: Mapping[str, Outcome]) -> Summary:

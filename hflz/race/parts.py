@@ -47,7 +47,7 @@ class Parts:
             if part.name not in self._lanes:
                 self._lanes[part.name] = self._lane(part)
                 self._lanes[part.name].progress = progress
-            self._lanes[part.name].optional = part.optional
+            self._lanes[part.name].optional = part.optional and not part.awaited
         self._wanted = [self._lanes[part.name] for part in parts]
         holds, report, warnings, details, outputs, _ = self._goals.summary(outcomes)
         for output in outputs:

@@ -2,8 +2,11 @@ import pytest
 
 import hflz
 from hflz.certificate.checker import check
+from hflz.frontend import Outcome
+from hflz_chc import terms
 from hflz_chc.evidence import Rejected
-from systems.support import evidence, goals
+from hflz_chc.queries import ask_z3
+from systems.support import evidence, goals, load
 
 WORK = """param n: int
 var x: int = 0
@@ -59,6 +62,20 @@ def test_a_state_without_a_fair_run_denies_nothing():
 
 
 def test_a_refutation_of_the_formula_is_traced_to_an_initial_state(file):
-    text = "var x: int init x >= 0 action up do x += 1 action down do x -= 1 spec s: nu X. x != 1 and [up] [down] X"
+    text = "var x: int init x >= 0 action up do x += 1 action down do x -= 1 spec s: nu X. x != 9 and [up] [down] X"
     result = hflz.verify(file(text, "m.model"), backend="unfolding", no_warnings=True)
-    assert result.holds is False and result.details["specs"][0]["trace"]["states"] == [{"x": 1}]
+    assert result.holds is False and result.details["specs"][0]["trace"]["states"] == [{"x": 9}]
+
+
+@pytest.mark.parametrize(
+    "failing", ["x = -123456 and y = 77 and on", "x = y + 1000 and not on", "r > 9.25 and r < 9.5"]
+)
+def test_halving_finds_a_failing_initial_state(failing):
+    """An SMT solver stands in for the race, and refutes without a witness."""
+    verification = load(f"var x, y: int var on: bool var r: real spec s: not ({failing})", no_warnings="true")
+    outcomes = {}
+    while parts := [each for each in verification.parts(outcomes) if each.name not in outcomes]:
+        for name, goal, *_ in parts:
+            holds = not ask_z3([goal.model.initial, terms.not_(goal.formula.data)])
+            outcomes[name] = Outcome(holds, details=goal.details(holds, None))
+    assert len(verification.summary(outcomes).details["specs"][0]["trace"]["states"]) == 1

@@ -76,8 +76,8 @@ class EverySize(Verification):
         }
         self._obstacle = cache(self._obstacle_of)
 
-    def _starts(self, name: str, outcomes: Mapping[str, Outcome]) -> list[Part]:
-        """Those of the sample say nothing of a failure at another size."""
+    def _located(self, name: str, outcomes: Mapping[str, Outcome]) -> list[Part]:
+        """The initial states of the sample say nothing of a failure at another size."""
         return []
 
     def _obstacle_of(self, name: str) -> str:

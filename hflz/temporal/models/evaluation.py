@@ -40,9 +40,9 @@ def solutions(constraint: Term, variables: Sequence[Term], guess: Guess = no_gue
 
 def has_obvious_solution(constraint: Term, variables: Sequence[Term]) -> bool:
     """Whether it holds once the variables that are forced have their values, and each other one a plain value."""
-    forced, lows, highs = _limits(constraint)
+    forced, lows, highs = limits(constraint)
     while forced:
-        forced, lows, highs = _limits(constraint := terms.substitute(constraint, forced))
+        forced, lows, highs = limits(constraint := terms.substitute(constraint, forced))
     values = [_plain_value(each, lows.get(each), highs.get(each)) for each in variables]
     return terms.substitute(constraint, assignment(variables, values)) is terms.TRUE
 
@@ -56,7 +56,7 @@ def _plain_value(variable: Term, low: Value | None, high: Value | None) -> Value
     return low + 1 if high is None else Fraction(low + high) / 2
 
 
-def _limits(constraint: Term) -> tuple[dict[Term, Term], dict[Term, Value], dict[Term, Value]]:
+def limits(constraint: Term) -> tuple[dict[Term, Term], dict[Term, Value], dict[Term, Value]]:
     """The values, lower bounds and upper bounds that its conjuncts state of single variables."""
     forced: dict[Term, Term] = {}
     lows: dict[Term, Value] = {}
@@ -77,7 +77,7 @@ def _cases(
     constraint: Term, known: dict[Term, Term], unknown: Sequence[Term], guess: Guess
 ) -> Iterator[tuple[Term, dict[Term, Term]]]:
     """Sets the variables that are forced, or else splits on the one with the fewest values."""
-    forced, lows, highs = _limits(constraint)
+    forced, lows, highs = limits(constraint)
     options = [forced]
     if not forced:
         ranges = {each: range(2) for each in unknown if each.sort is BOOL}
