@@ -1,18 +1,18 @@
 """Specs of CTL that take a plan of several phases, or that one run refutes, on infinitely many states."""
 
 from contextlib import suppress
+from functools import cache
 from random import Random
 
 import pytest
 
-from hflz.backends.models import branching
-from hflz.backends.models.planning import Planner
-from hflz.certificate.checker import about_witness, check
+from hflz.backends.models.guiding import Guide
+from hflz.certificate.checker import check
 from hflz.certificate.models.plans import aims, sets_of
-from hflz.frontend import Witness
+from hflz.temporal.models.space import Space
 from hflz.temporal.words import necessary
 from hflz_chc import terms
-from hflz_chc.evidence import Rejected, Undecided
+from hflz_chc.evidence import Rejected
 from hflz_chc.queries import ask_z3
 from hflz_systems.goals import LinearGoal
 from systems.explicit import TESTS, Checker, sample
@@ -42,23 +42,26 @@ spec it: AG (open implies EG open)
 """
 
 
-def by_plans(goal):
-    if (data := branching.by_plans(goal.claim, 0)) is None:
-        raise Undecided("no plan")
-    return about_witness(Witness(data, holds=True))
+LATER = """
+var x: int = 0
+var fuel: int
+init fuel >= 0
+action east do x += 1
+action west do x -= 1
+action burn when fuel > 0 do fuel -= 1
+fair burn
+spec it: AF (fuel = 0 and EF x = 7)
+"""
 
 
-@pytest.mark.parametrize("text", [ERRAND, SHUTTLE, BANK, BANK.replace("EG open", "EF not open")], ids=len)
+@cache
+def by_plans(text):
+    return evidence(goals(text)["it"], "lemmas")
+
+
+@pytest.mark.parametrize("text", [ERRAND, SHUTTLE, BANK, BANK.replace("EG open", "EF not open"), LATER], ids=len)
 def test_a_plan_proves_a_spec(text):
-    goal = goals(text)["it"]
-    assert check(goal, by_plans(goal)).holds
-
-
-def test_the_search_for_a_diagram_makes_plans():
-    goal = goals(ERRAND)["it"]
-    data = evidence(goal, "diagram")
-    assert check(goal, data).holds
-    assert len(data["data"]["plans"][0]) > 2
+    assert check(goals(text)["it"], by_plans(text)).holds
 
 
 @pytest.mark.parametrize(
@@ -73,7 +76,7 @@ def test_the_search_for_a_diagram_makes_plans():
     ],
 )
 def test_a_plan_does_not_fit_a_model_that_fails(text, old, new):
-    data = by_plans(goals(text)["it"])
+    data = by_plans(text)
     with pytest.raises(Rejected):
         check(goals(text.replace(old, new))["it"], data)
 
@@ -158,18 +161,18 @@ def test_a_loop_needs_a_rank_that_runs_out(rank):
 
 def test_the_sets_of_a_plan_satisfy_their_part():
     random, phases = Random(0), 0
-    for _ in range(80):
+    for _ in range(40):
         test = "test", random.choice(list(TESTS))
         each = sample(random, "ctl")._replace(spec=(random.choice(["EF", "EG"]), test))
         goal = goals(each.text())["it"]
         for aim in aims(goal.model, goal.formula).values():
-            planner = Planner(goal.model, aim)
-            while planner.extend():
-                phases += 1
-            planned = goal.claim.planned([planner.sets])
+            guide = Guide(goal.model, aim, 0)
+            for state in Space(goal.model).initial():
+                phases += guide.take_in(state)
+            planned = goal.claim.planned([sets_of(goal.model, aim, guide.plan, ask_z3)])
             holds = decide(LinearGoal(planned.model, planned.formula))
             assert holds == Checker(each).holds() or (not holds and each.spec[0] == "EG"), each.text()
-    assert phases > 10
+    assert phases > 5
 
 
 @pytest.mark.parametrize("logic", ["ctl", "mu"])

@@ -29,7 +29,7 @@ from hflz_chc.evidence import Undecided
 from hflz_chc.graphs import components
 from hflz_chc.smt.solver import Solver, tuning
 from hflz_chc.smtlib.printer import print_term
-from hflz_chc.terms import INT, REAL, Term
+from hflz_chc.terms import BOOL, INT, REAL, Term
 
 _MOST_NODES = 20_000
 _MOST_RANKS = 6
@@ -148,11 +148,16 @@ class _Drawing:
             for a, b, marks, _ in cycle
         ]
         solver.add([vocabulary.relation, terms.or_(steps)])
+        # An arc also covers the steps that answer less, but those are not the ones that make its cycle fair.
+        answers = [[x for i, x in enumerate(vocabulary.responses) if arc.marks.responses >> i & 1] for arc in cycle]
         for rank in candidates:
             falls, rises = rank.condition(dict(zip(model.state, model.following, strict=True)))
             if solver.satisfiable([rises]) or not solver.satisfiable([falls]):
                 continue
-            if any(not solver.satisfiable([step, terms.not_(falls)]) for step in steps):
+            if any(
+                not solver.satisfiable([step, *own, terms.not_(falls)])
+                for step, own in zip(steps, answers, strict=True)
+            ):
                 return rank
         return None
 
@@ -167,7 +172,7 @@ class _Facts:
         updates = [(cell, value) for each in model.transitions for cell, value in each.updates.items()]
         tests = [each.guard for each in product.edges] + [each.enabled for each in model.transitions]
         tests += [each.guard for each in model.transitions] + [each.response for each in model.conditions]
-        self._own = self._atoms(tests)
+        self._own = self._atoms([terms.rewrite(each, _without_ties) for each in tests])
         self._further = self._atoms([model.initial, *[value for _, value in updates]])
         related: dict[Term, list[Term]] = {each: [] for each in self.numbers}
         for group in *[terms.free_variables(*each) for each in updates], *map(terms.free_variables, self._own):
@@ -262,6 +267,16 @@ def _if_small(state: State) -> State | None:
         require_small(state)
         return state
     return None
+
+
+def _without_ties(term: Term) -> Term:
+    """`x < y or x = y` is one fact. As two, it would tell a tie apart from the case that it goes with."""
+    parts = set(term.args if term.op == "or" else ())
+    for tie in [each for each in term.args if parts and each.op == "=" and each.args[0].sort is not BOOL]:
+        for sides in tie.args, tie.args[::-1]:
+            if (strict := terms.lt(*sides)) in parts:
+                return terms.or_([terms.le(*sides), *[each for each in term.args if each not in (tie, strict)]])
+    return term
 
 
 def _distinct(predicates: Sequence[Term]) -> list[Term]:

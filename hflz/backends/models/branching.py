@@ -6,7 +6,7 @@ from itertools import islice, product
 
 from hflz.backends.models import linear
 from hflz.backends.models.linear import FEW_RUNGS, FEW_STEPS
-from hflz.certificate.models import plans, runs
+from hflz.certificate.models import runs
 from hflz.certificate.models.claims import BranchingClaim, Claim, Data, LinearClaim
 from hflz.frontend import Witness
 from hflz.temporal import properties as p
@@ -24,7 +24,7 @@ def by_states(claim: BranchingClaim, seed: int) -> Witness:
 
 
 def by_diagram(claim: BranchingClaim, seed: int) -> Witness:
-    found = _by_fairness(claim, seed, FEW_RUNGS) or by_plans(claim, seed) or _by_fairness(claim, seed, None)
+    found = _by_fairness(claim, seed, FEW_RUNGS) or _by_fairness(claim, seed, None)
     if found is None:
         raise Undecided("no diagram proves a formula of LTL that implies the spec")
     return Witness(found, holds=True)
@@ -38,26 +38,6 @@ def _by_fairness(claim: BranchingClaim, seed: int, rungs: int | None) -> Data | 
         with suppress(Undecided):
             if (stronger := claim.stronger(avoided)) is not None:
                 return {**linear.by_diagram(stronger, seed, rungs).data, "avoided": avoided}
-    return None
-
-
-def by_plans(claim: BranchingClaim, seed: int) -> Data | None:
-    from hflz.backends.models.invariants import kept_out
-    from hflz.backends.models.planning import Planner
-
-    planners = [Planner(claim.model, each) for each in plans.aims(claim.model, claim.formula).values()]
-    growing = bool(planners)
-    while growing:
-        growing = True in [each.extend() for each in planners]
-        if (rest := claim.planned([each.sets for each in planners])) is None:
-            break
-        own = {"plans": [each.plan for each in planners]}
-        with suppress(Undecided):
-            if isinstance(found := kept_out(rest.product, "spacer-uninlined", seed), dict):
-                return {**found, **own}
-        with suppress(Undecided):
-            if not growing:
-                return {**linear.by_diagram(rest, seed, FEW_RUNGS).data, **own}
     return None
 
 
@@ -123,7 +103,7 @@ def _proofs(claim: Claim, seed: int) -> Iterator[Data]:
     if isinstance(claim, BranchingClaim):
         with suppress(Undecided):
             yield by_lemmas(claim, seed).data
-        yield from filter(None, [_by_fairness(claim, seed, _RUNGS_FOR_A_DENIAL) or by_plans(claim, seed)])
+        yield from filter(None, [_by_fairness(claim, seed, _RUNGS_FOR_A_DENIAL)])
         return
     with suppress(Undecided):
         yield linear.by_diagram(claim, seed, FEW_RUNGS).data

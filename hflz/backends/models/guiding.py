@@ -4,18 +4,23 @@ Each step of such a path becomes a phase, with rules for its choices. Steps that
 An invariant shows in the end that no state is left out.
 """
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from itertools import islice
 from typing import Any
 
 from hflz.backends.models.evident import surviving
+from hflz.backends.models.exploring import Guesser
 from hflz.backends.models.invariants import kept_out
+from hflz.backends.models.linear import FEW_RUNGS, by_diagram
+from hflz.backends.models.symmetry import images
 from hflz.backends.models.traps import nearest_states
 from hflz.backends.models.unrolling import read_run, unroller
-from hflz.certificate.models.claims import BranchingClaim
+from hflz.certificate.models.claims import BranchingClaim, Data, LinearClaim
 from hflz.certificate.models.plans import Aim, Phase, aims, leading_into, way_out
 from hflz.certificate.models.ranks import Rank, counting
 from hflz.certificate.models.runs import Run, only, print_rules
+from hflz.temporal import properties as p
 from hflz.temporal.models.evaluation import assignment
 from hflz.temporal.models.model import Model, Passage
 from hflz.temporal.models.quantifiers import boundary
@@ -29,6 +34,8 @@ from hflz_chc.terms import BOOL, INT, REAL, Term
 
 _MOST_PHASES, _MOST_ROUNDS, _MOST_FAILED_LOOPS = 400, 40, 40
 _LONGEST_PATH, _LONGEST_LOOP = 24, 4
+_MOST_BLIND = 20
+"""Paths from any state at all, for one that is far from the sets whatever its numbers are."""
 _NEAR = 6
 """A path of more steps is first looked for from a like state with other numbers."""
 
@@ -37,27 +44,50 @@ _Move = tuple[int, tuple[Term, ...]]
 
 
 def guided_plans(claim: BranchingClaim, seed: int) -> dict[str, Any]:
-    model = claim.model
-    guides = [Guide(model, each, seed) for each in aims(model, claim.formula).values()]
-    space = Space(model)
-    for _ in range(_MOST_ROUNDS):
-        if not guides or (rest := claim.planned([each.sets for each in guides])) is None:
+    guides = [Guide(claim.model, each, seed) for each in aims(claim.model, claim.formula).values()]
+
+    def rest() -> LinearClaim:
+        if not guides or (found := claim.planned([each.sets for each in guides])) is None:
             raise Undecided("the spec has no part that takes a plan")
-        if isinstance(found := kept_out(rest.product, "backward-whole", seed), dict):
-            return {**found, "plans": [each.plan for each in guides]}
+        return found
+
+    def everywhere() -> LinearClaim:
+        return LinearClaim(claim.model, p.always(p.atom(terms.and_([terms.or_(each.sets) for each in guides]))))
+
+    if all(each.op != "until" for each in p.subformulas(rest().formula)):
+        proof = _grown(guides, rest, seed, anywhere=any(each.anywhere for each in claim.demands))
+    else:
+        # No invariant shows that something comes about. So the plans take in what they can, and a diagram follows.
+        with suppress(Undecided):
+            _grown(guides, everywhere, seed, anywhere=True)
+        proof = by_diagram(rest(), seed, FEW_RUNGS).data
+    return {**proof, "plans": [each.plan for each in guides]}
+
+
+def _grown(guides: Sequence["Guide"], rest: Callable[[], LinearClaim], seed: int, *, anywhere: bool) -> Data:
+    """Takes in states until an invariant proves the `rest`. If that is about states `anywhere`, many at a time."""
+    space = Space(model := rest().model)
+
+    def take_in(state: State) -> bool:
+        return True in [each.take_in(state) for each in guides]
+
+    for _ in range(_MOST_ROUNDS):
+        if isinstance(found := kept_out(rest().product, "backward-whole", seed), dict):
+            return found
         state, moves = found
         for move in moves:
             state = (space.step(state, *move) or Step(*move, state)).target
-        if True not in [each.take_in(state) for each in guides]:
+        if not take_in(state):
             raise Undecided("no short path leads from a reachable state to the aim")
         # Each round costs a search for an invariant, so it pays to take in what else is plainly missing.
-        missing = None
-        for near in nearest_states(model, state) if any(each.anywhere for each in claim.demands) else ():
-            missing = missing or (claim.planned([each.sets for each in guides]) or rest).product.ends
-            if missing(near)[0]:
-                if True not in [each.take_in(near) for each in guides]:
+        pending = [*nearest_states(model, state), *images(model, state)] if anywhere else []
+        is_missing = rest().product.ends
+        for near in pending:
+            if is_missing(near)[0]:
+                if not take_in(near):
                     break
-                missing = None
+                is_missing = rest().product.ends
+                pending += images(model, near)
     raise Undecided("the plan keeps growing")
 
 
@@ -71,7 +101,7 @@ class Guide:
         self._ways: list[tuple[_Move, ...]] = [()]
         """For each set, the first moves on its way to the aim."""
         self._path = unroller(model.system, seed)
-        self._failed_loops = 0
+        self._failed_loops = self._blind = 0
 
     def take_in(self, state: State) -> bool:
         """Adds phases until the state lies in a set, and says whether it added any."""
@@ -81,7 +111,7 @@ class Guide:
                 continue
             exactly = only(model, state)
             run = self._run_from(exactly, _NEAR) or self._run_from(self._like(state), _NEAR)
-            if (run := run or self._run_from(exactly, _LONGEST_PATH)) is None:
+            if (run := run or self._run_from(exactly, _LONGEST_PATH) or self._any_run(state)) is None:
                 break
             for source, step in reversed(list(zip(run.states, run.steps, strict=False))):
                 if self._set_with(source) is None:
@@ -112,6 +142,14 @@ class Guide:
                     terms.ge(variable, zero) if value.data >= 0 else terms.le(variable, zero),
                 ]
         return terms.and_(facts)
+
+    def _any_run(self, state: State) -> Run | None:
+        """From a state that is still missing, and has the same parameters."""
+        model, self._blind = self._model, self._blind + 1
+        frozen = [each.term for each in model.variables if each.frozen]
+        same = terms.all_equal(frozen, terms.substitute_all(frozen, assignment(model.state, state)))
+        start = terms.and_([model.typed, same, terms.not_(terms.or_(self.sets))])
+        return self._run_from(start, 1) if self._blind <= _MOST_BLIND else None
 
     def _run_from(self, start: Term, longest: int) -> Run | None:
         """A shortest one into the sets."""
@@ -159,10 +197,10 @@ class Guide:
         return tuple(rules)
 
     def _stay_for_ever(self, state: State) -> bool:
-        """By one transition that has no choices."""
-        plain = [i for i, each in enumerate(self._model.transitions) if not each.choices]
-        enabled = [i for i in plain if self._holds(self._model.transitions[i].guard, state)]
-        return any(self._add_loop(state, [(each, ())], is_endless=True) for each in enabled)
+        """By one transition."""
+        steps = {each.transition: each for each in Space(self._model, Guesser()).steps(state)}
+        moves = ((number, self._rules(state, step, self._aim.way)) for number, step in steps.items())
+        return any(self._add_loop(state, [each], is_endless=True) for each in moves)
 
     def _add_loop(self, state: State, moves: Sequence[_Move], *, is_endless: bool) -> bool:
         """Its set starts as all that holds in the state and that a round keeps. What it does not need then goes."""

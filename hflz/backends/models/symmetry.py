@@ -6,20 +6,24 @@ A renaming is only guessed, from which actions touch which variables. Each diagr
 from collections import Counter
 from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
 from contextlib import suppress
+from functools import lru_cache
 from typing import NamedTuple
 
 from hflz.certificate.models.claims import Data, LinearClaim
 from hflz.certificate.models.ranks import Rank, read_rank
 from hflz.temporal import properties as p
 from hflz.temporal.models.model import STEP, Model
+from hflz.temporal.models.space import State
 from hflz.temporal.models.types import Type
 from hflz_chc import terms
+from hflz_chc.compiling import Compiled, compiled
 from hflz_chc.evidence import Rejected
 from hflz_chc.queries import ask_z3
 from hflz_chc.smtlib.printer import print_term
 from hflz_chc.smtlib.term_reader import read_term
 from hflz_chc.terms import Term
 
+_MOST_IMAGES = 720
 _MOST_MISSES = 3
 """A renaming is given up after so many diagrams that the check rejects."""
 
@@ -52,6 +56,22 @@ def proofs(claims: Sequence[LinearClaim], prove: Callable[[LinearClaim], Data]) 
                             break
                         misses[number] += 1
     return [found[i] for i in range(len(claims))]
+
+
+def images(model: Model, state: State) -> list[State]:
+    """Some of the states that differ only in the names of the processes."""
+    found, seen = [state], {state}
+    for source in found:
+        for image in [rename(source) for rename in _renamers(model)]:
+            if image not in seen and len(found) < _MOST_IMAGES:
+                seen.add(image)
+                found.append(image)
+    return found[1:]
+
+
+@lru_cache(maxsize=4)
+def _renamers(model: Model) -> list[Compiled]:
+    return [compiled(model.state, [each.values[x] for x in model.state]) for each in _renamings(model)]
 
 
 def _outline(claim: LinearClaim, variables: Mapping[Term, Term]) -> Hashable:
