@@ -107,6 +107,20 @@ FAILING = {
         "let g () = ignore (Lazy.force t) let f () = n := 4; (Lazy.force t).(3)",
         "n := 1; g (); f ()",
     ),
+    "two lazy values with one function": (
+        "let n = ref 0 open struct let mk () = incr n; !n + 0 let a = Lazy.from_fun mk let b = Lazy.from_fun mk end "
+        "let f () = assert (Lazy.force a + 0 = Lazy.force b)",
+        "f ()",
+    ),
+    "the address of a lazy value": ("let f (x : int lazy_t) = assert (lazy 1 != x)", "f (lazy 1)"),
+    "a setting of the library": ("let f () = assert (not !Sys.interactive)", "Sys.interactive := true; f ()"),
+    "a size that would fail on a changed string": (
+        """let f (s : string) = let n = ref 0 in try
+          for i = 0 to String.length s - 1 do n := !n + (match s.[i] with 'a' -> 1) done;
+          Bytes.fill (Bytes.unsafe_of_string s) 0 (String.length s) 'b';
+          for i = 0 to String.length s - 1 do if s.[i] <> 'a' then raise Exit done with Match_failure _ -> ()""",
+        "f (String.make 1 'a')",
+    ),
     "a setting that changes": (
         "open struct let size = ref 4 end let f () = Bytes.create !size let g () = let r = size in r := -1",
         "g (); f ()",

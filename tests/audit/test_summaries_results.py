@@ -5,7 +5,7 @@ import pytest
 from hflz_chc.evidence import Rejected
 from hflz_chc.queries import ask_z3
 from hflz_ocaml.audit.summaries.conditions.checker import ProofChecker
-from hflz_ocaml.audit.summaries.search import horn, race
+from hflz_ocaml.audit.summaries.search import horn, race, templates
 from tests.audit.test_summaries import Run, pytestmark  # noqa: F401
 from tests.audit.test_summaries_libraries import CompiledRun, left_open
 from tests.audit.test_summaries_unsafe import fails
@@ -36,6 +36,15 @@ def test_a_summary_hides_no_failure(tmp_path, code):
     assert fails(tmp_path, LAYERS % code, "f [| 0 |] 1")
     standing = CompiledRun(tmp_path, LAYERS % code).standings(efforts=(0, 1, 2, 6))["f"]
     assert ("Exit" if "Exit" in code else "Invalid_argument") in [site.exception for site in standing.open]
+
+
+def test_a_claim_about_a_missing_field_proves_nothing(tmp_path, monkeypatch):
+    monkeypatch.setattr(templates, "where_defined", lambda claims, survey: list(claims))
+    text = """let rec g k n = if k > 0 then (let r = g (k - 1) n in ignore k; r)
+        else if n < 0 then None else Some (Bytes.create n)
+      let f k n = match g k n with None -> assert false | Some b -> Bytes.length b"""
+    assert fails(tmp_path, text, "f 0 (-1)")
+    assert "f" in left_open(Run(tmp_path, text))
 
 
 def test_the_race_finds_an_invariant_with_two_phases(tmp_path, monkeypatch):

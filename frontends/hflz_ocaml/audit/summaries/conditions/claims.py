@@ -12,19 +12,20 @@ An invariant is a list of *claims*. A claim is a disjunction of *atoms*, and an 
 | `any` | Each element of a list, a map or the cells of an array |
 
 A root is one of the point's values, the name of a value that is older than the loop, or `ordinary`, which is 1 in a
-call without huge numbers.
+call without huge numbers. A feature that goes through the field of another constructor than the value's is 0.
 """
 
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 from hflz_chc.evidence import Rejected
-from hflz_chc.terms import BOOL, TRUE, Term, add, and_, le, num, or_, scale
+from hflz_chc.terms import BOOL, TRUE, Term, add, and_, ite, le, num, or_, scale
 from hflz_ocaml.audit.summaries.conditions.machine import Machine
 from hflz_ocaml.audit.summaries.conditions.states import Point
 from hflz_ocaml.audit.summaries.conditions.survey import Survey
 from hflz_ocaml.audit.summaries.conditions.values import ALWAYS, Slot, Value, component
 from hflz_ocaml.ir.predefined import CONS
+from hflz_ocaml.ir.types import Constructor
 
 Feature = tuple[Any, ...]
 Form = tuple[tuple[Feature, int], ...]
@@ -88,6 +89,13 @@ def slot_of(step: str, survey: Survey) -> Slot | None:
     return slot
 
 
+def variants(path: Feature, survey: Survey) -> list[tuple[Feature, Constructor]]:
+    """The values on the way that must have a certain constructor. `self` has that of its predicate."""
+    steps = [(path[:i], slot_of(path[i], survey)) for i in range(1, len(path)) if path[:i] != ("self",)]
+    owners = [(prefix, slot.constructor) for prefix, slot in steps if slot and slot.constructor]
+    return [(prefix, each) for prefix, each in owners if not each.declaration.is_record]
+
+
 def is_stable(path: Feature, owned: frozenset[Slot], survey: Survey) -> bool:
     """Whether a path from a record can change only by a write to that or to what it owns."""
     is_own = True
@@ -134,7 +142,9 @@ class Meanings:
             return arithmetic.product(self._number(point, feature[1], known), self._number(point, feature[2], known))
         if feature[0] == "%":
             return arithmetic.residue(self._number(point, feature[1], known), max(int(feature[2]), 1))
-        return self._views.integer(self.value(point, feature, known))
+        number, survey = self._views.integer(self.value(point, feature, known)), self._machine.survey
+        tests = [self._views.has(self.value(point, path, known), each) for path, each in variants(feature, survey)]
+        return ite(and_(tests), number, num(0))
 
     def value(self, point: Point, path: Feature, known: dict[Feature, Value]) -> Value:
         if path not in known:

@@ -6,7 +6,7 @@ from typing import Any
 
 from hflz_chc.terms import FALSE, TRUE, Term, boolean, num
 from hflz_ocaml.audit.summaries.conditions.counters import direction
-from hflz_ocaml.audit.summaries.conditions.machine import Log, Setting
+from hflz_ocaml.audit.summaries.conditions.machine import Setting
 from hflz_ocaml.audit.summaries.conditions.states import Ends, Outcome
 from hflz_ocaml.audit.summaries.conditions.sums import Sums
 from hflz_ocaml.audit.summaries.conditions.survey import Survey
@@ -34,7 +34,6 @@ class Evaluator(Sums):
 
     def __init__(self, survey: Survey, setting: Setting) -> None:
         super().__init__(survey, setting)
-        self.top_log = Log()
         self._globals: dict[Binder, tuple[Term, Value]] = {}
         self._modules: dict[object, Unknown] = {}
         self._once: dict[str, Value] = {}

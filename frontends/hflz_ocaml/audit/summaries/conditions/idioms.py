@@ -6,7 +6,7 @@ from functools import cache, partial
 from hflz_chc.terms import TRUE, Term, and_, eq, gt, implies, le, not_, scale
 from hflz_ocaml.audit.summaries.conditions.arithmetic import ZERO
 from hflz_ocaml.audit.summaries.conditions.heaps import Effects, Layer
-from hflz_ocaml.audit.summaries.conditions.machine import Setting
+from hflz_ocaml.audit.summaries.conditions.machine import Log, Setting
 from hflz_ocaml.audit.summaries.conditions.recursion import PRE
 from hflz_ocaml.audit.summaries.conditions.searches import Searches
 from hflz_ocaml.audit.summaries.conditions.states import Outcome, Point
@@ -30,11 +30,18 @@ _Watcher = Callable[[Sequence[Value], Value], None]
 class Idioms(Searches):
     def __init__(self, survey: Survey, setting: Setting) -> None:
         super().__init__(survey, setting)
+        self.top_log = Log()
         self._watchers: dict[Value, _Watcher] = {}
         self._samples: dict[Value, list[Outcome]] = {}
 
     def early(self, action: Callable[[], Value]) -> list[Outcome]:
         raise NotImplementedError
+
+    def _sample(self, compute: Closure) -> list[Outcome]:
+        """Nothing if some of its runs are not followed to their end."""
+        unread = len(self.top_log.unread)
+        outcomes = self.early(partial(self.apply, compute, [UNIT]))
+        return outcomes if len(self.top_log.unread) == unread else []
 
     def apply(self, callee: Value, args: Sequence[Value], is_forced: bool = False) -> Value:
         result = super().apply(callee, args, is_forced)
@@ -115,10 +122,10 @@ class Idioms(Searches):
         summary = self.summary_of(compute)
         if summary.inspects or summary.opens or summary.is_indirect:
             return  # It may be forced in the middle of an update.
-        if compute not in self._samples:
-            self._samples[compute] = []
-            self._samples[compute] = self.early(partial(self.apply, compute, [UNIT]))
-        for state, sample in self._samples[compute]:
+        if suspension not in self._samples:
+            self._samples[suspension] = []
+            self._samples[suspension] = self._sample(compute)
+        for state, sample in self._samples[suspension]:
             view = self.views.integer if isinstance(sample, Term) else self.views.length
             self.assume(and_([state.path.term, eq(view(result), view(sample))]))
 

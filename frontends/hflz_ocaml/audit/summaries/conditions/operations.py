@@ -36,7 +36,7 @@ from hflz_ocaml.audit.summaries.conditions.values import CELLS, UNIT, Bag, Block
 from hflz_ocaml.ir import core
 from hflz_ocaml.ir.core import Primitive
 from hflz_ocaml.ir.numbers import FIXED, Fixed
-from hflz_ocaml.ir.predefined import INVALID_ARGUMENT
+from hflz_ocaml.ir.predefined import CELL, INVALID_ARGUMENT
 from hflz_ocaml.ir.primitives import BITWISE, IDENTITIES, MAX_ARRAY_LENGTH, ORDERINGS, PRIMITIVES, RANDOM_LIMIT
 from hflz_ocaml.ir.types import UNIT as UNIT_TYPE
 
@@ -51,7 +51,7 @@ _TESTS: dict[str, Callable[[Term, Term], Term]] = {
     ">=": ge,
 }
 _OPPOSITES = {"<>": "=", "!=": "=="}
-_LAST_OPERAND = "fits unchanged_during read_only assuming string_settled string_searched char_unchecked"
+_LAST_OPERAND = "fits unchanged_during assuming string_settled string_searched char_unchecked"
 _LAST_OPERAND += " uchar_unchecked uchar_code"
 _LENGTHS = ("string_length", "bytes_length", "list_length", "map_size", "map_cardinal")
 _SIZED_BY = {
@@ -213,7 +213,7 @@ class Operations(Machine):
         if name != "==" and (self.floats.is_float(left) or self.floats.is_float(right)):
             return self.floats.compared(name, left, right)
         for one, other in ((left, right), (right, left)) if test is eq else ():
-            if name == "==" and isinstance(one, Object) and one.constructor and one.constructor.is_mutable:
+            if name == "==" and isinstance(one, Object) and _has_identity(one):
                 return or_([and_([own, self._is_same(one, leaf)]) for leaf, own in views.leaves(other).items()])
             if isinstance(one, Block) and not one.fields:
                 return views.has(other, one.constructor) if one.constructor else TRUE
@@ -362,6 +362,12 @@ class Operations(Machine):
         return value
 
 
+def _has_identity(record: Object) -> bool:
+    """The library's own may be laid out in another way: `lazy 1` is the number itself."""
+    own = record.constructor
+    return bool(own and own.is_mutable and (own is CELL or own.declaration.at is not None))
+
+
 def _is_immediate(node: core.Expression, value: Value) -> bool:
     """Whether `==` on it is surely `=`."""
     if isinstance(value, Unknown):
@@ -391,6 +397,7 @@ _OPERATIONS: dict[str, _Operation] = {
     **dict.fromkeys(["Random.int", "draw"], Operations._draw),
     **dict.fromkeys(["string_of_array", "bytes_peek"], lambda self, node, args: Text(self.views.length(args[0]))),
     **dict.fromkeys(ON_FLOATS, lambda self, node, args: self.floats.operate(node.name, args)),
+    "read_only": lambda self, node, args: self.symbols.unknown(),  # Each use of `Sys.interactive` has a copy.
     "format": Operations._formatted,
     "int_of_fixed": Operations._unboxed,
     "hash": lambda self, node, args: self.symbols.fresh((0, (1 << 30) - 1)),

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from functools import cache, partial
 from typing import NamedTuple
 
-from hflz_chc.terms import Term, ge, implies, le, sub
+from hflz_chc.terms import Term, and_, ge, le, sub
 from hflz_ocaml.audit.summaries.conditions.arithmetic import ZERO
 from hflz_ocaml.audit.summaries.conditions.idioms import Idioms
 from hflz_ocaml.audit.summaries.conditions.machine import Setting
@@ -107,16 +107,18 @@ class Sums(Idioms):
 
     def enter(self, closure: Closure, args: Sequence[Value], siblings: Environment) -> Value:
         if entry := self._rests.get(id(closure.captured)):
-            index = self.number(args[0])
-            self.branch(le(index, entry[0].range[1]), partial(self._take_off, *entry, index), lambda: UNIT)
+            (own, rest, is_unchanged), index = entry, self.number(args[0])
+            # On a string that has changed, the size might fail where the real loop goes on.
+            is_counted = and_([is_unchanged, le(index, own.range[1])])
+            self.branch(is_counted, partial(self._take_off, own, rest, index), lambda: UNIT)
         return super().enter(closure, args, siblings)
 
-    def _take_off(self, own: _Sum, rest: Object, is_unchanged: Term, index: Term) -> Value:
+    def _take_off(self, own: _Sum, rest: Object, index: Term) -> Value:
         slot = self.survey.slots_of(CELL)[0]
         size = self.number(self.enter(Closure(own.size, own.closure.captured), [index], {}))
         self.write(rest, slot, left := sub(self.number(self.read(rest, slot)), size))
         if self.symbols.bounds(size)[0] >= 0:
-            self.assume(implies(is_unchanged, ge(left, ZERO)))
+            self.assume(ge(left, ZERO))
         return UNIT
 
 

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import combinations, permutations
 from math import gcd
 
-from hflz_ocaml.audit.summaries.conditions.claims import ANY, LENGTH, Atom, Claim, Feature, Form, paths_of, slot_of
+from hflz_ocaml.audit.summaries.conditions.claims import ANY, LENGTH, Atom, Claim, Feature, Form, paths_of, variants
 from hflz_ocaml.audit.summaries.conditions.survey import Survey
 
 NEAR = (-1, 0, 1)
@@ -56,13 +56,8 @@ def where_defined(claims: Iterable[Claim], survey: Survey) -> list[Claim]:
 
     def guards(feature: Feature) -> list[Atom]:
         if feature not in known:
-            steps = [(path[:i], slot_of(path[i], survey)) for path in paths_of([feature]) for i in range(1, len(path))]
-            owners = [
-                (prefix, slot.constructor)
-                for prefix, slot in steps
-                if slot and slot.constructor and prefix != ("self",)
-            ]
-            tests = [(*prefix, f"is {survey.names[each]}") for prefix, each in owners if not each.declaration.is_record]
+            owners = [each for path in paths_of([feature]) for each in variants(path, survey)]
+            tests = [(*prefix, f"is {survey.names[each]}") for prefix, each in owners]
             known[feature] = [(((test, 1),), 0) for test in tests]
         return known[feature]
 
