@@ -1,6 +1,7 @@
 """The file for a formula without a complete proof: its goal in parts, each proved or left to the user."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
 from functools import partial
 from typing import cast
 
@@ -19,7 +20,7 @@ from hflz.coq.writing import indented
 from hflz.logic import formulas as f
 from hflz.logic.reduction import unfold
 from hflz.logic.system import Equation, System, mentioned
-from hflz_chc.coq.document import Exported, comment
+from hflz_chc.coq.document import Exported, Untranslatable, comment
 from hflz_chc.graphs import components, cycles, reachable
 
 _LARGEST_PART, _MOST_PARTS = 400, 40
@@ -58,6 +59,12 @@ def parts_of(system: System) -> list[System]:
 
 def export_open(system: System, proved: Mapping[int, Checked], notes: Sequence[str]) -> Exported:
     """`proved` has evidence for some of the `parts_of` the system. The `notes` go before the open goals."""
+    with suppress(Untranslatable):
+        return _in_parts(system, proved, notes)
+    return _one_goal(system, "statement", [*notes, "The statement."])
+
+
+def _in_parts(system: System, proved: Mapping[int, Checked], notes: Sequence[str]) -> Exported:
     prover = Prover(new_document())
     stated = state(prover.document, system)
     unfolding, parts = with_principles(prover, stated), parts_of(system)
@@ -77,10 +84,16 @@ def export_open(system: System, proved: Mapping[int, Checked], notes: Sequence[s
 
 
 def export_open_refutation(system: System, note: str) -> Exported:
+    return _one_goal(system, "~ statement", [note])
+
+
+def _one_goal(system: System, claim: str, notes: Sequence[str]) -> Exported:
+    """With as many of the principles as have a proof."""
     prover = Prover(new_document())
-    with_principles(prover, state(prover.document, system))
-    lemma = _admitted(prover, "~ statement", [note])
-    return finished(prover, "~ statement", f"exact {lemma}.")._replace(goals_left=1)
+    stated = state(prover.document, system)
+    with suppress(Untranslatable):
+        with_principles(prover, stated)
+    return finished(prover, claim, f"exact {_admitted(prover, claim, notes)}.")._replace(goals_left=1)
 
 
 def _admitted(prover: Prover, claim: str, notes: Sequence[str]) -> str:

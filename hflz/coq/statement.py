@@ -17,11 +17,16 @@ from hflz_chc.coq.document import Document, comment
 _LIBRARY = {each.name.removesuffix(".v"): each.read_text() for each in (files("hflz.coq") / "library").iterdir()}
 _DEFINED = r"(?:Definition|Fixpoint|Inductive|Lemma) (\w+)"
 _CONSTRUCTORS = ("on_nothing", "on_data", "on_predicate", "zeros", "digit")
+_FRAGILE = r"\|([\w ]*)=>|\b(IH\w+|le_n\w*)"
+"""What a global name would capture: the variables of patterns, and names that Coq has chosen or defined."""
 
 
 def new_document() -> Document:
     document = Document()
     document.reserve([*_CONSTRUCTORS, *findall(_DEFINED, "".join(_LIBRARY.values()))])
+    after_the_statement = "".join(text for name, text in _LIBRARY.items() if name != "meaning")
+    for each in " ".join(map("".join, findall(_FRAGILE, after_the_statement))).split():
+        document.local(each)
     return document
 
 

@@ -30,11 +30,6 @@ class Examined(NamedTuple):
     goal: Goal | Goals | None = None
     checked: Checked | None = None
 
-    @property
-    def holds(self) -> bool:
-        assert self.goal is not None
-        return self.checked.holds if self.checked else bool(self.certificate["verdict"] == self.goal.verdicts[0])
-
 
 def check(request: Request, to_caller: int) -> Message:
     examined = examine(request)
@@ -84,7 +79,9 @@ def examine(request: Request) -> Examined:
     except file.Stale as misfit:
         reason = f"{misfit}; `hflz check --renew` proves it again"
         return Examined({"reason": reason, "report": _report(frontend, goal, certificate, "stored"), **stale})
-    report = [*_report(frontend, goal, certificate), *[f"{name}: {verdict}" for name, verdict in parts.items()]]
+    # An exported theorem is about the whole, and says nothing of each part.
+    listed = [f"{name}: {verdict}" for name, verdict in parts.items() if request.command != "export"]
+    report = [*_report(frontend, goal, certificate), *listed]
     return Examined({"verdict": "accepted", "holds": True, "report": report}, certificate, goal, checked)
 
 

@@ -15,7 +15,7 @@ from hflz.certificate.checker import Checked, Evidence, check, objection
 from hflz.certificate.refutation import check_refutation
 from hflz.coq.open_goals import export_open, export_open_refutation, parts_of
 from hflz.coq.proofs import export_formula, export_refutation, stated_system
-from hflz.frontend import Goal, Goals, View
+from hflz.frontend import Dialogue, Goal, Goals, View
 from hflz.inspection import most_exact
 from hflz.loading import FormulaGoal, frontend_for, load
 from hflz.logic.formulas import FALSE
@@ -56,6 +56,7 @@ def export(request: Request, from_caller: int, tell: Tell) -> None:
         tell({"result": stored.result, "final": True})
         return
     with unlimited():
+        stored = stored and _first_answer(stored)
         frontend = None if stored else frontend_for(request.source, request.format, None)
         loaded = load(frontend, request.source, request.options) if frontend else stored and stored.goal
         if not isinstance(loaded, Goal | Goals):
@@ -63,8 +64,21 @@ def export(request: Request, from_caller: int, tell: Tell) -> None:
         prepare_solver()
         with Supervisor(request.jobs, from_caller) as supervisor:
             supervisor.end_on_signal()
-            _Export(request, loaded.whole() if isinstance(loaded, Goals) else loaded, stored, tell).race(supervisor)
+            _Export(request, loaded, stored, tell).race(supervisor)
     tell({"result": {}, "final": True})
+
+
+def _first_answer(stored: Examined) -> Examined:
+    """A script that repeats its question has the verdict of the first answer, in that question's own words."""
+    if not isinstance(stored.goal, Dialogue):
+        return stored
+    stored.goal.whole()
+    entry = stored.certificate["evidence"]["parts"][0]
+    goal = next(each.goal for each in stored.goal.parts({}) if each.name == entry["name"])
+    with tuned(file.tuning_of(stored.certificate)):
+        checked = check(goal, entry["evidence"])
+    result = {**stored.result, "report": [f"verdict: {entry['verdict']}"]}
+    return Examined(result, {**stored.certificate, **entry}, goal, checked)
 
 
 def _attempt(
@@ -94,9 +108,11 @@ def _for_formula(goal: Goal, holds: bool, cores: int) -> Iterator[Strategy]:
 
 
 class _Export:
-    def __init__(self, request: Request, goal: Goal, stored: Examined | None, tell: Tell) -> None:
-        self._request, self._goal, self._stored, self._tell = request, goal, stored, tell
-        self._holds = stored.holds if stored else None
+    def __init__(self, request: Request, loaded: Goal | Goals, stored: Examined | None, tell: Tell) -> None:
+        goal = loaded.whole() if isinstance(loaded, Goals) else loaded
+        self._request, self._loaded, self._goal, self._stored, self._tell = request, loaded, goal, stored, tell
+        self._holds = stored.certificate["verdict"] == goal.verdicts[0] if stored else None
+        self._report = stored.result["report"] if stored else []
         self._view = most_exact(goal) if goal.clauses() is None and goal.views() else None
         if self._view is not None and not self._view.exact and self._view.system.goal is FALSE:
             raise InputError("it cannot be stated in Coq: no formula is known that says anything of it", request.name)
@@ -107,8 +123,7 @@ class _Export:
 
     def race(self, supervisor: Supervisor) -> None:
         verdict = "unknown" if self._holds is None else self._goal.verdicts[not self._holds]
-        report = self._stored.result["report"] if self._stored else ()
-        self._tell({"result": {"verdict": verdict, "holds": self._holds, "report": report}, "final": False})
+        self._tell({"result": {"verdict": verdict, "holds": self._holds, "report": self._report}, "final": False})
         proof = []
         if self._holds is not None and not self._request.is_overdue:
             proof.append(self._lane(self._proofs(self._holds), self._prove, self._hear_file))
@@ -143,19 +158,28 @@ class _Export:
 
     def _file(self, exported: Exported, view: View | None) -> Mapping[str, Any]:
         lines = [f"Written by hflz for {self._request.name.rpartition('/')[2]}. The theorem `verdict` is at the end."]
-        lines += [f"Asked with {name} {value}." for name, value in self._goal.question.items()]
-        warnings = []
+        lines += [f"Asked with {name} {value}." for name, value in self._loaded.question.items()]
+        warnings, report = [], list(self._report)
+        holds, fails = self._goal.verdicts
         if view is not None and not isinstance(self._goal, FormulaGoal):
-            holds, fails = self._goal.verdicts
             lines.append(f"The statement is the formula `{view.name}` that hflz makes of the input.")
+            report.append(f"the theorem is about the formula `{view.name}` that hflz makes of the input")
             lines.append(f"If it is valid, the verdict is {holds}.")
             if view.exact or view.refutes:
                 lines.append(f"If it is not, the verdict is {fails}.")
             elif self._holds is False:
                 warnings.append(f"the formula forgets some data, so refuting it does not confirm the verdict {fails}")
                 lines.append(f"But {warnings[0]}.")
+        elif view is None:
+            lines.append(f"If the statement holds, the verdict is {holds}.")
+        lines += [f"The statement does not say that {each}." for each in self._presumed()]
         text = comment("\n".join(lines)) + f"\n\n{exported.text}"
-        return {"details": {"text": text, "goals_left": exported.goals_left}, "warnings": warnings}
+        return {"details": {"text": text, "goals_left": exported.goals_left}, "warnings": warnings, "report": report}
+
+    def _presumed(self) -> list[str]:
+        """What the verdict needs besides the statement, such as that a model has a run."""
+        parts = self._loaded.parts({}) if isinstance(self._loaded, Goals) else ()
+        return [each.name for each in parts if each.presumed and not each.optional]
 
     def _subject(self) -> Goal:
         """A failure of a program is shown by refuting its most exact formula."""
@@ -231,7 +255,8 @@ class _Export:
     def _drafts(self, session: Session) -> Iterator[Mapping[str, Any]]:
         goal, view = self._goal, self._view
         if (clauses := goal.clauses()) is not None:
-            yield self._file(export_clauses(clauses, None, {}, goal.origins(), is_refuted=self._holds is False), None)
+            draft = export_clauses(clauses, None, {}, goal.origins(), is_refuted=self._holds is False)
+            yield self._settled(self._file(draft, None))
             for _ in guess_by_stages(clauses, session) if self._holds is not False else ():
                 draft = export_clauses(clauses, None, session.invariants(clauses), goal.origins())
                 yield self._settled(self._file(draft, None))
@@ -249,14 +274,13 @@ class _Export:
             yield self._settled(self._file(export_open(stated_system(view.system), proved, self._request.notes), view))
 
     def _settled(self, result: Mapping[str, Any]) -> Mapping[str, Any]:
-        """A draft that turns out complete has proved the goal."""
-        if (
-            result["details"]["goals_left"]
-            or self._holds is not None
-            or self._goal.reservations()
-            or objection(self._goal)
-        ):
+        """A draft that turns out complete has proved the goal, unless that says more than the statement."""
+        if result["details"]["goals_left"] or self._holds is not None:
             return result
+        gaps = [*self._goal.reservations(), *[f"it is not known that {each}" for each in self._presumed()]]
+        if gaps or objection(self._goal):
+            gap = "; ".join(gaps) or "a run fails in a way that the statement leaves out"
+            return {**result, "warnings": [f"the theorem gives no verdict: {gap}"]}
         return {**result, "verdict": self._goal.verdicts[0], "holds": True}
 
 

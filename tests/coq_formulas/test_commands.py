@@ -10,6 +10,7 @@ from coq_files import assert_closed, needs_coq
 from hflz.certificate.checker import check
 from hflz.cli import main
 from hflz.coq.open_goals import export_open, parts_of
+from hflz.coq.statement import include, new_document
 from hflz.loading import FormulaGoal
 
 ROOT = Path(__file__).parents[2]
@@ -88,3 +89,34 @@ def test_refuting_a_formula_that_forgets_data_confirms_nothing(tmp_path, monkeyp
 def test_a_file_is_written_however_short_the_time():
     result = hflz.export(EXAMPLES / "euclid.hes", timeout=0.001)
     assert (result.verdict, result.details["goals_left"]) == ("unknown", 2)
+
+
+@pytest.mark.parametrize(
+    ("script", "question", "verdict"),
+    [
+        ("(declare-rel P (Int)) (declare-rel Q ()) (rule (P 0)) (rule (=> (P 1) Q))", "(query Q)", "unsat"),
+        ("(define-fun-rec f ((x Int)) Int (ite (<= x 0) 0 (f (- x 1)))) (assert (> (f 1) 0))", "(check-sat)", "unsat"),
+    ],
+)
+def test_a_repeated_question_keeps_its_verdict(tmp_path, script, question, verdict):
+    (source := tmp_path / "a.smt2").write_text(script + question * 2)
+    result = hflz.export(source)
+    assert (result.verdict, f"If the statement holds, the verdict is {verdict}." in result.details["text"]) == (
+        verdict,
+        True,
+    )
+    assert "Theorem verdict : statement." in result.details["text"]
+
+
+@needs_coq
+def test_no_name_disturbs_the_library_and_a_draft_needs_no_principle(tmp_path):
+    document = new_document()
+    include(document, "meaning")
+    words = re.findall(r"[A-Za-z][\w']*", "".join(each.read_text() for each in (ROOT / "hflz/coq/library").iterdir()))
+    document.add(f"Inductive user := {' | '.join(map(document.fresh, sorted(set(words))))}.")
+    include(document, "order", "progress", "duality", "unfolding")
+    document.add("Definition verdict := I.")
+    system = hflz.parse("%HES S =v ∀x. F (-x). F x =v {∃y. 2 * y = x \\/ 2 * y + 1 = x} /\\ F (-x).")
+    draft = export_open(system, {}, ())
+    assert draft.goals_left == 1
+    assert_closed(tmp_path, [document.text(), f"{draft.text.replace('verdict', 'open')}Definition verdict := I."])

@@ -2,13 +2,13 @@
 Fixpoint apart (t : shape) : predicate t -> predicate t -> Prop :=
   match t with
   | on_nothing => fun f g => f -> g -> False
-  | on_data D r => fun f g => forall x : D, apart r (f x) (g x)
+  | on_data _ r => fun f g => forall x, apart r (f x) (g x)
   | on_predicate a r => fun f g => forall x y, apart a x y -> apart r (f x) (g y)
   end.
 Fixpoint opposite (t : shape) : predicate t -> predicate t :=
   match t with
   | on_nothing => not
-  | on_data D r => fun f x => opposite r (f x)
+  | on_data _ r => fun f x => opposite r (f x)
   | on_predicate a r => fun f x => intersection r (fun y => apart a y x) (fun y => opposite r (f y))
   end.
 Lemma apart_sym t : forall f g, apart t f g -> apart t g f.

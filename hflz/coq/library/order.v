@@ -37,7 +37,7 @@ Qed.
 Fixpoint raised (t : shape) : predicate t -> predicate t :=
   match t with
   | on_nothing => fun f => f
-  | on_data D r => fun f x => raised r (f x)
+  | on_data _ r => fun f x => raised r (f x)
   | on_predicate a r => fun f x => union r (fun y => below a y x) (fun y => raised r (f y))
   end.
 Lemma below_raised t : forall f, below t f (raised t f).
