@@ -33,7 +33,7 @@ class Plan(NamedTuple):
     """To search for the sites of the `targets` by calling the `names`. It takes `work`, or twice that if it pays.
 
     A target that is not open gets the work `for_overflow`. With a number of `carries`, the search only tries known
-    witnesses on the targets, each that often.
+    witnesses on the targets, each that often, and sweeps what comes of that.
     """
 
     targets: Sequence[str]
@@ -96,6 +96,8 @@ class Campaign:
         fuzzer = Fuzzer(self._workshop, self._trials, self._corpus, plan.targets)
         if plan.carries:
             fuzzer.carry(plan.carries, plan.work)
+            fuzzer.sweep(plan.work)
+            fuzzer.carry(_CARRIES, self._trials.work + plan.work // _TURNS)
         else:
             self._explore(fuzzer)
         self._shrink(only_huge=False)

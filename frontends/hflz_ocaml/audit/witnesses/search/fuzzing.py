@@ -26,7 +26,7 @@ _WORK_BEFORE_STUCK, _SLOWDOWN = 2000, 5
 _TEXTS, _MOST_WRITERS = ("string", "bytes"), 16
 _MOST_STARTS = 6
 _NOISES, _MOST_MODELS = (0.0, 0.1, 0.0, 0.3, 0.2), 4
-_MOST_CARRIED_SITES = 5
+_MOST_CARRIED_SITES, _MOST_SWEPT_SITES = 5, 3
 _SHARE_OF_NEAR, _SHARE_OF_SWEEPS = 0.7, 0.4
 _HUGE_SHARES = 0.015, 0.25
 
@@ -96,6 +96,19 @@ class Fuzzer:
                     count = done[key := (name, site, example.function)]
                     done[key] += 1
                     self._run_carried(example, name, _NOISES[count % len(_NOISES)])
+
+    def sweep(self, work: int) -> None:
+        """After carrying: a witness often misses the site in another function by just one number."""
+        corpus, trials, swept = self._corpus, self._trials, self._swept
+        names = [name for name in self._targets if len(corpus.lacking[name]) <= _MOST_SWEPT_SITES]
+        names = [name for name in names if any(site in corpus.examples for site in corpus.lacking[name])]
+        while trials.work < work and (names := [*filter(corpus.is_open, names)]):
+            name, before, found = min(names, key=swept.__getitem__), trials.work, len(corpus.found)
+            if not self._sweeps[name].step():
+                names.remove(name)
+            swept[name] += trials.work - before
+            if len(corpus.found) > found:
+                self.carry(1, work)
 
     def _suitability(self, name: str, example: Entry) -> tuple[object, ...]:
         catalogue = self._workshop.catalogue

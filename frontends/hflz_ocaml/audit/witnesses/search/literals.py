@@ -95,7 +95,9 @@ class Literals:
             return random.choice(_SMALL)
         if dice < 0.9:
             return random.choice(self._numbers) + random.choice((0, 0, 1, -1))
-        return random.choice(_BOUNDARIES) if dice < 0.97 else random.randrange(1 << random.randrange(31))
+        if dice < 0.96:
+            return random.choice(_BOUNDARIES)
+        return random.choice((1, 1, -1)) * random.randrange(1 << random.randrange(31))
 
     def character(self) -> int:
         dice = self._random.random()
@@ -191,7 +193,8 @@ class Literals:
             return Scalar(kind, not value)
         if self._random.random() < 0.5:
             return self.scalar(kind)
-        return fitted(kind, self._random.choice((value + 1, value - 1, value + 2, -value, value * 2, value / 2)))
+        far = value * self._random.choice((-1000, -30, 30, 1000)) if abs(value) < HUGE // 1000 else 0
+        return fitted(kind, self._random.choice((value + 1, value - 1, value + 2, -value, value * 2, value / 2, far)))
 
 
 def _is_word(text: bytes) -> bool:

@@ -5,6 +5,7 @@ Random changes seldom get three numbers right one after another, as a comparison
 
 from collections import Counter
 from collections.abc import Iterable, Iterator
+from math import copysign
 from typing import Any
 
 from hflz_ocaml.audit.witnesses.checker.programs import HUGE, Program, Scalar
@@ -16,7 +17,9 @@ from hflz_ocaml.audit.witnesses.search.generation import Workshop
 from hflz_ocaml.audit.witnesses.search.literals import fitted
 from hflz_ocaml.audit.witnesses.search.trials import Trials
 
-_LINEAR, _STEPS = ("int", "float"), (1, 400, 160_000)
+_STEPS: dict[str, tuple[float, ...]] = {"int": (1, 400), "float": (0.125, 400, 160_000)}
+"""A quotient moves only after a long step, and a remainder evenly only in a short one."""
+_HAIR = 1e-6
 _MOST_NUMBERS, _MOST_TRIES, _WORK_PER_RUN = 8, 2, 10
 
 _Operands = dict[int, tuple[float, float]]
@@ -47,7 +50,7 @@ class Sweep:
 
     def _from(self, entry: Entry, operands: _Operands) -> Iterator[None]:
         leaves = self._workshop.catalogue.leaves(entry.program)
-        numbers = [(leaf, leaf.term) for leaf in leaves if isinstance(leaf.term, Scalar) and leaf.term.kind in _LINEAR]
+        numbers = [(leaf, leaf.term) for leaf in leaves if isinstance(leaf.term, Scalar) and leaf.term.kind in _STEPS]
         for leaf, number in numbers[-_MOST_NUMBERS:] if operands else ():
             if abs(number.value) <= HUGE:
                 yield from self._along(entry, operands, leaf, number)
@@ -58,12 +61,12 @@ class Sweep:
             self._corpus.run(program := replaced(entry.program, leaf, fitted(number.kind, value)), 3 * entry.cost)
             return program, _operands(self._trials.seen.items())
 
-        for step in _STEPS:
-            if roots := list(_roots(before, run(number.value + step)[1], number.value, step)):
-                break
+        roots: dict[tuple[int, float], float] = {}
+        for step in _STEPS[number.kind]:
+            roots = dict(_roots(before, run(number.value + step)[1], number.value, step)) | roots
         yield
         done = set[float]()
-        for aim, root in roots:
+        for aim, root in roots.items():
             root = root if number.kind == "float" else round(root)
             if root not in done and self._tries[aim] < _MOST_TRIES:
                 done.add(root)
@@ -73,6 +76,8 @@ class Sweep:
                     self._tries[aim] = _MOST_TRIES
                     run(root - 1), run(root + 1)
                     self._pending.append(self._from(entry._replace(program=program), after))
+                elif number.kind == "float":  # A fractional part starts again at the root.
+                    run(root + copysign(_HAIR, number.value - root))
                 yield
 
 
@@ -84,7 +89,7 @@ def _operands(comparisons: Iterable[tuple[int, tuple[Any, Any] | None]]) -> _Ope
     }
 
 
-def _roots(before: _Operands, after: _Operands, value: float, step: int) -> Iterator[tuple[tuple[int, float], float]]:
+def _roots(before: _Operands, after: _Operands, value: float, step: float) -> Iterator[tuple[tuple[int, float], float]]:
     """For each comparison that the step has moved: its feature with the operand that has stayed, and the root."""
     for base, (left, right) in before.items():
         new_left, new_right = after.get(base, (left, right))
