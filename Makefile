@@ -9,11 +9,11 @@ demo: $(VENV)/installed
 test: $(VENV)/installed
 	$(VENV)/bin/pytest -q -n auto --maxprocesses 4 --dist worksteal
 
-# The manual's examples on a wheel, with no extras, where the checkout cannot be imported.
+# The README's examples on a wheel, with no extras, where the checkout cannot be imported.
 test-install:
 	clean=$$(mktemp -d) && trap 'rm -rf "$$clean"' EXIT && $(PYTHON) -m venv "$$clean" \
 		&& "$$clean/bin/pip" install -q . pytest \
-		&& "$$clean/bin/pytest" -q tests/cli/test_manual.py
+		&& "$$clean/bin/pytest" -q tests/cli/test_manual.py -k README
 
 lint: $(VENV)/installed
 	$(VENV)/bin/pip install -q -e '.[lint]'

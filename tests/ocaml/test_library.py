@@ -368,7 +368,7 @@ def compare_with_ocaml(module: str, rounds: int, ocaml: OCaml) -> None:
     assert all(path in log for path in paths)
 
 
-@each_ocaml
+@each_back_end
 @pytest.mark.parametrize(
     "module", sorted(names().keys() - {"Random", *_LARGE, "Char.Ascii", "Pair", "Result.Syntax", *_FORMATS, *_WEAK})
 )
