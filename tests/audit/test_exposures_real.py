@@ -8,6 +8,7 @@ import pytest
 from hflz_chc.limits import unlimited
 from hflz_chc.source import Source
 from hflz_ocaml.audit import escapes
+from hflz_ocaml.audit.sites import SEALED_VALUES
 from hflz_ocaml.audit.subject import read_subject
 
 pytestmark = pytest.mark.skipif(not shutil.which("ocamlc"), reason="needs OCaml")
@@ -191,3 +192,18 @@ def test_unread_code_opens_only_the_types_that_its_file_can_see(tmp_path, shown,
     with unlimited():
         found = escapes.exposures(read_subject(Source(str(tmp_path), "")))
     assert found["Other.g"].sites and bool(found["Hook.f"].sites) == is_spoilt
+    assert is_spoilt or SEALED_VALUES in found["Hook.f"].assumes
+
+
+@pytest.mark.parametrize("call", ["Hook.set stop", "let module H = Hook in H.set stop"])
+def test_unread_code_runs_the_functions_of_a_file_that_is_not_audited(tmp_path, call):
+    files = {
+        "hook.ml": "let hook = ref ignore let set f = hook := f let run () = !hook ()",
+        "other.ml": f"let f () = Hook.run () let g () = let stop () = raise Exit in (object method m = {call} end)#m",
+    }
+    for name, text in files.items():
+        (tmp_path / name).write_text(text)
+    subprocess.run(["ocamlc", "-bin-annot", "-c", *files], cwd=tmp_path, check=True)
+    with unlimited():
+        found = escapes.exposures(read_subject(Source(str(tmp_path / "other.cmt"), "")))
+    assert next(each for name, each in found.items() if name.endswith("f")).sites

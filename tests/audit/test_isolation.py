@@ -55,10 +55,10 @@ KINDS = "type _ kind = Number : int kind | Code : (unit -> int) kind\n"
 def overwhelmed(monkeypatch):
     whole = escapes._Analysis
 
-    def analysis(reading, is_isolated=False):
+    def analysis(reading, at_risk, is_isolated=False):
         if not is_isolated:
             raise Overwhelmed
-        return whole(reading, True)
+        return whole(reading, at_risk, True)
 
     return lambda: monkeypatch.setattr(escapes, "_Analysis", analysis)
 

@@ -2,6 +2,7 @@
 
 import pytest
 
+from hflz_ocaml.audit.sites import SEALED_VALUES, STEADY_FILES
 from tests.audit.test_summaries import pytestmark  # noqa: F401
 from tests.audit.test_summaries_libraries import CompiledRun
 from tests.audit.test_summaries_unsafe import fails
@@ -26,6 +27,9 @@ ESCAPE = """let f (s : string) = let n = ref 0 in
     match s.[i] with %s -> Bytes.blit_string "&lt;" 0 b !p 4; p := !p + 4 | c -> Bytes.set b !p c; incr p
   done;
   Bytes.unsafe_to_string b"""
+HOOK = """open struct module A = struct
+  let hook = ref ignore let set () = hook := (fun () -> raise Exit) let ( let* ) () k = set (); k () end end
+  let g () = (object method m = %s end)#m let f () = !A.hook ()"""
 OPENED = "let f name = let ic = open_in_bin name in let n = in_channel_length ic in "
 
 
@@ -130,6 +134,27 @@ FAILING = {
         "let g () = (object method m = size := -1 end)#m",
         "g (); f ()",
     ),
+    "a setting in a module that an object hands out": (
+        "open struct module A = struct let size = ref 4 end end module type S = sig val size : int ref end "
+        "let g () = (object method m = (module A : S) end)#m let f () = Bytes.create !A.size",
+        "let module B = (val g ()) in B.size := -1; f ()",
+    ),
+    "a hook that an object sets through an alias": (HOOK % "let module B = A in B.set ()", "g (); f ()"),
+    "a hook that an object sets with an operator": (HOOK % "let open A in let* _ = () in ()", "g (); f ()"),
+    "a hook that an object sets through an unpacked module": (
+        HOOK.replace(
+            "end end", "end module type S = sig val set : unit -> unit end module B = (val (module A : S)) end"
+        )
+        % "B.set ()",
+        "g (); f ()",
+    ),
+    "a hook that an object sets through a recursive module": (
+        """open struct let hook = ref ignore
+          module rec A : sig val g : unit -> unit end = struct let g () = (object method m = B.set () end)#m end
+          and B : sig val set : unit -> unit end = struct let set () = hook := (fun () -> raise Exit) end end
+        let g = A.g let f () = !hook ()""",
+        "g (); f ()",
+    ),
     "a kept closure in two stages": (
         vector("t -> int", "let f t = t.k 0", "; k : int -> int", "; k = (fun a -> fun b -> a / b) 1"),
         "M.f (M.make ())",
@@ -170,3 +195,22 @@ def test_a_safe_idiom_is_proved(tmp_path, text):
 def test_its_failing_twin_is_not(tmp_path, text, client):
     assert fails(tmp_path, text, client)
     assert ("get" if client.endswith("M.get t") else "f") in left_open(tmp_path, text)
+
+
+def test_a_whole_read_assumes_that_the_file_keeps_its_length(tmp_path):
+    assert STEADY_FILES in CompiledRun(tmp_path, SAFE["a whole file"]).exposures["f"].assumes
+
+
+@pytest.mark.parametrize(
+    ("other", "is_assumed"),
+    [
+        ("let g (t : M.t) = Obj.set_field (Obj.repr t) 1 (Obj.repr 2)", True),
+        ("let g () : M.t = Obj.magic ([||], 1)", True),
+        ("let g text : M.t = Marshal.from_string text 0", True),
+        ('external g : M.t -> unit = "spoil"', True),
+        ('external g : int -> unit = "other" let h () = Gc.compact ()', False),
+    ],
+)
+def test_code_that_may_get_round_a_signature_is_assumed_not_to(tmp_path, other, is_assumed):
+    found = CompiledRun(tmp_path, vector("int -> int", "let f n = 1 / n") + " " + other).exposures
+    assert (SEALED_VALUES in found["M.get"].assumes, found["M.f"].assumes) == (is_assumed, [])

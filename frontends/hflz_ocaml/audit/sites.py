@@ -16,6 +16,8 @@ TOP_LEVEL = "(top level)"
 
 CALLBACKS, FUNCTOR_ARGUMENTS, INPUT_AND_OUTPUT = "callbacks", "functor arguments", "input and output"
 COMPARABLE, GIVEN_EXCEPTIONS = "comparisons of the client's values", "exceptions that the client supplies"
+STEADY_FILES = "no change in the length of a file while it is read"
+SEALED_VALUES = "no abstract value made or changed by C, `Obj` or unread code"
 
 UNDEFINED = "undefined behaviour"
 """In place of an exception: an unchecked access is out of range."""

@@ -21,6 +21,7 @@ from hflz_ocaml.ir.core import (
     Let,
     Match,
     Named,
+    Opaque,
     Pattern,
     Primitive,
     Sealed,
@@ -148,6 +149,12 @@ def walk(root: Expression, into_functions: bool = True) -> Iterator[Expression]:
 
 def mentions(expression: Expression) -> list[Binder]:
     return [part.binder for part in walk(expression) if isinstance(part, Use)]
+
+
+def named(expression: Expression) -> list[Binder]:
+    """Those that it mentions, and those that its unread code does."""
+    hidden = [each for part in walk(expression) if isinstance(part, Opaque) for each in part.hidden or ()]
+    return [*mentions(expression), *hidden]
 
 
 def all_patterns(nodes: Iterable[Expression]) -> list[Pattern]:

@@ -1,17 +1,18 @@
 """Which failures may escape from each exported function: a flow and exception analysis of all the units at once."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from contextlib import suppress
 from functools import partial
 
 from hflz_chc.graphs import components
 from hflz_ocaml.audit.escapes.evaluation import Evaluator
 from hflz_ocaml.audit.escapes.flow import Overwhelmed
+from hflz_ocaml.audit.escapes.sealing import types_at_risk
 from hflz_ocaml.audit.escapes.values import PLAIN, Bits, Job, Subset, Unknown, Value
 from hflz_ocaml.audit.sites import BROKEN, OPAQUE, TOP_LEVEL, UNDEFINED, Cause, Exposure, Site
 from hflz_ocaml.audit.subject import Subject
 from hflz_ocaml.ir.core import Definition, Function, Opaque
-from hflz_ocaml.ir.types import arrows
+from hflz_ocaml.ir.types import Declaration, arrows, constituents
 from hflz_ocaml.ir.units import Export, Reading
 
 _LEAST_EFFORT, _EFFORT_PER_UNIT = 20_000, 60
@@ -25,27 +26,28 @@ def exposures(subject: Subject) -> Mapping[str, Exposure]:
     If the flow in all the code is too much to follow, only isolated functions get one.
     """
     names = [each.name for each in subject.functions if not each.skipped]
+    at_risk = types_at_risk(subject.reading)
     try:
-        analysis = _Analysis(subject.reading)
+        analysis = _Analysis(subject.reading, at_risk)
     except Overwhelmed:
         unknown = Exposure({_first_place(subject.reading): _TOO_MUCH}, 1, may_fail_later=True)
-        return {**_in_isolation(subject.reading, names), TOP_LEVEL: unknown}
+        return {**_in_isolation(subject.reading, at_risk, names), TOP_LEVEL: unknown}
     found = {name: analysis.of_function(name) for name in names}
     if lost := [name for name, each in found.items() if _TOO_MUCH in each.sites.values()]:
-        found |= _in_isolation(subject.reading, lost)
+        found |= _in_isolation(subject.reading, at_risk, lost)
     may_fail_later = bool(analysis.exposure(analysis.top_level[analysis.initialisations :]).sites)
     top_level = analysis.exposure(analysis.top_level)._replace(may_fail_later=may_fail_later)
     return {**found, TOP_LEVEL: top_level} if top_level.sites else found
 
 
-def _in_isolation(reading: Reading, names: Sequence[str]) -> dict[str, Exposure]:
+def _in_isolation(reading: Reading, at_risk: Collection[Declaration], names: Sequence[str]) -> dict[str, Exposure]:
     """Such an analysis does not see all the callers of a function."""
     from hflz_ocaml.audit.escapes.isolation import isolated
 
     found: dict[str, Exposure] = {}
     for own in isolated(reading, names):
         with suppress(Overwhelmed):
-            analysis = _Analysis(own, is_isolated=True)
+            analysis = _Analysis(own, at_risk, is_isolated=True)
             found |= {name: analysis.of_function(name)._replace(callers={}) for name in own.exports}
     return {name: each for name, each in found.items() if _TOO_MUCH not in each.sites.values()}
 
@@ -55,11 +57,11 @@ def _first_place(reading: Reading) -> Site:
 
 
 class _Analysis(Evaluator):
-    def __init__(self, reading: Reading, is_isolated: bool = False) -> None:
+    def __init__(self, reading: Reading, at_risk: Collection[Declaration], is_isolated: bool = False) -> None:
         functors = {f"{each.path}." for export in reading.exports.values() for each in export.applications}
         super().__init__(_LEAST_EFFORT + _EFFORT_PER_UNIT * len(reading.units), reading, sorted(functors))
         self.top.variables = {binder: PLAIN for unit in reading.units for binder in unit.binders}
-        self.top_level: list[Job] = []
+        self.at_risk, self.top_level = at_risk, list[Job]()
         self._too_much = _first_place(reading)
         if is_isolated:
             self.isolate()
@@ -98,6 +100,8 @@ class _Analysis(Evaluator):
         return self.opaque(code, ())
 
     def _export(self, export: Export) -> Value:
+        for part in constituents([each.args[0] for each in arrows(export.type)]) if self.at_risk else ():
+            self.rely_on(part.declaration)
         self.export(self.look_up(export.binder), self.shapes.of(export.type))
         return PLAIN
 

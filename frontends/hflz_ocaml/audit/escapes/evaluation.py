@@ -1,6 +1,6 @@
 """Evaluate the core language on abstract values."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from functools import partial
 from itertools import compress
 from typing import Any, TypeGuard
@@ -12,11 +12,11 @@ from hflz_ocaml.audit.escapes.revisions import Revisions
 from hflz_ocaml.audit.escapes.shapes import hides_functions
 from hflz_ocaml.audit.escapes.values import ARRAY, PLAIN, Atom, Block, Job, Value, head_of, joined
 from hflz_ocaml.audit.escapes.whole_files import whole_read
-from hflz_ocaml.audit.sites import Cause, can_fail, exception_name, is_refutable, reraises
+from hflz_ocaml.audit.sites import SEALED_VALUES, Cause, can_fail, exception_name, is_refutable, reraises
 from hflz_ocaml.ir import core, traversal
 from hflz_ocaml.ir.core import Case, Definition, Expression, Pattern, Primitive
 from hflz_ocaml.ir.predefined import EXCEPTIONS, MATCH_FAILURE
-from hflz_ocaml.ir.types import Constructor
+from hflz_ocaml.ir.types import Constructor, Declaration
 from hflz_ocaml.ir.units import Reading
 
 _AT_EXIT = "at_exit"
@@ -29,6 +29,8 @@ class Evaluator(Operations):
         self._revisions = Revisions(self, functors)
         self._once: dict[str, Job] = {}
         """The state of the standard library, by name."""
+        self.at_risk: Collection[Declaration] = ()
+        """Code that looks into one of these types assumes that opaque code has left it alone."""
         self._can_fail: dict[object, bool] = {}
         self._reraises: dict[Primitive, Case] = {}
 
@@ -75,6 +77,8 @@ class Evaluator(Operations):
         self.look_at(value)
         if isinstance(pattern, core.Constant | core.Interval):
             return
+        if isinstance(pattern, core.Constructed):
+            self.rely_on(pattern.constructor.declaration)
         for position, item in enumerate(pattern.items):
             if type(item) is not core.Wildcard:
                 self._bind(scope, item, value and self._part_for(pattern, position, value))
@@ -86,8 +90,13 @@ class Evaluator(Operations):
             return self.project(value, ("*", len(pattern.items)), position)
         return self.project(value, ARRAY, 0) if isinstance(pattern, core.Cells) else value
 
+    def rely_on(self, declaration: Declaration | None) -> None:
+        if declaration in self.at_risk:
+            self.note(SEALED_VALUES)
+
     def _field(self, value: Value, constructor: Constructor, position: int) -> Value:
         self.look_at(value)
+        self.rely_on(constructor.declaration)
         if not value or self.shapes.plain_fields(constructor)[position]:
             return PLAIN
         return self.project(value, head_of(constructor), position, constructor)

@@ -15,6 +15,7 @@ from hflz_ocaml.audit.sites import (
     GIVEN_EXCEPTIONS,
     INPUT_AND_OUTPUT,
     OPAQUE,
+    STEADY_FILES,
     UNDEFINED,
     Cause,
     Site,
@@ -130,7 +131,7 @@ class Operations(Flow):
                     continue
                 has_shrunk = name == "End_of_file" and node.at in self.whole_reads
                 if node.name == "failed" or has_shrunk or (node.library and name in _accidents(node.library)):
-                    self.note(INPUT_AND_OUTPUT)
+                    self.note(STEADY_FILES if has_shrunk else INPUT_AND_OUTPUT)
                     self.throw(None, atom)
                 else:
                     is_repeat = node.library.removeprefix("Stdlib.").startswith("Lazy.") and name != "Lazy.Undefined"

@@ -71,6 +71,10 @@ class ExpressionReader(PatternReader, ABC):
     def _unread(self, at: int, what: str, module: Module | None) -> Opaque:
         """Code that may do anything with this module."""
 
+    @abstractmethod
+    def _named_by(self, code: Json) -> list[Binder]:
+        """The variables that it names, and those of the modules that it names."""
+
     def _expression(self, node: Json) -> Expression:
         at = self._base + node[1]
         try:
@@ -83,8 +87,7 @@ class ExpressionReader(PatternReader, ABC):
         node = Opaque(at, what)
         if self._world.for_clients:
             parts = list(_parts(code))
-            paths = [each[2] for each in parts if _is_node(each, "value")]
-            node.hidden = [each.binder for path in paths if (each := self._variable(path))]
+            node.hidden = self._named_by(code)
             with suppress(Unsupported):
                 types = [type_at(self._env, each[2]) for each in parts if _is_node(each, "record", "get", "set")]
                 if not any(map(_may_open_anything, parts)):
@@ -96,13 +99,6 @@ class ExpressionReader(PatternReader, ABC):
         if not self._world.for_clients:
             return Opaque(at, "a method call")
         return Apply(at, self._expression(node[2]), [Tuple(at, ())])
-
-    def _variable(self, path: Json) -> Variable | None:
-        try:
-            found = unsealed(self._env.meaning("value", path))
-        except Unsupported:
-            return None
-        return found if isinstance(found, Variable) else None
 
     def _expressions(self, nodes: Sequence[Json]) -> list[Expression]:
         return [self._expression(node) for node in nodes]

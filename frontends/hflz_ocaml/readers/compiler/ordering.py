@@ -10,7 +10,7 @@ from typing import Any
 from hflz_chc.graphs import components, reachable
 from hflz_ocaml.ir.core import Construct, Definition, Expression, Function, Opaque, Wildcard, plain_variable
 from hflz_ocaml.ir.purity import may_work
-from hflz_ocaml.ir.traversal import mentions, walk
+from hflz_ocaml.ir.traversal import named, walk
 from hflz_ocaml.readers.compiler.blocks import Block, Later, forced
 from hflz_ocaml.readers.compiler.environment import Module, Unknown
 from hflz_ocaml.readers.compiler.signatures import Described
@@ -24,10 +24,10 @@ def acts(definition: Definition) -> bool:
 
 
 def dependencies(definitions: Sequence[Definition]) -> dict[Definition, list[Definition]]:
-    """For each, those among them that it mentions."""
+    """For each, those among them that it mentions, even in code that was not read."""
     defining = {binder: definition for definition in definitions for binder in definition.binders}
     return {
-        definition: [defining[each] for _, value in definition.bindings for each in mentions(value) if each in defining]
+        definition: [defining[each] for _, value in definition.bindings for each in named(value) if each in defining]
         for definition in definitions
     }
 
@@ -74,7 +74,7 @@ class Recursion(Block):
             self._ties[expression := use(at, value)] = position
             return expression
 
-        return _Member(module, declared, tied)
+        return RecursiveModule(module, declared, tied)
 
     def definitions(self) -> list[Definition]:
         owners = {definition: position for position, part in enumerate(self.parts) for definition in part.definitions()}
@@ -121,7 +121,7 @@ def _has_only_functions(module: Described) -> bool:
     )
 
 
-class _Member(Module):
+class RecursiveModule(Module):
     """In `module rec M : S = M`, the types are those that were `declared`."""
 
     def __init__(self, module: Later, declared: Module | None, tied: Callable[[Any, int], Expression]) -> None:
@@ -139,7 +139,7 @@ class _Member(Module):
         if found is None and self._declared and space in ("type constructor", "module type"):
             return self._declared.get(space, name)
         if space == "module" and found is not None:
-            part = _Member(Later(lambda: found), None, self._tied)
+            part = RecursiveModule(Later(lambda: found), None, self._tied)
             part.identity = found.identity
             return part
         return Modelled(partial(self._tied, found)) if space == "value" else found

@@ -9,6 +9,7 @@ from hflz_ocaml.ir.core import (
     Binder,
     Construct,
     Definition,
+    Function,
     Named,
     Opaque,
     Pattern,
@@ -18,18 +19,19 @@ from hflz_ocaml.ir.core import (
     temporary,
 )
 from hflz_ocaml.ir.predefined import CELL
+from hflz_ocaml.ir.traversal import free_binders
 from hflz_ocaml.ir.types import variables
 from hflz_ocaml.readers.compiler.blocks import Later, Pending, Variable, forced
 from hflz_ocaml.readers.compiler.declarations import Types, declare, extend
 from hflz_ocaml.readers.compiler.environment import Environment, Module, Site, Unknown, Visible, name_of
 from hflz_ocaml.readers.compiler.exported import Json
 from hflz_ocaml.readers.compiler.expressions import ExpressionReader
-from hflz_ocaml.readers.compiler.ordering import Operands, Recursion
+from hflz_ocaml.readers.compiler.ordering import Operands, Recursion, RecursiveModule
 from hflz_ocaml.readers.compiler.packages import Unpacked
 from hflz_ocaml.readers.compiler.signatures import Interface, Narrowed, Sealed, Signature, UnknownArgument
 from hflz_ocaml.readers.compiler.standard import check_unambiguous
 from hflz_ocaml.readers.compiler.values import External, unsealed, use
-from hflz_ocaml.readers.embedded.scopes import Dated, Key, Space
+from hflz_ocaml.readers.embedded.scopes import Dated, Key, Modelled, Space
 
 _Entries = list[tuple[Key, Any]]
 
@@ -268,6 +270,9 @@ class Reader(ExpressionReader):
             node.hidden = list(dict.fromkeys(_variables(module, set())))
         return node
 
+    def _named_by(self, code: Json) -> list[Binder]:
+        return list(dict.fromkeys(_found(_lookups(self._env, code), set())))
+
 
 def _is_supplied(module: Module) -> bool:
     return _is_supplied(module.inside) if isinstance(module, Sealed) else isinstance(module, UnknownArgument)
@@ -278,16 +283,27 @@ def _variables(meaning: Any, seen: set[Module]) -> Iterator[Binder]:
     while isinstance(meaning := unsealed(meaning), Sealed | Narrowed):
         meaning = meaning.inside
     if isinstance(meaning, Variable):
+        meaning.definition.read()
         yield meaning.binder
-    elif isinstance(meaning, Module) and meaning.is_own and meaning not in seen:
+    elif isinstance(meaning, Modelled):  # Such as a field of an unpacked module.
+        yield from free_binders(Function(0, [], meaning.copy(0)), {})
+    elif isinstance(meaning, Module) and _may_be_own(meaning) and meaning not in seen:
         seen.add(meaning)
         if isinstance(meaning, Functor):
             lookups = list(_lookups(meaning.env, meaning.node[4]))
         else:
             lookups = [partial(meaning.get, *key) for key in meaning.keys() if key[0] in ("value", "module")]  # noqa: SIM118
-        for look_up in lookups:
-            with suppress(Unsupported):
-                yield from _variables(look_up(), seen)
+        yield from _found(lookups, seen)
+
+
+def _may_be_own(module: Module) -> bool:
+    return module.is_own or isinstance(module, Unpacked | RecursiveModule)
+
+
+def _found(lookups: Iterable[Callable[[], Any]], seen: set[Module]) -> Iterator[Binder]:
+    for look_up in lookups:
+        with suppress(Unsupported):
+            yield from _variables(look_up(), seen)
 
 
 def _lookups(env: Environment, code: Json) -> Iterator[Callable[[], Any]]:
