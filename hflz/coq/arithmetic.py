@@ -11,6 +11,7 @@ from hflz.coq.writing import variable
 from hflz.logic.types import Type
 from hflz_chc import terms
 from hflz_chc.coq.document import Document
+from hflz_chc.coq.names import WORD
 from hflz_chc.coq.scopes import Scope
 from hflz_chc.coq.shortcuts import falls_to_lia
 from hflz_chc.coq.validity import implication
@@ -21,7 +22,6 @@ from hflz_chc.terms.term import node
 
 _EFFORT = 2_000_000
 _SMALL = 400
-_WORD = re.compile(r"[A-Za-z][\w']*")
 _PLACEHOLDER = re.compile(r"\0(\d+)\0")
 
 
@@ -110,12 +110,12 @@ class Arithmetic:
         if same := [each.proof for each in used if each.fact.text == goal.text]:
             return self.written(same[0])
         claim = " -> ".join([*[each.fact.text for each in used], goal.text])
-        mentioned = dict.fromkeys(each for each in _WORD.findall(claim) if each in self._sorts)
+        mentioned = dict.fromkeys(each for each in WORD.findall(claim) if each in self._sorts)
         formal = {each: self._document.local(f"x{position}'") for position, each in enumerate(mentioned)}
         binders = self._document.binders({terms.var(each, self._sorts[each]): new for each, new in formal.items()})
-        key = f"forall {binders}, " * bool(formal) + _WORD.sub(lambda word: formal.get(word[0], word[0]), claim)
+        key = f"forall {binders}, " * bool(formal) + WORD.sub(lambda word: formal.get(word[0], word[0]), claim)
         if key not in self._lemmas:
-            script = _WORD.sub(
+            script = WORD.sub(
                 lambda word: formal.get(word[0], word[0]), self._script([*[x.fact for x in used], goal], mentioned)
             )
             self._lemmas[key] = self._document.fresh(f"fact_{len(self._lemmas) + 1}")

@@ -10,8 +10,11 @@ from coq_files import assert_closed, needs_coq
 from hflz.certificate.checker import check
 from hflz.cli import main
 from hflz.coq.open_goals import export_open, parts_of
-from hflz.coq.statement import include, new_document
-from hflz.loading import FormulaGoal
+from hflz.coq.statement import include, new_document, state
+from hflz.loading import FormulaGoal, frontend_for, load
+from hflz.race.exporting import _Export
+from hflz.race.request import Request
+from hflz_chc.coq.document import Exported
 
 ROOT = Path(__file__).parents[2]
 EXAMPLES = ROOT / "examples"
@@ -101,10 +104,8 @@ def test_a_file_is_written_however_short_the_time():
 def test_a_repeated_question_keeps_its_verdict(tmp_path, script, question, verdict):
     (source := tmp_path / "a.smt2").write_text(script + question * 2)
     result = hflz.export(source)
-    assert (result.verdict, f"If the statement holds, the verdict is {verdict}." in result.details["text"]) == (
-        verdict,
-        True,
-    )
+    assert result.verdict == verdict
+    assert f"If the statement holds, the verdict is {verdict}." in result.details["text"]
     assert "Theorem verdict : statement." in result.details["text"]
 
 
@@ -120,3 +121,36 @@ def test_no_name_disturbs_the_library_and_a_draft_needs_no_principle(tmp_path):
     draft = export_open(system, {}, ())
     assert draft.goals_left == 1
     assert_closed(tmp_path, [document.text(), f"{draft.text.replace('verdict', 'open')}Definition verdict := I."])
+
+
+def test_a_quantifier_in_a_condition_captures_no_argument():
+    document = new_document()
+    state(document, hflz.parse("%HES S =v ∀n. F (\\z. (\\x y. {∃n. n > x + y + z}) (-n)). F k =v k 1 2."))
+    assert "exists (n_1 : Z), (-n) + x + z < n_1" in document.text()
+
+
+MODEL = """
+var x: int = 0
+action up do x += 1
+assume grows: eventually x > 2
+spec positive: always x >= 0
+spec small: always x < 2
+spec tiny: always x < 1
+"""
+
+
+@needs_coq
+def test_the_theorem_about_a_model_says_nothing_of_one_spec(tmp_path):
+    (source := tmp_path / "a.model").write_text(MODEL)
+    report = hflz.check(source, hflz.verify(source).certificate, solver="coq").report
+    assert (report[0], report[-1].endswith("with no axiom")) == ("verdict: fails", True)
+    assert not any("small" in each for each in report)
+
+
+def test_a_complete_draft_gives_no_verdict_on_a_model_that_may_have_no_run():
+    options = {"spec": "positive"}
+    request = Request("export", "a.model", MODEL, options=options)
+    export = _Export(request, load(frontend_for(request.source, None, None), request.source, options), None, print)
+    file = export._settled(export._file(Exported("", 0), None))
+    assert ("verdict" in file, "Asked with spec positive." in file["details"]["text"]) == (False, True)
+    assert file["warnings"] == ["the theorem gives no verdict: it is not known that the model has a run"]

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from hflz_chc.coq import preamble
 from hflz_chc.coq.datatypes import Datatypes
 from hflz_chc.coq.errors import Untranslatable
-from hflz_chc.coq.names import RESERVED, comment, identifier
+from hflz_chc.coq.names import RESERVED, WORD, comment, identifier
 from hflz_chc.coq.printing import Printer
 from hflz_chc.terms import BOOL, INT, Function, Predicate, Sort, Term
 
@@ -92,7 +92,7 @@ class Document:
 
     def bind(self, variables: Iterable[Term], outer: Mapping[Term, str] | None = None) -> dict[Term, str]:
         """A binder for each variable. None hides a name in the texts of `outer`."""
-        taken = {word for text in (outer or {}).values() for word in text.replace("(", " ").replace(")", " ").split()}
+        taken = {word for text in (outer or {}).values() for word in WORD.findall(text)}
         names = {}
         for variable in variables:
             self.sort(variable.sort)

@@ -19,6 +19,8 @@ lia nia arith arith_cases arith_close arith_compare statement verdict
 RESERVED = frozenset(f"{_KEYWORDS} {_LIBRARY}".split())
 """Keywords, and what the text of statements and proofs takes from Coq's library and from the preamble."""
 
+WORD = re.compile(r"[A-Za-z][\w']*")
+
 
 def identifier(name: str) -> str:
     """In ASCII. It does not end like the induction principles that Coq names by itself.
