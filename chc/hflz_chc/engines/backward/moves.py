@@ -8,17 +8,24 @@ from random import Random
 from hflz_chc.clauses import Clause
 from hflz_chc.compiling import Compiled, compiled
 from hflz_chc.engines.backward.samples import Sample, Values
-from hflz_chc.engines.cubes import Implicants
+from hflz_chc.engines.cubes import Implicants, Valuation
 from hflz_chc.engines.explore.program import Step
 from hflz_chc.evidence import parameters
 from hflz_chc.passes.equalities import solutions, solve_equalities
 from hflz_chc.smt.context import Settings
 from hflz_chc.smt.solver import Solver
-from hflz_chc.terms import BOOL, INT, Number, Term, and_, apply, comparisons, conjuncts, eq, free_variables, not_
+from hflz_chc.terms import BOOL, INT, REAL, Number, Term, and_, apply, comparisons, conjuncts, eq, free_variables, not_
 
 DRAWS = 6
-_WISHES, _MOST_PATHS, _SMALL = 3, 100, 30
+_WISHES, _MOST_PATHS, _SMALL, _MANY_SUMS = 3, 100, 30, 40
 _OFFSETS = (0, 0, 1, -1)
+
+
+def _test(params: Sequence[Term], guard: Term) -> Compiled:
+    """Compiled code works out every sum, and fractions are slow. Of a large guard, few sums matter in one state."""
+    if sum(each.args[0].sort is REAL for each in comparisons([guard])) < _MANY_SUMS:
+        return compiled(params, [guard])
+    return lambda values: (Valuation(dict(zip(params, values, strict=True)).__getitem__).value(guard),)
 
 
 class Path:
@@ -28,7 +35,7 @@ class Path:
         known = set(params)
         self.inputs = [each for each in free_variables(guard, *values) if each not in known]
         self._params, self._terms = params, [guard, *values]
-        self.is_open = compiled(params, [and_(each for each in conjuncts(guard) if known >= {*free_variables(each)})])
+        self.is_open = _test(params, and_(each for each in conjuncts(guard) if known >= {*free_variables(each)}))
 
     @cached_property
     def compute(self) -> Compiled:
