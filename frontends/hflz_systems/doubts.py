@@ -5,6 +5,7 @@ Each doubt is a goal, and becomes a warning only when the checker accepts its ve
 
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from functools import partial
 from typing import NamedTuple
 
 from hflz.temporal import properties as p
@@ -32,30 +33,40 @@ class Doubt(NamedTuple):
 def doubts(document: Document, specs: Sequence[Claim], file: str) -> Iterator[Doubt]:
     """`specs` are those that are asked about."""
     model = document.model
-    steps = model.without_conditions()
-    # A run that an assumption rules out is worth a warning, since the proofs pass over it.
-    run = "this run" if model.assumed is p.TRUE else "this run (which need not meet the assumptions)"
-
-    def never(term: terms.Term) -> LinearGoal:
-        return LinearGoal(steps, p.always(p.atom(terms.not_(term))))
-
+    run, never = _run(model), partial(_never, model.without_conditions())
     if document.actions and (stuck := model.transitions[model.idle].enabled) is not terms.FALSE:
         yield Doubt(
             "whether there is a deadlock", never(stuck), False, file, f"deadlock: no action is enabled after {run}"
         )
-    for name, place, numbers, escapes, _ in document.actions:
+    for name, place, numbers, *_ in document.actions:
         enabled = terms.or_([model.transitions[i].enabled for i in numbers])
         if enabled is not terms.TRUE:
             yield Doubt(
                 f"whether `{name}` can fire", never(enabled), True, place, f"the action `{name}` can never fire"
             )
-        with suppress(Undecided):
-            if (blocked := terms.or_([exists(*each) for each in escapes])) is not terms.FALSE:
-                message = f"after {run} `{name}` would take a variable out of its range, so it is not enabled"
-                yield Doubt(f"whether a range blocks `{name}`", never(blocked), False, place, message)
+    yield from blockages(document)
     for spec in specs:
         if not spec.reads_guards:
             yield from _about_spec(document, spec)
+
+
+def blockages(document: Document) -> Iterator[Doubt]:
+    """Whether only a range keeps an action from firing."""
+    run, steps = _run(document.model), document.model.without_conditions()
+    for name, place, _, escapes, _ in document.actions:
+        with suppress(Undecided):
+            if (blocked := terms.or_([exists(*each) for each in escapes])) is not terms.FALSE:
+                message = f"after {run} `{name}` would take a variable out of its range, so it is not enabled"
+                yield Doubt(f"whether a range blocks `{name}`", _never(steps, blocked), False, place, message)
+
+
+def _run(model: Model) -> str:
+    """A run that an assumption rules out is worth a warning, since the proofs pass over it."""
+    return "this run" if model.assumed is p.TRUE else "this run (which need not meet the assumptions)"
+
+
+def _never(steps: Model, term: terms.Term) -> LinearGoal:
+    return LinearGoal(steps, p.always(p.atom(terms.not_(term))))
 
 
 def _about_spec(document: Document, spec: Claim) -> Iterator[Doubt]:

@@ -29,11 +29,15 @@ class Past:
     def __init__(self) -> None:
         self._bits: dict[_Bit, Term] = {}
         self.uses = 0
+        self.mentioned: set[Term] = set()
+        """The variables on which the bits depend."""
 
     def _bit(self, sets: Property, keeps: Property, where: Node) -> Property:
         if not (sets.is_linear and keeps.is_linear) or sets.free or keeps.free:
             raise mistake(where, "the past operators belong to LTL; keep to one logic")
         self.uses += 1
+        atoms = [each.data for part in (sets, keeps) for each in p.subformulas(part) if each.op == "atom"]
+        self.mentioned.update(terms.free_variables(*atoms))
         return p.atom(self._bits.setdefault(_Bit(sets, keeps), terms.var(f"#past{len(self._bits)}", BOOL)))
 
     def since(self, left: Property, right: Property, where: Node) -> Property:

@@ -103,3 +103,31 @@ def test_the_alternating_bit_protocol_needs_its_bit():
     text = (MODELS / "alternating-bit.model").read_text()
     assert [decide(goal) for goal in goals(text, no_warnings="true", set="capacity=1").values()] == [True] * 3
     assert not decide(goals(text.replace("head(acks) = sending.bit", "true"))["none_skipped"])
+
+
+@pytest.mark.parametrize("among", ["s + u", "{y, z}", "[y, z]"])
+def test_an_argument_takes_every_element(among):
+    text = "var s: set of 1..2 = {1} var u: set of 3..4 = {4} var y: 0..1 = 0 var z: int = 4 var x: int = 0"
+    assert not decide(goals(f"{text} action a(m in {among}) do x := m spec ok: always x != 4")["ok"], "traces")
+
+
+QUEUE = "var q: queue[2] of 0..1 = [1, 0] var t[0..1]: 0..3 = 0 def soon(k: int) = eventually t[k] = 0\n"
+
+
+def test_a_prime_leaves_a_named_value_as_it_is():
+    action = "action a let j = head(q) when len(q) = 2 and t[j]' = 0 do t[j] := any, q := tail(q)"
+    assert decide(goals(f"{QUEUE}{action} spec ok: always t[1] = 0")["ok"])
+
+
+@pytest.mark.parametrize(
+    ("rest", "message"),
+    [
+        ("spec s: forall j in q. soon(j)", "value at one time"),
+        ("spec s: count(j in q. once j = 1) = 1", "value at one time"),
+        ("spec s: let j = t[0] in j' = j", "cannot be primed"),
+        ("action a(k in 1..3, j: 0..k) spec s: true", "bound in the same list"),
+    ],
+)
+def test_a_name_is_refused_where_it_has_no_value(rest, message):
+    with pytest.raises(hflz.InputError, match=message):
+        goals(QUEUE + rest)

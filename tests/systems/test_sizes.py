@@ -11,7 +11,7 @@ from hflz.certificate.checker import check
 from hflz.frontend import Witness
 from hflz_chc.evidence import Rejected, Undecided
 from hflz_chc.queries import ORACLES
-from systems.support import decide, evidence, goals
+from systems.support import decide, evidence, goals, load
 
 SIZES = Path(__file__).parents[2] / "benchmarks" / "sizes"
 PERMITS = """
@@ -112,3 +112,31 @@ def test_the_same_method_proves_a_fixed_size(size):
 def test_other_commands_ask_for_a_size():
     with pytest.raises(hflz.InputError, match="--set n=3"):
         hflz.example(SIZES / "mesi.model")
+
+
+FLAGS = "param n: int type P = 1..n var t[P]: bool = false var x: int = 3 action go(p: P) do t[p] := true, x -= 1\n"
+
+
+@pytest.mark.parametrize(
+    "rest",
+    [
+        "spec s: forall k: 0..x. always k <= x",
+        "spec s: always (count(p: P. previous t[p]) = 0 or count(p: P. previous t[p]) = n)",
+        "assume n > 0 implies always x > 0 spec s: always not deadlock",
+        "assume n > 0 implies always x > 0 spec s: always x' < x",
+    ],
+)
+def test_the_checker_takes_no_proof_of_what_an_instance_breaks(rest):
+    assert not decide(goals(FLAGS + rest, set="n=2", no_warnings="true")["s"], "traces")
+    with pytest.raises((Rejected, Undecided)):
+        check(load(FLAGS + rest)._proofs["s"], {"kind": "proof", "data": {"family": "", "lemmas": [], "counts": []}})
+
+
+@pytest.mark.parametrize("condition", ["param f: int assume f >= 2 and n > 3 * f", "assume exists p, q: P. p != q"])
+def test_a_run_is_looked_for_at_a_size_that_has_one(condition):
+    assert load(f"{FLAGS}{condition} spec s: true")._has_run({})
+
+
+def test_a_queue_that_only_many_processes_fill_is_doubted():
+    text = f"{FLAGS}var q: queue[2] of P = [] action ask(p: P) when p not in q do q += p spec s: true"
+    assert not decide(goals(text)["whether a range blocks `ask` with n = 8"], "traces")

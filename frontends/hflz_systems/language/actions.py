@@ -7,18 +7,18 @@ from typing import NamedTuple
 from lark import Token
 
 from hflz.temporal.models.model import Argument, Transition
-from hflz.temporal.models.types import INTEGER, Type
+from hflz.temporal.models.types import INTEGER, NUMBER, Type
 from hflz.temporal.syntax import Node, mistake
 from hflz_chc import terms
-from hflz_chc.terms import Term
+from hflz_chc.terms import Number, Term
 from hflz_systems.language import data
 from hflz_systems.language.cells import whole
 from hflz_systems.language.effects import Draft
-from hflz_systems.language.expressions import TOP, Context
+from hflz_systems.language.expressions import TOP, Context, refuse_dependence
 from hflz_systems.language.formulas import Formulas
 from hflz_systems.language.hazards import Hazard
-from hflz_systems.language.scope import MOST_TRANSITIONS, Action, Table
-from hflz_systems.language.shapes import SequenceType, SetType, Shape
+from hflz_systems.language.scope import MOST_TRANSITIONS, Action, Scope, Table, Typed
+from hflz_systems.language.shapes import RecordType, SequenceType, SetType, Shape
 
 _LARGEST_SPELLED_OUT = 16
 """An argument from a larger range stays a choice, which the engines prefer to a transition for each value."""
@@ -105,6 +105,8 @@ def _parameters(heads: Node | None, formulas: Formulas) -> tuple[list[tuple[Toke
     tests, context = [], TOP
     for head in heads.items:
         names, *written = head.items
+        if head.kind == "binder":
+            refuse_dependence(written[0], found)
         type = (
             formulas.type(written[0], context) if head.kind == "binder" else _element_type(written, formulas, context)
         )
@@ -121,13 +123,33 @@ def _parameters(heads: Node | None, formulas: Formulas) -> tuple[list[tuple[Toke
 def _element_type(written: Sequence[Node], formulas: Formulas, context: Context) -> Shape:
     if written[1:]:
         low, high = (formulas.scope.interval(formulas.term(x, context, INTEGER))[i] for i, x in enumerate(written))
-        return (
-            INTEGER._replace(bounds=(terms.num(int(low)), terms.num(int(high)))) if 0 <= high - low < inf else INTEGER
-        )
+        return _between(low, high)
     value = formulas.collection(written[0], context)
-    data.entries(value, written[0])
-    assert isinstance(value.type, SetType | SequenceType)
-    return value.type.element
+    return _covering([each.element for each in data.entries(value, written[0])], formulas.scope)
+
+
+def _covering(found: Sequence[data.Datum], scope: Scope) -> Shape:
+    """A type that has all of these values. That of the first may be too narrow, as in a union of two sets."""
+    if not found:
+        return INTEGER
+    if records := [each for each in found if isinstance(each, data.Record)]:
+        fields = [(name, _covering([x.fields[name] for x in records], scope)) for name in records[0].fields]
+        return RecordType(tuple(fields))
+    if sets := [each for each in found if isinstance(each, data.Members)]:
+        return SetType(_covering([each.element for x in sets for each in x.entries], scope))
+    if lists := [each.items for each in found if isinstance(each, data.Items)]:
+        return SequenceType(max(map(len, lists)), _covering([each for x in lists for each in x], scope))
+    plain = [each for each in found if isinstance(each, Typed)]
+    if NUMBER in [each.type for each in plain]:
+        return NUMBER
+    if all(fact is terms.TRUE for each in plain for fact in scope.fits(each.term, plain[0].type)):
+        return plain[0].type
+    lows, highs = zip(*[scope.interval(each.term) for each in plain], strict=True)
+    return _between(min(lows), max(highs))
+
+
+def _between(low: Number | float, high: Number | float) -> Type:
+    return INTEGER._replace(bounds=(terms.num(int(low)), terms.num(int(high)))) if 0 <= high - low < inf else INTEGER
 
 
 def _is_small(type: Shape, size: int | None, fair: bool) -> bool:

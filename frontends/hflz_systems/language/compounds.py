@@ -251,7 +251,9 @@ class Compounds(Expressions):
         entries = data.distinct_entries(whole, head) if isinstance(whole, Members) else data.entries(whole, head)
         inner, found = self.multiplied(context, len(entries), name), [Typed(_ZERO, INTEGER)]
         for element, condition, variables in map(self._renamed, entries):
-            found.append(self._part(word, body, Case(inner.binding(name, element), condition, variables)))
+            found.append(
+                self._part(word, body, Case(inner.binding(name, Named(element, context.depth)), condition, variables))
+            )
         return values.apply(word.update(value="sum"), found)
 
     def _part(self, word: Token, body: Node, case: Case) -> Typed:

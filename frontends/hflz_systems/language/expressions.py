@@ -78,6 +78,8 @@ class Expressions:
     def __init__(self, scope: Scope) -> None:
         self.scope, self.cells, self.hazards = scope, Cells(scope), Hazards(scope)
         self._work = 0
+        self._timed_uses = 0
+        """How often a name has given a value that holds at one time only."""
         self._shared: dict[Node, bool] = {}
         self._expanding: set[str] = set()
         self.expanded: set[str] = set()
@@ -116,8 +118,7 @@ class Expressions:
     ) -> list[tuple[Token, Shape]]:
         bound: dict[Token, Shape] = {}
         for names, written in groups:
-            if (earlier := _first_mention(written, bound) if written.kind == "range" else None) is not None:
-                raise mistake(earlier, f"`{earlier}` is bound in the same list, so this range cannot use it")
+            refuse_dependence(written, bound)
             type = self.type(written, context)
             for name in names:
                 if name in bound:
@@ -209,9 +210,9 @@ class Expressions:
         if not isinstance(found := context.bound[name], Named):
             return found
         named = found.value
-        if found.depth < context.depth and not (
-            isinstance(named, Property) or self.scope.is_rigid(*data.terms_of(named))
-        ):
+        is_timed = not (isinstance(named, Property) or self.scope.is_rigid(*data.terms_of(named)))
+        self._timed_uses += is_timed
+        if is_timed and found.depth < context.depth:
             advice = "to keep a value write `forall k: int. ... k = e implies ...`, and for an abbreviation `def`"
             raise mistake(node, f"`{name}` is a value at one time, so it cannot pass a temporal operator; {advice}")
         self.hazards.found += found.hazards
@@ -247,10 +248,10 @@ class Expressions:
             parameters = self.binders(definition.parameters, TOP)
         if len(parameters) != len(written):
             raise mistake(node, f"`{name}` takes {len(parameters)} arguments, not {len(written)}")
-        bound: dict[str, Result | Named] = {
-            str(parameter): self.given(each, type, context)
-            for (parameter, type), each in zip(parameters, written, strict=True)
-        }
+        bound: dict[str, Result | Named] = {}
+        for (parameter, type), each in zip(parameters, written, strict=True):
+            before, value = self._timed_uses, self.given(each, type, context)
+            bound[str(parameter)] = Named(value, context.depth) if self._timed_uses > before else value
         with _inside(node, None if context.in_definition else name):
             return self.expand(name, definition, context._replace(bound=bound))
 
@@ -271,12 +272,20 @@ class Expressions:
         return self.result(node.items[0], context)
 
     def _primed(self, node: Node, context: Context) -> Result:
-        mark = self.hazards.mark
-        value = self.datum(node.items[0], context)
+        """What a `let` or an `in` has named keeps its value, so it is read through variables that take no prime."""
+        mark, changing = self.hazards.mark, [each.term for each in self.scope.variables if not each.frozen]
+        kept = {each: terms.var(f"{each.name} now", each.sort) for each in changing}
+        self.scope.types.update({new: self.scope.types[old] for old, new in kept.items()})
+        bound = {name: _substituted(x, kept) if isinstance(x, Named) else x for name, x in context.bound.items()}
+        value = self.datum(node.items[0], context._replace(bound=bound))
+        free = set(terms.free_variables(*data.terms_of(value)))
+        if free.isdisjoint(kept) and not free.isdisjoint(kept.values()):
+            raise mistake(node, "this is a value at one time, so it cannot be primed")
         if speaks_of_step(*data.terms_of(value)):
             raise mistake(node, "this already speaks of another step, so it cannot be primed; use `next`")
-        after = {each.term: primed(each.term) for each in self.scope.variables if not each.frozen}
+        after = {each: primed(each) for each in changing}
         self.scope.types.update({new: self.scope.types[old] for old, new in after.items()})
+        after |= {new: old for old, new in kept.items()}
         self.hazards.change(mark, lambda condition: terms.substitute(condition, after))
         return data.substituted(value, after)
 
@@ -334,6 +343,13 @@ class Expressions:
         return data.chosen(condition, found[then], found[otherwise], node)
 
 
+def _substituted(named: Named, mapping: dict[Term, Term]) -> Named:
+    if isinstance(named.value, Property):
+        return named
+    hazards = [each._replace(condition=terms.substitute(each.condition, mapping)) for each in named.hazards]
+    return Named(data.substituted(named.value, mapping), named.depth, hazards)
+
+
 def as_element(cell: Node) -> Node:
     """`name[index]`, where the name is no table."""
     name, index, *others = cell.items
@@ -342,6 +358,11 @@ def as_element(cell: Node) -> Node:
     element = Node("element", [Node("cell", [name]), index])
     element.end = cell.end
     return element
+
+
+def refuse_dependence(type: Node, bound: Collection[Token]) -> None:
+    if type.kind == "range" and (earlier := _first_mention(type, bound)) is not None:
+        raise mistake(earlier, f"`{earlier}` is bound in the same list, so this range cannot use it")
 
 
 def _first_mention(root: Node, names: Collection[Token]) -> Token | None:

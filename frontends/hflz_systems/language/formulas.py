@@ -17,12 +17,13 @@ from hflz_chc import terms
 from hflz_chc.evidence import Undecided
 from hflz_chc.terms import Term
 from hflz_systems.language import data, values
-from hflz_systems.language.compounds import Compounds
+from hflz_systems.language.compounds import Case, Compounds
 from hflz_systems.language.expressions import Context, Result
 from hflz_systems.language.scope import MOST_CELLS, Scope, Typed
 
 _LONGEST_LABEL = 100
 _MOST_FOR_THE_SOLVER = 16
+_ENCLOSES = "a quantifier over numbers can enclose temporal operators only as a spec's first `forall`"
 
 
 class TooEarly(Exception):
@@ -48,6 +49,12 @@ class Formulas(Compounds):
             self.labels.setdefault(result, self.quote(node))
         return result
 
+    def settle(self, mark: int, case: Case, where: Node) -> None:
+        """One bit of the past cannot serve all values of a variable."""
+        if not self.past.mentioned.isdisjoint(case.variables):
+            raise mistake(where, _ENCLOSES)
+        super().settle(mark, case, where)
+
     def quote(self, node: Node) -> str:
         lines = self.text[node.start : node.end].splitlines()
         return " ".join(word for line in lines for word in line.partition("#")[0].split())
@@ -59,13 +66,14 @@ class Formulas(Compounds):
         expected = self.scope.action(name).parameters.values()
         if written and len(written) != len(expected):
             raise mistake(reference, f"`{name}` takes {len(expected)} arguments, not {len(written)}")
+        limits = list[Term]()
         given = [
             cell
             for each, type in zip(written, expected, strict=False)
-            for cell in self.cells.stored(self.datum(each, context.expecting(type)), type, each, [])
+            for cell in self.cells.stored(self.datum(each, context.expecting(type)), type, each, limits)
         ]
         actual = [[each.term for each in self.scope.transitions[number].arguments[: len(given)]] for number in numbers]
-        conditions = [terms.all_equal(given, each) for each in actual]
+        conditions = [terms.and_([*limits, terms.all_equal(given, each)]) for each in actual]
         return [(number, each) for number, each in zip(numbers, conditions, strict=True) if each is not terms.FALSE]
 
     def fired(self, matching: Sequence[tuple[int, Term]]) -> Term:
@@ -108,6 +116,8 @@ class Formulas(Compounds):
             raise mistake(node, "only specs and assumptions can speak of actions")
         if enabled and self.scope.stage == "steps":
             raise TooEarly
+        if enabled and self.scope.may_have_fewer_steps:
+            raise mistake(node, "an assumption may disable actions at some sizes")
         self.guards_read += enabled
 
     def _constant(self, node: Node, context: Context) -> Result:
@@ -200,8 +210,7 @@ class Formulas(Compounds):
                 )
                 continue
             if body.op != "atom" or self.past.uses > before:
-                message = "a quantifier over numbers can enclose temporal operators only as a spec's first `forall`"
-                raise mistake(node, message)
+                raise mistake(node, _ENCLOSES)
             wanted = terms.not_(body.data) if is_universal else body.data
             some = self.eliminated(variables, terms.and_([condition, wanted]), node)
             found.append(p.atom(terms.not_(some) if is_universal else some))

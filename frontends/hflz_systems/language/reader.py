@@ -18,7 +18,7 @@ from hflz_chc.source import InputError, Mistake, Source
 from hflz_chc.terms import Term
 from hflz_systems.language.actions import Risks, add_transitions, rules
 from hflz_systems.language.checks import Checks
-from hflz_systems.language.compounds import Case
+from hflz_systems.language.compounds import Case, Compounds
 from hflz_systems.language.conditions import Condition, Conditions
 from hflz_systems.language.document import Claim, Declared, Document, listed
 from hflz_systems.language.expressions import TOP, Ambiguous
@@ -196,6 +196,10 @@ class _Reader:
             with suppress(TooEarly):
                 early[i] = self._assume(read())
         actions = self._restrict_steps()
+        if self._scope.is_family and self._assumed:
+            self._scope.may_have_fewer_steps = True
+            *steps, idle = self._scope.transitions
+            self._scope.transitions = [*steps, idle._replace(guard=terms.TRUE)]
         self._scope.stage = "runs"
         return actions, [early.get(i) or self._assume(read()) for i, read in enumerate(readers)]
 
@@ -351,7 +355,7 @@ class _Reader:
                 body.items[2],
             )
         formula = formulas.past.removed(p.junction("and", [formulas.formula(body, x.context) for x in cases]), body)
-        formulas.settle(0, cases[0], body)
+        Compounds.settle(formulas, 0, cases[0], body)
         self._checks.add(formulas.hazards.taken())
         return Demand(formula, unknowns, cases[0].condition), body
 

@@ -90,6 +90,8 @@ class Scope:
         """Of every variable and choice."""
         self.stage = "states"
         """How far reading has come: `states`, then `steps` once the actions are known, then `runs`."""
+        self.may_have_fewer_steps = False
+        """At some size, an assumption that selects runs of the family may come down to `always p`."""
 
     def declare(self, name: Token, meaning: Meaning) -> None:
         known = self.meanings.setdefault(str(name), meaning)

@@ -9,6 +9,7 @@ from hflz.temporal.models.evaluation import has_obvious_solution
 from hflz_chc.evidence import Undecided
 from hflz_chc.source import InputError, Source
 from hflz_systems import display
+from hflz_systems.doubts import Doubt, blockages
 from hflz_systems.language.document import Document, listed
 from hflz_systems.language.reader import read_family, read_model
 from hflz_systems.sizes import numbers
@@ -60,6 +61,8 @@ class EverySize(Verification):
         if isinstance(error := self._instances[0].document, InputError):
             raise error
         several = [x for x, each in zip(self._instances, found, strict=True) if min(numbers.sizes(family, each)) > 1]
+        likely = [x for x, each in zip(self._instances, found, strict=True) if numbers.plainly_allowed(family, each)]
+        several.sort(key=lambda each: each not in likely)
         self._sample = next(filter(_has_obvious_start, several[:_FIRST_AT_ONCE]), (several or self._instances)[0])
         if isinstance(error := self._sample.document, InputError):
             raise error
@@ -79,6 +82,19 @@ class EverySize(Verification):
     def _located(self, name: str, outcomes: Mapping[str, Outcome]) -> list[Part]:
         """The initial states of the sample say nothing of a failure at another size."""
         return []
+
+    @cached_property
+    def _blockages(self) -> list[Doubt]:
+        """A range or a queue that is wide enough for the sample may block an action among more processes.
+
+        With choices, it can take the solver very long to read the guards of a large instance.
+        """
+        if self._document.model.choices:
+            return []
+        largest = self._instances[-1]
+        if "no_warnings" in self.question or largest is self._sample or isinstance(largest.document, InputError):
+            return []
+        return [x._replace(question=f"{x.question} with {largest.label}") for x in blockages(largest.document)]
 
     def _obstacle_of(self, name: str) -> str:
         try:
@@ -135,6 +151,7 @@ class EverySize(Verification):
         if self._has_run(overall) is False:
             return inherited
         others = [each._replace(presumed=True) for each in inherited if each.name not in self._goals | self._checks]
+        others += [Part(each.question, each.goal, optional=True, presumed=True) for each in self._blockages]
         return [*[part for name in self._keys for part in self._own_parts(name, outcomes)], *others]
 
     def summary(self, outcomes: Mapping[str, Outcome]) -> Summary:
@@ -148,6 +165,11 @@ class EverySize(Verification):
         warnings = [
             each.replace(": warning: ", f": warning: with {self._sample.label}, ", 1) for each in summary.warnings
         ]
+        label = self._instances[-1].label
+        for question, _, _, place, message in self._blockages:
+            large, small = (outcomes.get(x) for x in (question, question.removesuffix(f" with {label}")))
+            if large and not large.holds and (small is None or small.holds):
+                warnings.append("\n  ".join([f"{place}: warning: with {label}, {message}", *large.report]))
         report = [*summary.report, *[""] * bool(notes), *notes] if summary.report else []
         return summary._replace(report=report, warnings=warnings)
 

@@ -69,7 +69,9 @@ def safety(family: Family, demand: Demand) -> Safety:
     breaks = terms.and_([demand.condition, terms.or_([taken(each) for each in failing if each not in now])])
     if has_stages or any(each.type not in family.open for each in demand.unknowns):
         variables += demand.unknowns
-        typed.append(demand.condition)
+        initial.append(demand.condition)
+        changing = {each.term for each in family.variables if not each.frozen}
+        typed += [each for each in terms.conjuncts(demand.condition) if changing.isdisjoint(free_variables(each))]
         named = []
     else:
         named = list(demand.unknowns)
