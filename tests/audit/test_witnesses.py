@@ -344,3 +344,12 @@ def test_a_witness_writes_the_file_that_a_function_opens(tmp_path):
     report = json.dumps({"functions": search.knowledge.entries()})
     done = subprocess.run([sys.executable, RUNNER, "--use", script], input=report, capture_output=True, text=True)
     assert done.returncode == 0, done.stdout
+
+
+def test_all_uses_of_sys_interactive_are_one_reference():
+    code = """let set () = Sys.interactive := true; assert !Sys.interactive
+      let same () = assert (Sys.interactive == Sys.interactive)
+      let get () = assert (not !Sys.interactive)"""
+    found = Search(code, efforts=2)
+    assert found.witnesses("set") == found.witnesses("same") == []
+    assert [each.code for each in found.witnesses("get")] == ["set (); get ()"]

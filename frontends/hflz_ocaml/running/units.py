@@ -206,6 +206,8 @@ class UnitInterpreter(Interpreter):
         match primitive.name:
             case "once":
                 return self._once(first_literal(primitive), self._compile(primitive.args[1]))
+            case "read_only":
+                return self._once("Sys.interactive", self._compile(primitive.args[0]))
             case "mentions":
                 is_mentioned = first_literal(primitive) not in FOR_SPECS
                 return lambda frame: is_mentioned
