@@ -18,6 +18,8 @@ CALLBACKS, FUNCTOR_ARGUMENTS, INPUT_AND_OUTPUT = "callbacks", "functor arguments
 COMPARABLE, GIVEN_EXCEPTIONS = "comparisons of the client's values", "exceptions that the client supplies"
 STEADY_FILES = "no change in the length of a file while it is read"
 SEALED_VALUES = "no abstract value made or changed by C, `Obj` or unread code"
+LIBRARY_STATE = "no change by a client to the state of an installed library"
+STANDARD_HOOKS = "no function given to `at_exit` or to a formatter by opaque code"
 
 UNDEFINED = "undefined behaviour"
 """In place of an exception: an unchecked access is out of range."""

@@ -116,6 +116,9 @@ class Reading(NamedTuple):
     assumptions: Sequence[str] = ()
     """What a proof takes for granted about code that was not read."""
 
+    library_state: Collection[Binder] = ()
+    """The variables that may hold state of an installed library, which other users of that library share."""
+
     entry_points: Sequence[str] | None = None
     """The exports that clients call, if it is a library."""
 

@@ -6,13 +6,23 @@ from itertools import compress
 from typing import Any, TypeGuard
 
 from hflz_ocaml.audit.escapes.flow import Throw
+from hflz_ocaml.audit.escapes.hooks import RUN_HOOKS, may_set_hooks
 from hflz_ocaml.audit.escapes.operations import Operations
 from hflz_ocaml.audit.escapes.ranges import inlined
 from hflz_ocaml.audit.escapes.revisions import Revisions
 from hflz_ocaml.audit.escapes.shapes import hides_functions
 from hflz_ocaml.audit.escapes.values import ARRAY, PLAIN, Atom, Block, Job, Value, head_of, joined
 from hflz_ocaml.audit.escapes.whole_files import whole_read
-from hflz_ocaml.audit.sites import SEALED_VALUES, Cause, can_fail, exception_name, is_refutable, reraises
+from hflz_ocaml.audit.sites import (
+    LIBRARY_STATE,
+    SEALED_VALUES,
+    STANDARD_HOOKS,
+    Cause,
+    can_fail,
+    exception_name,
+    is_refutable,
+    reraises,
+)
 from hflz_ocaml.ir import core, traversal
 from hflz_ocaml.ir.core import Case, Definition, Expression, Pattern, Primitive
 from hflz_ocaml.ir.predefined import EXCEPTIONS, MATCH_FAILURE
@@ -31,6 +41,7 @@ class Evaluator(Operations):
         """The state of the standard library, by name."""
         self.at_risk: Collection[Declaration] = ()
         """Code that looks into one of these types assumes that opaque code has left it alone."""
+        self._library_state, self._may_have_hooks = reading.library_state, may_set_hooks(reading)
         self._can_fail: dict[object, bool] = {}
         self._reraises: dict[Primitive, Case] = {}
 
@@ -42,6 +53,11 @@ class Evaluator(Operations):
 
     def evaluate(self, node: Expression) -> Value:
         return _RULES[type(node)](self, node)
+
+    def look_up(self, binder: core.Binder) -> Value:
+        if binder in self._library_state:
+            self.note(LIBRARY_STATE)
+        return super().look_up(binder)
 
     def run_body(self, function: core.Function, args: Sequence[Value]) -> Value:
         for param, value in zip(function.params, args, strict=True):
@@ -153,6 +169,8 @@ class Evaluator(Operations):
             value = self.demand(self._once[name])
             self.write(self.at_exit, value if name == _AT_EXIT else PLAIN)
             return value
+        if self._may_have_hooks and node.name in RUN_HOOKS and not isinstance(node, core.Unmet):
+            self.note(STANDARD_HOOKS)
         return self.operate(node, [self.evaluate(arg) for arg in node.args])
 
     def _application(self, node: core.Apply) -> Value:

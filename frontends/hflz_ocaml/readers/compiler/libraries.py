@@ -6,7 +6,18 @@ A library's other start-up code is taken to end normally, and is not read.
 from collections.abc import Mapping, Sequence
 
 from hflz_chc.graphs import reachable
-from hflz_ocaml.ir.core import Apply, Construct, Definition, Expression, ForeignCode, Function, Primitive, curried
+from hflz_ocaml.ir.core import (
+    Apply,
+    Binder,
+    Construct,
+    Definition,
+    Expression,
+    ForeignCode,
+    Function,
+    Opaque,
+    Primitive,
+    curried,
+)
 from hflz_ocaml.ir.purity import may_work, works
 from hflz_ocaml.ir.traversal import walk
 from hflz_ocaml.readers.compiler.blocks import Block
@@ -16,13 +27,18 @@ from hflz_ocaml.readers.compiler.ordering import acts, dependencies
 _Found = dict[Unit, list[Definition]]
 
 
-def with_effects(blocks: Mapping[Unit, Block]) -> _Found:
-    """The units that are not installed have been read. `blocks` grows as further units are loaded."""
+def with_effects(blocks: Mapping[Unit, Block], classes: Mapping[str, Opaque]) -> tuple[_Found, set[Binder]]:
+    """The units that are not installed have been read. `blocks` and `classes` grow as further units are loaded.
+
+    Also returns the variables, other than functions, that may hold state of an installed library.
+    """
     settled: set[Unit] = set()
     while True:
         found = {unit: block.definitions() for unit, block in list(blocks.items())}
         needs = dependencies([definition for definitions in found.values() for definition in definitions])
-        kept = reachable(needs, [each for unit, own in found.items() if unit.is_own for each in own])
+        named = {binder for code in classes.values() for binder in code.hidden or ()}
+        roots = [each for unit, own in found.items() for each in own if unit.is_own or named.intersection(each.binders)]
+        kept = reachable(needs, roots)
         installed = {each: unit for unit, own in found.items() if not unit.is_own for each in own}
         while state := {each for each in installed if each in kept and _may_hold_state(each, needs)}:
             acting = [each for each in installed if each not in kept and acts(each)]
@@ -31,10 +47,19 @@ def with_effects(blocks: Mapping[Unit, Block]) -> _Found:
             kept = reachable(needs, [*kept, *changing])
         using = {installed[each] for each in installed if state and each in kept}
         if not (waiting := [unit for unit in found if unit in using and unit not in settled]):
-            return {unit: [each for each in own if each in kept] for unit, own in found.items()}
+            return {unit: [each for each in own if each in kept] for unit, own in found.items()}, _holders(state, needs)
         settled.update(waiting)
         for unit in waiting:
             blocks[unit].settle()
+
+
+def _holders(state: set[Definition], needs: Mapping[Definition, Sequence[Definition]]) -> set[Binder]:
+    users: dict[Definition, list[Definition]] = {each: [] for each in needs}
+    for definition, needed in needs.items():
+        for each in needed:
+            users[each].append(definition)
+    found = [each for each in reachable(users, state) if not all(isinstance(x, Function) for _, x in each.bindings)]
+    return {binder for each in found for binder in each.binders}
 
 
 def _may_hold_state(definition: Definition, needs: Mapping[Definition, Sequence[Definition]]) -> bool:

@@ -123,7 +123,10 @@ class Reader(ExpressionReader):
             case "class":
                 if env.unit.is_exported:
                     env.world.classes[site.prefix + node[2]] = None
-                env.world.unread[site.prefix + node[2]] = self._opaque(at, "a class", ["opaque", at, node[3]])
+                code, unread = self._opaque(at, "a class", ["opaque", at, node[3]]), env.world.unread
+                if (path := site.prefix + node[2]) in unread:  # A class that is shadowed can still run.
+                    unread[f"{path} {len(unread)}"] = unread[path]
+                unread[path] = code
                 return []
             case "recursive":
                 return self._recursive(at, node[2], site)
@@ -279,7 +282,7 @@ def _is_supplied(module: Module) -> bool:
 
 
 def _variables(meaning: Any, seen: set[Module]) -> Iterator[Binder]:
-    """Those that a value or a module of the program's stands for, and those that the code of its functors names."""
+    """Those that a value or a module stands for, and those that the code of its functors names."""
     while isinstance(meaning := unsealed(meaning), Sealed | Narrowed):
         meaning = meaning.inside
     if isinstance(meaning, Variable):
@@ -287,7 +290,7 @@ def _variables(meaning: Any, seen: set[Module]) -> Iterator[Binder]:
         yield meaning.binder
     elif isinstance(meaning, Modelled):  # Such as a field of an unpacked module.
         yield from free_binders(Function(0, [], meaning.copy(0)), {})
-    elif isinstance(meaning, Module) and _may_be_own(meaning) and meaning not in seen:
+    elif isinstance(meaning, Module) and _has_code(meaning) and meaning not in seen:
         seen.add(meaning)
         if isinstance(meaning, Functor):
             lookups = list(_lookups(meaning.env, meaning.node[4]))
@@ -296,8 +299,9 @@ def _variables(meaning: Any, seen: set[Module]) -> Iterator[Binder]:
         yield from _found(lookups, seen)
 
 
-def _may_be_own(module: Module) -> bool:
-    return module.is_own or isinstance(module, Unpacked | RecursiveModule)
+def _has_code(module: Module) -> bool:
+    """Of the program's or of an installed library's."""
+    return module.is_own or isinstance(module, Structure | Functor | Unpacked | RecursiveModule)
 
 
 def _found(lookups: Iterable[Callable[[], Any]], seen: set[Module]) -> Iterator[Binder]:

@@ -8,7 +8,7 @@ from hflz_chc.graphs import components
 from hflz_ocaml.ir.contracts import Scopes
 from hflz_ocaml.ir.core import Binder, Definition, Expression, ProgramError, Unsupported
 from hflz_ocaml.ir.places import Places, file_of
-from hflz_ocaml.ir.traversal import mentions
+from hflz_ocaml.ir.traversal import named
 from hflz_ocaml.ir.types import Declaration, variables
 from hflz_ocaml.ir.units import Export, Reading
 from hflz_ocaml.readers.compiler.blocks import Block, Later, Variable, forced
@@ -49,6 +49,7 @@ class Loader(World):
         self._stdlib = Stdlib(self, self.library, finder.library, self._standard_interface)
         self._units: dict[str, Module] = {}
         self._blocks: dict[Unit, Block] = {}
+        self._library_state: set[Binder] = set()
         self._structures: dict[Unit, Structure] = {}
         self._screened: list[int] = []
         self._data, self._literals = b"", Literals({})
@@ -152,7 +153,7 @@ class Loader(World):
             return self._blocks[roots[0]].definitions()
         from hflz_ocaml.readers.compiler.libraries import with_effects
 
-        found = with_effects(self._blocks)
+        found, self._library_state = with_effects(self._blocks, self.unread)
         owners = {binder: unit for unit, own in found.items() for each in own for binder in each.binders}
         needs = {
             unit: list(dict.fromkeys([owners[each] for each in _mentioned(found[unit]) if each in owners]))
@@ -201,7 +202,9 @@ class Loader(World):
         reading = reading._replace(classes=[*self.classes])
         reading = reading._replace(scopes=self._scopes(), internal=self.library.internal_value)
         if any(block.definitions() for unit, block in self._blocks.items() if not unit.is_own):
-            return reading._replace(assumptions=["the installed libraries start without failing"])
+            return reading._replace(
+                assumptions=["the installed libraries start without failing"], library_state=self._library_state
+            )
         return reading
 
     def _standard(self, path: str) -> Expression:
@@ -237,7 +240,7 @@ def _functor(module: Module) -> Functor | None:
 
 
 def _mentioned(definitions: Sequence[Definition]) -> list[Binder]:
-    return [binder for definition in definitions for _, value in definition.bindings for binder in mentions(value)]
+    return [binder for definition in definitions for _, value in definition.bindings for binder in named(value)]
 
 
 def read_script(toolchain: Toolchain, tree: Tree, places: Places, overflow: bool, for_clients: bool = False) -> Reading:

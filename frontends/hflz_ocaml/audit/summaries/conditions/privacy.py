@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from functools import cache
 
 from hflz_ocaml.audit.summaries.conditions.symbols import revealed
+from hflz_ocaml.ir.core import Constant, Definition
 from hflz_ocaml.ir.predefined import PACKAGE, TAGS, UNKNOWN
 from hflz_ocaml.ir.types import Constructor, Declaration, Type, constituents, is_mutable, variables
 from hflz_ocaml.ir.units import Reading
@@ -57,6 +58,13 @@ def may_refine_types(constructor: Constructor) -> bool:
 def may_hold_code(type: Type) -> bool:
     """Whether a function can be within a value of it, other than at a type variable or an abstract parameter."""
     return any(part.name == "->" or _is_murky(part) for part in constituents([type]))
+
+
+def may_define_code(unit: Definition) -> bool:
+    """A variable of a file that exports nothing to clients, such as an installed library's, has no type."""
+    if all(isinstance(value, Constant) for _, value in unit.bindings):
+        return False
+    return any(not each.type.resolved().name or may_hold_code(each.type) for each in unit.binders)
 
 
 def _is_murky(type: Type) -> bool:

@@ -13,6 +13,7 @@ from hflz_ocaml.audit.summaries.conditions.privacy import (
     has_state,
     holds_no_code,
     is_read_only,
+    may_define_code,
     may_hold_code,
     private_constructors,
     shows_all_code,
@@ -197,7 +198,7 @@ class Survey:
                 self._opaque[node.at].append(node)
                 self.hidden += [(unit, node)] if isinstance(node, Opaque) and hides_own_code(node) else []
         if not all(isinstance(value, Function | core.Use) for _, value in unit.bindings):
-            own = own._replace(inherits=any(may_hold_code(each.type) for each in unit.binders) or own.inherits)
+            own = own._replace(inherits=may_define_code(unit) or own.inherits)
         others = Counter({name: count for name, count in mentioned.items() if self.unit_of[name] is not unit})
         self._summaries[unit], self.touches[unit] = self._with_mentions(own, others), own.touches
         for name in others:

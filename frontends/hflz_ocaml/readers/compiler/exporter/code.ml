@@ -112,13 +112,14 @@ let value at env name written (v : Types.value_description) =
   let instance = if Option.fold ~none:false ~some:is_typed primitive then Declarations.value v else Null in
   node "value" [ Int at; path name; Bool (primitive <> None); rivals env written; instance ]
 
-(* The values and modules that code names which is not printed. What it uses of an opened module has its own path. *)
+(* The values and modules that code names which is not printed. What it uses of an opened module has its own path.
+   A class is noted as a value, so that its module is loaded. *)
 let mentioned (visit : Tast_iterator.iterator -> unit) =
   let found = ref [] and default = Tast_iterator.default_iterator in
   let note tag name = found := node tag [ Int 0; path name ] :: !found in
   let expr iterator e =
     (match e.exp_desc with
-    | Texp_ident (name, _, _) -> note "value" name
+    | Texp_ident (name, _, _) | Texp_new (name, _, _) -> note "value" name
     | Texp_letop { let_; ands; _ } -> List.iter (fun each -> note "value" each.bop_op_path) (let_ :: ands)
     | _ -> ());
     default.expr iterator e
@@ -127,10 +128,14 @@ let mentioned (visit : Tast_iterator.iterator -> unit) =
     (match m.mod_desc with Tmod_ident (name, _) -> note "path" name | _ -> ());
     default.module_expr iterator m
   in
+  let class_expr iterator c =
+    (match c.cl_desc with Tcl_ident (name, _, _) -> note "value" name | _ -> ());
+    default.class_expr iterator c
+  in
   let open_declaration iterator (o : open_declaration) =
     match o.open_expr.mod_desc with Tmod_ident _ -> () | _ -> default.open_declaration iterator o
   in
-  visit { default with expr; module_expr; open_declaration };
+  visit { default with expr; module_expr; class_expr; open_declaration };
   List !found
 
 let extension at (e : extension_constructor) =
