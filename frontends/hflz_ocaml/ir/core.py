@@ -264,8 +264,8 @@ class Mark(Primitive):
 class Opaque(Primitive):
     """What has no model. `what` names it in reports. If it `is_external`, it is a function of C.
 
-    In a reading for clients, one that hides code has the top-level variables which that names as `hidden`. Of the
-    program's records, that code can itself make and open only those in `opens`, if this is known.
+    In a reading for clients, and in an installed library, one that hides code has the top-level variables which that
+    names as `hidden`. Of the program's records, that code can itself make and open only those in `opens`, if known.
     """
 
     hidden: Sequence[Binder] | None = None

@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from ocaml.compilers import each_version
-from ocaml.projects.trees import entries, installed, load, needs_ocaml, refusal, replayed, succeed, verify, write
+from ocaml.projects.trees import entries, installed, load, needs_ocaml, refusal, replayed, shell, succeed, verify, write
 
 _SCRIPT = "let main x = assert (List.length [x] = 1)"
 _NEIGHBOURS = {
@@ -119,6 +119,26 @@ def test_installed_libraries(monkeypatch, tmp_path: Path) -> None:
     succeed("cd one/dice && rm dice.cmt")
     assert load("two/game/rules").info()["opaque for lack of typed trees"] == "Dice"
     assert "no typed trees" in refusal("one/dice")
+
+
+@needs_ocaml
+@pytest.mark.parametrize(
+    ("start", "changes"),
+    [
+        ("let () = (object method m = size := 0 end)#m", True),
+        ("let _ = object initializer let module D = In in D.clear () end", True),
+        ("class c = object initializer size := 0 end let _ = new c", True),
+        ("class c = let () = size := 0 in object end", True),
+        ("class c = object initializer size := 0 end", False),
+        ("let other = ref 1 let () = (object method m = other := 0 end)#m", False),
+    ],
+)
+def test_unread_start_up_code_counts_if_it_may_change_what_is_reached(start: str, changes: bool) -> None:
+    library = f"let size = ref 1 let get () = !size module In = struct let clear () = size := 0 end {start}"
+    write({"dep/META": "", "dep/dep.ml": library, "main.ml": "let () = ignore (1 / Dep.get ())"})
+    succeed("cd dep && ocamlc -bin-annot -c dep.ml && cd .. && ocamlc -bin-annot -I dep dep.cmo main.ml -o main")
+    assert ("Division_by_zero" in shell("./main").stderr) == changes
+    assert verify("main.cmt").verdict == ("unknown" if changes else "safe")
 
 
 def test_a_library_of_the_system() -> None:

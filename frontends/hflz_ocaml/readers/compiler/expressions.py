@@ -82,12 +82,18 @@ class ExpressionReader(PatternReader, ABC):
         except Unsupported as lack:
             return self._opaque(at, lack.construct, node)
 
+    @property
+    def _follows_unread_code(self) -> bool:
+        """In an installed library, what such code names decides whether start-up code counts."""
+        return self._world.for_clients or not self._env.unit.is_own
+
     def _opaque(self, at: int, what: str, code: Json) -> Opaque:
         """In place of this `code`."""
         node = Opaque(at, what)
+        if self._follows_unread_code:
+            node.hidden = self._named_by(code)
         if self._world.for_clients:
             parts = list(_parts(code))
-            node.hidden = self._named_by(code)
             with suppress(Unsupported):
                 types = [type_at(self._env, each[2]) for each in parts if _is_node(each, "record", "get", "set")]
                 if not any(map(_may_open_anything, parts)):
@@ -97,7 +103,7 @@ class ExpressionReader(PatternReader, ABC):
     def _send(self, at: int, node: Json) -> Expression:
         """Only a client or opaque code makes objects. An audit takes one for a function, which any method calls."""
         if not self._world.for_clients:
-            return Opaque(at, "a method call")
+            return self._opaque(at, "a method call", node)
         return Apply(at, self._expression(node[2]), [Tuple(at, ())])
 
     def _expressions(self, nodes: Sequence[Json]) -> list[Expression]:

@@ -21,14 +21,14 @@ from hflz_ocaml.ir.core import (
 from hflz_ocaml.ir.purity import may_work, works
 from hflz_ocaml.ir.traversal import walk
 from hflz_ocaml.readers.compiler.blocks import Block
-from hflz_ocaml.readers.compiler.environment import Unit
+from hflz_ocaml.readers.compiler.environment import Unit, World
 from hflz_ocaml.readers.compiler.ordering import acts, dependencies
 
 _Found = dict[Unit, list[Definition]]
 
 
-def with_effects(blocks: Mapping[Unit, Block], classes: Mapping[str, Opaque]) -> tuple[_Found, set[Binder]]:
-    """The units that are not installed have been read. `blocks` and `classes` grow as further units are loaded.
+def with_effects(blocks: Mapping[Unit, Block], world: World) -> tuple[_Found, set[Binder]]:
+    """The units that are not installed have been read. `blocks` grows as further units are loaded.
 
     Also returns the variables, other than functions, that may hold state of an installed library.
     """
@@ -36,9 +36,12 @@ def with_effects(blocks: Mapping[Unit, Block], classes: Mapping[str, Opaque]) ->
     while True:
         found = {unit: block.definitions() for unit, block in list(blocks.items())}
         needs = dependencies([definition for definitions in found.values() for definition in definitions])
-        named = {binder for code in classes.values() for binder in code.hidden or ()}
-        roots = [each for unit, own in found.items() for each in own if unit.is_own or named.intersection(each.binders)]
-        kept = reachable(needs, roots)
+        named = {binder for code in world.unread.values() for binder in code.hidden or ()}
+        in_classes = [each for each in needs if not named.isdisjoint(each.binders)]
+        for each in filter(_has_unread_code, needs) if in_classes else ():  # It may make an object of any class.
+            needs[each] += in_classes
+        roots = [each for unit, own in found.items() if unit.is_own for each in own]
+        kept = reachable(needs, roots + in_classes if world.for_clients else roots)
         installed = {each: unit for unit, own in found.items() if not unit.is_own for each in own}
         while state := {each for each in installed if each in kept and _may_hold_state(each, needs)}:
             acting = [each for each in installed if each not in kept and acts(each)]
@@ -51,6 +54,11 @@ def with_effects(blocks: Mapping[Unit, Block], classes: Mapping[str, Opaque]) ->
         settled.update(waiting)
         for unit in waiting:
             blocks[unit].settle()
+
+
+def _has_unread_code(definition: Definition) -> bool:
+    nodes = (node for _, value in definition.bindings for node in walk(value))
+    return any(isinstance(node, Opaque) and node.hidden is not None for node in nodes)
 
 
 def _holders(state: set[Definition], needs: Mapping[Definition, Sequence[Definition]]) -> set[Binder]:

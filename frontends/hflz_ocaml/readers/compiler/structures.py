@@ -269,7 +269,7 @@ class Reader(ExpressionReader):
 
     def _unread(self, at: int, what: str, module: Module | None) -> Opaque:
         node = Opaque(at, what)
-        if self._world.for_clients and module:
+        if self._follows_unread_code and module:
             node.hidden = list(dict.fromkeys(_variables(module, set())))
         return node
 

@@ -153,7 +153,7 @@ class Loader(World):
             return self._blocks[roots[0]].definitions()
         from hflz_ocaml.readers.compiler.libraries import with_effects
 
-        found, self._library_state = with_effects(self._blocks, self.unread)
+        found, self._library_state = with_effects(self._blocks, self)
         owners = {binder: unit for unit, own in found.items() for each in own for binder in each.binders}
         needs = {
             unit: list(dict.fromkeys([owners[each] for each in _mentioned(found[unit]) if each in owners]))
