@@ -129,6 +129,7 @@ def test_installed_libraries(monkeypatch, tmp_path: Path) -> None:
         ("let _ = object initializer let module D = In in D.clear () end", True),
         ("class c = object initializer size := 0 end let _ = new c", True),
         ("class c = let () = size := 0 in object end", True),
+        ("module rec A : sig val f : int -> int end = struct let f = size := 0; fun n -> A.f n end", True),
         ("class c = object initializer size := 0 end", False),
         ("let other = ref 1 let () = (object method m = other := 0 end)#m", False),
     ],

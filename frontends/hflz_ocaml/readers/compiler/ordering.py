@@ -94,8 +94,12 @@ class Recursion(Block):
         is_made = any(isinstance(part, Function | Construct) for _, value in bindings for part in walk(value))
         if is_made and all(plain_variable(pattern) for pattern, _ in bindings) and not any(map(acts, group)):
             return [Definition(bindings, recursive=True)]
-        what = "a cyclic value of recursive modules"
-        return [Definition([(pattern, Opaque(self._at, what))]) for pattern, _ in bindings]
+        return [Definition([(pattern, self._cyclic(value))]) for pattern, value in bindings]
+
+    def _cyclic(self, value: Expression) -> Opaque:
+        node = Opaque(self._at, "a cyclic value of recursive modules")
+        node.hidden = list(dict.fromkeys(named(value)))
+        return node
 
     def _is_plain(self, owners: dict[Definition, int], needs: dict[Definition, list[Definition]]) -> bool:
         """Whether the effects happen in the order of the text, and none of them can meet an undefined function."""
