@@ -24,7 +24,7 @@ _TRIALS_AT_ONCE = 4
 Conditions = frozenset[Condition]
 
 
-class _NoRun(LinearGoal):
+class NoRun(LinearGoal):
     """Its words answer the question whether there is a run."""
 
     verdicts = ("no", "yes")
@@ -32,11 +32,11 @@ class _NoRun(LinearGoal):
 
 
 class Consistency:
-    def __init__(self, source: Source, options: Mapping[str, str], document: Document) -> None:
-        self._source, self._options, self._document = source, options, document
+    def __init__(self, source: Source, options: Mapping[str, str], document: Document, name: str = HAS_RUN) -> None:
+        self._source, self._options, self._document, self._name = source, options, document, name
         self._all = frozenset(document.conditions)
         self._trials: dict[Conditions, Part | None] = {
-            self._all: Part(HAS_RUN, _NoRun(document.model, p.FALSE, document.text), presumed=True)
+            self._all: Part(name, NoRun(document.model, p.FALSE, document.text), presumed=True)
         }
 
     @cached_property
@@ -46,8 +46,8 @@ class Consistency:
         return model.assumed is p.TRUE and not model.recurrences and has_obvious_solution(model.initial, model.state)
 
     def has_run(self, outcomes: Mapping[str, Outcome]) -> bool | None:
-        if HAS_RUN in outcomes:
-            return not outcomes[HAS_RUN].holds
+        if self._name in outcomes:
+            return not outcomes[self._name].holds
         return True if self._is_obvious else None
 
     def parts(self, outcomes: Mapping[str, Outcome]) -> list[Part]:
@@ -87,8 +87,8 @@ class Consistency:
             except InputError:
                 self._trials[kept] = None
             else:
-                name = f"{HAS_RUN}, trial {len(self._trials)}"
-                self._trials[kept] = Part(name, _NoRun(model, p.FALSE), optional=True, presumed=True)
+                name = f"{self._name}, trial {len(self._trials)}"
+                self._trials[kept] = Part(name, NoRun(model, p.FALSE), optional=True, presumed=True)
         return self._trials[kept]
 
     def contradiction(self, outcomes: Mapping[str, Outcome]) -> list[str]:
@@ -104,9 +104,9 @@ class Consistency:
         context = display.wrapped("with ", values) if values else []
         return [f"the model has no run: {cause}", *[f"  {line}" for line in (*lines, *context)]]
 
-    def error(self, outcomes: Mapping[str, Outcome]) -> InputError:
+    def error(self, outcomes: Mapping[str, Outcome], *notes: str) -> InputError:
         """It points at the last of the conditions that the file has."""
-        message = "\n".join(self.contradiction(outcomes))
+        message = "\n".join([*self.contradiction(outcomes), *notes])
         offsets: Sequence[int] = [each.offset for each in self._culprits(outcomes) if each.offset is not None]
         position = self._source.position(offsets[-1]) if offsets else ()
         return InputError(message, self._source.name, *position)

@@ -44,9 +44,16 @@ class Verification(Goals):
     def _doubts(self) -> list[Doubt]:
         return [] if "no_warnings" in self.question else list(doubts(self._document, self._specs, self._file))
 
+    def _judged(self, outcomes: Mapping[str, Outcome]) -> Consistency:
+        """That of the model which is to show that there is a run."""
+        return self._consistency
+
+    def _doubted(self, outcomes: Mapping[str, Outcome]) -> Sequence[Doubt]:
+        return self._doubts
+
     def _has_run(self, outcomes: Mapping[str, Outcome]) -> bool | None:
         """A spec can fail only where there is one."""
-        return self._some_spec_fails(outcomes) or self._consistency.has_run(outcomes)
+        return self._some_spec_fails(outcomes) or self._judged(outcomes).has_run(outcomes)
 
     def _some_spec_fails(self, outcomes: Mapping[str, Outcome]) -> bool:
         return any(not outcomes[name].holds for name in self._goals if name in outcomes)
@@ -54,10 +61,10 @@ class Verification(Goals):
     def parts(self, outcomes: Mapping[str, Outcome]) -> Sequence[Part]:
         if not self._specs:
             raise InputError("the model has no spec to verify; `hflz example` shows its runs", self._file)
-        about_runs = [] if self._some_spec_fails(outcomes) else self._consistency.parts(outcomes)
+        about_runs = [] if self._some_spec_fails(outcomes) else self._judged(outcomes).parts(outcomes)
         if self._has_run(outcomes) is False:
             return about_runs
-        optional = [Part(each.question, each.goal, optional=True) for each in self._doubts]
+        optional = [Part(each.question, each.goal, optional=True) for each in self._doubted(outcomes)]
         for name in self._goals:
             optional += found if isinstance(found := self._located(name, outcomes), list) else []
         return [*[Part(name, goal) for name, goal in (self._goals | self._checks).items()], *about_runs, *optional]
@@ -99,7 +106,7 @@ class Verification(Goals):
 
     def _warnings(self, outcomes: Mapping[str, Outcome]) -> list[str]:
         warnings, open = [], []
-        for question, _, when, place, message in self._doubts:
+        for question, _, when, place, message in self._doubted(outcomes):
             if question not in outcomes:
                 open.append(question)
             elif outcomes[question].holds == when:

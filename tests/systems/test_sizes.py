@@ -8,7 +8,7 @@ import pytest
 
 import hflz
 from hflz.certificate.checker import check
-from hflz.frontend import Witness
+from hflz.frontend import Outcome, Witness
 from hflz_chc.evidence import Rejected, Undecided
 from hflz_chc.queries import ORACLES
 from systems.support import decide, evidence, goals, load
@@ -140,3 +140,42 @@ def test_a_run_is_looked_for_at_a_size_that_has_one(condition):
 def test_a_queue_that_only_many_processes_fill_is_doubted():
     text = f"{FLAGS}var q: queue[2] of P = [] action ask(p: P) when p not in q do q += p spec s: true"
     assert not decide(goals(text)["whether a range blocks `ask` with n = 8"], "traces")
+
+
+def settled(text):
+    """The summary once the proofs and the questions about runs and initial states are decided."""
+    asked, outcomes = load(text), {}
+    wanted = re.compile(r"s$|the model has a run( with n = \d)?$|whether (there is an initial state|`go` can fire)")
+    while parts := [x for x in asked.parts(outcomes) if x.name not in outcomes and wanted.match(x.name)]:
+        outcomes[parts[0].name] = Outcome(decide(parts[0].goal, "sizes" if parts[0].name == "s" else "states"))
+    return asked.summary(outcomes)
+
+
+IDS = "param n: int type P = 1..n var id[P]: 1..3 var on: bool = false action go(p: P) when id[p] > 0 do on := true\n"
+DISTINCT = "forall p, q: P. p = q or id[p] != id[q]"
+
+
+@pytest.mark.parametrize("condition", [f"init {DISTINCT}", f"assume always {DISTINCT}"])
+def test_large_sizes_without_an_initial_state_get_a_warning(condition):
+    summary = settled(f"{IDS}{condition} spec s: always forall p: P. id[p] <= 3")
+    assert summary.holds
+    assert "warning: there is no initial state with n = 4; n = 5; n = 6; n = 7; n = 8, so" in summary.warnings[-1]
+
+
+@pytest.mark.parametrize("count", [5, 8])
+def test_a_run_may_need_many_processes(count):
+    summary = settled(f"{IDS}init count(p: P. id[p] = 3) = {count} spec s: always forall p: P. id[p] <= 3")
+    assert summary.holds
+    assert not any("warning:" in each for each in summary.warnings)
+
+
+def test_the_certificate_shows_a_run_at_a_larger_size(file):
+    path = file(f"{IDS}init count(p: P. id[p] = 3) = 3 spec s: always forall p: P. id[p] <= 3", "m.model")
+    result = hflz.verify(path, no_warnings=True, timeout=120)
+    assert result.holds
+    assert hflz.check(path, result.certificate).verdict == "accepted"
+
+
+def test_no_run_at_any_size_that_is_tried_is_bad_input():
+    error = settled(f"{IDS}init count(p: P. id[p] = 3) = 9 spec s: always forall p: P. id[p] <= 3").error
+    assert "nor has it one with n = 1; n = 3; n = 4; n = 5; n = 6; n = 7; n = 8" in str(error)

@@ -41,6 +41,12 @@ def read_model(source: Source, options: Mapping[str, str], omitted: Collection[C
         return _Reader(source, options, omitted).read()
 
 
+def read_start(source: Source, options: Mapping[str, str]) -> Model:
+    """The model without its actions, whose guards may take long to read. It has all initial states of the model."""
+    with _located(source):
+        return _Reader(source, options, ()).start()
+
+
 def read_family(source: Source, options: Mapping[str, str], opened: Collection[Type] = ()) -> Family:
     """With the `opened` types not spelled out, and neither those of unknown size."""
     with _located(source):
@@ -106,6 +112,17 @@ class _Reader:
             self._checks.named(),
             declarations.constants,
         )
+
+    def start(self) -> Model:
+        """An assumption that speaks of an action is left out."""
+        self._declarations()
+        self._read_initial()
+        self._scope.stage = "steps"
+        for read in self._assumptions("assume"):
+            with suppress(TooEarly, Mistake, InputError):
+                self._assume(read())
+        initial = terms.and_([*self._initial, *filter(self._is_state_term, self._restrictions)])
+        return Model(self._scope.variables, initial, with_idle([]))
 
     def family(self) -> Family:
         """What is wrong with the model itself is left for `read` to find, at some size."""

@@ -5,13 +5,15 @@ from functools import cache, cached_property
 from itertools import islice
 
 from hflz.frontend import Goal, Outcome, Part, Summary
+from hflz.temporal import properties as p
 from hflz.temporal.models.evaluation import has_obvious_solution
 from hflz_chc.evidence import Undecided
 from hflz_chc.source import InputError, Source
 from hflz_systems import display
-from hflz_systems.doubts import Doubt, blockages
-from hflz_systems.language.document import Document, listed
-from hflz_systems.language.reader import read_family, read_model
+from hflz_systems.consistency import HAS_RUN, Consistency, NoRun
+from hflz_systems.doubts import Doubt, blockages, doubts
+from hflz_systems.language.document import Document, chosen_specs, listed
+from hflz_systems.language.reader import read_family, read_model, read_start
 from hflz_systems.sizes import numbers
 from hflz_systems.sizes.proofs import InvariantGoal, problem_of
 from hflz_systems.verification import Verification, check_goal, spec_goal
@@ -39,6 +41,30 @@ class _Instance:
         except InputError as error:
             return InputError(f"{error.message}, with {self.label}", error.file, error.line, error.column, error.text)
 
+    @cached_property
+    def consistency(self) -> Consistency:
+        assert isinstance(self.document, Document)
+        return Consistency(self._source, self.options, self.document, f"{HAS_RUN} with {self.label}")
+
+    @cached_property
+    def doubts(self) -> list[Doubt]:
+        document, file = self.document, self._source.name
+        assert isinstance(document, Document)
+        found = doubts(document, chosen_specs(document, self.options, file), file)
+        return [each._replace(question=f"{each.question} with {self.label}") for each in found]
+
+    @cached_property
+    def start(self) -> Part | None:
+        """It holds if there is no initial state. `None` if one is obvious, or if this size cannot be read."""
+        try:
+            model = read_start(self._source, self.options)
+        except InputError:
+            return None
+        if has_obvious_solution(model.initial, model.state):
+            return None
+        name = f"whether there is an initial state with {self.label}"
+        return Part(name, NoRun(model, p.FALSE), optional=True, presumed=True)
+
     def _goal(self, key: str) -> Goal | None:
         """For the name of a spec, or the key of a range check. `None` if this size does not need that check."""
         document = self.document
@@ -48,7 +74,7 @@ class _Instance:
 
 
 class EverySize(Verification):
-    """Whether there is a run, and the warnings, are asked of one small instance."""
+    """Whether there is a run, and the warnings, are asked of one small instance, or of the next if it has none."""
 
     def __init__(self, source: Source, options: Mapping[str, str]) -> None:
         family = self._family = read_family(source, options)
@@ -78,6 +104,42 @@ class EverySize(Verification):
             x: InvariantGoal({"": lambda: family}, key, self._document.text) for x, key in self._keys.items()
         }
         self._obstacle = cache(self._obstacle_of)
+
+    def _runs(self, instance: _Instance) -> Consistency:
+        return self._consistency if instance is self._sample else instance.consistency
+
+    def _running(self, outcomes: Mapping[str, Outcome]) -> _Instance:
+        """The first from the sample on that may have a run, or else a smaller one. If none has, the sample."""
+        at = self._instances.index(self._sample)
+        order = [*self._instances[at:], *reversed(self._instances[:at])]
+        readable = (each for each in order if isinstance(each.document, Document))
+        return next((each for each in readable if self._runs(each).has_run(outcomes) is not False), self._sample)
+
+    def _judged(self, outcomes: Mapping[str, Outcome]) -> Consistency:
+        return self._runs(self._running(outcomes))
+
+    def _doubted(self, outcomes: Mapping[str, Outcome]) -> Sequence[Doubt]:
+        running = self._running(outcomes)
+        return self._doubts if running is self._sample or "no_warnings" in self.question else running.doubts
+
+    def _starts_asked(self, outcomes: Mapping[str, Outcome]) -> list[tuple[_Instance, Part]]:
+        """From the largest size down, for as long as each is known to have no initial state."""
+        found, running = list[tuple[_Instance, Part]](), self._running(outcomes)
+        for each in reversed(self._instances) if "no_warnings" not in self.question else ():
+            if each is running or (part := each.start) is None:
+                break
+            found.append((each, part))
+            if part.name not in outcomes or not outcomes[part.name].holds:
+                break
+        return found
+
+    def _about_starts(self, outcomes: Mapping[str, Outcome]) -> list[str]:
+        asked = self._starts_asked(outcomes)
+        if empty := [each for each, part in asked if part.name in outcomes and outcomes[part.name].holds]:
+            sizes = "; ".join([each.label for each in reversed(empty)])
+            message = f"there is no initial state with {sizes}, so every spec holds there; no larger size was tried"
+            return [f"{self._file}: warning: {message}"]
+        return [f"{self._file}: note: not decided in time: {x.name}" for _, x in asked if x.name not in outcomes]
 
     def _located(self, name: str, outcomes: Mapping[str, Outcome]) -> list[Part]:
         """The initial states of the sample say nothing of a failure at another size."""
@@ -152,26 +214,40 @@ class EverySize(Verification):
             return inherited
         others = [each._replace(presumed=True) for each in inherited if each.name not in self._goals | self._checks]
         others += [Part(each.question, each.goal, optional=True, presumed=True) for each in self._blockages]
+        others += [part for _, part in self._starts_asked(outcomes)]
+        if self._some_spec_fails(overall) and "no_warnings" not in self.question:
+            # The failure shows a run, but the warnings need a size that has one.
+            others += [each._replace(optional=True) for each in self._judged(outcomes).parts(outcomes)]
+        others = list({each.name: each for each in others}.values())
         return [*[part for name in self._keys for part in self._own_parts(name, outcomes)], *others]
 
     def summary(self, outcomes: Mapping[str, Outcome]) -> Summary:
         summary = super().summary(overall := self._overall(outcomes))
+        if summary.error is not None:
+            error = self._consistency.error(outcomes, *self._other_sizes())
+            return summary._replace(warnings=[str(error)], error=error)
         notes = [f"what holds is proved for every {self._parameters}"] * any(x in outcomes for x in self._goals)
         for name in [each for each in self._keys if each not in overall]:
             held = [x.label for x in self._instances if f"{name} with {x.label}" in outcomes]
             known = f"holds with {'; '.join(held)}, but " if held else ""
             reason = self._obstacle(name) or "no invariant was found"
             notes.append(f"`{name}` {known}is not decided for every {self._parameters}: {reason}")
-        warnings = [
-            each.replace(": warning: ", f": warning: with {self._sample.label}, ", 1) for each in summary.warnings
-        ]
+        running = self._running(outcomes)
+        warnings = [each.replace(": warning: ", f": warning: with {running.label}, ", 1) for each in summary.warnings]
+        own = "" if running is self._sample else f" with {running.label}"
         label = self._instances[-1].label
         for question, _, _, place, message in self._blockages:
-            large, small = (outcomes.get(x) for x in (question, question.removesuffix(f" with {label}")))
+            large, small = (outcomes.get(x) for x in (question, question.removesuffix(f" with {label}") + own))
             if large and not large.holds and (small is None or small.holds):
                 warnings.append("\n  ".join([f"{place}: warning: with {label}, {message}", *large.report]))
         report = [*summary.report, *[""] * bool(notes), *notes] if summary.report else []
-        return summary._replace(report=report, warnings=warnings)
+        return summary._replace(report=report, warnings=[*warnings, *self._about_starts(outcomes)])
+
+    def _other_sizes(self) -> list[str]:
+        """What to add to the error that the sample has no run."""
+        tried = [x.label for x in self._instances if x is not self._sample and isinstance(x.document, Document)]
+        advice = "  if only larger sizes have one, leave the smaller ones out with an `assume`"
+        return [f"  nor has it one with {'; '.join(tried)}", advice] if tried else []
 
     def whole(self) -> Goal:
         first = next(iter(self._sample.values))
