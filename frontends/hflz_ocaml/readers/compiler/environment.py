@@ -143,6 +143,7 @@ class Unit:
 
     def __init__(self, world: World, tree: Tree, base: int, is_own: bool) -> None:
         self.world, self.tree, self.base, self.is_own = world, tree, base, is_own
+        self.name: str = tree.header.get("name", "")
         self.is_exported = False
         """Whether callers can name its values, which then need their types."""
 

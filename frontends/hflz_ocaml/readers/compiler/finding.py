@@ -1,7 +1,7 @@
 """Find the compiled file of a unit by its name."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Collection, Iterable, Sequence
 
 from hflz_chc.source import Source
 from hflz_ocaml.readers.compiler.exported import Export, Tree
@@ -9,6 +9,21 @@ from hflz_ocaml.readers.compiler.toolchain import Toolchain
 
 WITH_THE_COMPILER = ("", "unix", "str", "threads", "dynlink")
 _AHEAD = 6
+
+
+class Linking:
+    """What the linker takes of the installed libraries. By itself, it stands for a program that is given none."""
+
+    order: Sequence[str] = ()
+    """The units that may be linked."""
+
+    def users_of(self, names: Collection[str]) -> Sequence[str]:
+        """Those that may be linked and can reach one of these units."""
+        return ()
+
+    def certain(self, reached: Iterable[str]) -> set[str]:
+        """Those that must be linked, given that the code of some units is reached."""
+        return set(reached)
 
 
 class Finder:
@@ -56,6 +71,9 @@ class Finder:
             while self._begun:
                 self._begun.popitem()[1].output()
         return trees
+
+    def linking(self) -> Linking:
+        return Linking()
 
     def file_names(self, tree: Tree) -> Sequence[str]:
         """For reports, of the source files that its places mention."""

@@ -1,9 +1,9 @@
 """Which definitions of installed libraries count: those that are reached, and those that may change what is reached.
 
-A library's other start-up code is taken to end normally, and is not read.
+The latter may be in any unit that is linked. A library's other start-up code is taken to end normally.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 
 from hflz_chc.graphs import reachable
 from hflz_ocaml.ir.core import (
@@ -16,18 +16,22 @@ from hflz_ocaml.ir.core import (
     Function,
     Opaque,
     Primitive,
+    Wildcard,
     curried,
 )
 from hflz_ocaml.ir.purity import may_work, works
-from hflz_ocaml.ir.traversal import walk
+from hflz_ocaml.ir.traversal import named, walk
 from hflz_ocaml.readers.compiler.blocks import Block
 from hflz_ocaml.readers.compiler.environment import Unit, World
+from hflz_ocaml.readers.compiler.finding import Linking
 from hflz_ocaml.readers.compiler.ordering import acts, dependencies
 
 _Found = dict[Unit, list[Definition]]
 
 
-def with_effects(blocks: Mapping[Unit, Block], world: World) -> tuple[_Found, set[Binder]]:
+def with_effects(
+    blocks: Mapping[Unit, Block], world: World, linking: Callable[[], Linking]
+) -> tuple[_Found, set[Binder]]:
     """The units that are not installed have been read. `blocks` grows as further units are loaded.
 
     Also returns the variables, other than functions, that may hold state of an installed library.
@@ -36,12 +40,12 @@ def with_effects(blocks: Mapping[Unit, Block], world: World) -> tuple[_Found, se
     while True:
         found = {unit: block.definitions() for unit, block in list(blocks.items())}
         needs = dependencies([definition for definitions in found.values() for definition in definitions])
-        named = {binder for code in world.unread.values() for binder in code.hidden or ()}
-        in_classes = [each for each in needs if not named.isdisjoint(each.binders)]
+        in_unread = {binder for code in world.unread.values() for binder in code.hidden or ()}
+        in_classes = [each for each in needs if not in_unread.isdisjoint(each.binders)]
         for each in filter(_has_unread_code, needs) if in_classes else ():  # It may make an object of any class.
             needs[each] += in_classes
         roots = [each for unit, own in found.items() if unit.is_own for each in own]
-        kept = reachable(needs, roots + in_classes if world.for_clients else roots)
+        kept = reached = reachable(needs, roots + in_classes if world.for_clients else roots)
         installed = {each: unit for unit, own in found.items() if not unit.is_own for each in own}
         while state := {each for each in installed if each in kept and _may_hold_state(each, needs)}:
             acting = [each for each in installed if each not in kept and acts(each)]
@@ -49,11 +53,40 @@ def with_effects(blocks: Mapping[Unit, Block], world: World) -> tuple[_Found, se
                 break
             kept = reachable(needs, [*kept, *changing])
         using = {installed[each] for each in installed if state and each in kept}
-        if not (waiting := [unit for unit in found if unit in using and unit not in settled]):
-            return {unit: [each for each in own if each in kept] for unit, own in found.items()}, _holders(state, needs)
-        settled.update(waiting)
-        for unit in waiting:
+        users = linking().users_of({installed[each].name for each in state}) if state else ()
+        for name in users:
+            world.unit(name)
+        waiting = [unit for unit in blocks if unit in using or (not unit.is_own and unit.name in users)]
+        if settled.issuperset(waiting):
+            break
+        for unit in [each for each in waiting if each not in settled]:
+            settled.add(unit)
             blocks[unit].settle()
+    found = {unit: [each for each in own if each in kept] for unit, own in found.items()}
+    if state:
+        certain = linking().certain({unit.name for unit, own in found.items() if not reached.isdisjoint(own)})
+        _mark_doubts(found, state, certain, linking())
+    return found, _holders(state, needs)
+
+
+def _mark_doubts(found: _Found, state: set[Definition], certain: set[str], linking: Linking) -> None:
+    """An opaque step stands for start-up code that may or may not run, or that cannot be read."""
+    read = {unit.name for unit in found}
+    for unit, own in found.items():
+        if unit.name not in certain and (first := next(filter(acts, own), None)):
+            inside = {binder for each in own for binder in each.binders}
+            outside = [x for each in own for _, value in each.bindings for x in named(value) if x not in inside]
+            what = f"the start-up code of `{unit.name}`, which may or may not be linked,"
+            own.insert(0, _step(first.bindings[0][1].at, what, outside))
+        if held := [binder for each in own if each in state for binder in each.binders]:
+            for name in [each for each in linking.users_of([unit.name]) if each not in read][:1]:
+                own.append(_step(held[0].at, f"the start-up code of `{name}`, whose typed tree was not found,", held))
+
+
+def _step(at: int, what: str, hidden: Sequence[Binder]) -> Definition:
+    node = Opaque(at, what)
+    node.hidden = list(dict.fromkeys(hidden))
+    return Definition([(Wildcard(at), node)])
 
 
 def _has_unread_code(definition: Definition) -> bool:

@@ -1,7 +1,7 @@
 """A program: a script or compiled units, and the other units that they reach."""
 
 from collections.abc import Callable, Iterator, Sequence
-from functools import partial
+from functools import cache, partial
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from hflz_chc.graphs import components
@@ -28,6 +28,8 @@ from hflz_ocaml.readers.embedded.scopes import Key, Space
 
 if TYPE_CHECKING:
     from hflz_ocaml.readers.compiler.clients import Clients
+
+_LINKING = "only the units that the build shows are linked, and the order of independent libraries does not matter"
 
 
 class Root(NamedTuple):
@@ -129,7 +131,7 @@ class Loader(World):
         def lookup(visible: Visible, unit: Unit, key: Key) -> list[Any]:
             from hflz_ocaml.readers.compiler.names import meanings
 
-            return meanings(self, visible, unit.tree.header.get("name", ""), key)
+            return meanings(self, visible, unit.name, key)
 
         after = {binder: partial(lookup, visible, unit) for binder, (visible, unit, _) in self.visible.items()}
         own = [(unit, Visible(each.visible, None, None)) for unit, each in self._structures.items() if unit.is_own]
@@ -153,11 +155,15 @@ class Loader(World):
             return self._blocks[roots[0]].definitions()
         from hflz_ocaml.readers.compiler.libraries import with_effects
 
-        found, self._library_state = with_effects(self._blocks, self)
+        linking = cache(self._finder.linking)
+        found, self._library_state = with_effects(self._blocks, self, linking)
+        positions = {name: number for number, name in enumerate(linking().order if self._library_state else ())}
+        others = [each for each in reversed(found) if each not in roots]
+        others.sort(key=lambda unit: positions.get(unit.name, len(positions)))
         owners = {binder: unit for unit, own in found.items() for each in own for binder in each.binders}
         needs = {
             unit: list(dict.fromkeys([owners[each] for each in _mentioned(found[unit]) if each in owners]))
-            for unit in [*[each for each in reversed(found) if each not in roots], *roots]
+            for unit in [*others, *roots]
         }
         return [definition for group in components(needs) for unit in group for definition in found[unit]]
 
@@ -202,9 +208,8 @@ class Loader(World):
         reading = reading._replace(classes=[*self.classes])
         reading = reading._replace(scopes=self._scopes(), internal=self.library.internal_value)
         if any(block.definitions() for unit, block in self._blocks.items() if not unit.is_own):
-            return reading._replace(
-                assumptions=["the installed libraries start without failing"], library_state=self._library_state
-            )
+            assumptions = ["the installed libraries start without failing", *[_LINKING] * bool(self._library_state)]
+            return reading._replace(assumptions=assumptions, library_state=self._library_state)
         return reading
 
     def _standard(self, path: str) -> Expression:

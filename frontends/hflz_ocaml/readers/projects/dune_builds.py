@@ -144,13 +144,13 @@ class DuneProject(Project):
 
     def _link(self, start: Sequence[Unit]) -> list[Unit]:
         """Check these units and all that they depend on. Returns those that the linker takes, in its order."""
-        units, links_all = self._units, any(map(_links_all, self._targets))
+        units, self.links_all = self._units, any(map(_links_all, self._targets))
         start = [units[unit.name] for unit in start]
         modules = [] if self._targets[0].is_library else closure(start, self._mentioned)
         forced = [
             unit
             for unit, stanza in self._owners.items()
-            if stanza.is_library and (links_all or unit.is_always_linked or _links_all(stanza))
+            if stanza.is_library and (self.links_all or unit.is_always_linked or _links_all(stanza))
         ]
         needed = closure([*start, *modules, *forced], lambda unit: [units[x] for x in unit.required if x in units])
         self.own = closure(needed, lambda unit: [units[name] for name in unit.imports if name in units])

@@ -81,6 +81,7 @@ def unit_in(catalogue: Catalogue, file: Path) -> Project:
     project = _Loose(catalogue)
     project.search([file.parent])
     project.gather([unit])
+    project.links_all = "-linkall" in unit.code.arguments and "-c" not in unit.code.arguments
     link_program(project, unit)
     return project
 

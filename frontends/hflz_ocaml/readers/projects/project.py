@@ -9,10 +9,11 @@ from hflz_ocaml.ir.builds import Build
 from hflz_ocaml.ir.places import Places
 from hflz_ocaml.ir.units import Reading
 from hflz_ocaml.readers.compiler.exported import Tree
-from hflz_ocaml.readers.compiler.finding import WITH_THE_COMPILER, Finder
+from hflz_ocaml.readers.compiler.finding import WITH_THE_COMPILER, Finder, Linking
 from hflz_ocaml.readers.compiler.units import Root, read_units
 from hflz_ocaml.readers.projects.compiled import Catalogue, Compiled, Unit, stem_of
 from hflz_ocaml.readers.projects.findlib import Package, Packages, meta_over
+from hflz_ocaml.readers.projects.linked import Linked
 from hflz_ocaml.readers.projects.recipes import Rebuilder, source_file
 
 
@@ -31,6 +32,8 @@ class Project:
         """The entry points are the exported functions whose names start so. `None` chooses as for a script."""
         self.facts: dict[str, str] = {}
         """What reports say about it."""
+        self.links_all = False
+        """Whether the linker is known to take every unit of the libraries."""
         self.stubs: list[Path] = []
         self.loaded: Collection[Path] = ()
         """The compiled files that its reading has needed."""
@@ -121,6 +124,12 @@ class Project:
         """It is quicker to get the trees of several of its parts at once."""
         _Finder(self).read_all([root.path for part in parts for root in part.roots])
 
+    def linked(self) -> Linked:
+        own = {unit.stem: unit for unit in self.own}
+        stems = [Path(root.path).with_suffix("") for root in self.roots]
+        start = [own[each] for each in stems if each in own] + self.catalogue.units([x for x in stems if x not in own])
+        return Linked(self.catalogue, start, self._libraries(), filter(self.is_installed, self.folders), self.links_all)
+
     def _libraries(self) -> list[Package]:
         return self.packages.needed_by(filter(self.is_installed, self.folders))
 
@@ -146,6 +155,9 @@ class _Finder(Finder):
         else:
             self.interfaces.append(Path(path))
         return tree
+
+    def linking(self) -> Linking:
+        return self._project.linked()
 
     def file_names(self, tree: Tree) -> Sequence[str]:
         names = [self._project.shown(self.typed[tree], each) for each in tree.header["files"]]

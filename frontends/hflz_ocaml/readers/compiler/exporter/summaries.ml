@@ -25,22 +25,26 @@ let interface file =
   and cmi = Cmi_format.read_cmi file in
   Object (("aliases", Object (List.filter_map alias cmi.cmi_sign)) :: imports cmi.cmi_name cmi.cmi_crcs)
 
-(* After its magic number, a .cmo has the position of its description. *)
-let bytecode channel =
-  let magic = Config.cmo_magic_number in
+let linking (unit : Cmo_format.compilation_unit) =
+  Object
+    [ ("name", String (Versions.unit_name unit)); ("required", list string (Versions.required_units unit));
+      ("forced", Bool unit.cu_force_link) ]
+
+(* After its magic number, a .cmo or a .cma has the position of its description. *)
+let bytecode magic describe file =
+  let channel = open_in_bin file in
+  Fun.protect ~finally:(fun () -> close_in channel) @@ fun () ->
   if really_input_string channel (String.length magic) <> magic then Null
   else (
     seek_in channel (input_binary_int channel);
-    let unit : Cmo_format.compilation_unit = input_value channel in
-    Object [ ("required", list string (Versions.required_units unit)); ("forced", Bool unit.cu_force_link) ])
+    describe (input_value channel))
 
 let summary file =
   try
     match Filename.extension file with
     | ".cmi" -> interface file
-    | ".cmo" ->
-        let channel = open_in_bin file in
-        Fun.protect ~finally:(fun () -> close_in channel) (fun () -> bytecode channel)
+    | ".cmo" -> bytecode Config.cmo_magic_number linking file
+    | ".cma" -> bytecode Config.cma_magic_number (fun (all : Cmo_format.library) -> list linking all.lib_units) file
     | _ -> typed_tree file
   with _ -> Null
 

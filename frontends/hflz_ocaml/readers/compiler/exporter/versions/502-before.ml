@@ -28,3 +28,5 @@ let rec parameters ~is_keyword ~is_bare (e : Typedtree.expression) =
   | _ -> invalid_arg "parameters"
 
 let required_units (unit : Cmo_format.compilation_unit) = List.map Ident.name unit.cu_required_globals
+
+let unit_name (unit : Cmo_format.compilation_unit) = unit.cu_name

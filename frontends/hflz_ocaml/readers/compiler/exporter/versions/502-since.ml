@@ -14,3 +14,5 @@ let parameters ~is_keyword:_ ~is_bare:_ (e : Typedtree.expression) =
 
 let required_units (unit : Cmo_format.compilation_unit) =
   List.map (fun (Cmo_format.Compunit name) -> name) unit.cu_required_compunits
+
+let unit_name ({ cu_name = Compunit name; _ } : Cmo_format.compilation_unit) = name
