@@ -85,3 +85,10 @@ def test_an_audit_sees_a_hook_that_is_set_at_the_start() -> None:
     with unlimited():
         found = exposures(read_subject(Source("lib", "")))["Lib.f"]
     assert found.sites
+
+
+def test_a_proof_names_what_it_assumes_of_at_exit() -> None:
+    write({**_FILES, "dep/dep.ml": "let () = at_exit (fun () -> raise Exit) let get () = 1"})
+    succeed("cd dep && ocamlc -bin-annot -a dep.ml -o dep.cma")
+    assert not _fails() and "Exit" in shell("./main").stderr
+    assert any(line.startswith("assuming") and "`at_exit`" in line for line in verify("main.cmt").report)

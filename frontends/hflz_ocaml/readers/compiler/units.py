@@ -29,6 +29,10 @@ from hflz_ocaml.readers.embedded.scopes import Key, Space
 if TYPE_CHECKING:
     from hflz_ocaml.readers.compiler.clients import Clients
 
+_START = (
+    "the installed libraries start without failing",
+    "their start-up code gives `at_exit` no function that fails, and changes no other state of the standard library",
+)
 _LINKING = "only the units that the build shows are linked, and the order of independent libraries does not matter"
 
 
@@ -207,8 +211,8 @@ class Loader(World):
         reading = Reading(definitions, exports, ends, versions, exception, self._standard, unapplied, is_own)
         reading = reading._replace(classes=[*self.classes])
         reading = reading._replace(scopes=self._scopes(), internal=self.library.internal_value)
-        if any(block.definitions() for unit, block in self._blocks.items() if not unit.is_own):
-            assumptions = ["the installed libraries start without failing", *[_LINKING] * bool(self._library_state)]
+        if not all(unit.is_own for unit in self._blocks):
+            assumptions = [*_START, *[_LINKING] * bool(self._library_state)]
             return reading._replace(assumptions=assumptions, library_state=self._library_state)
         return reading
 
