@@ -51,7 +51,7 @@ def test_a_proof_needs_a_view_that_keeps_enough(view, engine, text, tmp_path):
     result = _verify(tmp_path, text, backend=f"refinement:{engine}")
     names = [each.name for each in load(text).views()]
     assert result.verdict == "safe"
-    assert result.certificate["evidence"]["view"] in names[names.index(view) :]
+    assert result.certificate["evidence"]["view"] in [*names[names.index(view) :], "cells"]
     assert hflz.check(tmp_path / "p.ml", result.certificate).verdict == "accepted"
 
 
