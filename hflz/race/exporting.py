@@ -11,7 +11,7 @@ from typing import Any
 
 from hflz.backends.catalog import refuter
 from hflz.certificate import file
-from hflz.certificate.checker import Checked, Evidence, check, objection
+from hflz.certificate.checker import Checked, Evidence, check
 from hflz.certificate.refutation import check_refutation
 from hflz.coq.open_goals import export_open, export_open_refutation, parts_of
 from hflz.coq.proofs import export_formula, export_refutation, stated_system
@@ -256,12 +256,12 @@ class _Export:
         goal, view = self._goal, self._view
         if (clauses := goal.clauses()) is not None:
             draft = export_clauses(clauses, None, {}, goal.origins(), is_refuted=self._holds is False)
-            yield self._settled(self._file(draft, None))
+            yield self._draft_file(draft, None)
             for _ in guess_by_stages(clauses, session) if self._holds is not False else ():
                 draft = export_clauses(clauses, None, session.invariants(clauses), goal.origins())
-                yield self._settled(self._file(draft, None))
+                yield self._draft_file(draft, None)
         elif view is None:
-            yield from (self._settled(self._file(each, None)) for each in goal.coq_files(None, self._holds is False))
+            yield from (self._draft_file(each, None) for each in goal.coq_files(None, self._holds is False))
         elif self._holds is False:
             # A run may fail by an overflow, which the formula knows nothing of.
             note = (
@@ -271,17 +271,14 @@ class _Export:
         else:
             parts = self._systems()
             proved = {i: check(FormulaGoal(parts[i]), each) for i, each in self._proved.items()}
-            yield self._settled(self._file(export_open(stated_system(view.system), proved, self._request.notes), view))
+            yield self._draft_file(export_open(stated_system(view.system), proved, self._request.notes), view)
 
-    def _settled(self, result: Mapping[str, Any]) -> Mapping[str, Any]:
-        """A draft that turns out complete has proved the goal, unless that says more than the statement."""
-        if result["details"]["goals_left"] or self._holds is not None:
-            return result
-        gaps = [*self._goal.reservations(), *[f"it is not known that {each}" for each in self._presumed()]]
-        if gaps or objection(self._goal):
-            gap = "; ".join(gaps) or "a run fails in a way that the statement leaves out"
-            return {**result, "warnings": [f"the theorem gives no verdict: {gap}"]}
-        return {**result, "verdict": self._goal.verdicts[0], "holds": True}
+    def _draft_file(self, draft: Exported, view: View | None) -> Mapping[str, Any]:
+        """A draft may turn out complete. No certificate of the whole goal was checked, so that gives no verdict."""
+        file = self._file(draft, view)
+        if draft.goals_left or self._holds is not None:
+            return file
+        return {**file, "warnings": ["the file is complete, but hflz has checked no certificate; Coq can check it"]}
 
 
 def _refutation(system: System, engine: str, session: Session) -> Evidence:

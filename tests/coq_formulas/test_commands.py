@@ -12,6 +12,7 @@ from hflz.cli import main
 from hflz.coq.open_goals import export_open, parts_of
 from hflz.coq.statement import include, new_document, state
 from hflz.loading import FormulaGoal, frontend_for, load
+from hflz.race import caller
 from hflz.race.exporting import _Export
 from hflz.race.request import Request
 from hflz_chc.coq.document import Exported
@@ -147,10 +148,17 @@ def test_the_theorem_about_a_model_says_nothing_of_one_spec(tmp_path):
     assert not any("small" in each for each in report)
 
 
-def test_a_complete_draft_gives_no_verdict_on_a_model_that_may_have_no_run():
+def test_a_complete_draft_of_a_model_names_its_question():
     options = {"spec": "positive"}
     request = Request("export", "a.model", MODEL, options=options)
     export = _Export(request, load(frontend_for(request.source, None, None), request.source, options), None, print)
-    file = export._settled(export._file(Exported("", 0), None))
+    file = export._draft_file(Exported("", 0), None)
     assert ("verdict" in file, "Asked with spec positive." in file["details"]["text"]) == (False, True)
-    assert file["warnings"] == ["the theorem gives no verdict: it is not known that the model has a run"]
+
+
+def test_a_complete_draft_gives_no_verdict():
+    text = """(set-logic HORN) (declare-fun p (Int) Bool) (assert (p 0))
+    (assert (forall ((x Int)) (=> (p x) (p (+ x 1))))) (assert (forall ((x Int)) (=> (and (p x) (< x 0)) false)))"""
+    result = caller.run(Request("export", "a.smt2", text), 60)
+    assert (result.verdict, result.holds, result.details["goals_left"]) == ("unknown", None, 0)
+    assert "checked no certificate" in result.warnings[0]
