@@ -23,8 +23,8 @@ from typing import Any, NamedTuple
 from random_client import client
 
 import hflz
-from hflz.inputs import problem
-from hflz_chc.limits import unlimited
+from hflz.support.inputs import problem
+from hflz_chc.support.limits import unlimited
 from hflz_ocaml.audit.subject import read_subject
 
 MUTATIONS = [

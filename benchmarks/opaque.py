@@ -12,9 +12,9 @@ import sys
 from collections import Counter
 from pathlib import Path
 
-from hflz.inputs import problem
-from hflz_chc.limits import unlimited
-from hflz_chc.source import InputError
+from hflz.support.inputs import problem
+from hflz_chc.support.limits import unlimited
+from hflz_chc.support.source import InputError
 from hflz_ocaml.ir.places import Places
 from hflz_ocaml.readers.choice import begin
 from hflz_ocaml.readers.counts import Lack, lacks_by_function

@@ -15,10 +15,10 @@ from collections.abc import Callable, Iterator
 from itertools import count
 from pathlib import Path
 
-from hflz_chc import solving
-from hflz_chc.limits import unlimited
+from hflz_chc.engines import solving
 from hflz_chc.smtlib.reader import read_script
-from hflz_chc.source import Source
+from hflz_chc.support.limits import unlimited
+from hflz_chc.support.source import Source
 
 _WIDTH = 60
 _RECORDS = """(declare-datatypes ((|struct Cell| 0)) (((cell (amount Int) (owner Int)))))

@@ -1,4 +1,4 @@
-"""Print the tables of docs/speed.md, for the hflz that this Python has installed.
+"""Print the tables of docs/internals/speed.md, for the hflz that this Python has installed.
 
     python benchmarks/speed.py [start-up] [api] [growth] [--runs N] [--only LANGUAGE ...]
 

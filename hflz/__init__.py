@@ -15,7 +15,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from hflz.api import audit, check, example, export, parse, solve, verify
     from hflz.race.request import Result
-    from hflz_chc.source import InputError
+    from hflz_chc.support.source import InputError
 else:
 
     def __getattr__(name):

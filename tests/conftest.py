@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from hflz_chc.limits import unlimited
+from hflz_chc.support.limits import unlimited
 
 EXAMPLES = Path(__file__).parent.parent / "examples"
 

@@ -11,7 +11,7 @@ from hflz.logic.formulas import Argument, Formula, Ref, Var, Variable, app, atom
 from hflz.logic.system import TRIVIAL_LTS, Equation, Lts, System, mentioned
 from hflz.logic.types import PROP, PredicateType, Type, predicate_type
 from hflz_chc import terms
-from hflz_chc.graphs import reachable
+from hflz_chc.support.graphs import reachable
 from hflz_chc.terms import BOOL, INT, Sort, Term
 
 Scope = Sequence[Variable]

@@ -20,16 +20,16 @@ import psutil
 
 from hflz.bench.problems import Problem, Selection, collect
 from hflz.frontend import Goal
-from hflz.inputs import problem as source_of
-from hflz.loading import frontend_for, load
-from hflz.options import FLAG
-from hflz.race import schedule, supervisor, warmth, worker
+from hflz.frontend.loading import frontend_for, load
+from hflz.frontend.options import FLAG
+from hflz.race import preload, schedule, supervisor, worker
 from hflz.race.head_start import HeadStart
 from hflz.race.processes import Message, Tell, fork, limit_memory
 from hflz.race.request import DEFAULT_MEMORY, Request
 from hflz.race.strategies import Strategy, strategies
+from hflz.support.inputs import problem as source_of
 from hflz_chc.engines.engine import Board
-from hflz_chc.limits import unlimited
+from hflz_chc.support.limits import unlimited
 
 RUNS = Path(__file__).with_name("runs.jsonl")
 _EASY, _SAMPLED = 0.5, 5
@@ -128,7 +128,7 @@ def main() -> None:
     Random(0).shuffle(problems)
     options.runs.touch()
     done = {json.loads(line)["problem"] for line in options.runs.read_text(encoding="utf-8").splitlines()}
-    warmth.warm_up([("language", "ocaml"), ("language", "horn"), ("module", "hflz_chc.smt.context")])
+    preload.preload([("language", "ocaml"), ("language", "horn"), ("module", "hflz_chc.smt.context")])
     for problem in problems:
         if str(problem.key) not in done:
             os.waitpid(fork(lambda each=problem: _record(each, options.seconds, options.runs)), 0)

@@ -1,4 +1,4 @@
-"""A back end for hflz: Houdini, which assumes many simple facts and drops those that fail. See docs/plugins.md."""
+"""A back end for hflz: Houdini, which assumes many simple facts and drops those that fail."""
 
 from itertools import permutations
 

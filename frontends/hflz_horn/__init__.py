@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING
 
 from hflz.frontend import Competition, Dialogue, Frontend, Goal, Goals, Option
-from hflz_chc.source import Source
+from hflz_chc.support.source import Source
 
 if TYPE_CHECKING:
     from hflz_horn.turns import Turn

@@ -4,18 +4,18 @@ from collections.abc import Mapping, Sequence
 from contextlib import suppress
 
 from hflz_chc.certificate.falsity import Evaluation
-from hflz_chc.conjectures import Definition, Definitions, called, groups, needed
-from hflz_chc.counterexamples import Counterexample
 from hflz_chc.evidence import Rejected
+from hflz_chc.evidence.counterexamples import Counterexample
+from hflz_chc.evidence.proofs import Lemma, Measure, Proof
 from hflz_chc.induction.generation import smallest
 from hflz_chc.induction.values import to_term
-from hflz_chc.proofs import Lemma, Measure, Proof
 from hflz_chc.queries import ask_z3
 from hflz_chc.smtlib.posing import Posed
 from hflz_chc.smtlib.printer import print_term, print_variable
 from hflz_chc.smtlib.spelling import ScriptSpelling
 from hflz_chc.smtlib.wording import Wording
 from hflz_chc.terms import BOOL, QUANTIFIERS, TRUE, Function, Term, datatype_groups, free_variables, subterms, var
+from hflz_chc.terms.conjectures import Definition, Definitions, called, groups, needed
 
 _MOST_CALLS = 20
 _LARGEST_VALUE = 200

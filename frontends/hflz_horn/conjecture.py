@@ -8,16 +8,16 @@ from hflz.frontend import Goal, Search, View, Witness
 from hflz_chc.certificate.consistency import check_consistency
 from hflz_chc.certificate.falsity import check_counterexample
 from hflz_chc.certificate.lemmas import check_proof
-from hflz_chc.conjectures import Conjecture, conjecture
-from hflz_chc.counterexamples import Counterexample, decode_counterexample, encode_counterexample
+from hflz_chc.codec.proof_codec import decode_proof, encode_proof
 from hflz_chc.evidence import ClauseEvidence, Rejected, Undecided
-from hflz_chc.proof_codec import decode_proof, encode_proof
-from hflz_chc.proofs import Proof
+from hflz_chc.evidence.counterexamples import Counterexample, decode_counterexample, encode_counterexample
+from hflz_chc.evidence.proofs import Proof
 from hflz_chc.queries import Oracle
 from hflz_chc.smtlib.posing import Posed
 from hflz_chc.smtlib.wording import Wording
-from hflz_chc.source import Source
+from hflz_chc.support.source import Source
 from hflz_chc.terms import TRUE
+from hflz_chc.terms.conjectures import Conjecture, conjecture
 from hflz_horn import answers
 
 if TYPE_CHECKING:

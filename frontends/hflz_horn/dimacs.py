@@ -3,7 +3,7 @@
 import re
 from typing import NamedTuple
 
-from hflz_chc.source import Source
+from hflz_chc.support.source import Source
 
 _MOST_VARIABLES = 5_000_000
 _HEADER = re.compile(r"p\s+cnf\s+([0-9]{1,18})\s+([0-9]{1,18})\s*(?:c\b.*)?")

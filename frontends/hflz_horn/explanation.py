@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from hflz_chc.clauses import ClauseSet
 from hflz_chc.evidence import Derivation, Inference, Loop, Proof
-from hflz_chc.narration import conclusion, loop_ends
+from hflz_chc.models.narration import conclusion, loop_ends
 from hflz_chc.smtlib.commands import Question, Unused
 from hflz_chc.smtlib.printer import (
     print_definition,
@@ -37,7 +37,7 @@ class _Step(NamedTuple):
 
 def model_replies(asked: Question, proof: Proof | None) -> Iterator[list[str]]:
     """Answers to `(get-model)`, each better than the one before. Calls Z3."""
-    from hflz_chc.model_search import whole_models
+    from hflz_chc.models.search import whole_models
 
     sorts = asked.datatypes
     has_replied = False

@@ -13,7 +13,7 @@ from hflz_chc.smtlib.commands import NotHornMistake
 from hflz_chc.smtlib.expressions import Expression
 from hflz_chc.smtlib.pieces import pieces
 from hflz_chc.smtlib.reader import read_commands
-from hflz_chc.source import TOO_DEEP, Mistake, Source
+from hflz_chc.support.source import TOO_DEEP, Mistake, Source
 from hflz_horn.turns import Ask, Decline, Fail, Say, Turn, TurnReader
 
 _MAY_ASSERT = re.compile(r"(?:assert|declare|define|include)(?!-soft|-tactic)")

@@ -4,11 +4,11 @@ import textwrap
 from collections.abc import Mapping, Sequence
 from functools import cache, cached_property
 
-from hflz.assignments import AssignmentsGoal, batches
 from hflz.frontend import Goal, Goals, Outcome, Part, Summary, View
+from hflz.frontend.assignments import AssignmentsGoal, batches
+from hflz.frontend.options import whole_number
 from hflz.logic.formulas import atom
 from hflz.logic.system import System
-from hflz.options import whole_number
 from hflz_chc import terms
 from hflz_chc.terms import BOOL, Term
 from hflz_horn.dimacs import Cnf

@@ -5,8 +5,8 @@ from functools import cached_property
 from itertools import chain
 
 from hflz.frontend import Answer, Dialogue, Goal, Outcome, Part, Partner, Summary
-from hflz.options import FLAG
-from hflz_chc.source import InputError, Source
+from hflz.frontend.options import FLAG
+from hflz_chc.support.source import InputError, Source
 from hflz_horn.turns import (
     Ask,
     Decline,

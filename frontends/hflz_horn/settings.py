@@ -4,7 +4,7 @@ from collections.abc import Collection, Mapping, Sequence
 
 from hflz.version import VERSION
 from hflz_chc.smtlib.expressions import Expression
-from hflz_chc.source import InputError, Mistake
+from hflz_chc.support.source import InputError, Mistake
 
 _NO_TIMEOUT = str(2**32 - 1)
 _SWITCHES = """dump-models global-declarations interactive-mode print-success produce-assertions produce-assignments

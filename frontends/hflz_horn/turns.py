@@ -7,7 +7,7 @@ from hflz_chc.smtlib.commands import QUESTIONS, Context, Question
 from hflz_chc.smtlib.expressions import Expression
 from hflz_chc.smtlib.ordering import Numbered
 from hflz_chc.smtlib.reader import read_commands
-from hflz_chc.source import Mistake, Source
+from hflz_chc.support.source import Mistake, Source
 from hflz_horn.goal import HornGoal
 from hflz_horn.settings import Settings, query_explains
 

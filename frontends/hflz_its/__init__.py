@@ -4,7 +4,7 @@ import re
 from collections.abc import Mapping
 
 from hflz.frontend import Competition, Frontend, Goal, Option
-from hflz_chc.source import Source
+from hflz_chc.support.source import Source
 
 _ARI = r"(?:\s|;.*)*+\(\s*format\s"
 

@@ -9,7 +9,7 @@ from hflz_chc.smtlib.elaboration import Elaborator
 from hflz_chc.smtlib.expressions import Expression, expressions
 from hflz_chc.smtlib.signature import Signature
 from hflz_chc.smtlib.symbols import CORE, unquoted
-from hflz_chc.source import Mistake, Source
+from hflz_chc.support.source import Mistake, Source
 from hflz_chc.terms import BOOL, INT, TRUE, Names, Predicate, Sort, Term, and_, apply, conjuncts, substitute, var
 
 _SORTS = {"Int": INT, "Bool": BOOL}

@@ -4,8 +4,8 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
 from hflz.frontend import AuditRequest, Audits, Frontend, Goal, Option, Survey
-from hflz.options import FLAG
-from hflz_chc.source import InputError, Source
+from hflz.frontend.options import FLAG
+from hflz_chc.support.source import InputError, Source
 
 if TYPE_CHECKING:
     from hflz_chc.queries import Oracle
@@ -65,7 +65,7 @@ def _survey(source: Source, options: Mapping[str, str]) -> Survey:
 
 
 def _begin(source: Source, options: Mapping[str, str]) -> "Reader":
-    from hflz.files import check_destination
+    from hflz.support.outputs import check_destination
     from hflz_ocaml.readers.choice import begin
 
     for option in _OPTIONS:

@@ -4,9 +4,9 @@ from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property, partial
 from typing import TYPE_CHECKING
 
-from hflz.files import check_destination
 from hflz.frontend import Check, Route, Search, View, Witness
-from hflz_chc.source import Source
+from hflz.support.outputs import check_destination
+from hflz_chc.support.source import Source
 from hflz_ocaml.encoding.views import Formulas
 from hflz_ocaml.ir import core, traversal
 from hflz_ocaml.ir.platforms import describe
@@ -18,7 +18,7 @@ from hflz_ocaml.readers.siblings import is_standard, namesakes
 from hflz_ocaml.running.goal import RunningGoal
 
 if TYPE_CHECKING:
-    from hflz.signatures import Signature
+    from hflz.frontend.signatures import Signature
     from hflz_chc.evidence import ClauseEvidence
     from hflz_chc.queries import Oracle
     from hflz_ocaml.induction.hints import Lemmas

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 
-from hflz_chc.source import Source
+from hflz_chc.support.source import Source
 from hflz_ocaml.contracts import with_contracts
 from hflz_ocaml.ir import core, traversal
 from hflz_ocaml.ir.core import ProgramError

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 
 from hflz.frontend import Survey
-from hflz_chc.source import InputError, Source
+from hflz_chc.support.source import InputError, Source
 from hflz_ocaml.goal import ProgramGoal
 from hflz_ocaml.ir.core import ProgramError
 from hflz_ocaml.ir.places import Places

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING
 
 from hflz.frontend import Command, Frontend, Goals, Option
-from hflz_chc.source import Source
+from hflz_chc.support.source import Source
 
 if TYPE_CHECKING:
     from hflz_systems.states import System
@@ -27,7 +27,7 @@ def load(
 
 def _verify(source: Source, options: Mapping[str, str]) -> Goals:
     from hflz_systems.language.reader import UnknownSize
-    from hflz_systems.verification import Verification
+    from hflz_systems.questions.verification import Verification
 
     try:
         return Verification(source, options)
@@ -38,7 +38,7 @@ def _verify(source: Source, options: Mapping[str, str]) -> Goals:
 
 
 def _example(source: Source, options: Mapping[str, str]) -> Goals:
-    from hflz_systems.examples import Examples
+    from hflz_systems.questions.examples import Examples
 
     return Examples(source, options)
 

@@ -7,8 +7,8 @@ from types import MappingProxyType
 from typing import Any, NamedTuple
 
 from hflz.api import Path
-from hflz.inputs import read
-from hflz.options import option_texts
+from hflz.frontend.options import option_texts
+from hflz.support.inputs import read
 from hflz.temporal.models.evaluation import Values, assignment
 from hflz.temporal.models.model import Transition
 from hflz.temporal.models.quantifiers import Z3_LOCK
@@ -17,7 +17,7 @@ from hflz.temporal.models.types import Type, Value, constant
 from hflz.temporal.syntax import suggestion
 from hflz_chc import terms
 from hflz_chc.evidence import Undecided
-from hflz_chc.limits import unlimited
+from hflz_chc.support.limits import unlimited
 from hflz_chc.terms import Term
 from hflz_systems.language import shapes
 from hflz_systems.language.reader import read_model

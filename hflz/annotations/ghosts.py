@@ -12,7 +12,7 @@ from collections.abc import Mapping, Sequence
 from hflz.logic import formulas as f
 from hflz.logic.formulas import Argument, Formula, Variable
 from hflz.logic.system import System
-from hflz.tuning import tuning
+from hflz.logic.tuning import tuning
 from hflz_chc import terms
 from hflz_chc.evidence import Rejected
 from hflz_chc.terms import INT, Term

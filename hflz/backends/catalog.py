@@ -4,13 +4,13 @@ from collections.abc import Callable
 from contextlib import suppress
 from functools import cache
 
-from hflz.backends import clausal, unfolding
+from hflz.backends import chc, refinement, unfolding
 from hflz.backends.backend import Backend, Refutation
 from hflz.certificate.checker import Evidence, about_formula
 from hflz.certificate.pure import is_pure
 from hflz.logic.system import System
 from hflz.passes.steps import Reduced
-from hflz.plugins import registered
+from hflz.support.plugins import registered
 from hflz_chc.engines.engine import Session
 from hflz_chc.evidence import Undecided
 
@@ -19,17 +19,17 @@ def _unfolding(reduced: Reduced, engine: str, session: Session) -> Evidence:
     if engine == "derivation":
         with suppress(Undecided):
             # A loop in a derivation is far smaller evidence than its unfolding.
-            return clausal.CHC.solve(reduced.then("relax"), "accelerate", session)
+            return chc.CHC.solve(reduced.then("relax"), "accelerate", session)
     return about_formula(reduced, "unfolding", {"moves": refuter(engine)(reduced.system, session.seed).moves})
 
 
 def refuter(engine: str) -> Callable[[System, int], Refutation]:
     """That of an engine of `unfolding`."""
     if engine == "runs":
-        from hflz.backends import runs
+        from hflz.backends.unfolding import runs
 
         return runs.refute
-    return clausal.refute_by_derivation if engine == "derivation" else unfolding.refute
+    return chc.refute_by_derivation if engine == "derivation" else unfolding.refute
 
 
 def _pure(reduced: Reduced, engine: str, session: Session) -> Evidence:
@@ -60,7 +60,7 @@ def _arithmetic(reduced: Reduced, engine: str, session: Session) -> Evidence:
 
 
 def _flowchart(reduced: Reduced, engine: str, session: Session) -> Evidence:
-    from hflz.backends.flowcharts import solve
+    from hflz.backends.flowchart import solve
 
     return solve(reduced, engine, session)
 
@@ -74,8 +74,8 @@ def _diagram(reduced: Reduced, engine: str, session: Session) -> Evidence:
 BUILT_IN = {
     each.name: each
     for each in (
-        clausal.CHC,
-        clausal.REFINEMENT,
+        chc.CHC,
+        refinement.REFINEMENT,
         Backend("abstraction", _abstraction, ("guards", "specialised", "plain"), refute=_refute_by_abstraction),
         Backend("unfolding", _unfolding, ("symbolic", "runs", "derivation"), takes_any=True, refute=unfolding.refute),
         Backend("arithmetic", _arithmetic, ("exact", "regions"), takes_any=True),

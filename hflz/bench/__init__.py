@@ -1,1 +1,1 @@
-"""`hflz bench`: run suites of problems, keep the results, and compare contestants. See docs/bench.md."""
+"""`hflz bench`: run suites of problems, keep the results, and compare contestants. See docs/manual/bench.md."""

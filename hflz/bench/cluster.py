@@ -12,7 +12,7 @@ from hflz.bench.contestants import Contestant
 from hflz.bench.execution import Attempt, Job
 from hflz.bench.results import Run
 from hflz.bench.versions import version_of
-from hflz_chc.source import InputError
+from hflz_chc.support.source import InputError
 
 _dask: Any = distributed
 """Most of its functions have no types."""

@@ -7,18 +7,18 @@ from contextlib import AbstractContextManager, nullcontext
 from typing import TextIO
 
 from hflz.bench import cores, formats, tables
-from hflz.bench.arguments import DEFAULT_CORES, parse_arguments
 from hflz.bench.contestants import parse_contestants
 from hflz.bench.execution import ThisMachine, Venue
 from hflz.bench.extras import needs
 from hflz.bench.fetch import fetch
+from hflz.bench.options import DEFAULT_CORES, parse_arguments
 from hflz.bench.problems import Selection, collect
 from hflz.bench.report import report
 from hflz.bench.results import Limits
 from hflz.bench.running import Plan, carry_out
 from hflz.bench.standings import Standings
 from hflz.bench.text import printable
-from hflz_chc.source import InputError
+from hflz_chc.support.source import InputError
 
 EXIT_FLAGGED = 1
 

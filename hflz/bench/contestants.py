@@ -12,7 +12,7 @@ from typing import NamedTuple
 from hflz.bench.problems import Problem, extension
 from hflz.bench.results import Limits
 from hflz.bench.scripts import track
-from hflz_chc.source import InputError
+from hflz_chc.support.source import InputError
 
 BEST = "virtual best"
 

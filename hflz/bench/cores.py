@@ -5,7 +5,7 @@ import os
 import tempfile
 from pathlib import Path
 
-from hflz_chc.source import InputError
+from hflz_chc.support.source import InputError
 
 CAN_PIN = hasattr(os, "sched_setaffinity")
 

@@ -19,12 +19,12 @@ from hflz.bench import cores
 from hflz.bench.contestants import Contestant
 from hflz.bench.problems import Problem, extension
 from hflz.bench.results import Limits, Run
+from hflz.bench.runner import FOLDER, Measurement, Order
 from hflz.bench.scripts import is_query
 from hflz.bench.verdicts import VERDICTS, answer, lack
 from hflz.bench.versions import machine, version_of
-from hflz.bench.warden import FOLDER, Measurement, Order
 from hflz.race.processes import readable
-from hflz_chc.source import InputError
+from hflz_chc.support.source import InputError
 
 _GRACE = 1.0
 """hflz keeps its own time limit, and is at fault if it needs this much longer."""
@@ -54,7 +54,7 @@ class Venue(Protocol):
 
 
 class Attempt:
-    """A job that is under way, in the care of a warden."""
+    """A job that is under way, in the care of a runner."""
 
     def __init__(self, job: Job) -> None:
         self._job, self._date = job, datetime.now(UTC).isoformat(timespec="seconds")
@@ -63,28 +63,28 @@ class Attempt:
         command = job.contestant.command(os.path.join(FOLDER, file), job.content, job.problem.ask, job.limits)
         seconds = job.limits.timeout + _GRACE * job.contestant.is_hflz
         order = Order(command, file, len(job.content), seconds, job.limits.memory, cores.slots(job.limits.cores))
-        self._warden = subprocess.Popen(
-            [sys.executable, "-P", "-m", "hflz.bench.warden"],
+        self._runner = subprocess.Popen(
+            [sys.executable, "-P", "-m", "hflz.bench.runner"],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=subprocess.STDOUT,
             start_new_session=True,
         )
-        assert self._warden.stdin and self._warden.stdout
-        self.answer = self._warden.stdout
+        assert self._runner.stdin and self._runner.stdout
+        self.answer = self._runner.stdout
         with suppress(BrokenPipeError):
-            self._warden.stdin.write(json.dumps(order._asdict()).encode() + b"\n" + job.content)
-            self._warden.stdin.flush()
+            self._runner.stdin.write(json.dumps(order._asdict()).encode() + b"\n" + job.content)
+            self._runner.stdin.flush()
 
     def abandon(self) -> None:
-        self._warden.communicate()
+        self._runner.communicate()
 
     def result(self) -> Run:
         last = self.answer.read().decode(errors="replace").strip().rpartition("\n")[2]
         self.abandon()
         problem, content, contestant, version, limits, repeat = self._job
-        if self._warden.returncode != 0:
-            raise InputError(f"cannot run {contestant.name} on {problem.key}: {last or 'its warden was killed'}")
+        if self._runner.returncode != 0:
+            raise InputError(f"cannot run {contestant.name} on {problem.key}: {last or 'its runner was killed'}")
         measured = Measurement(**json.loads(last))
         verdict, ending = judge(measured, limits.timeout, contestant.is_hflz)
         if ending == "crashed" and contestant.lacks_theory_of(content):

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from hflz_chc.source import InputError
+from hflz_chc.support.source import InputError
 
 
 @contextmanager

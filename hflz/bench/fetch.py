@@ -13,8 +13,8 @@ from typing import TextIO
 from hflz.bench.manifest import MANIFEST, Entry, print_manifest, read_manifest
 from hflz.bench.problems import Selection
 from hflz.bench.text import counted, printable
-from hflz.files import make_folder, write_whole
-from hflz_chc.source import InputError
+from hflz.support.outputs import make_folder, write_whole
+from hflz_chc.support.source import InputError
 
 _ORIGIN = ("repo", "commit", "path")
 

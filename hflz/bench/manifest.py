@@ -7,8 +7,8 @@ from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from hflz.bench.verdicts import VERDICTS
-from hflz.inputs import read
-from hflz_chc.source import InputError
+from hflz.support.inputs import read
+from hflz_chc.support.source import InputError
 
 MANIFEST = "manifest.tsv"
 _NO_LABEL = ("", "?", "-", "unknown")

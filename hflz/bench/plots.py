@@ -19,7 +19,7 @@ from hflz.bench.problems import Key
 from hflz.bench.results import Run
 from hflz.bench.standings import SHORTEST, Repeats, Score, Standings
 from hflz.bench.text import printable, wrapped
-from hflz_chc.source import InputError
+from hflz_chc.support.source import InputError
 
 _STYLE: dict[str, Any] = {
     "text.parse_math": False,

@@ -11,7 +11,7 @@ from unicodedata import normalize
 from hflz.bench.manifest import MANIFEST, read_manifest
 from hflz.bench.tasks import NoTask, matches, on_disk, read_set, read_task
 from hflz.bench.verdicts import OPPOSITE
-from hflz_chc.source import InputError
+from hflz_chc.support.source import InputError
 
 _POSITIVE_VERDICTS = {
     ".smt2": "sat",

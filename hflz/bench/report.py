@@ -14,8 +14,8 @@ from hflz.bench.problems import Selection
 from hflz.bench.results import Run, current, read_runs
 from hflz.bench.standings import Standings, merged
 from hflz.bench.text import counted, printable
-from hflz.files import check_destination, make_folder, write_whole
-from hflz_chc.source import InputError
+from hflz.support.outputs import check_destination, make_folder, write_whole
+from hflz_chc.support.source import InputError
 
 
 def report(arguments: Namespace, selection: Selection, out: TextIO, err: TextIO) -> None:

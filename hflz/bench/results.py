@@ -1,4 +1,4 @@
-"""The result file: one JSON object a line, each whole in itself. docs/bench.md describes the fields."""
+"""The result file: one JSON object a line, each whole in itself. docs/manual/bench.md describes the fields."""
 
 import fcntl
 import json
@@ -9,8 +9,8 @@ from typing import Any, NamedTuple, Self, get_type_hints
 
 from hflz.bench.problems import Key
 from hflz.bench.verdicts import OPPOSITE, POSITIVE, VERDICTS
-from hflz.inputs import read
-from hflz_chc.source import InputError
+from hflz.support.inputs import read
+from hflz_chc.support.source import InputError
 
 FORMAT, VERSION = "hflz-bench", 1
 ENDINGS = ("answered", "unknown", "timeout", "memory", "refused", "unsupported", "crashed", "overran")

@@ -17,7 +17,7 @@ from hflz.bench.results import FAULTS, Limits, Log, Run, current, in_z3_words, r
 from hflz.bench.scripts import is_query
 from hflz.bench.standings import flags_of
 from hflz.bench.text import counted, printable
-from hflz_chc.source import InputError
+from hflz_chc.support.source import InputError
 
 # Its own lock is a semaphore, which Python would report as leaked.
 tqdm.set_lock(threading.RLock())

@@ -1,10 +1,10 @@
 """What the bench has to know of an SMT-LIB script: how it asks, and to which track of CHC-COMP it belongs."""
 
-from hflz_chc.limits import unlimited
 from hflz_chc.smtlib.expressions import expressions
 from hflz_chc.smtlib.printer import sorts_in
 from hflz_chc.smtlib.reader import read_script
-from hflz_chc.source import InputError, Mistake, Source
+from hflz_chc.support.limits import unlimited
+from hflz_chc.support.source import InputError, Mistake, Source
 
 
 def is_query(content: bytes) -> bool:

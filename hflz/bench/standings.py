@@ -11,7 +11,7 @@ from typing import Literal, NamedTuple
 from hflz.bench.contestants import BEST
 from hflz.bench.problems import Key
 from hflz.bench.results import FAULTS, Run, in_z3_words
-from hflz_chc.source import InputError
+from hflz_chc.support.source import InputError
 
 SHORTEST = 0.001
 """A shorter time is taken for this where its logarithm is needed, or it divides."""

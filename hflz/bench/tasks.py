@@ -7,8 +7,8 @@ from unicodedata import normalize
 
 import yaml
 
-from hflz.inputs import read
-from hflz_chc.source import InputError, Source
+from hflz.support.inputs import read
+from hflz_chc.support.source import InputError, Source
 
 
 class Task(NamedTuple):

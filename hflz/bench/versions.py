@@ -12,7 +12,7 @@ import psutil
 
 from hflz.bench.contestants import Contestant
 from hflz.version import VERSION
-from hflz_chc.source import InputError
+from hflz_chc.support.source import InputError
 
 _DIGITS = 12
 _SECONDS_TO_ANSWER = 60

@@ -1,4 +1,4 @@
-"""The one place that accepts a verdict. Evidence is JSON data; docs/certificates.md describes it."""
+"""The one place that accepts a verdict. Evidence is JSON data; docs/manual/certificates.md describes it."""
 
 from collections.abc import Callable, Mapping, Sequence
 from functools import partial
@@ -16,7 +16,7 @@ from hflz_chc import certificate, codec, disjunctive
 from hflz_chc.clauses import ClauseSet
 from hflz_chc.evidence import ClauseEvidence, Model, Rejected, Undecided
 from hflz_chc.queries import Oracle, ask_z3, with_restarts
-from hflz_chc.source import InputError
+from hflz_chc.support.source import InputError
 
 Evidence = Mapping[str, Any]
 

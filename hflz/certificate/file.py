@@ -7,13 +7,13 @@ from typing import Any
 
 from hflz.certificate.checker import Checked, Evidence, check, objection
 from hflz.frontend import Frontend, Goal, Goals, Outcome
+from hflz.logic.tuning import Tuning, tuned, tuning
 from hflz.syntax.printer import print_system
-from hflz.tuning import Tuning, tuned, tuning
 from hflz.version import VERSION
 from hflz_chc.evidence import Rejected, Undecided
 from hflz_chc.queries import Oracle, ask_z3
 from hflz_chc.smtlib.printer import print_clauses
-from hflz_chc.source import Source
+from hflz_chc.support.source import Source
 
 FORMAT = "hflz-certificate"
 FORMAT_VERSION = 2

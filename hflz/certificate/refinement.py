@@ -20,8 +20,8 @@ from hflz.logic import formulas as f
 from hflz.logic.formulas import Argument, Formula, Variable
 from hflz.logic.reduction import substitute_term
 from hflz.logic.system import System
+from hflz.logic.tuning import tuning
 from hflz.logic.types import PredicateType
-from hflz.tuning import tuning
 from hflz_chc import terms
 from hflz_chc.clauses import Clause, ClauseSet
 from hflz_chc.disjunctive import DisjunctiveClause

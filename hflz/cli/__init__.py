@@ -27,7 +27,7 @@ def main(words: Sequence[str], out: "TextIO", err: "TextIO") -> int:
         return EXIT_CLOSED_PIPE
     except Exception as error:
         from hflz.race.failures import describe
-        from hflz_chc.source import InputError
+        from hflz_chc.support.source import InputError
 
         # Python's own status for a failure here would be 1, which means `unsafe`.
         with suppress(OSError):

@@ -87,7 +87,7 @@ def parse_arguments(words: Sequence[str]) -> argparse.Namespace:
         arguments, unknown = _parser([]).parse_known_args(words)
         if not unknown:
             return arguments
-    from hflz.loading import frontends
+    from hflz.frontend.loading import frontends
 
     return _parser(frontends()).parse_args(words)
 

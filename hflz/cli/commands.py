@@ -11,15 +11,15 @@ from hflz.api import make_request
 from hflz.cli import EXIT_BAD_INPUT
 from hflz.cli.progress import progress, replies
 from hflz.cli.standard_input import StandardInput
-from hflz.files import check_destination, json_text, write_whole
-from hflz.inputs import problem, read
-from hflz.options import option_texts
+from hflz.frontend.options import option_texts
 from hflz.race.caller import run, timed_out
 from hflz.race.processes import limit_memory
 from hflz.race.renewal import check_and_renew
 from hflz.race.request import DEFAULT_MEMORY, Result
-from hflz_chc.limits import unlimited
-from hflz_chc.source import InputError, Source
+from hflz.support.inputs import problem, read
+from hflz.support.outputs import check_destination, json_text, write_whole
+from hflz_chc.support.limits import unlimited
+from hflz_chc.support.source import InputError, Source
 
 if TYPE_CHECKING:
     from hflz.frontend import Competition
@@ -79,7 +79,7 @@ def _decide(arguments: Namespace, out: TextIO, err: TextIO) -> Result:
 
 
 def _competition(arguments: Namespace, source: Source) -> "Competition":
-    from hflz.loading import frontend_for
+    from hflz.frontend.loading import frontend_for
 
     frontend = frontend_for(source, arguments.format, arguments.command)
     if frontend.competition is None:
@@ -88,7 +88,7 @@ def _competition(arguments: Namespace, source: Source) -> "Competition":
 
 
 def _is_dialogue(arguments: Namespace, start: Source) -> bool:
-    from hflz.loading import frontend_for
+    from hflz.frontend.loading import frontend_for
 
     try:
         return not arguments.json and frontend_for(start, arguments.format, arguments.command).load_open is not None
@@ -105,7 +105,7 @@ def _check(arguments: Namespace, out: TextIO, err: TextIO) -> Result:
     request = request._replace(options=_options(arguments))
     request = request._replace(to_check=certificate.text, solver=arguments.solver)
     if arguments.solver == "coq":
-        from hflz.exporting import check_with_coq
+        from hflz.api.exporting import check_with_coq
 
         return check_with_coq(request, arguments.timeout, arguments.started, renew=arguments.renew)
     if not arguments.renew:
@@ -166,7 +166,7 @@ def _audit(arguments: Namespace, out: TextIO, err: TextIO) -> int:
 
 
 def _info(arguments: Namespace, out: TextIO, err: TextIO) -> int:
-    from hflz.inspection import facts
+    from hflz.race.inspection import facts
 
     limit_memory(DEFAULT_MEMORY)
     with unlimited():
@@ -178,7 +178,7 @@ def _info(arguments: Namespace, out: TextIO, err: TextIO) -> int:
 
 
 def _convert(arguments: Namespace, out: TextIO, err: TextIO) -> int:
-    from hflz.inspection import convert
+    from hflz.race.inspection import convert
 
     limit_memory(DEFAULT_MEMORY)
     with unlimited():
@@ -187,7 +187,7 @@ def _convert(arguments: Namespace, out: TextIO, err: TextIO) -> int:
 
 
 def _export(arguments: Namespace, out: TextIO, err: TextIO) -> int:
-    from hflz.exporting import export
+    from hflz.api.exporting import export
 
     for path in filter(None, (arguments.file, arguments.certificate)):
         check_destination(arguments.output, "Coq file", path)

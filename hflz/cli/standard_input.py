@@ -7,9 +7,9 @@ import time
 from collections.abc import Callable
 from math import inf
 
-from hflz.inputs import decoded
 from hflz.race.processes import readable
-from hflz_chc.source import MAX_BYTES, Source
+from hflz.support.inputs import decoded
+from hflz_chc.support.source import MAX_BYTES, Source
 
 NAME = "<stdin>"
 _SECONDS_OF_QUIET = 0.1

@@ -17,7 +17,7 @@ from hflz.logic.types import PredicateType
 from hflz.passes.threading import state_numbers
 from hflz_chc import terms
 from hflz_chc.coq.document import Document
-from hflz_chc.graphs import components
+from hflz_chc.support.graphs import components
 from hflz_chc.terms import INT, Term
 
 _Row = tuple[Sequence[int], int]

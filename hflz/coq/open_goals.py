@@ -21,7 +21,7 @@ from hflz.logic import formulas as f
 from hflz.logic.reduction import unfold
 from hflz.logic.system import Equation, System, mentioned
 from hflz_chc.coq.document import Exported, Untranslatable, comment
-from hflz_chc.graphs import components, cycles, reachable
+from hflz_chc.support.graphs import components, cycles, reachable
 
 _LARGEST_PART, _MOST_PARTS = 400, 40
 

@@ -9,7 +9,7 @@ from hflz.coq.unfolding import Unfolding, is_plain, plainly_monotone, unfolding_
 from hflz.coq.values import Data, Symbol, applied
 from hflz.coq.writing import indented
 from hflz.logic.system import Equation
-from hflz_chc.graphs import cycles
+from hflz_chc.support.graphs import cycles
 
 
 def with_principles(prover: Prover, stated: Stated) -> Unfolding:

@@ -23,9 +23,9 @@ from hflz.logic.system import System
 from hflz.passes.rank import rank
 from hflz.passes.steps import Reduced
 from hflz.passes.threading import product
-from hflz_chc.completion import complete
 from hflz_chc.coq.document import Exported, Untranslatable
 from hflz_chc.evidence import Model, Rejected
+from hflz_chc.models.completion import complete
 
 _TYPINGS = ("refinement", "summaries", "disjunctive")
 _STAGES = (*MERGED, "copy", "specialise", "witness", "instantiate")

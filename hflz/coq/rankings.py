@@ -22,8 +22,8 @@ from hflz.logic.system import Nest
 from hflz.passes import rank
 from hflz_chc import terms
 from hflz_chc.coq.document import Document, Untranslatable
-from hflz_chc.graphs import components, cycles
 from hflz_chc.smtlib.term_reader import read_term
+from hflz_chc.support.graphs import components, cycles
 from hflz_chc.terms import INT, Term
 
 

@@ -16,7 +16,7 @@ from hflz.coq.statement import define
 from hflz.coq.values import Function, Prop, Symbol
 from hflz.logic.system import System
 from hflz_chc.coq.document import Document, Untranslatable
-from hflz_chc.graphs import components, cycles
+from hflz_chc.support.graphs import components, cycles
 from hflz_chc.terms import Term
 
 Equations = Mapping[str, Function]

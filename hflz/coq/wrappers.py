@@ -15,8 +15,8 @@ from hflz.logic.types import PredicateType
 from hflz.passes.copies import copies_of_uses
 from hflz.passes.quantifiers import existentials, quantified_body, scope_of
 from hflz_chc.coq.document import Document, Untranslatable
-from hflz_chc.graphs import cycles
 from hflz_chc.smtlib.term_reader import read_term
+from hflz_chc.support.graphs import cycles
 from hflz_chc.terms import INT, Term
 
 MERGED = ("tidy", "exclusive", "inline", "drop", "quantify", "ghosts", "carry", "sizes")

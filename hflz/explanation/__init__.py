@@ -1,4 +1,4 @@
-"""Answers in the user's own terms, and hints in the same terms. `docs/explanations.md` describes both."""
+"""Answers in the user's own terms, and hints in the same terms. `docs/manual/explanations.md` describes both."""
 
 from collections.abc import Sequence
 

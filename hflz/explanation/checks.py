@@ -9,7 +9,7 @@ from hflz.certificate.checker import Evidence, check
 from hflz.explanation.hints import Claim
 from hflz.explanation.inference import EFFORT, Typing, bounded, prove_with_hints
 from hflz.frontend import Check
-from hflz.loading import FormulaGoal
+from hflz.frontend.loading import FormulaGoal
 from hflz.logic.system import System
 from hflz.passes.steps import Reduced
 from hflz.tactics.closures import specialised

@@ -8,14 +8,14 @@ from hflz.certificate.first_order import flowchart_of
 from hflz.explanation.frames import Place, origin_of
 from hflz.explanation.printing import print_call, print_type
 from hflz.explanation.refutations import abridged, event_lines
+from hflz.frontend.signatures import Data, Function, Signature, plain_signatures
 from hflz.logic.system import System
 from hflz.passes.rank import data
 from hflz.passes.steps import Reduced
-from hflz.signatures import Data, Function, Signature, plain_signatures
 from hflz.syntax.printer import print_system, print_term
 from hflz_chc.clauses import ClauseSet
 from hflz_chc.evidence import Derivation, Inference, Model, Theory
-from hflz_chc.narration import conclusion, loop_ends, path_proof_lines
+from hflz_chc.models.narration import conclusion, loop_ends, path_proof_lines
 from hflz_chc.termination.narration import Narration
 from hflz_chc.terms import TRUE, Term
 

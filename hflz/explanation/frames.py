@@ -5,8 +5,8 @@ from collections.abc import Container, Iterator, Sequence
 from typing import NamedTuple
 
 from hflz.certificate.refinement import Template, templates
+from hflz.frontend.signatures import Data, Function, Shape, Signature, leaves
 from hflz.logic.system import System
-from hflz.signatures import Data, Function, Shape, Signature, leaves
 from hflz_chc.terms import Names, Predicate, Term
 
 Place = tuple[str, tuple[int, ...]]

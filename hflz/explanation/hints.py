@@ -1,4 +1,4 @@
-"""The reader of a hints file. The expected shape of each type guides it. `docs/explanations.md` has the syntax."""
+"""The reader of a hints file. The expected shape of each type guides it. See docs/manual/explanations.md."""
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
@@ -7,12 +7,12 @@ from typing import NamedTuple
 from hflz.explanation.frames import Frame, Place, frame_of
 from hflz.explanation.printing import positional, print_type, sort_word
 from hflz.frontend import Goal, View
+from hflz.frontend.signatures import Group, Shape, Signature
 from hflz.logic.formulas import Atom
-from hflz.signatures import Group, Shape, Signature
 from hflz.syntax.names import spell, unquote
 from hflz.syntax.reader import read_system
 from hflz_chc import terms
-from hflz_chc.source import InputError, Source
+from hflz_chc.support.source import InputError, Source
 from hflz_chc.terms import Term
 
 _NAME = r"""[A-Za-z_][\w']*|"[^"\n]*\""""

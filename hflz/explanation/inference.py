@@ -10,15 +10,16 @@ from hflz.explanation.hints import Claim
 from hflz.logic.system import System
 from hflz.passes.steps import Reduced
 from hflz.tactics.precision import copied
-from hflz_chc import codec, solving
+from hflz_chc import codec
 from hflz_chc.clauses import Clause, ClauseSet
+from hflz_chc.clauses.expansion import Expansion
 from hflz_chc.disjunctive import DisjunctiveClause, outline
+from hflz_chc.engines import solving
 from hflz_chc.engines.engine import Session
 from hflz_chc.engines.spacer import GLOBAL, spacer
 from hflz_chc.evidence import ClauseEvidence, Derivation, Inference, Model, Undecided, instance
-from hflz_chc.expansion import Expansion
-from hflz_chc.graphs import components, cycles
 from hflz_chc.smt.solver import Solver
+from hflz_chc.support.graphs import components, cycles
 from hflz_chc.terms import FALSE, TRUE, Predicate, Term, and_, not_
 
 EFFORT = 1_500_000

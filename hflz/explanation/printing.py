@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Mapping, Sequence
 
 from hflz.explanation.frames import Frame, Place, frame_of
-from hflz.signatures import Data, Group, Shape, Signature, leaves
+from hflz.frontend.signatures import Data, Group, Shape, Signature, leaves
 from hflz.syntax.names import spell
 from hflz.syntax.printer import print_term
 from hflz_chc import terms

@@ -10,14 +10,14 @@ from hflz.explanation.inference import Typing, thorough, typable_forms, typing_e
 from hflz.explanation.printing import named, positional, print_type
 from hflz.explanation.simplification import in_context, pushed, simplified, weakened
 from hflz.frontend import Goal
+from hflz.frontend.signatures import Signature, plain_shape, plain_signatures
 from hflz.logic.formulas import type_of
 from hflz.logic.system import Equation, System
 from hflz.passes.steps import Reduced
-from hflz.signatures import Signature, plain_shape, plain_signatures
 from hflz.tactics.precision import with_ghosts
 from hflz_chc import certificate, terms
-from hflz_chc.completion import complete
 from hflz_chc.evidence import Model, Rejected, Undecided
+from hflz_chc.models.completion import complete
 from hflz_chc.terms import QUANTIFIERS, TRUE, Term
 
 

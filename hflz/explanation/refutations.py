@@ -7,9 +7,9 @@ from hflz.backends.catalog import named
 from hflz.certificate.checker import Checked
 from hflz.certificate.refutation import Event, check_refutation
 from hflz.explanation.printing import print_call
+from hflz.frontend.signatures import Signature
 from hflz.logic import formulas as f
 from hflz.logic.system import System
-from hflz.signatures import Signature
 from hflz.syntax.printer import print_term
 from hflz_chc import terms
 from hflz_chc.evidence import Derivation, Inference, Undecided

@@ -25,8 +25,8 @@ from hflz.tactics.closures import specialised
 from hflz.tactics.simplify import simplify
 from hflz_chc import terms
 from hflz_chc.evidence import Rejected, Undecided
-from hflz_chc.graphs import cycles
 from hflz_chc.smtlib.term_reader import read_term
+from hflz_chc.support.graphs import cycles
 from hflz_chc.terms import INT, Term
 
 _Labels = Mapping[str, str]

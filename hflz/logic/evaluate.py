@@ -25,7 +25,7 @@ from hflz.logic.formulas import App, Argument, Atom, Junction, Lambda, Modal, Qu
 from hflz.logic.system import Equation, System
 from hflz.logic.types import PredicateType, Type
 from hflz_chc.evidence import Undecided
-from hflz_chc.graphs import cycles
+from hflz_chc.support.graphs import cycles
 from hflz_chc.terms import BOOL, INT, Sort, Term
 
 Interval = tuple[float, float]

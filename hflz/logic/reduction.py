@@ -8,7 +8,7 @@ from typing import assert_never, cast
 
 from hflz.logic import formulas as f
 from hflz.logic.formulas import Argument, Formula, Variable
-from hflz.tuning import tuning
+from hflz.logic.tuning import tuning
 from hflz_chc import terms
 from hflz_chc.terms import Names, Term
 

@@ -18,7 +18,7 @@ from hflz.logic.formulas import (
     variable,
 )
 from hflz.logic.types import predicate_type
-from hflz_chc.graphs import cycles
+from hflz_chc.support.graphs import cycles
 from hflz_chc.terms import Names, Term
 
 

@@ -5,7 +5,7 @@ NotEven a =ν a ≠ 0 ∧ NotEven (a-2)    Odd b =μ b = 1 ∨ Odd (b-2)
 NotEven n ∨ Odd (n+1)    becomes    N n (n+1)
 N a b =ν (a ≠ 0 ∨ b = 1 ∨ Odd (b-2)) ∧ (b = 1 ∨ N (a-2) (b-2))
 
-`N` implies the formula that it names, so the result implies the system. docs/folding.md has the proof.
+`N` implies the formula that it names, so the result implies the system. docs/internals/folding.md has the proof.
 """
 
 from collections.abc import Iterable, Sequence
@@ -17,12 +17,12 @@ from hflz.logic import formulas as f
 from hflz.logic.formulas import Formula
 from hflz.logic.reduction import substitute, unfold
 from hflz.logic.system import Equation, System
+from hflz.logic.tuning import tuning
 from hflz.logic.types import PROP
 from hflz.passes.one_point import definition_of
-from hflz.tuning import tuning
 from hflz_chc import terms
 from hflz_chc.evidence import Rejected
-from hflz_chc.graphs import reachable
+from hflz_chc.support.graphs import reachable
 from hflz_chc.terms import Names, Term
 
 MOST_UNFOLDINGS = 8

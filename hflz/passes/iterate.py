@@ -19,7 +19,7 @@ from hflz.logic.reduction import substitute
 from hflz.logic.system import Equation, System, mentioned
 from hflz_chc import terms
 from hflz_chc.evidence import Rejected
-from hflz_chc.polynomials import element_at
+from hflz_chc.support.polynomials import element_at
 from hflz_chc.terms import INT, Names, Term
 
 _Stride = Mapping[Term, tuple[Term, Term]]

@@ -12,7 +12,7 @@ from hflz.logic.formulas import Formula
 from hflz.logic.reduction import unfold
 from hflz.logic.system import System, mentioned
 from hflz_chc import terms
-from hflz_chc.graphs import reachable
+from hflz_chc.support.graphs import reachable
 from hflz_chc.terms import Term
 
 

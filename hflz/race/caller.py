@@ -3,11 +3,11 @@
 import time
 from collections.abc import Callable
 
-from hflz.files import write_whole
 from hflz.race.launch import launched
 from hflz.race.processes import Message, encoded
 from hflz.race.request import Job, Request, Result
-from hflz_chc.source import InputError
+from hflz.support.outputs import write_whole
+from hflz_chc.support.source import InputError
 
 _LONGEST = 1e8
 

@@ -9,14 +9,14 @@ from typing import NamedTuple
 from hflz.certificate import file
 from hflz.certificate.checker import Checked
 from hflz.frontend import Dialogue, Frontend, Goal, Goals
-from hflz.loading import frontend_for, load
+from hflz.frontend.loading import frontend_for, load
+from hflz.race.preload import needs
 from hflz.race.processes import Message, send
 from hflz.race.request import Request
-from hflz.race.warmth import needs
 from hflz_chc.evidence import Rejected
-from hflz_chc.limits import unlimited
 from hflz_chc.queries import ORACLES
-from hflz_chc.source import InputError, Source
+from hflz_chc.support.limits import unlimited
+from hflz_chc.support.source import InputError, Source
 
 
 class Examined(NamedTuple):

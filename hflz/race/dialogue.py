@@ -9,14 +9,14 @@ from functools import partial
 
 from hflz.certificate.checker import Evidence, check
 from hflz.certificate.file import Certificate, about_parts, assemble
-from hflz.files import make_folder
 from hflz.frontend import Answer, Dialogue, Goal, Part, Partner
 from hflz.race.caller import run, timed_out
+from hflz.race.preload import prepare_solver
 from hflz.race.processes import Inbox, Message, send
 from hflz.race.request import DEFAULT_TIMEOUT, Request, Result
-from hflz.race.warmth import prepare_solver
 from hflz.race.worker import tell_explanations
-from hflz_chc.source import Source
+from hflz.support.outputs import make_folder
+from hflz_chc.support.source import Source
 
 Race = Callable[[Goal, Request, int, int], None]
 """Races a goal, in a host with these pipes from and to its caller."""

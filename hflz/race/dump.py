@@ -9,13 +9,13 @@ from itertools import count
 
 import psutil
 
-from hflz.files import write_new
 from hflz.logic.system import System
 from hflz.passes.steps import Reduced
+from hflz.support.outputs import write_new
 from hflz.syntax.printer import print_system
 from hflz_chc.clauses import ClauseSet
 from hflz_chc.smtlib.printer import print_clauses
-from hflz_chc.source import InputError
+from hflz_chc.support.source import InputError
 
 
 class Dump:

@@ -16,26 +16,26 @@ from hflz.certificate.refutation import check_refutation
 from hflz.coq.open_goals import export_open, export_open_refutation, parts_of
 from hflz.coq.proofs import export_formula, export_refutation, stated_system
 from hflz.frontend import Dialogue, Goal, Goals, View
-from hflz.inspection import most_exact
-from hflz.loading import FormulaGoal, frontend_for, load
+from hflz.frontend.loading import FormulaGoal, frontend_for, load
 from hflz.logic.formulas import FALSE
 from hflz.logic.system import System
+from hflz.logic.tuning import tuned
 from hflz.race.checking import Examined, examine
 from hflz.race.failures import describe
+from hflz.race.inspection import most_exact
+from hflz.race.preload import prepare_solver
 from hflz.race.processes import Message, Tell
 from hflz.race.request import Request
 from hflz.race.schedule import FOR_COQ, REFUTERS_FOR_COQ
 from hflz.race.strategies import Strategy, on_view, strategies
 from hflz.race.supervisor import Lane, Supervisor
-from hflz.race.warmth import prepare_solver
-from hflz.tuning import tuned
 from hflz_chc.coq.clauses import export_clauses
 from hflz_chc.coq.document import Exported, Untranslatable, comment
 from hflz_chc.engines.engine import Board, Session
 from hflz_chc.engines.guess import guess_by_stages
 from hflz_chc.evidence import Undecided
-from hflz_chc.limits import unlimited
-from hflz_chc.source import InputError
+from hflz_chc.support.limits import unlimited
+from hflz_chc.support.source import InputError
 
 STORED = "the certificate"
 _STORED_WEIGHT = 8

@@ -8,16 +8,16 @@ from functools import partial
 from typing import TYPE_CHECKING
 
 from hflz.frontend import AuditRequest, Dialogue, Goal, Goals
-from hflz.inputs import problem
-from hflz.loading import audits_for, frontend_for, load
+from hflz.frontend.loading import audits_for, frontend_for, load
 from hflz.race.failures import describe
 from hflz.race.head_start import HeadStart
+from hflz.race.preload import prepare_solver
 from hflz.race.processes import limit_memory, send
 from hflz.race.request import Job, Request
 from hflz.race.veto import EarlyVeto
-from hflz.race.warmth import prepare_solver
-from hflz_chc.limits import unlimited
-from hflz_chc.source import InputError, Source
+from hflz.support.inputs import problem
+from hflz_chc.support.limits import unlimited
+from hflz_chc.support.source import InputError, Source
 
 if TYPE_CHECKING:
     from hflz.explanation.hints import Claim

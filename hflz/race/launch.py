@@ -8,9 +8,9 @@ import time
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 
+from hflz.race.preload import forget_working_directory, preload
 from hflz.race.processes import Inbox, Message, encoded, fork, kill_group, readable, send_signal
 from hflz.race.request import Job, Request
-from hflz.race.warmth import forget_working_directory, warm_up
 
 _TICK = 0.2
 _SECONDS_TO_CLEAN_UP = 0.25
@@ -67,17 +67,17 @@ def launched(request: Request, job: Job | None = None) -> Iterator[Host]:
             from_caller, lifeline = _pipe(far_ends, ending)
             host = Host(answers, lifeline)
             if job is not None or _may_fork():
-                warm_up(_needs)
+                preload(_needs)
                 host.process = fork(lambda: _serve(request, from_caller, to_caller, lifeline, job))
                 ending.callback(kill_group, host.process)
             else:
-                from hflz.race.remote import shared_nursery
+                from hflz.race.forkserver_client import shared_forkserver
 
                 os.set_blocking(lifeline, False)
                 host.unsent = memoryview(encoded({"request": request._asdict(), "folder": _working_directory()}))
-                nursery = ending.enter_context(shared_nursery())
-                nursery.start_host(from_caller, to_caller, _needs.copy())
-                ending.callback(lambda: nursery.reap(host.process) if host.process else None)
+                forkserver = ending.enter_context(shared_forkserver())
+                forkserver.start_host(from_caller, to_caller, _needs.copy())
+                ending.callback(lambda: forkserver.reap(host.process) if host.process else None)
             ending.callback(host.stop)
         yield host
 

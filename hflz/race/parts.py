@@ -10,7 +10,7 @@ from hflz.race.request import Request
 from hflz.race.strategies import Strategy, strategies
 from hflz.race.supervisor import Lane, Supervisor
 from hflz.race.worker import attempt
-from hflz_chc.source import InputError
+from hflz_chc.support.source import InputError
 
 _LEAST_PATIENCE = 2
 _PATIENCE = 1 / 15

@@ -11,7 +11,7 @@ from contextlib import contextmanager, suppress
 from types import FrameType
 from typing import Any
 
-from hflz_chc.limits import unlimited
+from hflz_chc.support.limits import unlimited
 
 Message = dict[str, Any]
 Tell = Callable[[Message], None]

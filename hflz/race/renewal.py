@@ -2,9 +2,9 @@
 
 import time
 
-from hflz.files import json_text
 from hflz.race.caller import run
 from hflz.race.request import Request, Result
+from hflz.support.outputs import json_text
 
 
 def check_and_renew(request: Request, timeout: float, started: float | None = None) -> Result:

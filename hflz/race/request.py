@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping, Sequence
 from math import inf
 from typing import Any, NamedTuple
 
-from hflz_chc.source import Source
+from hflz_chc.support.source import Source
 
 DEFAULT_TIMEOUT = 60.0
 DEFAULT_MEMORY = 4096

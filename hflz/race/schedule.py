@@ -11,7 +11,7 @@ from typing import NamedTuple
 from hflz.logic.system import System
 from hflz.passes.quantifiers import existentials
 from hflz_chc.clauses import ClauseSet
-from hflz_chc.graphs import cycles
+from hflz_chc.support.graphs import cycles
 from hflz_chc.terms import BOOL, INT, Sort, datatype_groups
 from hflz_chc.terms.folds import contained
 from hflz_chc.terms.term import RECORDS

@@ -22,11 +22,11 @@ from hflz.race.schedule import Row
 from hflz.tactics.approximate import approximations, has_least, sized, with_large_witnesses
 from hflz.tactics.closures import specialised
 from hflz.tactics.simplify import simplify
-from hflz_chc import solving
 from hflz_chc.clauses import ClauseSet
+from hflz_chc.engines import solving
 from hflz_chc.engines.engine import Session
 from hflz_chc.evidence import Undecided
-from hflz_chc.source import InputError
+from hflz_chc.support.source import InputError
 
 if TYPE_CHECKING:
     from hflz_chc.passes.recoding import Recoding

@@ -11,13 +11,13 @@ from hflz.certificate.checker import Checked, check, objection
 from hflz.frontend import Goal, Obstacle
 from hflz.race.failures import describe
 from hflz.race.guidance import HINTED, Reporting, audit
+from hflz.race.preload import needs
 from hflz.race.processes import Message, Tell
 from hflz.race.request import Request
 from hflz.race.strategies import Futile, Strategy
-from hflz.race.warmth import needs
 from hflz_chc.engines.engine import Board, Session
 from hflz_chc.evidence import Rejected, Undecided
-from hflz_chc.source import InputError
+from hflz_chc.support.source import InputError
 
 if TYPE_CHECKING:
     from hflz.explanation.hints import Claim

@@ -6,7 +6,7 @@ from hflz.logic.types import PROP, PredicateType, Type, predicate_type
 from hflz.syntax.names import spell
 from hflz.syntax.tree import Binder, Datatype, Node
 from hflz_chc import terms
-from hflz_chc.source import MAX_BITS, Mistake
+from hflz_chc.support.source import MAX_BITS, Mistake
 from hflz_chc.terms import BOOL, INT, REAL, Constructor, Sort
 
 _BASIC: dict[str, Type] = {"int": INT, "bool": BOOL, "real": REAL, "o": PROP}

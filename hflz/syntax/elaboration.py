@@ -18,9 +18,9 @@ from hflz.syntax.operators import BUILTINS, quotient, remainder
 from hflz.syntax.tree import Binder, Node
 from hflz.syntax.unification import Cell, resolve
 from hflz_chc import terms
-from hflz_chc.graphs import reachable
 from hflz_chc.smtlib.operators import is_oversized
-from hflz_chc.source import MAX_BITS, Mistake
+from hflz_chc.support.graphs import reachable
+from hflz_chc.support.source import MAX_BITS, Mistake
 from hflz_chc.terms import INT, Names, Sort, Term
 
 _BINARY: dict[str, Callable[[Term, Term], Term]] = {

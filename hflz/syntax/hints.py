@@ -14,8 +14,8 @@ from hflz.logic.system import System
 from hflz.logic.types import PredicateType, Type
 from hflz.syntax.dialect import dialect_of, read_sections, without_comments
 from hflz.syntax.names import HES_NAME
-from hflz_chc.limits import unlimited
-from hflz_chc.source import InputError, Mistake, Source
+from hflz_chc.support.limits import unlimited
+from hflz_chc.support.source import InputError, Mistake, Source
 from hflz_chc.terms import INT, Term, free_variables
 
 _TOKEN = re.compile(rf"\s*({HES_NAME}|->|\S|)")

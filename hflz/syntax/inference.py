@@ -8,7 +8,7 @@ from hflz.syntax.operators import BUILTINS
 from hflz.syntax.tree import Binder, Node
 from hflz.syntax.unification import DATA, NUMBER, PREDICATE, Cell, arrow, known, settle_as_data, truth, unify
 from hflz_chc import terms
-from hflz_chc.source import Mistake
+from hflz_chc.support.source import Mistake
 from hflz_chc.terms import BOOL, INT, REAL, Sort
 
 _CONNECTIVES = frozenset(["truth", "and", "or", "not", "=>", "<=>", "box", "diamond", "braces"])

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from hflz.syntax.dialect import HOMUSAT_NAME, QUOTED
 from hflz.syntax.names import HES_NAME, SOFT_KEYWORDS, unquote
-from hflz_chc.source import MAX_DEPTH, TOO_DEEP, Mistake
+from hflz_chc.support.source import MAX_DEPTH, TOO_DEEP, Mistake
 
 
 class Lexeme(NamedTuple):

@@ -5,7 +5,7 @@ import re
 from hflz.logic.system import TRIVIAL_LTS, Lts
 from hflz.syntax.dialect import QUOTED
 from hflz.syntax.names import unquote
-from hflz_chc.source import Mistake
+from hflz_chc.support.source import Mistake
 
 _TOKEN = rf"(initial\s+state\s*:)|(transitions\s*:)|([A-Za-z0-9|&@$_][A-Za-z0-9|&@$'_#/]*|{QUOTED})|->|/\*|\S"
 _CLASSES = {1: "initial", 2: "transitions", 3: "name"}

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from hflz.logic.dual import dual
 from hflz.logic.formulas import Formula, Ref, Var, parts, ref, subformulas, with_parts
 from hflz.logic.system import Equation, System, mentioned
-from hflz_chc.graphs import components, reachable
-from hflz_chc.source import Mistake
+from hflz_chc.support.graphs import components, reachable
+from hflz_chc.support.source import Mistake
 from hflz_chc.terms import Names
 
 

@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
 from hflz_chc import terms
-from hflz_chc.source import MAX_BITS
+from hflz_chc.support.source import MAX_BITS
 from hflz_chc.terms import INT, REAL, Sort, Term
 
 BINDER, ARROW, IFF, IMPLIES, OR, AND, NOT, COMPARISON, SUM, PRODUCT, MINUS, APPLICATION, PRIMARY = range(13)

@@ -15,7 +15,7 @@ from hflz.syntax.lexer import Lexeme
 from hflz.syntax.names import unquote
 from hflz.syntax.operators import ARROW, BINDER, COMPARISON, IMPLIES, PRECEDENCE
 from hflz.syntax.tree import Binder, Datatype, File, Node
-from hflz_chc.source import Mistake
+from hflz_chc.support.source import Mistake
 
 _GRAMMAR = """
 start: statement+

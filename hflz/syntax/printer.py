@@ -7,7 +7,7 @@ from hflz.syntax.annotations import TYPE_WORDS, write_datatypes
 from hflz.syntax.names import spell, with_distinct_params
 from hflz.syntax.renaming import Inventory, conventional, unambiguous
 from hflz.syntax.writer import Writer
-from hflz_chc.limits import unlimited
+from hflz_chc.support.limits import unlimited
 from hflz_chc.terms import Names, Sort, Term, datatype_groups, subterms
 
 

@@ -1,4 +1,4 @@
-"""Formula files to systems. `docs/formulas.md` describes the dialects."""
+"""Formula files to systems. `docs/manual/formulas.md` describes the dialects."""
 
 from hflz.logic.system import System
 from hflz.syntax.annotations import Types
@@ -8,8 +8,8 @@ from hflz.syntax.inference import infer
 from hflz.syntax.lexer import tokenise
 from hflz.syntax.lts import read_lts
 from hflz.syntax.parser import parse
-from hflz_chc.limits import unlimited
-from hflz_chc.source import Mistake, Source
+from hflz_chc.support.limits import unlimited
+from hflz_chc.support.source import Mistake, Source
 from hflz_chc.terms import Names
 
 

@@ -1,4 +1,4 @@
-"""A ladder of ν-formulas without ∃, each of which implies a given formula. See docs/liveness.md."""
+"""A ladder of ν-formulas without ∃, each of which implies a given formula. See docs/internals/liveness.md."""
 
 from collections.abc import Iterator
 from itertools import islice, product

@@ -6,7 +6,7 @@ from hflz.passes.specialise import only_kind
 from hflz.passes.steps import Reduced
 from hflz.tactics.simplify import simplify
 from hflz_chc.evidence import Undecided
-from hflz_chc.graphs import components
+from hflz_chc.support.graphs import components
 
 _Position = tuple[str, int]
 _GROWTH = 8

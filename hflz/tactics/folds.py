@@ -14,7 +14,7 @@ from hflz.passes.steps import Reduced
 from hflz.tactics.simplify import simplify
 from hflz_chc import terms
 from hflz_chc.evidence import Rejected
-from hflz_chc.graphs import reachable
+from hflz_chc.support.graphs import reachable
 from hflz_chc.terms import INT, Term
 
 _MOST_PARTS = 6

@@ -7,7 +7,7 @@ from hflz.logic import formulas as f
 from hflz.passes.steps import Reduced
 from hflz.tactics.closures import copying_limit
 from hflz_chc.evidence import Undecided
-from hflz_chc.graphs import components
+from hflz_chc.support.graphs import components
 from hflz_chc.terms import INT, Term
 
 _MOST_CARRIED = 5

@@ -8,7 +8,7 @@ from hflz.logic.system import Equation, System, mentioned
 from hflz.passes.inline import outermost_only
 from hflz.passes.quantifiers import quantified_body
 from hflz.passes.steps import Reduced
-from hflz_chc.graphs import components, reachable
+from hflz_chc.support.graphs import components, reachable
 
 _ROUNDS = 3
 _LARGEST_INLINED = 1500

@@ -11,7 +11,7 @@ from hflz.temporal import properties as p
 from hflz.temporal.properties import Property
 from hflz_chc import terms
 from hflz_chc.evidence import Undecided
-from hflz_chc.graphs import cycles
+from hflz_chc.support.graphs import cycles
 from hflz_chc.terms import Term
 
 _MOST_WORK = 60_000

@@ -20,7 +20,7 @@ from hflz.temporal.properties import Property
 from hflz.temporal.words import Letter, on_constant
 from hflz_chc import terms
 from hflz_chc.evidence import Undecided
-from hflz_chc.graphs import cycles
+from hflz_chc.support.graphs import cycles
 from hflz_chc.terms import INT, Term
 
 KIND = terms.var("#kind")

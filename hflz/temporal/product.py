@@ -19,7 +19,7 @@ from hflz.logic.system import Equation, System
 from hflz.logic.types import PredicateType, Type, predicate_type
 from hflz.temporal.monitors import DIVERGES, Alphabet, Monitor, followed, targets
 from hflz_chc import terms
-from hflz_chc.graphs import components, cycles, reachable
+from hflz_chc.support.graphs import components, cycles, reachable
 from hflz_chc.terms import BOOL, INT, Term
 
 _LARGEST_INLINED, _MOST_COPIED = 60, 400

@@ -7,7 +7,7 @@ from typing import Any
 
 from lark import Lark, Token, UnexpectedCharacters, UnexpectedToken
 
-from hflz_chc.source import MAX_DEPTH, TOO_DEEP, Mistake
+from hflz_chc.support.source import MAX_DEPTH, TOO_DEEP, Mistake
 
 _FORMULAS = r"""
 ?formula: implication | implication (IFF | LEADSTO) implication -> infix

@@ -11,8 +11,9 @@ from hflz.backends.abstraction.implications import Implications
 from hflz.backends.abstraction.proof import proof
 from hflz.backends.backend import Insufficient
 from hflz.backends.catalog import BUILT_IN
-from hflz.backends.clausal import REFINEMENT, typable_shape
+from hflz.backends.clausal import typable_shape
 from hflz.backends.pure import decide
+from hflz.backends.refinement import REFINEMENT
 from hflz.certificate.abstraction import check_abstraction
 from hflz.certificate.abstraction.outline import Outline
 from hflz.certificate.abstraction.translation import Translation, conclusions
@@ -26,7 +27,7 @@ from hflz_chc.engines.engine import Session
 from hflz_chc.evidence import Rejected, Undecided, parameters
 from hflz_chc.queries import ORACLES
 from hflz_chc.smtlib.printer import print_term
-from hflz_chc.source import Source
+from hflz_chc.support.source import Source
 from random_formulas import random_system
 
 SUM = r"""S =v ∀n. Sum n (\r. r >= n).

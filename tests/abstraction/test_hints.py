@@ -13,7 +13,7 @@ from hflz.syntax.hints import Hint, read_hints
 from hflz.syntax.reader import read_system
 from hflz_chc import terms
 from hflz_chc.engines.engine import Session
-from hflz_chc.source import Source
+from hflz_chc.support.source import Source
 
 COUNT = r"S =v F 9 (\r. r > 0). F n k =v k n /\ F (n + 1) k."
 

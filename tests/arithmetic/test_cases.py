@@ -11,7 +11,7 @@ from campaign.sentences import random_sentence
 from hflz.backends.arithmetic import solve
 from hflz.backends.arithmetic.projection import project
 from hflz.certificate.checker import check
-from hflz.loading import FormulaGoal
+from hflz.frontend.loading import FormulaGoal
 from hflz.logic import formulas as f
 from hflz.logic.dual import dual
 from hflz.passes.steps import Reduced

@@ -8,7 +8,7 @@ import pytest
 import hflz
 from arithmetic.test_cases import decided, evidence_for
 from hflz.certificate.checker import check
-from hflz.loading import FormulaGoal
+from hflz.frontend.loading import FormulaGoal
 from hflz.logic.dual import dual
 from hflz.logic.evaluate import evaluate
 from hflz.passes.rank import data

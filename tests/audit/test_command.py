@@ -150,7 +150,7 @@ def test_a_witness_fails_under_the_real_ocaml():
 
 @needs_dune
 def test_the_dune_rule_of_the_manual(monkeypatch, examples):
-    manual = (examples.parent / "docs" / "audit.md").read_text()
+    manual = (examples.parent / "docs/manual/audit.md").read_text()
     (rule,) = re.findall(r"^\(rule\n.*?(?=^```)", manual, re.DOTALL | re.MULTILINE)
     monkeypatch.setenv("PATH", f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}")
     build({"dune": rule, "lib/dune": "(library (name shelf))", "lib/row.ml": INDEX})

@@ -5,8 +5,8 @@ import shutil
 import pytest
 
 import hflz
-from hflz.inputs import read
-from hflz_chc.limits import unlimited
+from hflz.support.inputs import read
+from hflz_chc.support.limits import unlimited
 from hflz_ocaml.audit.findings import failures
 from hflz_ocaml.audit.subject import read_subject
 

@@ -4,8 +4,8 @@ import shutil
 
 import pytest
 
-from hflz_chc.limits import unlimited
-from hflz_chc.source import Source
+from hflz_chc.support.limits import unlimited
+from hflz_chc.support.source import Source
 from hflz_ocaml.audit.escapes import exposures
 from hflz_ocaml.audit.sites import CALLBACKS, FUNCTOR_ARGUMENTS, OPAQUE, TOP_LEVEL, UNDEFINED
 from hflz_ocaml.audit.subject import read_subject

@@ -2,8 +2,8 @@
 
 import random
 
-from hflz_chc.limits import unlimited
-from hflz_chc.source import Source
+from hflz_chc.support.limits import unlimited
+from hflz_chc.support.source import Source
 from hflz_ocaml.audit.escapes import exposures
 from hflz_ocaml.audit.sites import exception_name
 from hflz_ocaml.audit.subject import read_subject

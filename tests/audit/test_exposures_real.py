@@ -5,8 +5,8 @@ import subprocess
 
 import pytest
 
-from hflz_chc.limits import unlimited
-from hflz_chc.source import Source
+from hflz_chc.support.limits import unlimited
+from hflz_chc.support.source import Source
 from hflz_ocaml.audit import escapes
 from hflz_ocaml.audit.sites import SEALED_VALUES
 from hflz_ocaml.audit.subject import read_subject

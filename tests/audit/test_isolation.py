@@ -2,7 +2,7 @@
 
 import pytest
 
-from hflz_chc.source import Source
+from hflz_chc.support.source import Source
 from hflz_ocaml.audit import escapes
 from hflz_ocaml.audit.escapes.flow import Overwhelmed
 from hflz_ocaml.audit.sites import TOP_LEVEL

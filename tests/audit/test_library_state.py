@@ -4,8 +4,8 @@ import subprocess
 
 import pytest
 
-from hflz_chc.limits import unlimited
-from hflz_chc.source import Source
+from hflz_chc.support.limits import unlimited
+from hflz_chc.support.source import Source
 from hflz_ocaml.audit.escapes import exposures
 from hflz_ocaml.audit.sites import LIBRARY_STATE, STANDARD_HOOKS
 from hflz_ocaml.audit.subject import read_subject

@@ -9,7 +9,7 @@ import pytest
 
 import hflz
 from hflz.frontend import AuditRequest
-from hflz_chc.source import Source
+from hflz_chc.support.source import Source
 from hflz_ocaml.audit import command, rounds
 from hflz_ocaml.audit.methods import Round
 from hflz_ocaml.audit.parts import parts_of

@@ -8,7 +8,7 @@ import time
 import pytest
 
 from hflz_chc.evidence import Rejected, Undecided
-from hflz_chc.source import Source
+from hflz_chc.support.source import Source
 from hflz_ocaml.audit import rounds, work
 from hflz_ocaml.audit.cache import Cache
 from hflz_ocaml.audit.history import History

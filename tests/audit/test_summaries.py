@@ -8,9 +8,9 @@ import shutil
 import pytest
 
 from hflz_chc.evidence import Rejected, Undecided
-from hflz_chc.limits import unlimited
 from hflz_chc.queries import ORACLES, ask_z3
-from hflz_chc.source import Source
+from hflz_chc.support.limits import unlimited
+from hflz_chc.support.source import Source
 from hflz_ocaml.audit.escapes import exposures
 from hflz_ocaml.audit.knowledge import Knowledge
 from hflz_ocaml.audit.subject import read_subject

@@ -4,8 +4,8 @@ import subprocess
 
 import pytest
 
-from hflz_chc.limits import unlimited
-from hflz_chc.source import Source
+from hflz_chc.support.limits import unlimited
+from hflz_chc.support.source import Source
 from hflz_ocaml.audit.subject import read_subject
 from hflz_ocaml.audit.summaries.conditions.privacy import private_constructors
 from tests.audit.test_summaries import pytestmark  # noqa: F401

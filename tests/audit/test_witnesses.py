@@ -10,8 +10,8 @@ from pathlib import Path
 import pytest
 
 from hflz_chc.evidence import Rejected, Undecided
-from hflz_chc.limits import unlimited
-from hflz_chc.source import Source
+from hflz_chc.support.limits import unlimited
+from hflz_chc.support.source import Source
 from hflz_ocaml.audit.escapes import exposures
 from hflz_ocaml.audit.knowledge import Knowledge
 from hflz_ocaml.audit.sites import BROKEN, OPAQUE, TOP_LEVEL, UNDEFINED, Cause, Exposure, Site

@@ -8,10 +8,10 @@ import pytest
 import z3
 
 import hflz
-from hflz.files import write_new
 from hflz.race.dump import Dump
+from hflz.support.outputs import write_new
 from hflz_chc.smtlib.reader import read_script
-from hflz_chc.source import Source
+from hflz_chc.support.source import Source
 
 COUNT = "%HES S =v ∀n. n < 0 \\/ F n (\\r. r {}). F n k =v (n > 0 \\/ k n) /\\ (n <= 0 \\/ F (n - 1) k)."
 CLAUSES = """(set-logic HORN) (declare-fun |p q| (Int) Bool) (assert (|p q| 0))

@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from hflz import InputError
-from hflz.bench.arguments import parse_arguments
+from hflz.bench.options import parse_arguments
 from hflz.bench.results import Run, read_runs
 
 
@@ -20,7 +20,7 @@ def test_version_1_opens_whole(golden, recorded):
 
 
 def test_every_field_is_documented(examples):
-    manual = (examples.parent / "docs" / "bench.md").read_text()
+    manual = (examples.parent / "docs/manual/bench.md").read_text()
     assert [name for name in Run._fields if f"`{name}`" not in manual] == []
 
 
@@ -30,7 +30,7 @@ def test_every_option_is_documented(examples, capsys, command):
         parse_arguments([command, "--help"])
     options = set(re.findall(r"^  (--[\w-]+)", capsys.readouterr().out, re.MULTILINE))
     assert "--suite" in options
-    assert options - set(re.findall(r"--[\w-]+", (examples.parent / "docs" / "bench.md").read_text())) == set()
+    assert options - set(re.findall(r"--[\w-]+", (examples.parent / "docs/manual/bench.md").read_text())) == set()
 
 
 def test_a_file_from_another_editor_or_a_later_release_reads_the_same(golden, write):

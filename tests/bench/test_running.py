@@ -18,7 +18,7 @@ import pytest
 from hflz.bench import cores
 from hflz.bench.execution import judge
 from hflz.bench.results import Log
-from hflz.bench.warden import Measurement, Order
+from hflz.bench.runner import Measurement, Order
 
 SH = ("-c", "sh=sh", "--cores", 1)
 linux_only = pytest.mark.skipif(sys.platform != "linux", reason="needs CPU affinity and a subreaper")
@@ -222,13 +222,13 @@ def test_nothing_outlives_a_run(bench, write, recorded, alive):
     assert all(name.endswith(".lock") for name in os.listdir(os.environ["TMPDIR"]))
 
 
-def test_the_warden_of_other_systems_finds_orphans_by_their_session(alive):
-    script = "import sys, hflz.bench.warden as w; sys.platform = 'darwin'; w.cores.CAN_PIN = False; w._main()"
+def test_the_runner_of_other_systems_finds_orphans_by_their_session(alive):
+    script = "import sys, hflz.bench.runner as w; sys.platform = 'darwin'; w.cores.CAN_PIN = False; w._main()"
     order = Order(["sh", "-c", "(sleep 600 & echo $! > pids); echo sat"], "problem", 0, 60, 1000, [[0]])
-    with subprocess.Popen([sys.executable, "-c", script], stdin=subprocess.PIPE, stdout=subprocess.PIPE) as warden:
-        warden.stdin.write(json.dumps(order._asdict()).encode() + b"\n")
-        warden.stdin.flush()
-        assert json.load(warden.stdout)["stdout"] == "sat\n"
+    with subprocess.Popen([sys.executable, "-c", script], stdin=subprocess.PIPE, stdout=subprocess.PIPE) as runner:
+        runner.stdin.write(json.dumps(order._asdict()).encode() + b"\n")
+        runner.stdin.flush()
+        assert json.load(runner.stdout)["stdout"] == "sat\n"
     assert alive("pids") == []
 
 
@@ -236,7 +236,7 @@ def test_the_warden_of_other_systems_finds_orphans_by_their_session(alive):
 def test_the_race_is_held_to_its_cores_and_dies_with_the_bench(write, spawn, eventually, alive):
     write({"s/a.hes": "%HES S =v F 0. F x =v x >= 0 /\\ F (x + 1)."})
     process = spawn("hflz", "bench", "s", "-c", "unfolding:symbolic", "--cores", 1, "--timeout", 600)
-    # The warden, hflz, its host and a worker.
+    # The runner, hflz, its host and a worker.
     family = eventually(lambda: len(found := psutil.Process(process.pid).children(recursive=True)) >= 4 and found)
     assert len({tuple(each.cpu_affinity()) for each in family}) == len(family[-1].cpu_affinity()) == 1
     write({"pids": " ".join(str(each.pid) for each in family)})

@@ -1,4 +1,4 @@
-"""The soundness campaign. docs/testing.md describes it."""
+"""The soundness campaign. docs/internals/testing.md describes it."""
 
 import argparse
 import gc
@@ -15,9 +15,9 @@ from campaign import formulas, horn, models, programs, sentences
 from campaign.judging import Case, finds
 from campaign.real import Verdict, contradictions
 from campaign.running import OUT_OF_TIME, Tell, allow, cases, in_child
-from hflz.loading import frontends
-from hflz_chc.limits import unlimited
+from hflz.frontend.loading import frontends
 from hflz_chc.smt.solver import Solver
+from hflz_chc.support.limits import unlimited
 from ocaml.compilers import INSTALLED
 from ocaml.support import load
 

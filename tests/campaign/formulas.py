@@ -7,7 +7,7 @@ from random import Random
 
 from campaign.families import Family, Problem
 from folding.test_folding import random_fold
-from hflz.loading import FormulaGoal
+from hflz.frontend.loading import FormulaGoal
 from hflz.logic import formulas as f
 from hflz.logic.dual import dual
 from hflz.logic.evaluate import evaluate

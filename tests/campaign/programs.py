@@ -9,8 +9,8 @@ from campaign.families import Family, Problem
 from campaign.formulas import printed
 from campaign.loops import computation
 from hflz.frontend import View
-from hflz.options import FLAG
-from hflz_chc.source import InputError
+from hflz.frontend.options import FLAG
+from hflz_chc.support.source import InputError
 from hflz_ocaml.running.runs import Run, Runner, is_boolean
 from ocaml import operands
 from ocaml.generator import PRELUDE, program, program_with_effects

@@ -10,13 +10,13 @@ from campaign.choosing import chosen
 from campaign.families import Problem
 from campaign.judging import Case
 from hflz.frontend import Goals
-from hflz.loading import frontend_for, load
+from hflz.frontend.loading import frontend_for, load
 from hflz.race.board import FileBoard
 from hflz.race.failures import describe
 from hflz.race.processes import Inbox, Message, fork, send
 from hflz.race.request import Request
 from hflz.race.worker import attempt
-from hflz_chc.source import Source
+from hflz_chc.support.source import Source
 
 OUT_OF_TIME = "ran out of time"
 _PATIENCE = 3

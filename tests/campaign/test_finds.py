@@ -3,10 +3,10 @@
 import pytest
 
 from hflz.certificate.checker import check
-from hflz.loading import frontend_for, load
+from hflz.frontend.loading import frontend_for, load
 from hflz.race.strategies import strategies
 from hflz_chc.engines.engine import Session
-from hflz_chc.source import Source
+from hflz_chc.support.source import Source
 from systems.support import MODELS, goals
 
 pytestmark = pytest.mark.usefixtures("deep")

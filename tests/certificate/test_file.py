@@ -7,8 +7,8 @@ import pytest
 
 import hflz
 from hflz.certificate.file import check_certificate, parse
-from hflz.inputs import read
-from hflz.loading import frontend_for, load
+from hflz.frontend.loading import frontend_for, load
+from hflz.support.inputs import read
 from hflz_chc.evidence import Rejected, Undecided
 
 STORED = Path(__file__).parent / "version-1"

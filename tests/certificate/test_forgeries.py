@@ -9,7 +9,7 @@ from hflz.certificate.checker import check
 from hflz_chc.evidence import Model, Rejected
 from hflz_chc.queries import ORACLES
 from hflz_chc.smtlib.reader import read_script
-from hflz_chc.source import Source
+from hflz_chc.support.source import Source
 from hflz_chc.terms import eq, var
 from hflz_chc.terms.folds import Fold, fold
 from hflz_horn.goal import HornGoal

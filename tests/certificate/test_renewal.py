@@ -8,7 +8,7 @@ import pytest
 
 import hflz
 from hflz.annotations.ghosts import add_ghosts
-from hflz.tuning import Tuning, tuned
+from hflz.logic.tuning import Tuning, tuned
 
 STORED = Path(__file__).parent / "version-1"
 

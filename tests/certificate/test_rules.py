@@ -6,19 +6,20 @@ from random import Random
 import pytest
 
 import hflz
-from hflz.backends.clausal import REFINEMENT, typable_shape
+from hflz.backends.clausal import typable_shape
+from hflz.backends.refinement import REFINEMENT
 from hflz.backends.unfolding import refute
 from hflz.certificate.checker import TRANSLATIONS, about_formula, check
 from hflz.certificate.refinement import disjunctive_typing_clauses
 from hflz.certificate.refutation import check_refutation
 from hflz.explanation import explain
-from hflz.loading import FormulaGoal
+from hflz.frontend.loading import FormulaGoal
 from hflz.logic.evaluate import evaluate
 from hflz.passes.steps import Reduced
 from hflz_chc.engines.engine import Session
 from hflz_chc.evidence import Model, Rejected, Undecided
 from hflz_chc.smt.fixedpoint import run_spacer
-from hflz_chc.source import InputError
+from hflz_chc.support.source import InputError
 from random_formulas import random_system
 
 

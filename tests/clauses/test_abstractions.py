@@ -7,14 +7,15 @@ import z3
 
 import hflz
 from hflz.race.board import FileBoard
-from hflz_chc import certificate, codec, solving, terms
+from hflz_chc import certificate, codec, terms
+from hflz_chc.engines import solving
 from hflz_chc.engines.engine import Session
 from hflz_chc.evidence import Model, Rejected, Undecided, parameters
-from hflz_chc.instantiation import instantiated
 from hflz_chc.queries import ORACLES
+from hflz_chc.queries.instantiation import instantiated
 from hflz_chc.smt.solver import Solver
 from hflz_chc.smtlib.reader import read_script
-from hflz_chc.source import Source
+from hflz_chc.support.source import Source
 from hflz_chc.terms.folds import Fold, fold, fold_definition, folds_of
 
 TREES = "(declare-datatypes ((Tree 0)) (((leaf) (fork (left Tree) (label Int) (right Tree)))))"

@@ -3,7 +3,8 @@
 import pytest
 
 from clauses.test_engines import clauses
-from hflz_chc import certificate, codec, solving
+from hflz_chc import certificate, codec
+from hflz_chc.engines import solving
 from hflz_chc.engines.engine import Session
 from hflz_chc.evidence import Undecided
 from hflz_chc.passes.cells import Cells

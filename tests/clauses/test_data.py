@@ -6,16 +6,17 @@ from random import Random
 import pytest
 
 import hflz
-from hflz_chc import certificate, codec, solving, terms
+from hflz_chc import certificate, codec, terms
 from hflz_chc.certificate.theories import obligation, resolved
-from hflz_chc.conjectures import Definition
+from hflz_chc.engines import solving
 from hflz_chc.engines.engine import Session
 from hflz_chc.engines.functions.recognition import readings
 from hflz_chc.evidence import Model, Rejected, Theory, Undecided, parameters
-from hflz_chc.proofs import Admission, Lemma, Proof
+from hflz_chc.evidence.proofs import Admission, Lemma, Proof
 from hflz_chc.queries import ORACLES
 from hflz_chc.smtlib.reader import read_script
-from hflz_chc.source import Source
+from hflz_chc.support.source import Source
+from hflz_chc.terms.conjectures import Definition
 
 SORTS = """
 (declare-datatypes ((L 0) (N 0) (B 0) (Ref 0))

@@ -3,7 +3,8 @@
 import pytest
 
 from clauses.test_engines import clauses
-from hflz_chc import certificate, solving
+from hflz_chc import certificate
+from hflz_chc.engines import solving
 from hflz_chc.engines.engine import Session
 
 ACKERMANN = """(declare-fun A (Int Int Int) Bool)

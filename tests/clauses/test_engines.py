@@ -5,13 +5,14 @@ from random import Random
 import pytest
 
 from hflz.race.board import FileBoard
-from hflz_chc import certificate, codec, solving, terms
-from hflz_chc.completion import complete
+from hflz_chc import certificate, codec, terms
+from hflz_chc.engines import solving
 from hflz_chc.engines.engine import Session
 from hflz_chc.evidence import Derivation, Model, Rejected, Undecided, parameters
+from hflz_chc.models.completion import complete
 from hflz_chc.queries import ORACLES
 from hflz_chc.smtlib.reader import read_script
-from hflz_chc.source import Source
+from hflz_chc.support.source import Source
 from random_clauses import random_clauses, satisfiable_by_enumeration
 
 PROVES_ONLY = {"guess"}

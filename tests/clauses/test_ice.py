@@ -1,11 +1,12 @@
 import pytest
 
 from hflz.race.board import FileBoard
-from hflz_chc import certificate, solving, terms
+from hflz_chc import certificate, terms
+from hflz_chc.engines import solving
 from hflz_chc.engines.engine import Session
 from hflz_chc.evidence import Rejected, Undecided, parameters
 from hflz_chc.smtlib.reader import read_script
-from hflz_chc.source import Source
+from hflz_chc.support.source import Source
 
 pytestmark = [pytest.mark.parametrize("engine", ["ice"]), pytest.mark.usefixtures("deep")]
 

@@ -5,8 +5,9 @@ from random import Random
 import pytest
 
 from hflz.race.board import FileBoard
-from hflz_chc import certificate, codec, solving, terms
+from hflz_chc import certificate, codec, terms
 from hflz_chc.clauses import Clause, ClauseSet
+from hflz_chc.engines import solving
 from hflz_chc.engines.engine import Session
 from hflz_chc.evidence import (
     ROUND,
@@ -22,11 +23,11 @@ from hflz_chc.evidence import (
     parameters,
     successors,
 )
-from hflz_chc.model_search import models
-from hflz_chc.path_models import forward_model, implied_model
-from hflz_chc.shadows import Shadows
+from hflz_chc.models.paths import forward_model, implied_model
+from hflz_chc.models.projection import Shadows
+from hflz_chc.models.search import models
 from hflz_chc.smtlib.reader import read_script
-from hflz_chc.source import Source
+from hflz_chc.support.source import Source
 from hflz_horn.goal import HornGoal
 from random_clauses import random_clauses, satisfiable_by_enumeration
 

@@ -4,17 +4,18 @@ from random import Random
 
 import pytest
 
-from hflz_chc import certificate, solving, terms
+from hflz_chc import certificate, terms
+from hflz_chc.engines import solving
 from hflz_chc.engines.engine import Session
 from hflz_chc.evidence import Induction, Model
-from hflz_chc.model_search import whole_models
+from hflz_chc.models.projection import Shadows
+from hflz_chc.models.search import whole_models
+from hflz_chc.models.triggers import with_plain_indices
 from hflz_chc.queries import ask_z3
-from hflz_chc.shadows import Shadows
 from hflz_chc.smtlib.reader import read_script
 from hflz_chc.smtlib.term_reader import read_term
-from hflz_chc.source import Source
+from hflz_chc.support.source import Source
 from hflz_chc.terms.term import BINDERS
-from hflz_chc.triggers import with_plain_indices
 from random_clauses import INTEGERS, random_clauses
 
 pytestmark = pytest.mark.usefixtures("deep")

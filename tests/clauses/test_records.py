@@ -2,17 +2,18 @@
 
 import pytest
 
-from hflz_chc import codec, solving
+from hflz_chc import codec
 from hflz_chc.certificate import check
+from hflz_chc.engines import solving
 from hflz_chc.engines.engine import Session
 from hflz_chc.evidence import Model, Undecided, parameters
-from hflz_chc.limits import unlimited
 from hflz_chc.passes.records import flattened
 from hflz_chc.smt import context, readback
 from hflz_chc.smt.conversions import ConvertingSolver
 from hflz_chc.smt.solver import Solver
 from hflz_chc.smtlib.reader import read_script
-from hflz_chc.source import Source
+from hflz_chc.support.limits import unlimited
+from hflz_chc.support.source import Source
 from hflz_chc.terms import BOOL, INT, add, array, bv, bv_const, eq, le, num, store, var
 
 SORTS = """

@@ -7,7 +7,8 @@ import pytest
 
 import hflz
 from clauses.test_engines import clauses
-from hflz_chc import certificate, codec, solving
+from hflz_chc import certificate, codec
+from hflz_chc.engines import solving
 from hflz_chc.engines.engine import Session
 from hflz_chc.evidence import Loop, Undecided
 from hflz_chc.queries import ORACLES

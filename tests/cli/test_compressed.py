@@ -6,7 +6,7 @@ import sys
 import pytest
 
 import hflz
-from hflz import inputs
+from hflz.support import inputs
 
 PACKERS = {".gz": gzip.compress, ".xz": lzma.compress}
 

@@ -20,7 +20,7 @@ from hflz.cli.arguments import parse_arguments
 ROOT = Path(__file__).parents[2]
 PAGES = {
     str(path.relative_to(ROOT)): path.read_text("utf-8")
-    for pattern in ("*.md", "docs/*.md", "paper-notes/*.md", "benchmarks/*.md")
+    for pattern in ("*.md", "docs/*/*.md", "paper-notes/*.md", "benchmarks/*.md")
     for path in sorted(ROOT.glob(pattern))
 }
 HFLZ = shutil.which("hflz", path=Path(sys.executable).parent) or shutil.which("hflz")
@@ -95,7 +95,10 @@ def test_every_option_of_audit_is_in_the_manual(capsys):
         parse_arguments(["audit", "--help"])
     options = set(re.findall(r"^  (--[\w-]+)", capsys.readouterr().out, re.MULTILINE))
     assert "--baseline" in options
-    assert options - set(re.findall(r"--[\w-]+", PAGES["docs/commands.md"] + PAGES["docs/audit.md"])) == set()
+    assert (
+        options - set(re.findall(r"--[\w-]+", PAGES["docs/manual/commands.md"] + PAGES["docs/manual/audit.md"]))
+        == set()
+    )
 
 
 @pytest.mark.parametrize("command", ["verify", "solve", "example", "check", "info", "convert", "export"])
@@ -104,4 +107,7 @@ def test_every_option_in_the_help_is_in_the_manual(command, capsys):
         parse_arguments([command, "--help"])
     options = set(re.findall(r"^  (--[\w-]+)", capsys.readouterr().out, re.MULTILINE))
     assert "--format" in options
-    assert options - set(re.findall(r"--[\w-]+", PAGES["docs/commands.md"] + PAGES["docs/systems.md"])) == set()
+    assert (
+        options - set(re.findall(r"--[\w-]+", PAGES["docs/manual/commands.md"] + PAGES["docs/manual/systems.md"]))
+        == set()
+    )

@@ -3,7 +3,7 @@
 from hflz.certificate.checker import about_witness, check
 from hflz_chc.smtlib.lemmas import with_hints
 from hflz_chc.smtlib.reader import read_conjecture
-from hflz_chc.source import Source
+from hflz_chc.support.source import Source
 from hflz_horn import FRONTEND
 
 LISTS = """

@@ -4,9 +4,8 @@ import json
 
 import pytest
 
-from hflz_chc.conjectures import Definition, conjecture, opened
+from hflz_chc.codec.term_codec import Decoder, encode_definitions, encode_term
 from hflz_chc.queries import ORACLES
-from hflz_chc.term_codec import Decoder, encode_definitions, encode_term
 from hflz_chc.terms import (
     INT,
     Constructor,
@@ -27,6 +26,7 @@ from hflz_chc.terms import (
     quantifier,
     var,
 )
+from hflz_chc.terms.conjectures import Definition, conjecture, opened
 
 LIST = datatype("L", (("L", (Constructor("nil", ()), Constructor("cons", (("hd", INT), ("tl", member("L")))))),))
 XS, YS, X = var("xs", LIST), var("ys", LIST), var("x")

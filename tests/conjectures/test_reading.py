@@ -3,7 +3,7 @@ import pytest
 from conjectures.scripts import LISTS, PLUS, lemma, load, over_lists, posed
 from hflz_chc.induction.testing import Tester
 from hflz_chc.smtlib.wording import Wording
-from hflz_chc.source import InputError
+from hflz_chc.support.source import InputError
 from hflz_horn.goal import HornGoal
 
 pytestmark = pytest.mark.usefixtures("deep")

@@ -2,12 +2,12 @@ import pytest
 
 from conjectures.scripts import LISTS, PLUS, lemma, over_lists, posed
 from hflz_chc.certificate.falsity import check_counterexample
-from hflz_chc.conjectures import Definition
-from hflz_chc.counterexamples import Counterexample, decode_counterexample, encode_counterexample
 from hflz_chc.evidence import Rejected, Undecided
+from hflz_chc.evidence.counterexamples import Counterexample, decode_counterexample, encode_counterexample
 from hflz_chc.induction.refutation import by_solving, by_testing, refute
 from hflz_chc.queries import ORACLES
 from hflz_chc.terms import free_variables, num, var
+from hflz_chc.terms.conjectures import Definition
 
 pytestmark = pytest.mark.usefixtures("deep")
 

@@ -5,7 +5,7 @@ import pytest
 import hflz
 from conjectures.scripts import LISTS, PLUS, answer, load, over_lists
 from hflz_chc.evidence import Undecided
-from hflz_chc.source import InputError, Source
+from hflz_chc.support.source import InputError, Source
 
 pytestmark = pytest.mark.usefixtures("deep")
 

@@ -8,9 +8,9 @@ from hflz.frontend import Witness
 from hflz_chc.certificate.consistency import check_consistency
 from hflz_chc.certificate.lemmas import check_proof
 from hflz_chc.evidence import Rejected, Undecided
-from hflz_chc.proofs import Admission, Lemma, Proof
+from hflz_chc.evidence.proofs import Admission, Lemma, Proof
 from hflz_chc.queries import ORACLES
-from hflz_chc.source import InputError
+from hflz_chc.support.source import InputError
 from hflz_chc.terms import construct, free_variables, ge, num
 
 pytestmark = pytest.mark.usefixtures("deep")

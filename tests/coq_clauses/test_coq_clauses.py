@@ -7,13 +7,14 @@ from random import Random
 import pytest
 
 from coq_files import assert_closed, compiled, needs_coq
-from hflz_chc import certificate, codec, solving
+from hflz_chc import certificate, codec
 from hflz_chc.coq.clauses import export_clauses
 from hflz_chc.coq.document import Untranslatable
+from hflz_chc.engines import solving
 from hflz_chc.engines.engine import Session
 from hflz_chc.evidence import Covering, Derivation, Induction, Loop
 from hflz_chc.smtlib.reader import read_script
-from hflz_chc.source import Source
+from hflz_chc.support.source import Source
 from hflz_chc.terms.term import FOLDS
 from random_clauses import random_clauses, satisfiable_by_enumeration
 
@@ -137,7 +138,7 @@ def left_open(text, invariants):
 
 def finished_goals():
     """The manual's example, with one false conjunct in its invariant; and a query that the invariants settle."""
-    page = (Path(__file__).parents[2] / "docs" / "coq-clauses.md").read_text().partition("## Finishing a proof")[2]
+    page = (Path(__file__).parents[2] / "docs/manual/coq-clauses.md").read_text().partition("## Finishing a proof")[2]
     script, goal, ending = re.findall(r"```\w+\n(.*?)```", page, re.DOTALL)
     problem = read_script(Source("test", script)).clauses
     invariants = codec.decode(problem, {"model": {"pow": "(and (>= x0 0) (>= x1 1) (<= x0 5))"}}).definitions

@@ -6,12 +6,12 @@ from coq_files import assert_closed, needs_coq
 from hflz_chc.certificate.lemmas import check_proof
 from hflz_chc.coq.conjectures import drafts, export_conjecture
 from hflz_chc.coq.document import Untranslatable
-from hflz_chc.counterexamples import Counterexample
+from hflz_chc.evidence.counterexamples import Counterexample
 from hflz_chc.induction import refutation
 from hflz_chc.induction.models import as_model
 from hflz_chc.induction.proving import Prover
 from hflz_chc.smtlib.reader import read_conjecture
-from hflz_chc.source import Source
+from hflz_chc.support.source import Source
 from hflz_chc.terms import construct, field, free_variables, num
 
 pytestmark = pytest.mark.usefixtures("deep")

@@ -11,7 +11,7 @@ from hflz.certificate.checker import check
 from hflz.cli import main
 from hflz.coq.open_goals import export_open, parts_of
 from hflz.coq.statement import include, new_document, state
-from hflz.loading import FormulaGoal, frontend_for, load
+from hflz.frontend.loading import FormulaGoal, frontend_for, load
 from hflz.race import caller
 from hflz.race.exporting import _Export
 from hflz.race.request import Request
@@ -28,7 +28,7 @@ def run(*words):
 
 @needs_coq
 def test_the_proof_in_the_manual_finishes_its_file(tmp_path):
-    shown, lines = re.findall(r"```coq\n(.*?)```", (ROOT / "docs/coq.md").read_text("utf-8"), re.DOTALL)
+    shown, lines = re.findall(r"```coq\n(.*?)```", (ROOT / "docs/manual/coq.md").read_text("utf-8"), re.DOTALL)
     system = hflz.parse((EXAMPLES / "euclid.hes").read_text("utf-8"))
     part = parts_of(system)[1]
     proved = check(FormulaGoal(part), hflz.solve(part, backend="chc:guess").certificate["evidence"])

@@ -13,7 +13,7 @@ from hflz.backends.clausal import by_clauses, typable_shape
 from hflz.certificate.checker import check
 from hflz.coq.open_goals import export_open
 from hflz.coq.proofs import export_formula, export_refutation, stated_system
-from hflz.loading import FormulaGoal
+from hflz.frontend.loading import FormulaGoal
 from hflz.logic.evaluate import evaluate
 from hflz.passes.steps import Reduced
 from hflz.tactics.approximate import sized

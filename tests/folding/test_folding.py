@@ -8,7 +8,7 @@ from hflz.backends import folding
 from hflz.backends.catalog import named
 from hflz.certificate.checker import check
 from hflz.frontend import View
-from hflz.loading import frontend_for, load
+from hflz.frontend.loading import frontend_for, load
 from hflz.logic import formulas as f
 from hflz.logic.evaluate import evaluate
 from hflz.logic.system import Equation, System, mentioned
@@ -18,7 +18,7 @@ from hflz.tactics.simplify import simplify
 from hflz_chc import terms
 from hflz_chc.engines.engine import Session
 from hflz_chc.evidence import Rejected, Undecided
-from hflz_chc.source import Source
+from hflz_chc.support.source import Source
 
 NUMBERS = """
 Same a b =u (a = 0 /\\ b = 0) \\/ (a > 0 /\\ b > 0 /\\ Same (a - 1) (b - 1)).

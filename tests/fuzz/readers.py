@@ -12,15 +12,15 @@ from hflz.bench.problems import collect
 from hflz.certificate import file
 from hflz.explanation.hints import read_claims
 from hflz.frontend import Goals
-from hflz.inputs import read
-from hflz.loading import frontend_for, load
-from hflz.options import FLAG
+from hflz.frontend.loading import frontend_for, load
+from hflz.frontend.options import FLAG
+from hflz.support.inputs import read
 from hflz.syntax.dialect import dialect_of
 from hflz.syntax.printer import print_system
 from hflz_chc.evidence import Rejected, Undecided
-from hflz_chc.limits import unlimited
 from hflz_chc.smtlib.printer import print_clauses
-from hflz_chc.source import InputError, Source
+from hflz_chc.support.limits import unlimited
+from hflz_chc.support.source import InputError, Source
 
 from . import seeds
 from .mutations import Mutator, bracketed, ocaml_nodes

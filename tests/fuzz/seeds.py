@@ -29,7 +29,7 @@ def files(*patterns):
 
 
 def blocks(page, language):
-    return re.findall(rf"```{language}\n(.*?)```", (ROOT / "docs" / page).read_text("utf-8"), re.DOTALL)
+    return re.findall(rf"```{language}\n(.*?)```", (ROOT / "docs/manual" / page).read_text("utf-8"), re.DOTALL)
 
 
 def first_lines(path, count):

@@ -4,7 +4,7 @@ import pytest
 
 import hflz
 from fuzz.readers import READERS
-from hflz_chc.source import InputError, Source
+from hflz_chc.support.source import InputError, Source
 
 _FINDS = [
     ("ocaml", "‸ \n", "the input is empty"),

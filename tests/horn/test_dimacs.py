@@ -7,7 +7,7 @@ import hflz
 from hflz.certificate.checker import about_witness, check
 from hflz.frontend import Witness
 from hflz_chc.evidence import Rejected
-from hflz_chc.source import Source
+from hflz_chc.support.source import Source
 from hflz_horn import DIMACS
 
 NAMED = 'c 1 is "a duck"\nc 2 flock\np cnf 3 3\nc var 3 = spare\n-2 1 0\n2\n0 -3 0\n'

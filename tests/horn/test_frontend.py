@@ -7,7 +7,7 @@ from hflz.logic.formulas import Atom, Junction, Quantifier, spine
 from hflz_chc import terms
 from hflz_chc.evidence import Derivation, Inference, Model
 from hflz_chc.smtlib.printer import print_clauses, print_term
-from hflz_chc.source import Source
+from hflz_chc.support.source import Source
 from hflz_chc.terms import Predicate, num, var
 from hflz_horn import FRONTEND
 

@@ -8,16 +8,16 @@ from random import Random
 import pytest
 
 from hflz_chc.certificate.lemmas import check_proof
-from hflz_chc.conjectures import Definition
+from hflz_chc.codec.proof_codec import decode_proof, encode_proof
 from hflz_chc.evidence import Rejected
+from hflz_chc.evidence.proofs import Admission, Lemma, Proof
 from hflz_chc.induction.proving import Prover, prove
 from hflz_chc.induction.testing import Tester
-from hflz_chc.proof_codec import decode_proof, encode_proof
-from hflz_chc.proofs import Admission, Lemma, Proof
 from hflz_chc.queries import ORACLES
 from hflz_chc.smtlib.reader import read_conjecture
-from hflz_chc.source import Source
+from hflz_chc.support.source import Source
 from hflz_chc.terms import FALSE, INT, TRUE, Function, add, call, eq, field, free_variables, ge, neg, num, var
+from hflz_chc.terms.conjectures import Definition
 
 THEORY = """
 (declare-datatype N ((z) (s (p N))))

@@ -18,8 +18,8 @@ import psutil
 import pytest
 
 import hflz
-from hflz.files import check_destination, write_whole
 from hflz.race.board import FileBoard
+from hflz.support.outputs import check_destination, write_whole
 
 HFLZ = [sys.executable, "-m", "hflz"]
 COLLATZ = r"%HES S =v ∀n. n < 1 \/ C n. C n =u n = 1 \/ (n % 2 = 0 /\ C (n / 2)) \/ (n % 2 != 0 /\ C (3 * n + 1))."
@@ -101,7 +101,7 @@ def test_ctrl_c_while_the_command_is_loading(file, hflz_command):
 THREADED = """
 import sys, threading, hflz
 from hflz.api import make_request
-from hflz.inputs import read
+from hflz.support.inputs import read
 from hflz.race.caller import run
 threading.Thread(target=threading.Event().wait, daemon=True).start()
 def observe(seconds, message):
@@ -117,7 +117,7 @@ def test_a_caller_with_threads_that_is_killed_leaves_nothing(file):
         assert host.ppid() != run.pid
 
 
-def test_a_nursery_that_is_killed_is_replaced(file):
+def test_a_forkserver_that_is_killed_is_replaced(file):
     with racing([sys.executable, "-c", THREADED, file(COLLATZ)]) as (run, host, _):
         host.parent().kill()
         reason, verdict = run.communicate()[0].splitlines()

@@ -1,4 +1,4 @@
-"""Inputs at and past the limits of docs/limits.md. The readers' own tests have more ways to nest."""
+"""Inputs at and past the limits of docs/manual/limits.md. The readers' own tests have more ways to nest."""
 
 import resource
 import subprocess
@@ -8,8 +8,8 @@ import pytest
 
 import hflz
 from hflz.bench.problems import collect
-from hflz_chc.limits import unlimited
-from hflz_chc.source import MAX_BYTES, MAX_DEPTH, MAX_DIGITS, InputError, Source
+from hflz_chc.support.limits import unlimited
+from hflz_chc.support.source import MAX_BYTES, MAX_DEPTH, MAX_DIGITS, InputError, Source
 
 DEPTH = 10_000
 NUMERAL = "7" * 10_000
@@ -70,7 +70,7 @@ def test_a_formula_over_many_variables_takes_little_memory(file, hflz_command):
 @pytest.mark.skipif(sys.platform != "linux", reason="only Linux lets the stack grow")
 def test_recursion_through_constructors_has_room():
     program = f"""if True:
-        from hflz_chc.limits import unlimited
+        from hflz_chc.support.limits import unlimited
         class Nest:
             def __init__(self, depth):
                 self.depth = depth and Nest(depth - 1).depth + 1

@@ -13,7 +13,7 @@ from hflz.logic.types import PredicateType, Type
 from hflz.syntax.reader import read_system
 from hflz_chc import terms
 from hflz_chc.evidence import Undecided
-from hflz_chc.source import Source
+from hflz_chc.support.source import Source
 from hflz_chc.terms import BOOL, INT, Term
 from random_formulas import random_system
 

@@ -1,7 +1,7 @@
 import pytest
 
 from hflz.syntax.reader import read_system
-from hflz_chc.source import Source
+from hflz_chc.support.source import Source
 
 
 @pytest.mark.parametrize(

@@ -10,8 +10,8 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 import hflz_ocaml
-from hflz_chc.limits import unlimited
-from hflz_chc.source import Source
+from hflz_chc.support.limits import unlimited
+from hflz_chc.support.source import Source
 from hflz_ocaml.ir.types import Type, arrows, show, variables
 from hflz_ocaml.readers.embedded.top_level import read
 

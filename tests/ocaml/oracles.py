@@ -11,15 +11,15 @@ from typing import Any, NamedTuple
 
 import pytest
 
+from hflz.frontend.options import FLAG
 from hflz.logic import formulas as f
 from hflz.logic.machine import Closure, head_form
 from hflz.logic.system import System
-from hflz.options import FLAG
 from hflz_chc import terms
 from hflz_chc.evidence import Undecided
-from hflz_chc.limits import unlimited
 from hflz_chc.smt.solver import Solver
-from hflz_chc.source import Source
+from hflz_chc.support.limits import unlimited
+from hflz_chc.support.source import Source
 from hflz_ocaml.ir import core, traversal
 from hflz_ocaml.ir.platforms import PLATFORMS, Platform
 from hflz_ocaml.ir.predefined import FAILURE, INVALID_ARGUMENT

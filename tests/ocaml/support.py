@@ -6,8 +6,8 @@ from typing import Any
 from hflz.logic.formulas import App, Argument, Atom, Junction, Lambda, Quantifier, Ref, Var, Variable, free_in
 from hflz.logic.system import System
 from hflz_chc import terms
-from hflz_chc.limits import unlimited
-from hflz_chc.source import Source
+from hflz_chc.support.limits import unlimited
+from hflz_chc.support.source import Source
 from hflz_ocaml import FRONTEND
 from hflz_ocaml.goal import ProgramGoal
 from hflz_ocaml.running.machine import PLATFORM

@@ -5,7 +5,7 @@ from collections import Counter
 from pathlib import Path
 from random import Random
 
-from hflz_chc.limits import unlimited
+from hflz_chc.support.limits import unlimited
 from hflz_ocaml.ir.core import Primitive
 from hflz_ocaml.ir.primitives import BOOL_ARGUMENT, INT_ARGUMENT
 from hflz_ocaml.running.machine import PLATFORM

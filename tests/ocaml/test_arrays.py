@@ -6,13 +6,13 @@ from random import Random
 
 import pytest
 
-from hflz.backends.clausal import REFINEMENT
+from hflz.backends.refinement import REFINEMENT
 from hflz.certificate.checker import check
 from hflz.passes.steps import Reduced
 from hflz_chc.engines.engine import Session
 from hflz_chc.evidence import Rejected, Undecided
-from hflz_chc.limits import unlimited
 from hflz_chc.queries import ORACLES
+from hflz_chc.support.limits import unlimited
 from hflz_ocaml.running.runs import Runner
 from ocaml.support import load
 from ocaml.test_contracts import failure

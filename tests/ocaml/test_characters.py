@@ -6,7 +6,7 @@ from random import Random
 import pytest
 
 import hflz
-from hflz_chc.limits import unlimited
+from hflz_chc.support.limits import unlimited
 from hflz_ocaml.running.runs import Runner
 from ocaml.oracles import checked, interpret, truth
 from ocaml.support import load

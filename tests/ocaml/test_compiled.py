@@ -5,10 +5,10 @@ from pathlib import Path
 import pytest
 
 import hflz
-from hflz.inputs import read
-from hflz.inspection import facts
-from hflz_chc.limits import unlimited
-from hflz_chc.source import InputError
+from hflz.race.inspection import facts
+from hflz.support.inputs import read
+from hflz_chc.support.limits import unlimited
+from hflz_chc.support.source import InputError
 from ocaml.compilers import OCAML, OCaml, each_version
 from ocaml.oracles import interpret, needs_ocaml
 from ocaml.support import load

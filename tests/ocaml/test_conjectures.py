@@ -6,8 +6,8 @@ import pytest
 
 from hflz_chc.induction.testing import Tester as Samples
 from hflz_chc.induction.values import Stuck, to_term
-from hflz_chc.limits import unlimited
-from hflz_chc.source import Source
+from hflz_chc.support.limits import unlimited
+from hflz_chc.support.source import Source
 from hflz_chc.terms import free_variables
 from hflz_ocaml.induction.counterexamples import choices_of
 from hflz_ocaml.induction.translation.conjectures import translate

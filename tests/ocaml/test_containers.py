@@ -6,8 +6,8 @@ from random import Random
 import pytest
 
 import hflz
-from hflz_chc.limits import unlimited
-from hflz_chc.source import InputError
+from hflz_chc.support.limits import unlimited
+from hflz_chc.support.source import InputError
 from hflz_ocaml.encoding.cycles import without_cycles
 from hflz_ocaml.encoding.orderings import Ordering, Orderings
 from hflz_ocaml.ir.core import Primitive

@@ -11,9 +11,9 @@ import hflz
 from hflz.certificate.checker import about_witness, check
 from hflz.explanation.checks import bounded_proof
 from hflz.frontend import Obstacle, Witness
-from hflz.inputs import read
-from hflz_chc.limits import unlimited
-from hflz_chc.source import Source
+from hflz.support.inputs import read
+from hflz_chc.support.limits import unlimited
+from hflz_chc.support.source import Source
 from hflz_ocaml import FRONTEND
 from hflz_ocaml.audit.subject import read_subject
 from hflz_ocaml.running.checkers.witnesses import witness_of

@@ -7,9 +7,9 @@ import pytest
 
 import hflz
 from hflz.backends.catalog import named
-from hflz.inputs import read
-from hflz.inspection import convert
-from hflz_chc.limits import unlimited
+from hflz.race.inspection import convert
+from hflz.support.inputs import read
+from hflz_chc.support.limits import unlimited
 from ocaml.support import load
 
 _RANGE = "let rec range i n = if i >= n then [] else i :: range (i + 1) n\n"

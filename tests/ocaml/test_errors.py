@@ -2,7 +2,7 @@
 
 import pytest
 
-from hflz_chc.source import InputError
+from hflz_chc.support.source import InputError
 from ocaml.support import load
 
 _ERRORS = [

@@ -6,7 +6,7 @@ from random import Random
 
 import pytest
 
-from hflz_chc.source import InputError
+from hflz_chc.support.source import InputError
 from ocaml.compilers import OCaml, each_ocaml, each_version
 from ocaml.oracles import REJECTED, checked, interpret, judge_safety, run_in_ocaml
 

@@ -7,9 +7,9 @@ import pytest
 
 from hflz.frontend import Witness
 from hflz_chc.evidence import Rejected, Undecided
-from hflz_chc.limits import unlimited
 from hflz_chc.queries import ask_z3
-from hflz_chc.source import InputError
+from hflz_chc.support.limits import unlimited
+from hflz_chc.support.source import InputError
 from ocaml.support import constant, formula, holds_on, load
 
 _EXAMPLES = Path(__file__).parents[2] / "examples"

@@ -7,12 +7,12 @@ import pytest
 
 import hflz
 from hflz.frontend import Witness
-from hflz.options import FLAG
+from hflz.frontend.options import FLAG
 from hflz_chc.evidence import Rejected, Undecided
 from hflz_chc.induction.proving import prove
-from hflz_chc.limits import unlimited
 from hflz_chc.queries import ask_z3
-from hflz_chc.source import InputError, Source
+from hflz_chc.support.limits import unlimited
+from hflz_chc.support.source import InputError, Source
 from hflz_ocaml.induction.translation.conjectures import translate
 from hflz_ocaml.induction.translation.questions import Question
 from hflz_ocaml.induction.translation.values import Untranslatable

@@ -6,8 +6,8 @@ from pathlib import Path
 
 import pytest
 
-from hflz_chc.limits import unlimited
-from hflz_chc.source import InputError, Source
+from hflz_chc.support.limits import unlimited
+from hflz_chc.support.source import InputError, Source
 from hflz_ocaml.ir.types import show
 from hflz_ocaml.library import names
 from hflz_ocaml.readers.embedded.library import Library

@@ -2,10 +2,10 @@
 
 import pytest
 
-from hflz.options import FLAG
+from hflz.frontend.options import FLAG
 from hflz_chc.certificate.lemmas import check_proof
 from hflz_chc.induction.invariants import Invariants
-from hflz_chc.limits import unlimited
+from hflz_chc.support.limits import unlimited
 from hflz_chc.terms import FALSE
 from hflz_ocaml.induction.translation.conjectures import translate
 from hflz_ocaml.induction.translation.questions import Question

@@ -7,7 +7,7 @@ from random import Random
 
 import pytest
 
-from hflz_chc.source import InputError
+from hflz_chc.support.source import InputError
 from ocaml.oracles import REJECTED, Transcript, interpret, judge_safety, needs_ocaml, run_in_ocaml, variants
 from ocaml.support import load
 

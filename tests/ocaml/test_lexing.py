@@ -4,7 +4,7 @@ from random import Random
 
 import pytest
 
-from hflz_chc.source import InputError, Source
+from hflz_chc.support.source import InputError, Source
 from hflz_ocaml.ir.core import ProgramError
 from hflz_ocaml.program import Program
 from hflz_ocaml.readers.embedded.lexing import masked

@@ -5,8 +5,8 @@ from random import Random
 
 import pytest
 
-from hflz_chc.limits import unlimited
-from hflz_chc.source import Source
+from hflz_chc.support.limits import unlimited
+from hflz_chc.support.source import Source
 from hflz_ocaml.ir.platforms import Platform
 from hflz_ocaml.library.names import versions_with
 from hflz_ocaml.program import Program

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from hflz_chc.source import InputError
+from hflz_chc.support.source import InputError
 from hflz_ocaml.library import names
 from hflz_ocaml.readers.embedded.interfaces import LibraryModule
 from hflz_ocaml.readers.embedded.library import Library

@@ -2,7 +2,7 @@
 
 from random import Random
 
-from hflz_chc.limits import unlimited
+from hflz_chc.support.limits import unlimited
 from hflz_ocaml.ir.platforms import Platform
 from hflz_ocaml.running.runs import Runner
 from ocaml import operands

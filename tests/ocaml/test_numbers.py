@@ -7,7 +7,7 @@ from random import Random
 import pytest
 
 import hflz
-from hflz_chc.limits import unlimited
+from hflz_chc.support.limits import unlimited
 from hflz_ocaml.ir.numbers import Int32, Int64, limits
 from hflz_ocaml.ir.primitives import ON_NUMBERS
 from hflz_ocaml.running.numbers import operation

@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 import hflz
-from hflz_chc.limits import unlimited
+from hflz_chc.support.limits import unlimited
 from hflz_ocaml.ir import core, traversal
 from hflz_ocaml.running.runs import Runner
 from ocaml.oracles import needs_ocaml, truth

@@ -4,7 +4,7 @@ from random import Random
 
 import pytest
 
-from hflz_chc.source import InputError
+from hflz_chc.support.source import InputError
 from hflz_ocaml.ir.platforms import Platform
 from ocaml.compilers import OCaml, each_version
 from ocaml.oracles import REJECTED, checked, interpret, run_in_ocaml, truth, variants

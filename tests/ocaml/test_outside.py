@@ -6,7 +6,7 @@ import pytest
 
 import hflz
 from hflz.frontend import Witness
-from hflz.options import FLAG
+from hflz.frontend.options import FLAG
 from hflz_chc.evidence import Rejected, Undecided
 from hflz_chc.queries import ask_z3
 from ocaml.compilers import OCAML5, OCaml, each_ocaml, each_version
@@ -162,7 +162,7 @@ def test_safe(text: str, assumed: str, verify) -> None:
     ],
 )
 def test_no_formula_hides_what_may_go_wrong(text: str) -> None:
-    from hflz_chc.limits import unlimited
+    from hflz_chc.support.limits import unlimited
 
     with unlimited():
         assert truth(load(f"let () = {text}").views()[0].system) is False

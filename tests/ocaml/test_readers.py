@@ -5,8 +5,8 @@ from pathlib import Path
 import pytest
 
 from hflz.syntax.printer import print_system
-from hflz_chc.limits import unlimited
-from hflz_chc.source import InputError, Source
+from hflz_chc.support.limits import unlimited
+from hflz_chc.support.source import InputError, Source
 from hflz_ocaml import FRONTEND
 from ocaml import generator, orders
 from ocaml.compilers import OCaml, each_version

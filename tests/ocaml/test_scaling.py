@@ -7,7 +7,7 @@ import pytest
 
 from hflz.passes.steps import Reduced
 from hflz.tactics.simplify import simplify
-from hflz_chc.limits import unlimited
+from hflz_chc.support.limits import unlimited
 from ocaml.oracles import judge_safety
 from ocaml.shapes import SHAPES
 from ocaml.support import formula, load

@@ -5,7 +5,7 @@ from random import Random
 
 import pytest
 
-from hflz_chc.limits import unlimited
+from hflz_chc.support.limits import unlimited
 from hflz_ocaml.ir.platforms import Platform
 from hflz_ocaml.running.printing import Printer
 from hflz_ocaml.running.runs import Run, Runner

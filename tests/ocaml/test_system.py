@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from hflz_chc.limits import unlimited
+from hflz_chc.support.limits import unlimited
 from hflz_ocaml.ir.platforms import Platform
 from hflz_ocaml.running.runs import Runner
 from hflz_ocaml.running.values import text_of

@@ -18,7 +18,7 @@ from hflz.tactics.approximate import approximations
 from hflz.tactics.simplify import simplify
 from hflz_chc import terms
 from hflz_chc.evidence import Undecided
-from hflz_chc.source import Source
+from hflz_chc.support.source import Source
 from hflz_ocaml import FRONTEND
 from hflz_ocaml.encoding.layout import Precision
 from hflz_ocaml.encoding.thunks import without_thunks

@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 import hflz
-from hflz_chc.source import InputError
+from hflz_chc.support.source import InputError
 from hflz_ocaml.ir.platforms import VERSIONS
 from hflz_ocaml.readers.compiler.building import version_parts
 from hflz_ocaml.readers.compiler.toolchain import Unavailable, toolchain

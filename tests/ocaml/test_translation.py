@@ -9,8 +9,8 @@ import pytest
 
 from hflz.frontend import Witness
 from hflz.logic.formulas import App, Atom, Lambda
-from hflz_chc.limits import unlimited
 from hflz_chc.queries import ask_z3
+from hflz_chc.support.limits import unlimited
 from ocaml.support import formula, holds_on, load
 
 

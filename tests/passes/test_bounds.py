@@ -4,7 +4,7 @@ import pytest
 
 import hflz
 from hflz.backends.backend import Insufficient
-from hflz.backends.clausal import REFINEMENT
+from hflz.backends.refinement import REFINEMENT
 from hflz.frontend import View
 from hflz.logic import formulas as f
 from hflz.logic.evaluate import evaluate

@@ -7,7 +7,7 @@ import pytest
 import hflz
 from hflz.backends.catalog import named
 from hflz.certificate.checker import about_formula, check
-from hflz.loading import FormulaGoal
+from hflz.frontend.loading import FormulaGoal
 from hflz.logic import formulas as f
 from hflz.logic.evaluate import evaluate
 from hflz.logic.reduction import substitute_term

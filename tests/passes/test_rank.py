@@ -10,7 +10,7 @@ from hflz.passes.steps import Reduced
 from hflz_chc import terms
 from hflz_chc.evidence import Rejected, Undecided
 from hflz_chc.smtlib.printer import print_term
-from hflz_chc.source import InputError
+from hflz_chc.support.source import InputError
 from random_formulas import random_system
 
 

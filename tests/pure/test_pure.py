@@ -19,7 +19,7 @@ from hflz.logic.system import Equation, Lts, System
 from hflz.logic.types import PROP, predicate_type
 from hflz.syntax.reader import read_system
 from hflz_chc.evidence import Rejected, Undecided
-from hflz_chc.source import Source
+from hflz_chc.support.source import Source
 
 REFUSALS = (Rejected, LookupError, TypeError, ValueError)
 UNARY = predicate_type([PROP])
@@ -227,7 +227,7 @@ def test_types_are_described_with_the_names_of_states():
 
 
 def test_the_documented_strategy_is_accepted():
-    blocks = (Path(__file__).parents[2] / "docs" / "pure.md").read_text(encoding="utf-8").split("```")
+    blocks = (Path(__file__).parents[2] / "docs/internals/pure.md").read_text(encoding="utf-8").split("```")
     check_pure(read(blocks[1]), json.loads(blocks[3].removeprefix("json")))
 
 

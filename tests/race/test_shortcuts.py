@@ -8,9 +8,9 @@ from random import Random
 
 import pytest
 
-from hflz.plugins import registered
+from hflz.support.plugins import registered
 from hflz_chc import terms
-from hflz_chc.source import Source
+from hflz_chc.support.source import Source
 from hflz_chc.terms import INT, REAL
 from hflz_ocaml.encoding import views
 from hflz_ocaml.goal import ProgramGoal

@@ -6,14 +6,14 @@ import pytest
 from hflz.backends import rankings
 from hflz.backends.backend import Insufficient
 from hflz.backends.catalog import named
-from hflz.backends.learning.fitting import Fitter
+from hflz.backends.rankings.fitting import Fitter
 from hflz.certificate.checker import check
-from hflz.loading import frontend_for, load
+from hflz.frontend.loading import frontend_for, load
 from hflz.passes.steps import Reduced
 from hflz.tactics.simplify import simplify
 from hflz_chc.engines.engine import Session
 from hflz_chc.evidence import Undecided
-from hflz_chc.source import Source
+from hflz_chc.support.source import Source
 
 pytestmark = pytest.mark.usefixtures("deep")
 

@@ -3,12 +3,12 @@
 import json
 
 from hflz.certificate.checker import Checked, check
-from hflz.loading import frontend_for, load
+from hflz.frontend.loading import frontend_for, load
 from hflz.race import strategies
 from hflz.race.schedule import Row
 from hflz_chc.engines.engine import Session
-from hflz_chc.limits import unlimited
-from hflz_chc.source import Source
+from hflz_chc.support.limits import unlimited
+from hflz_chc.support.source import Source
 
 
 def checked(text: str, backend: str, engine: str, side: str = "formula") -> Checked:

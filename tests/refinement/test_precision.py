@@ -9,8 +9,8 @@ from hflz.certificate.first_order import first_order_clauses
 from hflz.logic.evaluate import evaluate
 from hflz.passes.defunctionalise import defunctionalise
 from hflz_chc import terms
+from hflz_chc.clauses.expansion import Expansion
 from hflz_chc.evidence import Undecided
-from hflz_chc.expansion import Expansion
 from hflz_chc.smt.solver import Solver
 from random_formulas import random_system
 from refinement.strategies import checked

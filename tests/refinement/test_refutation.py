@@ -2,8 +2,8 @@ from random import Random
 
 import pytest
 
-from hflz.backends import runs
-from hflz.backends.compiled import Compiler
+from hflz.backends.unfolding import runs
+from hflz.backends.unfolding.compiled import Compiler
 from hflz.certificate.refutation import check_refutation
 from hflz.logic.evaluate import evaluate
 from hflz_chc import terms

@@ -7,7 +7,7 @@ import z3
 from hflz_chc.smtlib.commands import Question
 from hflz_chc.smtlib.reader import read_script
 from hflz_chc.smtlib.term_reader import read_term
-from hflz_chc.source import Source
+from hflz_chc.support.source import Source
 from hflz_chc.terms import BOOL, INT, REAL, Constructor, Term, array, bitvec, datatype, member, var
 
 LIST = datatype("L", (("L", (Constructor("nil", ()), Constructor("cons", (("hd", INT), ("tl", member("L")))))),))

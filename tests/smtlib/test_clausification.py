@@ -5,7 +5,7 @@ import random
 import pytest
 
 from hflz_chc.smtlib.printer import print_term
-from hflz_chc.source import InputError
+from hflz_chc.support.source import InputError
 from hflz_chc.terms import FALSE, and_, implies, quantifier
 from smtlib.oracle import equivalent, random_text, script
 

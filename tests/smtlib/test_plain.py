@@ -8,7 +8,7 @@ import pytest
 from hflz_chc.smtlib import reader
 from hflz_chc.smtlib.expressions import expressions
 from hflz_chc.smtlib.skimming import Skimmed, commands
-from hflz_chc.source import InputError, Source
+from hflz_chc.support.source import InputError, Source
 
 DECLARATIONS = """
 (declare-datatypes ((|a pair| 0) (Cell 0)) (((pair (|first(of)| Int) (rest Cell))) ((none) (some (value Real)))))

@@ -3,12 +3,12 @@ import sys
 
 import pytest
 
-from hflz_chc.limits import unlimited
 from hflz_chc.smtlib.commands import Origin
 from hflz_chc.smtlib.printer import print_clauses, print_term
 from hflz_chc.smtlib.reader import read_script
 from hflz_chc.smtlib.term_reader import read_term
-from hflz_chc.source import InputError, Source
+from hflz_chc.support.limits import unlimited
+from hflz_chc.support.source import InputError, Source
 from hflz_horn import FRONTEND
 from smtlib.oracle import DATATYPE, VARIABLES, equivalent, script, term
 

@@ -11,7 +11,7 @@ from hflz.logic.types import PROP, predicate_type
 from hflz.syntax.printer import print_system, print_term
 from hflz.syntax.reader import read_system
 from hflz_chc import terms
-from hflz_chc.source import Source
+from hflz_chc.support.source import Source
 from hflz_chc.terms import BOOL, INT, REAL, Constructor, Sort, Term
 from random_formulas import random_system
 

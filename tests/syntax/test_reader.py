@@ -11,7 +11,7 @@ from hflz.logic.system import TRIVIAL_LTS, Lts, System
 from hflz.syntax.dialect import dialect_of
 from hflz.syntax.printer import print_system
 from hflz.syntax.reader import read_system
-from hflz_chc.source import InputError, Source
+from hflz_chc.support.source import InputError, Source
 
 ROOT = Path(__file__).parents[2]
 LOOP = "\n%LTS\nq0 a -> q1. q1 a -> q0. q1 b -> q1"
@@ -252,7 +252,7 @@ def test_depth(before: str, inner: str, after: str) -> None:
 
 
 def test_examples_and_manual_read() -> None:
-    blocks = re.findall(r"```hes\n(.*?)```", (ROOT / "docs/formulas.md").read_text("utf-8"), re.DOTALL)
+    blocks = re.findall(r"```hes\n(.*?)```", (ROOT / "docs/manual/formulas.md").read_text("utf-8"), re.DOTALL)
     files = [path.read_text("utf-8") for path in sorted(ROOT.glob("examples/*.hes"))]
     assert {dialect_of(text) for text in blocks} == {"hes", "homusat", "muclp"}
     for text in [*blocks, *files]:

@@ -4,8 +4,8 @@ import json
 from pathlib import Path
 
 from hflz.certificate.checker import about_witness, check
-from hflz_chc.limits import unlimited
-from hflz_chc.source import Source
+from hflz_chc.support.limits import unlimited
+from hflz_chc.support.source import Source
 from hflz_systems import FRONTEND
 
 MODELS = Path(__file__).parent.parent.parent / "examples" / "systems"

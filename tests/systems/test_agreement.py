@@ -14,8 +14,8 @@ from hflz.temporal.properties import TRUE
 from hflz.temporal.words import necessary
 from hflz_chc import terms
 from hflz_chc.evidence import Undecided
-from hflz_systems.consistency import HAS_RUN
-from hflz_systems.goals import BranchingGoal, LinearGoal
+from hflz_systems.questions.consistency import HAS_RUN
+from hflz_systems.questions.goals import BranchingGoal, LinearGoal
 from systems.explicit import TESTS, Checker, sample
 from systems.support import decide, evidence, goals, load
 

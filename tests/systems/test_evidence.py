@@ -9,7 +9,7 @@ from hflz.backends.models.symmetry import proofs
 from hflz.certificate.checker import check
 from hflz_chc.evidence import Rejected
 from hflz_chc.queries import ask_z3
-from hflz_systems.display import condition
+from hflz_systems.reports.display import condition
 from systems.support import evidence, goals
 
 COUNTER = """

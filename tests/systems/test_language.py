@@ -9,8 +9,8 @@ import hflz
 from hflz.temporal.models.evaluation import assignment
 from hflz.temporal.models.quantifiers import exists
 from hflz_chc import terms
-from hflz_chc.compiling import compiled
 from hflz_chc.queries import ask_z3
+from hflz_chc.terms.compiling import compiled
 from systems.support import MODELS, decide, goals, load
 
 TABLES = """

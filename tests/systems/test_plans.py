@@ -14,7 +14,7 @@ from hflz.temporal.words import necessary
 from hflz_chc import terms
 from hflz_chc.evidence import Rejected
 from hflz_chc.queries import ask_z3
-from hflz_systems.goals import LinearGoal
+from hflz_systems.questions.goals import LinearGoal
 from systems.explicit import TESTS, Checker, sample
 from systems.support import decide, evidence, goals, load
 

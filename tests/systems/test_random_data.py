@@ -7,7 +7,7 @@ from random import Random
 import hflz_systems
 from hflz_chc.evidence import Rejected, Undecided
 from hflz_chc.queries import ask_z3
-from hflz_chc.source import Source
+from hflz_chc.support.source import Source
 from hflz_systems.language.reader import read_family
 from hflz_systems.sizes.checker.invariants import check_invariant, may_be_satisfiable
 from hflz_systems.sizes.proofs import problem_of

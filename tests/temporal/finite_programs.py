@@ -3,7 +3,7 @@
 from itertools import product
 from random import Random
 
-from hflz_chc.graphs import cycles, reachable
+from hflz_chc.support.graphs import cycles, reachable
 
 EVENTS, FINALS = ("A", "B"), ("exits", "crashes", "diverges")
 

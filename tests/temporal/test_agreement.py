@@ -11,7 +11,7 @@ from hflz.logic.evaluate import evaluate
 from hflz.passes.steps import Reduced
 from hflz.tactics.simplify import simplify
 from hflz_chc.evidence import Undecided
-from hflz_chc.source import Source
+from hflz_chc.support.source import Source
 from hflz_ocaml import FRONTEND
 from hflz_ocaml.running.checkers.witnesses import witness_of
 from hflz_ocaml.running.runs import Run

@@ -5,7 +5,7 @@ import shutil
 import pytest
 
 import hflz
-from hflz_chc.source import Source
+from hflz_chc.support.source import Source
 from hflz_ocaml import FRONTEND
 
 needs_compiler = pytest.mark.skipif(not shutil.which("ocamlc"), reason="needs the OCaml compiler")

@@ -6,7 +6,7 @@ import hflz
 from hflz.certificate.checker import about_witness, check
 from hflz.frontend import Witness
 from hflz_chc.evidence import Rejected, Undecided
-from hflz_chc.source import Source
+from hflz_chc.support.source import Source
 from hflz_ocaml import FRONTEND
 
 DOWN = 'let rec main n = if n = 0 then event "Done" else main (n - 1)'

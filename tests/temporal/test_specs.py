@@ -1,7 +1,7 @@
 import pytest
 
 import hflz
-from hflz_chc.source import Source
+from hflz_chc.support.source import Source
 from hflz_ocaml import FRONTEND
 
 PROGRAM = """type reply = Found of int * bool | Missing

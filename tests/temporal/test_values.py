@@ -8,7 +8,7 @@ import hflz
 from hflz.certificate.checker import about_witness, check
 from hflz.frontend import Witness
 from hflz_chc.evidence import Rejected
-from hflz_chc.source import Source
+from hflz_chc.support.source import Source
 from hflz_ocaml import FRONTEND
 
 CLOSED = "forall c: in_channel. always (return open_in = c implies eventually call close_in c)"

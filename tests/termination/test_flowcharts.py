@@ -14,9 +14,9 @@ from hflz_chc.certificate.termination import check_termination
 from hflz_chc.clauses import Clause, ClauseSet
 from hflz_chc.engines.engine import Session
 from hflz_chc.evidence import Rejected, Undecided
-from hflz_chc.graphs import cycles, reachable
 from hflz_chc.queries import ORACLES, ask_z3
-from hflz_chc.source import InputError
+from hflz_chc.support.graphs import cycles, reachable
+from hflz_chc.support.source import InputError
 from hflz_chc.termination.proving import prove
 from hflz_chc.termination.refuting import refute
 

@@ -3,8 +3,8 @@
 import pytest
 
 import hflz
-from hflz.inspection import convert
-from hflz_chc.source import InputError, Source
+from hflz.race.inspection import convert
+from hflz_chc.support.source import InputError, Source
 
 HELPERS = """(define-fun cfg_init ((pc Loc) (src Loc) (rel Bool)) Bool (and (= pc src) rel))
 (define-fun cfg_trans2 ((pc Loc) (src Loc) (pc1 Loc) (dst Loc) (rel Bool)) Bool (and (= pc src) (= pc1 dst) rel))"""

@@ -2,7 +2,7 @@ import random
 
 import networkx
 
-from hflz_chc.graphs import components, cycles, reachable
+from hflz_chc.support.graphs import components, cycles, reachable
 
 
 def test_graphs_agree_with_networkx():

@@ -4,7 +4,7 @@ from random import Random
 
 import pytest
 
-from hflz_chc.integers import Integers, as_integers
+from hflz_chc.queries.integers import Integers, as_integers
 from hflz_chc.smt.solver import solver_for
 from hflz_chc.terms import BOOL, BV_OPERATORS, INT, and_, bitvec, bv, bv_const, eq, ite, num, substitute, var
 from hflz_chc.terms.words import word_bounds

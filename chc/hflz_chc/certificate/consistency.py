@@ -9,12 +9,12 @@ from collections.abc import Collection, Mapping
 
 from hflz_chc.certificate.descent import falls, recursive_calls
 from hflz_chc.certificate.lemmas import check_proof
-from hflz_chc.conjectures import Conjecture, Definitions, call_graph, called
 from hflz_chc.evidence import Rejected
-from hflz_chc.graphs import cycles
-from hflz_chc.proofs import Admission, Proof
+from hflz_chc.evidence.proofs import Admission, Proof
 from hflz_chc.queries import Oracle, ask_z3
+from hflz_chc.support.graphs import cycles
 from hflz_chc.terms import TRUE, Function, Term, not_, substitute_all, subterms
+from hflz_chc.terms.conjectures import Conjecture, Definitions, call_graph, called
 
 
 def check_consistency(definitions: Definitions, proof: Proof, satisfiable: Oracle = ask_z3) -> None:

@@ -2,8 +2,7 @@
 
 from collections.abc import Container, Mapping, Sequence
 
-from hflz_chc.conjectures import Definitions
-from hflz_chc.proofs import Admission, Measure
+from hflz_chc.evidence.proofs import Admission, Measure
 from hflz_chc.terms import (
     FALSE,
     INT,
@@ -24,6 +23,7 @@ from hflz_chc.terms import (
     substitute_all,
     subterms,
 )
+from hflz_chc.terms.conjectures import Definitions
 
 
 def falls(new: Measure, old: Measure, is_bounded: bool = True) -> Term:

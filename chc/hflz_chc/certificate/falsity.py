@@ -9,9 +9,8 @@ from collections.abc import Callable, Collection, Sequence
 from functools import cache
 
 from hflz_chc.certificate.lemmas import check_proof
-from hflz_chc.conjectures import Conjecture, Definitions, called, calls_last, conjecture, recursive
-from hflz_chc.counterexamples import Counterexample
 from hflz_chc.evidence import Rejected
+from hflz_chc.evidence.counterexamples import Counterexample
 from hflz_chc.queries import Oracle, ask_z3
 from hflz_chc.terms import (
     BOOL,
@@ -27,6 +26,7 @@ from hflz_chc.terms import (
     substitute,
     subterms,
 )
+from hflz_chc.terms.conjectures import Conjecture, Definitions, called, calls_last, conjecture, recursive
 
 _MOST_CALLS = 1_000_000
 _DEEPEST = 30_000

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from hflz_chc.clauses import Clause, ClauseSet
 from hflz_chc.evidence import Rejected, Undecided, parameters
-from hflz_chc.graphs import cycles, reachable
+from hflz_chc.support.graphs import cycles, reachable
 from hflz_chc.terms import (
     FALSE,
     INT,

@@ -12,11 +12,10 @@ from collections.abc import Sequence
 from hflz_chc.certificate.descent import descent, falls
 from hflz_chc.certificate.sizes import for_any_size, numbers_values
 from hflz_chc.certificate.witnesses import PREFIX, Witnesses
-from hflz_chc.conjectures import Conjecture, call_graph, called, conjecture, opened
 from hflz_chc.evidence import Rejected
-from hflz_chc.graphs import cycles, reachable
-from hflz_chc.proofs import Lemma, Proof, Substitution
+from hflz_chc.evidence.proofs import Lemma, Proof, Substitution
 from hflz_chc.queries import Oracle, ask_z3
+from hflz_chc.support.graphs import cycles, reachable
 from hflz_chc.terms import (
     BOOL,
     QUANTIFIERS,
@@ -34,6 +33,7 @@ from hflz_chc.terms import (
     subterms,
 )
 from hflz_chc.terms.arithmetic import is_nonlinear
+from hflz_chc.terms.conjectures import Conjecture, call_graph, called, conjecture, opened
 
 
 def check_proof(

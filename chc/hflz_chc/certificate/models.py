@@ -3,10 +3,10 @@
 from collections.abc import Iterable
 
 from hflz_chc.clauses import Clause, ClauseSet
+from hflz_chc.clauses.expansion import Expansion, constraints_below
 from hflz_chc.evidence import Model, Rejected, instance, parameters
-from hflz_chc.expansion import Expansion, constraints_below
-from hflz_chc.graphs import cycles
 from hflz_chc.queries import Oracle
+from hflz_chc.support.graphs import cycles
 from hflz_chc.terms import BOOL, FALSE, TRUE, Term, free_variables, not_, subterms
 
 

@@ -7,10 +7,10 @@ from collections.abc import Callable, Sequence
 
 from hflz_chc.certificate.models import check_model, require_constraint
 from hflz_chc.clauses import ClauseSet
+from hflz_chc.clauses.transitions import Transitions
 from hflz_chc.evidence import Covering, Induction, Rejected, parameters, successors
 from hflz_chc.queries import Oracle
 from hflz_chc.terms import FALSE, TRUE, Predicate, Term, and_, not_, or_
-from hflz_chc.transitions import Transitions
 
 
 def check_induction(problem: ClauseSet, proof: Induction, satisfiable: Oracle) -> None:

@@ -7,10 +7,10 @@ from collections.abc import Container, Iterator, Mapping
 
 from hflz_chc.certificate.lemmas import check_proof
 from hflz_chc.clauses import Clause, ClauseSet
-from hflz_chc.conjectures import called, conjecture
 from hflz_chc.evidence import Rejected, Theory, Undecided, instance
 from hflz_chc.queries import Oracle
 from hflz_chc.terms import FALSE, TRUE, Names, Predicate, Term, all_equal, and_, implies
+from hflz_chc.terms.conjectures import called, conjecture
 
 _MOST_STEPS = 2000
 """Of resolution, for one clause."""

@@ -1,4 +1,4 @@
-"""The export of Horn clauses. `docs/coq-clauses.md` describes the file."""
+"""The export of Horn clauses. `docs/manual/coq-clauses.md` describes the file."""
 
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
@@ -10,8 +10,8 @@ from hflz_chc.coq.goals import Goals, inductive_part
 from hflz_chc.coq.statement import Statement
 from hflz_chc.coq.theories import prove_model
 from hflz_chc.evidence import ClauseEvidence, Derivation, Model
-from hflz_chc.limits import unlimited
-from hflz_chc.path_models import implied_model
+from hflz_chc.models.paths import implied_model
+from hflz_chc.support.limits import unlimited
 from hflz_chc.terms import Predicate, Term
 
 

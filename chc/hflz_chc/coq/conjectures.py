@@ -1,4 +1,4 @@
-"""The export of a conjecture about recursive definitions. `docs/coq-clauses.md` describes the file."""
+"""The export of a conjecture about recursive definitions. `docs/manual/coq-clauses.md` describes the file."""
 
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
@@ -6,7 +6,6 @@ from functools import cache
 from typing import NoReturn
 
 from hflz_chc.certificate.falsity import Evaluation
-from hflz_chc.conjectures import Conjecture, Definitions, called
 from hflz_chc.coq.document import Document, Exported, Untranslatable, comment
 from hflz_chc.coq.functions import Functions
 from hflz_chc.coq.lemmas import Lemmas
@@ -15,11 +14,12 @@ from hflz_chc.coq.scopes import Scope, Theorem, closure
 from hflz_chc.coq.shapes import negation, put, same
 from hflz_chc.coq.statement import wrapped
 from hflz_chc.coq.validity import concluded
-from hflz_chc.counterexamples import Counterexample
+from hflz_chc.evidence.counterexamples import Counterexample
+from hflz_chc.evidence.proofs import Proof
 from hflz_chc.induction.models import consistency_proof
-from hflz_chc.limits import unlimited
-from hflz_chc.proofs import Proof
+from hflz_chc.support.limits import unlimited
 from hflz_chc.terms import Function, Term, free_variables
+from hflz_chc.terms.conjectures import Conjecture, Definitions, called
 
 _NOTHING = Proof((), {}, (), ())
 

@@ -8,8 +8,8 @@ from hflz_chc.coq.document import comment
 from hflz_chc.coq.models import Interpretation
 from hflz_chc.coq.statement import Statement, premises, wrapped
 from hflz_chc.evidence import Model, Rejected, Undecided, instance, parameters
-from hflz_chc.graphs import components, cycles
 from hflz_chc.queries import ask_z3
+from hflz_chc.support.graphs import components, cycles
 from hflz_chc.terms import TRUE, Predicate, Term, and_, conjuncts, not_
 
 

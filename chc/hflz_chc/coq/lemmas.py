@@ -9,7 +9,7 @@ from hflz_chc.coq.orders import lower, numeric, principle
 from hflz_chc.coq.scopes import Fact, Scope, Theorem, stable
 from hflz_chc.coq.shapes import put
 from hflz_chc.coq.validity import concluded
-from hflz_chc.proofs import Lemma, Measure, Proof, Substitution
+from hflz_chc.evidence.proofs import Lemma, Measure, Proof, Substitution
 from hflz_chc.terms import Term, free_variables
 
 

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from hflz_chc.coq.document import Document, Untranslatable
 from hflz_chc.coq.shapes import below, junction, negation, same, size
-from hflz_chc.proofs import Measure
+from hflz_chc.evidence.proofs import Measure
 from hflz_chc.terms import INT, Term, num, var
 
 _STRONG = (

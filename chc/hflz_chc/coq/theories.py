@@ -4,7 +4,6 @@ from collections.abc import Iterator, Mapping, Sequence
 
 from hflz_chc.certificate.theories import resolved, resolved_once
 from hflz_chc.clauses import Clause
-from hflz_chc.conjectures import Definition, called
 from hflz_chc.coq.document import comment
 from hflz_chc.coq.functions import Functions
 from hflz_chc.coq.lemmas import Lemmas
@@ -16,6 +15,7 @@ from hflz_chc.coq.statement import Statement
 from hflz_chc.coq.validity import Refuter
 from hflz_chc.evidence import Model, parameters
 from hflz_chc.terms import FALSE, INT, Function, Predicate, Term, call, ite, lt, num, rewrite, var
+from hflz_chc.terms.conjectures import Definition, called
 from hflz_chc.terms.folds import fold_definition
 from hflz_chc.terms.term import FOLDS
 

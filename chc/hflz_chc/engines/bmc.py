@@ -1,9 +1,9 @@
 """Bounded model checking: unfold the clauses from the queries down, one level at a time."""
 
 from hflz_chc.clauses import ClauseSet
+from hflz_chc.clauses.expansion import Expansion, Instance, Node
 from hflz_chc.engines.engine import Session
 from hflz_chc.evidence import Fact, Model, Trace, Undecided
-from hflz_chc.expansion import Expansion, Instance, Node
 from hflz_chc.smt.solver import Solver, tuning
 from hflz_chc.terms import TRUE, apply, not_, or_
 

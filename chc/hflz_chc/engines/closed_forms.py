@@ -10,10 +10,11 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from hflz_chc.clauses import Clause
+from hflz_chc.clauses.transitions import Transitions
 from hflz_chc.evidence import Undecided
 from hflz_chc.passes.equalities import solve_equalities
-from hflz_chc.polynomials import HIGHEST_DEGREE, differences, fraction_at
 from hflz_chc.smt.solver import Solver
+from hflz_chc.support.polynomials import HIGHEST_DEGREE, differences, fraction_at
 from hflz_chc.terms import (
     BOOL,
     FALSE,
@@ -45,7 +46,6 @@ from hflz_chc.terms import (
     var,
 )
 from hflz_chc.terms.arithmetic import is_nonlinear
-from hflz_chc.transitions import Transitions
 
 ROUNDS = var("n!")
 _SETTINGS = {"rlimit": 500_000}

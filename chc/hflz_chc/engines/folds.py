@@ -13,7 +13,7 @@ from hflz_chc.engines.abstraction import Abstraction, abstract_atom, solve_abstr
 from hflz_chc.engines.engine import Session
 from hflz_chc.engines.features import features, without_datatypes
 from hflz_chc.evidence import Model, Undecided, parameters
-from hflz_chc.instantiation import fold_axioms
+from hflz_chc.queries.instantiation import fold_axioms
 from hflz_chc.terms import INT, Term, field, is_, ite, num
 from hflz_chc.terms.folds import contained, fold, folds_of
 

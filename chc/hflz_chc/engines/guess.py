@@ -16,8 +16,8 @@ from hflz_chc.engines.engine import Session
 from hflz_chc.engines.hull import Hull, Point, Space
 from hflz_chc.engines.mining import mine
 from hflz_chc.evidence import Model, Trace, Undecided, instance, parameters
-from hflz_chc.graphs import components
 from hflz_chc.smt.solver import Solver
+from hflz_chc.support.graphs import components
 from hflz_chc.terms import BOOL, FALSE, INT, TRUE, Predicate, Term, and_, eq, ge, implies, le, not_, num, or_, subterms
 from hflz_chc.terms.arithmetic import is_nonlinear
 

@@ -1,14 +1,14 @@
 """Evidence about clauses from what Spacer found on their text, which is about clauses that Z3 has transformed."""
 
-from hflz_chc import solving
 from hflz_chc.clauses import ClauseSet
+from hflz_chc.engines import solving
 from hflz_chc.engines.engine import Session
 from hflz_chc.evidence import ClauseEvidence, Derivation, Inference, Model, Undecided, parameters
-from hflz_chc.graphs import cycles, reachable
 from hflz_chc.smt.scripts import Hint
 from hflz_chc.smtlib.printer import sorts_in
 from hflz_chc.smtlib.term_reader import read_term
-from hflz_chc.source import InputError
+from hflz_chc.support.graphs import cycles, reachable
+from hflz_chc.support.source import InputError
 from hflz_chc.terms import TRUE, Predicate, Term, or_
 from hflz_chc.terms.term import BINDERS
 

@@ -17,9 +17,9 @@ from hflz_chc.clauses import Clause, ClauseSet
 from hflz_chc.engines.accelerate import accelerate
 from hflz_chc.engines.engine import Session
 from hflz_chc.evidence import Derivation, Inference, Loop
-from hflz_chc.graphs import cycles, reachable
 from hflz_chc.passes.inline import Inlining
 from hflz_chc.passes.pipeline import preprocess
+from hflz_chc.support.graphs import cycles, reachable
 from hflz_chc.terms import Names, Predicate, Term, apply
 
 _MOST_PREMISES = 4

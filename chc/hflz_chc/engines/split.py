@@ -9,17 +9,17 @@ from collections.abc import Callable, Iterator, Mapping
 from functools import partial
 
 from hflz_chc.clauses import Clause, ClauseSet
-from hflz_chc.completion import complete
 from hflz_chc.engines.engine import Session
 from hflz_chc.engines.turns import by_turns
 from hflz_chc.evidence import ClauseEvidence, Derivation, Fact, Inference, Model, Trace, Undecided, instance, parameters
-from hflz_chc.graphs import reachable
+from hflz_chc.models.completion import complete
 from hflz_chc.passes.branches import cases
 from hflz_chc.passes.guards import join_guards
 from hflz_chc.passes.inline import Inlining
 from hflz_chc.passes.pipeline import preprocess
 from hflz_chc.passes.reduction import Reduction
 from hflz_chc.smt.solver import Solver
+from hflz_chc.support.graphs import reachable
 from hflz_chc.terms import BOOL, Predicate, Term, all_equal, and_, apply, not_, or_, substitute
 
 _MOST_FLAGS = 9

@@ -10,7 +10,7 @@ from graphlib import CycleError, TopologicalSorter
 import sympy
 
 from hflz_chc.evidence import Undecided
-from hflz_chc.polynomials import product
+from hflz_chc.support.polynomials import product
 from hflz_chc.terms import INT, Term, add, free_variables, num, sub, subterms
 
 _ROUND, _EARLIER = sympy.Dummy("n"), sympy.Dummy("k")

@@ -3,12 +3,12 @@
 from collections.abc import Sequence
 
 from hflz_chc.clauses import ClauseSet
+from hflz_chc.clauses.transitions import Transitions, TransitionSystem
 from hflz_chc.engines.cubes import Valuation
 from hflz_chc.evidence import Fact, State, Trace, Undecided
 from hflz_chc.smt.context import Settings
 from hflz_chc.smt.solver import Solver, solver_for
 from hflz_chc.terms import BOOL, FALSE, Predicate, Term, apply, free_variables, implies, var
-from hflz_chc.transitions import Transitions, TransitionSystem
 
 
 def whole_state(problem: ClauseSet) -> State:

@@ -4,10 +4,10 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import NamedTuple, Protocol
 
-from hflz_chc.conjectures import calls_last
 from hflz_chc.induction.values import constructors, tags
 from hflz_chc.terms import INT, QUANTIFIERS, Function, Sort, Term, free_variables, subterms
 from hflz_chc.terms.arithmetic import is_partial
+from hflz_chc.terms.conjectures import calls_last
 
 _DEEPEST = 25
 """Python's parser takes only so many nested parentheses, so a deeper part becomes a function of its own."""

@@ -7,11 +7,11 @@ from itertools import islice, product
 from typing import Any, NoReturn
 from zlib import crc32
 
-from hflz_chc.conjectures import Definition
 from hflz_chc.induction.compilation import source
 from hflz_chc.induction.generation import Generator, all_values
 from hflz_chc.induction.values import Hole, Needed, Stuck, Table, Value, field_sorts, to_term
 from hflz_chc.terms import Function, Sort, Term, call, rebuild
+from hflz_chc.terms.conjectures import Definition
 
 Code = Callable[..., Value]
 

@@ -11,8 +11,8 @@ from itertools import product
 from math import prod
 from random import Random
 
-from hflz_chc.graphs import reachable
 from hflz_chc.induction.values import Table, Value, field_sorts
+from hflz_chc.support.graphs import reachable
 from hflz_chc.terms import BOOL, REAL, Sort
 
 _LARGEST_FINITE = 64

@@ -3,12 +3,12 @@
 from collections.abc import Collection, Iterator
 
 from hflz_chc.certificate.consistency import check_consistency, in_doubt
-from hflz_chc.conjectures import Conjecture, Definitions, called, needed, recursive
-from hflz_chc.counterexamples import Counterexample
 from hflz_chc.evidence import Rejected, Undecided
+from hflz_chc.evidence.counterexamples import Counterexample
+from hflz_chc.evidence.proofs import Proof
 from hflz_chc.induction.testing import Tester
-from hflz_chc.proofs import Proof
 from hflz_chc.terms import TRUE, Function
+from hflz_chc.terms.conjectures import Conjecture, Definitions, called, needed, recursive
 
 _EFFORT = 1000
 

@@ -8,9 +8,8 @@ from contextlib import suppress
 from itertools import count
 
 from hflz_chc.certificate.falsity import Evaluation, is_value
-from hflz_chc.conjectures import Conjecture, Definition
-from hflz_chc.counterexamples import Counterexample
 from hflz_chc.evidence import Rejected, Undecided
+from hflz_chc.evidence.counterexamples import Counterexample
 from hflz_chc.induction.generation import smallest
 from hflz_chc.induction.narrowing import Narrowing
 from hflz_chc.induction.shrinking import shrunk
@@ -21,6 +20,7 @@ from hflz_chc.induction.values import Stuck, Value, to_term
 from hflz_chc.queries import ask_z3
 from hflz_chc.smt.solver import Solver
 from hflz_chc.terms import QUANTIFIERS, Function, Term, all_equal, free_variables, ite, rebuild, subterms, var
+from hflz_chc.terms.conjectures import Conjecture, Definition
 
 _CALLS = 3000
 _STEPS = 150

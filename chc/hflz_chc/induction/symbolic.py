@@ -7,7 +7,6 @@ from collections.abc import Sequence
 from functools import cache
 from typing import NamedTuple
 
-from hflz_chc.conjectures import Definitions, calls_last
 from hflz_chc.induction.compilation import Cases
 from hflz_chc.induction.generation import smallest
 from hflz_chc.induction.unions import Symbolic, Union, Unions, is_fixed, is_union
@@ -27,6 +26,7 @@ from hflz_chc.terms import (
     rebuild,
     substitute,
 )
+from hflz_chc.terms.conjectures import Definitions, calls_last
 
 
 class _Branch(NamedTuple):

@@ -2,12 +2,12 @@
 
 from collections.abc import Iterable, Sequence
 
-from hflz_chc.conjectures import Conjecture, Definition, called, opened
 from hflz_chc.induction.evaluation import Evaluator
 from hflz_chc.induction.generation import Generator
 from hflz_chc.induction.narrowing import Narrowing
 from hflz_chc.induction.values import Stuck, Value, to_term
 from hflz_chc.terms import INT, Term, free_variables, subterms
+from hflz_chc.terms.conjectures import Conjecture, Definition, called, opened
 
 FUEL = 3000
 """The calls that one test may make."""

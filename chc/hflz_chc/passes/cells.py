@@ -11,9 +11,9 @@ from itertools import islice
 
 from hflz_chc.clauses import Clause, ClauseSet
 from hflz_chc.evidence import ClauseEvidence, Derivation, Inference, Model, Undecided, parameters, successors
-from hflz_chc.graphs import Classes
 from hflz_chc.passes.equalities import solve_equalities
 from hflz_chc.passes.recoding import Recoding, any_value
+from hflz_chc.support.graphs import Classes
 from hflz_chc.terms import (
     INT,
     QUANTIFIERS,

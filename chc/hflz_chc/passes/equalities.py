@@ -6,7 +6,7 @@ P(x) ∧ y = x + 1 ∧ b ∧ (b ⇒ y < 9) ⇒ Q(y)    becomes    P(x) ∧ x < 8
 from collections.abc import Collection, Iterator
 
 from hflz_chc.clauses import Clause
-from hflz_chc.graphs import reachable
+from hflz_chc.support.graphs import reachable
 from hflz_chc.terms import (
     BOOL,
     FALSE,

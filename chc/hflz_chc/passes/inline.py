@@ -10,9 +10,9 @@ from math import prod
 from typing import NamedTuple
 
 from hflz_chc.clauses import Clause
-from hflz_chc.graphs import components
 from hflz_chc.passes.equalities import solve_equalities
 from hflz_chc.passes.reduction import Reduction
+from hflz_chc.support.graphs import components
 from hflz_chc.terms import FALSE, TRUE, Names, Predicate, Term, all_equal, and_, apply, or_, subterms
 
 _WIDEST = 8

@@ -1,13 +1,13 @@
 """The passes in their order."""
 
 from hflz_chc.clauses import ClauseSet
-from hflz_chc.passes.arguments import merge_arguments, slice_arguments
 from hflz_chc.passes.division import remove_division
 from hflz_chc.passes.equalities import solve_equalities
 from hflz_chc.passes.given import drop_given
 from hflz_chc.passes.inline import Inliner, Inlining
 from hflz_chc.passes.prune import prune
 from hflz_chc.passes.reduction import Reduction
+from hflz_chc.passes.slicing import merge_arguments, slice_arguments
 
 _ROUNDS = 4
 

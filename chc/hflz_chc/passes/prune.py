@@ -1,8 +1,8 @@
 """Drop the clauses that can take no part in a derivation of false."""
 
 from hflz_chc.clauses import ClauseSet
-from hflz_chc.graphs import reachable
 from hflz_chc.passes.reduction import Reduction
+from hflz_chc.support.graphs import reachable
 from hflz_chc.terms import FALSE, Predicate
 
 

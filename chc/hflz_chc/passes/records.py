@@ -11,8 +11,8 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import cache, lru_cache, reduce
 
 from hflz_chc.clauses import Clause, ClauseSet
-from hflz_chc.conjectures import Definition, Definitions
 from hflz_chc.evidence import ClauseEvidence, Model, Undecided, parameters, successors
+from hflz_chc.models.triggers import with_plain_indices
 from hflz_chc.passes.recoding import Recoding, any_value
 from hflz_chc.terms import (
     INT,
@@ -43,7 +43,7 @@ from hflz_chc.terms import (
     subterms,
     var,
 )
-from hflz_chc.triggers import with_plain_indices
+from hflz_chc.terms.conjectures import Definition, Definitions
 
 _MOST_FIELDS = 200
 

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Mapping, Sequence
 
 from hflz_chc.clauses import Clause, ClauseSet
+from hflz_chc.clauses.transitions import state_carriers
 from hflz_chc.evidence import (
     ClauseEvidence,
     Covering,
@@ -19,7 +20,6 @@ from hflz_chc.evidence import (
 )
 from hflz_chc.terms import FALSE, TRUE, Predicate, Term, and_, apply, substitute
 from hflz_chc.terms.arithmetic import is_partial
-from hflz_chc.transitions import state_carriers
 
 
 class Reduction:

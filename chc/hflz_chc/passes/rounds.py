@@ -10,10 +10,10 @@ from contextlib import suppress
 from math import comb
 
 from hflz_chc.clauses import ClauseSet
+from hflz_chc.clauses.expansion import Expansion, Instance, inferences_of
 from hflz_chc.evidence import ROUND, Cycle, Inference, Loop, Undecided
-from hflz_chc.expansion import Expansion, Instance, inferences_of
-from hflz_chc.polynomials import HIGHEST_DEGREE, element_at
 from hflz_chc.smt.solver import Solver
+from hflz_chc.support.polynomials import HIGHEST_DEGREE, element_at
 from hflz_chc.terms import (
     FALSE,
     INT,

@@ -18,12 +18,12 @@ from hflz_chc.evidence import (
     parameters,
     successors,
 )
-from hflz_chc.integers import Integers, in_range, integer_sorts, is_mostly_signed
 from hflz_chc.passes.equalities import solutions, solve_equalities
 from hflz_chc.passes.inline import Inlining
 from hflz_chc.passes.pipeline import preprocess
 from hflz_chc.passes.recoding import Recoding, any_value
 from hflz_chc.passes.reduction import Reduction
+from hflz_chc.queries.integers import Integers, in_range, integer_sorts, is_mostly_signed
 from hflz_chc.terms import (
     INT,
     QUANTIFIERS,

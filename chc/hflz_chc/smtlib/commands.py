@@ -15,7 +15,7 @@ from hflz_chc.smtlib.plain import PlainReader
 from hflz_chc.smtlib.signature import Deferred, Function, Signature
 from hflz_chc.smtlib.skimming import Skimmed, Unusual
 from hflz_chc.smtlib.symbols import CORE, symbol
-from hflz_chc.source import Mistake
+from hflz_chc.support.source import Mistake
 from hflz_chc.terms import BOOL, FALSE, Predicate, Sort, Term, apply, free_variables, not_, or_, var
 from hflz_chc.terms.term import CALLS
 from hflz_chc.terms.traversal import subterms_with

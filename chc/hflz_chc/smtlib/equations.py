@@ -10,7 +10,6 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from fractions import Fraction
 from typing import NamedTuple
 
-from hflz_chc.conjectures import Definition, called
 from hflz_chc.terms import (
     FALSE,
     INT,
@@ -34,6 +33,7 @@ from hflz_chc.terms import (
     subterms,
     var,
 )
+from hflz_chc.terms.conjectures import Definition, called
 
 _MOST_LEAVES = 2000
 

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 
 from hflz_chc.smtlib.symbols import KEYWORDS, unquoted
-from hflz_chc.source import MAX_DEPTH, TOO_DEEP, Mistake
+from hflz_chc.support.source import MAX_DEPTH, TOO_DEEP, Mistake
 
 _TOKEN = re.compile(r'[()]|[^\s()|";]+|\|[^|]*\||;.*|(?:"[^"]*")+|[|"]', re.ASCII)
 _NOT_SYMBOLS = '0123456789#:"('

@@ -1,13 +1,13 @@
 """Reads a file of hints for a conjecture: lemmas in the script's own syntax, and further definitions for them."""
 
-from hflz_chc.conjectures import Conjecture, Definition, opened
 from hflz_chc.smtlib.definitions import define, define_recursive, group, header
 from hflz_chc.smtlib.elaboration import Elaborator
 from hflz_chc.smtlib.expressions import Expression, expressions
 from hflz_chc.smtlib.posing import Posed, instances
 from hflz_chc.smtlib.signature import Deferred, Signature
-from hflz_chc.source import Mistake, Source
+from hflz_chc.support.source import Mistake, Source
 from hflz_chc.terms import Term
+from hflz_chc.terms.conjectures import Conjecture, Definition, opened
 
 _VERDICTS = ("valid", "unsat")
 """The output of `--explain` starts with one, and serves as hints."""

@@ -9,7 +9,7 @@ from itertools import combinations, pairwise
 
 from hflz_chc import terms
 from hflz_chc.smtlib import bitvectors
-from hflz_chc.source import MAX_BITS
+from hflz_chc.support.source import MAX_BITS
 from hflz_chc.terms import BOOL, BV_OPERATORS, INT, REAL, Sort, Term, num
 
 Operands = Sequence[Term]

@@ -5,8 +5,8 @@ Some of CHC-COMP's files from Solidity use a datatype in one such command and de
 
 from collections.abc import Iterable, Iterator, Sequence
 
-from hflz_chc.graphs import components
 from hflz_chc.smtlib.expressions import Expression
+from hflz_chc.support.graphs import components
 
 Numbered = tuple[Expression, int]
 """A command and its line."""

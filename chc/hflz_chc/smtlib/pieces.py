@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator
 
-from hflz_chc.source import MAX_BYTES, MAX_DIGITS, Source
+from hflz_chc.support.source import MAX_BYTES, MAX_DIGITS, Source
 
 _MARK = re.compile(r'[()|";]')
 _CLOSERS = {"|": "|", '"': '"', ";": "\n"}

@@ -14,7 +14,7 @@ from hflz_chc.smtlib.operators import Misuse
 from hflz_chc.smtlib.signature import Signature
 from hflz_chc.smtlib.skimming import Skimmed, Unusual
 from hflz_chc.smtlib.symbols import KEYWORDS
-from hflz_chc.source import Mistake
+from hflz_chc.support.source import Mistake
 from hflz_chc.terms import BOOL, INT, REAL, Sort, Term
 
 _Written = str | tuple[str, ...]

@@ -5,14 +5,13 @@ from contextlib import suppress
 from itertools import islice, product
 from typing import NamedTuple
 
-from hflz_chc.conjectures import Conjecture, Definition, called, conjecture, opened
 from hflz_chc.smtlib.datatypes import sort_parameters
 from hflz_chc.smtlib.elaboration import Elaborator
 from hflz_chc.smtlib.equations import recognised
 from hflz_chc.smtlib.signature import Deferred, Signature
 from hflz_chc.smtlib.specialisation import Specialiser
 from hflz_chc.smtlib.symbols import unquoted
-from hflz_chc.source import Mistake
+from hflz_chc.support.source import Mistake
 from hflz_chc.terms import (
     BOOL,
     QUANTIFIERS,
@@ -28,6 +27,7 @@ from hflz_chc.terms import (
     rewrite,
     subterms,
 )
+from hflz_chc.terms.conjectures import Conjecture, Definition, called, conjecture, opened
 
 _MOST_INSTANCES = 100
 """Of one formula with type parameters."""

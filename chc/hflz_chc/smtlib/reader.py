@@ -1,4 +1,4 @@
-"""Reads SMT-LIB scripts in one go. `docs/clauses.md` and `docs/induction.md` describe the language."""
+"""Reads SMT-LIB scripts in one go. `docs/manual/clauses.md` and `docs/manual/induction.md` describe the language."""
 
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 from hflz_chc.smtlib.commands import QUESTIONS, Context, Question
 from hflz_chc.smtlib.ordering import Numbered, in_readable_order
 from hflz_chc.smtlib.skimming import commands
-from hflz_chc.source import Mistake, Source
+from hflz_chc.support.source import Mistake, Source
 
 if TYPE_CHECKING:
     from hflz_chc.smtlib.posing import Posed

@@ -21,7 +21,7 @@ from hflz_chc.smtlib.templates import (
     resolved,
     written,
 )
-from hflz_chc.source import MAX_BITS, Mistake
+from hflz_chc.support.source import MAX_BITS, Mistake
 from hflz_chc.terms import BOOL, INT, REAL, Predicate, Sort, Term, apply, array, bitvec, construct, field, is_
 
 _UNSUPPORTED_SORTS = ("String", "Seq", "RegLan", "Set", "FloatingPoint", "Float16", "Float32", "Float64", "Float128")

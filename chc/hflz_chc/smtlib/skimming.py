@@ -7,7 +7,7 @@ from itertools import accumulate, chain
 from operator import indexOf
 
 from hflz_chc.smtlib.expressions import Expression, expressions, normalised
-from hflz_chc.source import MAX_DEPTH
+from hflz_chc.support.source import MAX_DEPTH
 
 _BLANK = re.compile(r"\s*(?:;.*\s*)*", re.ASCII)
 _FORMULA_COMMAND = re.compile(r"\((assert|rule)[\s(]", re.ASCII)

@@ -8,10 +8,10 @@ One that is stored, returned by a recursive function or compared stays such a ca
 
 from collections.abc import Iterable, Sequence
 
-from hflz_chc.conjectures import Definition, called
-from hflz_chc.graphs import reachable
 from hflz_chc.smtlib.signature import Signature
+from hflz_chc.support.graphs import reachable
 from hflz_chc.terms import BOOL, Function, Names, Term, call, eq, ite, rewrite, select, substitute
+from hflz_chc.terms.conjectures import Definition, called
 
 
 class Specialiser:

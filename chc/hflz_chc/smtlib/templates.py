@@ -7,8 +7,8 @@ A datatype without parameters is a template too, and so is an uninterpreted sort
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
-from hflz_chc.graphs import components
 from hflz_chc.smtlib.symbols import symbol
+from hflz_chc.support.graphs import components
 from hflz_chc.terms import INT, Constructor, Sort, array, datatype, member
 
 _MOST_INSTANCES = 200

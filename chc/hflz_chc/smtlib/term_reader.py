@@ -9,7 +9,7 @@ from hflz_chc.smtlib.elaboration import Elaborator
 from hflz_chc.smtlib.expressions import Expression, expressions, normalised
 from hflz_chc.smtlib.signature import Function, Signature, SortFunction, overload
 from hflz_chc.smtlib.symbols import BUILTINS, function_name, symbol, variable_name
-from hflz_chc.source import Mistake, Source
+from hflz_chc.support.source import Mistake, Source
 from hflz_chc.terms import INT, Sort, Term, datatype_groups
 from hflz_chc.terms.folds import Fold, fold, folds_of
 

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 
-from hflz_chc.conjectures import Definition
 from hflz_chc.smtlib.layout import Layout
 from hflz_chc.smtlib.posing import Posed
 from hflz_chc.smtlib.printer import print_variable
@@ -23,6 +22,7 @@ from hflz_chc.terms import (
     substitute,
     var,
 )
+from hflz_chc.terms.conjectures import Definition
 
 
 class _OwnSpelling(ScriptSpelling):

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from hflz_chc.certificate.flowcharts import Edge, Flowchart, Refinement
 from hflz_chc.certificate.termination import Data, Ranking, reaching, recurrence_of, stem_of, steps_of
 from hflz_chc.evidence import Inference
-from hflz_chc.narration import conclusion, loop_ends
+from hflz_chc.models.narration import conclusion, loop_ends
 from hflz_chc.terms import TRUE, Term, substitute, var
 
 _MOST_ROUTES = 4

@@ -4,9 +4,10 @@ from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from itertools import islice
 
-from hflz_chc import codec, solving
+from hflz_chc import codec
 from hflz_chc.certificate.flowcharts import Edge, Flowchart, composed
 from hflz_chc.certificate.termination import Data, Recurrence, reaching
+from hflz_chc.engines import solving
 from hflz_chc.engines.engine import Session
 from hflz_chc.evidence import Derivation, Inference, Undecided
 from hflz_chc.smt.solver import Solver

@@ -7,13 +7,13 @@ from collections.abc import Iterator
 from contextlib import suppress
 from itertools import islice
 
-from hflz_chc import solving
 from hflz_chc.certificate.flowcharts import Edge, Flowchart, as_clause, atom_at, composed, tested_variables
 from hflz_chc.certificate.termination import Data, Recurrence, reaching
 from hflz_chc.clauses import Clause, ClauseSet
-from hflz_chc.completion import complete
+from hflz_chc.engines import solving
 from hflz_chc.engines.engine import Session
 from hflz_chc.evidence import Derivation, Inference, Model, Undecided, instance
+from hflz_chc.models.completion import complete
 from hflz_chc.termination.draft import Draft
 from hflz_chc.termination.proving import rank_all
 from hflz_chc.termination.recurrences import ways_to_choose

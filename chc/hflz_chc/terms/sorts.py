@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from hflz_chc.graphs import components
+from hflz_chc.support.graphs import components
 from hflz_chc.terms.interning import Interned
 
 

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 from hflz.certificate.file import digest, envelope
 from hflz_chc.evidence import Rejected, Undecided
 from hflz_chc.queries import Oracle
-from hflz_chc.source import Source
+from hflz_chc.support.source import Source
 from hflz_ocaml.audit.escapes import exposures
 from hflz_ocaml.audit.findings import failures, mark_findings, verdict_of
 from hflz_ocaml.audit.knowledge import Entry, Knowledge

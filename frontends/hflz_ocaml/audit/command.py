@@ -6,13 +6,13 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from typing import Any
 
-from hflz.files import check_destination, json_text
 from hflz.frontend import AuditRequest
-from hflz.inputs import read
 from hflz.race.processes import Message, Tell
+from hflz.support.inputs import read
+from hflz.support.outputs import check_destination, json_text
 from hflz_chc.evidence import Rejected
 from hflz_chc.queries import Oracle
-from hflz_chc.source import InputError, Source
+from hflz_chc.support.source import InputError, Source
 from hflz_ocaml.audit import certificate, findings, text
 from hflz_ocaml.audit.cache import Cache
 from hflz_ocaml.audit.escapes import exposures

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 
-from hflz_chc.source import InputError
+from hflz_chc.support.source import InputError
 from hflz_ocaml.audit.sites import exception_name
 from hflz_ocaml.ir.core import Binder
 from hflz_ocaml.ir.places import Places

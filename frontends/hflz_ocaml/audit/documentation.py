@@ -11,7 +11,7 @@ from hflz_ocaml.ir.places import Places
 from hflz_ocaml.ir.units import Export, Reading
 
 UNSAFE, INTERNAL, BORROWED, RAISES = "unsafe", "internal", "borrowed", "raises"
-"""The caveats of docs/audit.md."""
+"""The caveats of docs/manual/audit.md."""
 
 _STANDARD = """
     Invalid_argument Failure Not_found Exit End_of_file Division_by_zero Assert_failure Match_failure Sys_error

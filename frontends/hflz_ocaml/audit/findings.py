@@ -4,7 +4,7 @@ import json
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 
-from hflz_chc.source import InputError, Source
+from hflz_chc.support.source import InputError, Source
 from hflz_ocaml.audit.documentation import RAISES
 from hflz_ocaml.audit.knowledge import LISTS, Entry
 from hflz_ocaml.audit.sites import BROKEN

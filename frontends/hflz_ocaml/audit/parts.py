@@ -5,8 +5,8 @@ from collections.abc import Collection, Mapping
 from functools import cache, partial
 from typing import TYPE_CHECKING, NamedTuple
 
-from hflz_chc.graphs import connected
-from hflz_chc.source import Source
+from hflz_chc.support.graphs import connected
+from hflz_chc.support.source import Source
 from hflz_ocaml.audit.sites import registries_filled, registries_run
 from hflz_ocaml.audit.subject import Subject, read_subject, subject_from
 from hflz_ocaml.ir.traversal import walk

@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from typing import NamedTuple
 
-from hflz_chc.source import Source
+from hflz_chc.support.source import Source
 from hflz_ocaml.audit.cache import Cache
 from hflz_ocaml.audit.history import LIKE_LIMIT
 

@@ -4,7 +4,7 @@ import os
 from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
-from hflz_chc.source import Source
+from hflz_chc.support.source import Source
 from hflz_ocaml.audit.documentation import Documentation
 from hflz_ocaml.audit.sites import TOP_LEVEL
 from hflz_ocaml.contracts import with_contracts

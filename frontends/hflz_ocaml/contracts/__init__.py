@@ -1,4 +1,4 @@
-"""Gospel contracts, which become ordinary units of a reading: see docs/contracts.md."""
+"""Gospel contracts, which become ordinary units of a reading: see docs/manual/contracts.md."""
 
 import os
 from collections.abc import Iterator
@@ -54,6 +54,6 @@ def _specified(name: str) -> bytes:
                 return b""
     except OSError:
         return b""
-    from hflz.inputs import read
+    from hflz.support.inputs import read
 
     return read(name).encode()

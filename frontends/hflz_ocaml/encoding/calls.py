@@ -10,7 +10,7 @@ total, so putting it off changes nothing:
 It takes a handler for each exception that it may raise and that some caller may catch.
 """
 
-from hflz_chc.graphs import reachable
+from hflz_chc.support.graphs import reachable
 from hflz_ocaml.encoding.actions import accesses, exceptions_of, raised
 from hflz_ocaml.ir.core import (
     Alternatives,

@@ -6,7 +6,7 @@ exceptions that it hands to handlers. Any of them may hold such a function again
 
 from itertools import islice
 
-from hflz_chc.graphs import cycles
+from hflz_chc.support.graphs import cycles
 from hflz_ocaml.encoding.layout import effects
 from hflz_ocaml.encoding.symbolic import Untranslatable
 from hflz_ocaml.ir import core, traversal

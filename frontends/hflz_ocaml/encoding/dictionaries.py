@@ -19,6 +19,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from hflz_chc import terms
 from hflz_chc.terms import Sort, Term
 from hflz_ocaml.encoding.builder import Evaluate
+from hflz_ocaml.encoding.contents import Table, anywhere
 from hflz_ocaml.encoding.orderings import Ordering
 from hflz_ocaml.encoding.symbolic import (
     Shape,
@@ -32,7 +33,6 @@ from hflz_ocaml.encoding.symbolic import (
     plus,
     positive,
 )
-from hflz_ocaml.encoding.tables import Table, anywhere
 from hflz_ocaml.encoding.variants import Flat, Form, size
 from hflz_ocaml.ir import core, traversal
 from hflz_ocaml.ir.maps import BINDING, NO_BINDING, Laws

@@ -17,11 +17,12 @@ from typing import NamedTuple
 
 from hflz.logic.types import PredicateType, predicate_type
 from hflz_chc import terms
-from hflz_chc.graphs import components
+from hflz_chc.support.graphs import components
 from hflz_chc.terms import Term
 from hflz_ocaml.encoding.actions import MANY
 from hflz_ocaml.encoding.builder import Builder
 from hflz_ocaml.encoding.calls import Calls
+from hflz_ocaml.encoding.contents import Table, Uniform
 from hflz_ocaml.encoding.heap import Bytes, Region, Tables, Variables
 from hflz_ocaml.encoding.regions import Regions
 from hflz_ocaml.encoding.strings import Strings
@@ -36,7 +37,6 @@ from hflz_ocaml.encoding.symbolic import (
     natural,
     placeholder,
 )
-from hflz_ocaml.encoding.tables import Table, Uniform
 from hflz_ocaml.encoding.variants import Chain, Flat, Form, Succession, Tree
 from hflz_ocaml.ir import core, traversal
 from hflz_ocaml.ir.maps import MAP

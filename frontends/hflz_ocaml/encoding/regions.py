@@ -8,7 +8,7 @@ region, their fields can be plain variables.
 
 from collections.abc import Iterable, Mapping
 
-from hflz_chc.graphs import components
+from hflz_chc.support.graphs import components
 from hflz_ocaml.encoding.actions import MANY, Access, accesses
 from hflz_ocaml.ir.core import Apply, Argument, Binder, Expression, Function, If, Let, Match, Primitive, plain_variable
 from hflz_ocaml.ir.predefined import EXCEPTIONS

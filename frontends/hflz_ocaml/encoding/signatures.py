@@ -3,9 +3,9 @@
 from collections import Counter
 from collections.abc import Sequence
 
+from hflz.frontend.signatures import Data, Function, Group, Shape, Signature, plain_shape
 from hflz.logic.formulas import Variable, type_of
 from hflz.logic.types import PredicateType, Type
-from hflz.signatures import Data, Function, Group, Shape, Signature, plain_shape
 from hflz.syntax.names import is_plain
 from hflz_ocaml.encoding import symbolic
 from hflz_ocaml.encoding.layout import Layout

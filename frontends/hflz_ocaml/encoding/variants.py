@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, TypeVar
 
 from hflz_chc import terms
 from hflz_chc.terms import Term
+from hflz_ocaml.encoding.contents import Table, Where, anywhere
 from hflz_ocaml.encoding.symbolic import (
     Shape,
     Value,
@@ -17,7 +18,6 @@ from hflz_ocaml.encoding.symbolic import (
     plus,
     positive,
 )
-from hflz_ocaml.encoding.tables import Table, Where, anywhere
 from hflz_ocaml.ir.types import Constructor, Type
 
 if TYPE_CHECKING:

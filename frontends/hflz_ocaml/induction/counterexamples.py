@@ -12,8 +12,8 @@ from hflz_ocaml.induction.translation.matching import cell
 from hflz_ocaml.induction.translation.values import Value, as_term, as_tuple, filled, leaves, shape_of
 from hflz_ocaml.ir.predefined import LIST
 from hflz_ocaml.ir.types import CHAR, STRING, Type, has_cells
-from hflz_ocaml.running.arguments import constructors_in_order
 from hflz_ocaml.running.checkers.witnesses import witness_of
+from hflz_ocaml.running.choices import constructors_in_order
 from hflz_ocaml.running.runs import Runner
 from hflz_ocaml.running.searches.shrinking import shrink
 from hflz_ocaml.running.values import OutOfFuel

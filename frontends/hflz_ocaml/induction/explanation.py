@@ -2,10 +2,10 @@
 
 from collections.abc import Iterator, Sequence
 
-from hflz_chc.conjectures import call_graph, called, groups, needed
-from hflz_chc.graphs import reachable
-from hflz_chc.proofs import Lemma, Proof
+from hflz_chc.evidence.proofs import Lemma, Proof
+from hflz_chc.support.graphs import reachable
 from hflz_chc.terms import BOOL, INT, Names, Sort, Term, and_, conjuncts, free_variables, implies, not_, subterms
+from hflz_chc.terms.conjectures import call_graph, called, groups, needed
 from hflz_ocaml.induction.printing import Printer
 from hflz_ocaml.induction.translation.conjectures import Translation
 from hflz_ocaml.ir.predefined import CLOSURES, MIXED

@@ -3,10 +3,10 @@
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import NamedTuple
 
-from hflz_chc.conjectures import Definition, Definitions, needed
 from hflz_chc.induction.testing import Tester
-from hflz_chc.source import InputError, Source
+from hflz_chc.support.source import InputError, Source
 from hflz_chc.terms import Function, Term, rewrite
+from hflz_chc.terms.conjectures import Definition, Definitions, needed
 from hflz_ocaml.induction.translation.conjectures import translate
 from hflz_ocaml.induction.translation.tidying import alike, redirected
 from hflz_ocaml.induction.translation.values import Untranslatable

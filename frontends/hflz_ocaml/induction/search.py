@@ -4,12 +4,12 @@ from itertools import islice
 from typing import TYPE_CHECKING
 
 from hflz.frontend import Witness
-from hflz_chc.conjectures import needed
+from hflz_chc.codec.proof_codec import encode_proof
 from hflz_chc.evidence import Undecided
 from hflz_chc.induction.invariants import Invariants
 from hflz_chc.induction.refutation import by_testing
-from hflz_chc.proof_codec import encode_proof
 from hflz_chc.terms import FALSE
+from hflz_chc.terms.conjectures import needed
 from hflz_ocaml.induction.translation.conjectures import Translation
 from hflz_ocaml.running.runs import Runner
 

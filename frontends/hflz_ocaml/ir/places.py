@@ -6,7 +6,7 @@ up, then 24 bits for the line and 24 for the column, as the compiler recorded th
 
 from collections.abc import Sequence
 
-from hflz_chc.source import InputError, Source
+from hflz_chc.support.source import InputError, Source
 
 _FILE_BIT, _LINE_BIT = 48, 24
 _MASK = (1 << _LINE_BIT) - 1

@@ -11,7 +11,7 @@ top of the program. So do the named functions that it needs, which take the vari
 
 from collections.abc import Collection, Iterable, Sequence
 
-from hflz_chc.graphs import components, reachable
+from hflz_chc.support.graphs import components, reachable
 from hflz_ocaml.ir import core, traversal
 from hflz_ocaml.ir.cloning import Cloner
 from hflz_ocaml.ir.core import Apply, Binder, Case, Definition, Expression, Function, Let, Match, Named, Use

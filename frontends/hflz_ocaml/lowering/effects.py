@@ -3,7 +3,7 @@
 from collections.abc import Hashable, Iterator, Sequence
 from functools import cached_property
 
-from hflz_chc.graphs import reachable
+from hflz_chc.support.graphs import reachable
 from hflz_ocaml.ir import core, traversal
 from hflz_ocaml.ir.core import Apply, Expression, Function, Primitive
 from hflz_ocaml.ir.coverage import covers

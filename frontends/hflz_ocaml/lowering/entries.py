@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property, partial
 
-from hflz_chc.source import InputError, Source
+from hflz_chc.support.source import InputError, Source
 from hflz_ocaml.ir.contracts import Contract
 from hflz_ocaml.ir.core import (
     Apply,

@@ -12,7 +12,7 @@ from collections.abc import Sequence
 from itertools import pairwise
 from typing import assert_never
 
-from hflz_chc.graphs import cycles
+from hflz_chc.support.graphs import cycles
 from hflz_ocaml.ir import core, traversal
 from hflz_ocaml.ir.core import Argument, Binder, Construct, Expression, Pattern, Primitive
 from hflz_ocaml.ir.inference import type_of

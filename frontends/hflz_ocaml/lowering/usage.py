@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 
-from hflz_chc.graphs import components, reachable
+from hflz_chc.support.graphs import components, reachable
 from hflz_ocaml.ir import core, traversal
 from hflz_ocaml.ir.core import Apply, Binder, Definition, Expression, Function, Let, LibraryFunction, Sealed, Use
 from hflz_ocaml.ir.types import arrows

@@ -5,8 +5,8 @@ from collections.abc import Callable
 from functools import partial
 from typing import TYPE_CHECKING
 
-from hflz.inputs import is_whole
-from hflz_chc.source import InputError, Source
+from hflz.support.inputs import is_whole
+from hflz_chc.support.source import InputError, Source
 from hflz_ocaml.readers.compiler.exported import Export
 from hflz_ocaml.readers.compiler.toolchain import Toolchain, Unavailable, toolchain
 

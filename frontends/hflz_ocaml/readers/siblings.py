@@ -3,7 +3,7 @@
 import os
 import re
 
-from hflz_chc.source import Source
+from hflz_chc.support.source import Source
 from hflz_ocaml.library.names import names_in
 
 _NAME = r"([A-Z][\w']*)"

@@ -7,7 +7,7 @@ from functools import partial
 from hflz_ocaml.ir.predefined import CONS, NIL
 from hflz_ocaml.lowering.callers import Block, Callback, Data, Maker, Plan, Produced, Standard, Unknown
 from hflz_ocaml.running import routes
-from hflz_ocaml.running.arguments import Builder
+from hflz_ocaml.running.choices import Builder
 from hflz_ocaml.running.printing import Printer
 from hflz_ocaml.running.runs import Run, Runner
 from hflz_ocaml.running.traces import spelled

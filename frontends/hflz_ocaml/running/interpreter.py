@@ -13,7 +13,7 @@ from hflz_ocaml.ir.core import Binder, Expression
 from hflz_ocaml.ir.predefined import MATCH_FAILURE
 from hflz_ocaml.ir.primitives import MAX_INT, MIN_INT
 from hflz_ocaml.lowering.sharing import Route
-from hflz_ocaml.running.arguments import Builder
+from hflz_ocaml.running.choices import Builder
 from hflz_ocaml.running.machine import ARITHMETIC, COMPARISONS, DEEP, Chooser, Machine, Runnable
 from hflz_ocaml.running.matching import Matcher, constant, matcher
 from hflz_ocaml.running.routes import follow

@@ -6,7 +6,7 @@ from functools import partial
 from operator import index
 from typing import TYPE_CHECKING, Any, NoReturn, Protocol
 
-from hflz_chc.source import Source
+from hflz_chc.support.source import Source
 from hflz_ocaml.ir import core, predefined
 from hflz_ocaml.ir.maps import ON_MAPS
 from hflz_ocaml.ir.numbers import INT_BITS

@@ -16,7 +16,7 @@ from hflz_ocaml.ir import types
 from hflz_ocaml.ir.core import Expression, Primitive
 from hflz_ocaml.ir.predefined import LIST, NONE, SOME
 from hflz_ocaml.ir.traversal import literals
-from hflz_ocaml.running.arguments import CASE, INTEGER, MORE, SEQUENCE, Builder
+from hflz_ocaml.running.choices import CASE, INTEGER, MORE, SEQUENCE, Builder
 from hflz_ocaml.running.failure_places import is_certain
 from hflz_ocaml.running.files import Files
 from hflz_ocaml.running.texts import quoted

@@ -7,7 +7,7 @@ from hflz_ocaml.ir.core import Primitive
 from hflz_ocaml.ir.predefined import ASSERT_FAILURE, MATCH_FAILURE
 from hflz_ocaml.ir.primitives import BOOL_ARGUMENT, CALLER, ENTRY, INT_ARGUMENT, MAX_INT, MIN_INT
 from hflz_ocaml.program import Program
-from hflz_ocaml.running.arguments import BOOLEAN, DATA, LIMITS, ROUTE
+from hflz_ocaml.running.choices import BOOLEAN, DATA, LIMITS, ROUTE
 from hflz_ocaml.running.interpreter import Interpreter
 from hflz_ocaml.running.lassos import Lasso, LassoFinder
 from hflz_ocaml.running.machine import DEEP, PLATFORM, WIDE, Chooser

@@ -1,1 +1,1 @@
-"""Temporal specs of programs, and fair termination: see docs/temporal.md."""
+"""Temporal specs of programs, and fair termination: see docs/manual/temporal.md."""

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import tree_sitter_ocaml
 from tree_sitter import Language, Parser
 
-from hflz_chc.source import Source
+from hflz_chc.support.source import Source
 from hflz_ocaml.ir.places import Places
 from hflz_ocaml.readers.embedded.lexing import comments
 

@@ -11,7 +11,7 @@ from hflz.tactics.closures import bounded_positions, copying_limit
 from hflz.temporal.monitors import Alphabet, Monitor, Spec, monitor
 from hflz.temporal.product import Emitter, product
 from hflz_chc.evidence import Undecided
-from hflz_chc.graphs import cycles
+from hflz_chc.support.graphs import cycles
 from hflz_ocaml.encoding.failures import Site
 from hflz_ocaml.encoding.layout import Precision
 from hflz_ocaml.encoding.symbolic import Untranslatable

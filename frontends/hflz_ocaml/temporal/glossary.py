@@ -6,9 +6,9 @@ from collections.abc import Iterator, Sequence
 from hflz.explanation.frames import origin_of
 from hflz.explanation.printing import print_condition
 from hflz.frontend import Glossary
+from hflz.frontend.signatures import Signature
 from hflz.logic import formulas as f
 from hflz.logic.system import System
-from hflz.signatures import Signature
 from hflz.temporal.monitors import FINAL, Monitor, targets
 from hflz_chc import terms
 from hflz_chc.terms import Term

@@ -5,10 +5,10 @@ from functools import cached_property, partial
 from typing import TYPE_CHECKING
 
 from hflz.frontend import Check, Glossary, Goal, Search, View, Witness
-from hflz.signatures import Signature
+from hflz.frontend.signatures import Signature
 from hflz.temporal.monitors import Spec
 from hflz_chc.evidence import ClauseEvidence, Rejected, Undecided
-from hflz_chc.source import InputError, Source
+from hflz_chc.support.source import InputError, Source
 from hflz_chc.terms import Term
 from hflz_ocaml.encoding.views import Formulas
 from hflz_ocaml.ir.core import Expression, ProgramError

@@ -14,7 +14,7 @@ from hflz.temporal.past import PREFIXES, Past
 from hflz.temporal.properties import Property
 from hflz.temporal.syntax import Node, mistake, parsed, parser_with, suggestion
 from hflz_chc import terms
-from hflz_chc.source import Mistake
+from hflz_chc.support.source import Mistake
 from hflz_chc.terms import BOOL, INT, Names, Sort, Term
 from hflz_ocaml.temporal.finding import Pair, Written
 from hflz_ocaml.temporal.marking import Events

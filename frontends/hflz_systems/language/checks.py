@@ -6,7 +6,7 @@ from hflz.temporal import properties as p
 from hflz.temporal.properties import Property
 from hflz.temporal.syntax import Node, mistake
 from hflz_chc import terms
-from hflz_chc.source import Source
+from hflz_chc.support.source import Source
 from hflz_systems.language.document import RangeCheck
 from hflz_systems.language.formulas import Formulas
 from hflz_systems.language.hazards import Hazard

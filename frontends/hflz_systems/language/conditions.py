@@ -3,7 +3,7 @@
 from collections.abc import Collection
 from typing import NamedTuple
 
-from hflz_chc.source import Source
+from hflz_chc.support.source import Source
 
 
 class Condition(NamedTuple):

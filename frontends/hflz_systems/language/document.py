@@ -8,7 +8,7 @@ from hflz.temporal.models.model import Model, Variable
 from hflz.temporal.models.types import Plain, Type, Value
 from hflz.temporal.properties import Property
 from hflz.temporal.syntax import suggestion
-from hflz_chc.source import InputError
+from hflz_chc.support.source import InputError
 from hflz_chc.terms import Term
 from hflz_systems.language.conditions import Condition
 from hflz_systems.language.scope import Table

@@ -13,7 +13,7 @@ from hflz.temporal.models.types import BOOLEAN, INTEGER, NUMBER, Type
 from hflz.temporal.properties import Property
 from hflz.temporal.syntax import Node, mistake
 from hflz_chc import terms
-from hflz_chc.source import Mistake
+from hflz_chc.support.source import Mistake
 from hflz_chc.terms import REAL, Term
 from hflz_systems.language import data, values
 from hflz_systems.language.cells import Cells

@@ -6,7 +6,7 @@ from functools import cache
 from lark import Lark, Token
 
 from hflz.temporal.syntax import Node, parsed, parser_with
-from hflz_chc.source import Mistake
+from hflz_chc.support.source import Mistake
 from hflz_systems.language.tokens import classified, used_as_names
 
 _GRAMMAR = r"""

@@ -14,7 +14,7 @@ from hflz.temporal.properties import Property
 from hflz.temporal.syntax import Node, mistake, offset, suggestion
 from hflz_chc import terms
 from hflz_chc.evidence import Undecided
-from hflz_chc.source import InputError, Mistake, Source
+from hflz_chc.support.source import InputError, Mistake, Source
 from hflz_chc.terms import Term
 from hflz_systems.language.actions import Risks, add_transitions, rules
 from hflz_systems.language.checks import Checks

@@ -11,7 +11,7 @@ from hflz.temporal.models.model import Transition, Variable
 from hflz.temporal.models.types import BOOLEAN, INTEGER, NUMBER, Type
 from hflz.temporal.syntax import Node, mistake, spelling, suggestion
 from hflz_chc import terms
-from hflz_chc.source import Mistake
+from hflz_chc.support.source import Mistake
 from hflz_chc.terms import BOOL, Names, Number, Term
 from hflz_systems.language.families import indexed
 from hflz_systems.language.shapes import Shape, scalars

@@ -8,15 +8,15 @@ from hflz.frontend import Goal, Outcome, Part, Summary
 from hflz.temporal import properties as p
 from hflz.temporal.models.evaluation import has_obvious_solution
 from hflz_chc.evidence import Undecided
-from hflz_chc.source import InputError, Source
-from hflz_systems import display
-from hflz_systems.consistency import HAS_RUN, Consistency, NoRun
-from hflz_systems.doubts import Doubt, blockages, doubts
+from hflz_chc.support.source import InputError, Source
 from hflz_systems.language.document import Document, chosen_specs, listed
 from hflz_systems.language.reader import read_family, read_model, read_start
+from hflz_systems.questions.consistency import HAS_RUN, Consistency, NoRun
+from hflz_systems.questions.vacuity import VacuityCheck, blockages, vacuity_checks
+from hflz_systems.questions.verification import Verification, check_goal, spec_goal
+from hflz_systems.reports import display
 from hflz_systems.sizes import numbers
 from hflz_systems.sizes.proofs import InvariantGoal, problem_of
-from hflz_systems.verification import Verification, check_goal, spec_goal
 
 _MOST_INSTANCES = 8
 """For each parameter that gives a size."""
@@ -47,10 +47,10 @@ class _Instance:
         return Consistency(self._source, self.options, self.document, f"{HAS_RUN} with {self.label}")
 
     @cached_property
-    def doubts(self) -> list[Doubt]:
+    def vacuity_checks(self) -> list[VacuityCheck]:
         document, file = self.document, self._source.name
         assert isinstance(document, Document)
-        found = doubts(document, chosen_specs(document, self.options, file), file)
+        found = vacuity_checks(document, chosen_specs(document, self.options, file), file)
         return [each._replace(question=f"{each.question} with {self.label}") for each in found]
 
     @cached_property
@@ -118,9 +118,13 @@ class EverySize(Verification):
     def _judged(self, outcomes: Mapping[str, Outcome]) -> Consistency:
         return self._runs(self._running(outcomes))
 
-    def _doubted(self, outcomes: Mapping[str, Outcome]) -> Sequence[Doubt]:
+    def _checks_for(self, outcomes: Mapping[str, Outcome]) -> Sequence[VacuityCheck]:
         running = self._running(outcomes)
-        return self._doubts if running is self._sample or "no_warnings" in self.question else running.doubts
+        return (
+            self._vacuity_checks
+            if running is self._sample or "no_warnings" in self.question
+            else running.vacuity_checks
+        )
 
     def _starts_asked(self, outcomes: Mapping[str, Outcome]) -> list[tuple[_Instance, Part]]:
         """From the largest size down, for as long as each is known to have no initial state."""
@@ -146,7 +150,7 @@ class EverySize(Verification):
         return []
 
     @cached_property
-    def _blockages(self) -> list[Doubt]:
+    def _blockages(self) -> list[VacuityCheck]:
         """A range or a queue that is wide enough for the sample may block an action among more processes.
 
         With choices, it can take the solver very long to read the guards of a large instance.

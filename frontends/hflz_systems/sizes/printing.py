@@ -10,9 +10,9 @@ from hflz.temporal.models.types import Type
 from hflz.temporal.properties import Property
 from hflz_chc import terms
 from hflz_chc.terms import Names, Term
-from hflz_systems import display
 from hflz_systems.language.families import bound_variables, free_variables, indexed
 from hflz_systems.language.values import range_text
+from hflz_systems.reports import display
 from hflz_systems.sizes.checker.invariants import processes, read_invariant
 from hflz_systems.sizes.checker.safety import STAGE, Safety
 

@@ -9,14 +9,14 @@ from hflz.temporal import properties as p
 from hflz.temporal.models.types import Type
 from hflz_chc.evidence import Undecided
 from hflz_chc.queries import Oracle
-from hflz_chc.source import InputError, Source
-from hflz_systems.goals import LinearGoal, SpecGoal
+from hflz_chc.support.source import InputError, Source
 from hflz_systems.language import shapes
 from hflz_systems.language.document import Document, listed
 from hflz_systems.language.families import Family
 from hflz_systems.language.reader import read_family
 from hflz_systems.language.scope import Table
 from hflz_systems.language.shapes import SetType
+from hflz_systems.questions.goals import LinearGoal, SpecGoal
 from hflz_systems.sizes.checker.safety import Safety, safety
 
 _FEWEST = 4

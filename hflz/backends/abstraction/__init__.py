@@ -1,4 +1,4 @@
-"""The back end `abstraction`: predicate abstraction to pure HFL. `docs/abstraction.md` describes the method."""
+"""The back end `abstraction`: predicate abstraction to pure HFL. See docs/internals/abstraction.md."""
 
 from collections.abc import Mapping
 from typing import Any, NamedTuple

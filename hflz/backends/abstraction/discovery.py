@@ -18,7 +18,7 @@ from hflz.logic.system import System
 from hflz_chc import terms
 from hflz_chc.clauses import Clause, ClauseSet
 from hflz_chc.evidence import Undecided
-from hflz_chc.graphs import components
+from hflz_chc.support.graphs import components
 from hflz_chc.terms import Predicate, Term
 
 _SINGLE_EFFORT = 300_000

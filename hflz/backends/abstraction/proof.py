@@ -8,8 +8,8 @@ from hflz.backends.pure import decide
 from hflz.certificate.abstraction.outline import Site
 from hflz.certificate.abstraction.translation import Translation
 from hflz_chc.evidence import Undecided
-from hflz_chc.graphs import reachable
 from hflz_chc.smtlib.printer import print_term
+from hflz_chc.support.graphs import reachable
 from hflz_chc.terms import Term
 
 _Fact = tuple[int, int]

@@ -2,14 +2,14 @@
 
 from collections.abc import Mapping
 
-from hflz_chc import solving
 from hflz_chc.clauses import Clause, ClauseSet
+from hflz_chc.engines import solving
 from hflz_chc.engines.engine import Session
 from hflz_chc.engines.spacer import GLOBAL, spacer
 from hflz_chc.evidence import Model, Undecided, instance
-from hflz_chc.graphs import cycles
 from hflz_chc.passes.pipeline import preprocess
 from hflz_chc.passes.reduction import Reduction
+from hflz_chc.support.graphs import cycles
 from hflz_chc.terms import FALSE, Predicate, Term, and_, not_
 
 Definitions = Mapping[Predicate, Term]

@@ -1,4 +1,4 @@
-"""The back end `arithmetic`: removes the fixpoints, and decides what is left. See docs/arithmetic.md."""
+"""The back end `arithmetic`: removes the fixpoints, and decides what is left. See docs/internals/arithmetic.md."""
 
 from collections.abc import Sequence
 from functools import partial

@@ -19,8 +19,8 @@ from hflz.passes.invariants import preserved, with_invariants
 from hflz_chc import terms
 from hflz_chc.engines.cubes import Valuation
 from hflz_chc.evidence import Undecided
-from hflz_chc.graphs import components
 from hflz_chc.smt.restarts import RestartingSolver
+from hflz_chc.support.graphs import components
 from hflz_chc.terms import BOOL, INT, Term
 
 new_solver = partial(RestartingSolver, attempts=12)

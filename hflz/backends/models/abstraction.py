@@ -24,12 +24,12 @@ from hflz.temporal.models.quantifiers import exists
 from hflz.temporal.models.space import Space, State
 from hflz.temporal.models.types import Value
 from hflz_chc import terms
-from hflz_chc.compiling import compiled
 from hflz_chc.evidence import Undecided
-from hflz_chc.graphs import components
 from hflz_chc.smt.solver import Solver, tuning
 from hflz_chc.smtlib.printer import print_term
+from hflz_chc.support.graphs import components
 from hflz_chc.terms import BOOL, INT, REAL, Term
+from hflz_chc.terms.compiling import compiled
 
 _MOST_NODES = 20_000
 _MOST_RANKS = 6

@@ -10,10 +10,10 @@ from hflz.backends.models.exploring import random_states
 from hflz.temporal.models.model import Model
 from hflz.temporal.models.types import Value
 from hflz_chc import terms
-from hflz_chc.compiling import compiled
 from hflz_chc.evidence import Undecided
 from hflz_chc.smt.solver import Solver
 from hflz_chc.terms import INT, Term
+from hflz_chc.terms.compiling import compiled
 
 _MOST_RELATED, _LARGEST_MODULUS = 12, 12
 _EFFORT = 2_000_000

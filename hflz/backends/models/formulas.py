@@ -1,4 +1,4 @@
-"""The back end `diagram`: a first-order formula is proved as a model is. See docs/liveness.md."""
+"""The back end `diagram`: a first-order formula is proved as a model is. See docs/internals/liveness.md."""
 
 from hflz.backends.models.abstraction import find_diagram
 from hflz.certificate.checker import Evidence, about_formula
@@ -12,7 +12,7 @@ from hflz_chc import terms
 from hflz_chc.clauses import fixed_variables
 from hflz_chc.engines.cubes import require_linear_arithmetic
 from hflz_chc.evidence import Undecided
-from hflz_chc.graphs import reachable
+from hflz_chc.support.graphs import reachable
 from hflz_chc.terms import INT, Term
 
 

@@ -8,12 +8,13 @@ from hflz.temporal.models.evaluation import Values
 from hflz.temporal.models.model import Model
 from hflz.temporal.models.product import LOCATION, Product
 from hflz.temporal.models.space import Move, State
-from hflz_chc import solving, terms
+from hflz_chc import terms
 from hflz_chc.clauses import Clause, ClauseSet
-from hflz_chc.completion import complete
+from hflz_chc.engines import solving
 from hflz_chc.engines.engine import Session
 from hflz_chc.evidence import Derivation, Inference, Undecided, instance
 from hflz_chc.evidence import Model as Solution
+from hflz_chc.models.completion import complete
 from hflz_chc.smtlib.printer import print_term
 from hflz_chc.terms import Predicate, Term
 

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from hflz.temporal.models.product import Product
 from hflz_chc import terms
-from hflz_chc.graphs import reachable
+from hflz_chc.support.graphs import reachable
 from hflz_chc.terms import Term
 
 _MOST_WORK = 50_000

@@ -16,12 +16,12 @@ from hflz.temporal.models.model import STEP, Model
 from hflz.temporal.models.space import State
 from hflz.temporal.models.types import Type
 from hflz_chc import terms
-from hflz_chc.compiling import Compiled, compiled
 from hflz_chc.evidence import Rejected
 from hflz_chc.queries import ask_z3
 from hflz_chc.smtlib.printer import print_term
 from hflz_chc.smtlib.term_reader import read_term
 from hflz_chc.terms import Term
+from hflz_chc.terms.compiling import Compiled, compiled
 
 _MOST_IMAGES = 720
 _MOST_MISSES = 3

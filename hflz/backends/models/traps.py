@@ -9,8 +9,8 @@ from hflz.certificate.models.claims import Demand
 from hflz.certificate.models.runs import Run, only
 from hflz.temporal.models.model import Model
 from hflz.temporal.models.space import Space, State, Step
-from hflz_chc.compiling import compiled
-from hflz_chc.graphs import reachable
+from hflz_chc.support.graphs import reachable
+from hflz_chc.terms.compiling import compiled
 
 _MOST_STARTS = 5000
 _HORIZONS = (300, 5000, 30_000, 70_000)

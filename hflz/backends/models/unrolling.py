@@ -12,12 +12,12 @@ from hflz.temporal.models.model import STEP, Model, primed, taken
 from hflz.temporal.models.product import EDGE, LOCATION, Product
 from hflz.temporal.models.space import Step
 from hflz_chc import terms
+from hflz_chc.clauses.transitions import TransitionSystem
 from hflz_chc.engines.unrolling import Unroller
 from hflz_chc.evidence import Undecided
 from hflz_chc.smt.smallest import make_small
 from hflz_chc.smt.solver import tuning
 from hflz_chc.terms import BOOL, Term
-from hflz_chc.transitions import TransitionSystem
 
 _LOOPING = terms.var("#looping", BOOL)
 _DRIFTS_TRIED = 4

@@ -1,4 +1,4 @@
-"""The back end `pure`: a decision procedure for formulas without data. docs/pure.md describes the method."""
+"""The back end `pure`: a decision procedure for formulas without data. docs/internals/pure.md describes the method."""
 
 from typing import Any
 

@@ -9,7 +9,7 @@ from collections.abc import Callable
 from hflz.backends.pure.evaluation import Evaluator, Read
 from hflz.backends.pure.facts import Cell, Fact, Key
 from hflz.backends.pure.plan import Block
-from hflz.backends.pure.tables import Domain
+from hflz.backends.pure.values import Domain
 
 
 class _Round:

@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping
 
 from hflz.backends.pure.facts import Fact, Frame, Key
 from hflz.backends.pure.plan import UNUSED, Code, Plan
-from hflz.backends.pure.tables import Table, Value
+from hflz.backends.pure.values import Table, Value
 from hflz.certificate.pure.program import APPLY, CALL, JUNCTION, MODAL
 
 Read = Callable[[Key], Fact]

@@ -10,7 +10,7 @@ from typing import Any
 from hflz.backends.pure.facts import Fact, Frame, Reason
 from hflz.backends.pure.plan import Plan
 from hflz.backends.pure.support import Support
-from hflz.backends.pure.tables import Table, Value
+from hflz.backends.pure.values import Table, Value
 
 
 def extract(plan: Plan, support: Support) -> dict[str, Any]:

@@ -1,6 +1,6 @@
 """What the search remembers: the value of each call that it has met, and the reasons for it."""
 
-from hflz.backends.pure.tables import Domain, Point, Value
+from hflz.backends.pure.values import Domain, Point, Value
 
 Key = tuple[int, Point, Domain | None]
 """A rule and arguments. If some are missing, the call is a closure, to be tabulated over the domain."""

@@ -2,9 +2,9 @@
 
 from typing import Any
 
-from hflz.backends.pure.tables import Domain, Wanted
+from hflz.backends.pure.values import Domain, Wanted
 from hflz.certificate.pure.program import APPLY, CALL, JUNCTION, MODAL, Program, Rule
-from hflz_chc.graphs import components
+from hflz_chc.support.graphs import components
 
 UNUSED = -1
 """Stands for an operand that its rule never looks at."""

@@ -13,7 +13,7 @@ from hflz.backends.pure.evaluation import Evaluator
 from hflz.backends.pure.facts import Cell, Fact, Key, Reason
 from hflz.backends.pure.plan import Plan
 from hflz.backends.pure.support import Support
-from hflz.backends.pure.tables import Domain, Value
+from hflz.backends.pure.values import Domain, Value
 
 
 class _Node(Cell):

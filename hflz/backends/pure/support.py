@@ -9,7 +9,7 @@ from typing import cast
 
 from hflz.backends.pure.facts import Cell, Fact, Frame, Reason
 from hflz.backends.pure.plan import Plan
-from hflz.backends.pure.tables import Domain, Point, Table
+from hflz.backends.pure.values import Domain, Point, Table
 from hflz.certificate.pure.program import APPLY, CALL
 
 

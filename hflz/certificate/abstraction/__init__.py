@@ -10,7 +10,7 @@ from hflz.logic.system import System
 from hflz_chc.evidence import Rejected, Undecided, parameters
 from hflz_chc.queries import Oracle, ask_z3
 from hflz_chc.smtlib.term_reader import read_term
-from hflz_chc.source import InputError
+from hflz_chc.support.source import InputError
 from hflz_chc.terms import BOOL, FALSE, or_
 
 _SITES_PER_QUERY = 16

@@ -10,9 +10,9 @@ from hflz.certificate.models.runs import require_index
 from hflz.temporal import properties as p
 from hflz.temporal.models.space import Space, State, Step
 from hflz.temporal.properties import Property
-from hflz_chc.compiling import compiled
 from hflz_chc.evidence import Rejected
-from hflz_chc.graphs import nests
+from hflz_chc.support.graphs import nests
+from hflz_chc.terms.compiling import compiled
 
 Position = tuple[Property, State]
 

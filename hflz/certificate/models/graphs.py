@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 from hflz.temporal.models.product import Marks, Product, unanswered
 from hflz.temporal.models.space import Space, State
 from hflz_chc.evidence import Rejected
-from hflz_chc.graphs import components
+from hflz_chc.support.graphs import components
 
 
 class Arc(NamedTuple):

@@ -1,4 +1,4 @@
-"""Winning strategies for pure formulas, and their checker. docs/pure.md describes them."""
+"""Winning strategies for pure formulas, and their checker. docs/internals/pure.md describes them."""
 
 from hflz.certificate.pure.program import is_pure
 from hflz.certificate.pure.strategy import check_pure

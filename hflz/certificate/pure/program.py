@@ -12,7 +12,7 @@ from hflz.logic import formulas as f
 from hflz.logic.formulas import Formula
 from hflz.logic.system import Equation, Lts, System, equation
 from hflz.logic.types import PredicateType
-from hflz_chc.graphs import nests, reachable
+from hflz_chc.support.graphs import nests, reachable
 
 CALL, APPLY, JUNCTION, MODAL = range(4)
 

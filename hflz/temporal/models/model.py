@@ -12,8 +12,8 @@ from hflz.temporal import properties
 from hflz.temporal.models.types import Type, Value
 from hflz.temporal.properties import Property
 from hflz_chc import terms
+from hflz_chc.clauses.transitions import TransitionSystem
 from hflz_chc.terms import Term
-from hflz_chc.transitions import TransitionSystem
 
 STEP = terms.var("#step")
 IDLE = "(no action)"

@@ -14,9 +14,9 @@ from hflz.temporal.models.model import Fairness, Model, primed
 from hflz.temporal.models.space import Observer, State, Step
 from hflz.temporal.properties import Property
 from hflz_chc import terms
-from hflz_chc.compiling import Compiled, compiled
+from hflz_chc.clauses.transitions import TransitionSystem
 from hflz_chc.terms import Term
-from hflz_chc.transitions import TransitionSystem
+from hflz_chc.terms.compiling import Compiled, compiled
 
 LOCATION, EDGE = terms.var("#location"), terms.var("#edge")
 

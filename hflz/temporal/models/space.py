@@ -8,8 +8,8 @@ from hflz.temporal.models.evaluation import Guess, Values, assignment, no_guess,
 from hflz.temporal.models.model import STEP, Model
 from hflz.temporal.models.types import Value
 from hflz_chc import terms
-from hflz_chc.compiling import Compiled, compiled
 from hflz_chc.terms import Term
+from hflz_chc.terms.compiling import Compiled, compiled
 
 State = Values
 

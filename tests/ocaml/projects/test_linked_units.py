@@ -4,8 +4,8 @@ from pathlib import Path
 
 import pytest
 
-from hflz_chc.limits import unlimited
-from hflz_chc.source import Source
+from hflz_chc.support.limits import unlimited
+from hflz_chc.support.source import Source
 from hflz_ocaml.audit.escapes import exposures
 from hflz_ocaml.audit.subject import read_subject
 from ocaml.projects.trees import build, needs_dune, needs_ocaml, shell, succeed, verify, write

@@ -10,8 +10,8 @@ from pathlib import Path
 import pytest
 
 import hflz
-from hflz.inputs import problem
-from hflz_chc.limits import unlimited
+from hflz.support.inputs import problem
+from hflz_chc.support.limits import unlimited
 from hflz_ocaml import FRONTEND
 from hflz_ocaml.goal import ProgramGoal
 

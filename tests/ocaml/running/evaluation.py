@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from hflz_chc.source import Source
+from hflz_chc.support.source import Source
 from hflz_ocaml.ir import core
 from hflz_ocaml.program import Program
 from hflz_ocaml.running.printing import Printer

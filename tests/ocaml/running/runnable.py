@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from hflz.frontend import View, Witness
 from hflz_chc.queries import ask_z3
-from hflz_chc.source import Source
+from hflz_chc.support.source import Source
 from hflz_ocaml.program import Program
 from hflz_ocaml.running.goal import RunningGoal
 

@@ -1,1 +1,1 @@
-"""The engine `automata`: regular invariants from a finite model, after RInGen. See docs/data.md."""
+"""The engine `automata`: regular invariants from a finite model, after RInGen. See docs/internals/data.md."""

@@ -6,13 +6,12 @@ from functools import cache, partial
 
 from hflz_chc.certificate.theories import obligation, resolved
 from hflz_chc.clauses import ClauseSet
-from hflz_chc.conjectures import Definition, call_graph, needed
 from hflz_chc.engines.automata.grounding import Grounding, States, is_enumeration, rules_of, size_of, sorts_of
 from hflz_chc.engines.engine import Session
 from hflz_chc.evidence import Model, Theory, Undecided, parameters
-from hflz_chc.graphs import cycles
-from hflz_chc.proofs import Admission, Lemma, Proof
+from hflz_chc.evidence.proofs import Admission, Lemma, Proof
 from hflz_chc.smt.propositional import true_variables
+from hflz_chc.support.graphs import cycles
 from hflz_chc.terms import (
     BOOL,
     INT,
@@ -31,6 +30,7 @@ from hflz_chc.terms import (
     subterms,
     var,
 )
+from hflz_chc.terms.conjectures import Definition, call_graph, needed
 from hflz_chc.terms.folds import contained
 
 _MOST_CLAUSES = 1_500_000

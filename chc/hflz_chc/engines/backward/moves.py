@@ -6,7 +6,6 @@ from functools import cached_property
 from random import Random
 
 from hflz_chc.clauses import Clause
-from hflz_chc.compiling import Compiled, compiled
 from hflz_chc.engines.backward.samples import Sample, Values
 from hflz_chc.engines.cubes import Implicants, Valuation
 from hflz_chc.engines.explore.program import Step
@@ -15,6 +14,7 @@ from hflz_chc.passes.equalities import solutions, solve_equalities
 from hflz_chc.smt.context import Settings
 from hflz_chc.smt.solver import Solver
 from hflz_chc.terms import BOOL, INT, REAL, Number, Term, and_, apply, comparisons, conjuncts, eq, free_variables, not_
+from hflz_chc.terms.compiling import Compiled, compiled
 
 DRAWS = 6
 _WISHES, _MOST_PATHS, _SMALL, _MANY_SUMS = 3, 100, 30, 40

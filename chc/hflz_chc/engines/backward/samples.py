@@ -4,7 +4,6 @@ from collections.abc import Iterable, Sequence
 from functools import cache
 from typing import NamedTuple
 
-from hflz_chc.compiling import Compiled, compiled
 from hflz_chc.engines.unrolling import refutation
 from hflz_chc.evidence import Fact, Trace, parameters
 from hflz_chc.passes.equalities import solutions
@@ -24,6 +23,7 @@ from hflz_chc.terms import (
     num,
     substitute,
 )
+from hflz_chc.terms.compiling import Compiled, compiled
 
 Values = tuple[Number, ...]
 

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from hflz_chc.clauses import Clause, ClauseSet
 from hflz_chc.evidence import Undecided, parameters, successors
-from hflz_chc.graphs import reachable
+from hflz_chc.support.graphs import reachable
 from hflz_chc.terms import (
     BOOL,
     FALSE,

@@ -1,1 +1,1 @@
-"""The engines `induction` and `testing`, which read predicates as functions. See docs/data.md."""
+"""The engines `induction` and `testing`, which read predicates as functions. See docs/internals/data.md."""

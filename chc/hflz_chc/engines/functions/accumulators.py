@@ -6,8 +6,8 @@ loop(n, 0, 1) = fib(n)    suggests    loop(n, a, b) = a * fib(n - 1) + b * fib(n
 from collections.abc import Iterator
 from itertools import permutations, product
 
-from hflz_chc.conjectures import Definitions, called
 from hflz_chc.terms import INT, Term, add, call, eq, ge, implies, mul, num
+from hflz_chc.terms.conjectures import Definitions, called
 
 _SHIFTS = (0, -1, 1)
 _ACCUMULATORS = (2, 3)

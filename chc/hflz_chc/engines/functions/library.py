@@ -4,12 +4,12 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from itertools import permutations
 
-from hflz_chc.conjectures import Definition, called, conjecture
 from hflz_chc.engines.functions.simplifying import simplified
 from hflz_chc.evidence import Undecided
 from hflz_chc.induction.testing import Tester
 from hflz_chc.smt.solver import Solver
 from hflz_chc.terms import BOOL, FALSE, TRUE, Function, Term, call, eq, not_, or_, rewrite, subterms
+from hflz_chc.terms.conjectures import Definition, called, conjecture
 
 _SETTINGS = {"rlimit": 200_000}
 _SMALL = 24

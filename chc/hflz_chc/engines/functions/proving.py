@@ -4,7 +4,6 @@ from collections.abc import Iterable, Mapping, Sequence
 
 from hflz_chc.certificate.theories import resolved
 from hflz_chc.clauses import ClauseSet
-from hflz_chc.conjectures import Definitions, called, conjecture
 from hflz_chc.engines.engine import Session
 from hflz_chc.engines.functions.accumulators import weighted_sums
 from hflz_chc.engines.functions.goals import goal_of
@@ -14,6 +13,7 @@ from hflz_chc.evidence import ClauseEvidence, Model, Theory, Undecided
 from hflz_chc.induction.proving import Prover
 from hflz_chc.induction.testing import Tester
 from hflz_chc.terms import INT, TRUE, Predicate, Term, and_, conjuncts, implies, subterms
+from hflz_chc.terms.conjectures import Definitions, called, conjecture
 
 _EFFORT_TO_ADMIT = 1000
 _FIRST_EFFORT = 100

@@ -14,7 +14,6 @@ from typing import NamedTuple
 
 from hflz_chc.certificate.theories import resolvents
 from hflz_chc.clauses import Clause, ClauseSet
-from hflz_chc.conjectures import Definition, Definitions, called, needed
 from hflz_chc.engines.functions import modes
 from hflz_chc.engines.functions.cases import Case, Unscheduled, cases_of
 from hflz_chc.engines.functions.goals import solved
@@ -24,9 +23,9 @@ from hflz_chc.engines.functions.simplifying import built_by, simplified, truth_v
 from hflz_chc.engines.functions.trees import Ambiguous, Branch, Tree, disjunction
 from hflz_chc.engines.guess import first_invariants
 from hflz_chc.evidence import Undecided, instance, parameters
-from hflz_chc.graphs import components, cycles, reachable
 from hflz_chc.induction.generation import smallest
 from hflz_chc.induction.values import to_term
+from hflz_chc.support.graphs import components, cycles, reachable
 from hflz_chc.terms import (
     BOOL,
     INT,
@@ -43,6 +42,7 @@ from hflz_chc.terms import (
     not_,
     var,
 )
+from hflz_chc.terms.conjectures import Definition, Definitions, called, needed
 
 _MOST_MODES = 60
 _MOST_CLAUSES = 200

@@ -7,19 +7,19 @@ from itertools import count, product
 
 from hflz_chc.certificate.theories import resolved
 from hflz_chc.clauses import Clause, ClauseSet
-from hflz_chc.conjectures import Conjecture, Definitions, conjecture
-from hflz_chc.counterexamples import Counterexample
 from hflz_chc.engines.engine import Session
 from hflz_chc.engines.functions.cases import Unscheduled, cases_of
 from hflz_chc.engines.functions.goals import goal_of, with_terms
 from hflz_chc.engines.functions.recognition import Reading, conditions_of, readings, renamed
 from hflz_chc.evidence import ClauseEvidence, Fact, Trace, Undecided, parameters
+from hflz_chc.evidence.counterexamples import Counterexample
 from hflz_chc.induction.evaluation import Evaluator
 from hflz_chc.induction.generation import Generator, smallest
 from hflz_chc.induction.refutation import Search, by_solving, by_testing, efforts
 from hflz_chc.induction.values import Stuck, Value, to_term
 from hflz_chc.passes.reduction import Reduction
 from hflz_chc.terms import INT, TRUE, Predicate, Term, and_, apply, eq, free_variables, num, substitute
+from hflz_chc.terms.conjectures import Conjecture, Definitions, conjecture
 
 _MOST_FACTS = 20_000
 _FUEL = 200_000

@@ -1,1 +1,1 @@
-"""Learning invariants from examples, counterexamples and implications. docs/ice.md describes the method."""
+"""Learning invariants from examples, counterexamples and implications. docs/internals/ice.md describes the method."""

@@ -1,1 +1,1 @@
-"""The engine `measures`: folds that are learned from spurious refutations, after Catalia. See docs/data.md."""
+"""The engine `measures`: folds learned from spurious refutations, after Catalia. See docs/internals/data.md."""

@@ -4,7 +4,6 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import reduce
 from typing import NamedTuple
 
-from hflz_chc.conjectures import Definition, Definitions, groups
 from hflz_chc.terms import (
     BOOL,
     INT,
@@ -25,6 +24,7 @@ from hflz_chc.terms import (
     subterms,
     var,
 )
+from hflz_chc.terms.conjectures import Definition, Definitions, groups
 from hflz_chc.terms.folds import contained
 
 KEY = var("key!")

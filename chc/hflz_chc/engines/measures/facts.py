@@ -5,13 +5,13 @@ from collections.abc import Mapping, Sequence
 from hflz_chc.certificate.theories import obligation, resolved
 from hflz_chc.certificate.witnesses import Witnesses
 from hflz_chc.clauses import Clause, ClauseSet
-from hflz_chc.conjectures import call_graph, groups, opened
 from hflz_chc.engines.measures.candidates import KEY, Measure
 from hflz_chc.evidence import Theory
-from hflz_chc.graphs import cycles
-from hflz_chc.proofs import Admission, Lemma, Proof, Substitution
+from hflz_chc.evidence.proofs import Admission, Lemma, Proof, Substitution
 from hflz_chc.queries import ask_z3
+from hflz_chc.support.graphs import cycles
 from hflz_chc.terms import INT, QUANTIFIERS, Function, Predicate, Term, eq, free_variables, ge, not_, num, subterms
+from hflz_chc.terms.conjectures import call_graph, groups, opened
 
 _MOST_KEYS = 3
 

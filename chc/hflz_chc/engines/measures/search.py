@@ -6,7 +6,6 @@ from functools import partial
 from hflz_chc.certificate import check
 from hflz_chc.certificate.theories import resolved
 from hflz_chc.clauses import Clause, ClauseSet
-from hflz_chc.conjectures import called
 from hflz_chc.engines.abstraction import Abstraction, abstract_atom, concrete
 from hflz_chc.engines.engine import Session
 from hflz_chc.engines.features import features, without_datatypes
@@ -16,10 +15,11 @@ from hflz_chc.engines.measures.candidates import KEY, Measure, own_measures, tem
 from hflz_chc.engines.measures.facts import Facts, keys_of
 from hflz_chc.engines.turns import by_turns
 from hflz_chc.evidence import Derivation, Inference, Model, Rejected, Undecided, parameters
-from hflz_chc.graphs import cycles, reachable
 from hflz_chc.passes.pipeline import preprocess
 from hflz_chc.smt.solver import Solver
+from hflz_chc.support.graphs import cycles, reachable
 from hflz_chc.terms import BOOL, FALSE, TRUE, Names, Term, and_, datatype_groups, eq, implies, var
+from hflz_chc.terms.conjectures import called
 
 _MOST_INFERENCES = 300
 

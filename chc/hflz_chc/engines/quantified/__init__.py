@@ -1,1 +1,1 @@
-"""Quantified invariants of arrays, learned from runs of the clauses and proved on demand: see docs/arrays.md."""
+"""Quantified invariants of arrays, learned from runs of the clauses: see docs/internals/arrays.md."""

@@ -3,16 +3,14 @@
 from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
-from hflz_chc import proofs
 from hflz_chc.certificate.theories import obligation, resolved
 from hflz_chc.certificate.witnesses import Witnesses
 from hflz_chc.clauses import Clause, ClauseSet
-from hflz_chc.conjectures import called, opened
 from hflz_chc.engines.quantified.lemmas import Lemma
 from hflz_chc.engines.quantified.obligations import HEAD, Instance, witness_of
 from hflz_chc.engines.quantified.paths import Outline, Path
 from hflz_chc.engines.quantified.totals import Total, Uses
-from hflz_chc.evidence import Model, Theory, instance
+from hflz_chc.evidence import Model, Theory, instance, proofs
 from hflz_chc.terms import (
     QUANTIFIERS,
     Names,
@@ -26,6 +24,7 @@ from hflz_chc.terms import (
     substitute,
     subterms,
 )
+from hflz_chc.terms.conjectures import called, opened
 
 
 class Step(NamedTuple):

@@ -6,12 +6,12 @@ from functools import partial
 from typing import NamedTuple
 
 from hflz_chc.clauses import Clause
+from hflz_chc.engines.array_values import State, Table, with_tables
 from hflz_chc.engines.guess import irredundant
 from hflz_chc.engines.quantified.lemmas import Equalities, Implications, Witnesses
 from hflz_chc.engines.quantified.models import model_state
 from hflz_chc.engines.quantified.totals import Total
 from hflz_chc.engines.quantified.vocabulary import K, Vocabulary, plus, reads_of
-from hflz_chc.engines.tables import State, Table, with_tables
 from hflz_chc.evidence import Undecided
 from hflz_chc.smt.solver import Solver
 from hflz_chc.terms import (

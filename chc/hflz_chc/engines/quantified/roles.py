@@ -5,7 +5,7 @@ from math import gcd
 
 from hflz_chc.clauses import Clause
 from hflz_chc.evidence import parameters
-from hflz_chc.graphs import Classes, components, reachable
+from hflz_chc.support.graphs import Classes, components, reachable
 from hflz_chc.terms import INT, Predicate, Term, from_linear, linear, rewrite, subterms
 
 _INDEX, _CELL, _ADDRESS = "index", "cell", "address"

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import chain
 
 from hflz_chc.clauses import Clause, ClauseSet
+from hflz_chc.engines.array_values import State
 from hflz_chc.engines.engine import Session
 from hflz_chc.engines.quantified.evidence import Step, model_of
 from hflz_chc.engines.quantified.knowledge import SETTINGS, Knowledge, Stage, plain_invariants
@@ -16,10 +17,9 @@ from hflz_chc.engines.quantified.roles import Roles
 from hflz_chc.engines.quantified.sampling import sample
 from hflz_chc.engines.quantified.totals import Total, mine_totals
 from hflz_chc.engines.quantified.vocabulary import Vocabulary, reads_of, vocabularies
-from hflz_chc.engines.tables import State
+from hflz_chc.engines.solving import prepare
 from hflz_chc.evidence import Model, Undecided, instance
 from hflz_chc.smt.solver import Solver
-from hflz_chc.solving import prepare
 from hflz_chc.terms import Predicate, Term, and_
 
 

@@ -9,11 +9,10 @@ from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
 from hflz_chc.clauses import Clause
-from hflz_chc.conjectures import Definition
+from hflz_chc.engines.array_values import Value, with_tables
 from hflz_chc.engines.quantified.roles import Roles, is_read
-from hflz_chc.engines.tables import Value, with_tables
 from hflz_chc.evidence import parameters
-from hflz_chc.proofs import Admission, Lemma, Substitution
+from hflz_chc.evidence.proofs import Admission, Lemma, Substitution
 from hflz_chc.terms import (
     INT,
     Function,
@@ -42,6 +41,7 @@ from hflz_chc.terms import (
     subterms,
     var,
 )
+from hflz_chc.terms.conjectures import Definition
 
 _END, _PARAMETER, _PLACE = var("n"), var("p"), var("i")
 _ZERO, _ONE = num(0), num(1)

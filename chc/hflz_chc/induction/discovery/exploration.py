@@ -3,7 +3,6 @@
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import combinations, islice, product
 
-from hflz_chc.conjectures import Conjecture, needed
 from hflz_chc.induction.discovery.bank import Bank
 from hflz_chc.induction.discovery.laws import Laws, replaced
 from hflz_chc.induction.discovery.patterns import Chain, chains_in, pairs, plugged, reached
@@ -12,6 +11,7 @@ from hflz_chc.induction.discovery.targets import Target
 from hflz_chc.induction.discovery.vocabulary import Vocabulary, is_counter
 from hflz_chc.induction.testing import Tester
 from hflz_chc.terms import BOOL, INT, QUANTIFIERS, Term, eq, free_variables, rebuild, substitute, subterms
+from hflz_chc.terms.conjectures import Conjecture, needed
 
 _NEAR, _FAR = 60, 250
 """How many compositions are looked at in the first and in the second pass."""

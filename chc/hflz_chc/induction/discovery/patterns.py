@@ -7,9 +7,9 @@ If the goal applies `count` to `sort`, and `sort` returns a call of `insert`, th
 from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
-from hflz_chc.conjectures import Definitions
 from hflz_chc.induction.discovery.samples import Samples
 from hflz_chc.terms import Sort, Term, rebuild, subterms, var
+from hflz_chc.terms.conjectures import Definitions
 
 _LONGEST = 3
 

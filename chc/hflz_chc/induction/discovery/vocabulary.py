@@ -4,7 +4,6 @@ import operator
 from collections.abc import Callable, Sequence
 from functools import reduce
 
-from hflz_chc.conjectures import Definitions, called, groups
 from hflz_chc.induction.discovery.samples import STUCK, Samples
 from hflz_chc.induction.values import Value, constructors, field_sorts
 from hflz_chc.terms import (
@@ -30,6 +29,7 @@ from hflz_chc.terms import (
     subterms,
     var,
 )
+from hflz_chc.terms.conjectures import Definitions, called, groups
 
 
 def _placeholders(sorts: Sequence[Sort]) -> list[Term]:

@@ -3,7 +3,6 @@
 from collections.abc import Container, Iterator, Sequence
 from itertools import combinations, permutations, product
 
-from hflz_chc.conjectures import Definitions
 from hflz_chc.induction.discovery.bank import Bank, Entry
 from hflz_chc.induction.discovery.samples import NO, STUCK, TESTS, YES, Samples, Symbol, Vector
 from hflz_chc.induction.discovery.vocabulary import Vocabulary
@@ -29,6 +28,7 @@ from hflz_chc.terms import (
     sub,
     subterms,
 )
+from hflz_chc.terms.conjectures import Definitions
 
 _GROWN, _MOST_GROWN = 4, 120
 _SEARCHED, _MOST_SEARCHED = 7, 1500

@@ -4,7 +4,6 @@ from collections.abc import Callable, Iterator, Sequence
 from itertools import islice, product
 from typing import NamedTuple
 
-from hflz_chc.conjectures import Definitions, called
 from hflz_chc.induction.discovery.bank import Bank
 from hflz_chc.induction.discovery.samples import YES, Samples
 from hflz_chc.induction.discovery.vocabulary import Vocabulary
@@ -13,6 +12,7 @@ from hflz_chc.induction.invariants.lists import empty, is_list
 from hflz_chc.induction.proving.patterns import calls_in
 from hflz_chc.induction.testing import Tester
 from hflz_chc.terms import INT, TRUE, Term, and_, call, eq, free_variables, ge, implies, num, sub
+from hflz_chc.terms.conjectures import Definitions, called
 
 _COST, _MOST_GROWN, _MOST_TRIED = 5, 60, 250
 _TESTS = 400

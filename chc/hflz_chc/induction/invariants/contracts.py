@@ -9,7 +9,6 @@ from contextlib import suppress
 from itertools import combinations
 
 from hflz_chc.certificate.descent import recursive_calls
-from hflz_chc.conjectures import Definitions
 from hflz_chc.evidence import Undecided
 from hflz_chc.induction.generation import all_values
 from hflz_chc.induction.invariants.reaching import Runs, State
@@ -40,6 +39,7 @@ from hflz_chc.terms import (
     rewrite,
     sub,
 )
+from hflz_chc.terms.conjectures import Definitions
 
 _ROUNDS = 2
 _FEWEST_STATES, _LEAST_SUPPORT = 8, 4

@@ -3,7 +3,6 @@
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
 
-from hflz_chc.conjectures import Definitions
 from hflz_chc.induction.evaluation import Code
 from hflz_chc.induction.invariants.atoms import Atoms
 from hflz_chc.induction.invariants.loops import Loop
@@ -11,6 +10,7 @@ from hflz_chc.induction.invariants.reaching import Runs, State
 from hflz_chc.induction.proving.patterns import calls_in, occurs, orientations
 from hflz_chc.induction.values import Value, from_term
 from hflz_chc.terms import INT, TRUE, Term, and_, free_variables, implies, substitute, subterms
+from hflz_chc.terms.conjectures import Definitions
 
 _TESTS, _STEPS, _MOST_STATES, _FEWEST_STATES = 250, 12, 400, 12
 _MUTANTS, _MOST_WRONG = 500, 12

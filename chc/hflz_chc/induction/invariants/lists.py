@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Sequence
 
-from hflz_chc.conjectures import Definition, Definitions, groups
 from hflz_chc.induction.values import constructors, field_sorts
 from hflz_chc.terms import (
     BOOL,
@@ -23,6 +22,7 @@ from hflz_chc.terms import (
     or_,
     var,
 )
+from hflz_chc.terms.conjectures import Definition, Definitions, groups
 
 
 def is_list(sort: Sort) -> bool:

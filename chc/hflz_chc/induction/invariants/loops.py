@@ -3,7 +3,6 @@
 from collections.abc import Callable, Iterator, Sequence
 
 from hflz_chc.certificate.descent import recursive_calls
-from hflz_chc.conjectures import Definition, called
 from hflz_chc.induction.invariants.lists import empty, head_before, is_list, tail
 from hflz_chc.induction.proving.library import Library
 from hflz_chc.induction.proving.patterns import calls_in, replace
@@ -25,6 +24,7 @@ from hflz_chc.terms import (
     substitute,
     substitute_all,
 )
+from hflz_chc.terms.conjectures import Definition, called
 
 
 def is_tail(term: Term, function: Function) -> bool:

@@ -7,7 +7,6 @@ from collections.abc import Iterator, Sequence
 from itertools import islice, product
 
 from hflz_chc.certificate.descent import recursive_calls
-from hflz_chc.conjectures import Definitions, called
 from hflz_chc.induction.discovery.bank import Bank
 from hflz_chc.induction.discovery.samples import STUCK, YES, Samples, Vector
 from hflz_chc.induction.discovery.vocabulary import Vocabulary
@@ -33,6 +32,7 @@ from hflz_chc.terms import (
     subterms,
     var,
 )
+from hflz_chc.terms.conjectures import Definitions, called
 
 _GROWN, _MOST_GROWN, _SEARCHED, _MOST_SEARCHED = 4, 150, 7, 600
 _MOST_TARGETS, _MOST_PIECES = 3, 80

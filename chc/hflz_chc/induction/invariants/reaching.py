@@ -4,11 +4,11 @@ from collections.abc import Iterator, Sequence
 from random import Random
 
 from hflz_chc.certificate.descent import recursive_calls
-from hflz_chc.conjectures import Definitions, called
 from hflz_chc.induction.evaluation import Code
 from hflz_chc.induction.testing import Tester
 from hflz_chc.induction.values import Stuck, Value
 from hflz_chc.terms import Function, Sort, Term, free_variables
+from hflz_chc.terms.conjectures import Definitions, called
 
 State = tuple[Value, ...]
 

@@ -5,10 +5,10 @@ from collections.abc import Container, Mapping, Sequence
 
 from hflz_chc.certificate.descent import falls, recursive_calls
 from hflz_chc.evidence import Undecided
+from hflz_chc.evidence.proofs import Lemma, Measure, Substitution
 from hflz_chc.induction.proving.closing import unfolding
 from hflz_chc.induction.proving.library import Library
 from hflz_chc.induction.proving.patterns import calls_in
-from hflz_chc.proofs import Lemma, Measure, Substitution
 from hflz_chc.smt.solver import Solver
 from hflz_chc.terms import (
     TRUE,

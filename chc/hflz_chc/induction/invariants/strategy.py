@@ -5,7 +5,7 @@ from itertools import islice
 
 from hflz_chc.certificate.descent import descent
 from hflz_chc.certificate.lemmas import terms_of
-from hflz_chc.conjectures import Conjecture, Definition, called, groups, needed
+from hflz_chc.evidence.proofs import Proof
 from hflz_chc.induction.invariants.continuations import Continuations, Law
 from hflz_chc.induction.invariants.contracts import Contracts
 from hflz_chc.induction.invariants.learning import Learner
@@ -19,7 +19,6 @@ from hflz_chc.induction.proving import Prover
 from hflz_chc.induction.proving.patterns import calls_in, match, orientations
 from hflz_chc.induction.proving.rules import Rule
 from hflz_chc.induction.testing import Tester
-from hflz_chc.proofs import Proof
 from hflz_chc.terms import (
     BOOL,
     TRUE,
@@ -36,6 +35,7 @@ from hflz_chc.terms import (
     num,
     var,
 )
+from hflz_chc.terms.conjectures import Conjecture, Definition, called, groups, needed
 
 _TESTS, _ENOUGH_STATES = 150, 30
 _ROUNDS = 2

@@ -7,10 +7,10 @@ from collections.abc import Iterator, Sequence
 from itertools import islice, product
 
 from hflz_chc.certificate.descent import descent
-from hflz_chc.conjectures import Definition
+from hflz_chc.evidence.proofs import Admission
 from hflz_chc.induction.testing import Tester
-from hflz_chc.proofs import Admission
 from hflz_chc.terms import INT, Function, Names, Term, add, call, field, is_, ite, mul, num, var
+from hflz_chc.terms.conjectures import Definition
 
 _MOST_TRIED = 150
 _TESTS = 150

@@ -1,4 +1,4 @@
-"""Searches for proofs by induction. docs/induction-proofs.md describes the method."""
+"""Searches for proofs by induction. docs/internals/induction-proofs.md describes the method."""
 
 from hflz_chc.induction.proving.prover import Prover, prove
 

@@ -5,12 +5,11 @@ from itertools import islice, permutations, product
 from typing import NamedTuple
 
 from hflz_chc.certificate.descent import falls, recursive_calls
-from hflz_chc.conjectures import Definition, called
-from hflz_chc.graphs import components
+from hflz_chc.evidence.proofs import Admission
 from hflz_chc.induction.proving.folds import Folds, elements, is_container, is_ordered, is_peano, is_recursive
 from hflz_chc.induction.proving.library import factored, root
 from hflz_chc.induction.proving.patterns import Binding
-from hflz_chc.proofs import Admission
+from hflz_chc.support.graphs import components
 from hflz_chc.terms import (
     FALSE,
     INT,
@@ -31,6 +30,7 @@ from hflz_chc.terms import (
     substitute,
     subterms,
 )
+from hflz_chc.terms.conjectures import Definition, called
 
 _MOST_CHOICES = 200
 

@@ -5,14 +5,14 @@ from collections.abc import Callable, Sequence
 from itertools import product
 from typing import NamedTuple
 
+from hflz_chc.evidence.proofs import Lemma, Measure
 from hflz_chc.induction.proving.closing import Closer, Instance, equalities, hypothesis_instances, unfolding
 from hflz_chc.induction.proving.library import Library, root
 from hflz_chc.induction.proving.patterns import Binding, calls_in, occurs, orientations, replace
 from hflz_chc.induction.proving.rewriting import Rewriter, Step
 from hflz_chc.induction.proving.schemes import Hypothesis
 from hflz_chc.induction.values import constructors
-from hflz_chc.polynomials import product as multiplied
-from hflz_chc.proofs import Lemma, Measure
+from hflz_chc.support.polynomials import product as multiplied
 from hflz_chc.terms import (
     BOOL,
     FALSE,

@@ -5,12 +5,12 @@ from itertools import islice, product
 from typing import NamedTuple
 
 from hflz_chc.evidence import Undecided
+from hflz_chc.evidence.proofs import Lemma
 from hflz_chc.induction.proving.library import Library, head
 from hflz_chc.induction.proving.patterns import Binding, calls_in, matches, replace
 from hflz_chc.induction.proving.rewriting import Rewriter, Step
 from hflz_chc.induction.proving.rules import Trigger
 from hflz_chc.induction.proving.schemes import Hypothesis
-from hflz_chc.proofs import Lemma
 from hflz_chc.smt.solver import Solver
 from hflz_chc.terms import (
     BOOL,

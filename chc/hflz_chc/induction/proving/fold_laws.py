@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from hflz_chc.evidence import Undecided
+from hflz_chc.evidence.proofs import Admission
 from hflz_chc.induction.proving import admitting
 from hflz_chc.induction.proving.folds import (
     Folds,
@@ -12,7 +13,6 @@ from hflz_chc.induction.proving.folds import (
 )
 from hflz_chc.induction.proving.library import Numbering
 from hflz_chc.induction.proving.search import Search
-from hflz_chc.proofs import Admission
 from hflz_chc.queries import ask_z3
 from hflz_chc.terms import (
     BOOL,

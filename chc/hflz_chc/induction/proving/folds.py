@@ -3,7 +3,6 @@
 from collections.abc import Callable, Iterable, Sequence
 from functools import cache
 
-from hflz_chc.conjectures import Definition
 from hflz_chc.induction.values import constructors, field_sorts
 from hflz_chc.terms import (
     BOOL,
@@ -30,6 +29,7 @@ from hflz_chc.terms import (
     sub,
     var,
 )
+from hflz_chc.terms.conjectures import Definition
 from hflz_chc.terms.folds import contained
 
 TALLIES = ("count", "below", "above")

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial
 
 from hflz_chc.certificate.descent import descent
-from hflz_chc.conjectures import Conjecture, called, groups, needed
+from hflz_chc.evidence.proofs import Lemma
 from hflz_chc.induction.proving import admitting
 from hflz_chc.induction.proving.fold_laws import FoldLaws
 from hflz_chc.induction.proving.folds import (
@@ -20,7 +20,6 @@ from hflz_chc.induction.proving.samples import Samples
 from hflz_chc.induction.proving.schemes import nested_scheme
 from hflz_chc.induction.proving.search import Search
 from hflz_chc.induction.proving.summaries import Summariser, parts
-from hflz_chc.proofs import Lemma
 from hflz_chc.terms import (
     BOOL,
     INT,
@@ -37,6 +36,7 @@ from hflz_chc.terms import (
     subterms,
     var,
 )
+from hflz_chc.terms.conjectures import Conjecture, called, groups, needed
 
 _SUMMARY_EFFORT = 700
 _TERMINATION_EFFORT = 900

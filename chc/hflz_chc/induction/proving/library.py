@@ -5,12 +5,12 @@ from typing import NamedTuple
 
 from hflz_chc.certificate.descent import recursive_calls
 from hflz_chc.certificate.witnesses import Witnesses
-from hflz_chc.conjectures import Conjecture, Definition, call_graph, called
-from hflz_chc.graphs import cycles
+from hflz_chc.evidence.proofs import Admission, Lemma
 from hflz_chc.induction.proving.effort import Effort
 from hflz_chc.induction.proving.rules import Rule, Trigger, uses
-from hflz_chc.proofs import Admission, Lemma
+from hflz_chc.support.graphs import cycles
 from hflz_chc.terms import INT, Function, Sort, Term, and_, conjuncts, free_variables, or_, subterms
+from hflz_chc.terms.conjectures import Conjecture, Definition, call_graph, called
 
 
 class Gate(NamedTuple):

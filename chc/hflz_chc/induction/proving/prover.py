@@ -5,15 +5,15 @@ from itertools import chain, islice
 from math import inf
 
 from hflz_chc.certificate.lemmas import terms_of
-from hflz_chc.conjectures import Conjecture, Definition, called, needed, opened
+from hflz_chc.evidence.proofs import Lemma, Proof
 from hflz_chc.induction.proving.folds import TALLIES, is_container
 from hflz_chc.induction.proving.groundwork import Groundwork
 from hflz_chc.induction.proving.library import Library
 from hflz_chc.induction.proving.rewriting import Rewriter
 from hflz_chc.induction.proving.search import Search
 from hflz_chc.induction.testing import Tester
-from hflz_chc.proofs import Lemma, Proof
 from hflz_chc.terms import BOOL, Function, Term, subterms
+from hflz_chc.terms.conjectures import Conjecture, Definition, called, needed, opened
 
 _DISCOVERY_EFFORT = 8
 """For finding one candidate law."""

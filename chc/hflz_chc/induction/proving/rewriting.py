@@ -6,7 +6,7 @@ from typing import NamedTuple
 from hflz_chc.induction.proving.library import Library
 from hflz_chc.induction.proving.patterns import Binding, match, occurs
 from hflz_chc.induction.values import constructors
-from hflz_chc.polynomials import product
+from hflz_chc.support.polynomials import product
 from hflz_chc.terms import (
     BOOL,
     FALSE,

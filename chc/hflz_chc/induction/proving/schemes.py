@@ -4,11 +4,10 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from hflz_chc.certificate.descent import falls, recursive_calls
-from hflz_chc.conjectures import called
+from hflz_chc.evidence.proofs import Measure
 from hflz_chc.induction.proving.library import Library, factored, root
 from hflz_chc.induction.proving.patterns import Binding, calls_in
 from hflz_chc.induction.proving.rewriting import Step
-from hflz_chc.proofs import Measure
 from hflz_chc.terms import (
     FALSE,
     TRUE,
@@ -24,6 +23,7 @@ from hflz_chc.terms import (
     subterms,
     var,
 )
+from hflz_chc.terms.conjectures import called
 
 
 class Hypothesis(NamedTuple):

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Sequence
 from functools import partial
 
-from hflz_chc.conjectures import called, needed
+from hflz_chc.evidence.proofs import Lemma
 from hflz_chc.induction.proving.branches import Cases, Helper
 from hflz_chc.induction.proving.closing import Closer, unfolding
 from hflz_chc.induction.proving.generalising import denial, generalisations
@@ -13,8 +13,8 @@ from hflz_chc.induction.proving.rewriting import Rewriter, Step
 from hflz_chc.induction.proving.rules import clause, clauses
 from hflz_chc.induction.proving.schemes import Scheme, schemes
 from hflz_chc.induction.testing import Tester
-from hflz_chc.proofs import Lemma
 from hflz_chc.terms import TRUE, Function, Term, substitute
+from hflz_chc.terms.conjectures import called, needed
 
 _SPLITS = 3
 _MOST_SCHEMES = 4

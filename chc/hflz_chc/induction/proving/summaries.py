@@ -8,7 +8,7 @@ from hflz_chc.induction.proving.fitting import linear_fit, piecewise_fit, quotie
 from hflz_chc.induction.proving.folds import Folds, elements, is_container, is_ordered, is_recursive, orders
 from hflz_chc.induction.proving.samples import Samples
 from hflz_chc.induction.values import constructors
-from hflz_chc.polynomials import product as multiplied
+from hflz_chc.support.polynomials import product as multiplied
 from hflz_chc.terms import (
     BOOL,
     INT,

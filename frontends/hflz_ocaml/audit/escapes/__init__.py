@@ -4,7 +4,7 @@ from collections.abc import Collection, Mapping, Sequence
 from contextlib import suppress
 from functools import partial
 
-from hflz_chc.graphs import components
+from hflz_chc.support.graphs import components
 from hflz_ocaml.audit.escapes.evaluation import Evaluator
 from hflz_ocaml.audit.escapes.flow import Overwhelmed
 from hflz_ocaml.audit.escapes.sealing import types_at_risk

@@ -6,7 +6,7 @@ What may escape from one of those depends only on the code that it mentions, so 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
-from hflz_chc.graphs import reachable
+from hflz_chc.support.graphs import reachable
 from hflz_ocaml.audit.escapes.shapes import may_hold_code
 from hflz_ocaml.audit.sites import registries_filled, registries_run
 from hflz_ocaml.ir import core

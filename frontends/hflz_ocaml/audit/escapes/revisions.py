@@ -8,7 +8,7 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable, Sequence
 from functools import cached_property
 
-from hflz_chc.graphs import reachable
+from hflz_chc.support.graphs import reachable
 from hflz_ocaml.audit.escapes.flow import Flow
 from hflz_ocaml.audit.escapes.values import CODE, PLAIN, Atom, Block, Closure, Job, Partial, Value
 from hflz_ocaml.ir import core, traversal

@@ -5,7 +5,7 @@ from functools import cached_property, partial
 from heapq import nlargest
 
 from hflz_chc.evidence import Rejected, Undecided
-from hflz_chc.graphs import components
+from hflz_chc.support.graphs import components
 from hflz_ocaml.audit.sites import OPAQUE, TOP_LEVEL, Exposure, Site
 from hflz_ocaml.audit.subject import Subject
 from hflz_ocaml.audit.tasks import Conclusion, Facts, Json, Method, Standing, Task

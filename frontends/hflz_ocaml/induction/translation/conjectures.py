@@ -8,8 +8,8 @@ For termination, read `f_ends` as the truth about `f`: that solves its equation,
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
-from hflz_chc.conjectures import Conjecture, conjecture
 from hflz_chc.terms import Function, Term, and_
+from hflz_chc.terms.conjectures import Conjecture, conjecture
 from hflz_ocaml.induction.translation.datatypes import Datatypes
 from hflz_ocaml.induction.translation.evaluation import Evaluator
 from hflz_ocaml.induction.translation.library import PlainCopier

@@ -4,7 +4,7 @@ from collections.abc import Callable, Hashable, Sequence
 from typing import NamedTuple
 
 from hflz_chc import terms
-from hflz_chc.graphs import components, reachable
+from hflz_chc.support.graphs import components, reachable
 from hflz_chc.terms import Names, Sort, Term
 from hflz_ocaml.induction.translation.partitions import coarsest
 from hflz_ocaml.induction.translation.values import NeedsData, Shape, Untranslatable, Value, filled, flattened, sorts_in

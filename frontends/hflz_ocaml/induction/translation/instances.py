@@ -11,8 +11,8 @@ each way to end other than by returning. The parameters are the terms in the clo
 
 from collections.abc import Callable, Hashable, Mapping, Sequence
 
-from hflz_chc.conjectures import Definition
 from hflz_chc.terms import BOOL, Function, Names, Sort, Term, call, subterms
+from hflz_chc.terms.conjectures import Definition
 from hflz_ocaml.induction.translation.datatypes import parts_with_names
 from hflz_ocaml.induction.translation.inputs import DRAWS
 from hflz_ocaml.induction.translation.outcomes import (

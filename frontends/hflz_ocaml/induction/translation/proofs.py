@@ -8,11 +8,11 @@ from collections.abc import Sequence
 from typing import Any
 
 from hflz.certificate.checker import check
-from hflz.loading import FormulaGoal
+from hflz.frontend.loading import FormulaGoal
 from hflz_chc.certificate.lemmas import check_proof
+from hflz_chc.codec.proof_codec import decode_proof
 from hflz_chc.evidence import Rejected
-from hflz_chc.proof_codec import decode_proof
-from hflz_chc.proofs import Proof
+from hflz_chc.evidence.proofs import Proof
 from hflz_chc.queries import Oracle
 from hflz_ocaml.encoding.failures import Site
 from hflz_ocaml.encoding.views import Formulas

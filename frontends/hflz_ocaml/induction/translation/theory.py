@@ -4,8 +4,8 @@ from collections.abc import Callable, Hashable, Sequence
 from typing import NamedTuple
 
 from hflz_chc import terms
-from hflz_chc.conjectures import Definition
 from hflz_chc.terms import BOOL, INT, Function, Names, Sort, Term, call, ite, num
+from hflz_chc.terms.conjectures import Definition
 from hflz_ocaml.induction.translation.datatypes import Datatypes, field, has_constructor
 from hflz_ocaml.induction.translation.values import Untranslatable
 from hflz_ocaml.ir import core

@@ -3,8 +3,8 @@
 from collections.abc import Callable, Hashable, Mapping, Sequence
 from functools import partial
 
-from hflz_chc.conjectures import Definition, Definitions, called, groups, needed
 from hflz_chc.terms import BOOL, TRUE, Function, Names, Term, call, ite, rewrite, substitute, var
+from hflz_chc.terms.conjectures import Definition, Definitions, called, groups, needed
 from hflz_ocaml.induction.translation.contexts import in_context
 from hflz_ocaml.induction.translation.datatypes import field, has_constructor
 from hflz_ocaml.induction.translation.partitions import coarsest

@@ -5,7 +5,7 @@ import os
 from contextlib import suppress
 from typing import Any
 
-from hflz_chc.source import InputError, Source
+from hflz_chc.support.source import InputError, Source
 from hflz_ocaml.readers.compiler.toolchain import Toolchain
 
 Json = Any

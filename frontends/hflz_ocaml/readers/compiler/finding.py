@@ -3,7 +3,7 @@
 import os
 from collections.abc import Collection, Iterable, Sequence
 
-from hflz_chc.source import Source
+from hflz_chc.support.source import Source
 from hflz_ocaml.readers.compiler.exported import Export, Tree
 from hflz_ocaml.readers.compiler.toolchain import Toolchain
 

@@ -5,7 +5,7 @@ The latter may be in any unit that is linked. A library's other start-up code is
 
 from collections.abc import Callable, Mapping, Sequence
 
-from hflz_chc.graphs import reachable
+from hflz_chc.support.graphs import reachable
 from hflz_ocaml.ir.core import (
     Apply,
     Binder,

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable, Sequence
 from functools import partial
 from typing import Any
 
-from hflz_chc.graphs import components, reachable
+from hflz_chc.support.graphs import components, reachable
 from hflz_ocaml.ir.core import Construct, Definition, Expression, Function, Opaque, Wildcard, plain_variable
 from hflz_ocaml.ir.purity import may_work
 from hflz_ocaml.ir.traversal import named, walk

@@ -6,8 +6,8 @@ from collections.abc import Sequence
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from hflz.inputs import read
-from hflz_chc.source import InputError
+from hflz.support.inputs import read
+from hflz_chc.support.source import InputError
 from hflz_ocaml.readers.compiler.building import run
 from hflz_ocaml.readers.compiler.exported import message_of
 from hflz_ocaml.readers.compiler.finding import WITH_THE_COMPILER

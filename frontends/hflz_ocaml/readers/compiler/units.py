@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator, Sequence
 from functools import cache, partial
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from hflz_chc.graphs import components
+from hflz_chc.support.graphs import components
 from hflz_ocaml.ir.contracts import Scopes
 from hflz_ocaml.ir.core import Binder, Definition, Expression, ProgramError, Unsupported
 from hflz_ocaml.ir.places import Places, file_of

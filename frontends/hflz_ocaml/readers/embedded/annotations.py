@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
-from hflz_chc.graphs import components, cycles
+from hflz_chc.support.graphs import components, cycles
 from hflz_ocaml.ir.core import ProgramError, unsupported
 from hflz_ocaml.ir.predefined import EXCEPTIONS, OPTION, REF
 from hflz_ocaml.ir.types import UNIT, Constructor, Declaration, Field, Type

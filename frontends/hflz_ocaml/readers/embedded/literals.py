@@ -6,7 +6,7 @@ import re
 from collections.abc import Mapping
 from typing import TYPE_CHECKING
 
-from hflz_chc.source import Source
+from hflz_chc.support.source import Source
 from hflz_ocaml.ir.core import Character, Constant, ProgramError, unsupported
 from hflz_ocaml.readers.embedded.parsing import text
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from hflz_chc.source import MAX_DEPTH, TOO_DEEP
+from hflz_chc.support.source import MAX_DEPTH, TOO_DEEP
 from hflz_ocaml.ir.core import ProgramError, unsupported
 
 if TYPE_CHECKING:

@@ -2,7 +2,7 @@
 
 from functools import partial
 
-from hflz_chc.source import Source
+from hflz_chc.support.source import Source
 from hflz_ocaml.ir.contracts import Scopes, may_have_contracts
 from hflz_ocaml.ir.core import Binder, Definition, Expression
 from hflz_ocaml.ir.traversal import mentions

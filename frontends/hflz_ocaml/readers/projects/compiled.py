@@ -6,8 +6,8 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple, TypeVar
 
-from hflz_chc.graphs import components
-from hflz_chc.source import Source
+from hflz_chc.support.graphs import components
+from hflz_chc.support.source import Source
 from hflz_ocaml.readers.compiler.exported import Export, Json
 from hflz_ocaml.readers.compiler.toolchain import Toolchain
 

@@ -6,7 +6,7 @@ from collections.abc import Collection, Sequence
 from itertools import pairwise
 from pathlib import Path
 
-from hflz_chc.source import InputError
+from hflz_chc.support.source import InputError
 from hflz_ocaml.readers.compiler.units import Root
 from hflz_ocaml.readers.projects.compiled import Catalogue, Compiled, Unit, closure
 from hflz_ocaml.readers.projects.dune_files import Form, atoms, field, lists, ordered_set, values

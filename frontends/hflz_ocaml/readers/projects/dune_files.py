@@ -5,7 +5,7 @@ import re
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 
-from hflz.inputs import read
+from hflz.support.inputs import read
 
 Form = list["str | Form"]
 

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from hflz.inputs import EXECUTABLES
-from hflz_chc.source import InputError
+from hflz.support.inputs import EXECUTABLES
+from hflz_chc.support.source import InputError
 from hflz_ocaml.readers.compiler.toolchain import Toolchain
 from hflz_ocaml.readers.projects.compiled import Catalogue
 from hflz_ocaml.readers.projects.dune_builds import DuneProject

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from hflz.inputs import read
+from hflz.support.inputs import read
 from hflz_ocaml.readers.projects.compiled import closure
 
 _ENTRY = r'#.*|package\s*"([^"]*)"\s*\(|(\))|([\w.]+)\s*(?:\(([^)]*)\))?\s*\+?=\s*"((?:[^"\\]|\\.)*)"'

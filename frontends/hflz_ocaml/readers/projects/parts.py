@@ -7,7 +7,7 @@ from copy import copy
 from functools import cache, cached_property
 from pathlib import Path
 
-from hflz_chc.graphs import connected
+from hflz_chc.support.graphs import connected
 from hflz_ocaml.ir.contracts import may_have_contracts
 from hflz_ocaml.readers.projects.compiled import Unit
 from hflz_ocaml.readers.projects.project import Project

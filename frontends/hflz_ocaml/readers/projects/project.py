@@ -4,7 +4,7 @@ import os
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from pathlib import Path
 
-from hflz_chc.source import InputError
+from hflz_chc.support.source import InputError
 from hflz_ocaml.ir.builds import Build
 from hflz_ocaml.ir.places import Places
 from hflz_ocaml.ir.units import Reading

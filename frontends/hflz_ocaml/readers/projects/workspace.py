@@ -6,7 +6,7 @@ from fnmatch import filter as matching
 from functools import cached_property
 from pathlib import Path
 
-from hflz_chc.graphs import components
+from hflz_chc.support.graphs import components
 from hflz_ocaml.readers.projects.dune_files import Form, field, forms_of, lists, ordered_set, values
 
 SOURCES = (".ml", ".mli", ".mll", ".mly")

@@ -14,9 +14,9 @@ from hflz_chc.evidence import Undecided
 from hflz_chc.smt.solver import Solver
 from hflz_chc.terms import Term, and_, conjuncts, eq, num, substitute, subterms
 from hflz_chc.terms.arithmetic import is_nonlinear
-from hflz_ocaml.running.arguments import FLOAT_RANK, SEQUENCE, TEXT
 from hflz_ocaml.running.checkers.cover import Fork
 from hflz_ocaml.running.checkers.witnesses import witness_of
+from hflz_ocaml.running.choices import FLOAT_RANK, SEQUENCE, TEXT
 from hflz_ocaml.running.lassos import LassoFinder, State
 from hflz_ocaml.running.runs import Run, Runner
 from hflz_ocaml.running.searches.fuzzing import Fuzzer

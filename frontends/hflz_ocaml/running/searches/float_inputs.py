@@ -6,7 +6,7 @@ from random import Random
 from sys import float_info
 
 from hflz_ocaml.ir.numbers import rank_of, with_rank
-from hflz_ocaml.running.arguments import NEGATIVE_ZERO
+from hflz_ocaml.running.choices import NEGATIVE_ZERO
 
 _EXTREMES = (nan, nan, inf, -inf, float_info.max, -float_info.max, 1e16, -1e16, 1e100, 1e-16, 1e-200, 5e-324)
 

@@ -7,7 +7,7 @@ from random import Random
 
 from hflz_ocaml.ir import core, traversal
 from hflz_ocaml.ir.primitives import CALLER, MAX_INT, MIN_INT
-from hflz_ocaml.running.arguments import ALIAS, CASE, CHARACTER, FLOAT_RANK, LIMITS, MORE, ROUTE, SEQUENCE, TEXT
+from hflz_ocaml.running.choices import ALIAS, CASE, CHARACTER, FLOAT_RANK, LIMITS, MORE, ROUTE, SEQUENCE, TEXT
 from hflz_ocaml.running.machine import Chooser
 from hflz_ocaml.running.runs import Runner, is_boolean
 from hflz_ocaml.running.searches.float_inputs import random_float

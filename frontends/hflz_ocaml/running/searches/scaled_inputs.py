@@ -7,7 +7,7 @@ from hflz_ocaml.ir import core, traversal
 from hflz_ocaml.ir.numbers import rank_of
 from hflz_ocaml.ir.primitives import CALLER, ENTRY, INPUT
 from hflz_ocaml.program import Program
-from hflz_ocaml.running.arguments import ALIAS, CASE, CHARACTER, FLOAT_RANK, LIMITS, MORE, ROUTE, SEQUENCE, TEXT
+from hflz_ocaml.running.choices import ALIAS, CASE, CHARACTER, FLOAT_RANK, LIMITS, MORE, ROUTE, SEQUENCE, TEXT
 from hflz_ocaml.running.machine import PLATFORM
 from hflz_ocaml.running.runs import is_boolean
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator
 
 from hflz_ocaml.ir.core import Primitive
-from hflz_ocaml.running.arguments import CHARACTER, FLOAT_RANK, MORE, SEQUENCE, TEXT
+from hflz_ocaml.running.choices import CHARACTER, FLOAT_RANK, MORE, SEQUENCE, TEXT
 from hflz_ocaml.running.runs import Run, Runner
 from hflz_ocaml.running.searches.float_inputs import complexity, plainer_floats
 

@@ -5,7 +5,7 @@ from itertools import combinations, permutations
 
 from hflz_chc import terms
 from hflz_chc.evidence import Undecided
-from hflz_chc.instantiation import instantiated
+from hflz_chc.queries.instantiation import instantiated
 from hflz_chc.terms import Term
 from hflz_chc.terms.term import CALLS
 from hflz_systems.language.families import Family, at_indices, bound_variables, free_variables, indexed

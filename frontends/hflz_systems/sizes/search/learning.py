@@ -13,12 +13,12 @@ from typing import Any
 from hflz.temporal.models.evaluation import Values
 from hflz.temporal.models.model import primed
 from hflz_chc import terms
-from hflz_chc.compiling import compiled
 from hflz_chc.evidence import Rejected, Undecided
 from hflz_chc.queries import ask_z3
 from hflz_chc.smt.solver import Solver, tuning
 from hflz_chc.smtlib.printer import print_term
 from hflz_chc.terms import BOOL, INT, Term
+from hflz_chc.terms.compiling import compiled
 from hflz_chc.terms.term import CALLS
 from hflz_systems.language.families import free_variables
 from hflz_systems.sizes.checker.invariants import check_invariant, counted, counting

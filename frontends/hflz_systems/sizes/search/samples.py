@@ -12,8 +12,8 @@ from operator import itemgetter
 from hflz.temporal.models.evaluation import Values
 from hflz.temporal.models.types import Type
 from hflz_chc import terms
-from hflz_chc.compiling import compiled
 from hflz_chc.terms import Term
+from hflz_chc.terms.compiling import compiled
 from hflz_systems.language.families import free_variables
 from hflz_systems.sizes.search.instances import Instance
 

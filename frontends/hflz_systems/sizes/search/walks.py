@@ -8,10 +8,10 @@ from hflz.temporal.models.evaluation import Values
 from hflz.temporal.models.model import Variable
 from hflz.temporal.models.types import Value, constant
 from hflz_chc import terms
-from hflz_chc.compiling import compiled
 from hflz_chc.evidence import Undecided
 from hflz_chc.smt.solver import Solver
 from hflz_chc.terms import REAL, Term
+from hflz_chc.terms.compiling import compiled
 from hflz_systems.sizes.search.instances import Instance
 
 _STARTS = 16

@@ -6,9 +6,9 @@ from functools import cached_property
 from typing import NamedTuple
 
 from hflz_chc.evidence import Rejected
-from hflz_chc.graphs import reachable
-from hflz_chc.limits import unlimited
 from hflz_chc.queries import Oracle
+from hflz_chc.support.graphs import reachable
+from hflz_chc.support.limits import unlimited
 from hflz_chc.terms import FALSE, TRUE, Term, and_, or_
 from hflz_ocaml.audit.sites import Exposure, Site
 from hflz_ocaml.audit.subject import Subject

@@ -5,9 +5,9 @@ from functools import cache, cached_property
 from math import inf
 from typing import NamedTuple
 
-from hflz.race.warmth import prepare_solver
-from hflz_chc.graphs import reachable
-from hflz_chc.limits import unlimited
+from hflz.race.preload import prepare_solver
+from hflz_chc.support.graphs import reachable
+from hflz_chc.support.limits import unlimited
 from hflz_ocaml.audit.sites import OPAQUE, Exposure, Site
 from hflz_ocaml.audit.subject import Subject
 from hflz_ocaml.audit.summaries.conditions.abstracts import ABSTRACT

@@ -10,8 +10,8 @@ from typing import TypeVar
 from hflz.race.processes import fork, kill_group
 from hflz_chc.clauses import ClauseSet
 from hflz_chc.engines.engine import Session
+from hflz_chc.engines.solving import solve
 from hflz_chc.evidence import Model, Undecided
-from hflz_chc.solving import solve
 from hflz_ocaml.audit.summaries.search.budgets import Budget
 
 ENGINES = ("ice", "spacer-global", "guess")

@@ -1,0 +1,1 @@
+"""General tools: source text and located errors, graphs, polynomials, and the limits of Python."""

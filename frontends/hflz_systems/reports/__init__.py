@@ -1,0 +1,1 @@
+"""Show the runs of a model as text, JSON and SVG."""

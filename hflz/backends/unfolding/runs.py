@@ -1,0 +1,193 @@
+"""The engine `unfolding:runs`: evaluate the formula on concrete values, in search of a finite refutation.
+
+A run gives each ∀ one value, goes through all disjuncts of each ∨, and backtracks over the conjuncts of each ∧. It asks
+no solver, so it gets thousands of times deeper than symbolic unfolding.
+"""
+
+from collections import deque
+from collections.abc import Callable, Mapping, Sequence
+from itertools import count
+from random import Random
+from typing import Any
+
+from hflz.backends.backend import Insufficient, Refutation
+from hflz.backends.unfolding import Stack, disjuncts, oldest_first
+from hflz.backends.unfolding.compiled import Compiler
+from hflz.logic import formulas as f
+from hflz.logic.system import System
+from hflz.tactics.approximate import boundaries, thresholds
+from hflz_chc import terms
+from hflz_chc.evidence import Undecided
+from hflz_chc.smtlib.printer import print_term
+from hflz_chc.terms import BOOL, INT, Term
+
+_Env = Mapping[Any, Any]
+"""Data variables have Python values, and the others a formula with its environment."""
+
+_Chooser = Callable[[f.Quantifier, _Env], int]
+_Path = tuple[Stack, Stack]
+"""The closures that are still to be refuted, and the moves so far."""
+
+_SCALES = (1, 2, 3, 5, 10, 30, 100, 1000, 100_000)
+_FIRST_FUEL = 300
+_MOST_FUEL = 6_000_000
+"""A run keeps all its moves, so this bounds its memory too."""
+
+_FUEL_PER_INFERENCE = 100
+_RETRIES = [3000] * 20
+
+
+def refute(system: System, seed: int) -> Refutation:
+    """Each amount of fuel gets about the same total time."""
+    machine = _Machine(system, seed)
+    for number in count(1):
+        fuel = min(_FIRST_FUEL * (number & -number), _MOST_FUEL) if machine.has_quantifiers else _MOST_FUEL
+        if found := machine.run(machine.random_chooser(), fuel, breadth_first=machine.random.random() < 0.5):
+            return found
+        if not machine.has_quantifiers and (machine.finished or number > 4):
+            break
+    raise Insufficient("no concrete run refutes the formula")
+
+
+def follow(system: System, values: Mapping[Term, Sequence[int]], length: int, seed: int) -> Refutation:
+    """Each variable takes its `values` from a derivation of `length` inferences: in order at first, then at random."""
+    machine = _Machine(system, seed)
+    for attempt, fuel in enumerate([min(_RETRIES[0] + _FUEL_PER_INFERENCE * length, _MOST_FUEL), *_RETRIES]):
+        rest = {variable: iter(each) for variable, each in values.items() if not attempt}
+        guess = machine.random_chooser()
+
+        def choose(quantifier: f.Quantifier, env: _Env, rest: Any = rest, guess: _Chooser = guess) -> int:
+            known = values.get(quantifier.variable)
+            if not known:
+                return guess(quantifier, env)
+            return next(rest.get(quantifier.variable, iter(())), machine.random.choice(known))
+
+        if found := machine.run(choose, fuel, breadth_first=attempt % 2 == 0):
+            return found
+    raise Undecided("no run with the values of the derivation refutes the formula")
+
+
+class _Machine:
+    def __init__(self, system: System, seed: int) -> None:
+        self._goal, self._equations = system.goal, {each.name: each for each in system.equations}
+        self._code, self._constants = Compiler(), [0, *thresholds(system)]
+        self._boundaries: dict[f.Quantifier, list[Term]] = {}
+        self._cases: dict[f.Junction, list[tuple[int, Term, Sequence[f.Formula]]]] = {}
+        self.random = Random(seed)
+        self.has_quantifiers = any(isinstance(part, f.Quantifier) for part in system.subformulas())
+        self.finished = False
+
+    def random_chooser(self) -> _Chooser:
+        """A value that makes a guard on the variable true, if one of a few tries does."""
+        random = self.random
+        scale, bias, special = random.choice(_SCALES), random.choice((0.1, 0.5, 0.9)), random.choice((0, 0.4, 0.9))
+        lowest = random.choice((-scale, 0))
+
+        def sample(near: Sequence[Term], env: _Env, eagerness: float) -> int:
+            if random.random() >= eagerness:
+                return random.randint(lowest, scale)
+            base: int = self._code[random.choice(near)](env) if near else random.choice(self._constants)
+            return base + random.choice((0, 0, 1, -1))
+
+        def choose(quantifier: f.Quantifier, env: _Env) -> int:
+            if quantifier.variable.sort is BOOL:
+                return random.random() < bias
+            if quantifier not in self._boundaries:
+                self._boundaries[quantifier] = boundaries(quantifier)
+            near, guard = self._boundaries[quantifier], disjuncts(quantifier.body)[0]
+            value = sample(near if random.random() < 0.7 else (), env, special)
+            if isinstance(guard, f.Atom):
+                for term in random.sample(near, len(near)):
+                    if not self._code[guard.term]({**env, quantifier.variable: value}):
+                        break
+                    value = self._code[term](env)
+                    value += self._code[guard.term]({**env, quantifier.variable: value})
+            return value
+
+        return choose
+
+    def run(self, choose: _Chooser, fuel: int, breadth_first: bool) -> Refutation | None:
+        self._fuel = fuel
+        paths: deque[_Path] = deque([(((self._goal, {}), None), None)])
+        order = self.random.choice((1, -1))
+        while paths and self._fuel > 0:
+            pending, moves = paths.popleft() if breadth_first else paths.pop()
+            if pending is None:
+                return _refutation(oldest_first(moves))
+            try:
+                paths += self._advance(pending, moves, choose)[::order]
+            except ArithmeticError:
+                continue
+        self.finished = not paths and self._fuel > 0
+        return None
+
+    def _advance(self, pending: Stack, moves: Stack, choose: _Chooser) -> list[_Path]:
+        """Follow a path to the next conjunction, and return the ways on. This is `head_form` on Python values."""
+        code = self._code
+        args: list[Any] = []
+        while pending is not None:
+            (formula, env), pending = pending
+            while True:
+                self._fuel -= 1
+                if type(formula) is f.App:
+                    args += [
+                        code[x](env) if type(x) is Term else env[x] if type(x) is f.Var else (x, env)
+                        for x in reversed(formula.args)
+                    ]
+                    formula = formula.head
+                elif type(formula) is f.Var:
+                    formula, env = env[formula]
+                elif type(formula) is f.Lambda:
+                    env = {**env, **{param: args.pop() for param in formula.params}}
+                    formula = formula.body
+                elif type(formula) is f.Ref:
+                    name, _, params, formula = self._equations[formula.name]
+                    env, moves = {param: args.pop() for param in params}, (name, moves)
+                    if type(formula) is not f.Junction or not formula.conjunctive:
+                        # Pause, so that a loop without conjunctions cannot keep the other paths waiting.
+                        return [(((formula, env), pending), moves)]
+                elif type(formula) is f.Quantifier and formula.universal:
+                    if formula.variable.sort not in (INT, BOOL):
+                        raise Undecided("concrete runs know only integers and Booleans")
+                    value = choose(formula, env)
+                    env, moves = {**env, formula.variable: value}, ((value,), moves)
+                    formula = formula.body
+                else:
+                    break
+            if type(formula) is f.Junction and formula.conjunctive:
+                return self._branches(formula, env, pending, moves)
+            if type(formula) is f.Junction:
+                pending = _pushed(formula.operands, env, pending)
+            elif type(formula) is not f.Atom or code[formula.term](env):
+                return []
+        return [(None, moves)]
+
+    def _branches(self, conjunction: f.Junction, env: _Env, pending: Stack, moves: Stack) -> list[_Path]:
+        if conjunction not in self._cases:
+            self._cases[conjunction] = [
+                (i, first.term, rest) if isinstance(first, f.Atom) else (i, terms.FALSE, (first, *rest))
+                for i, (first, *rest) in enumerate(map(disjuncts, conjunction.operands))
+            ]
+        paths = []
+        for position, guard, rest in self._cases[conjunction]:
+            if not self._code[guard](env):
+                paths.append((_pushed(rest, env, pending), (position, moves)))
+                if paths[-1][0] is None:
+                    return [paths[-1]]
+        return list(paths)
+
+
+def _pushed(operands: Sequence[f.Formula], env: _Env, pending: Stack) -> Stack:
+    for operand in reversed(operands):
+        pending = ((operand, env), pending)
+    return pending
+
+
+def _refutation(moves: Sequence[Any]) -> Refutation:
+    """A value is wrapped in a tuple, which tells it from the position of a conjunct."""
+    values = {i: _constant(move[0]) for i, move in enumerate(moves) if isinstance(move, tuple)}
+    return Refutation([print_term(values[i]) if i in values else m for i, m in enumerate(moves)], list(values.values()))
+
+
+def _constant(value: int) -> Term:
+    return terms.boolean(value) if isinstance(value, bool) else terms.num(value)

@@ -1,0 +1,118 @@
+"""The caller's end of the forkserver. Calls that overlap or follow each other closely share one."""
+
+import atexit
+import os
+import socket
+import sys
+import threading
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager, suppress
+
+from hflz.race.processes import Message, encoded, kill_group, readable
+
+_IDLE_SECONDS = 1.0
+_SECONDS_TO_END = 0.25
+
+
+class Forkserver:
+    def __init__(self) -> None:
+        self.setting = _setting()
+        self.users = 0
+        self.timer: threading.Timer | None = None
+        self._known: set[tuple[str, str]] = set()
+        self.socket, other = socket.socketpair()
+        with other:
+            self.socket.setblocking(True)
+            other.setblocking(True)
+            self._process = os.posix_spawn(
+                sys.executable,
+                [sys.executable, "-P", "-m", "hflz.race.forkserver"],
+                self.setting,
+                file_actions=[
+                    (os.POSIX_SPAWN_DUP2, other.fileno(), 0),
+                    *[(os.POSIX_SPAWN_OPEN, stream, os.devnull, os.O_WRONLY, 0) for stream in (1, 2)],
+                ],
+                setpgroup=0,
+            )
+
+    def start_host(self, from_caller: int, to_caller: int, needs: Iterable[tuple[str, str]]) -> None:
+        """If the forkserver has been killed, the pipes just close."""
+        with _lock:
+            new = set(needs) - self._known
+            self._known |= new
+            self._order({"preload": list(new)}, [from_caller, to_caller])
+
+    def reap(self, host: int) -> None:
+        with _lock:
+            self._order({"reap": host})
+
+    def _order(self, order: Message, pipes: Sequence[int] = ()) -> None:
+        """After an order that Ctrl-C has cut short, no further call may use this forkserver."""
+        data, setting = encoded(order), self.setting
+        self.setting = {}
+        with suppress(ConnectionError):
+            sent = socket.send_fds(self.socket, [data], pipes) if pipes else 0
+            self.socket.sendall(data[sent:])
+        self.setting = setting
+
+    def has_ended(self, seconds: float = 0) -> bool:
+        """It never writes, so only its end makes the socket readable."""
+        return bool(readable([self.socket.fileno()], seconds))
+
+    def close(self) -> None:
+        with _lock:
+            if self.users or self not in _open:
+                return
+            _open.remove(self)
+        with suppress(OSError):
+            self.socket.shutdown(socket.SHUT_WR)
+        self.has_ended(_SECONDS_TO_END)
+        kill_group(self._process)
+        self.socket.close()
+
+
+_lock = threading.Lock()
+_open: list[Forkserver] = []
+
+
+@contextmanager
+def shared_forkserver() -> Iterator[Forkserver]:
+    with _lock:
+        if not _open or _open[-1].setting != _setting() or _open[-1].has_ended():
+            _open.append(Forkserver())
+        forkserver = _open[-1]
+        forkserver.users += 1
+        if forkserver.timer is not None:
+            forkserver.timer.cancel()
+    try:
+        yield forkserver
+    finally:
+        with _lock:
+            forkserver.users -= 1
+            if not forkserver.users:
+                forkserver.timer = threading.Timer(_IDLE_SECONDS, forkserver.close)
+                forkserver.timer.daemon = True
+                with suppress(RuntimeError):  # No thread starts once Python is exiting, and then the socket closes.
+                    forkserver.timer.start()
+
+
+def _setting() -> dict[str, str]:
+    """The environment in which a new Python imports what this one would, except from the working directory."""
+    return {**os.environ, "PYTHONPATH": os.pathsep.join(map(os.path.abspath, filter(None, sys.path)))}
+
+
+@atexit.register
+def _close_all() -> None:
+    for forkserver in _open[:]:
+        forkserver.close()
+
+
+def _disown() -> None:
+    """A forked copy of the caller must neither give orders to its parent's forkserver nor keep that alive."""
+    global _lock
+    _lock = threading.Lock()
+    while _open:
+        _open.pop().socket.close()
+
+
+os.register_at_fork(after_in_child=_disown)

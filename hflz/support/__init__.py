@@ -1,0 +1,1 @@
+"""Files and plug-ins: reading inputs, writing outputs, and finding installed packages."""
