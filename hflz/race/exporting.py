@@ -32,7 +32,7 @@ from hflz.race.supervisor import Lane, Supervisor
 from hflz_chc.coq.clauses import export_clauses
 from hflz_chc.coq.document import Exported, Untranslatable, comment
 from hflz_chc.engines.engine import Board, Session
-from hflz_chc.engines.guess import guess_by_stages
+from hflz_chc.engines.guessing.guess import guess_by_stages
 from hflz_chc.evidence import Undecided
 from hflz_chc.support.limits import unlimited
 from hflz_chc.support.source import InputError

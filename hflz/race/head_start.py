@@ -80,7 +80,7 @@ class HeadStart:
 
     def run(self, clauses: "ClauseSet", session: "Session") -> "Evidence":
         from hflz.certificate.checker import about_clauses
-        from hflz_chc.engines.hinted import from_hint
+        from hflz_chc.engines.spacer.hinted import from_hint
         from hflz_chc.smt.scripts import hint_from
 
         hint = self._read() if self.processes else hint_from(self._script, _EFFORT)

@@ -9,7 +9,7 @@ from hflz.race import head_start
 from hflz.race.strategies import strategies
 from hflz_chc.certificate import check
 from hflz_chc.engines.engine import Session
-from hflz_chc.engines.hinted import from_hint
+from hflz_chc.engines.spacer.hinted import from_hint
 from hflz_chc.evidence import Undecided
 from hflz_chc.smt.scripts import hint_from
 from hflz_chc.smtlib.reader import read_script

@@ -1,6 +1,7 @@
 import pytest
 
-from hflz_chc.engines import parts, spacer
+from hflz_chc.engines import spacer
+from hflz_chc.engines.spacer import parts
 from hflz_chc.smt.fixedpoint import run_spacer
 
 

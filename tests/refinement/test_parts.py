@@ -1,7 +1,7 @@
 import pytest
 
 from hflz.certificate.refinement import typing_clauses
-from hflz_chc.engines import parts
+from hflz_chc.engines.spacer import parts
 from hflz_chc.evidence import Undecided
 from ocaml.support import formula
 from refinement.strategies import checked

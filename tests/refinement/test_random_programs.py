@@ -10,8 +10,9 @@ from hflz.passes.steps import Reduced
 from hflz.tactics.closures import specialised
 from hflz.tactics.precision import copied, with_ghosts
 from hflz.tactics.simplify import simplify
-from hflz_chc.engines import parts, spacer
+from hflz_chc.engines import spacer
 from hflz_chc.engines.engine import Session
+from hflz_chc.engines.spacer import parts
 from hflz_chc.evidence import Undecided
 from hflz_chc.smt.fixedpoint import run_spacer
 from hflz_ocaml.running.runs import Runner

@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterator
 
 from hflz_chc.certificate.flowcharts import START, Flowchart, as_clause, atom_at, is_state
 from hflz_chc.clauses import ClauseSet
-from hflz_chc.engines.guess import linear_invariants
+from hflz_chc.engines.guessing.guess import linear_invariants
 from hflz_chc.evidence import instance
 from hflz_chc.support.graphs import reachable
 from hflz_chc.terms import Term, free_variables

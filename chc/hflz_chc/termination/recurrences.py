@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping
 from contextlib import suppress
 
 from hflz_chc.certificate.flowcharts import Edge, is_state, tested_variables
-from hflz_chc.engines.closed_forms import following_choice
+from hflz_chc.engines.acceleration.closed_forms import following_choice
 from hflz_chc.evidence import Undecided
 from hflz_chc.smt.solver import Solver
 from hflz_chc.termination.draft import SETTINGS, is_possible

@@ -10,7 +10,7 @@ from hflz.logic.system import System
 from hflz.syntax.hints import Hint
 from hflz_chc import terms
 from hflz_chc.clauses import Clause
-from hflz_chc.engines.mining import conditions
+from hflz_chc.engines.guessing.mining import conditions
 from hflz_chc.evidence import parameters
 from hflz_chc.terms import INT, Term
 

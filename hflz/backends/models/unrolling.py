@@ -13,7 +13,7 @@ from hflz.temporal.models.product import EDGE, LOCATION, Product
 from hflz.temporal.models.space import Step
 from hflz_chc import terms
 from hflz_chc.clauses.transitions import TransitionSystem
-from hflz_chc.engines.unrolling import Unroller
+from hflz_chc.engines.bounded.unrolling import Unroller
 from hflz_chc.evidence import Undecided
 from hflz_chc.smt.smallest import make_small
 from hflz_chc.smt.solver import tuning

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 from functools import cache
 from typing import NamedTuple
 
-from hflz_chc.engines.unrolling import refutation
+from hflz_chc.engines.bounded.unrolling import refutation
 from hflz_chc.evidence import Fact, Trace, parameters
 from hflz_chc.passes.equalities import solutions
 from hflz_chc.terms import (

@@ -5,10 +5,10 @@ from collections.abc import Mapping, Sequence
 from functools import cache
 
 from hflz_chc.clauses import Clause, ClauseSet
+from hflz_chc.engines.bounded.unrolling import refutation
 from hflz_chc.engines.engine import Session
 from hflz_chc.engines.execute.steps import State, Step, Steps
 from hflz_chc.engines.explore.cells import diagram
-from hflz_chc.engines.unrolling import refutation
 from hflz_chc.evidence import Fact, Model, Trace, Undecided, parameters
 from hflz_chc.smt.solver import solver_for
 from hflz_chc.terms import Predicate, Term, all_equal, and_, apply, eq, substitute_all, var

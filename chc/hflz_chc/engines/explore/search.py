@@ -4,9 +4,9 @@ from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from hflz_chc.clauses import ClauseSet
+from hflz_chc.engines.bounded.unrolling import refutation
 from hflz_chc.engines.explore.cells import Cells, Key, Precision
 from hflz_chc.engines.explore.program import Program, Step
-from hflz_chc.engines.unrolling import refutation
 from hflz_chc.evidence import Fact, Model, Trace, Undecided, parameters, successors
 from hflz_chc.smt.context import Settings
 from hflz_chc.smt.solver import Solver, tuning

@@ -21,7 +21,7 @@ from hflz_chc.engines.functions.library import Library, replaced
 from hflz_chc.engines.functions.modes import Mode
 from hflz_chc.engines.functions.simplifying import built_by, simplified, truth_values
 from hflz_chc.engines.functions.trees import Ambiguous, Branch, Tree, disjunction
-from hflz_chc.engines.guess import first_invariants
+from hflz_chc.engines.guessing.guess import first_invariants
 from hflz_chc.evidence import Undecided, instance, parameters
 from hflz_chc.induction.generation import smallest
 from hflz_chc.induction.values import to_term

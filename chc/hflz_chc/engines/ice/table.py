@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
-from hflz_chc.engines.hull import Hull, Point, Space
+from hflz_chc.engines.guessing.hull import Hull, Point, Space
 from hflz_chc.evidence import Undecided, parameters
 from hflz_chc.terms import (
     BOOL,

@@ -6,8 +6,8 @@ from itertools import combinations
 
 from hflz_chc.clauses import Clause, ClauseSet
 from hflz_chc.disjunctive import DisjunctiveClause, outline
+from hflz_chc.engines.guessing.mining import conditions, mine
 from hflz_chc.engines.ice.table import MINED, PLAIN, UNUSUAL, Table
-from hflz_chc.engines.mining import conditions, mine
 from hflz_chc.passes.equalities import solve_equalities
 from hflz_chc.support.graphs import components, reachable
 from hflz_chc.terms import BOOL, INT, REAL, Predicate, Term, all_equal, apply, eq, free_variables, mod, num, var

@@ -1,1 +1,1 @@
-"""The engine `measures`: folds learned from spurious refutations, after Catalia. See docs/internals/data.md."""
+"""The engines `folds` and `measures`, which replace datatypes by numbers. See docs/internals/data.md."""

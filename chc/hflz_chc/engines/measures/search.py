@@ -1,4 +1,4 @@
-"""Solves the clauses over a few measures, and adds those that rule out each spurious refutation."""
+"""Solves the clauses over a few measures, and adds those that rule out each spurious refutation, after Catalia."""
 
 from collections.abc import Sequence
 from functools import partial
@@ -6,14 +6,14 @@ from functools import partial
 from hflz_chc.certificate import check
 from hflz_chc.certificate.theories import resolved
 from hflz_chc.clauses import Clause, ClauseSet
-from hflz_chc.engines.abstraction import Abstraction, abstract_atom, concrete
 from hflz_chc.engines.engine import Session
-from hflz_chc.engines.features import features, without_datatypes
 from hflz_chc.engines.functions.goals import solved
 from hflz_chc.engines.functions.recognition import Reading, conditions_of, readings
+from hflz_chc.engines.measures.abstraction import Abstraction, abstract_atom, concrete
 from hflz_chc.engines.measures.candidates import KEY, Measure, own_measures, templates
 from hflz_chc.engines.measures.facts import Facts, keys_of
-from hflz_chc.engines.turns import by_turns
+from hflz_chc.engines.measures.features import features, without_datatypes
+from hflz_chc.engines.spacer.turns import alternate
 from hflz_chc.evidence import Derivation, Inference, Model, Rejected, Undecided, parameters
 from hflz_chc.passes.pipeline import preprocess
 from hflz_chc.smt.solver import Solver
@@ -36,9 +36,7 @@ def measures(problem: ClauseSet, session: Session) -> Model:
         facts = Facts(chosen)
         abstraction = search.abstraction(facts)
         reduction = preprocess(abstraction.clauses, None)
-        if (answer := next(filter(None, by_turns(reduction, session)), None)) is None:
-            raise Undecided("neither Spacer nor guessing settles the clauses over the measures")
-        evidence = reduction.back(answer)
+        evidence = reduction.back(alternate(reduction.problem, session))
         if isinstance(evidence, Model):
             return search.model(concrete(abstraction, evidence), facts)
         assert isinstance(evidence, Derivation)

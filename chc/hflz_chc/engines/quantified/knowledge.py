@@ -6,8 +6,8 @@ from functools import partial
 from typing import NamedTuple
 
 from hflz_chc.clauses import Clause
-from hflz_chc.engines.array_values import State, Table, with_tables
-from hflz_chc.engines.guess import irredundant
+from hflz_chc.engines.guessing.guess import irredundant
+from hflz_chc.engines.quantified.array_values import State, Table, with_tables
 from hflz_chc.engines.quantified.lemmas import Equalities, Implications, Witnesses
 from hflz_chc.engines.quantified.models import model_state
 from hflz_chc.engines.quantified.totals import Total

@@ -12,8 +12,8 @@ from operator import itemgetter
 from random import Random
 from typing import NamedTuple
 
-from hflz_chc.engines.array_values import State, Weights, with_tables
-from hflz_chc.engines.hull import Hull, Point, Space
+from hflz_chc.engines.guessing.hull import Hull, Point, Space
+from hflz_chc.engines.quantified.array_values import State, Weights, with_tables
 from hflz_chc.engines.quantified.vocabulary import K, L, Vocabulary, compares_with_fixed_cell
 from hflz_chc.terms import FALSE, TRUE, Term, and_, implies, le, linear, lt
 

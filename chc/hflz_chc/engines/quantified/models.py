@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 
-from hflz_chc.engines.array_values import State, Table, Value
+from hflz_chc.engines.quantified.array_values import State, Table, Value
 from hflz_chc.smt.solver import Solver
 from hflz_chc.terms import BOOL, INT, Function, Term, call, eq, num, select
 

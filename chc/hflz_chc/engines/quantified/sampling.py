@@ -6,7 +6,7 @@ from itertools import islice, zip_longest
 from random import Random
 
 from hflz_chc.clauses import Clause
-from hflz_chc.engines.array_values import State, Table, Value, same, with_tables
+from hflz_chc.engines.quantified.array_values import State, Table, Value, same, with_tables
 from hflz_chc.engines.quantified.roles import Roles
 from hflz_chc.evidence import parameters
 from hflz_chc.terms import BOOL, INT, Predicate, Sort, Term, free_variables

@@ -4,8 +4,8 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import chain
 
 from hflz_chc.clauses import Clause, ClauseSet
-from hflz_chc.engines.array_values import State
 from hflz_chc.engines.engine import Session
+from hflz_chc.engines.quantified.array_values import State
 from hflz_chc.engines.quantified.evidence import Step, model_of
 from hflz_chc.engines.quantified.knowledge import SETTINGS, Knowledge, Stage, plain_invariants
 from hflz_chc.engines.quantified.lemmas import Lemma

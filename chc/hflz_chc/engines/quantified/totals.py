@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
 from hflz_chc.clauses import Clause
-from hflz_chc.engines.array_values import Value, with_tables
+from hflz_chc.engines.quantified.array_values import Value, with_tables
 from hflz_chc.engines.quantified.roles import Roles, is_read
 from hflz_chc.evidence import parameters
 from hflz_chc.evidence.proofs import Admission, Lemma, Substitution

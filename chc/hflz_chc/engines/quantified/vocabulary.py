@@ -10,7 +10,7 @@ from functools import partial
 from itertools import combinations, islice, permutations, product
 
 from hflz_chc.clauses import Clause
-from hflz_chc.engines.mining import conditions
+from hflz_chc.engines.guessing.mining import conditions
 from hflz_chc.engines.quantified.miniature import Miniature
 from hflz_chc.engines.quantified.roles import Roles, has_one_sign, is_read, is_write, without_writes
 from hflz_chc.evidence import parameters

@@ -13,11 +13,11 @@ from typing import NamedTuple
 
 from hflz_chc.clauses import ClauseSet
 from hflz_chc.clauses.transitions import Transitions
+from hflz_chc.engines.acceleration.recurrences import transitive_cover
+from hflz_chc.engines.bounded.unrolling import Unrolling, linear_system, whole_state
 from hflz_chc.engines.cubes import Valuation, require_arithmetic, step_cube
 from hflz_chc.engines.engine import Session
-from hflz_chc.engines.mining import mine
-from hflz_chc.engines.recurrences import transitive_cover
-from hflz_chc.engines.unrolling import Unrolling, linear_system, whole_state
+from hflz_chc.engines.guessing.mining import mine
 from hflz_chc.evidence import Covering, Model, Relation, Trace, Undecided, instance, parameters
 from hflz_chc.smt.solver import tuning
 from hflz_chc.terms import INT, TRUE, Predicate, Term, and_, conjuncts, ge, le, not_, num, or_

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from hflz_chc.clauses import ClauseSet
 from hflz_chc.engines.engine import Session
-from hflz_chc.engines.turns import by_turns
+from hflz_chc.engines.spacer.turns import by_turns
 from hflz_chc.evidence import Model, Trace, Undecided, instance, parameters
 from hflz_chc.passes.pipeline import preprocess
 from hflz_chc.terms import TRUE, Predicate, Term, apply, free_variables, quantifier
@@ -43,7 +43,7 @@ def solve_abstractions(abstractions: Sequence[Callable[[], Abstraction]], sessio
 
 def _turns(abstraction: Abstraction, session: Session) -> Iterator[Model | None]:
     reduction = preprocess(abstraction.clauses, None)
-    for answer in by_turns(reduction, session):
+    for answer in by_turns(reduction.problem, session):
         if isinstance(answer, Trace):
             return
         if answer is not None:

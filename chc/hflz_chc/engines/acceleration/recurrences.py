@@ -8,7 +8,7 @@ It says what holds before the loop, what holds after it, and what any positive n
 from collections.abc import Hashable, Iterator, Mapping, Sequence
 
 from hflz_chc.clauses.transitions import Transitions
-from hflz_chc.engines.polyhedra import ONE, Polyhedron, Row, project
+from hflz_chc.engines.acceleration.polyhedra import ONE, Polyhedron, Row, project
 from hflz_chc.evidence import parameters, successors
 from hflz_chc.terms import INT, Predicate, Term, add, and_, conjuncts, eq, le, linear, mod, not_, num, scale, sub
 

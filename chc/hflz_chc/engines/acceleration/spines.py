@@ -14,7 +14,7 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from hflz_chc.clauses import Clause, ClauseSet
-from hflz_chc.engines.accelerate import accelerate
+from hflz_chc.engines.acceleration.accelerate import accelerate
 from hflz_chc.engines.engine import Session
 from hflz_chc.evidence import Derivation, Inference, Loop
 from hflz_chc.passes.inline import Inlining

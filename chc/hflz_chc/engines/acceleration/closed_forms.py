@@ -162,7 +162,7 @@ def _start_and_orbit(update: _Update) -> tuple[Term, list[list[Term]]] | None:
     if _is_affine(update, update.values):
         return _affine_orbit(update)
     if any(map(is_nonlinear, subterms(update.values))):
-        from hflz_chc.engines.summation import summed_orbit
+        from hflz_chc.engines.acceleration.summation import summed_orbit
 
         with suppress(Undecided):
             return TRUE, summed_orbit(update.variables, update.values, HIGHEST_DEGREE)

@@ -10,7 +10,7 @@ from functools import partial
 
 from hflz_chc.clauses import Clause, ClauseSet
 from hflz_chc.engines.engine import Session
-from hflz_chc.engines.turns import by_turns
+from hflz_chc.engines.spacer.turns import alternate
 from hflz_chc.evidence import ClauseEvidence, Derivation, Fact, Inference, Model, Trace, Undecided, instance, parameters
 from hflz_chc.models.completion import complete
 from hflz_chc.passes.branches import cases
@@ -34,10 +34,7 @@ def split(problem: ClauseSet, session: Session) -> Model | Trace:
     if not parts.are_several:
         raise Undecided("no predicate has a control argument")
     reduction = preprocess(parts.clauses, _INLINING)
-    for answer in by_turns(reduction, session):
-        if answer is not None:
-            return parts.joined(reduction.back(answer))
-    raise Undecided("the split clauses were not solved")
+    return parts.joined(reduction.back(alternate(reduction.problem, session)))
 
 
 def explore_split(problem: ClauseSet, session: Session) -> Model | Trace:

@@ -10,10 +10,10 @@ from typing import NamedTuple
 
 from hflz_chc.clauses import ClauseSet
 from hflz_chc.clauses.transitions import Transitions
-from hflz_chc.engines.closed_forms import ROUNDS, Acceleration, accelerated
+from hflz_chc.engines.acceleration.closed_forms import ROUNDS, Acceleration, accelerated
+from hflz_chc.engines.bounded.unrolling import Unrolling, linear_system, refutation
 from hflz_chc.engines.cubes import require_arithmetic, step_cube
 from hflz_chc.engines.engine import Session
-from hflz_chc.engines.unrolling import Unrolling, linear_system, refutation
 from hflz_chc.evidence import ROUND, Cycle, Fact, Trace, Undecided
 from hflz_chc.support.polynomials import element_at
 from hflz_chc.terms import BOOL, TRUE, Predicate, Term, all_equal, and_, not_, or_, substitute_all, subterms

@@ -1,8 +1,8 @@
 """k-induction (Sheeran, Singh and Stålmarck), with the invariants that other engines have proved."""
 
 from hflz_chc.clauses import Clause, ClauseSet
+from hflz_chc.engines.bounded.unrolling import Unrolling, linear_system, whole_state
 from hflz_chc.engines.engine import Session
-from hflz_chc.engines.unrolling import Unrolling, linear_system, whole_state
 from hflz_chc.evidence import Covering, Induction, Model, Trace, Undecided
 from hflz_chc.models.completion import image
 from hflz_chc.smt.solver import tuning

@@ -9,9 +9,9 @@ from collections.abc import Collection
 from functools import partial
 
 from hflz_chc.clauses import Clause, ClauseSet
-from hflz_chc.engines.abstraction import Abstraction, abstract_atom, solve_abstractions
 from hflz_chc.engines.engine import Session
-from hflz_chc.engines.features import features, without_datatypes
+from hflz_chc.engines.measures.abstraction import Abstraction, abstract_atom, solve_abstractions
+from hflz_chc.engines.measures.features import features, without_datatypes
 from hflz_chc.evidence import Model, Undecided, parameters
 from hflz_chc.queries.instantiation import fold_axioms
 from hflz_chc.terms import INT, Term, field, is_, ite, num

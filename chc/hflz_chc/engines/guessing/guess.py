@@ -13,8 +13,8 @@ from typing import NamedTuple
 
 from hflz_chc.clauses import Clause, ClauseSet
 from hflz_chc.engines.engine import Session
-from hflz_chc.engines.hull import Hull, Point, Space
-from hflz_chc.engines.mining import mine
+from hflz_chc.engines.guessing.hull import Hull, Point, Space
+from hflz_chc.engines.guessing.mining import mine
 from hflz_chc.evidence import Model, Trace, Undecided, instance, parameters
 from hflz_chc.smt.solver import Solver
 from hflz_chc.support.graphs import components

@@ -8,9 +8,9 @@ be conjoined. A derivation in a slice that replaced an atom shows only that the 
 from collections.abc import Sequence
 
 from hflz_chc.clauses import Clause, ClauseSet
-from hflz_chc.engines.alternate import alternate
 from hflz_chc.engines.engine import Session
 from hflz_chc.engines.spacer import GLOBAL
+from hflz_chc.engines.spacer.turns import alternate
 from hflz_chc.evidence import Model, Trace, Undecided, instance
 from hflz_chc.smt.fixedpoint import run_spacer
 from hflz_chc.support.graphs import components

@@ -1,0 +1,1 @@
+"""The engines `accelerate`, `accelerate-calls` and `trl`, which take many rounds of a loop in one step."""

@@ -1,0 +1,1 @@
+"""The engine `guess`, with the numeric domain and the mined conditions that other engines borrow."""
