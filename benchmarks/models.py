@@ -108,9 +108,9 @@ def main() -> int:
             solved = time.monotonic()
             outcome, remarks = judge(Path(problem.path), model, options)
             is_quantified = bool(re.search(r"\((forall|exists) ", model))
-            counts.update(["sat", outcome, *["quantified"] * is_quantified])
+            counts.update(["sat", outcome, *(["quantified"] if is_quantified else [])])
             times = f"{solved - start:.1f} s + {time.monotonic() - solved:.1f} s"
-            size = f"{len(model)} characters" + ", quantified" * is_quantified
+            size = f"{len(model)} characters" + (", quantified" if is_quantified else "")
             print(problem.key, outcome, times, size, remarks, sep="\t", flush=True)
     share = counts["validated"] / max(counts["sat"], 1)
     print(f"{share:.1%} validated;", ", ".join(f"{count} {what}" for what, count in counts.most_common()))

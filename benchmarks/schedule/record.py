@@ -63,7 +63,7 @@ class Recording:
         lane = supervisor.Lane((each._replace(weight=each.weight**0.5) for each in every), self._attempt, self._hear)
         self._count, self._start = len(every), _seconds_of_children()
         with patch.object(supervisor, "STAGGER", 0), supervisor.Supervisor(1, os.pipe()[0]) as race:
-            race.race(lambda: [lane] * (_seconds_of_children() < self._start + self._seconds))
+            race.race(lambda: [lane] if _seconds_of_children() < self._start + self._seconds else [])
         runs = [
             [each.listed or each.name, None if each.listed else each.weight, *self._ends.get(each.name, (False, None))]
             for each in every

@@ -57,33 +57,35 @@ def proof_lines(posed: Posed, proof: Proof) -> list[str]:
     lines = _commands(wording, needed(own, measures))
     for function, (measure, domain, _) in proof.admissions.items():
         if function in problem.definitions and (domain is not TRUE or any(each.op != "var" for each in measure)):
-            where = f" where {wording.term(domain)}" * (domain is not TRUE)
+            where = f" where {wording.term(domain)}" if domain is not TRUE else ""
             head = wording.term(problem.definitions[function].head)
             lines.append(f"; {head} terminates{where}: its calls lower {_measure(wording, measure)}")
     for number, lemma in enumerate(proof.lemmas, 1):
         is_goal = len(problem.assumptions) + number - 1 in proof.conclusions
-        lines.append(f"; {number}. {'the goal, ' * is_goal}{_reason(wording, lemma, len(problem.assumptions))}")
+        lines.append(
+            f"; {number}. {'the goal, ' if is_goal else ''}{_reason(wording, lemma, len(problem.assumptions))}"
+        )
         # A hint cannot name the witness of a quantifier.
         is_writable = all(
             each in posed.signature.symbols or each in own or each in problem.functions()
             for each in called([lemma.formula])
         )
-        lines.append(f"{'; ' * (not is_writable)}(lemma {wording.formula(lemma.formula)})")
+        lines.append(f"{'; ' if not is_writable else ''}(lemma {wording.formula(lemma.formula)})")
     return lines or ["; the goal is one of the assertions"]
 
 
 def _reason(wording: Wording, lemma: Lemma, assumptions: int) -> str:
     used = sorted({number for number, _ in lemma.uses})
-    facts = ["the assertions"] * any(each < assumptions for each in used)
+    facts = ["the assertions"] if any(each < assumptions for each in used) else []
     facts += [str(each - assumptions + 1) for each in used if each >= assumptions]
     how = f"by induction on {_measure(wording, lemma.measure)}" if lemma.hypotheses else "without induction"
-    return how + f", from {', '.join(facts)}" * bool(facts)
+    return how + (f", from {', '.join(facts)}" if facts else "")
 
 
 def assignment(wording: Wording, values: Mapping[Term, Term]) -> str:
     """The end of a sentence that names them."""
     shown = [f"{print_variable(each)} = {wording.value(value)}" for each, value in values.items()]
-    return f" for {', '.join(shown)}" * bool(shown)
+    return f" for {', '.join(shown)}" if shown else ""
 
 
 def values(posed: Posed, found: Counterexample) -> dict[str, str]:

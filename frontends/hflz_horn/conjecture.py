@@ -126,7 +126,7 @@ class ConjectureGoal(Goal):
 
     def report(self, holds: bool, witness: Witness | None) -> Sequence[str]:
         if holds or witness is None or not self._posed.is_prove:
-            return [self.no_model] * (holds and self._gets_model)
+            return [self.no_model] if holds and self._gets_model else []
         return answers.counterexample_lines(self._posed, decode_counterexample(witness.data, self._problem))
 
     def details(self, holds: bool, witness: Witness | None) -> Mapping[str, Any]:

@@ -69,10 +69,11 @@ def derivation_lines(asked: Question, derivation: Derivation) -> list[str]:
     steps, lines = list(_steps(asked, derivation)), _numberings(asked, derivation)
     facts, short = {each.number: each.fact for each in steps}, Abridgement(asked.datatypes)
     is_long = any(len(print_fact(each.fact, asked.datatypes)) > _LONGEST_FACT for each in steps)
-    lines += [LEGEND] * is_long
+    if is_long:
+        lines.append(LEGEND)
     for number, fact, reason, premises in steps:
         text = short.fact(fact, [(n, facts[n]) for n in premises]) if is_long else print_fact(fact, asked.datatypes)
-        lines.append(f"{'  ' * ('.' in number)}{number}. {text}  {reason}")
+        lines.append(f"{'  ' if '.' in number else ''}{number}. {text}  {reason}")
         lines += [line for each in short.definitions for line in _WRAPPER.wrap(each)]
         short.definitions.clear()
     return lines
@@ -99,7 +100,7 @@ def _steps(asked: Question, derivation: Derivation) -> Iterator[_Step]:
         line, name = asked.origins[inference.clause]
         clause = f"line {line}" if name is None else f"{symbol(name)} (line {line})"
         premises = [f"{prefix}{premise + first}" for premise in inference.premises]
-        reason = f"by {clause}" + f" from {', '.join(premises)}" * bool(premises)
+        reason = f"by {clause}" + (f" from {', '.join(premises)}" if premises else "")
         return _Step(number, conclusion(asked.clauses, inference), reason, premises)
 
     for number, each in enumerate(derivation.inferences, 1):

@@ -31,7 +31,7 @@ class Abridgement:
                 changed = [i for i, each in enumerate(fact.args) if each is not premise.args[i]]
                 if 3 * len(changed) < len(fact.args):
                     changes = ", ".join(f"x{i} = {self._argument(fact.args[i])}" for i in changed)
-                    return f"({name} as in {number}{f', but {changes}' * bool(changes)})"
+                    return f"({name} as in {number}{f', but {changes}' if changes else ''})"
         return f"({name} {' '.join(map(self._argument, fact.args))})"
 
     def _argument(self, value: Term) -> str:
@@ -56,7 +56,7 @@ class Abridgement:
         if _is_record(value):
             fields = zip(value.sort.constructors[0].fields, value.args, strict=True)
             shown = [f"{symbol(name)}: {self._value(each)}" for (name, _), each in fields if not _is_blank(each)]
-            return "{" + ", ".join([*shown, *[".."] * (len(shown) < len(value.args))]) + "}"
+            return "{" + ", ".join([*shown, *([".."] if len(shown) < len(value.args) else [])]) + "}"
         return print_fact(value, self._sorts)
 
 

@@ -95,4 +95,4 @@ class RecoveringReader:
     def _place(self, piece: str, offset: int) -> tuple[int, int]:
         """The line, and the number of characters before the offset in it."""
         line, column = Source(self._name, piece).position(offset)
-        return self._line + line - 1, column - 1 + self._column * (line == 1)
+        return self._line + line - 1, column - 1 + (self._column if line == 1 else 0)

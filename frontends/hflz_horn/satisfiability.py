@@ -81,7 +81,7 @@ class Satisfiability(Goals):
         ]
         lines = []
         for number, (assignment, true) in enumerate(zip(assignments, named, strict=True), 1):
-            lines += [f"c assignment {number}"] * (self._count > 1) + [f"c {name}" for name in true]
+            lines += ([f"c assignment {number}"] if self._count > 1 else []) + [f"c {name}" for name in true]
             lines += textwrap.wrap(
                 " ".join(map(str, [*assignment, 0])), _WIDTH, initial_indent="v ", subsequent_indent="v "
             )

@@ -54,7 +54,7 @@ class Settings:
 
     @property
     def explains(self) -> Collection[bool]:
-        return [True] * self.is_on("dump-models")
+        return [True] if self.is_on("dump-models") else []
 
     def run(self, command: Expression) -> bool:
         """Carry out `set-option`, `set-info` or `set-logic`. False if it names something unknown."""
@@ -97,7 +97,7 @@ def query_explains(settings: Settings, options: Sequence[Expression]) -> Collect
         _truth(given[name]) if name in given else settings.is_on(f"fp.{name}")
         for name in ("print-certificate", "print-answer")
     )
-    return [True, False] if certificate or settings.is_on("dump-models") else [False] * answer
+    return [True, False] if certificate or settings.is_on("dump-models") else ([False] if answer else [])
 
 
 def _key(name: str) -> str:

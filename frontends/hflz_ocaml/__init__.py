@@ -73,7 +73,7 @@ def _begin(source: Source, options: Mapping[str, str]) -> "Reader":
             raise InputError(f"the option '{option.name}' is a flag, and takes no value", source.name)
     if "termination" in options and "overflow" in options:
         raise InputError("--overflow is a question about safety: ask it without --termination", source.name)
-    for other in ("termination", "overflow", "no_spec") * ("spec" in options):
+    for other in ("termination", "overflow", "no_spec") if "spec" in options else ():
         if other in options:
             raise InputError(f"--spec and --{other.replace('_', '-')} ask different questions", source.name)
     if "entry" in options and "no_entry" in options:

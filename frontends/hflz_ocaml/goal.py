@@ -80,8 +80,8 @@ class ProgramGoal(RunningGoal):
         is_likely = has_data and is_specified and not self.formulas.has_cells
         weight, after = _INDUCTION if is_likely else _UNLIKELY_INDUCTION
         after *= not self._lemmas and not self.program.reading.contracts
-        induction = [Search("induction", self._induce, weight, True, after)] * (has_recursion or has_data)
-        mixed = [Search("mixed", self._mix, _MIXED[0], True, _MIXED[1])] * (has_data and not self.is_termination)
+        induction = [Search("induction", self._induce, weight, True, after)] if has_recursion or has_data else []
+        mixed = [Search("mixed", self._mix, _MIXED[0], True, _MIXED[1])] if has_data and not self.is_termination else []
         return [*super().searches(), *induction, *mixed]
 
     @cached_property
@@ -198,8 +198,8 @@ class ProgramGoal(RunningGoal):
         yield f"assuming {integers} and no machine limits (stack, {sizes}Random.int above 2^30)"
         yield from self._skipped()
         for each in sorted(self._about_the_outside()) if holds else ():
-            yield f"assuming that {each}" + ", unless a handler catches that" * (
-                each.endswith("fails") and not program.ideal
+            yield f"assuming that {each}" + (
+                ", unless a handler catches that" if each.endswith("fails") and not program.ideal else ""
             )
         is_polymorphic = any(entry.export.generics for entry in program.entries)
         if holds and is_polymorphic and not program.ideal and not program.operations.isdisjoint(ORDERINGS):
@@ -223,8 +223,8 @@ class ProgramGoal(RunningGoal):
         given = {part.name for part in constituents([type for entry in program.entries for _, type in entry.params])}
         return {
             *program.assumptions,
-            *["no read fails"] * (not program.operations.isdisjoint(READS)),
-            *["no operation on a file fails"] * (not given.isdisjoint(["in_channel", "out_channel"])),
+            *(["no read fails"] if not program.operations.isdisjoint(READS) else []),
+            *(["no operation on a file fails"] if not given.isdisjoint(["in_channel", "out_channel"]) else []),
         }
 
     def info(self) -> Mapping[str, str]:

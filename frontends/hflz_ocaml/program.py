@@ -59,7 +59,9 @@ class Program:
             self.interface = Entries(source, linked, entry, wanted=not no_entry)
             self.entries, self.whole = self.interface.chosen, linker.whole(self.interface.driver())
             self.skipped, self._unknown = linker.skipper.skipped, linker.skipper.causes
-            self.assumptions = linked.library.settle(self.whole, [A_SPEC, *[FINITE_INPUT] * (not ideal)] * for_spec)
+            self.assumptions = linked.library.settle(
+                self.whole, [A_SPEC, *([FINITE_INPUT] if not ideal else [])] if for_spec else []
+            )
             if termination:
                 self.whole = linked.library.with_epilogue(self.whole)
             if watch:
@@ -76,7 +78,9 @@ class Program:
             is_widened = not ideal and not self.operations.isdisjoint(["int64_of_integer", "nativeint_of_integer"])
             self.has_bounded_inputs = overflow or is_extreme or is_widened
             self.may_pass_limit = not ideal and (is_extreme or any(map(_may_pass_limit, primitives)))
-            raised = add_failures(nodes, linked.reading.exception, ideal, ["End_of_file"] * (for_spec and not ideal))
+            raised = add_failures(
+                nodes, linked.reading.exception, ideal, ["End_of_file"] if for_spec and not ideal else []
+            )
             self.handles_system_errors = "Sys_error" in raised
         compiling = [each for each in platforms if each.version in linked.reading.versions]
         self.platforms = grouped(primitives, compiling or platforms)

@@ -178,7 +178,7 @@ class State(Mapping[str, Any]):
         """One of the `successors`. Raises `NotEnabled` if there is none."""
         if (state := next(self.successors(action, *arguments, **named), None)) is None:
             given = ", ".join([*map(repr, arguments), *[f"{name}={value!r}" for name, value in named.items()]])
-            raise NotEnabled(f"{action}{f'({given})' * bool(given)} is not enabled in {self!r}")
+            raise NotEnabled(f"{action}{f'({given})' if given else ''} is not enabled in {self!r}")
         return state
 
     def successors(self, action: str | Action, /, *arguments: Any, **named: Any) -> Iterator["State"]:
@@ -239,7 +239,8 @@ def _are(pairs: Iterable[tuple[Term, Value]]) -> Term:
 
 def _solutions(constraint: Term, variables: Sequence[Term]) -> Iterator[Values]:
     if constraint is terms.FALSE or not variables:
-        yield from [()] * (constraint is terms.TRUE)
+        if constraint is terms.TRUE:
+            yield (())
         return
     from hflz_chc.smt.solver import solver_for
 

@@ -37,7 +37,8 @@ class _Sizer:
     def _type(self, type: PredicateType) -> PredicateType:
         params: list[Type] = []
         for each in type.params:
-            params += [INT] * self._is_sized(each)
+            if self._is_sized(each):
+                params.append(INT)
             params.append(self._type(each) if isinstance(each, PredicateType) else each)
         return predicate_type(params)
 

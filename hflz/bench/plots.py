@@ -151,7 +151,7 @@ def cactus(standings: Standings, keys: Sequence[Key], format: str, size: Size | 
                 axes.fill_between(range(1, len(below) + 1), below, above, color=look["color"], alpha=0.18, lw=0)
             marked = list(range(solved - 1, -1, -max(1, len(keys) // 15)))
             lines += axes.plot(range(1, solved + 1), _times(score), markersize=3.5, markevery=marked, **look)
-            labels.append((name, f": {solved}" + f" of {ran}" * (ran < len(keys))))
+            labels.append((name, f": {solved}" + (f" of {ran}" if ran < len(keys) else "")))
         legend = _legend(figure, lines, labels, is_wide)
         figure.set_figheight(height or (max(width / 2, legend + 0.2) if is_wide else 0.3 * width + 1.2 + legend))
         axes.axhline(limit, **_LIMIT)
@@ -159,7 +159,7 @@ def cactus(standings: Standings, keys: Sequence[Key], format: str, size: Size | 
         axes.set(yscale="log", xlabel="Problems solved", ylabel="Seconds for each")
         axes.set(xlim=(0, len(keys) * 1.02), ylim=(low, limit * (limit / low) ** 0.08))
         axes.xaxis.set_major_locator(MaxNLocator("auto", integer=True, steps=[1, 2, 5, 10]))
-        _in_seconds(axes.yaxis, low, limit, figure.get_figheight() - 0.5 - legend * (not is_wide))
+        _in_seconds(axes.yaxis, low, limit, figure.get_figheight() - 0.5 - (0 if is_wide else legend))
         return _saved(figure, format)
 
 

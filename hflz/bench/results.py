@@ -193,7 +193,7 @@ class Log:
     def append(self, run: Run) -> None:
         size = os.fstat(self._descriptor).st_size
         torn = size > 0 and os.pread(self._descriptor, 1, size - 1) != b"\n"
-        data = b"\n" * torn + json.dumps({FORMAT: VERSION, **run._asdict()}).encode() + b"\n"
+        data = (b"\n" if torn else b"") + json.dumps({FORMAT: VERSION, **run._asdict()}).encode() + b"\n"
         try:
             while data:
                 data = data[os.write(self._descriptor, data) :]

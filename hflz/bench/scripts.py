@@ -27,4 +27,9 @@ def track(content: bytes) -> str:
     except InputError:
         return ""
     numbers = "BV" if "BitVec" in kinds else "LRA" if "Real" in kinds else "LIA"
-    return "ADT-" * ("datatype" in kinds) + numbers + "-Lin" * clauses.is_linear + "-Arrays" * ("Array" in kinds)
+    return (
+        ("ADT-" if "datatype" in kinds else "")
+        + numbers
+        + ("-Lin" if clauses.is_linear else "")
+        + ("-Arrays" if "Array" in kinds else "")
+    )

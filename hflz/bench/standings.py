@@ -82,7 +82,7 @@ class Standings:
         self.runs, self.timeout, self.best = runs, runs[0].timeout, best
         self.rescored_from = sorted(set(given) - {self.timeout})
         self.contestants = list(dict.fromkeys(run.contestant for run in runs))
-        self.names = [*self.contestants, *[best] * (len(self.contestants) > 1)]
+        self.names = [*self.contestants, *([best] if len(self.contestants) > 1 else [])]
         grouped: dict[Key, dict[str, list[Run]]] = {}
         for run in runs:
             grouped.setdefault(run.key, {}).setdefault(run.contestant, []).append(run)

@@ -46,7 +46,7 @@ class Table(NamedTuple):
     def legend(self) -> str:
         """The caption where the best cells are bold."""
         is_marked = any(cell.style == BEST_CELL for row in self.rows for cell in row)
-        return f"{self.caption} {self.marks * is_marked}".strip()
+        return (f"{self.caption} {self.marks}" if is_marked else self.caption).strip()
 
 
 def _number(value: float | None, layout: str = "d", style: str = "") -> Cell:
@@ -86,7 +86,7 @@ def _method(standings: Standings) -> str:
     """What a reader must know of how the figures came about."""
     method, counts = "", standings.repeat_counts
     if standings.is_repeated:
-        method += f" Each result is the median of {'up to ' * (len(counts) > 1)}{max(counts)} repeats."
+        method += f" Each result is the median of {'up to ' if len(counts) > 1 else ''}{max(counts)} repeats."
     if given := " and ".join(f"{each:g} s" for each in standings.rescored_from):
         method += f" Runs with a limit of {given} are rescored at {standings.timeout:g} s."
     return method
@@ -107,7 +107,7 @@ def summary(standings: Standings) -> Table:
             score.unique if is_real else None,
         ]
         unsolved = [
-            _number(score.outcomes[each], style="fault" * (each in FAULTS and score.outcomes[each] > 0))
+            _number(score.outcomes[each], style="fault" if each in FAULTS and score.outcomes[each] > 0 else "")
             if is_real
             else Cell(MISSING)
             for each in others
@@ -121,7 +121,7 @@ def summary(standings: Standings) -> Table:
         caption += " Not every contestant ran every problem, so compare them suite by suite."
         marks = "The best of those that ran all are bold."
     header = ["Contestant", "Problems", "Solved", "Proved", "Refuted", "Unique", "PAR-2", "Median"]
-    rows = _with_winners(rows, rivals, most=range(2, 6), least=[6] * any(score.times for score in real))
+    rows = _with_winners(rows, rivals, most=range(2, 6), least=[6] if any(score.times for score in real) else [])
     subject = f"Results on {_conditions(standings)}."
     return Table(
         "Summary", [*header, *map(str.capitalize, others)], rows, 1, subject, caption, marks, len(rows) - len(real)
@@ -223,7 +223,7 @@ def by_problem(standings: Standings) -> Table:
             return Cell(MISSING)
         run = repeats.median
         is_fault = any(each.outcome in FAULTS or (each.verdict and key in disputed) for each in repeats.runs)
-        style = "fault" * is_fault
+        style = "fault" if is_fault else ""
         if run.outcome == "solved":
             time = f"{run.seconds:.2f}{_spread(repeats)}"
             return Cell(f"{run.verdict} {time}", run.seconds, style, brief=time if run.expected else "")

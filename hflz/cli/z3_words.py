@@ -45,7 +45,7 @@ def translated(words: Sequence[str]) -> Translation:
             seconds = int(value) or inf
         else:
             own += _PLAIN[name] if name in _PLAIN else filter(None, [_WITH_VALUE[name].format(value)])
-    defaults = ["--as-z3", "--format=smt2", "--timeout=inf"] * as_z3
+    defaults = ["--as-z3", "--format=smt2", "--timeout=inf"] if as_z3 else []
     return Translation(["solve", *defaults, *own], seconds)
 
 

@@ -113,7 +113,7 @@ class Arithmetic:
         mentioned = dict.fromkeys(each for each in WORD.findall(claim) if each in self._sorts)
         formal = {each: self._document.local(f"x{position}'") for position, each in enumerate(mentioned)}
         binders = self._document.binders({terms.var(each, self._sorts[each]): new for each, new in formal.items()})
-        key = f"forall {binders}, " * bool(formal) + WORD.sub(lambda word: formal.get(word[0], word[0]), claim)
+        key = (f"forall {binders}, " if formal else "") + WORD.sub(lambda word: formal.get(word[0], word[0]), claim)
         if key not in self._lemmas:
             script = WORD.sub(
                 lambda word: formal.get(word[0], word[0]), self._script([*[x.fact for x in used], goal], mentioned)
@@ -144,7 +144,7 @@ class Arithmetic:
         names = [f"h'{i}" for i in range(len(facts) - 1)]
         given = [f"ltac:({_restated(name)})" for name in names]
         words = [proof, *["ltac:(clear; arith)"] * len(equations), *given]
-        intros = f"intros {' '.join([*mentioned, *names])}. " * bool(mentioned or names)
+        intros = f"intros {' '.join([*mentioned, *names])}. " if mentioned or names else ""
         last = _restated("c'0")
         return f"{intros}pose proof ({' '.join(words)}) as c'0. {last}."
 

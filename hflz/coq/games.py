@@ -115,7 +115,7 @@ class Played(Counted):
             self._least(cast(PredicateType, simple), x) for simple, x in zip(function.type.params, row[0], strict=False)
         ]
         found = Every(
-            [("state", INT)] * self._is_modal,
+            [("state", INT)] if self._is_modal else [],
             lambda state: v.Given(self._holds_in(row[1], state), applied(function, [*args, *state])),
         )
         found.subject = function

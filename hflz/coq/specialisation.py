@@ -168,7 +168,7 @@ class _Stage:
             script = self._by_cases(least, partial(self._again, least), context)
             return after(f"intros {names}.", script) if names else script
 
-        claim = f"forall {binders}, " * bool(binders) + prover.claim(least, least)
+        claim = (f"forall {binders}, " if binders else "") + prover.claim(least, least)
         self._monotone[closure] = prover.lemma(f"{closure.name}_monotone", claim, find)
 
     def _again(self, least: Least, case: _Case, args: Sequence[Value], _: Sequence[str]) -> Prop:

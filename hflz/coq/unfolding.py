@@ -75,14 +75,13 @@ def unfolding_lemmas(prover: Prover, stated: Stated) -> Unfolding:
                 premises += f"{prover.claim(cast(Function, param), cast(Function, param))} -> "
             words += [writer.value(param), writer.value(param), proof]
         claim = (
-            f"forall {declared}, " * bool(params)
-            + f"{premises}{writer.prop(applied(symbol, params))} <->\n{indented(f'({body})')}"
-        )
+            f"forall {declared}, " if params else ""
+        ) + f"{premises}{writer.prop(applied(symbol, params))} <->\n{indented(f'({body})')}"
         halves = [
             f"exact ({' '.join([f'{half} (meaning_fixed {arguments} {tag})', *words])})" for half in ("proj1", "proj2")
         ]
         names = " ".join([*map(writer.value, params), *proofs])
-        script = f"intros {names}. " * bool(names) + f"split; [{' | '.join(halves)}]."
+        script = (f"intros {names}. " if names else "") + f"split; [{' | '.join(halves)}]."
         lemmas[symbol.text] = prover.lemma(f"{symbol.text}_unfold", claim, partial(str, script))
     return Unfolding(lemmas, bodies, monotone, bounded)
 

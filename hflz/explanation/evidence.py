@@ -51,7 +51,9 @@ def evidence_lines(checked: Checked, refinements: Mapping[Place, Term], written:
         labels = {each.equation: each.label for each in written}
         for each in plain_signatures(system):
             origin = labels.get(origin_of(each.equation, labels), each.label)
-            lines.append(f"  {print_type(each, refinements)}" + f"    (from {origin})" * (origin != each.label))
+            lines.append(
+                f"  {print_type(each, refinements)}" + (f"    (from {origin})" if origin != each.label else "")
+            )
         lines += _theory_lines(checked.about_clauses.theory) if checked.about_clauses.theory else []
     elif checked.about_clauses is not None:
         lines += ["It is valid because its Horn clauses are satisfiable."]
@@ -82,7 +84,8 @@ def _case_lines(system: System, written: Sequence[Evidence]) -> list[str]:
         binder = "∃" if quantifier.op == "exists" else "∀"
         claim = "holds" if (binder == "∀") == (example is None) else "fails"
         line = f"{binder}{' '.join(each.name for each in quantifier.data)} {claim}"
-        line += f" where {print_term(condition)}" * (condition is not TRUE)
+        if condition is not TRUE:
+            line += f" where {print_term(condition)}"
         if example is not None:
             values = [f"{x.name} = {print_term(value)}" for x, value in zip(quantifier.data, example, strict=True)]
             line += f", as {', '.join(values)} shows"

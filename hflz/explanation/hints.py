@@ -72,7 +72,7 @@ class _Reader:
             if label is None:
                 raise self._source.error(self._at, "expected a hint, as in `name : type`")
             if label[0] not in signatures:
-                known = ", ".join(list(signatures)[:12]) + ", ..." * (len(signatures) > 12) or "none"
+                known = ", ".join(list(signatures)[:12]) + (", ..." if len(signatures) > 12 else "") or "none"
                 raise self._source.error(self._at, f"`{label[0]}` is not defined, or is never used; there are: {known}")
             self._signature, self._at = signatures[label[0]], label.end()
             self._expect(":")

@@ -75,8 +75,8 @@ class _Printer:
             return f"({' * '.join(items)})" if items else shape.word
         slot = next(slots)
         if isinstance(slot, Frame):
-            return f"{spell(shape.name)}:" * bool(shape.name) + f"({self.function(slot)})"
-        text = f"{spell(slot.name)}:" * bool(shape.name or slot in used or slot in placed) + sort_word(slot.sort)
+            return (f"{spell(shape.name)}:" if shape.name else "") + f"({self.function(slot)})"
+        text = (f"{spell(slot.name)}:" if shape.name or slot in used or slot in placed else "") + sort_word(slot.sort)
         return f"{{{text} | {self._condition(terms.and_(placed[slot]), [slot])}}}" if slot in placed else text
 
     def _condition(self, term: Term, subject: Sequence[Term]) -> str:

@@ -15,7 +15,7 @@ def relabelled(lines: Sequence[str], labels: Mapping[str, str]) -> list[str]:
     def label(word: re.Match[str]) -> str:
         if word[0] not in given and (own := labels.get(origin_of(word[0], labels))):
             counts[own] += 1
-            given[word[0]] = own + f"/{counts[own]}" * (counts[own] > 1)
+            given[word[0]] = own + (f"/{counts[own]}" if counts[own] > 1 else "")
         return given.get(word[0], word[0])
 
     return [re.sub(r"(?<![\w'])[A-Z][\w']*", label, line.removeprefix("# ")) for line in lines]

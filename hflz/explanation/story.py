@@ -33,7 +33,7 @@ def explanations(
         return stories
     if checked.holds and has_least(checked.reduced.view.system):
         first = next(stories)
-        stories = chain([first], _termination(goal, checked, list(first) * verbose))
+        stories = chain([first], _termination(goal, checked, first if verbose else []))
     return ([*glossary.lines, *relabelled(each, glossary.labels)] for each in stories)
 
 
@@ -57,7 +57,7 @@ def _stories(goal: Goal, checked: Checked, hints: Sequence[Claim], verbose: bool
         side = "formula" if checked.holds else "dual of the formula"
         lines = [f"The {side} has a winning strategy:", *pure.describe(reduced.system, checked.evidence["strategy"])]
         yield lines
-        yield from _termination(goal, checked, lines * verbose) if goal.is_termination else ()
+        yield from _termination(goal, checked, lines if verbose else []) if goal.is_termination else ()
         return
     known = refinements_of(checked)
     lines = evidence_lines(checked, known, goal.signatures(reduced.view))
@@ -67,7 +67,7 @@ def _stories(goal: Goal, checked: Checked, hints: Sequence[Claim], verbose: bool
         lines.insert(0, f"The dual of the formula, which is its negation, was {outcome}.")
     if goal.is_termination:
         yield lines
-        yield from _termination(goal, checked, lines * verbose)
+        yield from _termination(goal, checked, lines if verbose else [])
         return
     # Whatever follows `valid` must be fit for a hints file, where `#` starts a comment.
     yield [f"# {line}" for line in lines] if checked.holds else lines

@@ -92,14 +92,14 @@ def _rankings(system: System, rankings: Sequence[Mapping[str, Sequence[str]]], l
 def _flowchart(system: System, evidence: Mapping[str, Any], labels: _Labels) -> list[str]:
     narration = flowchart_narration(system, evidence, print_condition, lambda name: _label(name, labels))
     invariants = [f"  {each}" for each in narration.invariants()]
-    invariants = ["They rest on these invariants:", *invariants] * bool(invariants)
+    invariants = ["They rest on these invariants:", *invariants] if invariants else []
     if measures := narration.measures():
         return [*_measures(measures.items(), labels), *invariants]
     lines = narration.lines()
     heading = "Each ranking bounds how often its calls are made, once those of the earlier ones have stopped:"
     phases = "`a, then b` falls lexicographically, where all negative values count as equal."
     has_phases = any(", then " in each for each in lines)
-    return [heading, *[f"  {each}" for each in lines], *[phases] * has_phases, *invariants]
+    return [heading, *[f"  {each}" for each in lines], *([phases] if has_phases else []), *invariants]
 
 
 def _measures(measures: Iterable[tuple[str, Sequence[str]]], labels: _Labels) -> list[str]:
@@ -109,7 +109,7 @@ def _measures(measures: Iterable[tuple[str, Sequence[str]]], labels: _Labels) ->
         has_tuples |= len(shown) > 1
         measure = shown[0] if len(shown) == 1 else f"({', '.join(shown)}), lexicographically"
         lines.append(f"  {_label(name, labels)}: {measure}")
-    return [*lines, *["In a tuple, all negative values count as equal."] * has_tuples]
+    return [*lines, *(["In a tuple, all negative values count as equal."] if has_tuples else [])]
 
 
 def _bounds(system: System, step: Mapping[str, Any], labels: _Labels) -> list[str]:
@@ -123,7 +123,8 @@ def _bounds(system: System, step: Mapping[str, Any], labels: _Labels) -> list[st
         for each in system.equations:
             if each.name in nest.leaders:
                 sizes = [f"|{param.name}|" for param in data(each.params) if param.sort is INT]
-                sizes += ["|integers in closures or pending calls|"] * _is_given_captured_integers(system, nest)
+                if _is_given_captured_integers(system, nest):
+                    sizes.append("|integers in closures or pending calls|")
                 size = sizes[0] if len(sizes) == 1 else f"max({', '.join(sizes)})"
                 growth = f" + {step['scale']} * {size}".replace(" 1 * ", " ") if sizes and step["scale"] else ""
                 lines.append(f"  {_label(each.name, labels)}: {step['offset']}{growth}")

@@ -37,7 +37,7 @@ def _exclusive(left: Term, right: Term) -> bool:
     for fact in terms.conjuncts(terms.and_([left, right])):
         if fact.op in ("<=", "=") and fact.args[0].sort is INT:
             total, bound = fact.args[0], fact.args[1].data
-            for each, limit in [(total, bound), *[(terms.neg(total), -bound)] * (fact.op == "=")]:
+            for each, limit in [(total, bound), *([(terms.neg(total), -bound)] if fact.op == "=" else [])]:
                 lowest[each] = min(lowest.get(each, inf), limit)
     is_empty = any(-limit > lowest.get(terms.neg(total), inf) for total, limit in lowest.items())
     return is_empty or plainly_exclusive(left, right)

@@ -85,7 +85,10 @@ def _open_range(moves: list[_Move], point: Term) -> tuple[Term, Term] | None:
         if all(move in ({moving: 1}, {moving: -1}) for move in moves):
             upwards, downwards = {moving: 1} in moves, {moving: -1} in moves
             return moving, terms.and_(
-                [*[terms.ge(point, moving)] * (not downwards), *[terms.le(point, moving)] * (not upwards)]
+                [
+                    *([terms.ge(point, moving)] if not downwards else []),
+                    *([terms.le(point, moving)] if not upwards else []),
+                ]
             )
     return None
 

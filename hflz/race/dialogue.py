@@ -75,7 +75,8 @@ class Conversation(Partner):
         self._tell({"listening": True})
         while not self._inbox.closed:
             for message in self._inbox.receive():
-                self._heard += [message["input"]] * self._request.certify
+                if self._request.certify:
+                    self._heard.append(message["input"])
                 return str(message["input"])
         return ""
 

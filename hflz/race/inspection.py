@@ -69,7 +69,7 @@ def convert(source: Source, format: str | None, options: Mapping[str, str], to: 
     if not view.exact and (dual or to != "hes"):
         raise InputError("no exact formula is known; `--to hes` prints one that implies the goal", source.name)
     if to == "hes":
-        return _ONLY_IMPLIES * (not view.exact) + print_system(dual_of(view.system) if dual else view.system)
+        return ("" if view.exact else _ONLY_IMPLIES) + print_system(dual_of(view.system) if dual else view.system)
     reduced = (Reduced.of(view).then("dual") if dual else Reduced.of(view)).then("tidy")
     if written := _obstacle(reduced.system):
         reduced = simplify(reduced)

@@ -52,7 +52,7 @@ class Row(NamedTuple):
         notes = {self.side: self.side != "formula", f"rung {self.rung}": self.rung, f"seed +{self.seed}": self.seed}
         notes[self.mu] = self.mu != "bound"
         remarks = ", ".join(note for note, applies in notes.items() if applies)
-        return self.backend + f":{self.engine}" * bool(self.engine) + f" ({remarks})" * bool(remarks)
+        return self.backend + (f":{self.engine}" if self.engine else "") + (f" ({remarks})" if remarks else "")
 
 
 def features(problem: ClauseSet) -> set[str]:
@@ -64,11 +64,11 @@ def features(problem: ClauseSet) -> set[str]:
         "linear" if problem.is_linear else "branching",
         "many-flags" if flags > 9 else "few-flags" if flags else "no-flags",
         *{sort.kind for sort in sorts},
-        *["records"] * (has_data and not _has_trees(sorts)),
-        *["integers"] * all(sort in (INT, BOOL) for sort in sorts),
+        *(["records"] if has_data and not _has_trees(sorts) else []),
+        *(["integers"] if all(sort in (INT, BOOL) for sort in sorts) else []),
         "trees" if _has_trees(sorts) else "no-trees",
-        *["only-data"] * all(sort is BOOL or sort.group for sort in sorts),
-        *["few-clauses"] * (len(problem.clauses) <= _FEW_CLAUSES),
+        *(["only-data"] if all(sort is BOOL or sort.group for sort in sorts) else []),
+        *(["few-clauses"] if len(problem.clauses) <= _FEW_CLAUSES else []),
     }
 
 
@@ -84,11 +84,11 @@ def formula_features(system: System, written: System) -> set[str]:
     is_small = size <= _SMALL_SIZE and all(len(each.params) <= _FEW_PARAMETERS for each in system.equations)
     return {
         "first-order" if system.order <= 1 else "higher-order",
-        *["existential"] * bool(existentials(system)),
-        *["loop-free"] * (not cycles(system.calls())),
-        *["small"] * is_small,
-        *["compact"] * (size <= _COMPACT_SIZE),
-        *["trees"] * _has_trees(sorts),
+        *(["existential"] if existentials(system) else []),
+        *(["loop-free"] if not cycles(system.calls()) else []),
+        *(["small"] if is_small else []),
+        *(["compact"] if size <= _COMPACT_SIZE else []),
+        *(["trees"] if _has_trees(sorts) else []),
     }
 
 
@@ -102,7 +102,7 @@ def tables() -> dict[str, list[Row]]:
         for line in file.readlines()[1:]:
             table, backend, engine, side, rung, mu, view, needs, weight = line.split("\t")
             row = Row(backend, engine, float(weight), side, int(rung), needs, 0, mu, int(view))
-            found.setdefault(table, []).append(row._replace(listed=row.name + f" on view {view}" * bool(row.view)))
+            found.setdefault(table, []).append(row._replace(listed=row.name + (f" on view {view}" if row.view else "")))
     return found
 
 

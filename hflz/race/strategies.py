@@ -129,7 +129,7 @@ def _on_clauses(
         is_extra = suffix == _ON_CELLS
         for row in rows if choices is None else _chosen(rows, choices):
             row, is_on_text = row._replace(side=row.side.replace("records", "formula")), row.engine == _ON_TEXT
-            if (name := row.name + suffix * (not is_on_text)) in started:
+            if (name := row.name if is_on_text else row.name + suffix) in started:
                 continue
             started.add(name)
             if text and is_on_text:
@@ -137,7 +137,7 @@ def _on_clauses(
             else:
                 solving.share(fields.problem if fields else clauses, row.engine, row.side == "integers")
                 run = partial(_solve_clauses, clauses, row, fields=fields)
-                yield Strategy(name, row.weight, run, listed=row.listed * (not is_extra), may_err=is_extra)
+                yield Strategy(name, row.weight, run, listed="" if is_extra else row.listed, may_err=is_extra)
 
     if "head-start" in told:
         yield from of_rows([row for row in schedule.rows_for("clauses", told) if row.needs == "head-start"])
@@ -154,7 +154,7 @@ def _on_clauses(
         with suppress(Undecided):
             fields = flattened(clauses)
     rows = _clause_rows(fields.problem if fields else clauses, told | shape & {"records"}, cores)
-    yield from of_rows(rows, fields, " on fields" * bool(fields))
+    yield from of_rows(rows, fields, " on fields" if fields else "")
     if "Array" in shape and shape.isdisjoint(("records", "BitVec")):
         from hflz_chc.passes.cells import Cells
 

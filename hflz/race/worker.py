@@ -78,7 +78,7 @@ def attempt(
         tell({"result": result, "final": True})
         return
     # The verdict goes first, so that a slow explanation cannot cost it.
-    tell({"result": {**result, "explanation": [goal.no_explanation] * explaining}, "final": False})
+    tell({"result": {**result, "explanation": ([goal.no_explanation] if explaining else [])}, "final": False})
     if auditing:
         _allow(_SECONDS_TO_SEARCH_AGAIN)
         audit(goal, hints, tell)

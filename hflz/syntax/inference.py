@@ -194,7 +194,11 @@ def _describe(type: Cell) -> str:
         return "a number" if type.allowed == NUMBER else "a predicate" if "arrow" in type.allowed else "data"
     if type.shape == "truth":
         return "a proposition"
-    return "an integer" if type.shape is INT else f"{'a predicate ' * (type.shape == 'arrow')}of type {_show(type, 4)}"
+    return (
+        "an integer"
+        if type.shape is INT
+        else f"{'a predicate ' if type.shape == 'arrow' else ''}of type {_show(type, 4)}"
+    )
 
 
 def _show(type: Cell, depth: int) -> str:

@@ -61,7 +61,7 @@ class Writer:
         return "".join(self._pieces)
 
     def equation(self, name: Ref, sign: str, params: Sequence[Variable], body: Argument) -> None:
-        self.emit(spell(name.name) + " " * bool(params))
+        self.emit(spell(name.name) + (" " if params else ""))
         unify(self._cell(name), self._binding(params, f" {sign} ", body, False))
         self.emit(".\n")
 
@@ -88,7 +88,7 @@ class Writer:
             self.extended |= not _only_integers(type)
             cells.append(known(type) if quantified or not _only_integers(type) else Cell())
             self._cells[each] = cells[-1]
-            self.emit(" " * bool(i))
+            self.emit(" " if i else "")
             self._binders.append((len(self._pieces), type, cells[-1]))
             self.emit(spell(each.name))
         self.emit(separator)
@@ -98,13 +98,13 @@ class Writer:
 
     def _open(self, level: int, context: int) -> str:
         """Open a parenthesis if one is needed, and return what closes it."""
-        self.emit("(" * (level < context))
-        return ")" * (level < context)
+        self.emit("(" if level < context else "")
+        return ")" if level < context else ""
 
     def _join(self, operands: Iterable[Argument], separator: str, context: int) -> list[Cell]:
         cells: list[Cell] = []
         for operand in operands:
-            self.emit(separator * bool(cells))
+            self.emit(separator if cells else "")
             cells.append(self._write(operand, context))
         return cells
 
@@ -249,9 +249,9 @@ class Writer:
             level = MINUS if factor < 0 else PRIMARY
         close = self._open(level, context)
         for i, (base, factor) in enumerate(summands):
-            self.emit((" - " if factor < 0 else " + ") if i else "-" * (factor < 0))
+            self.emit((" - " if factor < 0 else " + ") if i else ("-" if factor < 0 else ""))
             if base is None or abs(factor) != 1:
-                self.emit(self._numeral(max(factor, -factor), sort) + " * " * (base is not None))
+                self.emit(self._numeral(max(factor, -factor), sort) + (" * " if base is not None else ""))
             if base is not None:
                 alone = abs(factor) == 1 and (i > 0 or factor > 0)
                 self._operand(base, PRODUCT if alone else APPLICATION)
@@ -261,4 +261,4 @@ class Writer:
         if sort is INT:
             return str(value)
         self.extended = True
-        return f"{value.numerator}.0" + f" / {value.denominator}.0" * (value.denominator != 1)
+        return f"{value.numerator}.0" + (f" / {value.denominator}.0" if value.denominator != 1 else "")

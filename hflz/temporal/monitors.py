@@ -211,9 +211,9 @@ class _Linear:
         """A mode that asks nothing of each event may as well start as soon as the component does."""
         if location == self._automaton.done and self._fairness is p.TRUE:
             return f.FALSE
-        modes = self._modes * (location in self._untils)
+        modes = self._modes if location in self._untils else ()
         places = [_Place(location, each) for each in modes if not is_inside or each.staying is not terms.TRUE]
-        waiting = [_Place(location)] * (self._has_stays or not modes)
+        waiting = [_Place(location)] if self._has_stays or not modes else []
         return f.conj([self._go(each, _GOOD, go) for each in (*waiting, *places)])
 
     def _go(self, place: _Place, priority: int, go: _Go) -> Formula:

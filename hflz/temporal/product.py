@@ -91,7 +91,9 @@ class _Product:
     def _type(self, type: Type) -> Type:
         if not isinstance(type, PredicateType):
             return type
-        return predicate_type([*[INT] * self._has_states, *[BOOL] * len(self._quiet), *map(self._type, type.params)])
+        return predicate_type(
+            [*([INT] if self._has_states else []), *[BOOL] * len(self._quiet), *map(self._type, type.params)]
+        )
 
     def _variable(self, old: Variable) -> Variable:
         return f.variable(old.name, self._type(f.type_of(old)))
@@ -102,7 +104,7 @@ class _Product:
     def _copy(self, name: str, state: int, priority: int) -> Formula:
         """Priority 0 has the body. An equation that does not choose takes the flags, and hands them on."""
         if (key := (name, state, priority)) not in self._refs:
-            flags = [BOOL] * len(self._quiet) * (name not in self._choosing)
+            flags = [] if name in self._choosing else [BOOL] * len(self._quiet)
             types = [
                 *[each.sort for each in self._unknowns],
                 *flags,
@@ -140,7 +142,7 @@ class _Product:
         if isinstance(head, f.Var):
             function = self._variable(head)
             assert isinstance(function, f.Var)
-            return f.app(function, [*[now.state] * self._has_states, *now.seen[head], *new])
+            return f.app(function, [*([now.state] if self._has_states else []), *now.seen[head], *new])
         if isinstance(head, f.Ref):
             return self._call(head.name, new, now)
         assert isinstance(head, f.Lambda)
@@ -166,7 +168,7 @@ class _Product:
         state = self._names.variable("q", INT)
         possible = frozenset[int]().union(*[self._later[each] for each in now.possible])
         then = self._moment(state, possible, self._passing(params, _after(now.seen, flags)))
-        own = [*[state] * self._has_states, *flags, *map(self._variable, params)]
+        own = [*([state] if self._has_states else []), *flags, *map(self._variable, params)]
         return f.lam(own, self._proposition(body, then))
 
     def _moment(self, state: Term, possible: frozenset[int], seen: Mapping[Variable | None, _Flags]) -> _Moment:

@@ -60,7 +60,7 @@ def junction(op: str, operands: Iterable[Property]) -> Property:
     flat = [part for operand in operands for part in (operand.args if operand.op == op else (operand,))]
     first = atom((terms.and_ if op == "and" else terms.or_)([part.data for part in flat if part.op == "atom"]))
     unit, zero = (TRUE, FALSE) if op == "and" else (FALSE, TRUE)
-    parts = [first] * (first is not unit) + list(dict.fromkeys(part for part in flat if part.op != "atom"))
+    parts = ([first] if first is not unit else []) + list(dict.fromkeys(part for part in flat if part.op != "atom"))
     return first if first is zero or not parts else parts[0] if len(parts) == 1 else make(op, *parts)
 
 

@@ -167,7 +167,7 @@ def _unexpected(parser: Lark, text: str, token: Token, accepted: set[str]) -> Mi
         )
     if token.type == "$END":
         return Mistake(token.end_pos or 0, f"expected {' or '.join(expected)}, but found the end of the input")
-    reserved = ", which is a reserved word" * ("NAME" in accepted and token.isalpha())
+    reserved = ", which is a reserved word" if "NAME" in accepted and token.isalpha() else ""
     before = re.search(r"(\w+)\s*$", text[max(offset(token) - 40, 0) : offset(token)])
     if before and spelling(before[1]) and token.type in ("NAME", "NUMBER", "NOT"):
         return Mistake(text.rindex(before[1], 0, offset(token)), f"`{before[1]}` is no operator{spelling(before[1])}")

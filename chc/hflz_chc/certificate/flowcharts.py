@@ -72,7 +72,8 @@ class Flowchart(NamedTuple):
         """The sets of places, in one of which an endless run ends up. Those that it can come from are first."""
         successors: dict[int, list[int]] = {place: [] for place in range(len(self.names))}
         for edge in self.edges:
-            successors[edge.source] += [edge.target] * edge.is_live
+            if edge.is_live:
+                successors[edge.source].append(edge.target)
         return [sorted(each) for each in reversed(cycles(successors))]
 
     def within(self, places: Iterable[int]) -> dict[int, Edge]:

@@ -153,7 +153,7 @@ class Arithmetic:
         statement = contradiction(scope.document, assumptions, holes)
         self._cases = 0
         named = {f"h'{i}": self.constraint(each) for i, each in enumerate(assumptions)}
-        tactic = "cbv zeta; " * ("let " in statement)
+        tactic = "cbv zeta; " if "let " in statement else ""
         tactic += f"intros {' '.join([*holes.values(), *named])}; {self._tactic(named, holes)}"
         return " ".join([scope.document.auxiliary(statement, tactic), *[scope.value(each) for each in parts]])
 

@@ -96,7 +96,7 @@ class _Statement:
         self._names = document.bind(free_variables(problem.goal))
         self._goal = closure(document, problem.goal, self._names)
         self._claims = [self._claim(each) for each in self._premises]
-        lines = [f"forall {self._binders(self._open)},"] * bool(self._open)
+        lines = [f"forall {self._binders(self._open)},"] if self._open else []
         text = wrapped("\n".join([*lines, *[f"{each} ->" for each in self._claims], self._goal]))
         document.add(f"Definition statement : Prop :=\n{text}.")
 
@@ -141,7 +141,8 @@ class _Statement:
             name = document.fresh("goal_1")
             known = [f"[{each.name}]" for each in lemmas.facts[len(self._problem.assumptions) :] if each]
             note = "Open: the goal. Replace [Admitted] by a proof and [Qed]."
-            note += f"\nIt may use {', '.join(known)}." * bool(known)
+            if known:
+                note += f"\nIt may use {', '.join(known)}."
             document.add(f"{comment(wrapped(note, ''))}\nLemma {name} :\n{wrapped(self._goal)}.\nProof.\nAdmitted.")
         if section:
             name, inner = document.fresh("conclusion"), name

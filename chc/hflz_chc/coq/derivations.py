@@ -137,14 +137,14 @@ class _Replay:
             atoms = [f"~ ~ {document.prop(each, names)}" for each in (*clause.body, clause.head or FALSE)]
             parts = [*atoms[:-1], f"dec'true _ ({test} {args})", atoms[-1]]
             count = range(len(clause.body))
-            checked = f" (dec'yes _ ({test} {args}) g't)" * (clause.constraint is not TRUE)
+            checked = f" (dec'yes _ ({test} {args}) g't)" if clause.constraint is not TRUE else ""
             applied = " ".join([self._hypothesis(position), args, *[f"h'{i}" for i in count]])
             proof = f"g'n ({applied}{checked})"
             for i in count:
                 proof = f"g'{i} (fun h'{i} => {proof})"
             self._rules[position] = self._lemma(
                 f"{self._statement.names[position]}_rule",
-                f"forall {binders}, " * bool(names) + " -> ".join(parts),
+                (f"forall {binders}, " if names else "") + " -> ".join(parts),
                 " ".join(["fun", args, *[f"g'{i}" for i in count], f"g't g'n => {proof}"]),
             )
         return self._rules[position]

@@ -32,7 +32,7 @@ class Lemmas:
         self.facts: list[Theorem | None] = list(assumptions)
         for number, lemma in enumerate(proof.lemmas, 1):
             added = None
-            with suppress(*[Untranslatable] * is_lenient):
+            with suppress(*([Untranslatable] if is_lenient else [])):
                 added = self._add(lemma, f"lemma_{number}")
             self.facts.append(added)
 

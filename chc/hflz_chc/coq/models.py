@@ -114,8 +114,8 @@ class Interpretation:
                 proof = "fun n'0 h'0 => n'0 (fun n'1 => n'1 h'0)"
             else:
                 proof = scope.closed(f"dec'stable {scope.formula(body)} {scope.decision(body)}")
-            statement = f"forall {document.binders(names)}, " * bool(names) + f"~ ~ {atom} -> {atom}"
-            introduction = f"intros {' '.join(names.values())}. " * bool(names)
+            statement = (f"forall {document.binders(names)}, " if names else "") + f"~ ~ {atom} -> {atom}"
+            introduction = f"intros {' '.join(names.values())}. " if names else ""
             self._stable[predicate] = document.auxiliary(statement, f"{introduction}exact ({proof})")
         return self._stable[predicate]
 
@@ -151,7 +151,7 @@ class Interpretation:
             args = [self._document.value(each, names) for each in clause.head.args]
             text = " ".join([self._stability(clause.head.predicate), *args, f"(fun g'n =>\n  {text})"])
         introduced = [*names.values(), *hypotheses]
-        return (wrapped(f"intros {' '.join(introduced)}.") + "\n") * bool(introduced) + f"  exact ({text})."
+        return (wrapped(f"intros {' '.join(introduced)}.") + "\n" if introduced else "") + f"  exact ({text})."
 
     def lemma(self, position: int) -> str:
         """Adds a lemma that the clause holds, and gives its name."""

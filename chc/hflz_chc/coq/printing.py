@@ -145,14 +145,16 @@ class Printer:
     def _sum(self, summands: list[tuple[Term, Number]], constant: Number) -> Text:
         parts = []
         for base, factor in summands:
-            scaled = f"{abs(factor)} * " * (abs(factor) != 1) + self._v(PRODUCT if factor == 1 else APPLICATION, base)
+            scaled = (f"{abs(factor)} * " if abs(factor) != 1 else "") + self._v(
+                PRODUCT if factor == 1 else APPLICATION, base
+            )
             parts.append((factor < 0, scaled))
         if constant or not parts:
             parts.append((constant < 0, str(abs(constant))))
         if parts[0][0]:
             parts.sort(key=lambda part: part[0])
         text = "".join([f" {'-' if is_negative else '+'} {each}" for is_negative, each in parts[1:]])
-        return "-" * parts[0][0] + parts[0][1] + text, SUM
+        return ("-" if parts[0][0] else "") + parts[0][1] + text, SUM
 
     def _value(self, term: Term) -> Text:
         args, document = term.args, self._document

@@ -101,7 +101,7 @@ def _define(document: Document, definition: Definition, measure: Sequence[Term],
     sorts, binders, args = list(map(document.sort, function.sorts)), document.binders(names), " ".join(names.values())
     product, example = f"({' * '.join(sorts)})%type", document.datatypes.example(function.result)
     together = reduce(lambda left, right: f"({left}, {right})", names.values())
-    apart = f"fun x'0 : {product} => let " + "'" * (len(names) > 1) + f"{together} := x'0 in"
+    apart = f"fun x'0 : {product} => let " + ("'" if len(names) > 1 else "") + f"{together} := x'0 in"
     step = document.fresh(f"{name}_step")
     head = f"{step} ({name} : {' -> '.join([*sorts, result])}) {binders} : {result}"
     document.add(f"Definition {head} :=\n{wrapped(document.value(body, names, is_bare=True))}.")

@@ -142,7 +142,7 @@ class Theorem(NamedTuple):
     @staticmethod
     def added(document: Document, name: str, formula: Term, names: Mapping[Term, str], proof: str) -> "Theorem":
         """The `proof` is a term over the variables."""
-        name, introduced = document.fresh(name), f"intros {' '.join(names.values())}. " * bool(names)
+        name, introduced = document.fresh(name), (f"intros {' '.join(names.values())}. " if names else "")
         document.add(
             f"Lemma {name} :\n  {closure(document, formula, names)}.\nProof. {introduced}exact ({proof}). Qed."
         )
@@ -160,13 +160,13 @@ class Theorem(NamedTuple):
 
 
 def closure(document: Document, formula: Term, names: Mapping[Term, str]) -> str:
-    return f"forall {document.binders(names)}, " * bool(names) + document.prop(formula, names)
+    return (f"forall {document.binders(names)}, " if names else "") + document.prop(formula, names)
 
 
 def contradiction(document: Document, assumptions: Sequence[Assumption], names: Mapping[Term, str]) -> str:
     """The statement that the assumptions contradict each other for all values of the named terms."""
     texts = [document.prop(each, names) if sign else f"~ ({document.prop(each, names)})" for each, sign in assumptions]
-    return f"forall {document.binders(names)}, " * bool(names) + " -> ".join([*texts, "False"])
+    return (f"forall {document.binders(names)}, " if names else "") + " -> ".join([*texts, "False"])
 
 
 def instance(shape: Callable[..., Sequence[Assumption]], args: Sequence[Term], tactic: str) -> Fact:

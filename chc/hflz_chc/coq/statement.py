@@ -82,7 +82,7 @@ class Statement:
         clause, names = self.clauses[position], self.variables[position]
         parts = [self.document.prop(each, names) for each in (*premises(clause), clause.head or FALSE)]
         gap = " " if sum(map(len, parts)) < _WIDTH // 2 else "\n"
-        return f"forall {self.document.binders(names)},{gap}" * bool(names) + f" ->{gap}".join(parts)
+        return (f"forall {self.document.binders(names)},{gap}" if names else "") + f" ->{gap}".join(parts)
 
     def claim(self, position: int) -> str:
         """That the clause holds for the predicates that are in scope."""

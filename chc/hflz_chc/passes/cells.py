@@ -92,7 +92,7 @@ class _Layout:
                 raise Undecided("the clauses have arrays of arrays")
             if part.op == "apply":
                 for position, arg in enumerate(part.args):
-                    self._arrays.join((part.predicate, position), *[(clause, arg)] * _is_array(arg))
+                    self._arrays.join((part.predicate, position), *([(clause, arg)] if _is_array(arg) else []))
             else:
                 self._arrays.join(*[(clause, each) for each in (part, *part.args) if _is_array(each)])
         accesses = [part for part in parts if part.op in ("select", "store")]
@@ -111,7 +111,8 @@ class _Layout:
         if not is_plain or region.has_base == (not coefficients) or len(region.offsets) > _MOST_CELLS:
             raise Undecided("an address is computed")
         region.has_base, self.offsets[clause, access.args[1]] = bool(coefficients), int(constant)
-        region.offsets += [int(constant)] * (constant not in region.offsets)
+        if constant not in region.offsets:
+            region.offsets.append(int(constant))
         for base in coefficients:
             self._addresses.join(region, (clause, base))
             self._settle(clause, region, base)

@@ -33,8 +33,8 @@ class Header(NamedTuple):
 def header(command: Expression) -> tuple[Header, Expression | None]:
     """Of a command that introduces one function or constant. A definition has a body too."""
     has_params, has_body = "const" not in command.head, command.head.startswith("define")
-    params = f"{_VARIABLES if has_body else '(sorts)'} " * has_params
-    form = f"({command.head} name {params}sort{' term' * has_body})"
+    params = f"{_VARIABLES if has_body else '(sorts)'} " if has_params else ""
+    form = f"({command.head} name {params}sort{' term' if has_body else ''})"
     _, name, *rest = command.listed(form, least=3 + has_body)
     body = rest.pop() if has_body else None
     types: Mapping[str, Sort] = {}

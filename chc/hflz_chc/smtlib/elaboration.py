@@ -284,7 +284,7 @@ class Elaborator:
         if function is not None or name.text in OPERATORS:
             return (function,) if function else ()
         if len(params) != len(args):
-            raise Misuse(f"takes {len(params)} argument{'s' * (len(params) != 1)}, not {len(args)}")
+            raise Misuse(f"takes {len(params)} argument{'s' if len(params) != 1 else ''}, not {len(args)}")
         raise Misuse("has no instance that these arguments determine: write (_ name sort ...) for one")
 
     def _compound_operator(self, head: Expression, args: Sequence[Term]) -> Operator:

@@ -120,6 +120,6 @@ class Wording:
     def definitions(self, group: Sequence[Definition], is_recursive: bool) -> str:
         """The command that defines them together."""
         if len(group) == 1:
-            return f"(define-fun{'-rec' * is_recursive} {self.header(group[0])} {self.term(group[0].body)})"
+            return f"(define-fun{'-rec' if is_recursive else ''} {self.header(group[0])} {self.term(group[0].body)})"
         headers, bodies = " ".join(f"({self.header(each)})" for each in group), [self.term(each.body) for each in group]
         return f"(define-funs-rec ({headers}) ({' '.join(bodies)}))"

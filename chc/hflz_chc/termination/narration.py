@@ -68,7 +68,7 @@ class Narration:
 
     def _ranking(self, number: int, chart: Flowchart, ranking: Ranking) -> Iterator[str]:
         routes = list(dict.fromkeys(self._route(chart, chart.edges[each]) for each in ranking.lowering))
-        more = f", and {len(routes) - _MOST_ROUTES} more" * (len(routes) > _MOST_ROUTES)
+        more = f", and {len(routes) - _MOST_ROUTES} more" if len(routes) > _MOST_ROUTES else ""
         yield f"ranking {number} falls along {', '.join(routes[:_MOST_ROUTES])}{more}"
         for place, terms in ranking.tuples.items():
             phases = ", then ".join(self._at(chart, place, each) for each in terms)
@@ -90,7 +90,11 @@ class Narration:
                 how = f"{each.rounds} rounds of {self._route(chart, loop)}"
             named = self._named(chart, edge.target)
             pairs = [(named[x], value) for x, value in zip(chart.variables, atom.args, strict=True) if x in named]
-            yield how + ": " * bool(pairs) + ", ".join(f"{self._show(x)} = {self._show(value)}" for x, value in pairs)
+            yield (
+                how
+                + (": " if pairs else "")
+                + ", ".join(f"{self._show(x)} = {self._show(value)}" for x, value in pairs)
+            )
         for cycle in recurrence.cycles:
             named = self._named(chart, cycle.source)
             yield f"for ever: {self._route(chart, cycle)}"

@@ -60,7 +60,7 @@ class _Problem:
         self._unknowns = {
             edge.source: [
                 {
-                    x: var(f"c{phase}!{x.name if x.op == 'var' else ''}!{edge.source * (x in changed)}", REAL)
+                    x: var(f"c{phase}!{x.name if x.op == 'var' else ''}!{edge.source if x in changed else 0}", REAL)
                     for x in self._bases
                 }
                 for phase in self._phases
@@ -121,7 +121,8 @@ class _Problem:
         conditions, parts = [], [(unknown, linear((factor, term))) for factor, unknown, term in summands]
         for fact in facts:
             multiplier = var(f"m{next(self._numbers)}", REAL)
-            conditions += [le(_ZERO, multiplier)] * (fact.op == "<=")
+            if fact.op == "<=":
+                conditions.append(le(_ZERO, multiplier))
             parts.append((multiplier, linear((1, fact.args[0]), (-1, fact.args[1]))))
         for unknown, (coefficients, constant) in parts:
             for base, value in (*coefficients.items(), (_ONE, constant)):

@@ -70,7 +70,8 @@ class Documentation:
         self._places = places
         self._exceptions = [*map(exception_name, reading.exceptions), *_STANDARD]
         self._folders = list(dict.fromkeys([os.path.dirname(name) for _, name in places.files()]))
-        self._folders += [reading.standard_folder] * bool(reading.standard_folder)
+        if reading.standard_folder:
+            self._folders.append(reading.standard_folder)
         self._files: dict[tuple[str, str], list[Commented]] = {}
         self._commented: dict[str, Commented] = {}
 

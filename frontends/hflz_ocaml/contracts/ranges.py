@@ -68,8 +68,8 @@ def within(body: Term, variable: str, bounds: Range) -> Term:
 def _steps(fact: Term) -> list[tuple[Term, Term, int]]:
     """A lesser term, a greater one, and the least gap between them."""
     left, right = fact.parts
-    upwards = [(left, right, int(fact.text == "<"))] * (fact.text in ("<", "<=", "="))
-    return upwards + [(right, left, int(fact.text == ">"))] * (fact.text in (">", ">=", "="))
+    upwards = [(left, right, int(fact.text == "<"))] if fact.text in ("<", "<=", "=") else []
+    return upwards + ([(right, left, int(fact.text == ">"))] if fact.text in (">", ">=", "=") else [])
 
 
 def _bound(variable: str, steps: Sequence[tuple[Term, Term, int]], unknown: Collection[str]) -> tuple[Term, int] | None:

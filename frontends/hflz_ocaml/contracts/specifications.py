@@ -72,7 +72,7 @@ def specification(text: str, place: Callable[[int], int], parser: type[Parser] =
             definitions.append(_logical(at, rest, parser))
         elif keyword.kind not in _WITHOUT_CLAIM.split():
             words = " ".join(text[keyword.start : [keyword, *rest][-1].end].split())
-            clause = Clause(keyword.kind, at, words[:_LONGEST_TEXT] + " ..." * (len(words) > _LONGEST_TEXT))
+            clause = Clause(keyword.kind, at, words[:_LONGEST_TEXT] + (" ..." if len(words) > _LONGEST_TEXT else ""))
             if definitions:
                 clauses.append(clause._replace(problem="contracts of logical definitions are not supported"))
             else:

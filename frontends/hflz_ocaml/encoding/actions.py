@@ -85,7 +85,8 @@ def accesses(node: Expression) -> Iterator[tuple[Type, Access]]:
         case Primitive(name="array_snapshot" | "bytes_snapshot"):
             yield from [(node.args[0].type.resolved(), _READ), (node.type.resolved(), _ALLOCATE)]
         case Primitive(name="bytes_blit" | "bytes_blit_string"):
-            yield from [(node.args[0].type.resolved(), _READ)] * (node.name == "bytes_blit")
+            if node.name == "bytes_blit":
+                yield ((node.args[0].type.resolved(), _READ))
             yield node.args[2].type.resolved(), _WRITE
         case Primitive() if node.name in _ON_ARRAYS:
             yield node.args[0].type.resolved(), _ON_ARRAYS[node.name]

@@ -41,7 +41,7 @@ class Table:
 
     def __init__(self, builder: Builder, element: Shape, guess: Evaluate, kept: bool, keys: int, exact: bool) -> None:
         self._builder, self._element, self._guess = builder, element, guess
-        self._kept, self._exact, self._keys = kept and bool(leaf_types(element)), exact, keys * exact
+        self._kept, self._exact, self._keys = kept and bool(leaf_types(element)), exact, keys if exact else 0
         self._yield = predicate_type(leaf_types(element))
         self.shape: Shape = predicate_type([*[terms.INT] * self._keys, self._yield]) if self._kept else ()
 

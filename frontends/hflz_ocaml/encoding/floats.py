@@ -134,7 +134,7 @@ class Floats:
             kept = [
                 implies(order(rank, mark), order(n, whole))
                 for whole, mark in self._marks
-                for order in (le, ge, *[lt] * (whole.data > 0), *[gt] * (whole.data < 0))
+                for order in (le, ge, *([lt] if whole.data > 0 else []), *([gt] if whole.data < 0 else []))
             ]
             return and_([between(least, n, greatest), implies(inside, and_(kept))])
 

@@ -30,7 +30,7 @@ class Region(ABC):
         self._is_array, self._addressed = type.declaration is None, layout.is_addressed(type)
         self._capacity = layout.regions.capacity(type)
         self._types = {0: type.args[0]} if self._is_array else _mutable_fields(type)
-        positions = [*self._types, *[_SHARED] * (type in layout.regions.shared), _NEXT]
+        positions = [*self._types, *([_SHARED] if type in layout.regions.shared else []), _NEXT]
         self._indices = {position: index for index, position in enumerate(positions)}
 
     def _state(self, position: int) -> Value:
@@ -82,7 +82,7 @@ class Region(ABC):
         return terms.and_([terms.eq(size(left), size(right)), terms.or_([same, terms.not_(positive(size(left)))])])
 
     def no_address(self) -> list[Term]:
-        return [terms.num(0)] * self._addressed
+        return [terms.num(0)] if self._addressed else []
 
     def any_address(self) -> list[Term]:
         if not self._addressed:
@@ -97,7 +97,7 @@ class Variables(Region):
     def __init__(self, layout: "Layout", type: Type) -> None:
         super().__init__(layout, type)
         fields = [(layout.shape(each),) * self._capacity for each in self._types.values()]
-        self.shape = (*fields, *[terms.INT] * self._addressed)
+        self.shape = (*fields, *([terms.INT] if self._addressed else []))
 
     def read(self, value: Value, position: int, index: Sequence[Term] = ()) -> Value:
         *others, found = as_tuple(self._state(position))
@@ -120,7 +120,7 @@ class Tables(Region):
         super().__init__(layout, type)
         keys = self._is_array + (self._capacity > 1)
         self._tables = {position: layout.table([each], keys) for position, each in self._types.items()}
-        self.shape = (*[table.shape for table in self._tables.values()], *[terms.INT] * self._addressed)
+        self.shape = (*[table.shape for table in self._tables.values()], *([terms.INT] if self._addressed else []))
         if type in layout.regions.shared:
             self.shape = *self.shape[:1], (terms.BOOL, terms.INT), *self.shape[1:]
 

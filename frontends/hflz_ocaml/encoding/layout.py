@@ -116,7 +116,7 @@ class Layout:
         effect = self.regions.of_call(taken[-1])
         written = [region for region, access in effect.items() if access.writes]
         params = [arrow.args[0] for arrow in taken]
-        ghosts = [MISSED] * (self.precision.characters == "focus")
+        ghosts = [MISSED] if self.precision.characters == "focus" else []
         return Call(params, taken[-1].args[1], [*effect, *ghosts], [*written, *ghosts], self.calls.handlers(taken[-1]))
 
     def payload(self, exception: Constructor) -> Sequence[Type]:

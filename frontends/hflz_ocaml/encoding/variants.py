@@ -86,7 +86,8 @@ class Form(ABC):
             shares = len(members) > _MOST_SEPARATE and self._layout.are_flat(types, cut)
             key = tuple([self._layout.outline(type, cut) for type in types]) if shares else member
             found[member] = places.setdefault(key, len(places))
-            contents += [types] * (len(contents) < len(places))
+            if len(contents) < len(places):
+                contents.append(types)
         return found, contents
 
     def _any_tag(self) -> Term:

@@ -89,7 +89,7 @@ class Formulas:
 
     def _typed(self, elements: bool) -> core.Expression:
         """What flows through one use of a function should not spoil the invariants of another."""
-        splitting = [FUNCTION, MUTABLE, *[CONTAINER] * elements] if self.has_data else []
+        splitting = [FUNCTION, MUTABLE, *([CONTAINER] if elements else [])] if self.has_data else []
         return monomorphise(self._program.whole, Copier(splitting))
 
     def _copy(self, elements: bool) -> core.Expression:

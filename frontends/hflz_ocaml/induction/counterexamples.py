@@ -23,7 +23,7 @@ _MOST_CHOICES = 100_000
 
 def witness_from(translation: Translation, entry: int, values: Mapping[Term, Term], runner: Runner) -> Witness:
     try:
-        choices = [entry] * (len(runner.program.entries) > 1) + choices_of(translation, entry, values)
+        choices = ([entry] if len(runner.program.entries) > 1 else []) + choices_of(translation, entry, values)
     except OutOfFuel:
         raise Undecided("the conjecture is false on an argument that no caller can write") from None
     for group in range(len(runner.program.platforms)):
@@ -86,7 +86,8 @@ class _Writer:
         if isinstance(value, Term):
             position = [self.datatypes.variant(value.sort, each).name for each in constructors].index(value.data)
             value = self._fields(value)
-        yield from [position] * (len(constructors) > 1)
+        if len(constructors) > 1:
+            yield (position)
         (own,) = [each for each in type.declaration.constructors if each.shared is constructors[position]]
         for part, item in zip(own.field_types(type.args), as_tuple(value), strict=True):
             yield from self.choices(part, item)

@@ -42,7 +42,7 @@ class _Story:
         for shown, omitted in pairs:
             parameters, formula = self._printer.parameters(free_variables(shown), shown)
             text = self._printer.assertion(formula) if shown.size <= _LONGEST else "..."
-            remark = f"  (* with {omitted} more, about parts of these values *)" * bool(omitted)
+            remark = f"  (* with {omitted} more, about parts of these values *)" if omitted else ""
             yield self._marked(f"let lemma {parameters} = {text}{remark}", [shown])
 
     def rankings(self) -> Iterator[str]:

@@ -181,7 +181,7 @@ class Printer:
             used, parts = set(terms.subterms([body])), []
             for position, (_, sort) in enumerate(fields):
                 own = terms.field(name, position, subject)
-                base = "rest" if sort is subject.sort and sort.name.endswith("list") else "t" * bool(sort.group)
+                base = "rest" if sort is subject.sort and sort.name.endswith("list") else ("t" if sort.group else "")
                 parts.append(self._variable(base, sort) if own in used else terms.var("_", sort))
                 known[own] = parts[-1]
             renamed = terms.rewrite(body, lambda part, known=known: known.get(part, part))  # type: ignore[misc]

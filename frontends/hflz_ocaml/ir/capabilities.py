@@ -10,7 +10,9 @@ class Capabilities(Declaration):
     """Nothing is known of its values. With a `..`, it `admits_more` methods."""
 
     def __init__(self, methods: frozenset[str], admits_more: bool) -> None:
-        super().__init__(f"< {'; '.join([f'{each} : unit' for each in sorted(methods)] + ['..'] * admits_more)} >")
+        super().__init__(
+            f"< {'; '.join([f'{each} : unit' for each in sorted(methods)] + (['..'] if admits_more else []))} >"
+        )
         self.methods, self.admits_more, self.representation = methods, admits_more, UNKNOWN
 
     def admits(self, type: Type) -> bool:

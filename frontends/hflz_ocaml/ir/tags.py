@@ -17,7 +17,9 @@ def tag(name: str, has_argument: bool) -> Constructor:
     for byte in name.encode("utf-8", "surrogateescape"):
         code = (223 * code + byte) % (1 << 31)
     code -= (code >> 30) << 31
-    return Constructor(f"`{name}", TAGS, [Field(UNKNOWN)] * has_argument, code + _BLOCKS * has_argument)
+    return Constructor(
+        f"`{name}", TAGS, [Field(UNKNOWN)] if has_argument else [], code + _BLOCKS if has_argument else code
+    )
 
 
 def define_row(declaration: Declaration, cases: Sequence[tuple[str, Type | None]]) -> None:

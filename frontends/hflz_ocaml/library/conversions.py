@@ -46,7 +46,7 @@ def _spelling(conversion: Conversion) -> bytes:
         is_left = b"-" in flags
         if not width and (is_left or b"0" not in flags):
             is_left, width = is_left or b"-" in precision, precision.lstrip(b".+-0")
-        flags, precision = b"-" * is_left, b""
+        flags, precision = (b"-" if is_left else b""), b""
     elif precision and type is not FLOAT:
         flags = flags.replace(b"0", b"")
     return b"%" + flags + width + precision + letter.encode()

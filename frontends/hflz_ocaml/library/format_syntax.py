@@ -159,7 +159,7 @@ def misuse(item: Item) -> bytes:
         return b"%" + item.letter.encode()
     if b"-" in item.flags and item.width.isdigit():
         return b"%-"
-    return b"%*" * (item.width == b"*" or (item.precision == b".*" and item.letter not in "sSbB"))
+    return b"%*" if item.width == b"*" or (item.precision == b".*" and item.letter not in "sSbB") else b""
 
 
 def pieces(items: Sequence[Item]) -> list[Piece]:

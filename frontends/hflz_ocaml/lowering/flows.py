@@ -86,7 +86,8 @@ class Flows:
     def _declared(self, slot: Slot, constructor: Constructor) -> tuple[Shape, Sequence[Slot]]:
         declaration = constructor.declaration
         shape = self._shape(slot, declaration.of(*declaration.params))
-        self._compound += [shape] * declaration.is_record
+        if declaration.is_record:
+            self._compound.append(shape)
         return shape, self._expander.fields(shape, constructor)
 
     def _infer(self, node: Expression) -> Slot:

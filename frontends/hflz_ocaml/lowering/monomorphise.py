@@ -228,9 +228,9 @@ def _own_kinds(type: Type) -> set[str]:
     parts = constituents([Type(type.name, declaration=type.declaration)])
     declarations = [part.declaration for part in parts if part.declaration]
     return {
-        *[FUNCTION] * any(part.name == "->" for part in parts),
-        *[MUTABLE] * any(is_mutable(part) for part in parts),
-        *[CONTAINER] * (len(set(declarations)) < len(declarations)),
+        *([FUNCTION] if any(part.name == "->" for part in parts) else []),
+        *([MUTABLE] if any(is_mutable(part) for part in parts) else []),
+        *([CONTAINER] if len(set(declarations)) < len(declarations) else []),
     }
 
 

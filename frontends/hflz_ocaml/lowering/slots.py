@@ -85,7 +85,7 @@ class Solver:
         self._solve()
 
     def add(self, slot: Slot, shape: Shape, real: bool = True) -> None:
-        self._absorb(slot.root(), [shape], [shape.kind] * real)
+        self._absorb(slot.root(), [shape], [shape.kind] if real else [])
         self._solve()
 
     def merge(self, one: Slot, other: Slot) -> None:

@@ -96,7 +96,11 @@ class Files:
         """If the file `is_replaced`, it matters only whether a folder is in the way."""
         if name not in self._now:
             assert isinstance(name, bytes)
-            kinds = [None, *[File()] * (not is_replaced), *[File(is_folder=True)] * self._handles_errors]
+            kinds = [
+                None,
+                *([File()] if not is_replaced else []),
+                *([File(is_folder=True)] if self._handles_errors else []),
+            ]
             self._now[name] = self.found[name] = kinds[index(self._choose(len(kinds))) if kinds[1:] else 0]
         return self._now[name]
 

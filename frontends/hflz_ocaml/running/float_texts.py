@@ -32,7 +32,7 @@ def _written(number: float, flags: str, precision: int | None, letter: str) -> V
     if letter != "F":
         return sign + format(abs(number), f".{6 if precision is None else abs(precision)}{letter}")
     text = format(abs(number), f".{12 if precision is None else abs(precision)}g")
-    return sign + text + "." * text.isdigit()
+    return sign + text + ("." if text.isdigit() else "")
 
 
 def _hexadecimal(magnitude: float, precision: int) -> str:
@@ -46,4 +46,4 @@ def _hexadecimal(magnitude: float, precision: int) -> str:
         mantissa = round(mantissa / unit) * unit
     digits = f"{mantissa:014x}"
     fraction = digits[1:].rstrip("0").ljust(precision, "0")
-    return f"0x{digits[0]}{'.' * bool(fraction)}{fraction}p{exponent:+}"
+    return f"0x{digits[0]}{'.' if fraction else ''}{fraction}p{exponent:+}"

@@ -112,7 +112,7 @@ def _samples(operand: float | Rough) -> list[float]:
     """A function that is monotone on either side of zero has its extremes among these."""
     if not isinstance(operand, Rough):
         return [operand]
-    return [operand.low, operand.high, *[-0.0, 0.0] * (is_negative(operand.low) != is_negative(operand.high))]
+    return [operand.low, operand.high, *([-0.0, 0.0] if is_negative(operand.low) != is_negative(operand.high) else [])]
 
 
 def _calculate(name: str, *operands: Value) -> Value:

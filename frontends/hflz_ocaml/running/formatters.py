@@ -133,7 +133,7 @@ class Formatter:
                 spaces, indentation, *_ = [*map(int, re.findall(rb"-?[0-9]+", description) or [sign != b","]), 0]
                 self.obey(b"hint", ((b"", spaces, b""), (b"", indentation, b"")))
             case b"?" | b".":
-                self._flush(b"\n" * (sign == b"."))
+                self._flush(b"\n" if sign == b"." else b"")
             case b"\n":
                 self._page.force_newline()
             case b"<" if len(text) > 2:

@@ -101,7 +101,7 @@ class Outside:
         cell: Value = self._builder.build(_NUMBERS) if kind == _SEVERAL_NUMERALS else ()
         while len(cell) > 1:
             numerals, cell = [*numerals, index(cell[1])], cell[2]
-        return list(string(" ".join(map(str, numerals)).encode() + b".5" * (kind == _DECIMAL))[1:])
+        return list(string(" ".join(map(str, numerals)).encode() + (b".5" if kind == _DECIMAL else b""))[1:])
 
     def _argument(self) -> list[Value]:
         if (options := _options(self._program.whole)) and self._choose(CASE, 2) == 1:

@@ -50,7 +50,7 @@ class Printer:
         nested = len(shared) > 1 or any(
             name in text.partition("=")[2] for name in self._names.values() for text in bindings
         )
-        return f"let {'rec ' * nested}{' and '.join(bindings)} in " if shared else ""
+        return f"let {'rec ' if nested else ''}{' and '.join(bindings)} in " if shared else ""
 
     def show(self, value: Value, as_argument: bool = False) -> str:
         self._room -= 1
@@ -85,7 +85,7 @@ class Printer:
         if head.original in (STRING, BYTES):
             length = 4 * max(self._room, 4)
             shown = bytes([ord("?") if each is UNKNOWN else each for each in value[1 : length + 1]])
-            text = quoted(shown, '"') + "..." * (len(value) > length + 1)
+            text = quoted(shown, '"') + ("..." if len(value) > length + 1 else "")
             return (text, False) if head is STRING else (f"Bytes.of_string {text}", True)
         if head is CONS or head is NIL:
             return f"[{'; '.join(self._items(_elements(value)))}]", False

@@ -68,7 +68,7 @@ def project_script(recipe: Recipe, prelude: str, call: str | None, platforms: Co
     warnings = [f"warning: {printable(name)} cannot be compiled again, so this may differ" for name in recipe.untouched]
     parts = [
         "(* `ocaml` builds these files in a temporary folder, and runs them. *)\n",
-        f"let () = List.iter prerr_endline {_strings(warnings)}\n" * bool(warnings),
+        (f"let () = List.iter prerr_endline {_strings(warnings)}\n" if warnings else ""),
         f"let files = {_files(files)}\nlet stubs = {_files(recipe.stubs)}\n",
         _BUILD.format(
             native=f"[ {'; '.join(map(str, native))} ]",

@@ -155,10 +155,10 @@ def _prelude(runner: Runner, run: Run) -> str:
     setting = surroundings.setting(run.outside, oldest)
     outside = setting.replacements
     if texts := scanned_texts(run):
-        outside = _SCANF.format(*[quoted(text, '"') for text in texts], _SCANF_OPT * (oldest >= 500)) + outside
-    holes = {"bound": bound, "checks": _CHECKS * overflows, "states": setting.states, "outside": outside}
+        outside = _SCANF.format(*[quoted(text, '"') for text in texts], _SCANF_OPT if oldest >= 500 else "") + outside
+    holes = {"bound": bound, "checks": _CHECKS if overflows else "", "states": setting.states, "outside": outside}
     draws = _DRAWS.format(once=_words(once), repeated=_words(repeated), **holes)
-    return _QUIET + setting.preparation + draws + "include Stdlib.Hflz_checked\n" * overflows + ";;\n"
+    return _QUIET + setting.preparation + draws + ("include Stdlib.Hflz_checked\n" if overflows else "") + ";;\n"
 
 
 def _instrumented(runner: Runner, run: Run) -> "Instrumented | None":

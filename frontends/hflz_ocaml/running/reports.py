@@ -74,13 +74,13 @@ def circumstances(runner: Runner, run: Run, deed: str) -> list[str]:
         lines.append(f"call: none, the top level {deed}")
     else:
         entry = program.entries[run.entry]
-        hidden = f"  (* as defined at {program.place(entry.binder.at)} *)" * entry.is_hidden
+        hidden = f"  (* as defined at {program.place(entry.binder.at)} *)" if entry.is_hidden else ""
         lines.append(f"call: {call_of(runner, run, entry.head)}{hidden}")
     if run.outside:
         lines += surroundings.lines(run.outside, any(choice.name in READS for choice in run.choices))
     if texts := scanned_texts(run):
         first, again = [Printer(_LISTED_DRAWS).show(string(text)) for text in texts]
-        lines.append(f"input of Scanf: {first}{f', and then {again} for ever' * bool(texts[1])}")
+        lines.append(f"input of Scanf: {first}{f', and then {again} for ever' if texts[1] else ''}")
     once, repeated = draws_of(run)
     lines += _instance(run)
     lines += _draws(runner, "draws, in order:", once) + _draws(runner, "draws that repeat for ever:", repeated)
@@ -122,17 +122,17 @@ def endless(runner: Runner, lasso: Lasso) -> str:
         for binder, value in runner.detector.variables(lasso.frame).items()
         if not binder.internal and not isinstance(value, Closure)
     ]
-    return f"{runner.program.place(at)}: {what}{', with ' * bool(state)}{', '.join(state[:_ROOM])}"
+    return f"{runner.program.place(at)}: {what}{', with ' if state else ''}{', '.join(state[:_ROOM])}"
 
 
 def _draws(runner: Runner, heading: str, draws: Draws) -> list[str]:
     draws = [(choice, value) for choice, value in draws if value or not isinstance(choice, Attempt)]
-    lines, condensed = [heading] * bool(draws), _condensed(draws)
+    lines, condensed = ([heading] if draws else []), _condensed(draws)
     for choice, text in condensed[:_PLACED_DRAWS]:
         what = "the read raises" if isinstance(choice, Attempt) else f"{choice.name} gives"
         lines.append(f"  {runner.program.place(choice.at)}: {what} {text}")
     if rest := [text for _, text in condensed[_PLACED_DRAWS:]]:
-        more = ", and more, which --replay writes out" * (len(rest) > _LISTED_DRAWS)
+        more = ", and more, which --replay writes out" if len(rest) > _LISTED_DRAWS else ""
         lines.append(f"  and then {', '.join(rest[:_LISTED_DRAWS])}{more}")
     return lines
 

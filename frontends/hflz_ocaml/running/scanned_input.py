@@ -141,7 +141,7 @@ class Input:
             bits = FIXED[name].bits if (name := TYPES[conversion.letter].name) in FIXED else INT_BITS
             number = wrapped(index(draw(None)), bits)
             if letter in "di":
-                sign = "+" * (ord("0") not in self.following)
+                sign = "+" if ord("0") not in self.following else ""
                 return format(number, f"{sign}d").encode(), DECIMALS + b"_xXob"
             return format(number % (1 << bits), letter.replace("u", "d")).encode(), DIGITS["x"] + b"_"
         if letter in FLOATS:
@@ -156,7 +156,7 @@ class Input:
 
     def _word(self, conversion: Conversion, stop: int | None, draw: Draw) -> list[Value]:
         width, is_range = width_of(conversion), conversion.letter == "["
-        taken = (conversion.characters if is_range else _BYTES - {*BLANKS * (stop is None)}) - {stop}
+        taken = (conversion.characters if is_range else _BYTES - set(BLANKS if stop is None else ())) - {stop}
         codes: list[Value] = []
         for _ in range(index(draw(min(width + 1, _LONGEST)))):
             if not (possible := taken & self.following):

@@ -92,7 +92,7 @@ class Setting(NamedTuple):
 def setting(outside: "Outside | None", oldest_version: int) -> Setting:
     if outside is None:
         return Setting()
-    return Setting(_preparation(outside), _replacements(outside, oldest_version), _STATES * bool(outside.generators))
+    return Setting(_preparation(outside), _replacements(outside, oldest_version), _STATES if outside.generators else "")
 
 
 def _shown(codes: Sequence[Value]) -> str:
@@ -110,7 +110,7 @@ def lines(outside: "Outside", has_other_reads: bool) -> Iterator[str]:
     for name, value in outside.environment.items():
         yield f"environment: {_literal(name)} is {'not set' if value is None else _shown(value[1:])}"
     if (given := outside.files.standard_input).text is not None:
-        yield f"standard input{', without the lines of read_int' * has_other_reads}: {_shown(given.found)}"
+        yield f"standard input{', without the lines of read_int' if has_other_reads else ''}: {_shown(given.found)}"
     for name, file in outside.files.found.items():
         state = "does not exist" if file is None else "is a folder" if file.is_folder else f"holds {_shown(file.found)}"
         yield f"file: {_literal(name)} {state}"
@@ -141,7 +141,7 @@ def _replacements(outside: "Outside", oldest_version: int) -> str:
     parts = [_extended("Sys", in_sys + _REDIRECTED_IN_SYS), _opening("open_in open_in_bin open_out open_out_bin")]
     parts.append(_opening("open_in_gen open_out_gen", "flags mode "))
     hashes = [_extended(each, _opening("file")) for each in ("MD5", "BLAKE128", "BLAKE256", "BLAKE512")]
-    parts.append(_extended("Digest", _opening("file") + "".join(hashes) * (oldest_version >= 502)))
+    parts.append(_extended("Digest", _opening("file") + ("".join(hashes) if oldest_version >= 502 else "")))
     parts.append(_extended("Scanf", _extended("Scanning", _opening("open_in open_in_bin from_file from_file_bin"))))
     channel = _opening("open_bin open_text") + _opening("open_gen", "flags mode ")
     channel += _opening("with_open_bin with_open_text", after=" f") + _opening("with_open_gen", "flags mode ", " f")

@@ -66,7 +66,7 @@ def _numeral(value: int, bits: int, flags: str, letter: str) -> tuple[bytes, byt
         value = value % (1 << bits) if value < 0 else value
         prefix = f"0{letter}" if letter in "xX" and "#" in flags and value else ""
     if letter in "xXo":
-        digits = "0" * (letter == "o" and "#" in flags and value != 0) + format(value, letter)
+        digits = ("0" if letter == "o" and "#" in flags and value != 0 else "") + format(value, letter)
     else:
         is_grouped = "#" in flags and "+" not in flags and " " not in flags
         digits = format(abs(value), "_d" if is_grouped else "d")

@@ -18,7 +18,7 @@ def spelled(label: str, value: Value, printer: Printer) -> str:
     """An argument with its label."""
     if label.startswith("?") and value[0] is SOME:
         label, value = f"~{label[1:]}", value[1]
-    return f"{label}{':' * bool(label)}{printer.show(value, as_argument=True)}"
+    return f"{label}{':' if label else ''}{printer.show(value, as_argument=True)}"
 
 
 def call_text(frame: Frame, room: int) -> str:
@@ -121,7 +121,7 @@ def trace(runner: Runner, run: Run, full: bool) -> list[str]:
     for number in wanted:
         indent = "  " * (1 + min(levels.index(tracer.levels[number]), _MAX_INDENT))
         if skipped := number - previous - 1:
-            lines.append(f"{indent}... {skipped} call{'s' * (skipped > 1)}")
+            lines.append(f"{indent}... {skipped} call{'s' if skipped > 1 else ''}")
         lines.append(indent + tracer.texts[number])
         previous = number
     return lines

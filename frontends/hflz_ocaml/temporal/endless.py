@@ -49,7 +49,7 @@ class EndlessGoal(ProgramGoal):
 
     def searches(self) -> Sequence[Search]:
         """Only a lasso has a replay script."""
-        rounds = [Search("rounds", self._find_round, _WEIGHT, late=True)] * (self._replay is None)
+        rounds = [Search("rounds", self._find_round, _WEIGHT, late=True)] if self._replay is None else []
         return [*super().searches(), *rounds]
 
     @cached_property

@@ -74,7 +74,7 @@ class SpecFormulas(Formulas):
     def _system(self, found: Translation) -> System:
         program = self._emitter(found)
         systems = [
-            product(program, self.monitors[i], each.unknowns, f"S{i + 1}_" * (len(self._specs) > 1))
+            product(program, self.monitors[i], each.unknowns, f"S{i + 1}_" if len(self._specs) > 1 else "")
             for i, each in enumerate(self._specs)
         ]
         return System(f.conj([each.goal for each in systems]), tuple([x for each in systems for x in each.equations]))

@@ -26,10 +26,12 @@ def glossary(system: System, own: Sequence[Signature], monitors: Sequence[Monito
         if found := re.fullmatch((r"S(\d+)_" if several else "()") + r"(.+)_(\d+)_\d+", each.name):
             spec, name, state = found.groups()
             origin = origin_of(name, functions)
-            labels[each.name] = f"{functions.get(origin, origin_of(name, ()).lower())}@{spec}{'.' * several}{state}"
+            labels[each.name] = (
+                f"{functions.get(origin, origin_of(name, ()).lower())}@{spec}{'.' if several else ''}{state}"
+            )
     lines: list[str] = []
     for number, monitor in enumerate(monitors, 1):
-        lines += _Legend(kinds, f"{number}." * several).lines(monitor)
+        lines += _Legend(kinds, f"{number}." if several else "").lines(monitor)
     return Glossary([*lines, "`f@1` is the function `f` when it is called in state 1."], labels)
 
 
@@ -52,7 +54,8 @@ class _Legend:
         yield "An automaton follows the events. It may be in several states at once, and has to win in each."
         yield f"  at the start: {self._move(monitor.start)}"
         for number, state in enumerate(monitor.states[:_MOST_STATES]):
-            yield f"  state {self._prefix}{number}{', where one way to go on is enough' * (not state.universal)}:"
+            remark = "" if state.universal else ", where one way to go on is enough"
+            yield f"  state {self._prefix}{number}{remark}:"
             events: dict[str, list[str]] = {}
             for kind, move in enumerate(state.moves):
                 events.setdefault(self._move(move), []).append(self._event(kind))

@@ -114,7 +114,7 @@ class _WatchedGoal(EndlessGoal):
     def _checks(self) -> Sequence[Check]:
         closed = [each for each in super()._checks() if each.formula is None and "`Any." not in each.label]
         obstacle = self.formulas.translation_of(self.views()[0]) and self.formulas.obstacle
-        return closed + [Check(f"{self.program.source.name}: {obstacle}", None)] * bool(obstacle)
+        return closed + ([Check(f"{self.program.source.name}: {obstacle}", None)] if obstacle else [])
 
     def failure_report(self, witness: Witness) -> Sequence[str]:
         if has_round(witness):
@@ -168,7 +168,7 @@ class SpecGoal(_WatchedGoal):
         has_ends = not self.program.ideal and plain in self.program.assumptions
         if not has_ends:
             return found
-        numbers = ["no `read_int` fails"] * (not self.program.operations.isdisjoint(READS))
+        numbers = ["no `read_int` fails"] if not self.program.operations.isdisjoint(READS) else []
         return (found - {plain}) | {f"apart from the end of a channel, {plain}", *numbers}
 
     def reservations(self) -> Sequence[str]:
@@ -179,7 +179,7 @@ class SpecGoal(_WatchedGoal):
         return [*super().reservations(), *([] if at is None else [f"{self.program.place(at)}: {cut}"])]
 
     def _stated(self, written: Written) -> str:
-        place = f"{written.source.place(written.start)}: " * bool(written.start)
+        place = f"{written.source.place(written.start)}: " if written.start else ""
         return f"{place}spec: {' '.join(written.text.split())}"
 
     def report(self, holds: bool, witness: Witness | None) -> Sequence[str]:

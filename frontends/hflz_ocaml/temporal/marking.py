@@ -276,7 +276,7 @@ def _wrap(site: Site, marks: Sequence[tuple[str, Expression]]) -> None:
     if verbs - {"call"}:
         again = Case(Named(site.exception), after("raise", core.Primitive(at, "raise", [Use(at, site.exception)])))
         returned = Case(Named(site.result), after("return", Use(at, site.result)))
-        body = Match(at, body, [returned], [again] * ("raise" in verbs))
+        body = Match(at, body, [returned], [again] if "raise" in verbs else [])
     last.body = after("call", body)
 
 

@@ -92,7 +92,7 @@ class Prober:
             plain = Match(at, Use(at, hole), [Case(fields, Use(at, number))])
         elif probe.reading:
             plain = core.Primitive(at, _PRIMITIVES[probe.reading], [Use(at, hole)])
-        others = [Case(Wildcard(at), Constant(at, False if leaf is BOOL else 0))] * bool(probe.steps)
+        others = [Case(Wildcard(at), Constant(at, False if leaf is BOOL else 0))] if probe.steps else []
         return Match(at, value, [Case(pattern, plain), *others]), BOOL if leaf is BOOL else INT
 
     def form(self, steps: Route, type: Type) -> Form:
@@ -105,7 +105,8 @@ class Prober:
 
     def _parts(self, route: Route, written: Type, outer: tuple[object, ...]) -> Iterator[tuple[Route, Part]]:
         if (type := self._ground(written)) is None:
-            yield from [(route, ())] * bool(route)
+            if route:
+                yield ((route, ()))
             return
         declaration = type.declaration
         if type in (INT, BOOL, CHAR, STRING) or (declaration and declaration.is_channel):
@@ -149,7 +150,7 @@ class Prober:
         elif len(types) == 1 < count:
             position, rest = 0, [Step("", position, count), *rest]
         elif len(types) != count:
-            raise Misfit(f"`{name}` takes {len(types)} argument{'s' * (len(types) != 1)}")
+            raise Misfit(f"`{name}` takes {len(types)} argument{'s' if len(types) != 1 else ''}")
         if (inner := self._pattern(rest, test, types[position], hole)) is None:
             return None
         items = [inner[0] if i == position else Wildcard(at) for i in range(len(types))]

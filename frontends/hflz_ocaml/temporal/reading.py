@@ -224,9 +224,8 @@ class _Reader:
     def _named(self, node: Node, scope: _Scope) -> _Meaning:
         name, known = node.items[-1].strip('"'), self._events.names()
         if name not in known:
-            hint = (
-                suggestion(name, [*known, *scope, *_FINALS])
-                or f"; for a function, write `call {name}`" * name.islower()
+            hint = suggestion(name, [*known, *scope, *_FINALS]) or (
+                f"; for a function, write `call {name}`" if name.islower() else ""
             )
             raise mistake(node, f'the program has no `event "{name}"`{hint}')
         return _is(self._events.named(name))
@@ -242,11 +241,13 @@ class _Reader:
         if len(given) == 1 and given[0].kind == "items" and len(given[0].items) > 1 and min(arities) > 1:
             given = given[0].items
         if len(given) > min(arities):
-            raise mistake(given[min(arities)], f"`{path}` takes only {min(arities)} argument{'s' * (min(arities) > 1)}")
+            raise mistake(
+                given[min(arities)], f"`{path}` takes only {min(arities)} argument{'s' if min(arities) > 1 else ''}"
+            )
         if result and verb == "call":
             raise mistake(result, f"a call has no result yet; write `return {path}`")
         matching = _Matching(self._events, kind, scope)
-        for position, pattern in [*enumerate(given), *[(RESULT, result)] * bool(result)]:
+        for position, pattern in [*enumerate(given), *([(RESULT, result)] if result else [])]:
             matching.add(pattern, Probe(position))
         self._used = set()
         before = self._past.uses

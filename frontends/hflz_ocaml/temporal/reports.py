@@ -83,7 +83,11 @@ def _text(kind: Kind, values: Sequence[Value]) -> str:
     if kind.verb == "final":
         return "exits"
     args, outcome = (values[:-1], values[-1:]) if kind.verb in ("return", "raise") else (values, ())
-    words = [kind.verb, *[kind.name] * (kind.verb != "event"), *[_shown(each, as_argument=True) for each in args]]
+    words = [
+        kind.verb,
+        *([kind.name] if kind.verb != "event" else []),
+        *[_shown(each, as_argument=True) for each in args],
+    ]
     return " ".join([*words, *[f"= {_shown(each, as_argument=False)}" for each in outcome]])
 
 
@@ -105,7 +109,7 @@ class Reporter:
 
     def _values(self, number: int, values: Mapping[Term, Term]) -> list[str]:
         shown = [f"{each.name} = {each.shown(values)}" for each in self._names[number] if values]
-        return [f"for: {', '.join(shown)}"] * bool(shown)
+        return [f"for: {', '.join(shown)}"] if shown else []
 
     def _events(self, recorder: _Recorder, values: Sequence[int], fuel: int) -> list[str]:
         runner = self._runner
@@ -138,11 +142,13 @@ class Reporter:
         (start, first), (_, second) = recorder.stops
         lines = [*self._values(found.number, found.values), *_listed("events:", events[:start])]
         lines += _listed("events of the first of endless rounds, which the spec cannot tell apart:", events[start:])
-        lines += [_SILENCE] * bool(self._kinds and not events[start:])
+        if self._kinds and not events[start:]:
+            lines.append(_SILENCE)
         routine = found.frame[1]
         at = routine.name.at if is_users(routine) else routine.source.at
         way = f"`{first}` leads to `{second}`" if first != second else f"`{first}`" if first else "this loop"
-        way += " comes round again" * (first == second)
+        if first == second:
+            way += " comes round again"
         lines += ["proved of every round:", f"  {program.place(at)}: {way}, and so on"]
         return self._finished([*lines, *[f"  {each}" for each in _rules(program, found)]], run)
 
@@ -150,10 +156,13 @@ class Reporter:
         run, recorder = found.run, _Recorder(self._runner.program, self._kinds, [1 << 62])
         events = self._events(recorder, run.values, found.fuel)
         lines = ["its negation was proved; the run below was found by trial, and is not itself proved to matter"]
-        lines += [f"it is about spec {found.number + 1}"] * (len(self._names) > 1)
+        if len(self._names) > 1:
+            lines.append(f"it is about spec {found.number + 1}")
         lines += [*self._values(found.number, found.values), *_listed("events:", events[: found.events or 0])]
         if found.events is None:
-            heading = "events of a run that breaks the spec" + " if it goes on like this" * (not run.finished) + ":"
+            heading = (
+                "events of a run that breaks the spec" + (" if it goes on like this" if not run.finished else "") + ":"
+            )
         else:
             since = "with these inputs up to here" if found.choices else "from the start"
             heading = f"of {TRIALS} runs {since}, none shows what the spec asks for; one goes on:"
@@ -188,7 +197,10 @@ def _rules(program: Program, found: Round) -> list[str]:
             lines.append(f"{program.place(choice.at)}: {choice.name} gives {value}")
         elif term is not terms.num(0):
             lines.append(f"{program.place(choice.at)}: the read raises {choice.failures[term.data - 1]}")
-    return [*_shortened(lines), *[f"always with {text(found.recurrent)}"] * (found.recurrent is not terms.TRUE)]
+    return [
+        *_shortened(lines),
+        *([f"always with {text(found.recurrent)}"] if found.recurrent is not terms.TRUE else []),
+    ]
 
 
 def _listed(heading: str, events: list[str]) -> list[str]:

@@ -66,7 +66,8 @@ class Quantified(Whole):
     def _variable(self, route: Route, reading: str, sort: Sort) -> Term:
         if (route, reading) not in self.variables:
             words = [self.name.replace("'", "_"), *[each.name for each in route if each.name.isalnum()]]
-            words += [reading] * (reading in ("length", "case"))
+            if reading in ("length", "case"):
+                words.append(reading)
             self.variables[route, reading] = self._names.variable("_".join(words), sort)
         return self.variables[route, reading]
 
@@ -92,7 +93,7 @@ class Quantified(Whole):
         steps: list[Step] = [each[-1] for each in self.form if each and each[:-1] == route]
         is_record = not name and any(each.name for each in steps)
         items = [
-            f"{each.name} = " * is_record + self.shown(values, (*route, each))
+            (f"{each.name} = " if is_record else "") + self.shown(values, (*route, each))
             for each in steps
             if is_record or each.name == name
         ]

@@ -36,7 +36,7 @@ class Checks:
                 raise mistake(node, message)
             safe = p.atom(terms.not_(condition))
             formula = self._formulas.past.removed(p.always(safe) if depth or action else safe, node)
-            message = f"{place}: {message}{f', in `{action}`' * bool(action)}"
+            message = f"{place}: {message}{f', in `{action}`' if action else ''}"
             self._found.setdefault(f"{node.start} {node.end} {action}", (message, []))[1].append(formula)
 
     def named(self) -> dict[str, RangeCheck]:
@@ -44,6 +44,6 @@ class Checks:
         for i, (key, (message, parts)) in enumerate(self._found.items(), 1):
             lasting = [each.args[1] for each in parts if p.is_always(each)]
             others = [each for each in parts if not p.is_always(each)]
-            formula = p.both(*others, *[p.always(p.both(*lasting))] * bool(lasting))
+            formula = p.both(*others, *([p.always(p.both(*lasting))] if lasting else []))
             checks[f"range check {i}"] = RangeCheck(key, formula, message)
         return checks

@@ -173,7 +173,10 @@ class Compounds(Expressions):
         index = self.term(node, context, INTEGER)
         if not sequence.items:
             raise mistake(node, "the sequence is empty")
-        limits = [terms.lt(index, sequence.length), *[terms.le(_ZERO, index)] * (self.scope.interval(index)[0] < 0)]
+        limits = [
+            terms.lt(index, sequence.length),
+            *([terms.le(_ZERO, index)] if self.scope.interval(index)[0] < 0 else []),
+        ]
         self.hazards.add(node, "the index `{}` is outside its sequence", limits, context.depth)
         return index
 

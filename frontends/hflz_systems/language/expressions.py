@@ -240,7 +240,7 @@ class Expressions:
             return values.apply(name, [data.scalar(each, at) for each, at in zip(operands, written, strict=True)])
         definition = self.scope.meaning(name)
         if not isinstance(definition, Definition):
-            hint = "; a table takes square brackets" * isinstance(definition, Table)
+            hint = "; a table takes square brackets" if isinstance(definition, Table) else ""
             raise mistake(node, f"`{name}` is not a definition{hint}")
         if name in self._expanding:
             raise mistake(node, f"`{name}` is defined in terms of itself")

@@ -40,7 +40,7 @@ def classified(tokens: Sequence[Token], names: Collection[str]) -> list[Token]:
         text, waiting = texts[i], heads[-1]
         if text in ("(", "[", "{"):
             opened.append(i)
-            heads.append(["forall"] * (text == "(" and texts[i + 2] == ":"))
+            heads.append(["forall"] if text == "(" and texts[i + 2] == ":" else [])
         elif text in (")", "]", "}") and opened:
             heads.pop()
             if texts[start := opened.pop()] == "[" and _is_list(found, start, i):

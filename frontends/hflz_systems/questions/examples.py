@@ -149,8 +149,10 @@ class Examples(Goals):
             for what, names in (("satisfies", self._specs), ("kept", kept), ("dropped", dropped))
             for name in names
         ]
-        notes = [f"{self._file}: note: not decided in time: whether more soft assumptions can be kept"] * bool(
-            self._open(outcomes)
+        notes = (
+            [f"{self._file}: note: not decided in time: whether more soft assumptions can be kept"]
+            if self._open(outcomes)
+            else []
         )
         details = {"specs": self._specs, "kept": kept, "dropped": dropped, "examples": traces, "complete": complete}
         return Summary(
@@ -165,10 +167,10 @@ class Examples(Goals):
 
     def _why_none(self, outcomes: Mapping[str, Outcome]) -> list[str]:
         fixed = self._document.values
-        advice = ["--free NAME lets a parameter take any value"] * bool(fixed)
+        advice = ["--free NAME lets a parameter take any value"] if fixed else []
         if self._consistency.has_run(outcomes) is False:
             return [*self._consistency.contradiction(outcomes), *advice]
-        wanted = [*[f"`{name}`" for name in self._specs], *["the hard assumptions"] * bool(self._document.hard)]
+        wanted = [*[f"`{name}`" for name in self._specs], *(["the hard assumptions"] if self._document.hard else [])]
         lines = [f"no run satisfies {' and '.join(wanted) or 'the initial conditions'}"]
         return lines + ([*display.wrapped("with ", display.equations(fixed)), *advice] if fixed else [])
 

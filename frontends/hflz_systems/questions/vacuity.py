@@ -77,7 +77,7 @@ def _about_spec(document: Document, spec: Claim) -> Iterator[VacuityCheck]:
     model, name = document.model, spec.name
     hard = [each for each in document.hard if not each.reads_guards]
     assumed = p.both(*[each.formula for each in hard])
-    under = " under the assumptions" * bool(hard)
+    under = " under the assumptions" if hard else ""
     negation = linear(model, as_ctl(model, p.negate(spec.formula)), exact=False)
     # Where the range of a `forall` is empty, the spec is true whatever follows.
     if negation is not None and not any(each.type.bounds for each in spec.unknowns):

@@ -111,7 +111,7 @@ class Verification(Goals):
                 open.append(question)
             elif outcomes[question].holds == when:
                 warnings.append("\n  ".join([f"{place}: warning: {message}", *outcomes[question].report]))
-        return warnings + [f"{self._file}: note: not decided in time: {'; '.join(open)}"] * bool(open)
+        return warnings + ([f"{self._file}: note: not decided in time: {'; '.join(open)}"] if open else [])
 
     def whole(self) -> Goal:
         return _AllSpecs(self._document, self._goals | self._checks, self._file)

@@ -87,7 +87,7 @@ def wrapped(head: str, items: Iterable[str]) -> list[str]:
             lines[-1] += ","
             lines.append(" " * len(head) + item)
         else:
-            lines[-1] += f"{', ' * bool(i)}{item}"
+            lines[-1] += f"{', ' if i else ''}{item}"
     return [line.rstrip() for line in lines]
 
 
@@ -99,7 +99,7 @@ def _times(trace: Trace) -> list[int | None]:
 
 def _around(trace: Trace, lines: Sequence[str]) -> list[str]:
     unknowns = wrapped("with ", equations(trace["unknowns"])) if trace["unknowns"] else []
-    return [*unknowns, *lines, *[trace["note"]] * bool(trace["note"])]
+    return [*unknowns, *lines, *([trace["note"]] if trace["note"] else [])]
 
 
 def changes(trace: Trace) -> list[str]:

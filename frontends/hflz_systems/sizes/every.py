@@ -230,7 +230,9 @@ class EverySize(Verification):
         if summary.error is not None:
             error = self._consistency.error(outcomes, *self._other_sizes())
             return summary._replace(warnings=[str(error)], error=error)
-        notes = [f"what holds is proved for every {self._parameters}"] * any(x in outcomes for x in self._goals)
+        notes = (
+            [f"what holds is proved for every {self._parameters}"] if any(x in outcomes for x in self._goals) else []
+        )
         for name in [each for each in self._keys if each not in overall]:
             held = [x.label for x in self._instances if f"{name} with {x.label}" in outcomes]
             known = f"holds with {'; '.join(held)}, but " if held else ""
@@ -244,7 +246,7 @@ class EverySize(Verification):
             large, small = (outcomes.get(x) for x in (question, question.removesuffix(f" with {label}") + own))
             if large and not large.holds and (small is None or small.holds):
                 warnings.append("\n  ".join([f"{place}: warning: with {label}, {message}", *large.report]))
-        report = [*summary.report, *[""] * bool(notes), *notes] if summary.report else []
+        report = [*summary.report, *([""] if notes else []), *notes] if summary.report else []
         return summary._replace(report=report, warnings=[*warnings, *self._about_starts(outcomes)])
 
     def _other_sizes(self) -> list[str]:

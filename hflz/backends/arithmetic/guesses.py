@@ -77,4 +77,4 @@ def _measures(equation: Equation, regions: Sequence[Term], modulus: int) -> list
     ]
     size = terms.add([terms.num(0), *map(magnitude, integers)])
     residues = [terms.mod(terms.scale(sign, x), terms.num(modulus)) for x in integers for sign in (-1, 1)]
-    return list(dict.fromkeys([*gaps[:3], size, *gaps[3:], *residues * (modulus > 1)]))
+    return list(dict.fromkeys([*gaps[:3], size, *gaps[3:], *(residues if modulus > 1 else [])]))

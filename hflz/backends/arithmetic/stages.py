@@ -81,7 +81,7 @@ def _stages(system: System, relaxed: Regions, assumed: Collection[str], precisio
     is_narrow = precision is _PLAIN and all(len(each.params) <= 1 for each in system.equations)
     claimed = {name: relaxed[name] for name in assumed}
     for plan, patience in (
-        ([constant] * _UNFOLDINGS * is_narrow, 1),
+        ([constant] * _UNFOLDINGS if is_narrow else [], 1),
         ([*rankings, constant] * _ROUNDS, len(rankings) + 1),
     ):
         stages, idle = stages[:1], 0

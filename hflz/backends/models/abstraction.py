@@ -225,7 +225,7 @@ class _Facts:
         return [
             terms.eq(each, terms.num(value))
             for each, own in zip(measured, seen, strict=True)
-            for value in (sorted(own) if len(own) <= _MOST_SAMPLED else [0] * (each in self._differences))
+            for value in (sorted(own) if len(own) <= _MOST_SAMPLED else ([0] if each in self._differences else []))
         ]
 
     def ladder(self) -> Iterator[list[Term]]:
@@ -236,7 +236,8 @@ class _Facts:
             with suppress(Undecided):
                 if len(earlier) <= _MOST_PULLED_BACK:
                     earlier = _distinct([*earlier, *self._further, *self._before(earlier)])
-                    yield from [earlier] * (len(earlier) <= 2 * _MOST_PULLED_BACK)
+                    if len(earlier) <= 2 * _MOST_PULLED_BACK:
+                        yield (earlier)
             for measured in self._differences, self.numbers:
                 near = [
                     terms.eq(each, terms.num(k, each.sort)) for each in measured for k in range(-distance, distance + 1)

@@ -23,7 +23,7 @@ class Type(NamedTuple):
 
     def __str__(self) -> str:
         if self.names:
-            return "{" + ", ".join([*self.names[:4], *["..."] * (len(self.names) > 4)]) + "}"
+            return "{" + ", ".join([*self.names[:4], *(["..."] if len(self.names) > 4 else [])]) + "}"
         return self.sort.kind.lower()
 
     @property
@@ -85,4 +85,4 @@ def _decimal(value: Fraction) -> str:
     if not places:
         return str(value)
     whole, rest = divmod(abs(value.numerator) * 10**places // value.denominator, 10**places)
-    return f"{'-' * (value < 0)}{whole}.{rest:0{places}}"
+    return f"{'-' if value < 0 else ''}{whole}.{rest:0{places}}"

@@ -116,6 +116,7 @@ class _Linearisation:
         for origin, (body, constraint, head), spine, *_ in self._plain:
             if head is not None and head.predicate in wider:
                 atoms = [apply(wider[a.predicate], [*load, *a.args]) if i == spine else a for i, a in enumerate(body)]
-                atoms += [apply(done, load)] * (spine is None)
+                if spine is None:
+                    atoms.append(apply(done, load))
                 clause = Clause(tuple(atoms), constraint, apply(wider[head.predicate], [*load, *head.args]))
                 yield _Copy(origin, clause, takes_over=spine is None)

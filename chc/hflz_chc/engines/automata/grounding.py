@@ -134,5 +134,5 @@ class Grounding:
                 steps = [stride * state for state in range(self._states(term.sort))]
                 column = [number + step for number in column for step in steps]
             columns.append(column)
-        template = "-%d " * len(rule.body) + "%d " * (rule.head is not None)
+        template = "-%d " * len(rule.body) + ("%d " if rule.head is not None else "")
         self.clauses += [template % row for row in zip(*columns, strict=True)] if columns else [""]

@@ -53,14 +53,16 @@ def _stages(problem: ClauseSet, words: range) -> Iterator[_Stage]:
     parts = problem.subterms()
     nonlinear = any(map(is_nonlinear, parts))
     large, triples = len(problem.predicates) >= _MANY_PREDICATES, _Stage(triples=7, coarse=True)
-    yield from [_Stage(pairs=12, coarse=True), triples] * large
+    if large:
+        yield from [_Stage(pairs=12, coarse=True), triples]
     yield _Stage(pairs=12)
     if words:
         yield _Stage(pairs=12, words=words)
         yield _Stage(guards=4, together=True, pairs=5, words=words)
         yield _Stage(guards=12, words=words)
     yield _Stage(guards=24, bounds=False)
-    yield from [triples] * (not large)
+    if not large:
+        yield (triples)
     yield _Stage(guards=4, together=True, pairs=5)
     yield _Stage(pairs=6, congruences=True)
     if any(_table(problem, each) for each in problem.predicates):

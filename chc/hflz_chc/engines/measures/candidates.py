@@ -79,9 +79,10 @@ def templates(sorts: Sequence[Sort], names: Names) -> Iterator[Measure]:
     constructors = [each for sort in recursive for each in sort.constructors if each.fields]
     has_numbers = any(each is INT for sort in sorts for one in sort.constructors for _, each in one.fields)
     counts = [_counting(each.name) for each in constructors]
-    totals = [_summing(lambda number: number)] * has_numbers
-    tallies = [_summing(lambda number: ite(eq(number, KEY), num(1), num(0)))] * has_numbers
-    tallies += [_summing(lambda number: ite(lt(number, KEY), num(1), num(0)))] * has_numbers
+    totals = [_summing(lambda number: number)] if has_numbers else []
+    tallies = [_summing(lambda number: ite(eq(number, KEY), num(1), num(0)))] if has_numbers else []
+    if has_numbers:
+        tallies.append(_summing(lambda number: ite(lt(number, KEY), num(1), num(0))))
     for local in *counts, *totals, *tallies:
         yield _additive(sorts, local, 1, local in tallies, names)
     for sort in recursive:
@@ -117,9 +118,9 @@ def _additive(sorts: Sequence[Sort], local: Local, factor: int, is_keyed: bool, 
         numbers = {name: [var("n") for _, each in fields if each is INT] for name, fields in sort.constructors}
         return any(local(name, own) is not num(0) for name, own in numbers.items())
 
-    keys = (KEY,) * is_keyed
+    keys = (KEY,) if is_keyed else ()
     functions = {
-        sort: Function(names.fresh("fold"), (sort, *[INT] * is_keyed), INT)
+        sort: Function(names.fresh("fold"), (sort, *([INT] if is_keyed else [])), INT)
         for sort in sorts
         if not sort.is_opaque and any(map(adds, [sort, *contained(sort)]))
     }

@@ -50,7 +50,7 @@ def without_datatypes(clause: Clause, measures: Measures, axioms: Axioms) -> Cla
         if part.op == "=" and part.args[0].sort.group:
             same = all_equal(*[features([side], measures) for side in part.args])
             exact = any(side.op == "construct" and not side.args for side in part.args) or _is_enumeration(part.args[0])
-            facts += [implies(part, same), *[implies(same, part)] * exact]
+            facts += [implies(part, same), *([implies(same, part)] if exact else [])]
     for part in subterms([*facts, *atoms], opaque=QUANTIFIERS):
         if part.op == "ite" and part.sort.group:
             chosen = zip(*[features([each], measures) for each in part.args[1:]], strict=True)

@@ -72,8 +72,8 @@ class Knowledge:
         if len(words.rows) > 1 and (terms := self._with_weights(list(self._calls(steady, [V])))):
             self.sums.append(Equalities(words.params, terms, states, weights, (V, self._values)))
         wanted = [*words.mined_claims(), *[eq(c, v) for c in words.cells for v in words.values if c.sort is INT]]
-        self.witnesses = [Witnesses(words, list(dict.fromkeys(wanted)), states, weights)] * bool(
-            stage.witnesses and wanted
+        self.witnesses = (
+            [Witnesses(words, list(dict.fromkeys(wanted)), states, weights)] if stage.witnesses and wanted else []
         )
         self._cells = with_tables([select(row, K) for row in words.rows if row.sort.args[1] is INT], [*words.params, K])
 

@@ -160,7 +160,7 @@ class Implications(Family):
         guards = [_Guard(i, masks[i], masks[i] & _COUNTED, self._slots[i]) for i in allowed if i < len(self._guards)]
         guards = [each for each in guards if each.slot != _SWITCH or breadth < 2]
         failures = [(claim, everything & ~masks[claim]) for claim in allowed if claim >= len(self._guards)]
-        least = _BROAD * self._one_in_each * bool(breadth)
+        least = _BROAD * self._one_in_each if breadth else 0
         for row in dict.fromkeys(rows):
             true, nearest = (
                 list({each.mask: each for each in reversed(guards) if row[each.number]}.values()),

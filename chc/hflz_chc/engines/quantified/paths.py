@@ -159,9 +159,11 @@ def _switch(clause: Clause) -> Term | None:
     for part in conjuncts(clause.constraint):
         cases = [each.args[0] if each.op == "not" else each for each in conjuncts(not_(part))]
         inside = {each.op for each in subterms([part])} if len(cases) > 1 else set()
-        flags = [each for each in cases if each.op == "var"] * ("=" in inside)
-        bounds = [each for each in cases if each.op == "<=" and not _reads(each)] * (
-            "select" in inside and not clause.head
+        flags = [each for each in cases if each.op == "var"] if "=" in inside else []
+        bounds = (
+            [each for each in cases if each.op == "<=" and not _reads(each)]
+            if "select" in inside and not clause.head
+            else []
         )
         if flags or bounds:
             return [*flags, *bounds][0]

@@ -24,7 +24,7 @@ class _Inputs:
         self._random = random
         near = [each + step for each in constants for step in (0, 0, 0, 1, -1)]
         spreads = [range(2), range(3), range(-3, 4), range(8), range(1, 9), range(-20, 20), range(-20, 20)]
-        self._values: Sequence[int] = random.choice([*spreads, *[near, constants] * 2 * bool(near)])
+        self._values: Sequence[int] = random.choice([*spreads, *[near, constants] * 2] if near else spreads)
         self._length = random.choice(_LENGTHS)
         self._order = random.choice(("any", "any", "any", "any", "rising", "rising", "strict", "falling", "mirrored"))
 
@@ -102,7 +102,8 @@ def sample(clauses: Sequence[Clause], roles: Roles, seed: int) -> dict[Predicate
             for state in random.sample(found, min(len(found), _FROM_ONE_RUN)):
                 alike = shapes[predicate].setdefault(tuple([state[i] for i in kept[predicate]]), [])
                 counts[predicate] += len(alike) < _OF_ONE_SHAPE
-                alike += [state] * (len(alike) < _WANTED)
+                if len(alike) < _WANTED:
+                    alike.append(state)
         if steps > _MOST_STEPS or (number > _LEAST_RUNS and min(counts.values(), default=_ENOUGH) >= _ENOUGH):
             break
     return {

@@ -132,7 +132,7 @@ class Vocabulary:
 
     def pairs(self) -> list[Term]:
         """About `K` and `L`."""
-        cells = [each for each in self._plain_cells if each.sort is INT] * self._roles.compares_cells
+        cells = [each for each in self._plain_cells if each.sort is INT] if self._roles.compares_cells else []
         found = [order(left, substitute(right, {K: L})) for left in cells for right in cells for order in (le, lt)]
         return _distinct(_both([*self._phrases["pair"], *found]))
 
@@ -240,7 +240,7 @@ def _phrases(clause: Clause, roles: Roles) -> Iterator[_Phrase]:
     together = [and_([test for test in on_cells if each in free_variables(test)]) for each in chosen] or [
         and_(on_cells)
     ]
-    claims = [*together * (clause.head is None), *on_cells, *map(without_writes, filter(reads_of, tests))]
+    claims = [*(together if clause.head is None else []), *on_cells, *map(without_writes, filter(reads_of, tests))]
     claims += [*assigned, *[implies(and_(on_cells), each) for each in assigned]]
 
     place = partial(roles.position, clause)

@@ -92,6 +92,6 @@ class Bank:
 
 def _splits(total: int, parts: int, largest: int) -> list[tuple[int, ...]]:
     if parts == 0:
-        return [()] * (total == 0)
+        return [()] if total == 0 else []
     firsts = range(1, min(total - parts + 1, largest) + 1)
     return [(first, *rest) for first in firsts for rest in _splits(total - first, parts - 1, largest)]

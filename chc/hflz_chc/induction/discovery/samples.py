@@ -89,7 +89,7 @@ class Samples:
         fields = [field for each in field_sorts(sort) for field in each]
         is_container = any(is_recursive(each, sort) for each in fields) and any(each is not sort for each in fields)
         letters = "fgh" if sort.kind == "Array" else "pqr" if sort is BOOL else "xyzuvw"
-        names = (f"{each}{'s' * is_container}{number or ''}" for number in count() for each in letters)
+        names = (f"{each}{'s' if is_container else ''}{number or ''}" for number in count() for each in letters)
         taken = {each.name for each in self._variables.values()}
         return var(next(each for each in names if each not in taken), sort)
 

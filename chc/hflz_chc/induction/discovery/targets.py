@@ -32,7 +32,10 @@ class Target:
         words = self._vocabulary
         seeds = [*words.constants, *self._variables, *self._parts, *self.hints]
         bank = Bank(
-            self._samples, [*words.symbols, *words.connectives[: 3 * (self.term.sort is BOOL)]], seeds, self._vector
+            self._samples,
+            [*words.symbols, *(words.connectives[:3] if self.term.sort is BOOL else [])],
+            seeds,
+            self._vector,
         )
         bank.grow(3, 60)
         return bank

@@ -69,7 +69,8 @@ class Vocabulary:
             tests.append(le(x, y))
             if any(part.op == "+" for part in parts if len(part.args) > 1 and part.size > 2):
                 arithmetic += [add([x, y]), sub(x, y)]
-            arithmetic += [mul(x, y)] * any(part.op == "*" and part.args[0].op != "const" for part in parts)
+            if any(part.op == "*" and part.args[0].op != "const" for part in parts):
+                arithmetic.append(mul(x, y))
         p, q = _placeholders([BOOL, BOOL])
         self.symbols = [*self.structural, *map(samples.symbol, [*tests, *arithmetic])]
         self.connectives = [samples.symbol(each) for each in (not_(p), and_([p, q]), or_([p, q]))]

@@ -64,7 +64,8 @@ class Atoms:
         changes: list[dict[Term, Term]] = [{loop.start[loop.rest]: loop.done}] if loop.done and loop.rest else []
         changes += [{ghost: each} for ghost in loop.ghosts if ghost.sort is INT for each in self._counters()]
         results = [{loop.calls[0]: each} for each in loop.step if each.sort is loop.calls[0].sort]
-        results += [loop.results] * all(part.op != "ite" for part in subterms(loop.results.values()))
+        if all(part.op != "ite" for part in subterms(loop.results.values())):
+            results.append(loop.results)
         for result, change in product(results, [{}, *changes]):
             (claim,) = replace([loop.claim], {**change, **loop.results, **result})
             yield from filter(self._is_true, conjuncts(claim))
@@ -76,7 +77,9 @@ class Atoms:
         symbols = without(vocabulary.structural, {each.function for each in loop.calls})
         if self._numbers:
             x, y = self._numbers[0], (self._numbers[1:] or [add([self._numbers[0], num(1)])])[0]
-            operators = [add([x, y]), sub(x, y), *[mul(x, y)] * self._is_nonlinear()] if self._numbers[1:] else []
+            operators = (
+                [add([x, y]), sub(x, y), *([mul(x, y)] if self._is_nonlinear() else [])] if self._numbers[1:] else []
+            )
             symbols += map(samples.symbol, operators)
         fixed = [each for each in calls_in([loop.claim, loop.premise]) if set(loop.calls).isdisjoint(calls_in([each]))]
         constants = [*vocabulary.constants, num(0), num(1), TRUE, not_(TRUE)]
@@ -104,7 +107,7 @@ class Atoms:
         """Twice a sum may be a product."""
         for variable, other in permutations(self._numbers, 2):
             guesses = [eq(scale(2, variable), mul(other, add([other, num(offset)]))) for offset in (-1, 1)]
-            yield from filter(self._is_true, guesses * self._is_nonlinear())
+            yield from filter(self._is_true, guesses if self._is_nonlinear() else [])
 
     def _simple_tests(self, numbers: Sequence[Term]) -> list[Term]:
         return [le(a, add([b, num(offset)])) for a, b in permutations([num(0), *numbers], 2) for offset in (-1, 0, 1)]

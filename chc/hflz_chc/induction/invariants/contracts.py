@@ -115,8 +115,10 @@ class _Table:
 
     def bounds(self, number: Term) -> Iterator[Term]:
         if values := [each for each in self.column(number) if each is not None]:
-            yield from [ge(number, num(min(values)))] * (abs(min(values)) <= _LARGEST_GAP)
-            yield from [le(number, num(max(values)))] * (abs(max(values)) <= _LARGEST_GAP)
+            if abs(min(values)) <= _LARGEST_GAP:
+                yield (ge(number, num(min(values))))
+            if abs(max(values)) <= _LARGEST_GAP:
+                yield (le(number, num(max(values))))
 
 
 class Contracts:

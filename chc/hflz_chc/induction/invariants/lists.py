@@ -113,5 +113,9 @@ def _laws_at(
         guesses += [at(b, {other: at(a)}), at(a, {other: at(b)})]
     yield [eq(at(call(joins[sort], [a, b])), each) for each in guesses]
     if sort in reverses:
-        guesses = [at(a), *[a] * (result is sort), *([call(reverses[result], [at(a)])] if result in reverses else [])]
+        guesses = [
+            at(a),
+            *([a] if result is sort else []),
+            *([call(reverses[result], [at(a)])] if result in reverses else []),
+        ]
         yield [eq(at(call(reverses[sort], [a])), each) for each in guesses if each is not at(call(reverses[sort], [a]))]

@@ -170,4 +170,4 @@ def loops(library: Library, formula: Term) -> Iterator[Loop]:
         is_one_loop = len({each.goes_on for each in alone}) == 1 and len({each.function for each in roots}) == len(
             roots
         )
-        yield from [together] * is_one_loop + alone if alone else [together]
+        yield from ([together] if is_one_loop else []) + alone if alone else [together]

@@ -67,7 +67,8 @@ class _Analysis(Evaluator):
             self.isolate()
         for unit in reading.units:
             job = self._started(Job(partial(self._start_unit, unit), self.top, is_client=True))
-            self.top_level += [job] * reading.is_own(unit.bindings[0][0].at)
+            if reading.is_own(unit.bindings[0][0].at):
+                self.top_level.append(job)
         self.initialisations = len(self.top_level)
         for code in reading.unread.values():
             self._started(Job(partial(self._run_class, code), self.top))

@@ -59,7 +59,8 @@ class Inputs:
     def choice(self, sort: Sort, store: Store, name: str) -> Outcome:
         if not self.depth:
             variable = self._theory.variables.variable(name, sort)
-            self.chosen += [(types.BOOL if sort is BOOL else types.INT, variable)] * (name != ORDER)
+            if name != ORDER:
+                self.chosen.append((types.BOOL if sort is BOOL else types.INT, variable))
             return returned(variable, store)
         supply = as_term(store[DRAWS])
         if self._termination:

@@ -116,7 +116,8 @@ class Call:
             self.closures.append(value)
             return self._closure(value)
         is_new = value not in self.locations
-        self.locations += [value] * is_new
+        if is_new:
+            self.locations.append(value)
         self._outline.append(("location", self.locations.index(value)))
         if is_new:
             self.store[value] = self._value(self.given[value], name if value.name == "contents" else value.name)

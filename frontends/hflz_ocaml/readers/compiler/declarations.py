@@ -235,7 +235,10 @@ def extend(env: Environment, ident: str, specification: Json, prefix: str, is_lo
     found = named_type(env, path)
     owner = revealed(found.body).declaration if found else None
     owner = owner if owner and owner.is_open else EXCEPTIONS
-    fields = [*[Field(REF.of(UNIT))] * is_local, *_arguments(Types(env, {}), arguments, owner, name_of(ident))]
+    fields = [
+        *([Field(REF.of(UNIT))] if is_local else []),
+        *_arguments(Types(env, {}), arguments, owner, name_of(ident)),
+    ]
     constructor = Constructor(name_of(ident), owner, fields)
     constructor.prefix, constructor.local = prefix, is_local
     return constructor

@@ -57,7 +57,8 @@ def _among(loader: "Loader", entries: Sequence[tuple[Key, Any]], key: Key) -> li
             elif own[0] == "type constructor" and key[0] in ("constructor", "field"):
                 found += _members(loader, forced(later), key)
         except Unsupported:
-            found += [_refusal(key)] * (own == key)
+            if own == key:
+                found.append(_refusal(key))
     return found
 
 

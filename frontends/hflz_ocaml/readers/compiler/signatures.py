@@ -116,7 +116,8 @@ class Sealed(Described):
     ) -> None:
         super().__init__(signature, identity, prefix)
         self.inside, self.is_own, self._is_only_view, self._at = inside, inside.is_own, is_only_view, at
-        signature.env.world.signatures += [self] * self.is_exported
+        if self.is_exported:
+            signature.env.world.signatures.append(self)
 
     @property
     def is_exported(self) -> bool:
@@ -160,13 +161,15 @@ class Sealed(Described):
         if not kind:
             made = world.shared((self.identity, ident), partial(abstract, name, self.prefix, inside, self._at))
             made.body.declaration.is_coercible |= manifest is not None
-            world.sealed += [made.body.declaration] * self.is_exported
+            if self.is_exported:
+                world.sealed.append(made.body.declaration)
             return made
         if manifest is None and (declaration := revealed(inside.body).declaration):
             declaration.hidden |= is_private
             declaration.privacy.add(bool(is_private) and self.shows_fields(declaration))
             declaration.has_other_sources |= is_private and not self._is_only_view
-            world.sealed += [declaration] * (is_private and self.is_exported)
+            if is_private and self.is_exported:
+                world.sealed.append(declaration)
             if kind[0] != "open" and self.shows_fields(declaration):
                 world.unfinished.insert(0, partial(self._show_fields, declaration, specification))
         return inside

@@ -36,7 +36,7 @@ def caches() -> list[str]:
     home = os.environ.get("XDG_CACHE_HOME", "")
     home = home if os.path.isabs(home) else os.path.expanduser("~/.cache")
     temporary = os.path.join(os.environ.get("TMPDIR") or "/tmp", f"hflz-{os.getuid()}")
-    return [*[os.path.join(home, "hflz")] * os.path.isabs(home), os.path.abspath(temporary)]
+    return [*([os.path.join(home, "hflz")] if os.path.isabs(home) else []), os.path.abspath(temporary)]
 
 
 def is_private(cache: str) -> bool:

@@ -212,7 +212,7 @@ class Loader(World):
         reading = reading._replace(classes=[*self.classes])
         reading = reading._replace(scopes=self._scopes(), internal=self.library.internal_value)
         if not all(unit.is_own for unit in self._blocks):
-            assumptions = [*_START, *[_LINKING] * bool(self._library_state)]
+            assumptions = [*_START, *([_LINKING] if self._library_state else [])]
             return reading._replace(assumptions=assumptions, library_state=self._library_state)
         return reading
 

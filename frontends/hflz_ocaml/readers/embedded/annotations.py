@@ -177,7 +177,7 @@ class TypeReader:
             constructor: Constructor = self._scope.find("constructor", parts(case)[1])
         else:
             outer, self._variables, self._closed = self._variables, {}, True
-            fields = [*[Field(REF.of(UNIT))] * local, *self._arguments(case, EXCEPTIONS)]
+            fields = [*([Field(REF.of(UNIT))] if local else []), *self._arguments(case, EXCEPTIONS)]
             self._variables, self._closed = outer, False
             constructor = Constructor(spelling, EXCEPTIONS, fields)
             constructor.prefix, constructor.local = self.prefix, local

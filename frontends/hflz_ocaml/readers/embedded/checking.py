@@ -65,7 +65,7 @@ class Checker(Inference):
             message = (_PATTERN if in_pattern else _EXPRESSION).format(*show(actual, expected))
             sides = [{part.declaration or part for part in type_parts([each])} for each in (actual, expected)]
             is_about_format = any(FORMAT in one and STRING in other - one for one, other in (sides, sides[::-1]))
-            raise ProgramError(node.at, message + str(mismatch) + _FORMAT * is_about_format) from None
+            raise ProgramError(node.at, message + str(mismatch) + (_FORMAT if is_about_format else "")) from None
 
     def _resolve(self, node: Construct | Constructed | Get | Set, known: Type) -> None:
         resolve(node, known)

@@ -103,4 +103,4 @@ def _unlabelled(param: Binder, label: str) -> Expression:
 
 
 def _written(labels: Sequence[str]) -> list[str]:
-    return [f"~{each}" * (each != "_") for each in labels]
+    return [(f"~{each}" if each != "_" else "") for each in labels]

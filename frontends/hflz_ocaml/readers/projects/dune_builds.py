@@ -85,8 +85,10 @@ class DuneProject(Project):
         vendored = [each for each in self._stanzas if each.is_library and workspace.is_vendored(each.folder)]
         words = [os.fspath((each.folder / f"{each.names[0]}.cma").relative_to(root)) for each in vendored]
         options = [] if roots_above(root)[:1] == [root] else ["--root", "."]
-        commands = [f"dune {each} {shlex.join([*words * (each != 'clean'), *options])}".strip() for each in actions]
-        return " && ".join([f"cd {shlex.quote(os.path.relpath(root))}"] * (root != Path.cwd()) + commands)
+        commands = [
+            f"dune {each} {shlex.join(options if each == 'clean' else [*words, *options])}".strip() for each in actions
+        ]
+        return " && ".join(([f"cd {shlex.quote(os.path.relpath(root))}"] if root != Path.cwd() else []) + commands)
 
     def _error(self, outdated: Outdated) -> InputError:
         afresh = f", or else `{self._command('clean', 'build @check')}`" if outdated.by_time else ""

@@ -41,7 +41,9 @@ class Generator:
         self.floats = sorted(
             {each.value for each in literals if isinstance(each.value, float) and isfinite(each.value)}
         )
-        self.integers = sorted({0, *numbers, *[MIN_INT, MAX_INT, 1 << 31, 1 << 61] * runner.program.overflow})
+        self.integers = sorted(
+            {0, *numbers, *([MIN_INT, MAX_INT, 1 << 31, 1 << 61] if runner.program.overflow else [])}
+        )
         self.texts = sorted({b"", *[each.value for each in literals if isinstance(each.value, bytes)]})
         codes = {each.value for each in literals if isinstance(each, core.Character) and isinstance(each.value, int)}
         codes |= {code for each in patterns if isinstance(each, core.Interval) for code in (each.low, each.high)}

@@ -91,7 +91,7 @@ class Illustrator:
         if values is None:
             seen = [*chain.from_iterable(probes for _, probes in events), terms.num(0), terms.TRUE, terms.FALSE]
             values = {x: self._random.choice([each for each in seen if each.sort is x.sort]) for x in spec.unknowns}
-        word = [*events, *[(DIVERGES, ())] * (loop == len(events))]
+        word = [*events, *([(DIVERGES, ())] if loop == len(events) else [])]
         letters = [{**self._watcher.letter(each), **values} for each in word]
         return None if _Word(letters, loop).positions(spec.formula, {}) & 1 else values
 
@@ -123,7 +123,7 @@ class _Word:
         if formula.op in ("atom", "name"):
             return names[formula.data] if formula.op == "name" else self._where(formula.data)
         if formula.op in ("mu", "nu"):
-            found = self._all * (formula.op == "nu")
+            found = self._all if formula.op == "nu" else 0
             while found != (found := self.positions(formula.args[0], {**names, formula.data: found})):
                 pass
             return found

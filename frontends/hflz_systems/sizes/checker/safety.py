@@ -81,7 +81,7 @@ def safety(family: Family, demand: Demand) -> Safety:
     moves = []
     for number, (action, _, choices, guard, updates, *_) in enumerate(family.transitions):
         broken = terms.and_([guard, at_step(breaks, family.variables, number, updates)])
-        choices = (*choices, *named * (broken is not terms.FALSE))
+        choices = choices if broken is terms.FALSE else (*choices, *named)
         if has_stages:
             guard = terms.and_([guard, at_step(onward, family.variables, number, updates)])
             choices, updates = (*choices, Variable(_NEXT_STAGE, stages)), {**updates, STAGE: _NEXT_STAGE}

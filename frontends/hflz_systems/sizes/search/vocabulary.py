@@ -76,7 +76,8 @@ class Vocabulary:
         found: list[Hashable] = []
         for base in [base for each in _branches(value) for base in terms.linear((1, each))[0]]:
             if base.op in ("var", "select"):
-                found += [self._key(base)] * (base not in self._sizes)
+                if base not in self._sizes:
+                    found.append(self._key(base))
             elif base.op == "call" and base.function.name == "count":
                 found.append("count")
             else:
@@ -104,7 +105,8 @@ class Vocabulary:
         for cell, value in [each for each in self._assigned if each[0].sort is not BOOL]:
             for each in [each for each in _branches(value) if each is not cell]:
                 self._join([self._key(cell), *self._keys(each)])
-                self._constants += [(self._key(cell), each)] * (each.op == "const")
+                if each.op == "const":
+                    self._constants.append((self._key(cell), each))
 
     def _indices(self, type: Type) -> list[Term]:
         """The processes that a spec names are as good as variables."""

@@ -71,7 +71,7 @@ def _sum(form: Form, values: Mapping[Feature, Term]) -> Term:
 
 def trend(of_length: bool, direction: int) -> Claim:
     """That a field, or its length, never goes down, or with a negative `direction` never up. This is transitive."""
-    steps = (LENGTH,) * bool(of_length)
+    steps = (LENGTH,) if of_length else ()
     return ((((("old", *steps), direction), (("new", *steps), -direction)), 0),)
 
 

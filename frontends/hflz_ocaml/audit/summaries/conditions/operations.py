@@ -191,7 +191,7 @@ class Operations(Machine):
         is_site = at in self.survey.comparisons
         if (is_site or self.handlers) and not any(self.is_data(each, False) for each in operands):
             # An index that is its first operand has the same place and exception.
-            sites, fails = [Site(at, exception_name(INVALID_ARGUMENT))] * is_site, self.symbols.flag()
+            sites, fails = ([Site(at, exception_name(INVALID_ARGUMENT))] if is_site else []), self.symbols.flag()
             self.throw(Block(INVALID_ARGUMENT, [self.symbols.unknown()]), sites, fails)
             self.assume(not_(fails))
 

@@ -62,5 +62,5 @@ def _atom(atom: Comparison, names: dict[Feature, str]) -> str:
         for sign in (1, -1)
     ]
     operator, bound = ("<>", 0) if bound is None else ("<", 0) if bound == -1 else ("<=", int(bound))
-    left, right = [*left, *[str(-bound)] * (bound < 0)], [*right, *[str(bound)] * (bound > 0)]
+    left, right = [*left, *([str(-bound)] if bound < 0 else [])], [*right, *([str(bound)] if bound > 0 else [])]
     return f"{' + '.join(left) or 0} {operator} {' + '.join(right) or 0}"

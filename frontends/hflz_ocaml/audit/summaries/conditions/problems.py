@@ -180,7 +180,7 @@ def _may_hold_code(value: Value) -> bool:
 def _hands_out_code(type: Type, result_may: bool) -> bool:
     """Whether a client may get a function from it, as a result, in a callback or through state."""
     spine = arrows(type)
-    got, given = [spine[-1].args[1] if spine else type] * result_may, [each.args[0] for each in spine]
+    got, given = ([spine[-1].args[1] if spine else type] if result_may else []), [each.args[0] for each in spine]
     for part in constituents(given, into_functions=False, into_hidden=False):
         if part.name == "->":
             got += [each.args[0] for each in arrows(part)]

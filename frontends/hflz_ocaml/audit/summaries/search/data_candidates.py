@@ -62,9 +62,8 @@ class _Features:
         elif declaration and len(path) <= 2 and 1 < len(declaration.constructors) <= 4:
             for each in declaration.constructors:
                 self._survey.slots_of(each)
-                self.flags += [(*path, f"is {self._survey.names[each]}")] * (
-                    each.tag > 0 or len(declaration.constructors) > 2
-                )
+                if each.tag > 0 or len(declaration.constructors) > 2:
+                    self.flags.append((*path, f"is {self._survey.names[each]}"))
                 if each not in self._survey.private:
                     self.of_fields(each, each.field_types(type.args), path, False)
 

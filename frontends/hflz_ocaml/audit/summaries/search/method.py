@@ -218,7 +218,7 @@ class Summaries(Method):
         return {each: name for name, group in self._checker.survey.groups.items() for each in group}
 
     def _data_task(self, group: str, round: _Round, is_rich: bool) -> str:
-        name = f"{DATA} {group}{', rich' * is_rich}{', with overflow' * round.wraps}"
+        name = f"{DATA} {group}{', rich' if is_rich else ''}{', with overflow' if round.wraps else ''}"
         if name not in self._groups:
             survey = self._checker.survey
             about = [each for unit in survey.touching(survey.groups[group]) for each in unit.binders]
@@ -228,7 +228,7 @@ class Summaries(Method):
         return name
 
     def _field_task(self, group: str, wraps: bool) -> str:
-        name = f"{FIELD}s of {group}{', with overflow' * wraps}"
+        name = f"{FIELD}s of {group}{', with overflow' if wraps else ''}"
         if name not in self._groups:
             survey = self._checker.survey
             about = [each for unit in survey.touching(survey.groups[group]) for each in unit.binders]
@@ -271,7 +271,7 @@ class Summaries(Method):
         return sum(sizes) <= _SIZE_OF_MAKERS
 
     def _abstract_task(self, type: str, wraps: bool) -> str:
-        name = f"{ABSTRACT} {type}{', with overflow' * wraps}"
+        name = f"{ABSTRACT} {type}{', with overflow' if wraps else ''}"
         if name not in self._groups:
             about = [each.binder for each in self._checker.makers[type][1]]
             seconds = _ROUNDS[1].seconds * (1 + len(about))

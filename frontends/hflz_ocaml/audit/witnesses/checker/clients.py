@@ -158,7 +158,7 @@ class Client:
         functions = list(RECIPES[recipe].functions)
         value = items[0] if items else self.machine.standard(functions.pop())
         for function in reversed(functions):
-            value = self._library(function, *[(NONE,)] * (function == "Lexing.from_string"), value)
+            value = self._library(function, *([(NONE,)] if function == "Lexing.from_string" else []), value)
         return value
 
     def _empty_format(self) -> Value:

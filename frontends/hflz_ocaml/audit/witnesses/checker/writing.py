@@ -133,7 +133,7 @@ class Writer:
             if option is SOME and isinstance(arg, programs.Block):
                 words.append(f"~{label[1:]}:{_argument(self._term(arg.items[0]))}")
             elif option is not NONE or all(labels[position:]):
-                words.append(f"{label}:" * bool(label) + _argument(self._term(arg)))
+                words.append((f"{label}:" if label else "") + _argument(self._term(arg)))
         return " ".join(words) if args else head
 
     def _term(self, term: Term) -> str:
@@ -186,9 +186,10 @@ class Writer:
             )
             if is_all:
                 return made
-            pieces += [*[_Code(quoted(data[end : run.start()], '"'))] * (run.start() > end), made]
+            pieces += [*([_Code(quoted(data[end : run.start()], '"'))] if run.start() > end else []), made]
             end = run.end()
-        pieces += [_Code(quoted(data[end:], '"'))] * (end < len(data) or not pieces)
+        if end < len(data) or not pieces:
+            pieces.append(_Code(quoted(data[end:], '"')))
         if len(pieces) > 1 and self._is_taken("^"):
             pieces = [f'{self._standard("String.concat")} "" [{"; ".join(pieces)}]']
         whole = " ^ ".join(pieces) if len(pieces) > 1 else pieces[0]
@@ -245,7 +246,7 @@ class Writer:
         }
         names = [self._parameter(position) if position in used else "_" for position in range(len(callback.labels))]
         params = " ".join(
-            [f"{label}:" * bool(label) + name for label, name in zip(callback.labels, names, strict=True)]
+            [(f"{label}:" if label else "") + name for label, name in zip(callback.labels, names, strict=True)]
         )
         *first, last = [self._term(item) for item in callback.items]
         if not first:
@@ -265,7 +266,7 @@ class Writer:
             items = [pattern if each == position else _Code("_") for each in range(size)]
             pattern = self._block(constructor, items) if constructor else _Code(f"({', '.join(items)})")
         may_fail = any(each.constructor and each.constructor.declaration.constructors[1:] for each in result.path)
-        return _Code(f"(match {code} with {pattern} -> v{' | _ -> assert false' * may_fail})")
+        return _Code(f"(match {code} with {pattern} -> v{' | _ -> assert false' if may_fail else ''})")
 
 
 def _result_type(step: Step) -> Type:
@@ -278,7 +279,7 @@ def _accessor(selector: Selector) -> str:
     if constructor is None or constructor is CONS:
         return "" if size != 2 else (["List.hd", "List.tl"] if constructor else ["fst", "snd"])[position]
     is_result = constructor.declaration.at is None and constructor.prefix + constructor.name == "Ok"
-    return "Option.get" if constructor is SOME else "Result.get_ok" * is_result
+    return "Option.get" if constructor is SOME else ("Result.get_ok" if is_result else "")
 
 
 def _value_name(path: str) -> _Code:
@@ -293,7 +294,7 @@ def _value_name(path: str) -> _Code:
 def _structure(interface: Interface, parameter: Parameter, values: Sequence[str]) -> str:
     entries: list[tuple[str, str]] = []
     for path, declaration in parameter.types.items():
-        params = f"({', '.join('_' * len(declaration.params))}) " * bool(declaration.params)
+        params = f"({', '.join('_' * len(declaration.params))}) " if declaration.params else ""
         entries.append((path, f"type {params}{path.rpartition('.')[2]} = int"))
     for path, type in parameter.aliases.items():
         entries.append((path, f"type nonrec {path.rpartition('.')[2]} = {show(interface.concrete(type))[0]}"))

@@ -174,7 +174,10 @@ def _smaller_numbers(scalar: Scalar) -> Sequence[float]:
     sign, size = (1, value) if value > 0 else (-1, -value)
     if size > HUGE:
         ordinary = [0, 1, -1, 2, 256 * sign, 65536 * sign, HUGE * sign]
-        return [*ordinary, *[MAX_INT if value > 0 else MIN_INT] * (kind == "int" and MIN_INT < value < MAX_INT)]
+        return [
+            *ordinary,
+            *([MAX_INT if value > 0 else MIN_INT] if kind == "int" and MIN_INT < value < MAX_INT else []),
+        ]
     if size < 3:
         return [0, 1, -1][: size + (value < 0) + (size > 1)][: 3 if size > 1 else 1 + (value < 0)]
     steps = [size >> shift for shift in range(1, size.bit_length())]

@@ -105,7 +105,8 @@ class Survey:
             constants = [
                 each for node in (*nodes, *traversal.all_patterns(nodes)) if node not in names for each in _values(node)
             ]
-            constants += [NULL_DEVICE] * any(".open_in" in node.library for node in primitives)
+            if any(".open_in" in node.library for node in primitives):
+                constants.append(NULL_DEVICE)
             uses = [self._owners.get(node.binder) for node in nodes if isinstance(node, core.Use)]
             writes = any(node.name in ("array_set", "bytes_set") for node in primitives)
             changes = any(isinstance(node, core.Set) for node in nodes)
