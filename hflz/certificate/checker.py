@@ -1,4 +1,4 @@
-"""The one place that accepts a verdict. Evidence is JSON data; docs/manual/certificates.md describes it."""
+"""The one place that accepts a verdict. Evidence is JSON data; docs/internals/evidence.md describes it."""
 
 from collections.abc import Callable, Mapping, Sequence
 from functools import partial

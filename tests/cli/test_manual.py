@@ -2,6 +2,7 @@
 
 An example is a `$ hflz ...` line above its output, a `hflz ...  # VERDICT` line, or a block of Python that starts with
 an import. `$ cat NAME` above a text makes that file, and a block tagged `model` is the `.model` file named after it.
+`$ dune ...` is run too. The first line of the output must be as shown, and so must each finding of an audit.
 """
 
 import re
@@ -28,16 +29,17 @@ STATUS = dict.fromkeys(["unsafe", "findings", "nonterminating", "fails", "reject
 
 _BLOCK = re.compile(r"^```(\w*)\n(.*?)^```$", re.DOTALL | re.MULTILINE)
 _PROMPT = re.compile(r"^\$ (.*)\n((?:(?!\$ ).*\n)*)", re.MULTILINE)
+_ERROR = re.compile(r"^\S+:\d+:\d+: error: .*", re.MULTILINE)
 _COMMENTED = re.compile(
     r"^(hflz .*?) +# ((?:un)?sa(?:fe|t)|(?:in)?valid|findings|terminating|holds|found|accepted)\b", re.M
 )
 
 
 class Example(NamedTuple):
-    """`first` is the first line that it prints, and `files` are what the page has shown by then."""
+    """`output` is what the page shows of its output, and `files` are what the page has shown by then."""
 
     words: list[str]
-    first: str
+    output: str
     files: dict[str, str]
 
 
@@ -54,22 +56,31 @@ def examples_of(page: str) -> Iterator[Example]:
                 files[words[0]] = output
             elif program == "hflz":
                 files |= {word: model for word in words if re.fullmatch(r"[\w-]+\.model", word) and word not in files}
-                yield Example([HFLZ, *words], output.partition("\n")[0], dict(files))
+                yield Example([HFLZ, *words], output, dict(files))
+            elif program == "dune":
+                yield Example([program, *words], output, dict(files))
 
 
 @pytest.mark.parametrize("name", [name for name, page in PAGES.items() if any(examples_of(page))])
 def test_the_examples_of_a_page(name, tmp_path):
     shutil.copytree(ROOT / "examples", tmp_path / "examples")
-    for words, first, files in examples_of(PAGES[name]):
-        for file, text in files.items():
+    written: dict[str, str] = {}
+    for words, output, files in examples_of(PAGES[name]):
+        if words[0] == "dune" and not (shutil.which("dune") and shutil.which("ocamlc")):
+            pytest.skip("needs dune")
+        for file, text in files.items() - written.items():
+            (tmp_path / file).parent.mkdir(exist_ok=True)
             (tmp_path / file).write_text(text, "utf-8")
+        written = files
         run = subprocess.run(words, cwd=tmp_path, capture_output=True, encoding="utf-8", check=False)
-        status = 0 if words[1] == "export" else STATUS.get(first, 0)
+        first = output.partition("\n")[0]
+        status = 0 if words[1] in ("export", "solve") else STATUS.get(first, 0)
         assert (run.stdout.partition("\n")[0], run.returncode) == (first, status), (words, run.stderr)
+        assert set(_ERROR.findall(output)) <= set(run.stdout.splitlines())
 
 
 def test_no_command_of_the_readme_is_passed_over():
-    shown = re.findall(r"^hflz .*examples/", PAGES["README.md"], re.MULTILINE)
+    shown = re.findall(r"^(?:\$ )?hflz .*examples/", PAGES["README.md"], re.MULTILINE)
     assert len(shown) == sum(example.words[0] == HFLZ for example in examples_of(PAGES["README.md"])) > 0
 
 
@@ -86,8 +97,15 @@ def test_every_link_leads_somewhere(name):
         assert not anchor or anchor in anchors(target.read_text("utf-8")), (path, anchor)
 
 
-def test_the_readme_leads_to_every_page():
-    assert [name for name in PAGES if name.startswith("docs/") and f"]({name})" not in PAGES["README.md"]] == []
+@pytest.mark.parametrize("folder", ["docs/manual", "docs/internals"])
+def test_the_readme_leads_to_every_page(folder):
+    assert f"]({folder}/README.md)" in PAGES["README.md"]
+    names = {path.name for path in (ROOT / folder).glob("*.md")} - {"README.md"}
+    assert {name for name in names if f"]({name})" not in PAGES[f"{folder}/README.md"]} == set()
+
+
+def test_the_readme_shows_its_first_program_as_it_is():
+    assert f"```ocaml\n{(ROOT / 'examples/csv.ml').read_text('utf-8')}```" in PAGES["README.md"]
 
 
 def test_every_option_of_audit_is_in_the_manual(capsys):

@@ -1,4 +1,4 @@
-"""Fuzz the readers with atheris: `python -m tests.fuzz [READER ...]`. docs/manual/limits.md says more."""
+"""Fuzz the readers with atheris: `python -m tests.fuzz [READER ...]`. docs/internals/fuzzing.md says more."""
 
 import argparse
 import os

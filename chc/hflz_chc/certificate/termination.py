@@ -1,4 +1,4 @@
-"""The check that a flowchart has no endless run, or has one. The evidence is JSON data; see docs/manual/termination.md.
+"""The check that a flowchart has no endless run, or has one. See docs/internals/flowcharts.md.
 
 Each step keeps the endless runs and adds none. A ranking changes only which edges are live: the tuple never rises on a
 live edge of the component, so an edge that lowers it is taken finitely often.

@@ -1,4 +1,4 @@
-"""The back end `flowchart`: a first-order formula that says that all runs end. See docs/manual/termination.md."""
+"""The back end `flowchart`: a first-order formula that says that all runs end. See docs/internals/flowcharts.md."""
 
 from hflz.certificate.checker import Evidence, about_formula
 from hflz.certificate.first_order import flowchart_of

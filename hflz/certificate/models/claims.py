@@ -1,4 +1,4 @@
-"""That a formula holds of a model, and which evidence shows that or the opposite. See docs/manual/certificates.md."""
+"""That a formula holds of a model, and which evidence shows that or the opposite. See docs/internals/evidence.md."""
 
 from collections.abc import Mapping, Sequence
 from functools import cached_property

@@ -1,4 +1,4 @@
-(* The part of Stdlib that the reader does not expand itself. docs/manual/ocaml-library.md has the rules for these files. *)
+(* The part of Stdlib that the reader does not expand itself. docs/internals/library-model.md has the rules for it. *)
 
 type ('a, 'e) result = Ok of 'a | Error of 'e
 type fpclass = FP_normal | FP_subnormal | FP_zero | FP_infinite | FP_nan
