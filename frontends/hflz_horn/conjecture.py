@@ -4,7 +4,8 @@ from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
-from hflz.frontend import Goal, Search, View, Witness
+from hflz.frontend import Search, View, Witness
+from hflz.frontend.scripts import ScriptGoal
 from hflz_chc.certificate.consistency import check_consistency
 from hflz_chc.certificate.falsity import check_counterexample
 from hflz_chc.certificate.lemmas import check_proof
@@ -26,7 +27,7 @@ if TYPE_CHECKING:
 _PATIENCE = 2000
 
 
-class ConjectureGoal(Goal):
+class ConjectureGoal(ScriptGoal):
     """It holds if the conjecture does. After `check-sat` the word for that is `unsat`, and a model refutes it."""
 
     no_explanation = '(error "no model or proof was ready in time")'

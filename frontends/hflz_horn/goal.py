@@ -5,13 +5,14 @@ Most runs need only `clauses()`, so the other methods import what they use.
 
 from collections.abc import Collection, Iterator, Mapping, Sequence
 
-from hflz.frontend import Goal, View, Witness
+from hflz.frontend import View, Witness
+from hflz.frontend.scripts import ClauseGoal
 from hflz_chc.clauses import ClauseSet
 from hflz_chc.evidence import ClauseEvidence, Derivation, Proof
 from hflz_chc.smtlib.commands import Question
 
 
-class HornGoal(Goal):
+class HornGoal(ClauseGoal):
     """It holds if the clauses have a model. For a query Z3's word for that is `unsat`, since nothing satisfies it."""
 
     no_explanation = '(error "no model or derivation was ready in time")'

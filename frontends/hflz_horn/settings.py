@@ -91,7 +91,7 @@ class Settings:
 
 
 def query_explains(settings: Settings, options: Sequence[Expression]) -> Collection[bool]:
-    """As `Goal.explains`, for a query with these keywords and values. Its answer is a derivation."""
+    """As `ScriptGoal.explains`, for a query with these keywords and values. Its answer is a derivation."""
     given = {_key(keyword.text): value for keyword, value in zip(options[::2], options[1::2], strict=False)}
     certificate, answer = (
         _truth(given[name]) if name in given else settings.is_on(f"fp.{name}")

@@ -4,7 +4,8 @@ from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property, partial
 from typing import TYPE_CHECKING
 
-from hflz.frontend import Check, Route, Search, View, Witness
+from hflz.frontend import Check, Search, View, Witness
+from hflz.frontend.programs import Route
 from hflz.support.outputs import check_destination
 from hflz_chc.support.source import Source
 from hflz_ocaml.encoding.views import Formulas
@@ -48,7 +49,7 @@ class ProgramGoal(RunningGoal):
         self.formulas = self._make_formulas()
         self._lemmas: Lemmas | None = None
         self._reader = options.get("reader")
-        self.prefers_witness, self.has_types = replay is not None or termination, not termination
+        self.prefers_witness, self._has_types = replay is not None or termination, not termination
         self.verdicts = ("terminating", "nonterminating") if termination else ("safe", "unsafe")
         if build := program.reading.build:
             self.other_inputs = build.digest
@@ -113,8 +114,8 @@ class ProgramGoal(RunningGoal):
 
         return explain(*self._claims.proof(evidence.data), self.is_termination)
 
-    def explains_itself(self, witness: Witness) -> bool:
-        return _is_by_induction(witness)
+    def explains_by_types(self, witness: Witness | None) -> bool:
+        return self._has_types and not (witness and _is_by_induction(witness))
 
     def take_hints(self, hints: Source) -> bool:
         if not any(line.startswith(("let ", "# Lemmas")) for line in hints.text.split("\n")):

@@ -10,6 +10,8 @@ from hflz.certificate.pure import check_pure
 from hflz.certificate.refinement import disjunctive_typing_clauses, typing_clauses
 from hflz.certificate.refutation import Event, check_refutation
 from hflz.frontend import Goal, Obstacle, Witness
+from hflz.frontend.programs import ExecutableGoal, veto_of
+from hflz.frontend.scripts import clauses_of
 from hflz.logic.system import System
 from hflz.passes.steps import Reduced
 from hflz_chc import certificate, codec, disjunctive
@@ -51,7 +53,7 @@ class Checked(NamedTuple):
 def check(goal: Goal, evidence: Evidence, oracle: Oracle = ask_z3) -> Checked:
     """Raises `Rejected` if the evidence is damaged or proves nothing, and `Undecided` if the oracle cannot tell."""
     checked = _check(goal, evidence, oracle)
-    if checked.holds and (reservations := goal.reservations()):
+    if checked.holds and isinstance(goal, ExecutableGoal) and (reservations := goal.reservations()):
         raise Obstacle("; ".join(reservations))
     return checked
 
@@ -67,7 +69,7 @@ def _check(goal: Goal, evidence: Evidence, oracle: Oracle) -> Checked:
                 witness = Witness(evidence["data"], holds=True)
                 goal.check_proof(witness, oracle)
                 return Checked(True, witness)
-            case "clauses" if (clauses := goal.clauses()) is not None:
+            case "clauses" if (clauses := clauses_of(goal)) is not None:
                 return _check_clauses(clauses, evidence, oracle)
             case "formula":
                 return _check_formula(goal, evidence, oracle)
@@ -80,7 +82,7 @@ def _check(goal: Goal, evidence: Evidence, oracle: Oracle) -> Checked:
 
 def objection(goal: Goal) -> Evidence | None:
     """What the goal's veto finds against it. A proof gives a verdict only if that is nothing."""
-    veto = goal.veto()
+    veto = veto_of(goal)
     try:
         return about_witness(veto.run(0)) if veto else None
     except Undecided:

@@ -7,6 +7,8 @@ from typing import Any
 
 from hflz.certificate.checker import Checked, Evidence, check, objection
 from hflz.frontend import Frontend, Goal, Goals, Outcome
+from hflz.frontend.programs import ExecutableGoal
+from hflz.frontend.scripts import clauses_of
 from hflz.logic.tuning import Tuning, tuned, tuning
 from hflz.syntax.printer import print_system
 from hflz.version import VERSION
@@ -152,7 +154,7 @@ def _is_for(certificate: Certificate, inputs: str, language: str) -> bool:
 
 
 def _inputs_digest(source: Source, goal: Goal | Goals) -> str:
-    return digest(source.encode() + (goal.other_inputs if isinstance(goal, Goal) else b""))
+    return digest(source.encode() + (goal.other_inputs if isinstance(goal, ExecutableGoal) else b""))
 
 
 def tuning_of(certificate: Certificate) -> Tuning:
@@ -183,7 +185,7 @@ def _problem(goal: Goal | Goals, evidence: Evidence) -> str:
         return ""
     if evidence.get("kind") in ("witness", "proof") and (statement := goal.statement()) is not None:
         return statement
-    if (clauses := goal.clauses()) is not None:
+    if (clauses := clauses_of(goal)) is not None:
         return print_clauses(clauses)
     named = goal.view_named(evidence["view"]) if "view" in evidence else None
     return print_system((named or goal.views()[0]).system, keep_names=True)

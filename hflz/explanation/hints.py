@@ -7,6 +7,7 @@ from typing import NamedTuple
 from hflz.explanation.frames import Frame, Place, frame_of
 from hflz.explanation.printing import positional, print_type, sort_word
 from hflz.frontend import Goal, View
+from hflz.frontend.programs import signatures_of
 from hflz.frontend.signatures import Group, Shape, Signature
 from hflz.logic.formulas import Atom
 from hflz.syntax.names import spell, unquote
@@ -50,7 +51,7 @@ def read_claims(source: Source, goal: Goal) -> list[Claim]:
             raise source.error(named.start(1), f"there is no view `{named[1]}`; there are: {', '.join(views)}")
         view = views[named[1]]
         text = re.sub(r"[^\n]", " ", named[0]) + text[named.end() :]
-    signatures = {each.label: each for each in goal.signatures(view)}
+    signatures = {each.label: each for each in signatures_of(goal, view)}
     claims = _Reader(source, re.sub(r"[^\S\n]", " ", text)).run(signatures)
     return [claim._replace(view=view.name) for claim in claims]
 

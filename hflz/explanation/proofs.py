@@ -10,6 +10,7 @@ from hflz.explanation.inference import Typing, thorough, typable_forms, typing_e
 from hflz.explanation.printing import named, positional, print_type
 from hflz.explanation.simplification import in_context, pushed, simplified, weakened
 from hflz.frontend import Goal
+from hflz.frontend.programs import signatures_of
 from hflz.frontend.signatures import Signature, plain_shape, plain_signatures
 from hflz.logic.formulas import type_of
 from hflz.logic.system import Equation, System
@@ -95,7 +96,7 @@ def _lines(goal: Goal, checked: Checked) -> list[str]:
     refinements = {place: model.get(each, TRUE) for place, each in predicates.items()}
     if any(part.op in QUANTIFIERS for part in terms.subterms(refinements.values())):
         raise Undecided("a refinement has a quantifier")
-    lines = _listing(goal.signatures(reduced.view), reduced, refinements)
+    lines = _listing(signatures_of(goal, reduced.view), reduced, refinements)
     return (
         [f"view {reduced.view.name}", *lines]
         if goal.views()[1:2] or reduced.view.name != goal.views()[0].name

@@ -12,6 +12,8 @@ from hflz.explanation.products import relabelled
 from hflz.explanation.proofs import own_types, refinements_of
 from hflz.explanation.refutations import event_lines, own_refutation
 from hflz.frontend import Goal
+from hflz.frontend.programs import ExecutableGoal, asks_termination, signatures_of
+from hflz.frontend.scripts import ScriptGoal
 from hflz.passes.quantifiers import existentials
 from hflz.passes.steps import Reduced
 from hflz.tactics.approximate import has_least
@@ -29,7 +31,7 @@ def explanations(
 ) -> Iterator[Sequence[str]]:
     """At least one. Each replaces the one before, and the search for the next may not end."""
     stories = _stories(goal, checked, hints, verbose)
-    if checked.reduced is None or not (glossary := goal.glossary(checked.reduced.view)):
+    if not (checked.reduced and isinstance(goal, ExecutableGoal) and (glossary := goal.glossary(checked.reduced.view))):
         return stories
     if checked.holds and has_least(checked.reduced.view.system):
         first = next(stories)
@@ -42,14 +44,17 @@ def _stories(goal: Goal, checked: Checked, hints: Sequence[Claim], verbose: bool
     if reduced is None:
         evidence = checked.witness or checked.about_clauses
         assert evidence is not None
-        if not checked.holds or not goal.has_types or (checked.witness and goal.explains_itself(checked.witness)):
+        if isinstance(goal, ScriptGoal):
             yield from goal.explanations(checked.holds, evidence)
+            return
+        if not (checked.holds and isinstance(goal, ExecutableGoal) and goal.explains_by_types(checked.witness)):
+            yield goal.explain(evidence)
             return
         yield [f"# {line}" for line in goal.explain(evidence)]
         if types := own_types(goal, checked._replace(reduced=Reduced.of(goal.views()[0])), {}, hints):
             yield types
         return
-    if checked.holds in goal.explains:
+    if isinstance(goal, ScriptGoal) and checked.holds in goal.explains:
         # The input asks in its own language, in which a proof of the formula is no answer.
         yield from goal.explanations(checked.holds, None)
         return
@@ -57,15 +62,15 @@ def _stories(goal: Goal, checked: Checked, hints: Sequence[Claim], verbose: bool
         side = "formula" if checked.holds else "dual of the formula"
         lines = [f"The {side} has a winning strategy:", *pure.describe(reduced.system, checked.evidence["strategy"])]
         yield lines
-        yield from _termination(goal, checked, lines if verbose else []) if goal.is_termination else ()
+        yield from _termination(goal, checked, lines if verbose else []) if asks_termination(goal) else ()
         return
     known = refinements_of(checked)
-    lines = evidence_lines(checked, known, goal.signatures(reduced.view))
+    lines = evidence_lines(checked, known, signatures_of(goal, reduced.view))
     dual = sum(step["step"] == "dual" for step in reduced.steps) % 2
     if dual:
         outcome = "refuted" if checked.holds else "proved"
         lines.insert(0, f"The dual of the formula, which is its negation, was {outcome}.")
-    if goal.is_termination:
+    if asks_termination(goal):
         yield lines
         yield from _termination(goal, checked, lines if verbose else [])
         return
@@ -80,5 +85,5 @@ def _stories(goal: Goal, checked: Checked, hints: Sequence[Claim], verbose: bool
             yield [*types, *[f"# {line}" for line in details]]
     elif not written.is_modal and (not dual or not (has_least(written) or existentials(written))):
         with suppress(Undecided, Rejected):
-            events = event_lines(own_refutation(checked), goal.signatures(reduced.view))
+            events = event_lines(own_refutation(checked), signatures_of(goal, reduced.view))
             yield [*lines[:dual], "The formula is false with these values, along these calls:", *events, *details]

@@ -15,6 +15,7 @@ from hflz.explanation.inference import Typing, bounded
 from hflz.explanation.printing import named, print_condition
 from hflz.explanation.proofs import refinements_of
 from hflz.frontend import Goal
+from hflz.frontend.programs import signatures_of
 from hflz.logic import formulas as f
 from hflz.logic.system import Nest, System
 from hflz.passes.quantifiers import existentials, scope_of
@@ -36,7 +37,7 @@ _Witnesses = Sequence[Sequence[str]]
 def termination_stories(goal: Goal, checked: Checked) -> Iterator[list[str]]:
     """Each is better than the one before. There may be none, and the search for the next may not end."""
     assert checked.reduced is not None
-    labels = {each.equation: each.label for each in goal.signatures(checked.reduced.view)}
+    labels = {each.equation: each.label for each in signatures_of(goal, checked.reduced.view)}
     before, step = _first_approximation(checked.reduced)
     if checked.holds:
         if step.get("step") == "rank":

@@ -1,19 +1,15 @@
 """What a source language supplies. A package registers a `Frontend` under the entry point group `hflz.frontends`."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from hflz.logic.system import System
 from hflz.syntax.hints import Hints
-from hflz_chc.clauses import ClauseSet
 from hflz_chc.evidence import ClauseEvidence, Rejected, Undecided
 from hflz_chc.support.source import InputError, Source
-from hflz_chc.terms import Term
 
 if TYPE_CHECKING:
-    from hflz.frontend.signatures import Signature
-    from hflz_chc.coq.document import Exported
     from hflz_chc.queries import Oracle
 
 
@@ -25,7 +21,7 @@ class View(NamedTuple):
     """A formula that stands for a goal, and the verdicts that carry over from it.
 
     `proves`: if it is valid, the goal holds. `refutes`: if it is invalid, the goal fails. A view that does not
-    refute may still lead to a witness, through `Goal.witness_from`. `hints` are never trusted.
+    refute may still lead to a witness, through `ExecutableGoal.witness_from`. `hints` are never trusted.
     Unless it is `exact`, it may be invalid although the goal holds.
     """
 
@@ -35,19 +31,6 @@ class View(NamedTuple):
     refutes: bool
     hints: Hints = Hints()
     exact: bool = True
-
-
-class Route(NamedTuple):
-    """A view that is made for one `engine` of one `backend`, and only by the worker that needs it.
-
-    `weight` is its share of the time, as for a `Search`.
-    """
-
-    name: str
-    view: Callable[[], View]
-    backend: str
-    engine: str
-    weight: float
 
 
 class Witness(NamedTuple):
@@ -87,35 +70,14 @@ class Output(NamedTuple):
     what: str
 
 
-class Glossary(NamedTuple):
-    """For a view that is a product with an automaton: the `lines` that describe that, and a label for each equation."""
-
-    lines: Sequence[str]
-    labels: Mapping[str, str]
-
-
 class Goal(ABC):
-    """One question about one input."""
+    """One question about one input. The modules `programs` and `scripts` have kinds of goal that offer more."""
 
     verdicts: tuple[str, str]
     """The words for "holds" and "fails"."""
 
     question: Mapping[str, str]
     """The options from which `Frontend.load` builds this goal again. Certificates store them."""
-
-    other_inputs: bytes = b""
-    """Stands for what was read besides the source, such as the other files of a project, wherever they lie."""
-
-    explains: Collection[bool] = ()
-    """The input itself asks for what `--explain` prints: with True if the goal holds, and with False if it fails."""
-
-    is_termination: bool = False
-    """The first view is a program in continuation-passing style, and says that every run ends."""
-
-    has_types: bool = False
-    """A proof of the front end's own is explained by refinement types too, if the first view has some."""
-
-    no_explanation: str = "no explanation was ready in time"
 
     backends: Sequence[str] = ()
     """The searches and back ends that run unless the user chooses others. None means all."""
@@ -133,47 +95,14 @@ class Goal(ABC):
         They may be made on demand, so ask for no more than you need: `views()[1:2]` rather than `len(views()) > 1`.
         """
 
-    def further_views(self) -> Sequence[View]:
-        """Formulas that prove a few goals which the `views` cannot. They get a small share of the race, and late."""
-        return ()
-
-    def routes(self) -> Sequence[Route]:
-        return ()
-
     def every_view(self) -> Iterator[View]:
         yield from self.views()
-        yield from self.further_views()
-        yield from (each.view() for each in self.routes())
 
     def view_named(self, name: str) -> View | None:
-        own = (each.view() for each in self.routes() if each.name == name)
-        return next(own, None) or next((each for each in self.every_view() if each.name == name), None)
-
-    def clauses(self) -> ClauseSet | None:
-        """Clauses that are satisfiable exactly if the goal holds, if the input came as clauses."""
-        return None
-
-    def origins(self) -> Sequence[str]:
-        """Where each of the `clauses` was written, if that is known."""
-        return ()
+        return next((each for each in self.every_view() if each.name == name), None)
 
     def searches(self) -> Sequence[Search]:
         return ()
-
-    def veto(self) -> Search | None:
-        """A search for a failure that the assumptions of a proof hide. It has to give up before the goal holds.
-
-        So it must be quick, and do the same whatever its seed.
-        """
-        return None
-
-    def reservations(self) -> Sequence[str]:
-        """Why a proof would say less than its verdict does. While there is any, no proof is accepted."""
-        return ()
-
-    def witness_from(self, view: View, values: Sequence[Term]) -> Witness:
-        """Turn the values that a refutation of `view` gives to its ∀s, in the order met, into a witness."""
-        raise Undecided("a refutation of the formula does not carry over")
 
     def check_witness(self, witness: Witness, oracle: "Oracle") -> None:
         """Raise `Rejected` unless the witness, which may be damaged, shows that the goal fails."""
@@ -195,43 +124,13 @@ class Goal(ABC):
         """What `report` says, as JSON data."""
         return {}
 
-    def outputs(self, witness: Witness | None) -> Sequence[Output]:
-        """The files to write with a verdict."""
-        return ()
-
     def explain(self, evidence: Witness | ClauseEvidence) -> Sequence[str]:
-        """What `--explain` adds for a witness, or for evidence about `clauses()`. May call Z3."""
+        """What `--explain` adds for a witness, or for evidence about its clauses. May call Z3."""
         return ()
-
-    def explanations(self, holds: bool, evidence: Witness | ClauseEvidence | None) -> Iterator[Sequence[str]]:
-        """For a goal that can improve on its explanation: at least one, and the search for the next may not end.
-
-        There is no `evidence` if the input itself asks, and the verdict was reached through a view.
-        """
-        yield [self.no_explanation] if evidence is None else self.explain(evidence)
-
-    def explains_itself(self, witness: Witness) -> bool:
-        """Whether `explain` says all of this proof, although the goal `has_types`."""
-        return False
 
     def take_hints(self, hints: Source) -> bool:
         """Keep the hints for the goal's own searches, if they are in its own language. Raises `InputError`."""
         return False
-
-    def signatures(self, view: View) -> Sequence["Signature"]:
-        """The equations of a view that the user knows, for explanations and hints."""
-        from hflz.frontend.signatures import plain_signatures
-
-        return plain_signatures(view.system)
-
-    def glossary(self, view: View) -> Glossary | None:
-        return None
-
-    def coq_files(self, witness: Witness | None, is_refuted: bool = False) -> Iterator["Exported"]:
-        """For a goal with neither views nor clauses: the proof that the witness gives, or else ever better drafts."""
-        from hflz_chc.coq.document import Untranslatable
-
-        raise Untranslatable("this kind of input has no formula")
 
     def checks(self) -> Sequence[Check]:
         return ()

@@ -10,6 +10,7 @@ from functools import partial
 from hflz.certificate.checker import Evidence, check
 from hflz.certificate.file import Certificate, about_parts, assemble
 from hflz.frontend import Answer, Dialogue, Goal, Part, Partner
+from hflz.frontend.scripts import ScriptGoal, no_explanation
 from hflz.race.caller import run, timed_out
 from hflz.race.preload import prepare_solver
 from hflz.race.processes import Inbox, Message, send
@@ -130,13 +131,14 @@ class Conversation(Partner):
         if not result.explanation:
             limit = min(max(self._request.patience, DEFAULT_TIMEOUT), self._deadline - time.monotonic())
             job = partial(_explain, self._goal, result.certificate["evidence"])
-            lines = run(self._request, limit, job=job).explanation or [self._goal.no_explanation]
+            lines = run(self._request, limit, job=job).explanation or [no_explanation(self._goal)]
             self._results[name] = result = result._replace(explanation=lines)
         return result.explanation
 
 
 def _explain(goal: Goal, evidence: Evidence, request: Request, from_caller: int, to_caller: int) -> None:
     checked = check(goal, evidence)
-    goal.explains = [checked.holds]
+    if isinstance(goal, ScriptGoal):
+        goal.explains = [checked.holds]
     tell_explanations(request, goal, checked, (), partial(send, to_caller))
     send(to_caller, {"result": {}, "final": True})

@@ -17,6 +17,7 @@ from hflz.coq.open_goals import export_open, export_open_refutation, parts_of
 from hflz.coq.proofs import export_formula, export_refutation, stated_system
 from hflz.frontend import Dialogue, Goal, Goals, View
 from hflz.frontend.loading import FormulaGoal, frontend_for, load
+from hflz.frontend.scripts import ClauseGoal, ScriptGoal, clauses_of
 from hflz.logic.formulas import FALSE
 from hflz.logic.system import System
 from hflz.logic.tuning import tuned
@@ -113,7 +114,7 @@ class _Export:
         self._request, self._loaded, self._goal, self._stored, self._tell = request, loaded, goal, stored, tell
         self._holds = stored.certificate["verdict"] == goal.verdicts[0] if stored else None
         self._report = stored.result["report"] if stored else []
-        self._view = most_exact(goal) if goal.clauses() is None and goal.views() else None
+        self._view = most_exact(goal) if clauses_of(goal) is None and goal.views() else None
         if self._view is not None and not self._view.exact and self._view.system.goal is FALSE:
             raise InputError("it cannot be stated in Coq: no formula is known that says anything of it", request.name)
         self._parts: dict[int, Lane] = {}
@@ -223,7 +224,7 @@ class _Export:
             return self._file(export_formula(checked), view or checked.reduced.view)
         if checked.reduced is None and checked.clauses is not None:
             return self._file(export_clauses(checked.clauses, checked.about_clauses), None)
-        if checked.witness is None or self._view is not None:
+        if checked.witness is None or self._view is not None or not isinstance(self._goal, ScriptGoal):
             raise Untranslatable("this kind of evidence has no translation to Coq")
         return self._file(next(self._goal.coq_files(checked.witness)), None)
 
@@ -254,13 +255,16 @@ class _Export:
 
     def _drafts(self, session: Session) -> Iterator[Mapping[str, Any]]:
         goal, view = self._goal, self._view
-        if (clauses := goal.clauses()) is not None:
-            draft = export_clauses(clauses, None, {}, goal.origins(), is_refuted=self._holds is False)
+        if isinstance(goal, ClauseGoal):
+            clauses, origins = goal.clauses(), goal.origins()
+            draft = export_clauses(clauses, None, {}, origins, is_refuted=self._holds is False)
             yield self._draft_file(draft, None)
             for _ in guess_by_stages(clauses, session) if self._holds is not False else ():
-                draft = export_clauses(clauses, None, session.invariants(clauses), goal.origins())
+                draft = export_clauses(clauses, None, session.invariants(clauses), origins)
                 yield self._draft_file(draft, None)
         elif view is None:
+            if not isinstance(goal, ScriptGoal):
+                raise Untranslatable("this kind of input has no formula")
             yield from (self._draft_file(each, None) for each in goal.coq_files(None, self._holds is False))
         elif self._holds is False:
             # A run may fail by an overflow, which the formula knows nothing of.

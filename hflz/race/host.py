@@ -9,6 +9,8 @@ from typing import TYPE_CHECKING
 
 from hflz.frontend import AuditRequest, Dialogue, Goal, Goals
 from hflz.frontend.loading import audits_for, frontend_for, load
+from hflz.frontend.programs import asks_termination
+from hflz.frontend.scripts import ClauseGoal
 from hflz.race.failures import describe
 from hflz.race.head_start import HeadStart
 from hflz.race.preload import prepare_solver
@@ -68,7 +70,7 @@ def _solve(request: Request, from_caller: int, to_caller: int) -> None:
         frontend = frontend._replace(load=frontend.load_open)
     head_start = HeadStart(request, frontend.name)
     goal = load(frontend, source, request.options)
-    if not isinstance(goal, Goal) or goal.clauses() is None:
+    if not isinstance(goal, ClauseGoal):
         head_start.cancel()
     race = partial(_race, frontend.name, _hints(request, goal) if request.hints_name else [])
     if isinstance(goal, Dialogue):
@@ -130,8 +132,8 @@ def _hints(request: Request, goal: Goal | Goals) -> list["Claim"]:
         raise InputError("hints are for programs and formulas, not for this kind of input", request.hints_name)
     if goal.take_hints(Source(request.hints_name, request.hints_text)):
         return []
-    if goal.clauses() is not None:
+    if isinstance(goal, ClauseGoal):
         raise InputError("hints are for programs and formulas, not for Horn clauses", request.hints_name)
-    if goal.is_termination:
+    if asks_termination(goal):
         raise InputError("hints are for safety, not for termination", request.hints_name)
     return read_claims(Source(request.hints_name, request.hints_text), goal)

@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from hflz.certificate.first_order import first_order_clauses, is_first_order
 from hflz.frontend import Frontend, Goal, Goals, View
 from hflz.frontend.loading import check_options, frontend_for, load
+from hflz.frontend.scripts import clauses_of
 from hflz.logic import formulas as f
 from hflz.logic.dual import dual as dual_of
 from hflz.logic.system import System
@@ -61,7 +62,7 @@ def facts(source: Source, format: str | None, options: Mapping[str, str]) -> dic
 def convert(source: Source, format: str | None, options: Mapping[str, str], to: str, dual: bool) -> str:
     """Clauses are satisfiable exactly if the formula is valid. What cannot be converted exactly is refused."""
     goal = _goal(frontend_for(source, format, None), source, options)
-    if to == "smt2" and not dual and (clauses := goal.clauses()) is not None:
+    if to == "smt2" and not dual and (clauses := clauses_of(goal)) is not None:
         return print_clauses(clauses)
     if not goal.views():
         raise InputError("a conjecture about functions cannot be converted to a formula or to clauses", source.name)

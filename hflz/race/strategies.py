@@ -13,7 +13,9 @@ from hflz.backends.catalog import BUILT_IN, named, plug_ins
 from hflz.certificate import checker
 from hflz.certificate.checker import Evidence
 from hflz.certificate.pure import is_pure
-from hflz.frontend import Goal, Route, Search, View
+from hflz.frontend import Goal, Search, View
+from hflz.frontend.programs import ExecutableGoal, Route, asks_termination
+from hflz.frontend.scripts import clauses_of
 from hflz.passes.quantifiers import existentials
 from hflz.passes.steps import Reduced
 from hflz.race import schedule
@@ -76,7 +78,7 @@ def strategies(
     for turn in range(max([1, *[each.late + each.after for each in chosen]]) + 1):
         due = [each for each in chosen if each.late + each.after == turn]
         yield from (Strategy(each.name, each.weight, partial(_search, each)) for each in due)
-        if turn == 1 and not wanted:
+        if turn == 1 and not wanted and isinstance(goal, ExecutableGoal):
             yield from map(partial(_on_route, goal), goal.routes())
         yield from islice(others, 1)
     yield from others
@@ -97,7 +99,7 @@ def _of_back_ends(
     goal: Goal, wanted: bool, choices: Sequence[_Choice], cores: int, mu: str | None, text: HeadStart | None
 ) -> Iterator[Strategy]:
     """If only some are `wanted`, they are the `choices`."""
-    if (clauses := goal.clauses()) is not None:
+    if (clauses := clauses_of(goal)) is not None:
         own = [each for each in choices if each[0] == "chc"] if wanted else None
         yield from _on_clauses(clauses, own, cores, text)
         choices = [choice for choice in choices if choice[0] != "chc"]
@@ -110,7 +112,7 @@ def _of_back_ends(
         for view in goal.every_view() if wanted else goal.views():
             table = _formula_rows(goal, view, choices)
             yield from on_view(goal, view, _chosen(table, choices) if wanted else table, mu)
-    if not wanted and clauses is None:
+    if not wanted and isinstance(goal, ExecutableGoal):
         for row in schedule.FURTHER:
             for view in goal.further_views()[row.view : row.view + 1]:
                 yield from on_view(goal, view, [row], mu)
@@ -211,7 +213,7 @@ def _formula_rows(goal: Goal, view: View, choices: Sequence[_Choice]) -> list[Ro
         return schedule.PURE[: len({each.greatest for each in view.system.equations}) or 1]
     system = _side(view, "formula").system
     shape = schedule.formula_features(system, view.system)
-    if goal.prefers_witness or goal.is_termination:
+    if goal.prefers_witness or asks_termination(goal):
         # The strategies for such formulas give neither a run nor a ranking that reads well.
         shape -= {"small", "loop-free"}
     return schedule.rows_for("liveness" if has_least(system) else "safety", shape)
@@ -258,7 +260,7 @@ def _run_of(goal: Goal, view: View, row: Row, mu: str | None) -> Callable[[Sessi
         return _by_arithmetic(reduced, backend, row) if is_allowed else None
     if row.backend == "flowchart":
         # Its lasso does not say which inputs of a program lead to it.
-        is_wanted = mu in (None, "rank") and not (goal.is_termination and row.engine == "lasso")
+        is_wanted = mu in (None, "rank") and not (asks_termination(goal) and row.engine == "lasso")
         is_suitable = not any(each.greatest for each in reduced.system.nests()) and not existentials(reduced.system)
         return partial(_solve, reduced, backend, row) if is_wanted and is_suitable else None
     if row.backend == "diagram":
@@ -301,6 +303,8 @@ def _find_witness(goal: Goal, view: View, backend: Backend, session: Session) ->
     try:
         if not view.exact:
             raise Undecided("this view is too coarse for a proof")
+        if not isinstance(goal, ExecutableGoal):
+            raise Undecided("a refutation of the formula does not carry over")
         return checker.about_witness(goal.witness_from(view, values))
     except Undecided as reason:
         raise Futile(*reason.args) from None

@@ -4,6 +4,7 @@ import os
 import select
 
 from hflz.frontend import Goal, Goals, Search
+from hflz.frontend.programs import veto_of
 from hflz.race.processes import fork
 from hflz_chc.evidence import Undecided
 
@@ -13,7 +14,7 @@ class EarlyVeto:
 
     def __init__(self, goal: Goal | Goals, jobs: int) -> None:
         self.processes: list[int] = []
-        if jobs > 1 and isinstance(goal, Goal) and (veto := goal.veto()):
+        if jobs > 1 and (veto := veto_of(goal)):
             self._reading, writing = os.pipe()
             self.processes.append(fork(lambda: _run(veto, writing)))
             os.close(writing)

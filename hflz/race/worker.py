@@ -9,6 +9,8 @@ from typing import TYPE_CHECKING
 
 from hflz.certificate.checker import Checked, check, objection
 from hflz.frontend import Goal, Obstacle
+from hflz.frontend.programs import ExecutableGoal, veto_of
+from hflz.frontend.scripts import asks_explanation, no_explanation
 from hflz.race.failures import describe
 from hflz.race.guidance import HINTED, Reporting, audit
 from hflz.race.preload import needs
@@ -46,7 +48,7 @@ def attempt(
         evidence = json.loads(json.dumps(evidence))  # Check exactly what a file would hold.
         checked = check(goal, evidence)
         winner = strategy.name
-        if checked.holds and (veto := goal.veto()) and not is_cleared() and (found := objection(goal)):
+        if checked.holds and (veto := veto_of(goal)) and not is_cleared() and (found := objection(goal)):
             checked, evidence, winner = check(goal, found), found, veto.name
         session.record(checked.reduced)
         session.record(checked.abstraction)
@@ -57,7 +59,7 @@ def attempt(
             "report": list(goal.report(checked.holds, checked.witness)),
             "details": goal.details(checked.holds, checked.witness),
         }
-        for output in goal.outputs(checked.witness):
+        for output in goal.outputs(checked.witness) if isinstance(goal, ExecutableGoal) else ():
             tell({"file": output.path, "text": output.text, "what": output.what})
         if request.certify:
             from hflz.certificate.file import assemble
@@ -72,13 +74,13 @@ def attempt(
     tell({"needs": needs(language)})
     if goal.prefers_witness and not checked.holds and checked.witness is None:
         tell({"modest": True})
-    explaining = request.explain or checked.holds in goal.explains
+    explaining = request.explain or asks_explanation(goal, checked.holds)
     auditing = bool(hints) and strategy.name != HINTED
     if not explaining and not auditing:
         tell({"result": result, "final": True})
         return
     # The verdict goes first, so that a slow explanation cannot cost it.
-    tell({"result": {**result, "explanation": ([goal.no_explanation] if explaining else [])}, "final": False})
+    tell({"result": {**result, "explanation": ([no_explanation(goal)] if explaining else [])}, "final": False})
     if auditing:
         _allow(_SECONDS_TO_SEARCH_AGAIN)
         audit(goal, hints, tell)

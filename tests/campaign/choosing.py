@@ -5,6 +5,7 @@ from random import Random
 
 from hflz.backends.catalog import BUILT_IN
 from hflz.frontend import Goal
+from hflz.frontend.scripts import clauses_of
 from hflz.race.strategies import Strategy, strategies
 
 _REQUESTED, _MOST = 16, 14
@@ -25,7 +26,7 @@ def chosen(goal: Goal, expected: bool, rng: Random) -> list[Strategy]:
 
     def weight(name: str) -> float:
         proves = bool(_REFUTING.match(name)) == ("(dual" in name)
-        exact = _EITHER.match(name) or (goal.clauses() and re.match("chc:(spacer|ice|kind|split|parts)", name))
+        exact = _EITHER.match(name) or (clauses_of(goal) and re.match("chc:(spacer|ice|kind|split|parts)", name))
         return searches.get(name, 1) if (exact or proves == expected) and not _NARROW.match(name) else _UNLIKELY
 
     return sorted(available.values(), key=lambda each: rng.expovariate(weight(each.name)))[:_MOST]

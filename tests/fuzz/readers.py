@@ -14,6 +14,8 @@ from hflz.explanation.hints import read_claims
 from hflz.frontend import Goals
 from hflz.frontend.loading import frontend_for, load
 from hflz.frontend.options import FLAG
+from hflz.frontend.programs import signatures_of
+from hflz.frontend.scripts import clauses_of
 from hflz.support.inputs import read
 from hflz.syntax.dialect import dialect_of
 from hflz.syntax.printer import print_system
@@ -74,9 +76,9 @@ def _problem(format, source):
         goal.info()
         goal.checks()
         for view in goal.views():
-            goal.signatures(view)
+            signatures_of(goal, view)
             _read_back("hes", print_system(view.system, keep_names=True), format not in ("ocaml", "model"))
-        if (clauses := goal.clauses()) is not None:
+        if (clauses := clauses_of(goal)) is not None:
             _read_back("smt2", print_clauses(clauses), bool(clauses.clauses))
 
 

@@ -2,11 +2,16 @@ from random import Random
 
 import pytest
 
+from hflz import parse
 from hflz.backends.unfolding import runs
 from hflz.backends.unfolding.compiled import Compiler
+from hflz.backends.unfolding.derivations import follow_typing, refute
+from hflz.certificate.refinement import typing_clauses
 from hflz.certificate.refutation import check_refutation
 from hflz.logic.evaluate import evaluate
 from hflz_chc import terms
+from hflz_chc.engines.engine import Session
+from hflz_chc.engines.solving import solve
 from hflz_chc.evidence import Undecided
 from random_formulas import random_system
 from refinement.strategies import checked
@@ -44,6 +49,15 @@ def test_the_checker_accepts_every_refuting_run(deep):
 def test_a_value_that_an_equality_fixes_and_thousands_of_calls(engine):
     text = f"%HES\nS =v ∀n. ∀m. m != 3 * n + 77 \\/ n != 2000 \\/ Sum n (\\r. r + 77 != m). {SUM}"
     assert not checked(text, "unfolding", engine).holds
+
+
+@pytest.mark.parametrize("inner", ["n", "n_1", "m"])
+def test_the_values_of_a_derivation_reach_their_quantifiers_whatever_the_names(inner):
+    text = f"%HES\nS =v ∀n. F (7 * n) (\\r. r != 63007). F a k =v ∀{inner}. 11 * {inner} != a + 9593 \\/ k a."
+    system = parse(text)
+    found = follow_typing(system, clauses := typing_clauses(system, False), solve(clauses, "spacer", Session()), 0)
+    assert [each.data for each in found.values] == [9001, 6600]
+    assert refute(system, 0) == found
 
 
 def test_a_billion_rounds_are_one_step_of_the_evidence():

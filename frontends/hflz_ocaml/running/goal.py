@@ -4,7 +4,8 @@ from collections.abc import Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING
 
-from hflz.frontend import Goal, Obstacle, Output, Search, View, Witness
+from hflz.frontend import Obstacle, Output, Search, View, Witness
+from hflz.frontend.programs import ExecutableGoal
 from hflz_chc.evidence import ClauseEvidence, Undecided
 from hflz_chc.terms import Term
 from hflz_ocaml.program import Program
@@ -18,7 +19,7 @@ _WITH_CONTRACTS = 6
 """Many runs end at a `requires`, and the proofs of contracts have large shares too."""
 
 
-class RunningGoal(Goal):
+class RunningGoal(ExecutableGoal):
     """No run fails or, with `termination`, every run ends. `replay` is where to write a script for a witness."""
 
     def __init__(self, program: Program, termination: bool, replay: str | None) -> None:

@@ -4,7 +4,8 @@ from collections.abc import Mapping, Sequence
 from functools import cached_property, partial
 from typing import TYPE_CHECKING
 
-from hflz.frontend import Check, Glossary, Goal, Search, View, Witness
+from hflz.frontend import Check, Goal, Search, View, Witness
+from hflz.frontend.programs import Glossary, signatures_of
 from hflz.frontend.signatures import Signature
 from hflz.temporal.monitors import Spec
 from hflz_chc.evidence import ClauseEvidence, Rejected, Undecided
@@ -103,7 +104,7 @@ class _WatchedGoal(EndlessGoal):
         return False
 
     def signatures(self, view: View) -> Sequence[Signature]:
-        return Goal.signatures(self, view)
+        return signatures_of(None, view)
 
     def glossary(self, view: View) -> Glossary | None:
         from hflz_ocaml.temporal.glossary import glossary

@@ -49,18 +49,18 @@ def refute(system: System, seed: int) -> Refutation:
     raise Insufficient("no concrete run refutes the formula")
 
 
-def follow(system: System, values: Mapping[Term, Sequence[int]], length: int, seed: int) -> Refutation:
-    """Each variable takes its `values` from a derivation of `length` inferences: in order at first, then at random."""
+def follow(system: System, values: Mapping[f.Quantifier, Sequence[int]], length: int, seed: int) -> Refutation:
+    """Each ∀ takes its `values` from a derivation of `length` inferences: in order at first, then at random."""
     machine = _Machine(system, seed)
     for attempt, fuel in enumerate([min(_RETRIES[0] + _FUEL_PER_INFERENCE * length, _MOST_FUEL), *_RETRIES]):
-        rest = {variable: iter(each) for variable, each in values.items() if not attempt}
+        rest = {quantifier: iter(each) for quantifier, each in values.items() if not attempt}
         guess = machine.random_chooser()
 
         def choose(quantifier: f.Quantifier, env: _Env, rest: Any = rest, guess: _Chooser = guess) -> int:
-            known = values.get(quantifier.variable)
+            known = values.get(quantifier)
             if not known:
                 return guess(quantifier, env)
-            return next(rest.get(quantifier.variable, iter(())), machine.random.choice(known))
+            return next(rest.get(quantifier, iter(())), machine.random.choice(known))
 
         if found := machine.run(choose, fuel, breadth_first=attempt % 2 == 0):
             return found
