@@ -155,7 +155,28 @@ def test_a_proof_does_not_fit_a_model_that_fails(name, search):
 
 def test_the_number_of_states_that_format_1_gives_is_still_evidence():
     goal, data = found(FINITE, "often", "states")
-    assert check(goal, {**data, "data": {"states": len(data["data"]["states"])}}).holds
+    count = len(data["data"]["states"])
+    assert check(goal, {**data, "data": {"states": count}}).holds
+    with pytest.raises(Rejected, match="leaves the listed states"):
+        check(goal, {**data, "data": {"states": count - 1}})
+    failing = goals(FINITE.replace("action a do", "action a when x != 1 do"))["often"]
+    with pytest.raises(Rejected, match="fair cycle"):
+        check(failing, {**data, "data": {"states": 1000}})
+
+
+@pytest.mark.parametrize(
+    ("condition", "first"),
+    [
+        ("assume always 0 <= x <= n assume 1 <= n <= 9", "states"),
+        ("assume always x <= 20 assume n = 2", "states"),
+        ("assume always x <= n assume n >= 1", "traces"),
+        ("assume always x >= 0 assume n = 2", "traces"),
+        ("assume x <= 20 assume n = 2", "traces"),
+    ],
+)
+def test_states_are_listed_first_if_assumptions_leave_few(condition, first):
+    goal = goals(f"param n: int var x: int = 0 action a do x += 2 {condition} spec s: always x != 3")["s"]
+    assert goal.searches()[0].name == first
 
 
 def test_a_run_goes_on_by_a_policy_only_if_that_is_fair():

@@ -176,6 +176,13 @@ def test_the_certificate_shows_a_run_at_a_larger_size(file):
     assert hflz.check(path, result.certificate).verdict == "accepted"
 
 
+@pytest.mark.parametrize("condition", ["init on", "init false", "assume n < 0", "assume n > 5000"])
+def test_a_condition_that_plainly_allows_no_size_is_named(condition):
+    error = settled(f"{IDS}{condition} spec s: always forall p: P. id[p] <= 3").error
+    assert error.line is not None
+    assert f": {condition}\n" in str(error)
+
+
 def test_no_run_at_any_size_that_is_tried_is_bad_input():
     error = settled(f"{IDS}init count(p: P. id[p] = 3) = 9 spec s: always forall p: P. id[p] <= 3").error
     assert "nor has it one with n = 1; n = 3; n = 4; n = 5; n = 6; n = 7; n = 8" in str(error)

@@ -7,7 +7,7 @@ from itertools import islice
 from typing import Any
 
 from hflz.backends.models import branching, linear
-from hflz.backends.models.exploring import explore
+from hflz.backends.models.finiteness import is_plainly_finite
 from hflz.certificate.models import runs
 from hflz.certificate.models.claims import BranchingClaim, Claim, LinearClaim, claim_for
 from hflz.certificate.models.games import Game, Position, played
@@ -19,7 +19,7 @@ from hflz.temporal.models.model import Model
 from hflz.temporal.models.space import Space, Step
 from hflz.temporal.properties import Property
 from hflz_chc import terms
-from hflz_chc.evidence import Rejected, Undecided
+from hflz_chc.evidence import Undecided
 from hflz_chc.queries import Oracle
 from hflz_chc.terms import Term
 from hflz_systems.reports import display
@@ -51,7 +51,7 @@ class SpecGoal(Goal):
 
     def searches(self) -> Sequence[Search]:
         """Listing the states comes first if they are few and each has few successors."""
-        small = all(each.type.size is not None for each in self.model.variables) and len(self.model.choices) < 4
+        small = len(self.model.choices) < 4 and is_plainly_finite(self.model)
         is_linear = isinstance(self.claim, LinearClaim)
         module, parts = (
             linear if is_linear else branching,
@@ -128,15 +128,6 @@ class LinearGoal(SpecGoal):
 
     def __init__(self, model: Model, formula: Property, text: str = "") -> None:
         super().__init__(LinearClaim(model, formula), text)
-
-    def check_proof(self, witness: Witness, oracle: Oracle) -> None:
-        """Format 1 gives only the number of states. Their list is then made anew, and checked like any other."""
-        data = witness.data
-        if isinstance(data.get("states"), int):
-            data = explore(self.claim.product, data["states"])
-        if isinstance(data, Run):
-            raise Rejected("a run breaks the spec")
-        self.claim.check_proof(data, oracle)
 
 
 class BranchingGoal(SpecGoal):

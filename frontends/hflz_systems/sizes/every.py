@@ -81,8 +81,10 @@ class EverySize(Verification):
         parameters = numbers.size_parameters(family)
         self._parameters = " and ".join([each.name for each in parameters])
         found = list(islice(numbers.admissible(family), _MOST_INSTANCES * len(parameters)))
-        if not found:
-            raise InputError(f"no natural number for {self._parameters} meets the model's conditions", source.name)
+        self._is_any_size_allowed = bool(found)
+        # A size that is ruled out has no run, and the error about that names the conditions at fault.
+        if not (found := found or list(islice(numbers.admissible(family, assuming=False), 1))):
+            raise InputError(f"a type is empty for every natural number for {self._parameters}", source.name)
         self._instances = [_Instance(source, options, each) for each in found]
         if isinstance(error := self._instances[0].document, InputError):
             raise error
@@ -251,6 +253,8 @@ class EverySize(Verification):
 
     def _other_sizes(self) -> list[str]:
         """What to add to the error that the sample has no run."""
+        if not self._is_any_size_allowed:
+            return [f"  nor has it one for any other {self._parameters} below {numbers.limit(self._family)}"]
         tried = [x.label for x in self._instances if x is not self._sample and isinstance(x.document, Document)]
         advice = "  if only larger sizes have one, leave the smaller ones out with an `assume`"
         return [f"  nor has it one with {'; '.join(tried)}", advice] if tried else []

@@ -1,5 +1,6 @@
 """The values of the parameters that give a family its sizes, from the smallest model on."""
 
+import math
 from collections.abc import Iterator, Mapping
 from itertools import product
 
@@ -34,13 +35,17 @@ def plainly_allowed(family: Family, numbers: Numbers) -> bool:
     return has_obvious_solution(terms.substitute(terms.and_(facts), numbers), parameters)
 
 
+def limit(family: Family) -> int:
+    """Only smaller values of the parameters are tried."""
+    return round(math.pow(MOST_CELLS, 1 / max(len(size_parameters(family)), 1)))
+
+
 def admissible(family: Family, *, assuming: bool = True) -> Iterator[Numbers]:
     """Natural numbers with which no type is empty, and that the model's conditions on them do not plainly forbid."""
     parameters = size_parameters(family)
     facts = terms.conjuncts(family.initial if assuming else terms.TRUE)
     condition = terms.and_([each for each in facts if set(terms.free_variables(each)) <= set(parameters)])
-    largest = round(MOST_CELLS ** (1 / max(len(parameters), 1)))
-    options = [range(largest) if each.sort is INT else range(2) for each in parameters]
+    options = [range(limit(family)) if each.sort is INT else range(2) for each in parameters]
     for values in sorted(product(*options), key=lambda values: (sum(values), max(values, default=0))):
         numbers = {each: constant(value, each.sort) for each, value in zip(parameters, values, strict=True)}
         if min(sizes(family, numbers), default=1) > 0 and terms.substitute(condition, numbers) is not terms.FALSE:

@@ -104,20 +104,20 @@ class Exploration:
         return {"values": values[::-1], "states": [later - earlier for earlier, later in pairwise([0, *numbers])]}
 
 
-def explore(product: Product, most: int = _MOST_NODES) -> Run | dict[str, Any]:
+def explore(product: Product) -> Run | dict[str, Any]:
     """A run of the product; or, if there is none, the list of its states."""
     try:
-        return _explore(product, guesser := Guesser(), most)
+        return _explore(product, guesser := Guesser())
     except Undecided:
         if not guesser.used:
             raise
     # A run that is too long for the solver often starts from a value as large as a constant of the model.
     parts = terms.subterms([product.system.step])
     largest = max([int(abs(each.data)) for each in parts if each.op == "const"])
-    return _explore(product, Guesser([largest + 1, -largest - 1]), most)
+    return _explore(product, Guesser([largest + 1, -largest - 1]))
 
 
-def _explore(product: Product, guesser: Guesser, most: int) -> Run | dict[str, Any]:
+def _explore(product: Product, guesser: Guesser) -> Run | dict[str, Any]:
     exploration, due = Exploration(product, Space(product.model, guesser)), 64
     for node in exploration.explore():
         state, location = exploration.nodes[node]
@@ -129,7 +129,7 @@ def _explore(product: Product, guesser: Guesser, most: int) -> Run | dict[str, A
             due *= 4
             if (lasso := _lasso(exploration)) is not None:
                 return lasso
-        if node > most or (guesser.used and node > _MOST_GUESSED_NODES):
+        if node > _MOST_NODES or (guesser.used and node > _MOST_GUESSED_NODES):
             raise Undecided(f"found no run among {node} states")
     if (lasso := _lasso(exploration)) is not None:
         return lasso

@@ -56,16 +56,28 @@ def listed_states(product: Product, data: Mapping[str, Any]) -> Iterator[tuple[S
 
 
 def check_states(product: Product, data: Mapping[str, Any]) -> None:
-    """The list has each initial state, no step leaves it, and it has no fair cycle."""
-    space, numbers = Space(product.model), {node: i for i, node in enumerate(listed_states(product, data))}
-    if any((state, 0) not in numbers for state in space.initial()):
-        raise Rejected("the list misses an initial state")
-    arcs = []
-    for (state, location), source in numbers.items():
+    """The list has each initial state, no step leaves it, and it has no fair cycle.
+
+    Format 1 gives only its length. The list then starts empty, and has room for so many of the states that are met.
+    """
+    is_counted = isinstance(data["states"], int)
+    nodes = [] if is_counted else list(dict.fromkeys(listed_states(product, data)))
+    room, numbers = data["states"] if is_counted else len(nodes), {node: i for i, node in enumerate(nodes)}
+
+    def number(node: tuple[State, int], complaint: str) -> int:
+        if (found := numbers.setdefault(node, len(nodes))) == len(nodes):
+            if found >= room:
+                raise Rejected(complaint)
+            nodes.append(node)
+        return found
+
+    space, arcs = Space(product.model), []
+    for state in space.initial():
+        number((state, 0), "the list misses an initial state")
+    for source, (state, location) in enumerate(nodes):
         for step in space.steps(state):
             for edge, marks in product.moves(state, location, step):
-                if (target := numbers.get((step.target, product.edges[edge].target))) is None:
-                    raise Rejected("a step leaves the listed states")
+                target = number((step.target, product.edges[edge].target), "a step leaves the listed states")
                 arcs.append(Arc(source, target, marks))
     if fair_component(arcs) is not None:
         raise Rejected("the states have a fair cycle")
