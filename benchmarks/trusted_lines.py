@@ -14,7 +14,7 @@ CHECKS = [
     *TERMS,
     *SMTLIB,
     "chc/hflz_chc/certificate",
-    "chc/hflz_chc/smt/{context,solver,readback,conversions,parsing,restarts}.py",
+    "chc/hflz_chc/smt/{library,context,solver,readback,conversions,parsing,restarts}.py",
     "chc/hflz_chc/{codec,conjectures,disjunctive,evidence,expansion,proof_codec,queries,term_codec,transitions}.py",
     "hflz/certificate/{checker,file}.py",
 ]

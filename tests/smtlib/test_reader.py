@@ -218,5 +218,5 @@ def test_read_term_refuses_anything_else(text):
 
 
 def test_reading_does_not_import_z3():
-    code = "import sys, hflz_chc.smtlib.reader, hflz_horn.goal; sys.exit('z3' in sys.modules)"
+    code = "import sys, hflz_chc.smtlib.reader, hflz_horn.goal; sys.exit('hflz_chc.smt.library' in sys.modules)"
     subprocess.run([sys.executable, "-c", code], check=True)

@@ -2,20 +2,13 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from functools import cache
-from typing import Any
 
-from z3 import z3core as z3
-from z3.z3types import Ast
-from z3.z3types import Sort as Z3Sort
-
+from hflz_chc.smt.library import Handle, Pointer, z3
 from hflz_chc.smtlib.layout import Layout
 from hflz_chc.smtlib.spelling import NumberedSpelling
 from hflz_chc.terms import BOOL, INT, QUANTIFIERS, REAL, Predicate, Sort, Term, datatype_groups, subterms, var
 from hflz_chc.terms.arithmetic import equated
 from hflz_chc.terms.term import node
-
-Handle = Any
-"""A pointer to an object of Z3's."""
 
 Settings = Mapping[str, bool | int | str]
 
@@ -44,9 +37,9 @@ _VARIADIC: dict[str, Callable[..., Handle]] = {
 }
 
 
-def vector(asts: Sequence[Handle]) -> tuple[int, Handle]:
+def vector(asts: Sequence[Handle]) -> tuple[int, object]:
     """A length and a C array, as the API takes them."""
-    return len(asts), (Ast * len(asts))(*asts)
+    return len(asts), (Pointer * len(asts))(*asts)
 
 
 class Context:
@@ -59,8 +52,7 @@ class Context:
         config = z3.Z3_mk_config()
         self.handle = z3.Z3_mk_context(config)
         z3.Z3_del_config(config)
-        # With a handler that does nothing, the bindings raise Z3Exception instead of exiting.
-        self._handler = z3.Z3_set_error_handler(self.handle, lambda context, code: None)
+        z3.Z3_set_error_handler(self.handle, None)  # Z3's own would end the process.
         self._asts: dict[Term, Handle] = {}
         self._sorts = {
             BOOL: z3.Z3_mk_bool_sort(self.handle),
@@ -112,8 +104,8 @@ class Context:
 
     def relation(self, predicate: Predicate) -> Handle:
         if predicate not in self._relations:
-            domain = (Z3Sort * len(predicate.sorts))(*[self.sort(sort) for sort in predicate.sorts])
-            handle = z3.Z3_mk_func_decl(self.handle, self._symbol("p"), len(domain), domain, self._sorts[BOOL])
+            domain = vector([self.sort(sort) for sort in predicate.sorts])
+            handle = z3.Z3_mk_func_decl(self.handle, self._symbol("p"), *domain, self._sorts[BOOL])
             self._relations[predicate] = handle
             self.known_predicates[handle.value] = predicate
         return self._relations[predicate]
@@ -156,9 +148,8 @@ class Context:
         sorts = (term.sort, *[arg.sort for arg in term.args])
         key = (term.op, term.data, sorts)
         if key not in self._operators and term.op in ("fold", "call"):
-            domain = (Z3Sort * len(term.args))(*[self.sort(sort) for sort in sorts[1:]])
-            result = self.sort(term.sort)
-            self._operators[key] = z3.Z3_mk_func_decl(self.handle, self._symbol("f"), len(domain), domain, result)
+            domain = vector([self.sort(sort) for sort in sorts[1:]])
+            self._operators[key] = z3.Z3_mk_func_decl(self.handle, self._symbol("f"), *domain, self.sort(term.sort))
         if key not in self._operators:
             for sort in sorts:
                 self.sort(sort)

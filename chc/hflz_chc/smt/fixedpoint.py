@@ -2,13 +2,10 @@
 
 from collections.abc import Iterator
 
-from z3 import z3consts as kinds
-from z3 import z3core as z3
-from z3.z3types import Z3Exception
-
 from hflz_chc.clauses import ClauseSet
 from hflz_chc.evidence import Fact, Model, Trace, Undecided, parameters
-from hflz_chc.smt.context import Handle, Settings, context, vector
+from hflz_chc.smt.context import Settings, context, vector
+from hflz_chc.smt.library import Handle, Z3Exception, kinds, z3
 from hflz_chc.smt.readback import arguments, operator, read
 from hflz_chc.terms import FALSE, INT, REAL, TRUE, Names, Predicate, and_, apply
 

@@ -2,10 +2,8 @@
 
 from contextlib import suppress
 
-from z3 import z3core as z3
-from z3.z3types import Z3Exception
-
 from hflz_chc.smt.context import Context
+from hflz_chc.smt.library import Z3Exception, z3
 
 
 class Parser:

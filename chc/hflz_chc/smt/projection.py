@@ -2,11 +2,9 @@
 
 from collections.abc import Sequence
 
-from z3 import z3core as z3
-from z3.z3types import Z3Exception
-
 from hflz_chc.evidence import Undecided
 from hflz_chc.smt.context import context, vector
+from hflz_chc.smt.library import Z3Exception, z3
 from hflz_chc.smt.readback import read
 from hflz_chc.smt.solver import Solver
 from hflz_chc.terms import Term, conjuncts

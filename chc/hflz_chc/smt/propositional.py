@@ -2,11 +2,9 @@
 
 from collections.abc import Sequence
 
-from z3 import z3consts as kinds
-from z3 import z3core as z3
-
 from hflz_chc.evidence import Undecided
 from hflz_chc.smt.context import context
+from hflz_chc.smt.library import kinds, z3
 
 
 def true_variables(clauses: Sequence[str], variables: int, effort: int) -> set[int] | None:

@@ -5,12 +5,10 @@ from fractions import Fraction
 from functools import reduce
 from itertools import combinations
 
-from z3 import z3consts as kinds
-from z3 import z3core as z3
-
 from hflz_chc import terms
 from hflz_chc.evidence import Undecided
-from hflz_chc.smt.context import Handle, context
+from hflz_chc.smt.context import context
+from hflz_chc.smt.library import Handle, kinds, z3
 from hflz_chc.terms import BOOL, REAL, Sort, Term
 
 _OPERATORS: dict[int, Callable[[list[Term]], Term]] = {

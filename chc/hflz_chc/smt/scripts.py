@@ -4,13 +4,10 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from z3 import z3consts as kinds
-from z3 import z3core as z3
-from z3.z3types import Z3Exception
-
 from hflz_chc.evidence import Undecided
-from hflz_chc.smt.context import Handle, context, vector
+from hflz_chc.smt.context import context, vector
 from hflz_chc.smt.fixedpoint import definitions_in
+from hflz_chc.smt.library import Handle, Z3Exception, kinds, z3
 from hflz_chc.smt.readback import arguments
 from hflz_chc.smtlib.skimming import spans
 

@@ -5,12 +5,9 @@ from contextlib import contextmanager
 from ctypes import byref
 from fractions import Fraction
 
-from z3 import z3consts as kinds
-from z3 import z3core as z3
-from z3.z3types import Ast, Z3Exception
-
 from hflz_chc.evidence import Undecided
-from hflz_chc.smt.context import Handle, Settings, borrow, context, vector
+from hflz_chc.smt.context import Settings, borrow, context, vector
+from hflz_chc.smt.library import Handle, Pointer, Z3Exception, kinds, z3
 from hflz_chc.smt.readback import read
 from hflz_chc.terms import BOOL, INT, QUANTIFIERS, REAL, Number, Term, subterms
 from hflz_chc.terms.arithmetic import is_nonlinear
@@ -105,7 +102,7 @@ class Solver:
         return self._model
 
     def _evaluate(self, term: Term) -> Handle:
-        result = Ast(0)
+        result = Pointer()
         z3.Z3_model_eval(self._z3, self.model(), self._context.ast(term), True, byref(result))
         return result
 
