@@ -1,6 +1,5 @@
 """Does every run of a transition system end?"""
 
-import re
 from collections.abc import Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING
@@ -15,7 +14,7 @@ from hflz_chc.engines.engine import Session
 from hflz_chc.evidence import ClauseEvidence, Rejected
 from hflz_chc.queries import Oracle
 from hflz_chc.smtlib.printer import print_clauses
-from hflz_chc.terms import Names, Predicate, Term, all_equal, and_, rewrite, var
+from hflz_chc.terms import Names, Predicate, Term, all_equal, and_
 from hflz_its.reader import TransitionSystem
 
 if TYPE_CHECKING:
@@ -95,18 +94,7 @@ def _shown(term: Term) -> str:
     """As in a formula, but with `div(x, 2)` and `mod(x, 2)` for those operators of the input."""
     from hflz.syntax.printer import print_term
 
-    texts: list[str] = []
-
-    def held(part: Term) -> Term:
-        if part.op not in ("div", "mod"):
-            return part
-        texts.append(f"{part.op}({', '.join(map(filled, part.args))})")
-        return var(f"division'{len(texts) - 1}'")
-
-    def filled(part: Term) -> str:
-        return re.sub(r"division'(\d+)'", lambda found: texts[int(found[1])], print_term(part))
-
-    return filled(rewrite(term, held))
+    return print_term(term, {"div": "div(", "mod": "mod("})
 
 
 def _after(clause: Clause, parameters: Sequence[Term]) -> f.Formula:

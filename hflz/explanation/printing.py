@@ -1,6 +1,5 @@
 """Refinement types as text, which `hints.py` reads back."""
 
-import re
 from collections.abc import Iterator, Mapping, Sequence
 
 from hflz.explanation.frames import Frame, Place, frame_of
@@ -10,7 +9,7 @@ from hflz.syntax.printer import print_term
 from hflz_chc import terms
 from hflz_chc.terms import TRUE, Names, Sort, Term
 
-_AS_IN_PROGRAMS = {"/\\": "&&", "\\/": "||", "!=": "<>", "%": "mod"}
+_AS_IN_PROGRAMS = {"and": "&&", "or": "||", "!=": "<>", "%": "mod"}
 
 
 def sort_word(sort: Sort) -> str:
@@ -83,14 +82,15 @@ class _Printer:
         return print_condition(term, subject, self._direct)
 
 
-def print_condition(term: Term, subject: Sequence[Term] = (), direct: bool = True) -> str:
+def print_condition(
+    term: Term, subject: Sequence[Term] = (), direct: bool = True, shown: Mapping[Term, str] = {}
+) -> str:
     """On one line, and if `direct` with the operators of programs."""
     # Comparisons start with their alphabetically first variable, so the subject borrows such a name.
     first = Names([each.name for each in terms.free_variables(term)]).fresh("A'")
-    text = print_term(terms.substitute(term, {each: terms.var(first, each.sort) for each in subject}))
-    words = {**(_AS_IN_PROGRAMS if direct else {}), first: spell(subject[0].name) if subject else first}
-    tokens = r'"[^"]*"|[\w\']+|/\\|\\/|!=|%'
-    return re.sub(tokens, lambda token: words.get(token[0], token[0]), text.replace("\n  ", " "))
+    borrowed = {each: terms.var(first, each.sort) for each in subject}
+    shown = {**shown, **{new: spell(old.name) for old, new in borrowed.items()}}
+    return print_term(terms.substitute(term, borrowed), _AS_IN_PROGRAMS if direct else {}, shown).replace("\n  ", " ")
 
 
 def print_call(signature: Signature, values: Sequence[Term | None]) -> str:

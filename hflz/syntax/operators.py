@@ -6,8 +6,7 @@ from typing import Any, NamedTuple
 from hflz_chc import terms
 from hflz_chc.support.source import MAX_BITS
 from hflz_chc.terms import INT, REAL, Sort, Term
-
-BINDER, ARROW, IFF, IMPLIES, OR, AND, NOT, COMPARISON, SUM, PRODUCT, MINUS, APPLICATION, PRIMARY = range(13)
+from hflz_chc.terms.infix import AND, ARROW, COMPARISON, IFF, IMPLIES, MINUS, NOT, OR, PRODUCT, SUM
 
 PRECEDENCE = {
     "->": ARROW,

@@ -13,9 +13,10 @@ from lark.lexer import Lexer
 
 from hflz.syntax.lexer import Lexeme
 from hflz.syntax.names import unquote
-from hflz.syntax.operators import ARROW, BINDER, COMPARISON, IMPLIES, PRECEDENCE
+from hflz.syntax.operators import PRECEDENCE
 from hflz.syntax.tree import Binder, Datatype, File, Node
 from hflz_chc.support.source import Mistake
+from hflz_chc.terms.infix import ARROW, BINDER, COMPARISON, IMPLIES
 
 _GRAMMAR = """
 start: statement+

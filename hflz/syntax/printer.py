@@ -1,5 +1,7 @@
 """Systems as text in hflz's own dialect, which is plain %HES whenever that is enough. Nothing here imports lark."""
 
+from collections.abc import Mapping
+
 from hflz.logic.formulas import ref, type_of
 from hflz.logic.system import Lts, System
 from hflz.logic.types import PROP, PredicateType, Type
@@ -28,11 +30,12 @@ def print_system(system: System, keep_names: bool = False) -> str:
         return text if plain is clear else _print(plain, Inventory.of(plain))[0]
 
 
-def print_term(term: Term) -> str:
+def print_term(term: Term, words: Mapping[str, str] = {}, shown: Mapping[Term, str] = {}) -> str:
+    """With other `words` for some operators, and with the variables that are `shown` as those texts."""
     with unlimited():
-        writer = Writer(Names(part.name for part in subterms([term]) if part.op == "var"), {})
+        writer = Writer(Names(part.name for part in subterms([term]) if part.op == "var"), {}, words, shown)
         writer.block(term)
-        return writer.text()
+        return writer.finish()
 
 
 def _print(system: System, inventory: Inventory) -> tuple[str, bool]:
@@ -50,7 +53,7 @@ def _print(system: System, inventory: Inventory) -> tuple[str, bool]:
         writer.emit(write_datatypes(group, aliases) + "\n")
     if system.is_modal:
         writer.emit(_print_lts(system.lts))
-    return writer.text(), writer.extended
+    return writer.finish(), writer.extended
 
 
 def _sorts(inventory: Inventory) -> list[Sort]:

@@ -9,27 +9,26 @@ from hflz.logic.formulas import App, Argument, Atom, Junction, Lambda, Modal, Qu
 from hflz.logic.types import PredicateType, Type
 from hflz.syntax.annotations import write_type
 from hflz.syntax.names import spell
-from hflz.syntax.operators import (
-    AND,
-    APPLICATION,
-    BINDER,
-    COMPARISON,
-    IFF,
-    MINUS,
-    NOT,
-    OR,
-    PRIMARY,
-    PRODUCT,
-    SUM,
-    as_builtin,
-    as_division,
-)
+from hflz.syntax.operators import as_builtin, as_division
 from hflz.syntax.sharing import worth_naming
 from hflz.syntax.unification import Cell, arrow, known, resolve, truth, unify
 from hflz_chc import terms
 from hflz_chc.terms import BOOL, INT, REAL, Names, Number, Sort, Term
-
-_FLIPPED = {"<=": ">=", "<": ">", "=": "=", "!=": "!="}
+from hflz_chc.terms.infix import (
+    AND,
+    APPLICATION,
+    BINDER,
+    FORMULA_WORDS,
+    NOT,
+    OR,
+    PRIMARY,
+    PRODUCT,
+    Form,
+    Infix,
+    Piece,
+    Sides,
+    binary,
+)
 
 
 def _only_integers(type: Type) -> bool:
@@ -38,11 +37,17 @@ def _only_integers(type: Type) -> bool:
     return type is INT
 
 
-class Writer:
-    """`extended` says whether the text needs more than plain %HES, apart from its names and annotations."""
+class Writer(Infix):
+    """`extended` says whether the text needs more than plain %HES, apart from its names and annotations.
 
-    def __init__(self, names: Names, aliases: Mapping[Sort, str]) -> None:
-        self.names, self.aliases = names, aliases
+    A variable that is among the `shown` is written as that text.
+    """
+
+    def __init__(
+        self, names: Names, aliases: Mapping[Sort, str], words: Mapping[str, str] = {}, shown: Mapping[Term, str] = {}
+    ) -> None:
+        super().__init__({**FORMULA_WORDS, **words})
+        self.names, self.aliases, self._shown = names, aliases, shown
         self.extended = False
         self._pieces: list[str] = []
         self._binders: list[tuple[int, Type, Cell]] = []
@@ -52,7 +57,7 @@ class Writer:
     def emit(self, text: str) -> None:
         self._pieces.append(text)
 
-    def text(self) -> str:
+    def finish(self) -> str:
         """Call this once, at the end."""
         for position, type, cell in self._binders:
             if not _only_integers(type) or resolve(cell, {}) is not type:
@@ -117,7 +122,7 @@ class Writer:
         close, type = "", truth()
         match node:
             case Term() if node.op == "var":
-                self.emit(spell(node.name))
+                self.emit(self._shown.get(node) or spell(node.name))
                 return self._cell(node)
             case Term():
                 close, type = self._term(node, context), known(node.sort)
@@ -127,7 +132,10 @@ class Writer:
                 self.emit(spell(name))
                 return self._cell(node)
             case Junction(conjunctive, operands):
-                close = self._junction(conjunctive, operands, context)
+                level, word = (AND, self.words["and"]) if conjunctive else (OR, self.words["or"])
+                close = self._open(level, context)
+                for cell in self._join(operands, f" {word} ", level):
+                    unify(cell, truth())
             case Modal(universal, action, body):
                 self.extended = True
                 self.emit(f"[{spell(action)}]" if universal else f"<{spell(action)}>")
@@ -148,117 +156,55 @@ class Writer:
         self.emit(close)
         return type
 
-    def _junction(self, conjunctive: bool, operands: Sequence[Argument], context: int) -> str:
-        level = AND if conjunctive else OR
-        close = self._open(level, context)
-        for cell in self._join(operands, " /\\ " if conjunctive else " \\/ ", level):
-            unify(cell, truth())
-        return close
-
-    def _operand(self, term: Term, context: int) -> None:
-        unify(self._write(term, context), known(term.sort))
-
-    def _infix(self, left: Term, symbol: str, right: Term, level: int, context: int) -> str:
-        close = self._open(level, context)
-        self._operand(left, level + (level != PRODUCT))
-        self.emit(f" {symbol} ")
-        self._operand(right, level + 1)
-        return close
-
     def _term(self, term: Term, context: int) -> str:
         """Write a term that is not a variable, up to its closing parenthesis."""
-        op, args = term.op, term.args
-        if op == "const" and term.sort is BOOL:
-            self.emit("true" if term.data else "false")
-            return ""
-        if term.sort in (INT, REAL) and (op in ("const", "+") or (op == "*" and args[0].op == "const")):
-            coefficients, constant = terms.linear((1, term))
-            self._sum(coefficients, constant, term.sort, context)
-            return ""
-        if op in ("and", "or"):
-            return self._junction(op == "and", args, context)
-        if op in ("=", "<=", "<"):
-            return self._comparison(op, args[0], args[1], context)
-        if op == "not" and args[0].op == "=" and args[0] not in self._named:
-            return self._comparison("!=", args[0].args[0], args[0].args[1], context)
-        if op == "not":
-            close = self._open(NOT, context)
-            self.emit("not ")
-            self._operand(args[0], PRIMARY)
-            return close
-        if op == "*":
-            return self._infix(args[0], "*", args[1], PRODUCT, context)
-        if division := as_division(term):
-            return self._infix(division[1], division[0], division[2], PRODUCT, context)
-        return self._extension(term, context)
-
-    def _extension(self, term: Term, context: int) -> str:
-        self.extended = True
         if term.op in terms.QUANTIFIERS:
+            self.extended = True
             self.emit("{∀" if term.op == "forall" else "{∃")
             self._binding(term.data, ". ", term.args[0], True)
             return "}"
-        if term.op == "ite":
-            close = self._open(BINDER, context)
-            for word, arg in zip(["if ", " then ", " else "], term.args, strict=True):
-                self.emit(word)
-                self._operand(arg, BINDER)
-            return close
-        close = self._open(APPLICATION, context)
+        level, pieces = self.form(term)
+        close = self._open(level, context)
+        for piece in pieces:
+            if isinstance(piece, str):
+                self.emit(piece)
+            else:
+                unify(self._write(*piece), known(piece[0].sort))
+        return close
+
+    def form(self, term: Term) -> Form:
+        if term.op == "not" and term.args[0] in self._named:
+            return NOT, ["not ", (term.args[0], PRIMARY)]
+        if division := as_division(term):
+            symbol, left, right = division
+            return binary(left, self.words.get(symbol, symbol), right, PRODUCT)
+        self.extended |= term.op == "ite"
+        return super().form(term)
+
+    def other(self, term: Term) -> Form:
+        self.extended = True
         name, indices = as_builtin(term)
-        self.emit(spell(term.data.name) if term.op in ("apply", "call") else f"@{name}")
+        pieces: list[Piece] = [spell(term.data.name) if term.op in ("apply", "call") else f"@{name}"]
         for index in indices:
             if isinstance(index, Sort):
-                self.emit(f" {write_type(index, self.aliases, True)}")
+                pieces.append(f" {write_type(index, self.aliases, True)}")
             else:
-                self.emit(f" {spell(index) if isinstance(index, str) else index}")
+                pieces.append(f" {spell(index) if isinstance(index, str) else index}")
         for arg in term.args:
-            self.emit(" ")
-            self._operand(arg, PRIMARY)
-        return close
+            pieces += [" ", (arg, PRIMARY)]
+        return APPLICATION, pieces
 
-    def _comparison(self, op: str, left: Term, right: Term, context: int) -> str:
-        sort = left.sort
-        if sort is BOOL and op == "=":
-            return self._infix(left, "<=>", right, IFF, context)
-        if sort not in (INT, REAL):
-            self.extended = True
-            return self._infix(left, op, right, COMPARISON, context)
-        coefficients, bound = terms.linear((1, left))[0], right.data
-        if op == "<=" and sort is INT and bound == -1:
-            op, bound = "<", 0
-        if next(iter(coefficients.values())) < 0:
-            op, coefficients, bound = _FLIPPED[op], {base: -value for base, value in coefficients.items()}, -bound
-        close = self._open(COMPARISON, context)
-        self._sum({base: value for base, value in coefficients.items() if value > 0}, 0, sort, SUM)
-        self.emit(f" {op} ")
-        self._sum({base: -value for base, value in coefficients.items() if value < 0}, bound, sort, SUM)
-        return close
+    def comparison(self, left: Term, op: str, right: Term) -> Form:
+        self.extended |= left.sort not in (INT, REAL) and (left.sort, op) != (BOOL, "=")
+        return super().comparison(left, op, right)
 
-    def _sum(self, coefficients: Mapping[Term, Number], constant: Number, sort: Sort, context: int) -> None:
-        summands: list[tuple[Term | None, Number]] = list(coefficients.items())
-        if constant or not summands:
-            summands.append((None, constant))
-        summands.sort(key=lambda summand: summand[1] < 0)
-        base, factor = summands[0]
-        if len(summands) > 1:
-            level = SUM
-        elif factor.denominator != 1 or (base is not None and abs(factor) != 1):
-            level = PRODUCT
-        else:
-            level = MINUS if factor < 0 else PRIMARY
-        close = self._open(level, context)
-        for i, (base, factor) in enumerate(summands):
-            self.emit((" - " if factor < 0 else " + ") if i else ("-" if factor < 0 else ""))
-            if base is None or abs(factor) != 1:
-                self.emit(self._numeral(max(factor, -factor), sort) + (" * " if base is not None else ""))
-            if base is not None:
-                alone = abs(factor) == 1 and (i > 0 or factor > 0)
-                self._operand(base, PRODUCT if alone else APPLICATION)
-        self.emit(close)
+    def inequality(self, coefficients: Mapping[Term, Number], op: str, bound: Number, sort: Sort) -> Form:
+        """The first monomial is on the left."""
+        sides = Sides.of(coefficients, op, bound, sort).strict()
+        return self.compared(sides if next(iter(coefficients)) in sides.left[0] else sides.mirrored())
 
-    def _numeral(self, value: Number, sort: Sort) -> str:
+    def numeral(self, value: Number, sort: Sort) -> str:
         if sort is INT:
             return str(value)
         self.extended = True
-        return f"{value.numerator}.0" + (f" / {value.denominator}.0" if value.denominator != 1 else "")
+        return f"{value.numerator}.0" if value.denominator == 1 else f"{value.numerator}.0 / {value.denominator}.0"

@@ -6,11 +6,10 @@ from collections.abc import Iterable, Mapping, Sequence
 from hflz_chc.smtlib.spelling import Spelling
 from hflz_chc.smtlib.symbols import BUILTINS, SOLVER_MARKS, unquoted, variable_name
 from hflz_chc.terms import BOOL, INT, QUANTIFIERS, REAL, Number, Sort, Term, linear, subterms
+from hflz_chc.terms.infix import Sides
 
 _LARGE = 12
 """A term with more nodes than this is written once."""
-
-_MIRRORED = {"<=": ">=", "<": ">", "=": "="}
 
 
 class _Scope:
@@ -186,14 +185,11 @@ class Layout:
 
     def _comparison(self, term: Term, coefficients: Mapping[Term, Number], scope: _Scope) -> str:
         """Positive coefficients on both sides, and the first monomial on the left."""
-        op, sort, bound = term.op, term.args[1].sort, term.args[1].data
-        if next(iter(coefficients.values())) < 0:
-            op, bound, coefficients = _MIRRORED[op], -bound, {base: -value for base, value in coefficients.items()}
-        left = {base: value for base, value in coefficients.items() if value > 0}
-        right = {base: -value for base, value in coefficients.items() if value < 0}
-        if sort is INT and right and (op, bound) in (("<=", -1), (">=", 1)):
-            op, bound = op[0], 0
-        return f"({op} {self._difference(left, 0, sort, scope)} {self._difference(right, bound, sort, scope)})"
+        sides = Sides.of(coefficients, term.op, term.args[1].data, term.args[1].sort)
+        if sides.left[0] and sides.right[0]:
+            sides = sides.strict()
+        left, op, right, sort = sides if next(iter(coefficients)) in sides.left[0] else sides.mirrored()
+        return f"({op} {self._difference(*left, sort, scope)} {self._difference(*right, sort, scope)})"
 
     def _difference(self, coefficients: Mapping[Term, Number], constant: Number, sort: Sort, scope: _Scope) -> str:
         added: list[str] = []

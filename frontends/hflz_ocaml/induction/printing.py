@@ -3,24 +3,33 @@
 from collections.abc import Iterator, Mapping, Sequence
 
 from hflz_chc import terms
-from hflz_chc.terms import INT, Function, Names, Sort, Term, not_
+from hflz_chc.terms import INT, Function, Names, Sort, Term, infix, not_
+from hflz_chc.terms.infix import (
+    APPLICATION,
+    BINDER,
+    COMPARISON,
+    OCAML_WORDS,
+    OR,
+    PRIMARY,
+    SUM,
+    Form,
+    Infix,
+    binary,
+    separated,
+)
 from hflz_ocaml.induction.translation.datatypes import Datatypes, Variant, parts_with_names
 from hflz_ocaml.induction.translation.values import Value, as_tuple, filled
 from hflz_ocaml.ir.predefined import CONS, NIL
 from hflz_ocaml.ir.types import Type, show
 
-_OPEN, _OR, _AND, _TEST, _CONS, _SUM, _PRODUCT, _CALL, _ATOM = range(9)
-"""How tightly an expression binds."""
-
 _KEYWORDS = "and as do done else end for fun if in let mod new of or rec then to try type val when while with"
 
-_Text = tuple[int, str]
 
-
-class Printer:
+class Printer(Infix):
     """A function with one of the `spellings` is written in that way, and any other by its entry in `names`."""
 
     def __init__(self, datatypes: Datatypes, spellings: Mapping[Function, str], names: Mapping[Function, str]) -> None:
+        super().__init__(OCAML_WORDS)
         self._datatypes, self._spellings, self._functions = datatypes, spellings, names
         self._taken = Names()
 
@@ -40,90 +49,50 @@ class Printer:
     def _type(self, sort: Sort) -> str:
         return show(self._datatypes.types[sort])[0] if sort in self._datatypes.types else sort.name
 
-    def text(self, term: Term, context: int = _OPEN) -> str:
-        level, text = self._text(term)
-        return text if level >= context else f"({text})"
-
     def assertion(self, formula: Term) -> str:
         """`if` for the premises, and `assert` for the rest."""
         if formula.op != "or":
             return f"assert ({self.text(formula)})"
         ordered = sorted(formula.args, key=lambda each: (each.op != "not", _most_nested_calls(each)))
         premise = terms.and_([not_(each) for each in ordered[:-1]])
-        return f"if {self.text(premise, _OR)} then assert ({self.text(ordered[-1])})"
+        return f"if {self.text(premise, OR)} then assert ({self.text(ordered[-1])})"
 
-    def _text(self, term: Term) -> _Text:
+    def form(self, term: Term) -> Form:
         args = term.args
         if (subject := _tested_first(term)) is not None and _has_field_of(subject, term):
-            return _OPEN, self._match(subject, term)
+            return BINDER, [self._match(subject, term)]
         match term.op:
-            case "var":
-                return _ATOM, term.name
-            case "const":
-                return _SUM if term.data < 0 else _ATOM, str(term.data).lower()
-            case "and" | "or":
-                level, operator = (_AND, " && ") if term.op == "and" else (_OR, " || ")
-                return level, operator.join([self.text(arg, level + 1) for arg in args])
-            case "not" if args[0].op == "=" or (args[0].op == "is" and not self._variant(args[0]).types):
-                return self._comparison(args[0], "<>")
-            case "not":
-                return _CALL, f"not {self.text(args[0], _ATOM)}"
-            case "=" | "<=":
-                return self._comparison(term, term.op)
-            case "is" if not self._variant(term).types:
-                return self._comparison(term, "=")
+            case "not" if args[0].op == "is" and not self._variant(args[0]).types:
+                return self._test(args[0], "<>")
             case "is":
-                return _OPEN, self._match(args[0], term)
+                return (BINDER, [self._match(args[0], term)]) if self._variant(term).types else self._test(term, "=")
             case "field":
                 return self._field(term)
             case "ite" if division := _truncated(term):
-                return self._text(division)
+                return self.form(division)
             case "ite":
-                condition, then = self.text(args[0], _OR), self.text(args[1], _OR)
-                return _OPEN, f"if {condition} then {then} else {self.text(args[2])}"
-            case "+":
-                first, *rest = sorted(args, key=_is_negative)
-                signed = [(" - ", terms.neg(each)) if _is_negative(each) else (" + ", each) for each in rest]
-                return _SUM, self.text(first, _SUM) + "".join(
-                    [sign + self.text(each, _PRODUCT) for sign, each in signed]
-                )
-            case "*" if args[0] is terms.num(-1):
-                return _SUM, f"-{self.text(args[1], _CALL)}"
-            case "*" | "div" | "mod":
-                return (
-                    _PRODUCT,
-                    f"{self.text(args[0], _PRODUCT)} {term.op.replace('div', '/')} {self.text(args[1], _CALL)}",
-                )
+                return BINDER, ["if ", (args[0], OR), " then ", (args[1], OR), " else ", (args[2], BINDER)]
             case "construct":
                 return self._construct(term)
             case "select":
-                return _ATOM, f"{self.text(args[0], _ATOM)}.({self.text(args[1])})"
-        return self._call(term)
+                return PRIMARY, [(args[0], PRIMARY), ".(", (args[1], BINDER), ")"]
+        return super().form(term)
 
-    def _call(self, term: Term) -> _Text:
+    def other(self, term: Term) -> Form:
         if term.op == "call" and (spelling := self._spellings.get(term.function)):
-            is_infix = spelling.startswith("{0} ")
-            text = spelling.format(*[self.text(arg, _CALL if is_infix else _ATOM) for arg in term.args])
-            return _TEST if is_infix else _CALL, text
+            level, inner = (COMPARISON, APPLICATION) if spelling.startswith("{0} ") else (APPLICATION, PRIMARY)
+            return level, [spelling.format(*[self.text(arg, inner) for arg in term.args])]
         name = self._functions[term.function] if term.op == "call" else term.op.replace("-", "_")
-        return _CALL, f"{name} {' '.join([self.text(arg, _ATOM) for arg in term.args]) or '()'}"
+        return APPLICATION, [f"{name} ", *(separated(term.args, " ", PRIMARY) or ["()"])]
 
-    def _comparison(self, term: Term, operator: str) -> _Text:
-        if term.op == "is":
-            left, right = term.args[0], terms.construct(term.args[0].sort, term.data, [])
-        elif term.args[0].sort is INT:
-            parts = term.args[0].args if term.args[0].op == "+" else term.args[:1]
-            left = terms.add([each for each in parts if not _is_negative(each)])
-            right, bound = terms.add([terms.neg(each) for each in parts if _is_negative(each)]), term.args[1].data
-            if operator == "<=" and bound == -1:
-                operator, bound = "<", 0
-            if bound < 0 and right.op != "const":
-                left = terms.sub(left, terms.num(bound))
-            else:
-                right = terms.add([right, terms.num(bound)])
-        else:
-            left, right = sorted(term.args, key=lambda each: -each.size)
-        return _TEST, f"{self.text(left, _CONS)} {operator} {self.text(right, _CONS)}"
+    def comparison(self, left: Term, op: str, right: Term) -> Form:
+        if left.sort is not INT and left.size < right.size:
+            left, right = right, left
+        return super().comparison(left, op, right)
+
+    def _test(self, term: Term, word: str) -> Form:
+        """For a constructor without fields."""
+        return binary(term.args[0], word, terms.construct(term.args[0].sort, term.data, []), COMPARISON)
 
     def _variant(self, term: Term) -> Variant:
         """That which the term makes, tests or takes apart."""
@@ -133,42 +102,45 @@ class Printer:
             (each for each in self._datatypes.variants.get(sort, ()) if each.name == name), _unknown(name, sort)
         )
 
-    def _construct(self, term: Term) -> _Text:
+    def _construct(self, term: Term) -> Form:
         variant = self._variant(term)
         if term.sort not in self._datatypes.variants:
-            return _CALL, " ".join([term.data, *[self.text(arg, _ATOM) for arg in term.args]])
+            return APPLICATION, [" ".join([term.data, *[self.text(arg, PRIMARY) for arg in term.args]])]
         fields = as_tuple(filled(self._datatypes.fields_of(variant), iter(term.args)))
         if variant.constructor is CONS:
-            head, tail = self._value(fields[0], variant.types[0], _SUM), self._value(fields[1], variant.types[1], _CONS)
-            return (_ATOM, f"[{head}]") if tail == "[]" else (_CONS, f"{head} :: {tail}")
+            head, tail = (
+                self._value(fields[0], variant.types[0], SUM),
+                self._value(fields[1], variant.types[1], infix.CONS),
+            )
+            return (PRIMARY, [f"[{head}]"]) if tail == "[]" else (infix.CONS, [f"{head} :: {tail}"])
         name = "[]" if variant.constructor is NIL else variant.constructor.prefix + variant.constructor.name
-        items = [self._value(*pair, _OR if fields[1:] else _ATOM) for pair in zip(fields, variant.types, strict=True)]
-        return (
-            (_CALL, f"{name} ({', '.join(items)})" if items[1:] else f"{name} {items[0]}") if items else (_ATOM, name)
-        )
+        items = [self._value(*pair, OR if fields[1:] else PRIMARY) for pair in zip(fields, variant.types, strict=True)]
+        if not items:
+            return PRIMARY, [name]
+        return APPLICATION, [f"{name} ({', '.join(items)})" if items[1:] else f"{name} {items[0]}"]
 
     def _value(self, value: Value, type: Type, context: int) -> str:
         if isinstance(value, Term):
             return self.text(value, context)
         parts = parts_with_names(type) or [("", Type())] * len(as_tuple(value))
-        items = [self._value(item, part, _OR) for item, (_, part) in zip(as_tuple(value), parts, strict=True)]
+        items = [self._value(item, part, OR) for item, (_, part) in zip(as_tuple(value), parts, strict=True)]
         if parts and parts[0][0]:
             return "{ " + "; ".join([f"{name} = {item}" for (name, _), item in zip(parts, items, strict=True)]) + " }"
         return f"({', '.join(items)})" if type.resolved().name else "_"
 
-    def _field(self, term: Term) -> _Text:
+    def _field(self, term: Term) -> Form:
         (subject,), (name, position) = term.args, term.data
         fields = subject.sort.constructor(name).fields
         if self._variant(term).constructor is CONS and len(fields) == 2:
-            return _CALL, f"List.{('hd', 'tl')[position]} {self.text(subject, _ATOM)}"
+            return APPLICATION, [("List.hd ", "List.tl ")[position], (subject, PRIMARY)]
         parts = [terms.var("x" if i == position else "_", sort) for i, (_, sort) in enumerate(fields)]
         pattern = self.text(terms.construct(subject.sort, name, parts))
-        return _OPEN, f"match {self.text(subject)} with {pattern} -> x | _ -> assert false"
+        return BINDER, ["match ", (subject, BINDER), f" with {pattern} -> x | _ -> assert false"]
 
     def _match(self, subject: Term, term: Term) -> str:
         cases = list(self._cases(subject, term))
         *earlier, (pattern, last) = cases
-        written = [f"{own} -> {self.text(body, _OR)}" for own, body in earlier if body is not last]
+        written = [f"{own} -> {self.text(body, OR)}" for own, body in earlier if body is not last]
         final = "_" if len(written) < len(earlier) else pattern
         return f"match {self.text(subject)} with {' | '.join([*written, f'{final} -> {self.text(last)}'])}"
 
@@ -201,11 +173,6 @@ def _tested_first(term: Term) -> Term | None:
 
 def _has_field_of(subject: Term, term: Term) -> bool:
     return any(part.op == "field" and part.args[0] is subject for part in terms.subterms([term]))
-
-
-def _is_negative(term: Term) -> bool:
-    factor = term.args[0] if term.op == "*" else term
-    return factor.op == "const" and bool(factor.data < 0)
 
 
 def _truncated(term: Term) -> Term | None:

@@ -48,7 +48,7 @@ class _Legend:
         self._kinds, self._prefix = kinds, prefix
         probes = [(variable, probe) for each in kinds for probe, (variable, _) in each.probes.items()]
         self._plain = {variable: terms.var(f"A'{i}'", variable.sort) for i, (variable, _) in enumerate(probes)}
-        self._texts = [_probe(probe) for _, probe in probes]
+        self._texts = {self._plain[variable]: _probe(probe) for variable, probe in probes}
 
     def lines(self, monitor: Monitor) -> Iterator[str]:
         yield "An automaton follows the events. It may be in several states at once, and has to win in each."
@@ -70,8 +70,7 @@ class _Legend:
         return kind.name if kind.verb == "event" else f"{kind.verb} {kind.name}"
 
     def _condition(self, term: Term) -> str:
-        text = print_condition(terms.substitute(term, self._plain))
-        return re.sub(r"A'(\d+)'", lambda found: self._texts[int(found[1])], text)
+        return print_condition(terms.substitute(term, self._plain), shown=self._texts)
 
     def _move(self, move: f.Formula, is_inner: bool = False) -> str:
         if isinstance(move, f.Atom):

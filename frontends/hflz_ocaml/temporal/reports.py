@@ -1,6 +1,5 @@
 """The events of a run that breaks a spec, with their places."""
 
-import re
 from collections.abc import Mapping, Sequence
 
 from hflz.explanation.printing import print_condition
@@ -177,13 +176,13 @@ class Reporter:
 
 def _rules(program: Program, found: Round) -> list[str]:
     """Most variables that decide nothing are left out. Those of one name are told apart by primes."""
-    names: dict[str, str] = {}
+    names: dict[Term, str] = {}
     for each in found.first:
         name = found.names[each]
-        names[each.name] = name + "'" * sum([other.rstrip("'") == name for other in names.values()])
+        names[each] = name + "'" * sum([other.rstrip("'") == name for other in names.values()])
 
     def text(term: Term) -> str:
-        return re.sub(r"\bx\d+\b", lambda each: names[each[0]], print_condition(term))
+        return print_condition(term, shown=names)
 
     drawn = [term for _, term in found.draws]
     used = set(terms.free_variables(found.recurrent, *found.facts, *drawn))

@@ -11,8 +11,8 @@ from hflz_chc import terms
 from hflz_chc.smtlib.operators import is_oversized
 from hflz_chc.support.source import MAX_BITS
 from hflz_chc.terms import BOOL, INT, REAL, Term
+from hflz_systems.language.notation import expression
 from hflz_systems.language.scope import MOST_INSTANCES, Typed
-from hflz_systems.reports.display import expression
 
 FUNCTIONS = ("abs", "min", "max", "sum", "count", "distinct")
 

@@ -7,9 +7,10 @@ from typing import Any
 from hflz.certificate.models.runs import Run
 from hflz.temporal.models.model import IDLE, Argument, Model, Variable
 from hflz.temporal.models.space import Space, Step
-from hflz.temporal.models.types import INTEGER, NUMBER, Plain, Type, Value
+from hflz.temporal.models.types import Plain, Value
 from hflz_chc import terms
-from hflz_chc.terms import BOOL, REAL, Term
+from hflz_chc.terms import Term
+from hflz_systems.language.notation import expression
 
 Trace = Mapping[str, Any]
 """`unknowns`, `states`, the `actions` between them, where the `loop` begins, and a `note` on how it goes on.
@@ -152,53 +153,4 @@ def condition(model: Model, term: Term) -> str:
     """In the language of models, as far as that goes."""
     types, typed = {each.term: each.type for each in model.variables}, set(terms.conjuncts(model.typed))
     facts = [each for each in terms.conjuncts(term) if each not in typed]
-    return formula(terms.and_(facts), types)
-
-
-def formula(term: Term, types: Mapping[Term, Type]) -> str:
-    return _text(term, types, outermost=True)
-
-
-def _text(term: Term, types: Mapping[Term, Type], *, outermost: bool = False) -> str:
-    if term.op in ("and", "or"):
-        text = f" {term.op} ".join([_text(each, types) for each in term.args])
-        return text if outermost else f"({text})"
-    positive = term.args[0] if term.op == "not" else term
-    if positive.op not in ("=", "<=", "<") or positive.args[0].sort is BOOL:
-        return f"not {_text(positive, types)}" if term.op == "not" else expression(term)
-    sign, (left, right) = "!=" if term.op == "not" else term.op, positive.args
-    coefficients, _ = terms.linear((1, left))
-    if all(factor < 0 for factor in coefficients.values()):
-        sign, left, right = sign.replace("<", ">"), terms.neg(left), terms.neg(right)
-    elif negative := [terms.scale(-factor, each) for each, factor in coefficients.items() if factor < 0]:
-        left, right = terms.add([left, *negative]), terms.add([right, *negative])
-    names = types[left].names if left in types and right.op == "const" else ()
-    value = names[right.data] if names and 0 <= right.data < len(names) else expression(right)
-    return f"{expression(left)} {sign} {value}"
-
-
-def _is_loose(operand: Term) -> bool:
-    """Whether it needs parentheses in a product."""
-    return _is_loose(operand.args[0]) if operand.op == "to_real" else operand.op in ("+", "div", "mod")
-
-
-def expression(term: Term) -> str:
-    if term.op == "const":
-        return shown(term.data) if term.sort is BOOL else (NUMBER if term.sort is REAL else INTEGER).show(term.data)
-    if term.op == "+":
-        return " + ".join([expression(each) for each in term.args]).replace("+ -1 * ", "- ").replace("+ -", "- ")
-    args = [
-        _text(each, {}) if each.sort is BOOL else f"({expression(each)})" if _is_loose(each) else expression(each)
-        for each in term.args
-    ]
-    if term.op == "ite":
-        return f"(if {args[0]} then {args[1]} else {args[2]})"
-    return (
-        term.name
-        if term.op == "var"
-        else expression(term.args[0])
-        if term.op == "to_real"
-        else f" {term.op} ".join(args)
-        if len(args) == 2
-        else f"{term.op}({', '.join(args)})"
-    )
+    return expression(terms.and_(facts), types)

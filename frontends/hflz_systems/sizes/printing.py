@@ -11,8 +11,8 @@ from hflz.temporal.properties import Property
 from hflz_chc import terms
 from hflz_chc.terms import Names, Term
 from hflz_systems.language.families import bound_variables, free_variables, indexed
+from hflz_systems.language.notation import expression
 from hflz_systems.language.values import range_text
-from hflz_systems.reports import display
 from hflz_systems.sizes.checker.invariants import processes, read_invariant
 from hflz_systems.sizes.checker.safety import STAGE, Safety
 
@@ -33,7 +33,7 @@ def explained(problem: Safety, data: Mapping[str, Any]) -> list[str]:
 
 
 class _Printer:
-    """A part that `display` does not know becomes a variable whose name is its text."""
+    """A part that `expression` does not know becomes a variable whose name is its text."""
 
     def __init__(self, problem: Safety) -> None:
         self._family = family = problem.family
@@ -65,16 +65,10 @@ class _Printer:
             array, indices = indexed(part)
             # An element stands before its set, but is the last index.
             first = len(indices) - array.name.rpartition(" in ")[0].count("@")
-            shown = [self._plain(each) for each in (*indices[first:], *indices[:first])]
+            shown = [expression(each, self._types) for each in (*indices[first:], *indices[:first])]
             name = array.name.replace("{", "{{").replace("}", "}}").replace("@", "{}")
             return self._named(name.format(*shown), part, self._types.get(array))
-        if part.op == "<=" and part.args[0].sort is terms.INT and part.args[1].data == -1:
-            left, _, right = self._plain(part).partition(" <= ")
-            return self._named(f"{left} < {right.removesuffix(' - 1')}", part) if right.endswith(" - 1") else part
         return part
-
-    def _plain(self, term: Term) -> str:
-        return display.formula(term, self._types) if term.sort is terms.BOOL else display.expression(term)
 
     def _closed(self, term: Term) -> Term:
         """Without quantifiers and counts."""
@@ -95,7 +89,7 @@ class _Printer:
         return some if term.op == "exists" else terms.not_(some)
 
     def text(self, term: Term) -> str:
-        text = self._plain(terms.rewrite(self._closed(term), self._spelled))
+        text = expression(terms.rewrite(self._closed(term), self._spelled), self._types)
         cell = term.args[0] if term.op == "not" else term
         if cell.op in ("var", "select") and indexed(cell)[0].name.startswith("("):
             element, _, whole = text.removeprefix("not ")[1:-1].rpartition(" in ")

@@ -2,7 +2,8 @@
 
 from collections.abc import Sequence
 
-from hflz_chc.terms import TRUE, Term
+from hflz_chc.terms import INT, TRUE, Term, var
+from hflz_chc.terms.infix import OCAML_WORDS, Infix
 from hflz_ocaml.audit.summaries.conditions.claims import LENGTH, Atom, Feature, Form, features_of, formula
 from hflz_ocaml.audit.summaries.conditions.problems import Problem
 from hflz_ocaml.audit.summaries.conditions.states import Point
@@ -53,14 +54,6 @@ def spelled(atoms: Sequence[Comparison], names: dict[Feature, str]) -> str:
 
 def _atom(atom: Comparison, names: dict[Feature, str]) -> str:
     form, bound = atom
-    left, right = [
-        [
-            names[feature] if factor * sign == 1 else f"{factor * sign} * {names[feature]}"
-            for feature, factor in form
-            if factor * sign > 0
-        ]
-        for sign in (1, -1)
-    ]
-    operator, bound = ("<>", 0) if bound is None else ("<", 0) if bound == -1 else ("<=", int(bound))
-    left, right = [*left, *([str(-bound)] if bound < 0 else [])], [*right, *([str(bound)] if bound > 0 else [])]
-    return f"{' + '.join(left) or 0} {operator} {' + '.join(right) or 0}"
+    coefficients = {var(names[feature]): factor for feature, factor in form}
+    printer = Infix(OCAML_WORDS)
+    return printer.written(printer.inequality(coefficients, "!=" if bound is None else "<=", int(bound or 0), INT))
