@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from functools import cache, partial
 
-from hflz_ocaml.audit.escapes.flow import Flow
+from hflz_ocaml.audit.escapes.clients import Clients
 from hflz_ocaml.audit.escapes.ranges import Ranges
 from hflz_ocaml.audit.escapes.shapes import hides_functions
 from hflz_ocaml.audit.escapes.values import ARRAY, EXCEPTION, PLAIN, Atom, Block, Cell, Given, Unknown, Value, head_of
@@ -57,7 +57,7 @@ class _InSight:
         )
 
 
-class Operations(Flow):
+class Operations(Clients):
     def __init__(self, allowance: int, reading: Reading) -> None:
         super().__init__(allowance)
         self.ranges, self._is_own = Ranges(), reading.is_own

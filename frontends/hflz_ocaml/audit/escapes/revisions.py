@@ -9,7 +9,7 @@ from collections.abc import Collection, Iterable, Sequence
 from functools import cached_property
 
 from hflz_chc.support.graphs import reachable
-from hflz_ocaml.audit.escapes.flow import Flow
+from hflz_ocaml.audit.escapes.clients import Clients
 from hflz_ocaml.audit.escapes.values import CODE, PLAIN, Atom, Block, Closure, Job, Partial, Value
 from hflz_ocaml.ir import core, traversal
 from hflz_ocaml.ir.core import Binder, Case, Function
@@ -19,7 +19,7 @@ from hflz_ocaml.ir.types import Constructor
 class Revisions:
     """`functors` has the prefix of each that clients can apply, as often as they like."""
 
-    def __init__(self, flow: Flow, functors: Sequence[str]) -> None:
+    def __init__(self, flow: Clients, functors: Sequence[str]) -> None:
         self._flow, self._functors = flow, tuple(functors)
         self.identities: dict[Constructor, set[Binder]] = defaultdict(set)
         """The variables that tell the instances of each local exception apart."""
@@ -72,7 +72,7 @@ class Revisions:
 class _State:
     """Questions about a flow that is at rest."""
 
-    def __init__(self, flow: Flow) -> None:
+    def __init__(self, flow: Clients) -> None:
         self._flow = flow
         self._runs: dict[Closure, Collection[Job]] = {}
 
