@@ -20,6 +20,8 @@ class Solver:
     assumption is used. That costs milliseconds, and is needed for quantifiers and bit-vectors.
     """
 
+    _is_freed = False
+
     def __init__(self, settings: Settings | None = None, *, batch: bool = False) -> None:
         self._context = borrow()
         self._z3 = self._context.handle
@@ -32,6 +34,7 @@ class Solver:
     def __del__(self) -> None:
         self._drop_model()
         z3.Z3_solver_dec_ref(self._z3, self._solver)
+        self._is_freed = True
         self._context.borrowers -= 1
 
     def add(self, facts: Iterable[Term]) -> None:
@@ -54,7 +57,8 @@ class Solver:
             self.add(facts)
             yield
         finally:
-            z3.Z3_solver_pop(self._z3, self._solver, 1)
+            if not self._is_freed:  # The collector may end a scope that was left open after its solver.
+                z3.Z3_solver_pop(self._z3, self._solver, 1)
 
     def satisfiable(self, assumptions: Sequence[Term] = ()) -> bool:
         """Raises `Undecided` if Z3 cannot tell."""
