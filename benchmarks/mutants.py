@@ -4,6 +4,7 @@
 
 A random client, compiled by the real OCaml, calls each mutant. If it meets a failure that the original does not have,
 the mutant is audited. A fault is a failure that the audit has ruled out. The exit status is 1 after a fault.
+A proof that assumes no earlier undefined behaviour is counted apart, if the run and a witness both show such behaviour.
 """
 
 import argparse
@@ -25,6 +26,7 @@ from random_client import client
 import hflz
 from hflz.support.inputs import problem
 from hflz_chc.support.limits import unlimited
+from hflz_ocaml.audit.sites import NOTHING_UNDEFINED
 from hflz_ocaml.audit.subject import read_subject
 
 MUTATIONS = [
@@ -40,6 +42,7 @@ MUTATIONS = [
     (r"(?<=\bif )[\w.]+ (<|>|<=|>=|<>) [\w. +-]+(?= &&)", "true"),
     (r"(?<=\bif )[\w.]+ (<|>|<=|>=|=) [\w. +-]+?(?= then)", "false"),
 ]
+_UNDEFINED, _ASSUMED_AWAY = "witnessed as undefined behaviour", "proved only until undefined behaviour"
 _SECONDS_TO_RUN = 2
 _BYTES_TO_RUN = 1 << 30
 
@@ -132,10 +135,12 @@ def judged(failure: Failure, function: dict[str, Any], text: str) -> str:
     entries = [each for each in function["raises"] if each["exception"].split(".")[-1] == failure.exception]
     entries = [each for each in entries if failure.line in (0, each["line"])]
     entries = [each for each in entries if failure.word in (each["outcome"] or failure.word) or _varies(each, text)]
-    entries += function.get("undefined", []) if failure.word == "index" else []
-    if any(each["witness"] and not each["huge"] for each in entries):
-        return "witnessed"
-    if function["status"] == "skipped" or any(each["open"] for each in entries + function.get("opaque", [])):
+    # An unchecked access has become a checked one, or else C code has raised something on its line.
+    strays = [each for each in function.get("undefined", []) if failure.word == "index" or failure.line == each["line"]]
+    for verdict, own in ("witnessed", entries), (_UNDEFINED, strays):
+        if any(each["witness"] and not each["huge"] for each in own):
+            return verdict
+    if function["status"] == "skipped" or any(each["open"] for each in entries + strays + function.get("opaque", [])):
         return "open"
     return "FAULT"
 
@@ -143,8 +148,10 @@ def judged(failure: Failure, function: dict[str, Any], text: str) -> str:
 def outcome(title: str, failures: set[Failure], functions: dict[str, Any], text: str) -> str:
     said = {each: judged(each, functions[each.function], text) for each in sorted(failures)}
     for failure in [each for each in said if said[each] == "FAULT"]:
-        print(f"FAULT: {title}: {failure}", flush=True)
-    return next((each for each in ("FAULT", "witnessed") if each in said.values()), "open")
+        if _UNDEFINED in said.values() and NOTHING_UNDEFINED in functions[failure.function]["assumes"]:
+            said[failure] = _ASSUMED_AWAY
+        print(f"{said[failure]}: {title}: {failure}", flush=True)
+    return next((each for each in ("FAULT", _ASSUMED_AWAY, "witnessed", _UNDEFINED) if each in said.values()), "open")
 
 
 def main() -> int:

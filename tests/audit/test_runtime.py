@@ -7,7 +7,7 @@ import sys
 
 import pytest
 
-from hflz_ocaml.audit.sites import OPAQUE, UNDEFINED
+from hflz_ocaml.audit.sites import NOTHING_UNDEFINED, OPAQUE, UNDEFINED
 from hflz_ocaml.audit.witnesses.method import Witnesses
 from tests.audit.test_summaries_libraries import CompiledRun, left_open
 from tests.audit.test_witnesses import RUNNER
@@ -25,9 +25,19 @@ open struct
   external md5 : string -> int -> int -> string = "caml_md5_string"
   let back (o : Obj.t) = Obj.obj o
   let small n = n land 7
+  type w
+  external hold : int -> w = "caml_weak_create"
+  let words x = Obj.size (Obj.repr x)
+  let first (type l) (l : l layout) = match l with C_layout -> 0 | Fortran_layout -> 1
 end
 """
 INVALID = "Invalid_argument"
+CURSOR = """module M : sig type t val make : unit -> t val add : t -> unit val text : t -> string end = struct
+  type t = { b : bytes; mutable n : int }
+  let make () = { b = Bytes.create 2; n = 0 }
+  let add t = if t.n %s Bytes.length t.b then (Bytes.unsafe_set t.b t.n 'a'; t.n <- t.n + 1)
+  let text t = Bytes.sub_string t.b 0 t.n
+end"""
 
 # The code, what fills it in safely, what does not, and the site of that.
 TWINS = {
@@ -47,6 +57,12 @@ TWINS = {
     "moved": ("(a : int array) = blit a 0 a %s (Array.length a)", 0, 1, UNDEFINED),
     "digest": ("s = md5 s %s (String.length s)", 0, 1, UNDEFINED),
     "layout": ("(v : (float, float64_elt, %s) Array1.t) = if Array1.dim v > 0 then v.{0} <- 0.", "c_layout", "_", None),
+    "origin": ("l = (Array1.create int l 2).{first l + %s} <- 0", 1, 2, None),
+    "rank": ("g = Array.make (Genarray.num_dims g - %s) 0", 0, 1, None),
+    "block": ("n = let w = hold 1 and v = hold n in Array.make (words w - words %s) 0", "w", "v", None),
+    "number": ("(x : %s) = Obj.size (Obj.repr x)", "r", "int", OPAQUE),
+    "byte": ("n = Bytes.set (Bytes.create 1) 0 (%s (Char.unsafe_chr n))", "", "Char.lowercase_ascii", OPAQUE),
+    "added": ("b n = %s (Char.unsafe_chr n)", "Buffer.add_char b", "( = ) b", OPAQUE),
     "limit": ("n = Array.make (n land %s) 0", 255, "max_int", None),
     "sum": ("o = back o%s", "", " + 1", OPAQUE),
     "call": ("o = back o%s", "", " 1", OPAQUE),
@@ -96,6 +112,14 @@ def test_ocaml_raises_what_the_witnesses_say(audited):
     done = subprocess.run([sys.executable, RUNNER, "--use", path], input=report, capture_output=True, text=True)
     assert done.returncode == 0, done.stdout + done.stderr
     assert int(done.stdout.split()[0]) >= 11
+
+
+@pytest.mark.parametrize(("test", "assumes"), [("<", False), ("<=", True)])
+def test_an_invariant_holds_only_until_an_unchecked_access_strays(tmp_path, test, assumes):
+    run = CompiledRun(tmp_path, CURSOR % test)
+    assert left_open(run, (0, 1)) == ({"M.add"} if assumes else set())
+    said = {each["name"]: NOTHING_UNDEFINED in each["assumes"] for each in run.knowledge.entries()}
+    assert (said["M.text"], said["M.make"]) == (assumes, False)
 
 
 @pytest.mark.parametrize(("kind", "is_safe"), [("int8_unsigned", True), ("int8_signed", False), ("int", False)])

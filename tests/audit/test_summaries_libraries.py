@@ -25,6 +25,12 @@ SPREAD = """let f n = let x = ref 0 and y = ref 0 in
   assert (!y >= 5 * !x)"""
 GROWTH = """let f (b : bytes) more = let n = ref (Bytes.length b + 1) in
   while !n < more do n := %s done; if !n > 1 lsl 56 then failwith "too long" """
+CHAINS = """type chain = End | Link of int * chain
+open struct let rec count n = function End -> n | Link (_, rest) -> count (n + 1) rest end
+let f c = assert (count 0 (Link (0, c)) = count %s c)"""
+MERGE = """let f (m : int) n pick = if m > 0 && n > 0 && m + n < 99 then let b = Bytes.create (m + n - %s) in
+  let rec go i j k = if i < m && j < n then begin
+    Bytes.set b k 'x'; if pick () then go (i + 1) j (k + 1) else go i (j + 1) (k + 1) end in go 0 0 0"""
 SLICES = """module M : sig type t = %s { s : string; mutable pos : int; marks : int array }
   val make : string -> t val next : t -> unit val rest : t -> string val mark : t -> int end = struct
   type t = { s : string; mutable pos : int; marks : int array }
@@ -64,8 +70,16 @@ def left_open(run, efforts=(0, 1, 2, 3)):
 
 @pytest.mark.parametrize(
     ("text", "right", "wrong"),
-    [(ZONES, "int", "float"), (DATES, "<", "<="), (GROUPS, 3, 4), (SPREAD, 10, 9), (GROWTH, "2 * !n", "max_int")],
-    ids=["variants", "tuples", "strides", "no template", "capacity"],
+    [
+        (ZONES, "int", "float"),
+        (DATES, "<", "<="),
+        (GROUPS, 3, 4),
+        (SPREAD, 10, 9),
+        (GROWTH, "2 * !n", "max_int"),
+        (CHAINS, 1, 0),
+        (MERGE, 1, 2),
+    ],
+    ids=["variants", "tuples", "strides", "no template", "capacity", "a list by another name", "a merge"],
 )
 def test_only_the_right_twin_is_decided(tmp_path, text, right, wrong):
     assert not left_open(Run(tmp_path, text % right))

@@ -4,7 +4,17 @@ from collections.abc import Collection, Iterator, Mapping
 from functools import cached_property
 from typing import Any
 
-from hflz_ocaml.audit.sites import BROKEN, DELIBERATE, OPAQUE, TOP_LEVEL, UNDEFINED, Cause, Exposure, Site
+from hflz_ocaml.audit.sites import (
+    BROKEN,
+    DELIBERATE,
+    NOTHING_UNDEFINED,
+    OPAQUE,
+    TOP_LEVEL,
+    UNDEFINED,
+    Cause,
+    Exposure,
+    Site,
+)
 from hflz_ocaml.audit.subject import Exported, Subject
 from hflz_ocaml.audit.tasks import Conclusion, Precondition, Proved, Standing, Witnessed
 from hflz_ocaml.ir.core import Primitive
@@ -26,7 +36,7 @@ class _Function:
         self.proved: set[Site] = set()
         self.huge: set[Site] = set()
         self.proved_with_overflow: set[Site] = set()
-        self.has_overflow_proof = False
+        self.has_overflow_proof = self.uses_invariants = False
         self.unreached: set[Site] = set()
         self.preconditions: list[Precondition] = []
 
@@ -93,6 +103,7 @@ class Knowledge:
             function = self._functions[proved.function]
             function.proved.update(proved.sites)
             function.huge.update(proved.huge)
+            function.uses_invariants |= conclusion.use_invariants
             function.add_unreached(proved.sites if proved.is_universal else ())
             if proved.covers_overflow:
                 function.has_overflow_proof = True
@@ -123,7 +134,12 @@ class Knowledge:
     def entries(self, unanalysed: str = "") -> list[Entry]:
         """`unanalysed` is the reason for the functions that have no exposure."""
         top_level = [self._subject.top_level] if TOP_LEVEL in self._functions else []
-        return [self._entry(each, unanalysed) for each in [*top_level, *self._subject.functions]]
+        found = [self._entry(each, unanalysed) for each in [*top_level, *self._subject.functions]]
+        if any(LISTS[UNDEFINED] in each for each in found):
+            for each in found:
+                if each["status"] != "skipped" and self._functions[each["name"]].uses_invariants:
+                    each["assumes"].append(NOTHING_UNDEFINED)
+        return found
 
     def _entry(self, exported: Exported, unanalysed: str) -> Entry:
         entry: Entry = {"name": exported.name, **self._place(exported.export.binder.at)}

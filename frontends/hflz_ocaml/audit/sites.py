@@ -19,6 +19,7 @@ COMPARABLE, GIVEN_EXCEPTIONS = "comparisons of the client's values", "exceptions
 STEADY_FILES = "no change in the length of a file while it is read"
 SEALED_VALUES = "no abstract value made or changed by C, `Obj` or unread code"
 LIBRARY_STATE = "no change by a client to the state of an installed library"
+NOTHING_UNDEFINED = "no undefined behaviour in an earlier call"
 STANDARD_HOOKS = "no function given to `at_exit` or to a formatter by opaque code"
 
 UNDEFINED = "undefined behaviour"
@@ -165,6 +166,7 @@ def is_inert(node: Primitive) -> bool:
 
 _INERT = re.compile(
     r"the C function `(%caml_(ba|bigstring)_\w+|caml_hash|caml_ba_(fill|kind|layout|num_dims))`|`Bigarray\.Array1\.dim`"
+    f"|{re.escape(core.SIZE_OF_BLOCK)}"
 )
 
 

@@ -50,12 +50,16 @@ class Precondition(NamedTuple):
 
 
 class Conclusion(NamedTuple):
-    """`facts` are for the tasks that need this one, such as a summary or an invariant."""
+    """`facts` are for the tasks that need this one, such as a summary or an invariant.
+
+    Proofs that `use_invariants` of data hold only until a call has had undefined behaviour, which may break those.
+    """
 
     proved: Sequence[Proved] = ()
     witnessed: Sequence[Witnessed] = ()
     preconditions: Sequence[Precondition] = ()
     facts: Json = None
+    use_invariants: bool = False
 
 
 class Standing(NamedTuple):

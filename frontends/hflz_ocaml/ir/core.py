@@ -285,6 +285,10 @@ class ForeignCode(Opaque):
     """Whether it takes a part of a bigarray along the first dimension."""
 
 
+SIZE_OF_BLOCK = "`Obj.size` of blocks only"
+"""The name of `Obj.size (Obj.repr x)` as foreign code, where no type shows what `x` is."""
+
+
 class Untyped(ForeignCode):
     """A value of a library that has no typed tree."""
 

@@ -43,6 +43,7 @@ from hflz_ocaml.running.values import (
 _FUEL_PER_UNIT = 200_000
 _FUEL_FOR_TOP_LEVEL = 1_000_000
 _FUEL_WHEN_SPENT = 500
+_LARGEST_WEAK = 1 << 20
 _NUMERAL = rb"%0?[1-9]?[dxX]"
 
 CONFUSIONS = (RecursionError, TypeError, AttributeError, LookupError, ValueError, OverflowError)
@@ -227,6 +228,8 @@ class UnitInterpreter(Interpreter):
             return native(4, lambda args: self._hash(*args))
         if what == "the C function `caml_format_int`":
             return native(2, lambda args: self._format(*args) if re.fullmatch(_NUMERAL, text_of(args[0])) else UNKNOWN)
+        if what in ("the C function `caml_weak_create`", "the C function `caml_ephe_create`"):
+            return native(1, lambda args: UNKNOWN if args[0] in range(_LARGEST_WEAK) else _give_up(args))
         return foreign_value(self, what)
 
     def _once(self, name: str, value: Code) -> Code:

@@ -1,8 +1,11 @@
 """The primitives that an audit can follow by the type of their use: casts, `Obj.size`, and those on bigarrays."""
 
+import re
+from collections.abc import Sequence
 from functools import partial
 
 from hflz_ocaml.ir.core import (
+    SIZE_OF_BLOCK,
     Apply,
     Binder,
     Case,
@@ -19,6 +22,8 @@ from hflz_ocaml.ir.core import (
     Primitive,
     Tuple,
     Use,
+    Wildcard,
+    let,
     temporary,
 )
 from hflz_ocaml.ir.predefined import NONE, OPTION, SOME
@@ -28,6 +33,8 @@ from hflz_ocaml.readers.compiler.environment import Environment
 from hflz_ocaml.readers.compiler.exported import Json
 from hflz_ocaml.readers.compiler.signatures import opaque_value
 from hflz_ocaml.readers.embedded.scopes import Modelled
+
+_STORES = r"Bytes\.(unsafe_)?set|%caml_ba_(unsafe_)?set_\d|Buffer\.add_char|Stdlib\.output_char"
 
 
 def at_its_type(env: Environment, specification: Json) -> Modelled | None:
@@ -78,17 +85,29 @@ def _is_untyped(type: Type) -> bool:
     return bool(declaration and declaration.name == "t" and declaration.prefix in ("Obj.", "Stdlib.Obj."))
 
 
-def block_size(env: Environment, specification: Json, operand: Json) -> int | None:
-    """Of `Obj.size (Obj.repr x)`, for a tuple or a record of the program's. One with a single field may be unboxed."""
+def keep_low_bytes(call: Expression, specification: Json | None, args: Sequence[Expression]) -> None:
+    """A store takes the low byte of its character, so any number may be given to a `Char.unsafe_chr` right there."""
+    path = call.function.origin if isinstance(call, Apply) else ""
+    if re.fullmatch(_STORES, specification[1][0] if specification else path):
+        for arg in args:
+            if isinstance(arg, Apply) and arg.function.origin == "Char.unsafe_chr":
+                arg.args = [Primitive(arg.at, "land", [arg.args[0], Constant(arg.at, 255)])]
+
+
+def block_size(env: Environment, specification: Json, operand: Json, value: Expression) -> Expression | None:
+    """`Obj.size (Obj.repr x)`, unless the type of `x` shows that it may be no block, or may be unboxed."""
     cast = operand[2][5] if operand[0] == "apply" and operand[2][0] == "value" and len(operand[3]) == 1 else None
     if not env.world.for_clients or specification[1][0] != "%obj_size" or not cast or cast[1][0] != "%identity":
         return None
     ends = revealed(Types(env).read(cast[0]))
     env.world.finish_types()
     block = revealed(ends.args[0]) if ends.name == "->" else ends
-    own = block.declaration
+    own, at = block.declaration, value.at
+    is_unknown = not block.name or (own and own.at is not None and not (own.constructors or own.is_open))
+    if is_unknown and isinstance(value, Apply):
+        return Apply(at, ForeignCode(at, SIZE_OF_BLOCK, True), value.args)
     if own and own.is_record and own.at is not None:
         count = len(own.constructors[0].fields)
     else:
         count = len(block.args) if block.name == "*" else 0
-    return count if count > 1 else None
+    return let(Wildcard(at), value, Constant(at, count)) if count > 1 else None

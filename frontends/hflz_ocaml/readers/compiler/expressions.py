@@ -40,7 +40,7 @@ from hflz_ocaml.ir.types import Constructor
 from hflz_ocaml.library import builtins
 from hflz_ocaml.readers import sugar
 from hflz_ocaml.readers.compiler.blocks import Block, Variable
-from hflz_ocaml.readers.compiler.casts import at_its_type, block_size, narrow
+from hflz_ocaml.readers.compiler.casts import at_its_type, block_size, keep_low_bytes, narrow
 from hflz_ocaml.readers.compiler.declarations import constructor_of, type_at
 from hflz_ocaml.readers.compiler.environment import Module, Site
 from hflz_ocaml.readers.compiler.exported import Json
@@ -156,12 +156,15 @@ class ExpressionReader(PatternReader, ABC):
         args = [arg and self._expression(arg) for _, arg in slots]
         named = head[2] if head[0] == "annotated" and head[2][0] == "value" and head[2][3] else head
         if named[0] == "value" and all(args):
-            if named[5] and (size := block_size(self._env, named[5], slots[0][1])):
-                return let(Wildcard(at), args[0], Constant(at, size))
+            if named[5] and (size := block_size(self._env, named[5], slots[0][1], args[0])):
+                return size
             try:
-                return self._call(at, named, args)
+                made = self._call(at, named, args)
             except Unsupported as lack:
                 return Apply(at, Opaque(at, lack.construct), args)
+            if self._world.for_clients:
+                keep_low_bytes(made, named[5], args)
+            return made
         call = Apply(at, self._expression(head), ())
         make_plain(call, args, [label for label, _ in slots])
         return call

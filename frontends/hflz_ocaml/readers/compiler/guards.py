@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Sequence
 from functools import partial
 
-from hflz_ocaml.ir.core import Apply, Binder, Constant, Expression, ForeignCode, Primitive, Tuple, Use, Wildcard, let
+from hflz_ocaml.ir.core import Apply, Binder, Constant, Expression, ForeignCode, If, Primitive, Use, Wildcard, let
 from hflz_ocaml.ir.traversal import walk
 from hflz_ocaml.ir.types import Type, arrows
 from hflz_ocaml.readers.compiler.declarations import revealed
@@ -32,7 +32,7 @@ def guarded(world: World, name: str, type: Callable[[], Type], params: Sequence[
         checks: list[_Check] = [(check, args[start : start + 3])] if len(args) >= start + 3 else []
     else:
         is_wanted = args and re.match(r"%?caml_(ba|bigstring)_|Bigarray\.", name)
-        checks = _Bigarrays(world, call, type(), args).checks(name) if is_wanted else []
+        checks = _Bigarrays(call, type(), args).checks(name) if is_wanted else []
     whole: Expression = call
     for check, operands in reversed(checks):
         function = world.internal_value(f"Runtime.{check}", call.at)
@@ -46,8 +46,8 @@ def guarded(world: World, name: str, type: Callable[[], Type], params: Sequence[
 class _Bigarrays:
     """The type of the first argument may show its layout and its number of dimensions."""
 
-    def __init__(self, world: World, call: Apply, type: Type, args: Sequence[_Operand]) -> None:
-        self._world, self._at, self._code, self._args = world, call.at, call.function, args
+    def __init__(self, call: Apply, type: Type, args: Sequence[_Operand]) -> None:
+        self._at, self._code, self._args = call.at, call.function, args
         shown = revealed(arrows(revealed(type))[0].args[0])
         layout = revealed(shown.args[2]) if len(shown.args) == 3 else shown
         self._known_first = _FIRSTS.get(layout.name) if layout.declaration else None
@@ -78,7 +78,8 @@ class _Bigarrays:
     def _first(self) -> Expression:
         if self._known_first is not None:
             return Constant(self._at, self._known_first)
-        return Apply(self._at, self._world.internal_value("Runtime.any_first", self._at), [Tuple(self._at, ())])
+        layout = Apply(self._at, ForeignCode(self._at, "the C function `caml_ba_layout`", True), [self._args[0]()])
+        return If(self._at, Primitive(self._at, "proving"), layout, Constant(self._at, 0))  # Runs have the C layout.
 
     def _size(self, axis: int, position: int = 0) -> _Operand:
         what = f"the C function `%caml_ba_dim_{axis}`"

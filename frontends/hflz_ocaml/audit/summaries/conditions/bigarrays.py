@@ -1,16 +1,19 @@
-"""What proofs know of bigarrays: their dimensions, which never change. The first counts as their length."""
+"""What proofs know of bigarrays: their layout and dimensions, which never change. The first is their length."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
-from hflz_chc.terms import Term, eq
+from hflz_chc.terms import Term, and_, eq, ite, num
+from hflz_ocaml.audit.summaries.conditions.arithmetic import ONE, ZERO
+from hflz_ocaml.audit.summaries.conditions.machine import Machine
 from hflz_ocaml.audit.summaries.conditions.symbols import Range, revealed
-from hflz_ocaml.audit.summaries.conditions.values import Value, component
+from hflz_ocaml.audit.summaries.conditions.values import CELLS, Value, component
 from hflz_ocaml.audit.summaries.conditions.views import Views
 from hflz_ocaml.ir import core
 from hflz_ocaml.ir.core import Primitive
-from hflz_ocaml.ir.types import Type
+from hflz_ocaml.ir.types import Type, arrows
 
+_MOST_DIMENSIONS = 16
 _ELEMENTS = {
     "int8_unsigned_elt": (0, 255),
     "int8_signed_elt": (-128, 127),
@@ -25,27 +28,38 @@ def is_vector(type: Type) -> bool:
 
 
 def measure(views: Views, node: Primitive, args: Sequence[Value]) -> Term | None:
-    """Its result, if it only gives a dimension of its argument."""
+    """Its result, if it only gives a dimension of its argument, or the first index for a guard."""
+    if _matches(node, "the C function `caml_ba_layout`") and not _signature(node):
+        return ite(_is_fortran(views, args[0]), ONE, ZERO)
     found = _matches(node, r"the C function `%caml_ba_dim_([123])`|`Bigarray\.Array1\.dim`")
     return _dimension(views, args[0], int(found[1] or 1)) if found and len(args) == 1 else None
 
 
-def facts(views: Views, node: Primitive, args: Sequence[Value], result: Value) -> list[Term]:
-    """On the dimensions of the bigarray that it returns."""
-    sizes: list[Term] = []
+def promise(machine: Machine, node: Primitive, args: Sequence[Value]) -> Callable[[Value], Term]:
+    """What will hold of the bigarray that it returns."""
+    views, sizes, layouts = machine.views, list[Term](), list[Term]()
     if (found := _matches(node, r"`Bigarray\.Array([123])\.(create|init)`")) and len(args) >= int(found[1]) + 2:
         sizes = [views.integer(each) for each in args[2 : int(found[1]) + 2]]
     elif _matches(node, r"`Bigarray\.Array[123]\.of_array`") and len(args) == 3:
         sizes = [views.length(args[2])]
-    elif isinstance(node, core.ForeignCode) and node.cuts_first_axis and len(args) == 3:
+    elif _matches(node, "the C function `caml_ba_create`") and len(args) == 3:
+        rank, cells = views.length(args[2]), machine.read(args[2], CELLS)
+        sizes = [views.integer(views.element(cells, num(i))[1]) for i in range(rank.data if rank.op == "const" else 0)]
+    if sizes and (signature := _signature(node)) and (own := revealed(arrows(signature)[1].args[0]).declaration):
+        layouts = [views.has(args[1], each) for each in own.constructors if each.name == "Fortran_layout"]
+    if isinstance(node, core.ForeignCode) and node.cuts_first_axis and len(args) == 3:
         sizes = [views.integer(args[2])]
-    return [eq(_dimension(views, result, axis), size) for axis, size in enumerate(sizes, 1)]
+    return lambda result: and_(
+        [eq(_dimension(views, result, axis), size) for axis, size in enumerate(sizes, 1)]
+        + [eq(_is_fortran(views, result), each) for each in layouts]
+    )
 
 
 def element_range(node: Primitive) -> Range | None:
-    """Of its result, if it reads a small integer."""
-    signature = node.signature if isinstance(node, core.ForeignCode) else None
-    if not signature or not _matches(node, r"the C function `%caml_ba_(unsafe_)?ref_[123]`"):
+    """Of its result, if that is a small integer."""
+    if _matches(node, "the C function `caml_ba_num_dims`"):
+        return 0, _MOST_DIMENSIONS
+    if not (signature := _signature(node)) or not _matches(node, r"the C function `%caml_ba_(unsafe_)?ref_[123]`"):
         return None
     array = revealed(revealed(signature).args[0])
     kind = revealed(array.args[1]).declaration if len(array.args) == 3 else None
@@ -59,6 +73,14 @@ def writes(node: Primitive) -> bool:
 def _dimension(views: Views, array: Value, axis: int) -> Term:
     """A bigarray is no tuple, so the components that it lacks can stand for its further dimensions."""
     return views.length(array if axis == 1 else views.field(array, component(axis)))
+
+
+def _is_fortran(views: Views, array: Value) -> Term:
+    return views.truth(views.field(array, component(0)))
+
+
+def _signature(node: Primitive) -> Type | None:
+    return node.signature if isinstance(node, core.ForeignCode) else None
 
 
 def _matches(node: Primitive, pattern: str) -> re.Match[str] | None:

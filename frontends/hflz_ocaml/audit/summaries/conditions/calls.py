@@ -5,7 +5,7 @@ from functools import partial
 from itertools import zip_longest
 
 from hflz_chc.evidence import Undecided
-from hflz_chc.terms import TRUE, Term, and_
+from hflz_chc.terms import TRUE, Term
 from hflz_ocaml.audit.sites import OPAQUE, Site, assumption, is_inert
 from hflz_ocaml.audit.summaries.conditions import bigarrays
 from hflz_ocaml.audit.summaries.conditions.heaps import Effects
@@ -189,6 +189,8 @@ class Calls(Matching):
             return self.symbols.unknown(_result_type(member.type, len(args)), is_given=True)
         if (dimension := bigarrays.measure(self.views, node, args)) is not None:
             return dimension
+        if core.first_literal(node) == core.SIZE_OF_BLOCK and isinstance(args[0], Unknown):
+            return self.views.attribute(args[0], "size")
         if ends := bigarrays.element_range(node):
             return self.symbols.fresh(ends)
         if is_inert(node):
@@ -206,6 +208,7 @@ class Calls(Matching):
             raise Ends
         if not (isinstance(node, core.Opaque) and assumption(node)):
             self.fail(Site(node.at, OPAQUE))
+        promise = bigarrays.promise(self, node, args)
         self.lose(Block(None, args))
         signature = node.signature if isinstance(node, core.ForeignCode) else None
         declared = [each.args[0] for each in arrows(signature, len(args))] if signature else []
@@ -215,7 +218,7 @@ class Calls(Matching):
         returned = _result_type(signature, len(args))
         returned = returned if returned and holds_no_code(returned) else None
         result = self.symbols.unknown(_result_type(member.type, len(args)) if member else returned, bool(member))
-        self.assume(and_(bigarrays.facts(self.views, node, args, result)))
+        self.assume(promise(result))
         return result
 
     def lose_closure(self, closure: Closure) -> None:

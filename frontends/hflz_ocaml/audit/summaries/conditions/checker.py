@@ -28,6 +28,7 @@ from hflz_ocaml.ir.units import Export
 FUNCTION, UNITS, CALLERS, CLOSURES, MAKERS = "function", "units", "callers", "closures", "makers"
 
 _MOST_KEPT_PROBLEMS = 200
+_INVARIANTS = ("claims", "trends", "fields", ABSTRACT)
 _NOTHING: Json = {"owned": [], "claims": {}, "trends": {}, "fields": {}}
 
 
@@ -94,7 +95,11 @@ class ProofChecker(Checker):
                     return self._result(evidence, facts, oracle)
                 if ABSTRACT in evidence:
                     return self._abstract(evidence, oracle)
-                return self._data(evidence, oracle) if DATA in evidence else self._sites(evidence, facts, oracle)
+                if DATA in evidence:
+                    return self._data(evidence, oracle)
+                kinds = [own for each in facts.values() if each for kind in _INVARIANTS if (own := each.get(kind))]
+                use_invariants = any(claims for own in kinds for claims in own.values())
+                return self._sites(evidence, facts, oracle)._replace(use_invariants=use_invariants)
         except (KeyError, IndexError, TypeError, ValueError, AttributeError) as error:
             raise Rejected(f"the evidence of a proof is damaged: {error!r}") from error
 

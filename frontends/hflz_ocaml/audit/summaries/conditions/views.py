@@ -8,6 +8,7 @@ that of a `float ref`. So under a condition among the `aliases`, only the second
 """
 
 from collections.abc import Callable
+from functools import cache
 
 from hflz_chc.terms import BOOL, FALSE, TRUE, Term, and_, boolean, eq, ge, gt, ite, le, not_, num, or_
 from hflz_ocaml.audit.summaries.conditions.arithmetic import ONE, ZERO, plus
@@ -28,7 +29,7 @@ from hflz_ocaml.audit.summaries.conditions.values import (
 from hflz_ocaml.ir.numbers import FIXED, INT_BITS, limits
 from hflz_ocaml.ir.predefined import CONS, LIST, TAGS
 from hflz_ocaml.ir.primitives import MAX_STRING_LENGTH
-from hflz_ocaml.ir.types import Constructor, Type
+from hflz_ocaml.ir.types import Constructor, Declaration, Type
 
 Member = tuple[Term, Value]
 """A value, and the condition that it is an element."""
@@ -133,7 +134,7 @@ class Views:
         return result
 
     def length(self, value: Value) -> Term:
-        """Of a string, a byte sequence, an array, a list or a map."""
+        """Of a string, a byte sequence, an array, a map, or a list by any name."""
         return self._term(value, "length", self._length) or self._length(value)
 
     def _length(self, value: Value) -> Term:
@@ -143,8 +144,9 @@ class Views:
             return value.length
         if isinstance(value, Bag) and value.size:
             return value.size
-        if isinstance(value, Block) and value.constructor and value.constructor.declaration is LIST:
-            return plus(self.length(value.fields[1]), 1) if value.fields else ZERO
+        link = link_of(value.constructor.declaration) if isinstance(value, Block) and value.constructor else None
+        if isinstance(value, Block) and link is not None:
+            return plus(self.length(value.fields[link]), 1) if value.fields else ZERO
         return self._symbols.fresh(LENGTHS)
 
     def has(self, value: Value, constructor: Constructor) -> Term:
@@ -163,25 +165,25 @@ class Views:
             return boolean(value.constructor is constructor)
         if not isinstance(value, Unknown):
             return self._symbols.flag()
-        if declaration is LIST:
-            return gt(self.length(value), ZERO) if constructor is CONS else le(self.length(value), ZERO)
+        if link_of(declaration) is not None:
+            return gt(self.length(value), ZERO) if constructor.fields else le(self.length(value), ZERO)
         if declaration is TAGS and (own := _in_row(value.type, constructor)):
             return self.has(value, own)
         if not declaration.constructors:
             number = self._extensions.setdefault(constructor, len(self._extensions))
-            return eq(self._attribute(value, "extension"), num(number))
+            return eq(self.attribute(value, "extension"), num(number))
         # The first and the last constructor take all tags beyond them, so every tag is that of exactly one.
         compare = le if not constructor.tag else ge if constructor is declaration.constructors[-1] else eq
-        return compare(self._attribute(value, "tag"), num(constructor.tag))
+        return compare(self.attribute(value, "tag"), num(constructor.tag))
 
-    def _attribute(self, thing: Thing, name: str) -> Term:
+    def attribute(self, thing: Thing, name: str) -> Term:
         if name not in thing.parts:
             thing.parts[name] = self._symbols.variable(f"{thing.name}/{name}", thing.born)
         result: Term = thing.parts[name]
         return result
 
     def address(self, thing: Thing) -> Term:
-        return self._attribute(thing, "address")
+        return self.attribute(thing, "address")
 
     def field(self, value: Value, slot: Slot) -> Value:
         """An immutable one."""
@@ -205,7 +207,10 @@ class Views:
         if not isinstance(value, Unknown):
             return self._symbols.unknown()
         if slot.constructor is not CONS:
-            return self.inside(value, slot, f"{value.name}/{slot.name}", value.born)
+            made = self.inside(value, slot, f"{value.name}/{slot.name}", value.born)
+            if slot.constructor and link_of(slot.constructor.declaration) == slot.position:
+                made.parts["length"] = plus(self.length(value), -1)
+            return made
         if not slot.position:
             return self.member(value.whole, value, value.born, gt(self.length(value), ZERO))[1]
         tail = self._symbols.part(f"{value.name}/tail", value.born, value.type, value.is_given)
@@ -329,6 +334,16 @@ class Views:
         if then[0] is FALSE or otherwise[0] is FALSE:
             return ite(condition, then[0], otherwise[0]), (otherwise if then[0] is FALSE else then)[1]
         return ite(condition, then[0], otherwise[0]), self.merged(condition, then[1], otherwise[1])
+
+
+@cache
+def link_of(declaration: Declaration) -> int | None:
+    """If the type is a list by any name, the position of the tail in its constructor that has fields."""
+    links = [each for each in declaration.constructors if each.fields]
+    if len(declaration.constructors) != 2 or len(links) != 1 or links[0].is_mutable or links[0].shared is not links[0]:
+        return None
+    tails = [i for i, field in enumerate(links[0].fields) if field.type.resolved().declaration is declaration]
+    return tails[0] if len(tails) == 1 else None
 
 
 def _in_row(type: Type | None, tag: Constructor) -> Constructor | None:

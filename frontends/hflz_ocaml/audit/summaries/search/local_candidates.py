@@ -18,8 +18,8 @@ from hflz_ocaml.audit.summaries.conditions.problems import Invariants, Problem
 from hflz_ocaml.audit.summaries.conditions.recursion import POST, PRE
 from hflz_ocaml.audit.summaries.conditions.states import Point
 from hflz_ocaml.audit.summaries.conditions.values import Object, Slot, Thing, Unknown
+from hflz_ocaml.audit.summaries.conditions.views import link_of
 from hflz_ocaml.audit.summaries.search import templates
-from hflz_ocaml.ir.predefined import CONS, LIST
 from hflz_ocaml.ir.types import Constructor
 
 _DEEPEST, _MOST_ROUNDS = 6, 4
@@ -139,10 +139,10 @@ class Candidates:
             if key in ("number", "length"):
                 feature = predicate.features[part] = path if key == "number" else (*path, LENGTH)
                 predicate.own[feature] = None
-            elif isinstance(key, Constructor) and key.declaration is not LIST and key.declaration.constructors:
+            elif isinstance(key, Constructor) and key.declaration.constructors and not _is_of_list(key):
                 self._survey.slots_of(key)
                 predicate.own[*path, f"is {self._survey.names[key]}"] = None
-            elif isinstance(key, Slot) and isinstance(part, Unknown) and key.constructor is not CONS:
+            elif isinstance(key, Slot) and isinstance(part, Unknown) and not _is_of_list(key.constructor):
                 self._walk(predicate, part, (*path, f". {key.name}"), cells)
         for _, member in list(value.members.values()):
             self._walk(predicate, member, (*path, ANY), {})
@@ -225,6 +225,10 @@ class Candidates:
                 if len(usable) == len(pairs) and chain_of([feature for feature, _ in usable]) is not None:
                     mined[templates.form(*usable), bound] = None
         return list(mined)[: _MOST_MINED[self._is_rich]], list(related)
+
+
+def _is_of_list(constructor: Constructor | None) -> bool:
+    return constructor is not None and link_of(constructor.declaration) is not None
 
 
 def _relevant(points: Sequence[Point], problem: Problem, goals: Sequence[Term]) -> list[Point]:

@@ -88,13 +88,20 @@ def for_recursion(
         for a, b in [(1, 1), (1, -1), *([(k, s) for k in (2, 3, 4) for s in (1, -1)] if is_rich else [])]:
             for x, y in dict.fromkeys([(each, other), (other, each)][: 1 + (a > 1)]):
                 claims += around(form((x, a), (starts[x], -a), (y, b), (starts[y], -b)), [0])
+    for three in combinations([each for each in moving if not is_length(each)][:4], 3):
+        for total in three:  # In a merge, one counter advances whenever one of two others does.
+            signs = [(each, 1 if each == total else -1) for each in three]
+            claims += around(form(*signs, *[(starts[each], -sign) for each, sign in signs]), [0])
+    for each, other in combinations([each for each in moving if not is_length(each)][:4], 2):
+        for size in [*filter(is_length, [*numbers, *context])][:3]:  # An offset and a count stay in their array.
+            claims.append(((form((each, 1), (other, 1), (size, -1)), 0),))
     sizes = [each for each in moving if is_length(each)]
     claims += around(form(*[term for each in sizes for term in ((each, 1), (starts[each], -1))]), [0])
     claims += unless([guard for each in tests for guard in either_way(each)], plain + found)
     if is_rich:
         unmoved = [claim[0] for each in moving[:3] for claim in around(difference(each, starts[each]), [0])]
-        signs = [guard for each in numbers[:3] for guard in (*either_way(each), (((each, 1),), -1))]
-        claims += unless(unmoved + signs, plain + found + outer)
+        sides = [guard for each in numbers[:3] for guard in (*either_way(each), (((each, 1),), -1))]
+        claims += unless(unmoved + sides, plain + found + outer)
         for each in moving:
             claims += around(difference(("%", each, 2), ("%", starts[each], 2)), [0])
         for each, other in combinations(numbers[:5], 2):

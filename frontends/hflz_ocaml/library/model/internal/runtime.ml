@@ -5,9 +5,8 @@ let _stray () = Primitive.undefined "a C function goes outside its string or its
 let in_string s start n = if n <> 0 && _outside (String.length s) start n then _stray ()
 let in_bytes b start n = if n <> 0 && _outside (Bytes.length b) start n then _stray ()
 
-(* Bigarrays. `first` is the least index: 0 in the C layout, and 1 in Fortran's. Those of runs have the C layout. *)
+(* Bigarrays. `first` is the least index: 0 in the C layout, and 1 in Fortran's. *)
 
-let any_first () = if Primitive.proving then Primitive.some_int 0 1 else 0
 let _misses first size width i = i < first || i - first > size - width
 let index first size width i = if _misses first size width i then invalid_arg "index out of bounds"
 
