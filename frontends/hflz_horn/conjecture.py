@@ -4,8 +4,9 @@ from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
-from hflz.frontend import Search, View, Witness
 from hflz.frontend.scripts import ScriptGoal
+
+from hflz.frontend import Search, View, Witness
 from hflz_chc.certificate.consistency import check_consistency
 from hflz_chc.certificate.falsity import check_counterexample
 from hflz_chc.certificate.lemmas import check_proof

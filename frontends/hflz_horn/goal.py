@@ -5,8 +5,9 @@ Most runs need only `clauses()`, so the other methods import what they use.
 
 from collections.abc import Collection, Iterator, Mapping, Sequence
 
-from hflz.frontend import View, Witness
 from hflz.frontend.scripts import ClauseGoal
+
+from hflz.frontend import View, Witness
 from hflz_chc.clauses import ClauseSet
 from hflz_chc.evidence import ClauseEvidence, Derivation, Proof
 from hflz_chc.smtlib.commands import Question

@@ -4,8 +4,9 @@ from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property, partial
 from typing import TYPE_CHECKING
 
-from hflz.frontend import Check, Search, View, Witness
 from hflz.frontend.programs import Route
+
+from hflz.frontend import Check, Search, View, Witness
 from hflz.support.outputs import check_destination
 from hflz_chc.support.source import Source
 from hflz_ocaml.encoding.views import Formulas

@@ -1,4 +1,4 @@
-"""The engines for clauses over data: functions, tests, learned folds and automata, and the check of their models."""
+"""The engines for clauses over data: functions, tests and automata, and the check of their models."""
 
 import json
 from random import Random
@@ -30,10 +30,6 @@ APPEND = """(declare-rel app (L L L)) (rule (app nil a a)) (rule (=> (app a b c)
 REVERSE = f"""{APPEND} (declare-rel rev (L L)) (rule (rev nil nil))
 (rule (=> (and (rev a b) (app b (cons x nil) c)) (rev (cons x a) c)))"""
 LENGTH = """(declare-rel len (L Int)) (rule (len nil 0)) (rule (=> (len a n) (len (cons x a) (+ n 1))))"""
-COUNT = """(declare-rel cnt (Int L Int)) (rule (cnt x nil 0))
-(rule (=> (cnt x a n) (cnt x (cons x a) (+ n 1)))) (rule (=> (and (cnt x a n) (distinct x y)) (cnt x (cons y a) n)))"""
-SHUFFLE = """(declare-rel mix (L L L)) (rule (mix nil nil nil))
-(rule (=> (mix a b c) (mix (cons x a) b (cons x c)))) (rule (=> (mix a b c) (mix a (cons x b) (cons x c))))"""
 DIFFERENT = """(declare-rel ne (N N)) (rule (ne z (s i))) (rule (ne (s i) z)) (rule (=> (ne i j) (ne (s i) (s j))))"""
 ORDER = """(declare-rel le (N N)) (rule (le z i)) (rule (=> (le i j) (le (s i) (s j))))
 (declare-rel gt (B N N)) (rule (gt no z i)) (rule (gt yes (s i) z)) (rule (=> (gt t i j) (gt t (s i) (s j))))"""
@@ -117,22 +113,6 @@ def test_a_failing_input_gives_a_derivation(engine, rules, failure, deep):
     assert not decide(clauses(rules, failure), engine)
 
 
-@pytest.mark.parametrize(
-    ("rules", "failure"),
-    [
-        (SHUFFLE + COUNT, "(mix a b c) (cnt x a n) (cnt x b m) (cnt x c k) (distinct k (+ n m))"),
-        (SHUFFLE, "(mix (cons x a) b b)"),
-        (
-            """(declare-rel twice (L)) (rule (twice nil)) (rule (=> (twice a) (twice (cons x (cons x a)))))
-            (rule (=> (twice (cons x (cons y a))) (twice (cons y (cons x a)))))""",
-            "(twice a) (twice (cons x a))",
-        ),
-    ],
-)
-def test_folds_are_learned(rules, failure, deep):
-    assert decide(clauses(rules, failure), "measures")
-
-
 def test_a_finite_model_gives_an_automaton(deep):
     assert decide(clauses(PARITY + PLUS, "(even i) (even j) (add h i j) (even (s h))"), "automata")
 
@@ -144,16 +124,15 @@ def test_spacer_takes_selectors(failure, verdict, deep):
     assert decide(clauses(rules, failure), "spacer") == verdict
 
 
-def test_no_engine_proves_clauses_that_have_a_derivation(deep):
+def test_no_automaton_proves_clauses_that_have_a_derivation(deep):
     rng = Random(0)
     atoms = ["(even i)", "(even (s j))", "(add h i j)", "(le h i)", "(ne i j)", "(gt yes j (s z))", "(even h)"]
     refuted = 0
     for _ in range(6):
         problem = clauses(PARITY + PLUS + ORDER + DIFFERENT, " ".join(rng.sample(atoms, 2)))
         refuted += not decide(problem, "bmc")
-        for engine in "automata", "measures":
-            with pytest.raises(Undecided):
-                solving.solve(problem, engine, Session())
+        with pytest.raises(Undecided):
+            solving.solve(problem, "automata", Session())
     assert refuted == 6
 
 

@@ -17,7 +17,7 @@ from random_clauses import random_clauses, satisfiable_by_enumeration
 
 PROVES_ONLY = {"guess"}
 REFUTES_ONLY = {"bmc", "accelerate", "accelerate-calls"}
-OTHER_THEORIES = {"folds", "induction", "testing", "measures", "automata", "quantified"}
+OTHER_THEORIES = {"folds", "induction", "testing", "automata", "quantified"}
 
 
 def clauses(text):

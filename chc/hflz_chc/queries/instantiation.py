@@ -1,18 +1,18 @@
 """Consequences that let a solver confirm a model with quantifiers or folds by quantifier-free reasoning."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from itertools import islice, product
 
 from hflz_chc.terms import QUANTIFIERS, Names, Term, and_, eq, ge, not_, num, or_, substitute, subterms
-from hflz_chc.terms.folds import Fold, fold, fold_definition, folds_of
+from hflz_chc.terms.folds import fold, fold_definition, folds_of
 
 _MOST_INSTANCES = 400
 
 
-def fold_axioms(formulas: Sequence[Term], measures: Iterable[Fold] = ()) -> list[Term]:
-    """Unfold each fold in `formulas`, and each of `measures`, once on every datatype term. Counts are not negative."""
+def fold_axioms(formulas: Sequence[Term]) -> list[Term]:
+    """Unfold each fold in `formulas` once on every datatype term. Counts are not negative."""
     parts = subterms(formulas, opaque=QUANTIFIERS)
-    used = {*measures, *[part.data for part in parts if part.op == "fold"]}
+    used = {part.data for part in parts if part.op == "fold"}
     sorts = {part.sort for part in parts if part.sort.group}
     wanted = {sort: [measure for measure in folds_of(sort) if measure in used] for sort in sorts}
     axioms = [eq(fold(each, part), fold_definition(each, part)) for part in parts for each in wanted.get(part.sort, ())]

@@ -4,8 +4,9 @@ from collections.abc import Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING
 
-from hflz.frontend import Obstacle, Output, Search, View, Witness
 from hflz.frontend.programs import ExecutableGoal
+
+from hflz.frontend import Obstacle, Output, Search, View, Witness
 from hflz_chc.evidence import ClauseEvidence, Undecided
 from hflz_chc.terms import Term
 from hflz_ocaml.program import Program

@@ -4,8 +4,9 @@ from collections.abc import Mapping, Sequence
 from functools import cached_property, partial
 from typing import TYPE_CHECKING
 
-from hflz.frontend import Check, Goal, Search, View, Witness
 from hflz.frontend.programs import Glossary, signatures_of
+
+from hflz.frontend import Check, Goal, Search, View, Witness
 from hflz.frontend.signatures import Signature
 from hflz.temporal.monitors import Spec
 from hflz_chc.evidence import ClauseEvidence, Rejected, Undecided

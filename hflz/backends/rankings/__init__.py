@@ -14,7 +14,7 @@ from hflz_chc import terms
 from hflz_chc.clauses import Clause, ClauseSet
 from hflz_chc.engines import solving
 from hflz_chc.engines.engine import Session
-from hflz_chc.engines.measures.folds import over_sizes
+from hflz_chc.engines.folds import over_sizes
 from hflz_chc.evidence import Derivation, Undecided
 
 _MOST_LANDMARKS = 8

@@ -16,8 +16,8 @@ from hflz.passes.steps import Reduced
 from hflz_chc import terms
 from hflz_chc.certificate.descent import descends
 from hflz_chc.clauses import Clause
+from hflz_chc.engines.folds import sizes
 from hflz_chc.engines.guessing.mining import conditions
-from hflz_chc.engines.measures.folds import sizes
 from hflz_chc.smtlib.printer import print_term
 from hflz_chc.terms import BOOL, INT, Term
 from hflz_chc.terms.term import node

@@ -1,9 +1,10 @@
 """Replaces the datatype values of a clause by their features: the outermost constructor, and some measures."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable
 from itertools import combinations
 
 from hflz_chc.clauses import Clause
+from hflz_chc.queries.instantiation import fold_axioms
 from hflz_chc.terms import (
     QUANTIFIERS,
     Names,
@@ -24,9 +25,6 @@ from hflz_chc.terms.folds import contained
 Measures = Callable[[Term], list[Term]]
 """Those of a datatype value that is not a record."""
 
-Axioms = Callable[[Sequence[Term]], list[Term]]
-"""What is known of the measures in some formulas."""
-
 
 def features(terms: Iterable[Term], measures: Measures) -> list[Term]:
     """A record is taken apart, and a value of another theory stays."""
@@ -43,7 +41,7 @@ def features(terms: Iterable[Term], measures: Measures) -> list[Term]:
     return found
 
 
-def without_datatypes(clause: Clause, measures: Measures, axioms: Axioms) -> Clause:
+def without_datatypes(clause: Clause, measures: Measures) -> Clause:
     """States what the datatype terms imply for their features, and forgets them. The atoms already take features."""
     facts, atoms = [clause.constraint], clause.atoms
     for part in subterms([*facts, *atoms], opaque=QUANTIFIERS):
@@ -55,7 +53,7 @@ def without_datatypes(clause: Clause, measures: Measures, axioms: Axioms) -> Cla
         if part.op == "ite" and part.sort.group:
             chosen = zip(*[features([each], measures) for each in part.args[1:]], strict=True)
             facts.append(all_equal(features([part], measures), [ite(part.args[0], *pair) for pair in chosen]))
-    facts += axioms([*facts, *atoms])
+    facts += fold_axioms([*facts, *atoms])
     tests = [part for part in subterms([*facts, *atoms], opaque=QUANTIFIERS) if part.op == "is"]
     for subject in dict.fromkeys(each.args[0] for each in tests):
         tags = [is_(each.name, subject) for each in subject.sort.constructors]

@@ -1,1 +1,0 @@
-"""The engines `folds` and `measures`, which replace datatypes by numbers. See docs/internals/data.md."""
