@@ -18,7 +18,7 @@ from hflz.race.processes import limit_memory, send
 from hflz.race.request import Job, Request
 from hflz.race.veto import EarlyVeto
 from hflz.support.inputs import problem
-from hflz_chc.support.limits import unlimited
+from hflz_chc.support.limits import unlimited, with_room_for_frames
 from hflz_chc.support.source import InputError, Source
 
 if TYPE_CHECKING:
@@ -46,7 +46,8 @@ def serve(request: Request, from_caller: int, to_caller: int, job: Job | None = 
             export(request, from_caller, partial(send, to_caller))
         else:
             with unlimited():
-                (job or (_audit if request.command == "audit" else _solve))(request, from_caller, to_caller)
+                work = job or (_audit if request.command == "audit" else _solve)
+                with_room_for_frames(partial(work, request, from_caller, to_caller))
     except InputError as error:
         send(to_caller, {"bad_input": error.args})
     except Exception as error:

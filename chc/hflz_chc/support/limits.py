@@ -9,7 +9,7 @@ Where a C frame cannot be avoided, as with a constructor, the larger stack gives
 import resource
 import sys
 import threading
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 
 _RECURSION_LIMIT = 1_000_000
@@ -37,6 +37,17 @@ def unlimited() -> Iterator[None]:
             _limit_stack(stack)
             sys.setrecursionlimit(recursion)
             sys.set_int_max_str_digits(digits)
+
+
+def with_room_for_frames(work: Callable[[], object]) -> None:
+    """CPython keeps frames in chunks of 16 KB, and maps and unmaps one whenever a call crosses the end of another.
+
+    The frame of this function is so large that its chunk has 2 MB to spare.
+    """
+    work()
+
+
+with_room_for_frames.__code__ = with_room_for_frames.__code__.replace(co_stacksize=1 << 18)
 
 
 def _limit_stack(size: int) -> None:

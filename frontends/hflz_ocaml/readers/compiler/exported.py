@@ -2,7 +2,9 @@
 
 import json
 import os
+from collections.abc import Sequence
 from contextlib import suppress
+from itertools import zip_longest
 from typing import Any
 
 from hflz_chc.support.source import InputError, Source
@@ -10,6 +12,8 @@ from hflz_ocaml.readers.compiler.toolchain import Toolchain
 
 Json = Any
 """A node is a list that starts with its tag."""
+
+_CRASH = "the OCaml compiler crashed on this file, or ran out of memory"
 
 
 class Tree:
@@ -23,14 +27,6 @@ class Tree:
         if number not in self._parsed:
             self._parsed[number] = json.loads(self._lines[number].decode("utf-8", "surrogateescape"))
         return self._parsed[number]
-
-    @staticmethod
-    def of_unit(toolchain: Toolchain, path: str, begun: "Export | None" = None) -> "Tree":
-        """Of a `.cmt`, or of a `.cmi`, which has only an `interface`."""
-        tree = (begun or Export(toolchain, "unit", Source(path, ""))).tree()
-        if "error" in tree.header:
-            raise InputError(f"cannot read this compiled file: {message_of(tree.header['error'][1])}", path)
-        return tree
 
 
 class Export:
@@ -67,8 +63,20 @@ class Export:
 
     def tree(self) -> Tree:
         if not (output := self.output()).endswith(b"}"):
-            raise InputError("the OCaml compiler crashed on this file, or ran out of memory", self._name)
+            raise InputError(_CRASH, self._name)
         return Tree(output)
+
+
+def unit_trees(toolchain: Toolchain, paths: Sequence[str]) -> list[Tree]:
+    """Of `.cmt` files, or of `.cmi` files, which have only an `interface`. One process reads them all."""
+    *outputs, _ = Export(toolchain, "units", Source(paths[0], "\0".join(paths))).output().split(b"\0")
+    trees = list(map(Tree, outputs))
+    for path, tree in zip_longest(paths, trees):
+        if tree is None:
+            raise InputError(_CRASH, path)
+        if "error" in tree.header:
+            raise InputError(f"cannot read this compiled file: {message_of(tree.header['error'][1])}", path)
+    return trees
 
 
 def message_of(report: str) -> str:

@@ -3,12 +3,10 @@
 import os
 from collections.abc import Collection, Iterable, Sequence
 
-from hflz_chc.support.source import Source
-from hflz_ocaml.readers.compiler.exported import Export, Tree
+from hflz_ocaml.readers.compiler.exported import Tree, unit_trees
 from hflz_ocaml.readers.compiler.toolchain import Toolchain
 
 WITH_THE_COMPILER = ("", "unix", "str", "threads", "dynlink")
-_AHEAD = 6
 
 
 class Linking:
@@ -32,12 +30,11 @@ class Finder:
     def __init__(self, toolchain: Toolchain, library: str, folders: Sequence[str] = ()) -> None:
         self._toolchain, self.library = toolchain, library
         self._folders = [*folders, *[os.path.join(library, each) for each in WITH_THE_COMPILER]]
-        self._begun: dict[str, Export] = {}
         self.trees: dict[str, Tree] = {}
         """By path. Several finders may share them."""
 
     def standard(self, name: str) -> Tree:
-        return self._tree(os.path.join(self.library, f"s{name[1:]}.cmi"))
+        return self._trees([os.path.join(self.library, f"s{name[1:]}.cmi")])[0]
 
     def find(self, name: str) -> Tree | None:
         """Of a `.cmt` if there is one, and otherwise of a `.cmi`. A virtual module has the two in different folders."""
@@ -51,26 +48,15 @@ class Finder:
         return next(map(self.read, filter(os.path.isfile, paths)), None)
 
     def read(self, path: str) -> Tree:
-        return self._tree(path)
-
-    def _tree(self, path: str) -> Tree:
-        if path not in self.trees:
-            self.trees[path] = Tree.of_unit(self._toolchain, path, self._begun.pop(path, None))
-        return self.trees[path]
+        return self.read_all([path])[0]
 
     def read_all(self, paths: Sequence[str]) -> list[Tree]:
-        """Several exporters run at once."""
-        trees = []
-        try:
-            for position, path in enumerate(paths):
-                for each in paths[position : position + _AHEAD]:
-                    if each not in self._begun and each not in self.trees:
-                        self._begun[each] = Export(self._toolchain, "unit", Source(each, ""))
-                trees.append(self.read(path))
-        finally:
-            while self._begun:
-                self._begun.popitem()[1].output()
-        return trees
+        return self._trees(paths)
+
+    def _trees(self, paths: Sequence[str]) -> list[Tree]:
+        if new := [each for each in paths if each not in self.trees]:
+            self.trees.update(zip(new, unit_trees(self._toolchain, new), strict=True))
+        return [self.trees[each] for each in paths]
 
     def linking(self) -> Linking:
         return Linking()

@@ -39,16 +39,20 @@ class Project:
         """The compiled files that its reading has needed."""
         self.trees: dict[str, Tree] = {}
         """Those that have been exported. Its parts share them."""
+        self._stems: dict[str, Path | None] = {}
 
     def search(self, folders: Iterable[Path]) -> None:
         """Add these folders, and those of the installed libraries that they need."""
         given = [each for each in dict.fromkeys(folders) if each not in self.folders]
         needed = [package.folder for package in self.packages.needed_by(filter(self.is_installed, given))]
         found = [each for folder in (*given, *needed) for each in (folder, folder / ".private") if each.is_dir()]
-        self.folders = list(dict.fromkeys([*self.folders, *found]))
+        self.folders, self._stems = list(dict.fromkeys([*self.folders, *found])), {}
 
     def stem_of(self, name: str) -> Path | None:
-        return stem_of(name, [*self.folders, *[self.catalogue.standard_library / each for each in WITH_THE_COMPILER]])
+        if name not in self._stems:
+            standard = [self.catalogue.standard_library / each for each in WITH_THE_COMPILER]
+            self._stems[name] = stem_of(name, [*self.folders, *standard])
+        return self._stems[name]
 
     def is_installed(self, folder: Path) -> bool:
         return folder.is_relative_to(self.catalogue.standard_library.resolve()) or meta_over(folder) is not None
@@ -145,16 +149,17 @@ class _Finder(Finder):
         self.interfaces: list[Path] = []
         self.shown: dict[str, Compiled] = {}
 
-    def read(self, path: str) -> Tree:
+    def read_all(self, paths: Sequence[str]) -> list[Tree]:
         try:
-            tree = super().read(path)
+            trees = super().read_all(paths)
         except InputError as error:
-            raise self._project.stale(Path(path), error.message) from None
-        if "structure" in tree.header:
-            self.typed[tree] = Compiled.described(Path(path), tree.header)
-        else:
-            self.interfaces.append(Path(path))
-        return tree
+            raise self._project.stale(Path(error.file), error.message) from None
+        for path, tree in zip(paths, trees, strict=True):
+            if "structure" in tree.header:
+                self.typed[tree] = Compiled.described(Path(path), tree.header)
+            else:
+                self.interfaces.append(Path(path))
+        return trees
 
     def linking(self) -> Linking:
         return self._project.linked()

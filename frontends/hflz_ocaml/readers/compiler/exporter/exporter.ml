@@ -1,5 +1,5 @@
-(* Print a typed tree: [exporter script NAME] types the standard input, and [exporter unit FILE] reads a .cmt or .cmi.
-   [exporter summaries NAME] describes the compiled files that the standard input names.
+(* Print a typed tree: [exporter script NAME] types the standard input. [exporter units NAME] reads each .cmt or .cmi
+   that the standard input names, and [exporter summaries NAME] only describes such files.
 
    Nothing of the program runs, and no preprocessor. *)
 
@@ -120,15 +120,31 @@ let explained problem =
   | Stack_overflow, _ -> error 0 "the program is nested too deeply for the compiler"
   | _ -> error 0 ("the compiler failed with " ^ Printexc.to_string problem)
 
-let () =
-  ignore (Warnings.parse_options false "-a");
-  Warnings.parse_alert_option "-all";
-  Clflags.color := Some Misc.Color.Never;
-  Clflags.error_style := Some Misc.Error_style.Short;
-  let read = match Sys.argv.(1) with "script" -> script | "unit" -> unit | _ -> fun _ -> Summaries.all (read_all stdin) in
-  let found = try read Sys.argv.(2) with problem -> explained problem in
+let print read input =
+  let found = try read input with problem -> explained problem in
   let version = Scanf.sscanf Sys.ocaml_version "%d.%d" (fun major minor -> (100 * major) + minor) in
   finish
     (found
     @ [ ("version", Int version); ("library", String Config.standard_library);
         ("files", list string (Names.file_names ())); ("directives", List (List.rev !directives)) ])
+
+(* A zero byte ends each tree. None depends on those before it. *)
+let print_unit file =
+  Hashtbl.reset Names.files;
+  Hashtbl.reset Names.self_contained;
+  Declarations.Seen.reset Declarations.seen;
+  print unit file;
+  print_char '\000';
+  flush stdout
+
+let paths () = List.filter (( <> ) "") (String.split_on_char '\000' (read_all stdin))
+
+let () =
+  ignore (Warnings.parse_options false "-a");
+  Warnings.parse_alert_option "-all";
+  Clflags.color := Some Misc.Color.Never;
+  Clflags.error_style := Some Misc.Error_style.Short;
+  match Sys.argv.(1) with
+  | "script" -> print script Sys.argv.(2)
+  | "units" -> List.iter print_unit (paths ())
+  | _ -> print Summaries.all (paths ())

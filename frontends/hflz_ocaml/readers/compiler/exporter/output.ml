@@ -49,5 +49,7 @@ let finish header =
   let buffer = Buffer.create 65536 in
   List.iter (fun line -> add buffer !line; Buffer.add_char buffer '\n') (List.rev !lines);
   add buffer (Object header);
+  lines := [];
+  count := 0;
   set_binary_mode_out stdout true;
   Buffer.output_buffer stdout buffer

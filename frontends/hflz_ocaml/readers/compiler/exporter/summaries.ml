@@ -48,7 +48,5 @@ let summary file =
     | _ -> typed_tree file
   with _ -> Null
 
-(* The paths are separated by zero bytes. A file that this compiler cannot read gives null. *)
-let all paths =
-  let files = List.filter (( <> ) "") (String.split_on_char '\000' paths) in
-  [ ("summaries", list summary files); ("compiler", String Sys.ocaml_version) ]
+(* A file that this compiler cannot read gives null. *)
+let all files = [ ("summaries", list summary files); ("compiler", String Sys.ocaml_version) ]
