@@ -26,8 +26,8 @@ from random_client import client
 import hflz
 from hflz.support.inputs import problem
 from hflz_chc.support.limits import unlimited
-from hflz_ocaml.audit.sites import NOTHING_UNDEFINED
-from hflz_ocaml.audit.subject import read_subject
+from hflz_ocaml.audit.verdicts.sites import NOTHING_UNDEFINED
+from hflz_ocaml.audit.verdicts.subject import read_subject
 
 MUTATIONS = [
     (r" < ", " <= "),

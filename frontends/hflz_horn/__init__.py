@@ -62,7 +62,7 @@ def _recognises_dimacs(text: str) -> bool:
 
 
 def _load_dimacs(source: Source, options: Mapping[str, str]) -> Goals:
-    from hflz_horn.dimacs import read_cnf
+    from hflz_horn.claims.dimacs import read_cnf
     from hflz_horn.satisfiability import Satisfiability
 
     return Satisfiability(read_cnf(source), {name: value for name, value in options.items() if name != _MODEL.name})

@@ -1,58 +1,38 @@
-"""The question of a script about functions: is its `prove` valid, or are its assertions contradictory?"""
+"""The searches for a proof or a counterexample of a script about functions, and its answers."""
 
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
-from hflz.frontend.scripts import ScriptGoal
-
-from hflz.frontend import Search, View, Witness
-from hflz_chc.certificate.consistency import check_consistency
-from hflz_chc.certificate.falsity import check_counterexample
-from hflz_chc.certificate.lemmas import check_proof
+from hflz.frontend import Search, Witness
 from hflz_chc.codec.proof_codec import decode_proof, encode_proof
-from hflz_chc.evidence import ClauseEvidence, Rejected, Undecided
+from hflz_chc.evidence import ClauseEvidence, Undecided
 from hflz_chc.evidence.counterexamples import Counterexample, decode_counterexample, encode_counterexample
-from hflz_chc.evidence.proofs import Proof
-from hflz_chc.queries import Oracle
 from hflz_chc.smtlib.posing import Posed
 from hflz_chc.smtlib.wording import Wording
 from hflz_chc.support.source import Source
-from hflz_chc.terms import TRUE
-from hflz_chc.terms.conjectures import Conjecture, conjecture
+from hflz_chc.terms.conjectures import Conjecture
 from hflz_horn import answers
+from hflz_horn.claims.conjectures import ConjectureClaim
 
 if TYPE_CHECKING:
-    from hflz_chc.coq.document import Exported
+    from hflz_chc.coq.statements.document import Exported
 
 _PATIENCE = 2000
 
 
-class ConjectureGoal(ScriptGoal):
-    """It holds if the conjecture does. After `check-sat` the word for that is `unsat`, and a model refutes it."""
-
+class ConjectureGoal(ConjectureClaim):
     no_explanation = '(error "no model or proof was ready in time")'
     no_model = '(error "the assertions have no model")'
     has_model_if = False
 
     def __init__(self, posed: Posed, dumps_model: bool = False, gets_model: bool = False) -> None:
-        self.verdicts = ("valid", "invalid") if posed.is_prove else ("unsat", "sat")
-        self.question = {}
+        super().__init__(posed)
         self.explains: Collection[bool] = [False] if (dumps_model or gets_model) and not posed.is_prove else []
-        self._posed, self._gets_model = posed, gets_model
-        self._problem = self._hinted = posed.conjecture
-        self._total = [each.function for each in posed.recognised]
-        # `sat` speaks of every definition, even one that no assertion calls. Hints add more, which do not count.
-        self._written = conjecture(() if posed.is_prove else posed.written(), TRUE)
+        self._gets_model, self._hinted = gets_model, posed.conjecture
 
     def with_get_model(self) -> "ConjectureGoal":
         return ConjectureGoal(self._posed, gets_model=True)
-
-    def essence(self) -> object:
-        return self._problem, self.verdicts
-
-    def views(self) -> Sequence[View]:
-        return ()
 
     def take_hints(self, hints: Source) -> bool:
         from hflz_chc.induction.testing import Tester
@@ -100,17 +80,6 @@ class ConjectureGoal(ScriptGoal):
         found = as_model(self._problem, search(self._problem, seed), self._total)
         proof = consistency_proof(self._written.definitions)
         return Witness({**encode_counterexample(self._problem, found), "consistency": proof and encode_proof(proof)})
-
-    def check_witness(self, witness: Witness, oracle: Oracle) -> None:
-        if not self._posed.is_exact:
-            raise Rejected("a counterexample does not show that the polymorphic assertions or the lambdas hold")
-        check_counterexample(self._problem, decode_counterexample(witness.data, self._problem), oracle, self._total)
-        data = witness.data["consistency"]
-        proof = Proof((), {}, (), ()) if data is None else decode_proof(data, self._written)
-        check_consistency(self._written.definitions, proof, oracle)
-
-    def check_proof(self, witness: Witness, oracle: Oracle) -> None:
-        check_proof(self._problem, decode_proof(witness.data, self._problem), oracle)
 
     def coq_files(self, witness: Witness | None, is_refuted: bool = False) -> Iterator["Exported"]:
         from hflz_chc.coq.conjectures import drafts, export_conjecture

@@ -4,14 +4,14 @@ import textwrap
 from collections.abc import Mapping, Sequence
 from functools import cache, cached_property
 
+from hflz.backends.assignments import AssignmentsGoal, batches
 from hflz.frontend import Goal, Goals, Outcome, Part, Summary, View
-from hflz.frontend.assignments import AssignmentsGoal, batches
 from hflz.frontend.options import whole_number
 from hflz.logic.formulas import atom
 from hflz.logic.system import System
 from hflz_chc import terms
 from hflz_chc.terms import BOOL, Term
-from hflz_horn.dimacs import Cnf
+from hflz_horn.claims.dimacs import Cnf
 
 _WIDTH = 100
 _MOST_QUANTIFIERS = 2000

@@ -15,8 +15,8 @@ def _recognises(text: str) -> bool:
 
 
 def _load(source: Source, options: Mapping[str, str]) -> Goal:
+    from hflz_its.claims.reader import read_system
     from hflz_its.goal import TerminationGoal
-    from hflz_its.reader import read_system
 
     return TerminationGoal(read_system(source))
 

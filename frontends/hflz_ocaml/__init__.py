@@ -38,17 +38,19 @@ _OPTIONS_OF_AUDITS = (
 def _load(source: Source, options: Mapping[str, str]) -> Goal:
     reader = _begin(source, options)
     if "spec" in options or _may_have_specs(source, options):
-        from hflz_ocaml.temporal.goal import temporal_goal
+        from hflz_ocaml.goals.temporal import temporal_goal
 
         if goal := temporal_goal(source, options, reader):
             return goal
+    from hflz_ocaml.claims.programs import EndlessClaim, ProgramClaim
+
     if "termination" in options:
-        from hflz_ocaml.temporal.endless import EndlessGoal
+        from hflz_ocaml.goals.endless import EndlessGoal
 
-        return EndlessGoal(source, options, reader)
-    from hflz_ocaml.goal import ProgramGoal
+        return EndlessGoal(EndlessClaim(source, options, reader), options)
+    from hflz_ocaml.goals.programs import ProgramGoal
 
-    return ProgramGoal(source, options, reader)
+    return ProgramGoal(ProgramClaim(source, options, reader), options)
 
 
 def _may_have_specs(source: Source, options: Mapping[str, str]) -> bool:

@@ -4,7 +4,8 @@ from collections.abc import Mapping
 
 from hflz.frontend import Survey
 from hflz_chc.support.source import InputError, Source
-from hflz_ocaml.goal import ProgramGoal
+from hflz_ocaml.claims.programs import ProgramClaim
+from hflz_ocaml.goals.programs import ProgramGoal
 from hflz_ocaml.ir.core import ProgramError
 from hflz_ocaml.ir.places import Places
 from hflz_ocaml.ir.units import Reading
@@ -32,7 +33,7 @@ def survey(source: Source, options: Mapping[str, str], reader: Reader) -> Survey
         return reading
 
     try:
-        goal = ProgramGoal(source, options, read_again)
+        goal = ProgramGoal(ProgramClaim(source, options, read_again), options)
     except InputError as error:
         if is_asked:
             raise

@@ -1,4 +1,4 @@
 """Formulas and their proofs as Coq files. See docs/manual/coq.md.
 
-Only the statement is trusted: `library/meaning.v`, `values`, `reading`, `writing` and `statement`. Coq checks the rest.
+Only `statements` is trusted. Coq checks the rest.
 """

@@ -5,15 +5,15 @@ from collections.abc import Collection, Sequence
 from itertools import count
 from typing import NamedTuple
 
-from hflz.coq.reading import fact
-from hflz.coq.values import Data, Fact, Value
-from hflz.coq.writing import variable
+from hflz.coq.statements.reading import fact
+from hflz.coq.statements.values import Data, Fact, Value
+from hflz.coq.statements.writing import variable
 from hflz.logic.types import Type
 from hflz_chc import terms
-from hflz_chc.coq.document import Document
-from hflz_chc.coq.names import WORD
 from hflz_chc.coq.scopes import Scope
 from hflz_chc.coq.shortcuts import falls_to_lia
+from hflz_chc.coq.statements.document import Document
+from hflz_chc.coq.statements.names import WORD
 from hflz_chc.coq.validity import implication
 from hflz_chc.evidence import Undecided
 from hflz_chc.smt.solver import Solver

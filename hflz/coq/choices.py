@@ -4,14 +4,14 @@ from collections.abc import Callable, Iterator, Sequence
 from itertools import product
 from typing import NamedTuple
 
-from hflz.coq import values as v
 from hflz.coq.hypotheses import Hypothesis, probe
-from hflz.coq.reading import data
-from hflz.coq.values import Call, Data, Fact, Prop, Some, force
+from hflz.coq.statements import values as v
+from hflz.coq.statements.reading import data
+from hflz.coq.statements.values import Call, Data, Fact, Prop, Some, force
 from hflz.logic import formulas as f
 from hflz.passes.one_point import definition_of
 from hflz_chc import terms
-from hflz_chc.coq.document import Document
+from hflz_chc.coq.statements.document import Document
 from hflz_chc.terms import Term
 
 Way = tuple[str | v.Rule, ...]

@@ -10,11 +10,11 @@ from functools import cache, partial
 from itertools import count
 from typing import NamedTuple, cast
 
-from hflz.coq import values as v
 from hflz.coq.canonical import canonical
 from hflz.coq.prover import Prover
-from hflz.coq.reading import FALSE, Reader, Scope, data
-from hflz.coq.values import Data, Function, Lambda, Prop, Symbol, Value, applied
+from hflz.coq.statements import values as v
+from hflz.coq.statements.reading import FALSE, Reader, Scope, data
+from hflz.coq.statements.values import Data, Function, Lambda, Prop, Symbol, Value, applied
 from hflz.coq.wrappers import Move
 from hflz.logic import formulas as f
 from hflz.logic.formulas import Argument, Formula, Variable

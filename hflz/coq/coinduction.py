@@ -4,15 +4,15 @@ from collections.abc import Mapping, Sequence
 from functools import partial
 from typing import cast
 
-from hflz.coq import values as v
 from hflz.coq.arithmetic import Known
 from hflz.coq.hypotheses import Context, Hypothesis, projections
 from hflz.coq.measures import Counted
 from hflz.coq.prover import Prover, Script, after, blocks, every
-from hflz.coq.reading import Reader
 from hflz.coq.stages import Proof
-from hflz.coq.statement import Stated, define
-from hflz.coq.values import Data, Fact, Function, Symbol
+from hflz.coq.statements import values as v
+from hflz.coq.statements.reading import Reader
+from hflz.coq.statements.systems import Stated, define
+from hflz.coq.statements.values import Data, Fact, Function, Symbol
 from hflz.logic.system import mentioned
 from hflz_chc.certificate.descent import descends
 from hflz_chc.terms import INT

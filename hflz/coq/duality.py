@@ -4,16 +4,16 @@ from collections.abc import Mapping
 from functools import partial
 from typing import cast
 
-from hflz.coq import values as v
 from hflz.coq.arithmetic import Known
 from hflz.coq.coinduction import by_name
 from hflz.coq.hypotheses import projections
 from hflz.coq.prover import Prover, blocks, cases_named
-from hflz.coq.reading import FALSE
-from hflz.coq.statement import Stated, include
-from hflz.coq.values import Data, Fact, Function, Prop, Symbol, force
-from hflz.coq.writing import names_of
-from hflz_chc.coq.document import Untranslatable
+from hflz.coq.statements import values as v
+from hflz.coq.statements.reading import FALSE
+from hflz.coq.statements.systems import Stated, include
+from hflz.coq.statements.values import Data, Fact, Function, Prop, Symbol, force
+from hflz.coq.statements.writing import names_of
+from hflz_chc.coq.statements.document import Untranslatable
 
 _Held = tuple[str, Prop]
 """A proposition after its proof."""

@@ -6,17 +6,17 @@ from typing import Any, cast
 
 from hflz.certificate.pure.program import Program
 from hflz.certificate.pure.strategy import Strategy
-from hflz.coq import values as v
 from hflz.coq.measures import Counted
-from hflz.coq.reading import FALSE, TRUE, data, fact
 from hflz.coq.stages import Equations, Stage
-from hflz.coq.statement import Stated
-from hflz.coq.values import Data, Every, Function, Lambda, Prop, Value, applied
+from hflz.coq.statements import values as v
+from hflz.coq.statements.reading import FALSE, TRUE, data, fact
+from hflz.coq.statements.systems import Stated
+from hflz.coq.statements.values import Data, Every, Function, Lambda, Prop, Value, applied
 from hflz.logic.system import System
 from hflz.logic.types import PredicateType
 from hflz.passes.threading import state_numbers
 from hflz_chc import terms
-from hflz_chc.coq.document import Document
+from hflz_chc.coq.statements.document import Document
 from hflz_chc.support.graphs import components
 from hflz_chc.terms import INT, Term
 

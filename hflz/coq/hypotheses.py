@@ -4,13 +4,13 @@ from collections.abc import Collection, Iterator, Sequence
 from itertools import count
 from typing import NamedTuple
 
-from hflz.coq import values as v
 from hflz.coq.arithmetic import Known
-from hflz.coq.values import Call, Data, Every, Fact, Prop, Some, Symbol, Value, force
-from hflz.coq.writing import variable
+from hflz.coq.statements import values as v
+from hflz.coq.statements.values import Call, Data, Every, Fact, Prop, Some, Symbol, Value, force
+from hflz.coq.statements.writing import variable
 from hflz.logic.types import Type
 from hflz_chc import terms
-from hflz_chc.coq.document import Document
+from hflz_chc.coq.statements.document import Document
 from hflz_chc.terms import Term
 
 GUARD = "\1"

@@ -4,16 +4,16 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from functools import partial
 
-from hflz.coq import values as v
-from hflz.coq.reading import Reader, data, fact
 from hflz.coq.stages import Equations, Formula, Stage
-from hflz.coq.statement import Stated, levels_of
-from hflz.coq.values import Data, Fact, Function, Lambda, Prop, Value, applied
-from hflz.coq.writing import names_of
+from hflz.coq.statements import values as v
+from hflz.coq.statements.reading import Reader, data, fact
+from hflz.coq.statements.systems import Stated, levels_of
+from hflz.coq.statements.values import Data, Fact, Function, Lambda, Prop, Value, applied
+from hflz.coq.statements.writing import names_of
 from hflz.logic.types import predicate_type
 from hflz_chc import terms
 from hflz_chc.certificate.descent import descends
-from hflz_chc.coq.document import Document
+from hflz_chc.coq.statements.document import Document
 from hflz_chc.terms import INT, Term
 
 

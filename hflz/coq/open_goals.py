@@ -6,21 +6,21 @@ from functools import partial
 from typing import cast
 
 from hflz.certificate.checker import Checked
-from hflz.coq import values as v
 from hflz.coq.arithmetic import Known
 from hflz.coq.hypotheses import Context, Hypothesis
 from hflz.coq.principles import with_principles
 from hflz.coq.proofs import finished, prove_valid
 from hflz.coq.prover import Prover, Script, after, blocks, conjunction
-from hflz.coq.reading import Reader
-from hflz.coq.statement import Stated, new_document, state
+from hflz.coq.statements import values as v
+from hflz.coq.statements.reading import Reader
+from hflz.coq.statements.systems import Stated, new_document, state
+from hflz.coq.statements.values import Data, Function, Lambda, Prop, Value, applied
+from hflz.coq.statements.writing import indented
 from hflz.coq.unfolding import Unfolding, is_plain
-from hflz.coq.values import Data, Function, Lambda, Prop, Value, applied
-from hflz.coq.writing import indented
 from hflz.logic import formulas as f
 from hflz.logic.reduction import unfold
 from hflz.logic.system import Equation, System, mentioned
-from hflz_chc.coq.document import Exported, Untranslatable, comment
+from hflz_chc.coq.statements.document import Exported, Untranslatable, comment
 from hflz_chc.support.graphs import components, cycles, reachable
 
 _LARGEST_PART, _MOST_PARTS = 400, 40

@@ -3,11 +3,11 @@
 from hflz.coq.coinduction import by_name
 from hflz.coq.hypotheses import Context
 from hflz.coq.prover import Prover
-from hflz.coq.reading import Reader
-from hflz.coq.statement import Stated
+from hflz.coq.statements.reading import Reader
+from hflz.coq.statements.systems import Stated
+from hflz.coq.statements.values import Data, Symbol, applied
+from hflz.coq.statements.writing import indented
 from hflz.coq.unfolding import Unfolding, is_plain, plainly_monotone, unfolding_lemmas
-from hflz.coq.values import Data, Symbol, applied
-from hflz.coq.writing import indented
 from hflz.logic.system import Equation
 from hflz_chc.support.graphs import cycles
 

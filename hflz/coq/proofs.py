@@ -13,17 +13,17 @@ from hflz.coq.prover import Prover
 from hflz.coq.rankings import Ranked
 from hflz.coq.specialisation import carry_back_specialised
 from hflz.coq.stages import Formula, Later, Proof, Stage, carry_back, formula_of
-from hflz.coq.statement import Stated, include, new_document, state, state_dual
+from hflz.coq.statements.systems import Stated, include, new_document, state, state_dual
+from hflz.coq.statements.writing import indented
 from hflz.coq.unfolding import refute_by_unfolding
 from hflz.coq.wrappers import MERGED, Move
-from hflz.coq.writing import indented
 from hflz.logic import formulas as f
 from hflz.logic.dual import dual
 from hflz.logic.system import System
 from hflz.passes.rank import rank
 from hflz.passes.steps import Reduced
 from hflz.passes.threading import product
-from hflz_chc.coq.document import Exported, Untranslatable
+from hflz_chc.coq.statements.document import Exported, Untranslatable
 from hflz_chc.evidence import Model, Rejected
 from hflz_chc.models.completion import complete
 

@@ -8,15 +8,15 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import cast
 
 from hflz.coq import choices
-from hflz.coq import values as v
 from hflz.coq.arithmetic import Arithmetic, Known
 from hflz.coq.choices import Alternative
 from hflz.coq.hypotheses import GUARD, Context, Hypothesis, Relation, ends, examples, is_used, projections
-from hflz.coq.reading import FALSE, data
-from hflz.coq.values import Call, Data, Every, Fact, Function, Prop, Some, Symbol, Value, force
-from hflz.coq.writing import Writer, indented, names_of
+from hflz.coq.statements import values as v
+from hflz.coq.statements.reading import FALSE, data
+from hflz.coq.statements.values import Call, Data, Every, Fact, Function, Prop, Some, Symbol, Value, force
+from hflz.coq.statements.writing import Writer, indented, names_of
 from hflz_chc import terms
-from hflz_chc.coq.document import Document, Untranslatable
+from hflz_chc.coq.statements.document import Document, Untranslatable
 from hflz_chc.smt.elimination import eliminate_quantifiers
 from hflz_chc.terms import INT, Term
 from hflz_chc.terms.term import BINDERS

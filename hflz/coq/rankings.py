@@ -11,17 +11,17 @@ from collections.abc import Mapping, Sequence
 from functools import partial
 from typing import NamedTuple
 
-from hflz.coq import values as v
 from hflz.coq.measures import Counted
-from hflz.coq.reading import data, fact
 from hflz.coq.stages import Equations, Stage, Wrapper
-from hflz.coq.statement import Stated
-from hflz.coq.values import Data, Function, Lambda, Prop, Value, applied
+from hflz.coq.statements import values as v
+from hflz.coq.statements.reading import data, fact
+from hflz.coq.statements.systems import Stated
+from hflz.coq.statements.values import Data, Function, Lambda, Prop, Value, applied
 from hflz.coq.wrappers import Move, closed_forms, merged_wrappers, with_closed_forms
 from hflz.logic.system import Nest
 from hflz.passes import rank
 from hflz_chc import terms
-from hflz_chc.coq.document import Document, Untranslatable
+from hflz_chc.coq.statements.document import Document, Untranslatable
 from hflz_chc.smtlib.term_reader import read_term
 from hflz_chc.support.graphs import components, cycles
 from hflz_chc.terms import INT, Term

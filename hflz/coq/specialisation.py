@@ -4,21 +4,21 @@ from collections.abc import Callable, Sequence
 from functools import partial
 from typing import NamedTuple, cast
 
-from hflz.coq import values as v
 from hflz.coq.canonical import canonical
 from hflz.coq.closures import Closure, Copies, Least, Tracer, Use
 from hflz.coq.hypotheses import Context, Hypothesis, any_value, opened, probe
 from hflz.coq.prover import Prover, Script, after, blocks, cases_named, every
-from hflz.coq.reading import data
 from hflz.coq.stages import Claim, Later, Proof, formula_of, prove_goal, sealed_proof
-from hflz.coq.statement import define
-from hflz.coq.values import Data, Function, Prop, Symbol, Value, applied, force
+from hflz.coq.statements import values as v
+from hflz.coq.statements.reading import data
+from hflz.coq.statements.systems import define
+from hflz.coq.statements.values import Data, Function, Prop, Symbol, Value, applied, force
 from hflz.coq.wrappers import Move
 from hflz.logic import formulas as f
 from hflz.logic.formulas import Argument, Formula, Variable
 from hflz.logic.reduction import substitute
 from hflz.logic.types import PredicateType, Type
-from hflz_chc.coq.document import Untranslatable
+from hflz_chc.coq.statements.document import Untranslatable
 from hflz_chc.terms import Term
 
 _MOST_USES = 3000

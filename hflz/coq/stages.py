@@ -11,11 +11,11 @@ from typing import NamedTuple
 
 from hflz.coq.hypotheses import Context, Hypothesis
 from hflz.coq.prover import Prover, Script, after
-from hflz.coq.reading import Reader
-from hflz.coq.statement import define
-from hflz.coq.values import Function, Prop, Symbol
+from hflz.coq.statements.reading import Reader
+from hflz.coq.statements.systems import define
+from hflz.coq.statements.values import Function, Prop, Symbol
 from hflz.logic.system import System
-from hflz_chc.coq.document import Document, Untranslatable
+from hflz_chc.coq.statements.document import Document, Untranslatable
 from hflz_chc.support.graphs import components, cycles
 from hflz_chc.terms import Term
 

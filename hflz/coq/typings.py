@@ -5,14 +5,14 @@ from functools import partial
 from typing import cast
 
 from hflz.certificate.refinement import Template, templates
-from hflz.coq import values as v
-from hflz.coq.reading import fact
 from hflz.coq.stages import Equations, Wrapper
-from hflz.coq.values import Data, Every, Fact, Function, Lambda, Prop, Value, applied
+from hflz.coq.statements import values as v
+from hflz.coq.statements.reading import fact
+from hflz.coq.statements.values import Data, Every, Fact, Function, Lambda, Prop, Value, applied
 from hflz.logic.system import Equation, System
 from hflz.logic.types import PredicateType
 from hflz_chc import terms
-from hflz_chc.coq.document import Document, Untranslatable
+from hflz_chc.coq.statements.document import Document, Untranslatable
 from hflz_chc.evidence import parameters
 from hflz_chc.terms import Names, Predicate, Sort, Term
 from hflz_chc.terms.term import BINDERS

@@ -5,17 +5,17 @@ from functools import partial
 from typing import NamedTuple, cast
 
 from hflz.certificate.refutation import Move
-from hflz.coq import values as v
 from hflz.coq.arithmetic import Known
 from hflz.coq.coinduction import monotone_bodies
 from hflz.coq.hypotheses import projections
 from hflz.coq.prover import Prover, blocks, cases_named
-from hflz.coq.reading import FALSE, Reader, data
-from hflz.coq.statement import Stated, define, include
-from hflz.coq.values import Data, Fact, Function, Prop, Symbol, Value, applied, force
-from hflz.coq.writing import Writer, indented
+from hflz.coq.statements import values as v
+from hflz.coq.statements.reading import FALSE, Reader, data
+from hflz.coq.statements.systems import Stated, define, include
+from hflz.coq.statements.values import Data, Fact, Function, Prop, Symbol, Value, applied, force
+from hflz.coq.statements.writing import Writer, indented
 from hflz.logic.types import Type
-from hflz_chc.coq.document import Untranslatable
+from hflz_chc.coq.statements.document import Untranslatable
 from hflz_chc.smtlib.term_reader import read_term
 from hflz_chc.terms import Sort
 from hflz_chc.terms.term import DIVISIONS, VARIABLES

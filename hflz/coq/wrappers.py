@@ -4,17 +4,17 @@ from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 from typing import Any, NamedTuple, cast
 
-from hflz.coq import values as v
-from hflz.coq.reading import FALSE, Reader
 from hflz.coq.stages import Equations, Formula, Stage, Wrapper, formula_of
-from hflz.coq.values import Function, Lambda, Prop, Value, applied
+from hflz.coq.statements import values as v
+from hflz.coq.statements.reading import FALSE, Reader
+from hflz.coq.statements.values import Function, Lambda, Prop, Value, applied
 from hflz.logic import formulas as f
 from hflz.logic.dual import dual
 from hflz.logic.system import Equation, System
 from hflz.logic.types import PredicateType
 from hflz.passes.copies import copies_of_uses
 from hflz.passes.quantifiers import existentials, quantified_body, scope_of
-from hflz_chc.coq.document import Document, Untranslatable
+from hflz_chc.coq.statements.document import Document, Untranslatable
 from hflz_chc.smtlib.term_reader import read_term
 from hflz_chc.support.graphs import cycles
 from hflz_chc.terms import INT, Term

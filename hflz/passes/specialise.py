@@ -14,9 +14,12 @@ from hflz.logic.formulas import Formula
 from hflz.logic.reduction import beta
 from hflz.logic.system import Equation, System
 from hflz_chc.evidence import Rejected, Undecided
+from hflz_chc.support.graphs import components
 from hflz_chc.terms import Names, Term, subterms
 
 _Closures = tuple[tuple[int, Formula], ...]
+_Position = tuple[str, int]
+_GROWTH = 8
 
 _TERMS_PER_NODE = 20
 """A formula's size leaves out its terms, which can double at each copy. So they have a limit of their own."""
@@ -104,3 +107,35 @@ class _Specialiser:
         }
         body = beta(original.definition, [moved[i] if i in moved else rest[i] for i in range(len(original.params))])
         return Equation(self._names.fresh(original.name), True, (*captured, *rest.values()), body)
+
+
+def copying_limit(system: System) -> int:
+    return 1000 + _GROWTH * (system.goal.size + sum(each.body.size for each in system.equations))
+
+
+def bounded_positions(system: System) -> dict[str, list[int]]:
+    """Those that never receive a closure built around their own earlier value."""
+    flows: dict[_Position, list[_Position]] = {
+        (each.name, i): []
+        for each in system.equations
+        for i, param in enumerate(each.params)
+        if isinstance(param, f.Var)
+    }
+    wrapped: list[tuple[_Position, _Position]] = []
+    for each in system.equations:
+        functions = {param: (each.name, i) for i, param in enumerate(each.params) if isinstance(param, f.Var)}
+        for part in f.subformulas(each.body) if functions else ():
+            if isinstance(part, f.App) and isinstance(part.head, f.Ref):
+                for i, arg in enumerate(part.args):
+                    for param, source in functions.items():
+                        if param in f.free_in(arg):
+                            flows[source].append((part.head.name, i))
+                            if arg is not param:
+                                wrapped.append((source, (part.head.name, i)))
+    group = {position: number for number, members in enumerate(components(flows)) for position in members}
+    growing = {group[source] for source, target in wrapped if group[source] == group[target]}
+    positions: dict[str, list[int]] = {}
+    for name, i in flows:
+        if group[name, i] not in growing:
+            positions.setdefault(name, []).append(i)
+    return positions

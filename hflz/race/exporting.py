@@ -31,7 +31,7 @@ from hflz.race.schedule import FOR_COQ, REFUTERS_FOR_COQ
 from hflz.race.strategies import Strategy, on_view, strategies
 from hflz.race.supervisor import Lane, Supervisor
 from hflz_chc.coq.clauses import export_clauses
-from hflz_chc.coq.document import Exported, Untranslatable, comment
+from hflz_chc.coq.statements.document import Exported, Untranslatable, comment
 from hflz_chc.engines.engine import Board, Session
 from hflz_chc.engines.guessing.guess import guess_by_stages
 from hflz_chc.evidence import Undecided

@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from hflz.certificate.checker import Evidence
     from hflz_chc.clauses import ClauseSet
     from hflz_chc.engines.engine import Session
-    from hflz_chc.smt.scripts import Hint
+    from hflz_chc.smt.searches.scripts import Hint
 
 _LARGE = 300_000
 _OPENING = 10_000
@@ -56,7 +56,7 @@ class HeadStart:
             os.write(self._releasing, b"!")
 
     def _write(self, writing: int) -> None:
-        from hflz_chc.smt.scripts import hint_from
+        from hflz_chc.smt.searches.scripts import hint_from
 
         signal.signal(signal.SIGPROF, signal.SIG_DFL)
         threading.Thread(target=self._limit, daemon=True).start()
@@ -71,7 +71,7 @@ class HeadStart:
         signal.setitimer(signal.ITIMER_PROF, max(seconds - time.process_time(), _AT_ONCE))
 
     def _read(self) -> "Hint":
-        from hflz_chc.smt.scripts import Hint
+        from hflz_chc.smt.searches.scripts import Hint
 
         with open(self._reading, encoding="ascii") as pipe:
             if not (text := pipe.read()):
@@ -81,7 +81,7 @@ class HeadStart:
     def run(self, clauses: "ClauseSet", session: "Session") -> "Evidence":
         from hflz.certificate.checker import about_clauses
         from hflz_chc.engines.spacer.hinted import from_hint
-        from hflz_chc.smt.scripts import hint_from
+        from hflz_chc.smt.searches.scripts import hint_from
 
         hint = self._read() if self.processes else hint_from(self._script, _EFFORT)
         return about_clauses(clauses, from_hint(clauses, hint, session))

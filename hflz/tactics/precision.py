@@ -4,8 +4,8 @@ from collections.abc import Collection
 from contextlib import suppress
 
 from hflz.logic import formulas as f
+from hflz.passes.specialise import copying_limit
 from hflz.passes.steps import Reduced
-from hflz.tactics.closures import copying_limit
 from hflz_chc.evidence import Undecided
 from hflz_chc.support.graphs import components
 from hflz_chc.terms import INT, Term

@@ -7,8 +7,8 @@ import pytest
 import hflz
 from hflz.support.inputs import read
 from hflz_chc.support.limits import unlimited
-from hflz_ocaml.audit.findings import failures
-from hflz_ocaml.audit.subject import read_subject
+from hflz_ocaml.audit.verdicts.findings import failures
+from hflz_ocaml.audit.verdicts.subject import read_subject
 
 pytestmark = pytest.mark.skipif(not shutil.which("ocamlc"), reason="needs OCaml")
 

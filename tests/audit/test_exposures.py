@@ -7,8 +7,8 @@ import pytest
 from hflz_chc.support.limits import unlimited
 from hflz_chc.support.source import Source
 from hflz_ocaml.audit.escapes import exposures
-from hflz_ocaml.audit.sites import CALLBACKS, FUNCTOR_ARGUMENTS, OPAQUE, TOP_LEVEL, UNDEFINED
-from hflz_ocaml.audit.subject import read_subject
+from hflz_ocaml.audit.verdicts.sites import CALLBACKS, FUNCTOR_ARGUMENTS, OPAQUE, TOP_LEVEL, UNDEFINED
+from hflz_ocaml.audit.verdicts.subject import read_subject
 
 needs_compiler = pytest.mark.skipif(not shutil.which("ocamlc"), reason="needs OCaml")
 

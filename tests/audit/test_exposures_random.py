@@ -5,8 +5,8 @@ import random
 from hflz_chc.support.limits import unlimited
 from hflz_chc.support.source import Source
 from hflz_ocaml.audit.escapes import exposures
-from hflz_ocaml.audit.sites import exception_name
-from hflz_ocaml.audit.subject import read_subject
+from hflz_ocaml.audit.verdicts.sites import exception_name
+from hflz_ocaml.audit.verdicts.subject import read_subject
 from hflz_ocaml.program import Program
 from hflz_ocaml.running.interpreter import Interpreter
 from hflz_ocaml.running.values import OutOfFuel, Raised

@@ -8,8 +8,8 @@ import pytest
 from hflz_chc.support.limits import unlimited
 from hflz_chc.support.source import Source
 from hflz_ocaml.audit import escapes
-from hflz_ocaml.audit.sites import SEALED_VALUES
-from hflz_ocaml.audit.subject import read_subject
+from hflz_ocaml.audit.verdicts.sites import SEALED_VALUES
+from hflz_ocaml.audit.verdicts.subject import read_subject
 
 pytestmark = pytest.mark.skipif(not shutil.which("ocamlc"), reason="needs OCaml")
 

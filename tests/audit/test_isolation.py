@@ -5,8 +5,8 @@ import pytest
 from hflz_chc.support.source import Source
 from hflz_ocaml.audit import escapes
 from hflz_ocaml.audit.escapes.flow import Overwhelmed
-from hflz_ocaml.audit.sites import TOP_LEVEL
-from hflz_ocaml.audit.subject import read_subject
+from hflz_ocaml.audit.verdicts.sites import TOP_LEVEL
+from hflz_ocaml.audit.verdicts.subject import read_subject
 from ocaml.projects.trees import needs_ocaml
 
 pytestmark = needs_ocaml

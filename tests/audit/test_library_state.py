@@ -7,8 +7,8 @@ import pytest
 from hflz_chc.support.limits import unlimited
 from hflz_chc.support.source import Source
 from hflz_ocaml.audit.escapes import exposures
-from hflz_ocaml.audit.sites import LIBRARY_STATE, STANDARD_HOOKS
-from hflz_ocaml.audit.subject import read_subject
+from hflz_ocaml.audit.verdicts.sites import LIBRARY_STATE, STANDARD_HOOKS
+from hflz_ocaml.audit.verdicts.subject import read_subject
 from tests.audit.test_summaries import Run
 from tests.audit.test_summaries_libraries import needs_compiler
 

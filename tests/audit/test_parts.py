@@ -12,7 +12,7 @@ from hflz.frontend import AuditRequest
 from hflz_chc.support.source import Source
 from hflz_ocaml.audit import command, rounds
 from hflz_ocaml.audit.methods import Round
-from hflz_ocaml.audit.parts import parts_of
+from hflz_ocaml.audit.verdicts.parts import parts_of
 from ocaml.projects.trees import build, needs_dune, write
 
 pytestmark = needs_dune

@@ -14,9 +14,9 @@ from hflz_ocaml.audit.cache import Cache
 from hflz_ocaml.audit.history import History
 from hflz_ocaml.audit.methods import Round
 from hflz_ocaml.audit.reach import Frontier
-from hflz_ocaml.audit.sites import Cause, Exposure, Site
-from hflz_ocaml.audit.subject import read_subject
-from hflz_ocaml.audit.tasks import Checker, Conclusion, Method, Proved, Task
+from hflz_ocaml.audit.verdicts.sites import Cause, Exposure, Site
+from hflz_ocaml.audit.verdicts.subject import read_subject
+from hflz_ocaml.audit.verdicts.tasks import Checker, Conclusion, Method, Proved, Task
 
 CODE = "let low x = x + 1\nlet high x = low x * 2\nlet other x = x - 1\n"
 SITE = Site(0, "Not_found")

@@ -7,7 +7,7 @@ import sys
 
 import pytest
 
-from hflz_ocaml.audit.sites import NOTHING_UNDEFINED, OPAQUE, UNDEFINED
+from hflz_ocaml.audit.verdicts.sites import NOTHING_UNDEFINED, OPAQUE, UNDEFINED
 from hflz_ocaml.audit.witnesses.method import Witnesses
 from tests.audit.test_summaries_libraries import CompiledRun, left_open
 from tests.audit.test_witnesses import RUNNER

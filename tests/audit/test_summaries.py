@@ -12,10 +12,10 @@ from hflz_chc.queries import ORACLES, ask_z3
 from hflz_chc.support.limits import unlimited
 from hflz_chc.support.source import Source
 from hflz_ocaml.audit.escapes import exposures
-from hflz_ocaml.audit.knowledge import Knowledge
-from hflz_ocaml.audit.subject import read_subject
 from hflz_ocaml.audit.summaries.conditions.checker import ProofChecker
 from hflz_ocaml.audit.summaries.search.method import Summaries
+from hflz_ocaml.audit.verdicts.knowledge import Knowledge
+from hflz_ocaml.audit.verdicts.subject import read_subject
 from hflz_ocaml.audit.witnesses.method import Witnesses
 
 pytestmark = pytest.mark.skipif(not shutil.which("ocamlc"), reason="needs the OCaml compiler")

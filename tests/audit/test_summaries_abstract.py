@@ -6,8 +6,8 @@ import pytest
 
 from hflz_chc.support.limits import unlimited
 from hflz_chc.support.source import Source
-from hflz_ocaml.audit.subject import read_subject
 from hflz_ocaml.audit.summaries.conditions.privacy import private_constructors
+from hflz_ocaml.audit.verdicts.subject import read_subject
 from tests.audit.test_summaries import pytestmark  # noqa: F401
 from tests.audit.test_summaries_libraries import CompiledRun, left_open
 

@@ -2,7 +2,7 @@
 
 import pytest
 
-from hflz_ocaml.audit.sites import SEALED_VALUES, STEADY_FILES
+from hflz_ocaml.audit.verdicts.sites import SEALED_VALUES, STEADY_FILES
 from tests.audit.test_summaries import pytestmark  # noqa: F401
 from tests.audit.test_summaries_libraries import CompiledRun
 from tests.audit.test_summaries_unsafe import fails

@@ -8,9 +8,9 @@ from hflz_chc.queries import ask_z3
 from hflz_chc.support.limits import unlimited
 from hflz_chc.support.source import Source
 from hflz_ocaml.audit.escapes import exposures
-from hflz_ocaml.audit.subject import read_subject
 from hflz_ocaml.audit.summaries.conditions.checker import ProofChecker
 from hflz_ocaml.audit.summaries.search.budgets import Budget, Exhausted
+from hflz_ocaml.audit.verdicts.subject import read_subject
 from tests.audit.test_summaries import Run
 
 ZONES = """type zone = Utc | Local | Plus of %s

@@ -13,9 +13,9 @@ from hflz_chc.evidence import Rejected, Undecided
 from hflz_chc.support.limits import unlimited
 from hflz_chc.support.source import Source
 from hflz_ocaml.audit.escapes import exposures
-from hflz_ocaml.audit.knowledge import Knowledge
-from hflz_ocaml.audit.sites import BROKEN, OPAQUE, TOP_LEVEL, UNDEFINED, Cause, Exposure, Site
-from hflz_ocaml.audit.subject import read_subject
+from hflz_ocaml.audit.verdicts.knowledge import Knowledge
+from hflz_ocaml.audit.verdicts.sites import BROKEN, OPAQUE, TOP_LEVEL, UNDEFINED, Cause, Exposure, Site
+from hflz_ocaml.audit.verdicts.subject import read_subject
 from hflz_ocaml.audit.witnesses.method import Witnesses
 
 pytestmark = pytest.mark.skipif(not shutil.which("ocaml"), reason="needs OCaml")

@@ -12,7 +12,7 @@ from hflz_chc import terms
 from hflz_chc.clauses import Clause, ClauseSet
 from hflz_chc.smtlib.printer import print_clauses
 from hflz_chc.terms import INT, REAL, Predicate, Term
-from hflz_horn.translation import to_system
+from hflz_horn.claims.translation import to_system
 from random_clauses import random_clauses, satisfiable_by_enumeration
 from smtlib.oracle import LIST
 

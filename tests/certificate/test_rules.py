@@ -18,7 +18,7 @@ from hflz.logic.evaluate import evaluate
 from hflz.passes.steps import Reduced
 from hflz_chc.engines.engine import Session
 from hflz_chc.evidence import Model, Rejected, Undecided
-from hflz_chc.smt.fixedpoint import run_spacer
+from hflz_chc.smt.searches.fixedpoint import run_spacer
 from hflz_chc.support.source import InputError
 from random_formulas import random_system
 

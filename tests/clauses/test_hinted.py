@@ -11,7 +11,7 @@ from hflz_chc.certificate import check
 from hflz_chc.engines.engine import Session
 from hflz_chc.engines.spacer.hinted import from_hint
 from hflz_chc.evidence import Undecided
-from hflz_chc.smt.scripts import hint_from
+from hflz_chc.smt.searches.scripts import hint_from
 from hflz_chc.smtlib.reader import read_script
 from hflz_chc.support.limits import unlimited
 from hflz_chc.support.source import Source

@@ -9,7 +9,7 @@ from hflz_chc.engines.engine import Session
 from hflz_chc.evidence import Model, Undecided, parameters
 from hflz_chc.passes.records import flattened
 from hflz_chc.smt import context, readback
-from hflz_chc.smt.conversions import ConvertingSolver
+from hflz_chc.smt.searches.conversions import ConvertingSolver
 from hflz_chc.smt.solver import Solver
 from hflz_chc.smtlib.reader import read_script
 from hflz_chc.support.limits import unlimited

@@ -9,7 +9,7 @@ import pytest
 from coq_files import assert_closed, compiled, needs_coq
 from hflz_chc import certificate, codec
 from hflz_chc.coq.clauses import export_clauses
-from hflz_chc.coq.document import Untranslatable
+from hflz_chc.coq.statements.document import Untranslatable
 from hflz_chc.engines import solving
 from hflz_chc.engines.engine import Session
 from hflz_chc.evidence import Covering, Derivation, Induction, Loop

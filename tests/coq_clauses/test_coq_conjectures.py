@@ -5,7 +5,7 @@ import pytest
 from coq_files import assert_closed, needs_coq
 from hflz_chc.certificate.lemmas import check_proof
 from hflz_chc.coq.conjectures import drafts, export_conjecture
-from hflz_chc.coq.document import Untranslatable
+from hflz_chc.coq.statements.document import Untranslatable
 from hflz_chc.evidence.counterexamples import Counterexample
 from hflz_chc.induction import refutation
 from hflz_chc.induction.models import as_model

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from hflz_chc.coq.document import Document, Untranslatable, comment
+from hflz_chc.coq.statements.document import Document, Untranslatable, comment
 from hflz_chc.terms import (
     BOOL,
     INT,

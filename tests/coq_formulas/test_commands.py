@@ -10,12 +10,12 @@ from coq_files import assert_closed, needs_coq
 from hflz.certificate.checker import check
 from hflz.cli import main
 from hflz.coq.open_goals import export_open, parts_of
-from hflz.coq.statement import include, new_document, state
+from hflz.coq.statements.systems import include, new_document, state
 from hflz.frontend.loading import FormulaGoal, frontend_for, load
 from hflz.race import caller
 from hflz.race.exporting import _Export
 from hflz.race.request import Request
-from hflz_chc.coq.document import Exported
+from hflz_chc.coq.statements.document import Exported
 
 ROOT = Path(__file__).parents[2]
 EXAMPLES = ROOT / "examples"
@@ -114,7 +114,7 @@ def test_a_repeated_question_keeps_its_verdict(tmp_path, script, question, verdi
 def test_no_name_disturbs_the_library_and_a_draft_needs_no_principle(tmp_path):
     document = new_document()
     include(document, "meaning")
-    words = re.findall(r"[A-Za-z][\w']*", "".join(each.read_text() for each in (ROOT / "hflz/coq/library").iterdir()))
+    words = re.findall(r"[A-Za-z][\w']*", "".join(each.read_text() for each in (ROOT / "hflz/coq").rglob("*.v")))
     document.add(f"Inductive user := {' | '.join(map(document.fresh, sorted(set(words))))}.")
     include(document, "order", "progress", "duality", "unfolding")
     document.add("Definition verdict := I.")

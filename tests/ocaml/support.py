@@ -9,7 +9,7 @@ from hflz_chc import terms
 from hflz_chc.support.limits import unlimited
 from hflz_chc.support.source import Source
 from hflz_ocaml import FRONTEND
-from hflz_ocaml.goal import ProgramGoal
+from hflz_ocaml.goals.programs import ProgramGoal
 from hflz_ocaml.running.machine import PLATFORM
 from hflz_ocaml.running.runs import FULL_FUEL, Run, Runner
 

@@ -15,7 +15,7 @@ from hflz.support.inputs import read
 from hflz_chc.support.limits import unlimited
 from hflz_chc.support.source import Source
 from hflz_ocaml import FRONTEND
-from hflz_ocaml.audit.subject import read_subject
+from hflz_ocaml.audit.verdicts.subject import read_subject
 from hflz_ocaml.running.checkers.witnesses import witness_of
 from hflz_ocaml.running.runs import Runner
 from hflz_ocaml.running.searches.fuzzing import Fuzzer

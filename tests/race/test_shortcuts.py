@@ -12,8 +12,8 @@ from hflz.support.plugins import registered
 from hflz_chc import terms
 from hflz_chc.support.source import Source
 from hflz_chc.terms import INT, REAL
+from hflz_ocaml.claims.programs import ProgramClaim
 from hflz_ocaml.encoding import views
-from hflz_ocaml.goal import ProgramGoal
 
 REPEATED = """
 import os, sys, threading, psutil, hflz
@@ -68,7 +68,7 @@ def test_a_view_is_made_only_when_it_is_asked_for(monkeypatch):
     made, translation = [], views.translation
     monkeypatch.setattr(views, "translation", lambda *args: made.append(args) or translation(*args))
     text = "let main l = List.iter (fun x -> assert (x >= 0)) (List.map abs l)"
-    found = ProgramGoal(Source("p.ml", text), {}).views()
+    found = ProgramClaim(Source("p.ml", text), {}).formulas.views
     assert (found[0].name, len(found[1:2]), found[4:3], len(made)) == ("sizes", 1, [], 3)
     assert (found[-1].name, len(found), len(made)) == ("neighbours", 4, 4)
 

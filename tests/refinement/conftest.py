@@ -2,7 +2,7 @@ import pytest
 
 from hflz_chc.engines import spacer
 from hflz_chc.engines.spacer import parts
-from hflz_chc.smt.fixedpoint import run_spacer
+from hflz_chc.smt.searches.fixedpoint import run_spacer
 
 
 @pytest.fixture(autouse=True)

@@ -14,7 +14,7 @@ from hflz_chc.engines import spacer
 from hflz_chc.engines.engine import Session
 from hflz_chc.engines.spacer import parts
 from hflz_chc.evidence import Undecided
-from hflz_chc.smt.fixedpoint import run_spacer
+from hflz_chc.smt.searches.fixedpoint import run_spacer
 from hflz_ocaml.running.runs import Runner
 from ocaml.generator import program
 from ocaml.support import load

@@ -10,7 +10,7 @@ from hflz_chc.queries import ask_z3
 from hflz_chc.support.source import Source
 from hflz_systems.language.reader import read_family
 from hflz_systems.sizes.checker.invariants import check_invariant, may_be_satisfiable
-from hflz_systems.sizes.proofs import problem_of
+from hflz_systems.sizes.checker.readings import problem_of
 from systems.interpreter import SIGNS, VARIABLES, World, Writer, judged, strict
 from systems.support import decide, goals
 

@@ -41,8 +41,8 @@ def test_every_verdict_is_that_of_the_listed_states(logic, has_copies, deep, mon
         with suppress(Undecided):
             assert evaluate(simplify(Reduced.of(goal.views()[0])).system, steps=30_000) == holds, case
             decided.append(holds)
-        generator = Generator(goal._runner, seed)
-        is_broken = any(Run(goal._runner.detector, generator.chooser(), 300).lasso for _ in range(30))
+        generator = Generator(goal.claim.runner, seed)
+        is_broken = any(Run(goal.claim.runner.detector, generator.chooser(), 300).lasso for _ in range(30))
         assert not (is_broken and holds), case
         failing, shown = failing + (not holds), shown + is_broken
     print(f"{len(decided)} of {CASES} decided, {sum(decided)} hold; runs show {shown} of {failing} failures")
@@ -59,7 +59,7 @@ def test_each_failure_in_ltl_shows_a_run_that_the_listed_states_have(deep):
             continue
         source = Source("random.ml", finite.program(graph, random, counts=True))
         goal = FRONTEND.load(source, {"spec": finite.text(spec), "reader": "embedded", "ideal": "true"})
-        generator, runner = Generator(goal._runner, seed), goal._runner
+        generator, runner = Generator(goal.claim.runner, seed), goal.claim.runner
         run = next(filter(runner.refutes, (Run(runner.detector, generator.chooser(), 100) for _ in range(60))), None)
         witness = witness_of(runner, shrink(runner, run)) if run else goal.searches()[-1].run(seed)
         assert not check(goal, about_witness(witness)).holds

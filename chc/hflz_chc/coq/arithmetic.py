@@ -10,9 +10,9 @@ from fractions import Fraction
 from functools import reduce
 from math import floor
 
-from hflz_chc.coq.errors import Untranslatable
 from hflz_chc.coq.scopes import Fact, Scope, contradiction
-from hflz_chc.coq.shapes import Assumption
+from hflz_chc.coq.statements.errors import Untranslatable
+from hflz_chc.coq.statements.shapes import Assumption
 from hflz_chc.smt.solver import Solver
 from hflz_chc.terms import BOOL, INT, REAL, Number, Sort, Term, eq, from_linear, implies, le, mul, not_, num, var
 

@@ -5,9 +5,9 @@ from contextlib import suppress
 
 from hflz_chc.clauses import ClauseSet
 from hflz_chc.coq.derivations import prove_derivation
-from hflz_chc.coq.document import Document, Exported, Untranslatable
 from hflz_chc.coq.goals import Goals, inductive_part
-from hflz_chc.coq.statement import Statement
+from hflz_chc.coq.statements.clauses import Statement
+from hflz_chc.coq.statements.document import Document, Exported, Untranslatable
 from hflz_chc.coq.theories import prove_model
 from hflz_chc.evidence import ClauseEvidence, Derivation, Model
 from hflz_chc.models.paths import implied_model

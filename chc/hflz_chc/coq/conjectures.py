@@ -6,13 +6,13 @@ from functools import cache
 from typing import NoReturn
 
 from hflz_chc.certificate.falsity import Evaluation
-from hflz_chc.coq.document import Document, Exported, Untranslatable, comment
 from hflz_chc.coq.functions import Functions
 from hflz_chc.coq.lemmas import Lemmas
 from hflz_chc.coq.recursion import define_all
 from hflz_chc.coq.scopes import Scope, Theorem, closure
-from hflz_chc.coq.shapes import negation, put, same
-from hflz_chc.coq.statement import wrapped
+from hflz_chc.coq.statements.clauses import wrapped
+from hflz_chc.coq.statements.document import Document, Exported, Untranslatable, comment
+from hflz_chc.coq.statements.shapes import negation, put, same
 from hflz_chc.coq.validity import concluded
 from hflz_chc.evidence.counterexamples import Counterexample
 from hflz_chc.evidence.proofs import Proof

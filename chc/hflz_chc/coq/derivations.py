@@ -7,10 +7,10 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from functools import partial
 
-from hflz_chc.coq.document import comment
 from hflz_chc.coq.scopes import Fact, Scope, is_decidable, known
-from hflz_chc.coq.shapes import below, negation, put, same, with_args
-from hflz_chc.coq.statement import Statement, premises, wrapped
+from hflz_chc.coq.statements.clauses import Statement, premises, wrapped
+from hflz_chc.coq.statements.document import comment
+from hflz_chc.coq.statements.shapes import below, negation, put, same, with_args
 from hflz_chc.coq.validity import refutation
 from hflz_chc.evidence import ROUND, Derivation, Inference, Loop
 from hflz_chc.terms import FALSE, TRUE, Term, add, apply, free_variables, num, substitute, substitute_all, subterms

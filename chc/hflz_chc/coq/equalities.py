@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from functools import partial
 
 from hflz_chc.coq.scopes import Fact, Scope, contradiction
-from hflz_chc.coq.shapes import Assumption
+from hflz_chc.coq.statements.shapes import Assumption
 from hflz_chc.terms import Term
 
 

@@ -4,10 +4,10 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import islice, product
 from typing import NamedTuple
 
-from hflz_chc.coq.document import Document, Untranslatable
 from hflz_chc.coq.scopes import Fact, Theorem, instance
-from hflz_chc.coq.shapes import Assumption, put, same, selected
-from hflz_chc.coq.statement import wrapped
+from hflz_chc.coq.statements.clauses import wrapped
+from hflz_chc.coq.statements.document import Document, Untranslatable
+from hflz_chc.coq.statements.shapes import Assumption, put, same, selected
 from hflz_chc.coq.validity import concluded
 from hflz_chc.terms import Function, Names, Term, call, construct, free_variables, substitute, subterms, var
 from hflz_chc.terms.conjectures import Definition, Definitions, called, groups

@@ -4,9 +4,9 @@ from collections.abc import Mapping, Sequence
 
 from hflz_chc.certificate.models import check_model
 from hflz_chc.clauses import Clause, ClauseSet
-from hflz_chc.coq.document import comment
 from hflz_chc.coq.models import Interpretation
-from hflz_chc.coq.statement import Statement, premises, wrapped
+from hflz_chc.coq.statements.clauses import Statement, premises, wrapped
+from hflz_chc.coq.statements.document import comment
 from hflz_chc.evidence import Model, Rejected, Undecided, instance, parameters
 from hflz_chc.queries import ask_z3
 from hflz_chc.support.graphs import components, cycles

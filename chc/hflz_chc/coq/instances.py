@@ -7,10 +7,10 @@ from typing import NamedTuple
 
 from hflz_chc.coq import meanings
 from hflz_chc.coq.arithmetic import Arithmetic, is_comparison, unknowns
-from hflz_chc.coq.document import Document
-from hflz_chc.coq.printing import Printer
 from hflz_chc.coq.scopes import Fact, Scope, contradiction, instance
-from hflz_chc.coq.shapes import Assumption, below, element, grouped, put, same, ungrouped
+from hflz_chc.coq.statements.document import Document
+from hflz_chc.coq.statements.printing import Printer
+from hflz_chc.coq.statements.shapes import Assumption, below, element, grouped, put, same, ungrouped
 from hflz_chc.terms import INT, Sort, Term, add, free_variables, from_linear, linear, num, scale, sub, subterms, var
 from hflz_chc.terms.arithmetic import is_partial
 

@@ -3,11 +3,11 @@
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 
-from hflz_chc.coq.document import Document, Untranslatable
 from hflz_chc.coq.functions import Functions
 from hflz_chc.coq.orders import lower, numeric, principle
 from hflz_chc.coq.scopes import Fact, Scope, Theorem, stable
-from hflz_chc.coq.shapes import put
+from hflz_chc.coq.statements.document import Document, Untranslatable
+from hflz_chc.coq.statements.shapes import put
 from hflz_chc.coq.validity import concluded
 from hflz_chc.evidence.proofs import Lemma, Measure, Proof, Substitution
 from hflz_chc.terms import Term, free_variables

@@ -4,10 +4,10 @@ from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 
 from hflz_chc.coq.arithmetic import unknowns
-from hflz_chc.coq.document import Document
-from hflz_chc.coq.printing import Printer
 from hflz_chc.coq.scopes import Fact, Scope, instance
-from hflz_chc.coq.shapes import Assumption, below, element, grouped, same, selected, size, with_args
+from hflz_chc.coq.statements.document import Document
+from hflz_chc.coq.statements.printing import Printer
+from hflz_chc.coq.statements.shapes import Assumption, below, element, grouped, same, selected, size, with_args
 from hflz_chc.terms import BOOL, INT, QUANTIFIERS, Term, add, neg, num, scale
 from hflz_chc.terms.arithmetic import is_partial
 from hflz_chc.terms.folds import contained

@@ -4,9 +4,9 @@ from collections.abc import Callable, Mapping, Sequence
 
 from hflz_chc.clauses import Clause
 from hflz_chc.coq.scopes import Fact, Scope, denied, known, stable
-from hflz_chc.coq.shapes import junction, negation, put, same, without_forall
 from hflz_chc.coq.shortcuts import falls_to_lia
-from hflz_chc.coq.statement import Statement, premises, wrapped
+from hflz_chc.coq.statements.clauses import Statement, premises, wrapped
+from hflz_chc.coq.statements.shapes import junction, negation, put, same, without_forall
 from hflz_chc.coq.validity import Refuter, unfolded
 from hflz_chc.evidence import parameters
 from hflz_chc.models.completion import elimination_deadline, image

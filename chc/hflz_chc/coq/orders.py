@@ -2,8 +2,8 @@
 
 from collections.abc import Sequence
 
-from hflz_chc.coq.document import Document, Untranslatable
-from hflz_chc.coq.shapes import below, junction, negation, same, size
+from hflz_chc.coq.statements.document import Document, Untranslatable
+from hflz_chc.coq.statements.shapes import below, junction, negation, same, size
 from hflz_chc.evidence.proofs import Measure
 from hflz_chc.terms import INT, Term, num, var
 

@@ -9,13 +9,13 @@ from contextlib import suppress
 from functools import reduce
 
 from hflz_chc.certificate.descent import falls
-from hflz_chc.coq.document import Document, Untranslatable
 from hflz_chc.coq.functions import Functions
 from hflz_chc.coq.lemmas import inductive
 from hflz_chc.coq.orders import numeric, principle
 from hflz_chc.coq.scopes import Theorem
-from hflz_chc.coq.shapes import junction, negation, put, same, with_args
-from hflz_chc.coq.statement import wrapped
+from hflz_chc.coq.statements.clauses import wrapped
+from hflz_chc.coq.statements.document import Document, Untranslatable
+from hflz_chc.coq.statements.shapes import junction, negation, put, same, with_args
 from hflz_chc.evidence.proofs import Admission, Measure
 from hflz_chc.support.graphs import components
 from hflz_chc.terms import Function, Term, subterms, var

@@ -8,7 +8,7 @@ from collections import defaultdict
 from collections.abc import Callable, Sequence
 from itertools import chain, count
 
-from hflz_chc.coq.errors import Untranslatable
+from hflz_chc.coq.statements.errors import Untranslatable
 
 _MOST_CONFLICTS = 20_000
 _DECAY = 1.05

@@ -3,9 +3,9 @@
 from collections.abc import Callable, Mapping, Sequence
 from typing import NamedTuple
 
-from hflz_chc.coq.document import Document, Untranslatable
-from hflz_chc.coq.printing import Printer
-from hflz_chc.coq.shapes import Assumption, binary, is_connective, negation, put
+from hflz_chc.coq.statements.document import Document, Untranslatable
+from hflz_chc.coq.statements.printing import Printer
+from hflz_chc.coq.statements.shapes import Assumption, binary, is_connective, negation, put
 from hflz_chc.terms import INT, QUANTIFIERS, Term, free_variables, subterms, var
 
 _SYMBOLS = {"and": "/\\", "or": "\\/", "=": "<->"}

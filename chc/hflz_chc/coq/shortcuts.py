@@ -1,7 +1,7 @@
 """The formulas that `lia` refutes alone, quickly and for certain. Their proofs are one line."""
 
 from hflz_chc.coq.arithmetic import Arithmetic, formula, is_comparison, unknowns
-from hflz_chc.coq.shapes import binary, is_connective
+from hflz_chc.coq.statements.shapes import binary, is_connective
 from hflz_chc.smt.solver import Solver
 from hflz_chc.terms import REAL, Term, and_, boolean, not_, or_
 

@@ -4,14 +4,14 @@ from collections.abc import Iterator, Mapping, Sequence
 
 from hflz_chc.certificate.theories import resolved, resolved_once
 from hflz_chc.clauses import Clause
-from hflz_chc.coq.document import comment
 from hflz_chc.coq.functions import Functions
 from hflz_chc.coq.lemmas import Lemmas
 from hflz_chc.coq.models import Interpretation
 from hflz_chc.coq.recursion import define_all
 from hflz_chc.coq.scopes import Fact, Theorem
-from hflz_chc.coq.shapes import put
-from hflz_chc.coq.statement import Statement
+from hflz_chc.coq.statements.clauses import Statement
+from hflz_chc.coq.statements.document import comment
+from hflz_chc.coq.statements.shapes import put
 from hflz_chc.coq.validity import Refuter
 from hflz_chc.evidence import Model, parameters
 from hflz_chc.terms import FALSE, INT, Function, Predicate, Term, call, ite, lt, num, rewrite, var

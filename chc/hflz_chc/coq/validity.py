@@ -10,13 +10,13 @@ from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from functools import partial
 
 from hflz_chc.coq.arithmetic import Arithmetic, is_comparison
-from hflz_chc.coq.document import Document, Untranslatable
 from hflz_chc.coq.equalities import Equalities, is_equation
 from hflz_chc.coq.instances import Instances
 from hflz_chc.coq.meanings import meaning, parts
 from hflz_chc.coq.resolution import Nogood, Search
 from hflz_chc.coq.scopes import Fact, Scope, denied, instance, known
-from hflz_chc.coq.shapes import Assumption, binary, grouped, is_connective, put
+from hflz_chc.coq.statements.document import Document, Untranslatable
+from hflz_chc.coq.statements.shapes import Assumption, binary, grouped, is_connective, put
 from hflz_chc.evidence import Undecided
 from hflz_chc.terms import BOOL, FALSE, INT, Predicate, Term
 

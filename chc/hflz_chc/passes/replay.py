@@ -7,7 +7,7 @@ from typing import NamedTuple
 from hflz_chc.clauses import Clause, ClauseSet
 from hflz_chc.clauses.expansion import Expansion, Instance, inferences_of
 from hflz_chc.evidence import Derivation, Inference, Loop, Trace, Undecided
-from hflz_chc.smt.conversions import ConvertingSolver
+from hflz_chc.smt.searches.conversions import ConvertingSolver
 from hflz_chc.smt.solver import Solver
 from hflz_chc.terms import BOOL, Term, all_equal, and_, apply, eq, implies, or_, var
 

@@ -13,17 +13,18 @@ from hflz.support.outputs import check_destination, json_text
 from hflz_chc.evidence import Rejected
 from hflz_chc.queries import Oracle
 from hflz_chc.support.source import InputError, Source
-from hflz_ocaml.audit import certificate, findings, text
+from hflz_ocaml.audit import text
 from hflz_ocaml.audit.cache import Cache
 from hflz_ocaml.audit.escapes import exposures
-from hflz_ocaml.audit.knowledge import Entry
 from hflz_ocaml.audit.methods import METHODS
-from hflz_ocaml.audit.parts import parts_of
 from hflz_ocaml.audit.reach import Reach
 from hflz_ocaml.audit.rounds import Rounds
-from hflz_ocaml.audit.sites import Exposure
-from hflz_ocaml.audit.subject import Subject
-from hflz_ocaml.audit.tasks import Checker
+from hflz_ocaml.audit.verdicts import certificate, findings
+from hflz_ocaml.audit.verdicts.knowledge import Entry
+from hflz_ocaml.audit.verdicts.parts import parts_of
+from hflz_ocaml.audit.verdicts.sites import Exposure
+from hflz_ocaml.audit.verdicts.subject import Subject
+from hflz_ocaml.audit.verdicts.tasks import Checker
 from hflz_ocaml.audit.work import Audit
 
 _SECONDS_TO_REPORT = 0.2

@@ -4,7 +4,7 @@ import hashlib
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Sequence
 
-from hflz_ocaml.audit.sites import Site
+from hflz_ocaml.audit.verdicts.sites import Site
 from hflz_ocaml.ir import core, traversal
 from hflz_ocaml.ir.core import Binder, Definition
 from hflz_ocaml.ir.types import Declaration, Type, constituents, type_parts

@@ -8,7 +8,7 @@ import json
 from collections.abc import Collection, Iterable, Sequence
 from typing import Any, NamedTuple
 
-from hflz_ocaml.audit.certificate import Step
+from hflz_ocaml.audit.verdicts.certificate import Step
 
 WHOLE = "all"
 """In a mark, in place of a site."""

@@ -3,9 +3,9 @@
 from collections.abc import Callable, Mapping, Sequence
 from typing import NamedTuple
 
-from hflz_ocaml.audit.sites import Exposure
-from hflz_ocaml.audit.subject import Subject
-from hflz_ocaml.audit.tasks import Method
+from hflz_ocaml.audit.verdicts.sites import Exposure
+from hflz_ocaml.audit.verdicts.subject import Subject
+from hflz_ocaml.audit.verdicts.tasks import Method
 
 WITNESSES, SUMMARIES = "witnesses", "summaries"
 

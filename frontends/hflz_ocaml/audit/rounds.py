@@ -6,11 +6,11 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
 from hflz.race.processes import Tell
-from hflz_ocaml.audit.certificate import Step
 from hflz_ocaml.audit.history import Record
 from hflz_ocaml.audit.methods import METHODS, ROUNDS, WITNESSES, Round
 from hflz_ocaml.audit.reach import Frontier
-from hflz_ocaml.audit.tasks import Facts, Task
+from hflz_ocaml.audit.verdicts.certificate import Step
+from hflz_ocaml.audit.verdicts.tasks import Facts, Task
 from hflz_ocaml.audit.work import Audit
 from hflz_ocaml.audit.workers import Order, Reply, Workers
 

@@ -9,9 +9,9 @@ from typing import Any
 from urllib.parse import quote
 
 from hflz.version import VERSION
-from hflz_ocaml.audit.knowledge import Entry
-from hflz_ocaml.audit.sites import BROKEN, UNDEFINED
 from hflz_ocaml.audit.text import Group, grouped, headline, particulars
+from hflz_ocaml.audit.verdicts.knowledge import Entry
+from hflz_ocaml.audit.verdicts.sites import BROKEN, UNDEFINED
 
 _RULES = {
     "escaping-exception": "An exported function lets an exception escape that its interface does not name.",

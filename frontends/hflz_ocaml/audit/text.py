@@ -4,10 +4,10 @@ from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
-from hflz_ocaml.audit.documentation import BORROWED, INTERNAL, RAISES, UNSAFE
-from hflz_ocaml.audit.findings import failures, is_new_finding
-from hflz_ocaml.audit.knowledge import LISTS, Entry
-from hflz_ocaml.audit.sites import OPAQUE
+from hflz_ocaml.audit.verdicts.documentation import BORROWED, INTERNAL, RAISES, UNSAFE
+from hflz_ocaml.audit.verdicts.findings import failures, is_new_finding
+from hflz_ocaml.audit.verdicts.knowledge import LISTS, Entry
+from hflz_ocaml.audit.verdicts.sites import OPAQUE
 
 _MOST_LINES = 6
 _MOST_NAMES = 4

@@ -7,11 +7,11 @@ from functools import cached_property
 from hflz_ocaml.audit.cache import Cache
 from hflz_ocaml.audit.digests import Digests, digest
 from hflz_ocaml.audit.history import WHOLE, History, Record
-from hflz_ocaml.audit.knowledge import Entry, Knowledge
 from hflz_ocaml.audit.methods import METHODS
-from hflz_ocaml.audit.sites import Exposure
-from hflz_ocaml.audit.subject import Subject
-from hflz_ocaml.audit.tasks import Conclusion, Json, Method, Task
+from hflz_ocaml.audit.verdicts.knowledge import Entry, Knowledge
+from hflz_ocaml.audit.verdicts.sites import Exposure
+from hflz_ocaml.audit.verdicts.subject import Subject
+from hflz_ocaml.audit.verdicts.tasks import Conclusion, Json, Method, Task
 
 _TANGLED = "other code may pass it closures, and the library has more flow of those than hflz follows"
 

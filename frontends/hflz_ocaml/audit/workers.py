@@ -14,7 +14,7 @@ from hflz.race.failures import describe
 from hflz.race.processes import fork, kill_group, readable
 from hflz_chc.evidence import Undecided
 from hflz_chc.queries import ask_z3
-from hflz_ocaml.audit.tasks import Conclusion, Facts, Method, Task
+from hflz_ocaml.audit.verdicts.tasks import Conclusion, Facts, Method, Task
 
 _SECONDS_TO_SET_UP = 1.0
 _SECONDS_TO_RETIRE = 10

@@ -6,8 +6,7 @@ from functools import cached_property
 from hflz.frontend import View
 from hflz.logic import formulas as f
 from hflz.logic.system import System, equation
-from hflz.passes.specialise import copies
-from hflz.tactics.closures import bounded_positions, copying_limit
+from hflz.passes.specialise import bounded_positions, copies, copying_limit
 from hflz.temporal.monitors import Alphabet, Monitor, Spec, monitor
 from hflz.temporal.product import Emitter, product
 from hflz_chc.evidence import Undecided

@@ -10,10 +10,10 @@ from fractions import Fraction
 from itertools import islice
 from typing import Any
 
+from hflz.backends.assignments import AssignmentsGoal, batches
 from hflz.certificate.models import runs
 from hflz.certificate.models.runs import Run
 from hflz.frontend import Goal, Goals, Outcome, Output, Part, Search, Summary, View, Witness
-from hflz.frontend.assignments import AssignmentsGoal, batches
 from hflz.frontend.options import whole_number
 from hflz.support.outputs import check_destination
 from hflz.temporal import properties as p

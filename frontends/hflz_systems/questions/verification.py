@@ -14,7 +14,8 @@ from hflz_systems.questions.consistency import Consistency
 from hflz_systems.questions.goals import SpecGoal, goal_for
 from hflz_systems.questions.starts import Starts
 from hflz_systems.questions.vacuity import VacuityCheck, vacuity_checks
-from hflz_systems.sizes.proofs import allied, readings
+from hflz_systems.sizes.checker.readings import readings
+from hflz_systems.sizes.proofs import allied
 
 
 def spec_goal(document: Document, spec: Claim) -> SpecGoal:

@@ -16,7 +16,8 @@ from hflz_systems.questions.vacuity import VacuityCheck, blockages, vacuity_chec
 from hflz_systems.questions.verification import Verification, check_goal, spec_goal
 from hflz_systems.reports import display
 from hflz_systems.sizes import numbers
-from hflz_systems.sizes.proofs import InvariantGoal, problem_of
+from hflz_systems.sizes.checker.readings import problem_of
+from hflz_systems.sizes.proofs import InvariantGoal
 
 _MOST_INSTANCES = 8
 """For each parameter that gives a size."""

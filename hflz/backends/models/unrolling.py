@@ -15,7 +15,7 @@ from hflz_chc import terms
 from hflz_chc.clauses.transitions import TransitionSystem
 from hflz_chc.engines.bounded.unrolling import Unroller
 from hflz_chc.evidence import Undecided
-from hflz_chc.smt.smallest import make_small
+from hflz_chc.smt.searches.smallest import make_small
 from hflz_chc.smt.solver import tuning
 from hflz_chc.terms import BOOL, Term
 

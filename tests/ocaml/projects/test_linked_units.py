@@ -7,7 +7,7 @@ import pytest
 from hflz_chc.support.limits import unlimited
 from hflz_chc.support.source import Source
 from hflz_ocaml.audit.escapes import exposures
-from hflz_ocaml.audit.subject import read_subject
+from hflz_ocaml.audit.verdicts.subject import read_subject
 from ocaml.projects.trees import build, needs_dune, needs_ocaml, shell, succeed, verify, write
 
 pytestmark = needs_ocaml

@@ -13,7 +13,7 @@ import hflz
 from hflz.support.inputs import problem
 from hflz_chc.support.limits import unlimited
 from hflz_ocaml import FRONTEND
-from hflz_ocaml.goal import ProgramGoal
+from hflz_ocaml.goals.programs import ProgramGoal
 
 needs_ocaml = pytest.mark.skipif(not shutil.which("ocamlc"), reason="needs OCaml")
 needs_dune = pytest.mark.skipif(not shutil.which("dune") or not shutil.which("ocamlc"), reason="needs dune")

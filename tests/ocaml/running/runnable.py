@@ -6,8 +6,9 @@ from collections.abc import Sequence
 from hflz.frontend import View, Witness
 from hflz_chc.queries import ask_z3
 from hflz_chc.support.source import Source
+from hflz_ocaml.claims.programs import RunClaim
+from hflz_ocaml.goals.runs import RunningGoal
 from hflz_ocaml.program import Program
-from hflz_ocaml.running.goal import RunningGoal
 
 
 class Runnable(RunningGoal):
@@ -20,7 +21,7 @@ class Runnable(RunningGoal):
         ideal: bool = False,
     ) -> None:
         source = Source.decode(name, text if isinstance(text, bytes) else text.encode())
-        super().__init__(Program(source, None, overflow, ideal), termination, "replay.ml")
+        super().__init__(RunClaim(Program(source, None, overflow, ideal), termination), "replay.ml")
 
     def views(self) -> Sequence[View]:
         return []

@@ -10,7 +10,7 @@ from hflz_chc.engines.automata.grounding import Grounding, States, is_enumeratio
 from hflz_chc.engines.engine import Session
 from hflz_chc.evidence import Model, Theory, Undecided, parameters
 from hflz_chc.evidence.proofs import Admission, Lemma, Proof
-from hflz_chc.smt.propositional import true_variables
+from hflz_chc.smt.searches.propositional import true_variables
 from hflz_chc.support.graphs import cycles
 from hflz_chc.terms import (
     BOOL,

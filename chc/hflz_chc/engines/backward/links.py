@@ -7,7 +7,7 @@ from hflz_chc.engines.backward.moves import Move
 from hflz_chc.engines.cubes import Implicants
 from hflz_chc.evidence import parameters
 from hflz_chc.smt.context import Settings
-from hflz_chc.smt.projection import projected
+from hflz_chc.smt.searches.projection import projected
 from hflz_chc.smt.solver import Solver
 from hflz_chc.terms import (
     FALSE,

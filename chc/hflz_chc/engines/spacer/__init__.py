@@ -8,7 +8,7 @@ from hflz_chc.clauses import ClauseSet
 from hflz_chc.engines.engine import Session
 from hflz_chc.evidence import Model, Trace, Undecided, instance
 from hflz_chc.smt.context import Settings
-from hflz_chc.smt.fixedpoint import run_spacer
+from hflz_chc.smt.searches.fixedpoint import run_spacer
 from hflz_chc.terms import TRUE, and_
 
 _DEFAULT: Settings = {}

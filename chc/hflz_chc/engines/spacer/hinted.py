@@ -4,7 +4,7 @@ from hflz_chc.clauses import ClauseSet
 from hflz_chc.engines import solving
 from hflz_chc.engines.engine import Session
 from hflz_chc.evidence import ClauseEvidence, Derivation, Inference, Model, Undecided, parameters
-from hflz_chc.smt.scripts import Hint
+from hflz_chc.smt.searches.scripts import Hint
 from hflz_chc.smtlib.printer import sorts_in
 from hflz_chc.smtlib.term_reader import read_term
 from hflz_chc.support.graphs import cycles, reachable

@@ -12,7 +12,7 @@ from hflz_chc.engines.engine import Session
 from hflz_chc.engines.spacer import GLOBAL
 from hflz_chc.engines.spacer.turns import alternate
 from hflz_chc.evidence import Model, Trace, Undecided, instance
-from hflz_chc.smt.fixedpoint import run_spacer
+from hflz_chc.smt.searches.fixedpoint import run_spacer
 from hflz_chc.support.graphs import components
 from hflz_chc.terms import TRUE, Predicate, and_
 

@@ -9,8 +9,8 @@ from hflz_ocaml.audit.escapes.evaluation import Evaluator
 from hflz_ocaml.audit.escapes.flow import Overwhelmed
 from hflz_ocaml.audit.escapes.sealing import types_at_risk
 from hflz_ocaml.audit.escapes.values import PLAIN, Bits, Job, Subset, Unknown, Value
-from hflz_ocaml.audit.sites import BROKEN, OPAQUE, TOP_LEVEL, UNDEFINED, Cause, Exposure, Site
-from hflz_ocaml.audit.subject import Subject
+from hflz_ocaml.audit.verdicts.sites import BROKEN, OPAQUE, TOP_LEVEL, UNDEFINED, Cause, Exposure, Site
+from hflz_ocaml.audit.verdicts.subject import Subject
 from hflz_ocaml.ir.core import Definition, Function, Opaque
 from hflz_ocaml.ir.types import Declaration, arrows, constituents
 from hflz_ocaml.ir.units import Export, Reading

@@ -20,7 +20,7 @@ from hflz_ocaml.audit.escapes.values import (
     Value,
     joined,
 )
-from hflz_ocaml.audit.sites import CALLBACKS, Caller
+from hflz_ocaml.audit.verdicts.sites import CALLBACKS, Caller
 from hflz_ocaml.ir.core import Apply, Binder, Function, Opaque
 from hflz_ocaml.ir.traversal import free_binders, walk
 

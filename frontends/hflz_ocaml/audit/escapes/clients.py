@@ -29,7 +29,7 @@ from hflz_ocaml.audit.escapes.values import (
     Value,
     joined,
 )
-from hflz_ocaml.audit.sites import Site
+from hflz_ocaml.audit.verdicts.sites import Site
 
 
 class Clients(Calls):

@@ -18,7 +18,7 @@ from hflz_ocaml.audit.escapes.values import (
     Value,
     joined,
 )
-from hflz_ocaml.audit.sites import CALLBACKS, FUNCTOR_ARGUMENTS
+from hflz_ocaml.audit.verdicts.sites import CALLBACKS, FUNCTOR_ARGUMENTS
 from hflz_ocaml.ir.predefined import SOME
 from hflz_ocaml.ir.types import Constructor, Declaration
 

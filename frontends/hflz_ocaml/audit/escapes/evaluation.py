@@ -13,7 +13,7 @@ from hflz_ocaml.audit.escapes.revisions import Revisions
 from hflz_ocaml.audit.escapes.shapes import hides_functions
 from hflz_ocaml.audit.escapes.values import ARRAY, PLAIN, Atom, Block, Job, Value, head_of, joined
 from hflz_ocaml.audit.escapes.whole_files import whole_read
-from hflz_ocaml.audit.sites import (
+from hflz_ocaml.audit.verdicts.sites import (
     LIBRARY_STATE,
     SEALED_VALUES,
     STANDARD_HOOKS,

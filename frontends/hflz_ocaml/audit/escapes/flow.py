@@ -18,7 +18,7 @@ from hflz_ocaml.audit.escapes.values import (
     Value,
     joined,
 )
-from hflz_ocaml.audit.sites import CALLBACKS, Site
+from hflz_ocaml.audit.verdicts.sites import CALLBACKS, Site
 from hflz_ocaml.ir.types import Declaration
 
 PATIENCE = 3_000_000

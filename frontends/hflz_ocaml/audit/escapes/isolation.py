@@ -8,7 +8,7 @@ from collections.abc import Iterator, Sequence
 
 from hflz_chc.support.graphs import reachable
 from hflz_ocaml.audit.escapes.shapes import may_hold_code
-from hflz_ocaml.audit.sites import registries_filled, registries_run
+from hflz_ocaml.audit.verdicts.sites import registries_filled, registries_run
 from hflz_ocaml.ir import core
 from hflz_ocaml.ir.core import Binder, Construct, Definition, Expression, Opaque, Primitive, Use
 from hflz_ocaml.ir.places import file_of

@@ -7,7 +7,7 @@ from hflz_ocaml.audit.escapes.clients import Clients
 from hflz_ocaml.audit.escapes.ranges import Ranges
 from hflz_ocaml.audit.escapes.shapes import hides_functions
 from hflz_ocaml.audit.escapes.values import ARRAY, EXCEPTION, PLAIN, Atom, Block, Cell, Given, Unknown, Value, head_of
-from hflz_ocaml.audit.sites import (
+from hflz_ocaml.audit.verdicts.sites import (
     BROKEN,
     COMPARABLE,
     DELIBERATE,

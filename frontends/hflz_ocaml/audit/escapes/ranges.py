@@ -7,7 +7,7 @@ import operator
 import re
 from collections.abc import Callable, Sequence
 
-from hflz_ocaml.audit.sites import answer
+from hflz_ocaml.audit.verdicts.sites import answer
 from hflz_ocaml.ir import core
 from hflz_ocaml.ir.core import Binder, Expression, Pattern, Primitive, plain_variable
 from hflz_ocaml.ir.primitives import MAX_ARRAY_LENGTH, MAX_INT, MAX_STRING_LENGTH, MIN_INT

@@ -2,8 +2,8 @@
 
 from collections.abc import Collection
 
-from hflz_ocaml.audit.sites import assumption, is_inert
 from hflz_ocaml.audit.summaries.conditions.privacy import private_constructors
+from hflz_ocaml.audit.verdicts.sites import assumption, is_inert
 from hflz_ocaml.ir import core
 from hflz_ocaml.ir.core import Opaque
 from hflz_ocaml.ir.traversal import walk

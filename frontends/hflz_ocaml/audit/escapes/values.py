@@ -10,7 +10,7 @@ from collections.abc import Callable, Container, Hashable, Iterable, Iterator, S
 from itertools import count
 from typing import Any, Generic, TypeVar
 
-from hflz_ocaml.audit.sites import Site
+from hflz_ocaml.audit.verdicts.sites import Site
 from hflz_ocaml.ir.core import Binder, Function
 from hflz_ocaml.ir.predefined import EXCEPTIONS
 from hflz_ocaml.ir.types import Constructor, Declaration

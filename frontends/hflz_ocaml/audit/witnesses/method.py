@@ -6,9 +6,9 @@ from heapq import nlargest
 
 from hflz_chc.evidence import Rejected, Undecided
 from hflz_chc.support.graphs import components
-from hflz_ocaml.audit.sites import OPAQUE, TOP_LEVEL, Exposure, Site
-from hflz_ocaml.audit.subject import Subject
-from hflz_ocaml.audit.tasks import Conclusion, Facts, Json, Method, Standing, Task
+from hflz_ocaml.audit.verdicts.sites import OPAQUE, TOP_LEVEL, Exposure, Site
+from hflz_ocaml.audit.verdicts.subject import Subject
+from hflz_ocaml.audit.verdicts.tasks import Conclusion, Facts, Json, Method, Standing, Task
 from hflz_ocaml.audit.witnesses.checker.confirming import WitnessChecker
 from hflz_ocaml.audit.witnesses.checker.interface import Interface, members
 from hflz_ocaml.audit.witnesses.search.campaigns import Campaign, Equipment, Plan

@@ -6,7 +6,6 @@ from itertools import zip_longest
 
 from hflz_chc.evidence import Undecided
 from hflz_chc.terms import TRUE, Term
-from hflz_ocaml.audit.sites import OPAQUE, Site, assumption, is_inert
 from hflz_ocaml.audit.summaries.conditions import bigarrays
 from hflz_ocaml.audit.summaries.conditions.heaps import Effects
 from hflz_ocaml.audit.summaries.conditions.machine import Setting
@@ -24,6 +23,7 @@ from hflz_ocaml.audit.summaries.conditions.values import (
     Value,
     parts_of,
 )
+from hflz_ocaml.audit.verdicts.sites import OPAQUE, Site, assumption, is_inert
 from hflz_ocaml.ir import core
 from hflz_ocaml.ir.core import Function, Primitive
 from hflz_ocaml.ir.types import Type, arrows

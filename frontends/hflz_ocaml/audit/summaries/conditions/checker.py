@@ -10,8 +10,6 @@ from hflz_chc.queries import Oracle
 from hflz_chc.support.graphs import reachable
 from hflz_chc.support.limits import unlimited
 from hflz_chc.terms import FALSE, TRUE, Term, and_, or_
-from hflz_ocaml.audit.sites import Exposure, Site
-from hflz_ocaml.audit.subject import Subject
 from hflz_ocaml.audit.summaries.conditions.abstracts import ABSTRACT, makers, predicates
 from hflz_ocaml.audit.summaries.conditions.calls import LEVELS, RESULT
 from hflz_ocaml.audit.summaries.conditions.claims import TRENDS, Claim, features_of, frozen, is_stable, paths_of
@@ -20,7 +18,9 @@ from hflz_ocaml.audit.summaries.conditions.preconditions import meaning, spelled
 from hflz_ocaml.audit.summaries.conditions.problems import Invariants, Problem, functions_in
 from hflz_ocaml.audit.summaries.conditions.stored import Stored
 from hflz_ocaml.audit.summaries.conditions.survey import Survey
-from hflz_ocaml.audit.tasks import Checker, Conclusion, Facts, Json, Precondition, Proved
+from hflz_ocaml.audit.verdicts.sites import Exposure, Site
+from hflz_ocaml.audit.verdicts.subject import Subject
+from hflz_ocaml.audit.verdicts.tasks import Checker, Conclusion, Facts, Json, Precondition, Proved
 from hflz_ocaml.ir.core import Definition, Function, plain_variable
 from hflz_ocaml.ir.types import Declaration
 from hflz_ocaml.ir.units import Export

@@ -6,9 +6,9 @@ from functools import cache, partial
 from hflz_chc.terms import TRUE, Term, and_, eq, gt, implies, le, not_, scale
 from hflz_ocaml.audit.summaries.conditions.arithmetic import ZERO
 from hflz_ocaml.audit.summaries.conditions.heaps import Effects, Layer
+from hflz_ocaml.audit.summaries.conditions.lookups import Searches
 from hflz_ocaml.audit.summaries.conditions.machine import Log, Setting
 from hflz_ocaml.audit.summaries.conditions.recursion import PRE
-from hflz_ocaml.audit.summaries.conditions.searches import Searches
 from hflz_ocaml.audit.summaries.conditions.states import Outcome, Point
 from hflz_ocaml.audit.summaries.conditions.survey import Survey
 from hflz_ocaml.audit.summaries.conditions.values import CELLS, UNIT, Bag, Closure, Object, Value

@@ -4,7 +4,6 @@ from collections.abc import Callable, Collection, Container, Iterable, Mapping, 
 from typing import NamedTuple
 
 from hflz_chc.terms import FALSE, TRUE, Term, and_, ge, implies, linear, not_, num, or_, scale, sub
-from hflz_ocaml.audit.sites import Caller, Site, exception_name
 from hflz_ocaml.audit.summaries.conditions.arithmetic import Arithmetic
 from hflz_ocaml.audit.summaries.conditions.heaps import Effects, Heap, Layer, Reader, Written, bases, layers_since
 from hflz_ocaml.audit.summaries.conditions.states import (
@@ -35,6 +34,7 @@ from hflz_ocaml.audit.summaries.conditions.values import (
     parts_of,
 )
 from hflz_ocaml.audit.summaries.conditions.views import Views
+from hflz_ocaml.audit.verdicts.sites import Caller, Site, exception_name
 from hflz_ocaml.ir.core import Expression, Function
 from hflz_ocaml.ir.types import Constructor, Declaration
 

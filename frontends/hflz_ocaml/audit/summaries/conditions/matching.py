@@ -4,7 +4,6 @@ from collections.abc import Callable, Sequence
 from functools import cache, partial
 
 from hflz_chc.terms import FALSE, TRUE, Term, and_, eq, not_, num, or_
-from hflz_ocaml.audit.sites import can_fail, is_refutable, reraises
 from hflz_ocaml.audit.summaries.conditions.machine import Setting
 from hflz_ocaml.audit.summaries.conditions.maps import Maps
 from hflz_ocaml.audit.summaries.conditions.privacy import may_refine_types
@@ -12,6 +11,7 @@ from hflz_ocaml.audit.summaries.conditions.states import Ends, Outcome, Raise, S
 from hflz_ocaml.audit.summaries.conditions.survey import Survey
 from hflz_ocaml.audit.summaries.conditions.symbols import within
 from hflz_ocaml.audit.summaries.conditions.values import CELLS, Block, Environment, Object, Text, Value, component
+from hflz_ocaml.audit.verdicts.sites import can_fail, is_refutable, reraises
 from hflz_ocaml.ir import core
 from hflz_ocaml.ir.core import Case, Match, Pattern, Primitive
 from hflz_ocaml.ir.predefined import MATCH_FAILURE

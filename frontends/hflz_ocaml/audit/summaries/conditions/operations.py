@@ -23,7 +23,6 @@ from hflz_chc.terms import (
     or_,
     sub,
 )
-from hflz_ocaml.audit.sites import BROKEN, UNDEFINED, Site, answer, exception_name
 from hflz_ocaml.audit.summaries.conditions.arithmetic import ZERO, between, is_index
 from hflz_ocaml.audit.summaries.conditions.floats import ON_FLOATS, Floats
 from hflz_ocaml.audit.summaries.conditions.machine import Machine, Setting
@@ -33,6 +32,7 @@ from hflz_ocaml.audit.summaries.conditions.states import Ends
 from hflz_ocaml.audit.summaries.conditions.survey import Survey, runs_at_exit
 from hflz_ocaml.audit.summaries.conditions.symbols import within
 from hflz_ocaml.audit.summaries.conditions.values import CELLS, UNIT, Bag, Block, Choice, Object, Text, Unknown, Value
+from hflz_ocaml.audit.verdicts.sites import BROKEN, UNDEFINED, Site, answer, exception_name
 from hflz_ocaml.ir import core
 from hflz_ocaml.ir.core import Primitive
 from hflz_ocaml.ir.numbers import FIXED, Fixed

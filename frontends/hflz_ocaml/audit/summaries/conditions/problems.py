@@ -4,7 +4,6 @@ from collections.abc import Container, Mapping, Sequence
 from functools import cache, partial
 
 from hflz_chc.terms import TRUE, Term, and_, implies, not_, or_
-from hflz_ocaml.audit.sites import OPAQUE, Site
 from hflz_ocaml.audit.summaries.conditions.abstracts import points, result_of
 from hflz_ocaml.audit.summaries.conditions.arithmetic import ZERO
 from hflz_ocaml.audit.summaries.conditions.claims import Claim, Feature, Meanings, chain_of, features_of, formula
@@ -14,6 +13,7 @@ from hflz_ocaml.audit.summaries.conditions.states import Places, Point
 from hflz_ocaml.audit.summaries.conditions.survey import Survey
 from hflz_ocaml.audit.summaries.conditions.symbols import within
 from hflz_ocaml.audit.summaries.conditions.values import Closure, Object, Unknown, Value, parts_of
+from hflz_ocaml.audit.verdicts.sites import OPAQUE, Site
 from hflz_ocaml.ir import core, traversal
 from hflz_ocaml.ir.core import Definition
 from hflz_ocaml.ir.numbers import FIXED

@@ -5,11 +5,11 @@ from typing import NamedTuple
 
 from hflz_chc.terms import BOOL, FALSE, TRUE, Term, and_, ite, not_, or_
 from hflz_chc.terms.term import node
-from hflz_ocaml.audit.sites import BROKEN, OPAQUE, UNDEFINED, Site
 from hflz_ocaml.audit.summaries.conditions.heaps import Heap, Joined
 from hflz_ocaml.audit.summaries.conditions.symbols import Symbols
 from hflz_ocaml.audit.summaries.conditions.values import Thing, Value
 from hflz_ocaml.audit.summaries.conditions.views import Views
+from hflz_ocaml.audit.verdicts.sites import BROKEN, OPAQUE, UNDEFINED, Site
 from hflz_ocaml.ir.types import Constructor
 
 

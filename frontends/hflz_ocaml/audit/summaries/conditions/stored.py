@@ -4,8 +4,8 @@ from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from functools import cached_property
 
-from hflz_ocaml.audit.sites import Caller, Exposure, Site
 from hflz_ocaml.audit.summaries.conditions.survey import Survey
+from hflz_ocaml.audit.verdicts.sites import Caller, Exposure, Site
 from hflz_ocaml.ir import core, traversal
 from hflz_ocaml.ir.core import Definition, Expression, Function
 

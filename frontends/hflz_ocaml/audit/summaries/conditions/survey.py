@@ -6,8 +6,6 @@ from functools import cached_property, reduce
 from operator import or_
 from typing import NamedTuple
 
-from hflz_ocaml.audit.sites import OPAQUE, Exposure, Site, assumption, can_fail, is_inert, is_refutable
-from hflz_ocaml.audit.subject import Subject
 from hflz_ocaml.audit.summaries.conditions.callees import Callees
 from hflz_ocaml.audit.summaries.conditions.privacy import (
     has_state,
@@ -19,6 +17,8 @@ from hflz_ocaml.audit.summaries.conditions.privacy import (
     shows_all_code,
 )
 from hflz_ocaml.audit.summaries.conditions.values import CELLS, Slot
+from hflz_ocaml.audit.verdicts.sites import OPAQUE, Exposure, Site, assumption, can_fail, is_inert, is_refutable
+from hflz_ocaml.audit.verdicts.subject import Subject
 from hflz_ocaml.ir import core, traversal
 from hflz_ocaml.ir.core import Binder, Construct, Definition, Expression, Function, Opaque, Primitive
 from hflz_ocaml.ir.places import file_of

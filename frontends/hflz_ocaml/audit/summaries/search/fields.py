@@ -11,7 +11,7 @@ from hflz_ocaml.audit.summaries.search.houdini import Houdini, essentials
 from hflz_ocaml.audit.summaries.search.local_candidates import Candidates
 from hflz_ocaml.audit.summaries.search.pools import Pool, pools_of
 from hflz_ocaml.audit.summaries.search.proofs import invariants_of, settle
-from hflz_ocaml.audit.tasks import Json
+from hflz_ocaml.audit.verdicts.tasks import Json
 
 
 def field_evidence(checker: ProofChecker, group: str, wraps: bool, seconds: float) -> Json:

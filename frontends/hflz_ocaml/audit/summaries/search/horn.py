@@ -6,7 +6,7 @@ from itertools import product
 
 from hflz_chc.clauses import Clause, ClauseSet
 from hflz_chc.evidence import Model, Undecided, parameters
-from hflz_chc.smt.fixedpoint import run_spacer
+from hflz_chc.smt.searches.fixedpoint import run_spacer
 from hflz_chc.terms import BOOL, FALSE, INT, TRUE, Predicate, Term, and_, apply, ge, le, linear, not_, substitute
 from hflz_ocaml.audit.summaries.conditions.claims import ORDINARY, Claim, Feature, chain_of
 from hflz_ocaml.audit.summaries.conditions.problems import Invariants, Problem

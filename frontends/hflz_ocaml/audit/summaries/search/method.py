@@ -8,8 +8,6 @@ from typing import NamedTuple
 from hflz.race.preload import prepare_solver
 from hflz_chc.support.graphs import reachable
 from hflz_chc.support.limits import unlimited
-from hflz_ocaml.audit.sites import OPAQUE, Exposure, Site
-from hflz_ocaml.audit.subject import Subject
 from hflz_ocaml.audit.summaries.conditions.abstracts import ABSTRACT
 from hflz_ocaml.audit.summaries.conditions.calls import FAVOUR, LEVELS, RESULT
 from hflz_ocaml.audit.summaries.conditions.checker import (
@@ -24,7 +22,9 @@ from hflz_ocaml.audit.summaries.conditions.checker import (
 from hflz_ocaml.audit.summaries.conditions.machine import DATA, FIELD
 from hflz_ocaml.audit.summaries.search.budgets import Budget
 from hflz_ocaml.audit.summaries.search.data_candidates import field_claims, is_of_trees, result_claims
-from hflz_ocaml.audit.tasks import Facts, Json, Method, Standing, Task
+from hflz_ocaml.audit.verdicts.sites import OPAQUE, Exposure, Site
+from hflz_ocaml.audit.verdicts.subject import Subject
+from hflz_ocaml.audit.verdicts.tasks import Facts, Json, Method, Standing, Task
 from hflz_ocaml.ir.core import Definition, Function
 from hflz_ocaml.ir.types import arrows, type_parts
 

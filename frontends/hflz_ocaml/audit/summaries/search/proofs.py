@@ -6,7 +6,6 @@ from copy import copy
 
 from hflz_chc.evidence import Rejected, Undecided
 from hflz_chc.terms import TRUE, Term, and_
-from hflz_ocaml.audit.sites import Site
 from hflz_ocaml.audit.summaries.conditions.checker import FUNCTION, Posed, ProofChecker, Question
 from hflz_ocaml.audit.summaries.conditions.claims import Claim
 from hflz_ocaml.audit.summaries.conditions.machine import DATA, KEPT
@@ -18,7 +17,8 @@ from hflz_ocaml.audit.summaries.search.horn import Horn
 from hflz_ocaml.audit.summaries.search.houdini import Houdini, essentials
 from hflz_ocaml.audit.summaries.search.local_candidates import Candidates
 from hflz_ocaml.audit.summaries.search.pools import Pool, pools_of
-from hflz_ocaml.audit.tasks import Facts, Json
+from hflz_ocaml.audit.verdicts.sites import Site
+from hflz_ocaml.audit.verdicts.tasks import Facts, Json
 
 
 def data_evidence(checker: ProofChecker, group: str, level: int, is_rich: bool, wraps: bool, seconds: float) -> Json:

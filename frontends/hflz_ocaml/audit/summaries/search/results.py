@@ -9,7 +9,7 @@ from hflz_ocaml.audit.summaries.search.houdini import Houdini, essentials
 from hflz_ocaml.audit.summaries.search.local_candidates import Candidates
 from hflz_ocaml.audit.summaries.search.pools import pools_of
 from hflz_ocaml.audit.summaries.search.proofs import invariants_of
-from hflz_ocaml.audit.tasks import Facts, Json
+from hflz_ocaml.audit.verdicts.tasks import Facts, Json
 
 
 def result_evidence(checker: ProofChecker, name: str, seconds: float, facts: Facts) -> Json:

@@ -5,7 +5,6 @@ from itertools import combinations, permutations
 
 from hflz_chc.evidence import Undecided
 from hflz_chc.terms import INT, Term, and_, linear, not_, or_, subterms
-from hflz_ocaml.audit.sites import Site
 from hflz_ocaml.audit.summaries.conditions.checker import ProofChecker, Question
 from hflz_ocaml.audit.summaries.conditions.claims import Feature
 from hflz_ocaml.audit.summaries.conditions.preconditions import Comparison, meaning, spellings
@@ -14,7 +13,8 @@ from hflz_ocaml.audit.summaries.search.budgets import Budget
 from hflz_ocaml.audit.summaries.search.houdini import Houdini
 from hflz_ocaml.audit.summaries.search.proofs import invariants_of, posed, strengthened
 from hflz_ocaml.audit.summaries.search.templates import difference, form, is_length, negated
-from hflz_ocaml.audit.tasks import Facts, Json
+from hflz_ocaml.audit.verdicts.sites import Site
+from hflz_ocaml.audit.verdicts.tasks import Facts, Json
 
 _MOST_CANDIDATES = 40
 

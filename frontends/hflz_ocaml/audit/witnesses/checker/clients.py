@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping, Sequence
 from typing import assert_never
 
-from hflz_ocaml.audit.sites import BROKEN, UNDEFINED, Site, exception_name
+from hflz_ocaml.audit.verdicts.sites import BROKEN, UNDEFINED, Site, exception_name
 from hflz_ocaml.audit.witnesses.checker import programs
 from hflz_ocaml.audit.witnesses.checker.interface import Interface, members
 from hflz_ocaml.audit.witnesses.checker.programs import Step, Term

@@ -5,8 +5,8 @@ from functools import cached_property
 from typing import TYPE_CHECKING
 
 from hflz_chc.evidence import Rejected
-from hflz_ocaml.audit.sites import TOP_LEVEL, Exposure, Site
-from hflz_ocaml.audit.tasks import Checker, Conclusion, Facts, Json, Proved, Witnessed
+from hflz_ocaml.audit.verdicts.sites import TOP_LEVEL, Exposure, Site
+from hflz_ocaml.audit.verdicts.tasks import Checker, Conclusion, Facts, Json, Proved, Witnessed
 from hflz_ocaml.audit.witnesses.checker.clients import Client
 from hflz_ocaml.audit.witnesses.checker.decoding import decode
 from hflz_ocaml.audit.witnesses.checker.interface import Interface

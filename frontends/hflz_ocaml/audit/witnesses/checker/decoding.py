@@ -18,7 +18,7 @@ from collections.abc import Sequence
 from typing import NoReturn
 
 from hflz_chc.evidence import Rejected
-from hflz_ocaml.audit.tasks import Json
+from hflz_ocaml.audit.verdicts.tasks import Json
 from hflz_ocaml.audit.witnesses.checker import programs
 from hflz_ocaml.audit.witnesses.checker.interface import (
     Bounded,

@@ -1,6 +1,6 @@
 """The interpreter of an audit. An exception that a handler raises again keeps the place at which it first arose."""
 
-from hflz_ocaml.audit.sites import reraises
+from hflz_ocaml.audit.verdicts.sites import reraises
 from hflz_ocaml.audit.witnesses.checker.interface import Interface
 from hflz_ocaml.ir import core
 from hflz_ocaml.ir.core import Binder, Expression

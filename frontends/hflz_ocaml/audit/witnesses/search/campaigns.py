@@ -6,8 +6,8 @@ from random import Random
 from typing import NamedTuple
 
 from hflz_chc.evidence import Rejected
-from hflz_ocaml.audit.sites import Exposure, Site
-from hflz_ocaml.audit.tasks import Json
+from hflz_ocaml.audit.verdicts.sites import Exposure, Site
+from hflz_ocaml.audit.verdicts.tasks import Json
 from hflz_ocaml.audit.witnesses.checker import programs
 from hflz_ocaml.audit.witnesses.checker.confirming import WitnessChecker
 from hflz_ocaml.audit.witnesses.checker.decoding import decode

@@ -3,7 +3,7 @@
 from collections.abc import Collection, Iterable, Mapping
 from typing import NamedTuple
 
-from hflz_ocaml.audit.sites import Site
+from hflz_ocaml.audit.verdicts.sites import Site
 from hflz_ocaml.audit.witnesses.checker.confirming import counts
 from hflz_ocaml.audit.witnesses.checker.programs import Program, Result, Step, Text, function_of, is_huge, results_in
 from hflz_ocaml.audit.witnesses.search.editing import connected

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Collection, Iterator, Sequence
 
-from hflz_ocaml.audit.tasks import Json
+from hflz_ocaml.audit.verdicts.tasks import Json
 from hflz_ocaml.audit.witnesses.checker import programs
 from hflz_ocaml.audit.witnesses.checker.interface import Interface
 from hflz_ocaml.audit.witnesses.checker.programs import Program, Result, Step, Term, results_in

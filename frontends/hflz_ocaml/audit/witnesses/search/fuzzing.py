@@ -8,7 +8,7 @@ from heapq import nlargest
 from operator import itemgetter
 from typing import Any
 
-from hflz_ocaml.audit.sites import Site
+from hflz_ocaml.audit.verdicts.sites import Site
 from hflz_ocaml.audit.witnesses.checker.programs import Program, Step, Text, subterms
 from hflz_ocaml.audit.witnesses.search.carrying import Carrier, kinship
 from hflz_ocaml.audit.witnesses.search.corpus import USUAL_STEPS, Corpus, Entry, known_text

@@ -3,7 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 
-from hflz_ocaml.audit.sites import Exposure, Site
+from hflz_ocaml.audit.verdicts.sites import Exposure, Site
 from hflz_ocaml.audit.witnesses.search.campaigns import Equipment
 from hflz_ocaml.audit.witnesses.search.corpus import Aim
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from typing import TypeVar
 
-from hflz_ocaml.audit.sites import Site
+from hflz_ocaml.audit.verdicts.sites import Site
 from hflz_ocaml.audit.witnesses.checker import programs
 from hflz_ocaml.audit.witnesses.checker.programs import (
     HUGE,

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import NamedTuple
 
-from hflz_ocaml.audit.sites import Exposure, Site
+from hflz_ocaml.audit.verdicts.sites import Exposure, Site
 from hflz_ocaml.audit.witnesses.checker import programs
 from hflz_ocaml.audit.witnesses.checker.clients import Absent, Client
 from hflz_ocaml.audit.witnesses.checker.interface import Interface

@@ -1,0 +1,1 @@
+"""Trusted: what each question about a program means, and which evidence answers it."""

@@ -1,0 +1,1 @@
+"""Trusted with Coq: how a formula is stated in a `.v` file."""
