@@ -3,10 +3,9 @@
 import re
 from random import Random
 
-from hflz.frontend.scripts import clauses_of
-
 from hflz.backends.catalog import BUILT_IN
 from hflz.frontend import Goal
+from hflz.frontend.scripts import clauses_of
 from hflz.race.strategies import Strategy, strategies
 
 _REQUESTED, _MOST = 16, 14

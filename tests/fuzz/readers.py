@@ -7,9 +7,6 @@ from functools import cache, partial
 from pathlib import Path
 from typing import NamedTuple
 
-from hflz.frontend.programs import signatures_of
-from hflz.frontend.scripts import clauses_of
-
 from hflz.bench.command import bench
 from hflz.bench.problems import collect
 from hflz.certificate import file
@@ -17,6 +14,8 @@ from hflz.explanation.hints import read_claims
 from hflz.frontend import Goals
 from hflz.frontend.loading import frontend_for, load
 from hflz.frontend.options import FLAG
+from hflz.frontend.programs import signatures_of
+from hflz.frontend.scripts import clauses_of
 from hflz.support.inputs import read
 from hflz.syntax.dialect import dialect_of
 from hflz.syntax.printer import print_system

@@ -4,9 +4,8 @@ from collections.abc import Iterator, Mapping, Sequence
 from functools import partial
 from typing import TYPE_CHECKING
 
-from hflz.frontend.programs import Route
-
 from hflz.frontend import Check, Search, View, Witness
+from hflz.frontend.programs import Route
 from hflz.support.outputs import check_destination
 from hflz_chc.support.source import Source
 from hflz_ocaml.claims.programs import ProgramClaim, is_by_induction

@@ -3,9 +3,8 @@
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
-from hflz.frontend.programs import ExecutableGoal
-
 from hflz.frontend import Obstacle, Output, Search, View, Witness
+from hflz.frontend.programs import ExecutableGoal
 from hflz_chc.evidence import ClauseEvidence, Undecided
 from hflz_chc.terms import Term
 from hflz_ocaml.claims.programs import RunClaim

@@ -4,9 +4,8 @@ from collections.abc import Mapping, Sequence
 from functools import partial
 from typing import TYPE_CHECKING
 
-from hflz.frontend.programs import Glossary, signatures_of
-
 from hflz.frontend import Check, Goal, Search, View, Witness
+from hflz.frontend.programs import Glossary, signatures_of
 from hflz.frontend.signatures import Signature
 from hflz_chc.evidence import ClauseEvidence, Undecided
 from hflz_chc.support.source import InputError, Source

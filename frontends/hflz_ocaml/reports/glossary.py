@@ -3,10 +3,9 @@
 import re
 from collections.abc import Iterator, Sequence
 
-from hflz.frontend.programs import Glossary
-
 from hflz.explanation.frames import origin_of
 from hflz.explanation.printing import print_condition
+from hflz.frontend.programs import Glossary
 from hflz.frontend.signatures import Signature
 from hflz.logic import formulas as f
 from hflz.logic.system import System
