@@ -1,4 +1,4 @@
-"""The facts of a derivation in short, for those that are too long to read as SMT-LIB."""
+"""Abbreviate the facts of a derivation, for those that are too long to read as SMT-LIB."""
 
 from collections.abc import Sequence
 

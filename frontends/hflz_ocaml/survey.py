@@ -1,4 +1,4 @@
-"""What `hflz info` says of OCaml code, which need not be a program with an entry point."""
+"""Implement `hflz info` for OCaml code, which need not be a program with an entry point."""
 
 from collections.abc import Mapping
 

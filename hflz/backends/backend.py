@@ -1,4 +1,4 @@
-"""What a back end is. A package adds one under the entry point group `hflz.backends`."""
+"""The interface of a back end. A package adds one under the entry point group `hflz.backends`."""
 
 from collections.abc import Callable
 from typing import NamedTuple

@@ -1,4 +1,4 @@
-"""One run from start to end on this machine, and several side by side."""
+"""Execute the runs of a bench on this machine, several side by side."""
 
 import json
 import os

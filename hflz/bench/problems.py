@@ -1,4 +1,4 @@
-"""From files, folders, patterns and lists to the problems that they name."""
+"""Expand files, folders, patterns and lists to the problems that they name."""
 
 import os
 import re

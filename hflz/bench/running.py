@@ -1,4 +1,4 @@
-"""A bench from start to end: what is left to do, doing it, and the tally on the way."""
+"""Run a bench from start to end: what is left to do, doing it, and the tally on the way."""
 
 import shlex
 import threading

@@ -1,4 +1,4 @@
-"""What the bench has to know of an SMT-LIB script: how it asks, and to which track of CHC-COMP it belongs."""
+"""Classify an SMT-LIB script for the bench: how it asks, and to which track of CHC-COMP it belongs."""
 
 from hflz_chc.smtlib.expressions import expressions
 from hflz_chc.smtlib.printer import sorts_in

@@ -1,4 +1,4 @@
-"""A user's text, made harmless for each place where it is shown."""
+"""Escape a user's text for each place where it is shown."""
 
 import re
 import unicodedata

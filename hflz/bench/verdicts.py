@@ -1,4 +1,4 @@
-"""The words with which a solver answers."""
+"""Recognise the verdict in a solver's output."""
 
 import re
 from itertools import takewhile

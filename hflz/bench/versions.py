@@ -1,4 +1,4 @@
-"""What ran, and on what. Nothing here names a host, a user or a folder."""
+"""Record the versions of the contestants, and the kind of machine. Nothing here names a host, a user or a folder."""
 
 import os
 import platform

@@ -1,4 +1,7 @@
-"""The one place that accepts a verdict. Evidence is JSON data; docs/internals/evidence.md describes it."""
+"""The checker, which is the one place that accepts a verdict.
+
+Evidence is JSON data; docs/internals/evidence.md describes it.
+"""
 
 from collections.abc import Callable, Mapping, Sequence
 from functools import partial

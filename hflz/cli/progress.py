@@ -1,4 +1,4 @@
-"""What is printed while a race runs.
+"""Print progress and warnings while a race runs.
 
 Standard error shows a log with `-v`, one live line on a terminal, and nothing in a pipe. The replies of a dialogue go
 to standard output as they come.

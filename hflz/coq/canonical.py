@@ -1,4 +1,4 @@
-"""One form for all formulas that differ only in the names of their variables."""
+"""Normalise formulas up to the names of their variables."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import groupby, islice, permutations, product

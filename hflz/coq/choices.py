@@ -1,4 +1,4 @@
-"""What a proof of a disjunction or an ∃ can choose among, and the conditions that tell the choices apart."""
+"""List the candidates for a proof of a disjunction or an ∃, and the conditions that tell the choices apart."""
 
 from collections.abc import Callable, Iterator, Sequence
 from itertools import product

@@ -1,4 +1,4 @@
-"""From the claims about a stated formula to its goal."""
+"""Prove the goal of a stated formula by coinduction, from the claims about its equations."""
 
 from collections.abc import Mapping, Sequence
 from functools import partial

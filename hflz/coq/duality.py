@@ -1,4 +1,4 @@
-"""From the goal of the dual formula to the negation of the statement."""
+"""Prove the negation of the statement from the goal of the dual formula."""
 
 from collections.abc import Mapping
 from functools import partial

@@ -1,4 +1,4 @@
-"""What a proof may assume, and the parts of that which it can reach without a case analysis."""
+"""The hypotheses of a proof, and their parts that can be reached without a case analysis."""
 
 from collections.abc import Collection, Iterator, Sequence
 from itertools import count

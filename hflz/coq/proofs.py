@@ -1,4 +1,4 @@
-"""From the evidence about a formula to a complete Coq file."""
+"""Translate the evidence about a formula to a complete Coq file."""
 
 from collections.abc import Mapping, Sequence
 from itertools import takewhile

@@ -1,4 +1,4 @@
-"""Which checks of a goal can be proved one at a time. This decides no verdict."""
+"""Find which checks of a goal can be proved one at a time. This decides no verdict."""
 
 from collections.abc import Iterator, Sequence
 from contextlib import suppress

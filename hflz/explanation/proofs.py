@@ -1,4 +1,4 @@
-"""From any proof of validity to refinement types for the equations that the user wrote."""
+"""Turn any proof of validity into refinement types for the equations that the user wrote."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress

@@ -1,4 +1,4 @@
-"""What `--explain` prints: first the evidence as it stands, then, if a further search succeeds, the user's view."""
+"""Implement `--explain`: first the evidence as it stands, then, if a further search succeeds, the user's view."""
 
 from collections.abc import Iterator, Sequence
 from contextlib import suppress

@@ -1,4 +1,4 @@
-"""Why a program terminates, or why it does not, in the names of its functions and their parameters.
+"""Explain why a program terminates, or why it does not, in the names of its functions and their parameters.
 
 The lines are about the formula that the simplifying steps led to. Those steps keep the names of parameters.
 """

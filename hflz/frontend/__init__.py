@@ -1,4 +1,4 @@
-"""What a source language supplies. A package registers a `Frontend` under the entry point group `hflz.frontends`."""
+"""The interface of a source language. A package registers a `Frontend` under the entry point group `hflz.frontends`."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Mapping, Sequence

@@ -1,4 +1,4 @@
-"""From a source text to its goals."""
+"""Choose the front end for a source text, and load its goals."""
 
 from collections.abc import Mapping, Sequence
 

@@ -1,4 +1,4 @@
-"""The options of a front end are text, so that a certificate can store them."""
+"""Convert the options of a front end to and from text, so that a certificate can store them."""
 
 from collections.abc import Mapping
 

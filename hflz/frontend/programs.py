@@ -1,4 +1,4 @@
-"""What a goal about a program offers besides its formulas: runs, more views, and the names of its functions."""
+"""The interface of goals about programs, which add runs, more views, and the names of its functions."""
 
 from abc import abstractmethod
 from collections.abc import Callable, Iterator, Mapping, Sequence

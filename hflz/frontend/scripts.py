@@ -1,4 +1,4 @@
-"""What a goal that an SMT-LIB script asks offers: answers in the script's own language, and its Horn clauses."""
+"""The interface of goals from SMT-LIB scripts, which add answers in the script's own language, and its Horn clauses."""
 
 from abc import abstractmethod
 from collections.abc import Collection, Iterator, Sequence

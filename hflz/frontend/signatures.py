@@ -1,4 +1,4 @@
-"""How the user sees the type of an equation: its name, its parameters' names, and their grouping."""
+"""Describe the type of an equation as the user sees it: its name, its parameters' names, and their grouping."""
 
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple

@@ -1,4 +1,4 @@
-"""Values for the ∃s at the head of the goal. An instance implies the goal, and every other ∃ stays."""
+"""Instantiate the ∃s at the head of the goal. An instance implies the goal, and every other ∃ stays."""
 
 from collections.abc import Sequence
 

@@ -1,4 +1,4 @@
-"""Two translations that give every proposition one more parameter."""
+"""The steps `product` and `sequence`, which pass a state or a continuation to every proposition."""
 
 from typing import cast
 

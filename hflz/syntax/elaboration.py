@@ -1,4 +1,4 @@
-"""From the typed surface tree to a `System`. See NOTE(depth).
+"""Elaborate the typed surface tree to a `System`. See NOTE(depth).
 
 Each name stands for a core value: a variable, the value of a `let`, or an equation applied to the variables that it
 takes from its surroundings. A binder keeps its name unless it would capture a variable of such a value.

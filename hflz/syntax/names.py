@@ -1,4 +1,4 @@
-"""How names are spelled in hflz's own dialect."""
+"""Spell names in hflz's own dialect."""
 
 import re
 import sys

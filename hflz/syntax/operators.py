@@ -1,4 +1,4 @@
-"""What the reader and the printer must agree on: precedence, division, and the operators written `@name`."""
+"""The operators that the reader and the printer share: precedence, division, and the operators written `@name`."""
 
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple

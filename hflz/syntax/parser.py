@@ -1,4 +1,4 @@
-"""From tokens to the surface tree.
+"""Parse tokens into the surface tree.
 
 Building an LALR table costs more than reading a small file, and a rule for each level of precedence would make it
 several times larger. So the grammar sees a flat chain of operators, which `_group` then arranges.

@@ -1,4 +1,4 @@
-"""Which shared parts get a `let`, so that a graph does not print as an exponentially larger tree."""
+"""Choose the shared parts that get a `let`, so that a graph does not print as an exponentially larger tree."""
 
 from collections.abc import Sequence
 

@@ -1,4 +1,4 @@
-"""Which function parameters to specialise away."""
+"""Choose which function parameters to specialise away."""
 
 from hflz.passes.specialise import bounded_positions, copying_limit, only_kind
 from hflz.passes.steps import Reduced

@@ -1,4 +1,4 @@
-"""Which calls to fold, and how often to unfold each."""
+"""Choose which calls to fold, and how often to unfold each."""
 
 from collections.abc import Iterator, Sequence
 from contextlib import suppress

@@ -1,4 +1,4 @@
-"""Values for the ∃s at the head of the goal, from a model of its first few unfoldings.
+"""Choose values for the ∃s at the head of the goal, from a model of its first few unfoldings.
 
 Calls that share many variables have few common solutions, which trying constants for each variable would miss.
 """

@@ -1,4 +1,4 @@
-"""From LTL to an automaton that accepts the runs which satisfy it.
+"""Translate LTL to an automaton that accepts the runs which satisfy it.
 
 A location is a set of formulas that the rest of the run owes. An edge says what this step must satisfy, what is owed
 afterwards, and which `until`s it puts off. A run is accepted if it puts none off for ever.

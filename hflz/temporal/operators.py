@@ -1,4 +1,4 @@
-"""What the temporal operators of a tree mean, in every language."""
+"""Elaborate the temporal operators of a syntax tree, for every language."""
 
 from lark import Token
 

@@ -1,4 +1,4 @@
-"""From the text of a formula to a tree. The tree is built while parsing, so nesting of any depth is safe."""
+"""Parse a temporal formula. The tree is built while parsing, so nesting of any depth is safe."""
 
 import re
 from collections.abc import Callable, Sequence

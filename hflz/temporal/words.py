@@ -1,4 +1,4 @@
-"""What a formula says of a single run."""
+"""Evaluate a temporal formula on a single run."""
 
 from collections.abc import Mapping, Sequence
 

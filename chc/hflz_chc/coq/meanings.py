@@ -1,4 +1,4 @@
-"""What each operator means, as facts about one term that has it, which Coq proves by a fixed tactic."""
+"""Axiomatise each operator, by facts about one term that Coq proves with a fixed tactic."""
 
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial

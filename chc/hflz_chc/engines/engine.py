@@ -1,4 +1,4 @@
-"""What an engine is given.
+"""The interface of a clause engine: its seed, shared invariants and dumps.
 
 An engine takes clauses and a session, and runs until it has an answer or is killed. It gives up by raising `Undecided`;
 any other exception is a bug.

@@ -1,4 +1,4 @@
-"""What an engine returns for a set of clauses, and the two ways in which a check can fail."""
+"""The types of evidence about clauses, and the two ways in which a check can fail."""
 
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, NamedTuple

@@ -1,4 +1,4 @@
-"""Values of every sort for tests: the smallest, all of a finite sort, and random ones.
+"""Generate test values of every sort: the smallest, all of a finite sort, and random ones.
 
 Random values are drawn so that the usual preconditions often hold. Elements come from a small range, so that they
 coincide; some containers are sorted; and some values are copies or permutations of others in the same test.

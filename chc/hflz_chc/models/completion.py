@@ -1,4 +1,4 @@
-"""From a partial model to a definition of every predicate."""
+"""Complete a partial model to a definition of every predicate."""
 
 import time
 from collections.abc import Collection

@@ -1,4 +1,4 @@
-"""What the explanations of every language say about evidence."""
+"""Describe evidence about clauses in words, for the explanations of every language."""
 
 from collections.abc import Callable, Iterator
 

@@ -1,4 +1,4 @@
-"""What a formula says of some of its variables, without a quantifier and at any price in precision.
+"""Over-approximate the projection of a formula onto some of its variables, without a quantifier.
 
 ∃y z. (y = 0 ∨ y = 1) ∧ x = y + 1 ∧ z < x    gives    x = 1 ∨ x = 2
 """

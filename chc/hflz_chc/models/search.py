@@ -1,4 +1,4 @@
-"""From any proof that clauses are satisfiable to a model that another solver can validate."""
+"""Turn any proof that clauses are satisfiable into a model that another solver can validate."""
 
 from collections.abc import Iterable, Iterator
 from contextlib import suppress

@@ -1,4 +1,4 @@
-"""From an assertion to the Horn clauses that say exactly the same, with no new predicate. See NOTE(depth).
+"""Convert an assertion to equivalent Horn clauses, with no new predicate. See NOTE(depth).
 
     ∀x. (P x ∨ ∃y. Q x y) ⇒ (R x ∧ x > 0)      becomes      P x ⇒ R x        P x ∧ x ≤ 0 ⇒ false
                                                             Q x y ⇒ R x      Q x y ∧ x ≤ 0 ⇒ false

@@ -1,4 +1,4 @@
-"""From S-expressions to sort-checked terms. Predicates may occur anywhere in the result. See NOTE(depth)."""
+"""Elaborate S-expressions to sort-checked terms. Predicates may occur anywhere in the result. See NOTE(depth)."""
 
 import re
 from collections.abc import Mapping, Sequence

@@ -1,4 +1,4 @@
-"""From the assertions of a script, and perhaps the goal of TIP's `prove`, to a conjecture."""
+"""Build a conjecture from the assertions of a script, and from the goal of TIP's `prove` if there is one."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress

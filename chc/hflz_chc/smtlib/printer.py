@@ -1,4 +1,4 @@
-"""Terms, models and clauses as standard SMT-LIB.
+"""Print terms, models and clauses as standard SMT-LIB.
 
 `rename` turns a name that the user chose into a token, and must give different tokens to different names.
 """

@@ -1,4 +1,4 @@
-"""How names are written in SMT-LIB."""
+"""Quote and unquote the symbols of SMT-LIB."""
 
 import re
 

@@ -1,4 +1,4 @@
-"""Whether an answer may depend on how many values the uninterpreted sorts have.
+"""Detect whether an answer may depend on how many values the uninterpreted sorts have.
 
 hflz gives each infinitely many, as Z3's engines for Horn clauses do. Outside the logic HORN, Z3 may choose any number.
 A model over infinitely many values is a model by either reading. A derivation stays one when all values are merged,

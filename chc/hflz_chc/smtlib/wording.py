@@ -1,4 +1,4 @@
-"""Terms about a script's functions as its author would write them: with its names, its lambdas and its sorts."""
+"""Print terms about a script's functions as its author would write them: with its names, its lambdas and its sorts."""
 
 from collections.abc import Sequence
 

@@ -1,4 +1,4 @@
-"""Terms over numbers and Booleans as Python functions. A whole real may come out as an `int`."""
+"""Compile terms over numbers and Booleans to Python functions. A whole real may come out as an `int`."""
 
 from collections.abc import Callable, Sequence
 from typing import Any

@@ -1,4 +1,4 @@
-"""From clauses to a ν-only formula that is valid exactly if they are satisfiable.
+"""Translate clauses to a ν-only formula that is valid exactly if they are satisfiable.
 
 The clauses are satisfiable if their least model meets the queries. Each equation defines the complement of a
 predicate in that model: the arguments for which none of its clauses applies.

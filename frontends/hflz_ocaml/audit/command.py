@@ -1,4 +1,4 @@
-"""What a host does for `hflz audit`: read, work until the time limit, and report whatever is known by then."""
+"""Run `hflz audit`: read, work until the time limit, and report whatever is known by then."""
 
 import signal
 import time

@@ -1,4 +1,4 @@
-"""What earlier audits of a subject have found and tried.
+"""Record the evidence and the failed searches of earlier audits.
 
 Their evidence is checked again. The rest says only which searches are not worth repeating: a search has *marks*, one
 for each of its aims, and is left out if all of them were made since the latest change to the code that it is about.

@@ -1,4 +1,7 @@
-"""How far the time limit lets an audit of some paths get. An edited function gets no more than it would from cold."""
+"""Remember how many rounds an audit finishes within its time limit.
+
+An edited function gets no more than it would from cold.
+"""
 
 import json
 import os

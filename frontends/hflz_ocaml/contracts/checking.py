@@ -1,4 +1,4 @@
-"""From the clauses about one function to the units that check them."""
+"""Generate the units that check the contract of one function."""
 
 from collections.abc import Callable, Sequence
 from typing import Any

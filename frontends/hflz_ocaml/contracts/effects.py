@@ -1,4 +1,4 @@
-"""What the evaluation of a clause may do, and whether a function depends on the state of the top level."""
+"""Analyse the side effects of a contract's clause, and whether a function depends on global state."""
 
 from collections.abc import Iterable, Sequence
 from functools import cached_property

@@ -1,1 +1,1 @@
-"""From a monomorphic program to formulas. `translation.py` gives the idea, and `layout.py` that for data."""
+"""Translate a monomorphic program to formulas. `translation.py` gives the idea, and `layout.py` that for data."""

@@ -1,4 +1,4 @@
-"""What one node of a monomorphic program may do, apart from its parts and the functions that it calls."""
+"""Find the effects of one node of a monomorphic program, apart from its parts and the functions that it calls."""
 
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple

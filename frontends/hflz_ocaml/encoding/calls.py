@@ -1,4 +1,4 @@
-"""How many arguments each function of a monomorphic program takes in one call, and which handlers.
+"""Choose each function's calling convention: the arguments that it takes in one call, and its handlers.
 
 An arrow *works* if giving a function that argument may fail, choose, diverge or touch something mutable. A function
 takes in one call all its arguments up to the first arrow that works. Whatever it computes before then is pure and

@@ -1,4 +1,4 @@
-"""Where an exception goes: to the nearest handler for it, or nowhere, which is a failure of the run."""
+"""Translate exceptions: each goes to the nearest handler for it, or else is a failure of the run."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager

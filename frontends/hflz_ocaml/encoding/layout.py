@@ -1,4 +1,4 @@
-"""What stands for the values of each type of a monomorphic program.
+"""Choose how a formula represents the values of each type of a monomorphic program.
 
 | Type | Value |
 |---|---|

@@ -1,4 +1,4 @@
-"""Which laws the ordering of a map, or the equality of a hash table, can be seen to obey.
+"""Establish which laws the ordering of a map, or the equality of a hash table, obeys.
 
 The function is run on two abstract keys, of which it can learn only how their corresponding parts compare. It is a
 total order if its results are those of a lexicographic one:

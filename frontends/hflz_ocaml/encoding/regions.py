@@ -1,4 +1,4 @@
-"""Which mutable values each function touches, and how many each region can hold.
+"""A region analysis: which mutable values each function touches, and how many each region can hold.
 
 This is Talpin and Jouvelot's effect inference. A region that neither the type of a function nor those of the values
 it captures lead to is *local*: a call can reach none of its earlier values, and leaves none behind. So each call

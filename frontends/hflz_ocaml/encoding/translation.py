@@ -1,4 +1,4 @@
-"""From a monomorphic program to a ν-formula that is valid only if no run of the program fails.
+"""Translate a monomorphic program to a ν-formula that is valid only if no run of the program fails.
 
     let rec sum n = if n <= 0 then 0 else n + sum (n - 1)
     let main n = assert (sum n >= n)

@@ -1,4 +1,4 @@
-"""Values on which a goal is false, as the choices of a run. Only the interpreter says whether that fails."""
+"""Turn a counterexample to a conjecture into the choices of a run. Only the interpreter says whether that fails."""
 
 from collections.abc import Iterator, Mapping
 from itertools import islice

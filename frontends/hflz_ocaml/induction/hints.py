@@ -1,4 +1,4 @@
-"""Lemmas that the user writes in OCaml. They are read as a continuation of the program, and are never trusted."""
+"""Read the lemmas that the user writes in OCaml, as a continuation of the program. They are never trusted."""
 
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import NamedTuple

@@ -1,4 +1,4 @@
-"""What a reading of several files knows about their making: enough to report on them, and to build them again."""
+"""Describe the build of a program of several files: enough to report on them, and to build them again."""
 
 from collections.abc import Callable, Collection, Mapping, Sequence
 from typing import NamedTuple

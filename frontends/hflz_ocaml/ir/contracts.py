@@ -1,4 +1,4 @@
-"""What a reading knows for contracts, and of them. `contracts/` has the code that reads them."""
+"""The data types for contracts. `contracts/` has the code that reads them."""
 
 from collections.abc import Callable, Collection, Mapping, Sequence
 from typing import Any, NamedTuple

@@ -1,4 +1,4 @@
-"""Whether patterns cover every value of their type, by Maranget's matrices."""
+"""Check that patterns are exhaustive, by Maranget's matrices."""
 
 from collections.abc import Sequence
 

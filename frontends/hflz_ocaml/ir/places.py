@@ -1,4 +1,4 @@
-"""Where a node stands in the source.
+"""Source positions of nodes, as file, line and column.
 
 In the file that the user named, `at` is a byte offset. In a compiled unit, it holds the number of a file from bit 48
 up, then 24 bits for the line and 24 for the column, as the compiler recorded them.

@@ -1,4 +1,4 @@
-"""Whether a node may do more than compute a value, judged without types."""
+"""Decide without types whether a node may have a side effect."""
 
 from hflz_ocaml.ir.core import (
     Apply,

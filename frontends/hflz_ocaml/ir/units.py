@@ -1,4 +1,4 @@
-"""What a reader gives: the top-level definitions of a program, and the names under which callers know them."""
+"""The output of a reader: the top-level definitions of a program, and the names under which callers know them."""
 
 from collections.abc import Callable, Collection, Mapping, Sequence
 from typing import TYPE_CHECKING, NamedTuple

@@ -1,4 +1,4 @@
-"""Which functions are verified, and the core expression that calls one of them with arbitrary arguments."""
+"""Choose the entry points, and build the core expression that calls one of them with arbitrary arguments."""
 
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence

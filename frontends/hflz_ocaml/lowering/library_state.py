@@ -1,4 +1,4 @@
-"""What the library does for the program as a whole: its state, such as `Sys.argv`, and the functions of `at_exit`.
+"""Add the library's global state, such as `Sys.argv`, to a program, and run the functions of `at_exit`.
 
 Each use of a library value is a copy of its definition, so the model needs three primitives to look beyond that copy.
 

@@ -1,4 +1,4 @@
-"""Where native code may evaluate operands in another order than bytecode, the program gets a choice among the orders.
+"""Insert a choice of evaluation order wherever native code may differ from bytecode.
 
 `ocamlopt` keeps to bytecode's right to left, except that
 

@@ -1,4 +1,4 @@
-"""Which top-level definitions a run needs, and which entry points can get to a place."""
+"""Find which top-level definitions a run needs, and which entry points can get to a place."""
 
 from collections.abc import Iterable, Sequence
 

@@ -1,4 +1,4 @@
-"""Which references native code may keep in registers, and which expressions read them or assign to them.
+"""Find the references that native code may keep in registers, and the expressions that use them.
 
 The compiler does so for a local record of one mutable field, if every use is an access to that field once it has
 removed aliases, patterns and some local functions. Rather than repeat those steps, this module takes for boxed only

@@ -1,4 +1,4 @@
-"""Which top-level definitions use which: what the top level calls, what nothing mentions, and what a run can reach."""
+"""The dependencies among definitions: what the top level calls, what nothing mentions, and what a run can reach."""
 
 from collections.abc import Iterable, Mapping, Sequence
 

@@ -1,1 +1,1 @@
-"""From OCaml source to the intermediate language."""
+"""Read OCaml source into the intermediate language."""

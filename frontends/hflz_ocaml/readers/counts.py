@@ -1,4 +1,4 @@
-"""How much of a program has a model, for `hflz info`."""
+"""Count how much of a program has a model, for `hflz info`."""
 
 from typing import NamedTuple
 

@@ -1,4 +1,4 @@
-"""Patterns, compiled to Python closures that test a value and store its parts in a frame."""
+"""Compile patterns to Python closures that test a value and store its parts in a frame."""
 
 from collections.abc import Callable
 from typing import assert_never

@@ -1,4 +1,4 @@
-"""What a run learns from outside the program: its arguments, its environment, its input and its files.
+"""Simulate the world outside a run: its arguments, its environment, its input and its files.
 
 The model of the library asks with `Primitive.ask`, which names a method here or in `files.py`. Each answer is drawn
 once and then kept, so that all of them describe one situation, which `--replay` can set up.

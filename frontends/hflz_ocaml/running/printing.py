@@ -1,4 +1,4 @@
-"""Values as OCaml text, in printable ASCII apart from the user's own names."""
+"""Print values as OCaml text, in printable ASCII apart from the user's own names."""
 
 import re
 from collections.abc import Iterator, Sequence

@@ -1,4 +1,4 @@
-"""One run: what was chosen in it, and how it ended."""
+"""Run a program once, and record its choices and how it ended."""
 
 from collections.abc import Sequence
 from functools import cached_property

@@ -1,4 +1,4 @@
-"""What `Scanf` reads from a text, with the messages of its failures."""
+"""Implement `Scanf` on a text, with the messages of its failures."""
 
 import re
 from collections.abc import Callable, Collection

@@ -1,4 +1,4 @@
-"""From the text of a spec to a formula over the events of a program."""
+"""Parse a spec into a formula over the events of a program."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager

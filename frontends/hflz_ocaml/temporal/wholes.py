@@ -1,4 +1,4 @@
-"""Values of any type with an equality, as the integers and Booleans that tell them apart."""
+"""Encode values of any type with an equality as the integers and Booleans that tell them apart."""
 
 from collections.abc import Callable, Mapping
 

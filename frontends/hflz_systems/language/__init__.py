@@ -1,1 +1,1 @@
-"""From the text of a model to its transition system and its specs."""
+"""Read the text of a model into its transition system and its specs."""

@@ -1,4 +1,4 @@
-"""Between a value and the cells that hold it."""
+"""Convert between a model's value and the scalar cells that hold it."""
 
 from collections.abc import Iterator, Sequence
 from functools import partial

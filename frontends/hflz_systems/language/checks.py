@@ -1,4 +1,4 @@
-"""From the hazards of a model to its range checks."""
+"""Generate the range checks of a model, from the places where an index may be out of range."""
 
 from collections.abc import Sequence
 

@@ -1,4 +1,4 @@
-"""From the tree of an expression to a typed term. Tables and quantifiers over finite types are spelled out."""
+"""Elaborate an expression to a typed term. Tables and quantifiers over finite types are spelled out."""
 
 from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import contextmanager

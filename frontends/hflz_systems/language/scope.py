@@ -1,4 +1,4 @@
-"""What the names of a model stand for."""
+"""The symbol table of a model."""
 
 from collections.abc import Collection, Mapping, Sequence
 from itertools import product

@@ -1,4 +1,4 @@
-"""From the tree of a type to its shape."""
+"""Elaborate the types of a model."""
 
 from collections.abc import Callable
 

@@ -1,4 +1,4 @@
-"""Where a spec fails, if only its formula was refuted: its initial states are halved until a failure has a trace."""
+"""Find a trace for a spec whose formula was refuted, by bisecting its initial states."""
 
 from collections.abc import Mapping
 from fractions import Fraction

@@ -1,4 +1,4 @@
-"""Which predicates follow, at a site, from those that are known there."""
+"""Compute which predicates follow, at a site, from those that are known there."""
 
 from collections.abc import Sequence
 

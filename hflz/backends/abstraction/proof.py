@@ -1,4 +1,4 @@
-"""From a finished exploration to the details of a certificate."""
+"""Turn a finished exploration into the details of a certificate."""
 
 from collections.abc import Hashable
 from typing import Any

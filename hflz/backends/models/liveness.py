@@ -1,4 +1,4 @@
-"""Where the value of a number can still matter, judged by each small variable alone."""
+"""A liveness analysis of a model's numbers, judged by each small variable alone."""
 
 from collections.abc import Sequence
 

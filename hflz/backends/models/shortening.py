@@ -1,4 +1,4 @@
-"""From the moves of a random run that breaks a spec, to a short run that does."""
+"""Shorten a random run that breaks a spec."""
 
 from collections.abc import Sequence
 

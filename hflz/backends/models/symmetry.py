@@ -1,4 +1,4 @@
-"""Processes that are alike: the diagram for a spec about one of them, renamed, is a diagram for the next.
+"""Symmetry reduction: the diagram for a spec about one of them, renamed, is a diagram for the next.
 
 A renaming is only guessed, from which actions touch which variables. Each diagram that it gives is checked.
 """

@@ -1,4 +1,4 @@
-"""From a finished search to the strategy of the side that won.
+"""Extract the winning strategy from a finished search.
 
 If the goal came out true, values are read as lower bounds. Otherwise they are read as upper bounds, whose complements
 are lower bounds for the other side.

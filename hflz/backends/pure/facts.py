@@ -1,4 +1,4 @@
-"""What the search remembers: the value of each call that it has met, and the reasons for it."""
+"""The memo table of the search: the value of each call that it has met, and the reasons for it."""
 
 from hflz.backends.pure.values import Domain, Point, Value
 

@@ -1,4 +1,4 @@
-"""What a strategy says to a person: a refuting unfolding, and the types of the equations."""
+"""Explain a winning strategy, as a refuting unfolding or as the types of the equations."""
 
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple

@@ -1,4 +1,4 @@
-"""What the engine `refinement:precise` does once a typing has failed.
+"""The engine `refinement:precise`: refine the formula after a typing has failed.
 
 It follows the derivation in case the formula is invalid, and otherwise climbs a ladder: copies, ghosts, closures as
 data. Each rung changes only the equations on the derivation that failed last.

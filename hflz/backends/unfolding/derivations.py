@@ -1,4 +1,4 @@
-"""From a derivation of the clause engines to a refuting run.
+"""Turn a derivation of the clause engines into a refuting run.
 
 The clauses come from a simplified formula. So each ∀ first gets a marker, an uninterpreted guard on its variable, which
 steps and translations carry along like any other guard. The markers of a derivation then tell which values each ∀

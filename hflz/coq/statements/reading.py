@@ -1,4 +1,4 @@
-"""From formulas to the propositions of Coq. A disjunction with a condition becomes an implication."""
+"""Translate formulas to the propositions of Coq. A disjunction with a condition becomes an implication."""
 
 from collections.abc import Collection, Mapping, Sequence
 from typing import Any, cast

@@ -1,4 +1,4 @@
-"""What a set of clauses says, in Coq: there are predicates for which every clause holds."""
+"""State Horn clauses in Coq: there are predicates for which every clause holds."""
 
 import textwrap
 from collections.abc import Iterable, Iterator, Sequence

@@ -1,4 +1,4 @@
-"""One self-contained `.v` file, as it is being written.
+"""Build a self-contained `.v` file, declaration by declaration.
 
 Its main theorem is `verdict`, and states either `statement` or `~ statement`.
 """

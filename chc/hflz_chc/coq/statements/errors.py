@@ -1,4 +1,4 @@
-"""The way in which an export fails."""
+"""The exception for evidence that cannot be exported to Coq."""
 
 from hflz_chc.evidence import Undecided
 

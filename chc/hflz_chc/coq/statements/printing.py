@@ -1,4 +1,4 @@
-"""Terms as Coq text: as a `Prop` where a formula is wanted, and as a `bool` where a value is."""
+"""Print terms as Coq text: as a `Prop` where a formula is wanted, and as a `bool` where a value is."""
 
 from collections import Counter
 from collections.abc import Mapping

@@ -1,4 +1,4 @@
-"""Terms that keep their shape, so that their text is what Coq gets when it substitutes.
+"""Build terms without simplifying them, so that their text is what Coq gets when it substitutes.
 
 The constructors of `hflz_chc.terms` normalise, and Coq does not. So proofs use four more operators:
 

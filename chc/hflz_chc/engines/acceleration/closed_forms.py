@@ -1,4 +1,4 @@
-"""Any number of rounds of a loop as one step, which does nothing that the loop cannot do.
+"""Accelerate a loop: under-approximate any number of its rounds by one step.
 
 x < m ∧ x' = x + 1 ∧ y' = y + x    gives    n ≥ 2 ∧ x + n - 1 < m ∧ x' = x + n ∧ y' = y + n·x + n(n - 1)/2
 

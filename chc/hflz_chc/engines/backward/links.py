@@ -1,4 +1,4 @@
-"""Cubes, and the steps that lead into them."""
+"""Compute the pre-images of cubes."""
 
 from collections.abc import Mapping, Sequence, Set
 from functools import cache

@@ -1,4 +1,4 @@
-"""What one clause makes of one symbolic state."""
+"""Compute the successor of a symbolic state under one clause."""
 
 from collections import Counter
 from collections.abc import Iterator, Sequence

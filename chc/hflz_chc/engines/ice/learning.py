@@ -1,4 +1,4 @@
-"""The dialogue between the teachers and a learner."""
+"""The main loop of ICE learning, between the teachers and a learner."""
 
 from collections.abc import Callable, Iterator, Sequence
 from itertools import count

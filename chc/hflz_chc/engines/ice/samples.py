@@ -1,4 +1,4 @@
-"""What the teacher has shown so far: ground instances of the clauses."""
+"""Store the examples of ICE learning, which are ground instances of the clauses."""
 
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple

@@ -1,4 +1,4 @@
-"""A loop of 100,000 rounds never ends in a sampled run, so runs are made of the same clauses with small limits."""
+"""Shrink the large constants of clauses for sampling, since a loop of 100,000 rounds never ends in a sampled run."""
 
 from collections.abc import Sequence
 

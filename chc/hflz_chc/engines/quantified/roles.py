@@ -1,4 +1,4 @@
-"""What the integers of the clauses are for: which are positions in arrays, which are like cells, and which change."""
+"""Classify the integers of the clauses as indices, as values of cells, and as changing or constant."""
 
 from collections.abc import Hashable, Iterator, Sequence
 from math import gcd

@@ -1,4 +1,4 @@
-"""What the lemmas of each predicate may say: phrases over its parameters and the positions `K` and `L`.
+"""Choose the atoms for each predicate's lemmas, over its parameters and the positions `K` and `L`.
 
 A phrase is first found in a clause, as a test, a read or a write with a variable of its index replaced by `K`. It then
 travels along the clauses to every predicate that has what it mentions.

@@ -1,4 +1,4 @@
-"""Many queries, a few at a time, each on the clauses that lie near it.
+"""Solve many queries a few at a time, each on the clauses that lie near it.
 
 A slice holds all clauses of the predicates near some queries. An atom of any other predicate is replaced by what has
 been proved of it. That only weakens bodies, so a model of the slice is an invariant of the whole, and invariants can

@@ -1,4 +1,4 @@
-"""The laws that have been proposed. A guess joins them once it is tested, generalised and new."""
+"""Collect the proposed laws. A guess joins them once it is tested, generalised and new."""
 
 from collections.abc import Iterator
 

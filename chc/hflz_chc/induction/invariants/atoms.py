@@ -1,4 +1,4 @@
-"""Facts that hold in the states that a loop was seen in. An invariant is chosen from them."""
+"""Find candidate atoms for a loop invariant: those that hold in all sampled states."""
 
 from collections.abc import Container, Iterator, Sequence
 from itertools import combinations, permutations, product

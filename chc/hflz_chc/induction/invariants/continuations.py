@@ -1,4 +1,4 @@
-"""Lemmas by which a function consumes what another put before a rest: `run s (emit e k) = run (eval e :: s) k`."""
+"""Guess lemmas about producers and their consumers, such as `run s (emit e k) = run (eval e :: s) k`."""
 
 from collections.abc import Callable, Iterator, Sequence
 from itertools import islice, product

@@ -1,4 +1,4 @@
-"""What a function needs and what it gives, as far as the predicates and measures of the problem can say.
+"""Guess pre- and postconditions of functions, over the predicates and measures of the problem.
 
 The candidates are what holds of all the calls that were reached. They include the parts of a predicate one level down,
 so a result may be "valid but for its root". The largest set of them that is inductive is the contract.

@@ -1,4 +1,4 @@
-"""Lemmas that say what a term gives when its accumulator does not start empty.
+"""Generalise accumulators: guess what a term gives when its accumulator does not start empty.
 
 count x (distinct [] l) = R    suggests    count x (distinct seen l) = if mem x seen then 0 else R
 """

@@ -1,4 +1,4 @@
-"""What is proved before a goal: termination, and summaries of functions."""
+"""Prove the preliminaries of a goal: termination, and summaries of functions."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial

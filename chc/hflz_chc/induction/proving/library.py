@@ -1,4 +1,4 @@
-"""What the prover knows: definitions, the facts that it has proved, and how to use them."""
+"""The prover's database of definitions, proved lemmas and rewrite rules."""
 
 from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple

@@ -1,4 +1,4 @@
-"""How a lemma is used: as a rewrite rule, or at the terms that match its triggers."""
+"""Turn a lemma into a rewrite rule, or into triggers that select its instances."""
 
 from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple

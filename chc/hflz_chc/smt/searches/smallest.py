@@ -1,4 +1,4 @@
-"""Solutions that people can read."""
+"""Minimise the values of a solution, so that people can read them."""
 
 from collections.abc import Sequence
 from fractions import Fraction

@@ -1,4 +1,4 @@
-"""Which failures may escape from each exported function: a flow and exception analysis of all the units at once."""
+"""Find the failures that may escape from each exported function, by a flow and exception analysis of all units."""
 
 from collections.abc import Collection, Mapping, Sequence
 from contextlib import suppress

@@ -1,4 +1,4 @@
-"""What clients and unknown code do with the values that they get.
+"""Model what clients and unknown code do with the values that they get.
 
 What the client gets at a concrete type, it takes apart, fills with its own values and calls. Those are jobs of their
 own, whose exceptions count for each exported function that causes them. What it gets at an abstract type goes into the

@@ -1,4 +1,4 @@
-"""What all parts of the flow analysis share: what a job notes and throws, the unknown values, and the effort.
+"""The shared state of the flow analysis: what a job notes and throws, the unknown values, and the effort.
 
 `data.py`, `calls.py` and `clients.py` build on this, each on the one before.
 """

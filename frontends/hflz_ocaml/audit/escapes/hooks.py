@@ -1,4 +1,4 @@
-"""The standard library runs the functions that it was given earlier. The model sees only some of the givers."""
+"""Account for the hooks that the standard library stores and runs later, of which the model sees only some."""
 
 from hflz_ocaml.ir.core import Opaque, first_literal
 from hflz_ocaml.ir.traversal import walk

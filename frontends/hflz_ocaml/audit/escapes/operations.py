@@ -1,4 +1,4 @@
-"""What each primitive may raise, and what flows through it."""
+"""The transfer functions of the primitives: what each may raise, and which values flow through it."""
 
 from collections.abc import Callable, Sequence
 from functools import cache, partial

@@ -1,4 +1,4 @@
-"""What the text alone says of a value: which expression defines it, and between which numbers it lies.
+"""A syntactic range analysis: find the expression that defines a value, and bounds on it.
 
 This holds in every context, with unbounded integers and with the machine's.
 """

@@ -1,4 +1,4 @@
-"""Two things that the analysis takes for granted while it runs, and checks whenever it comes to rest.
+"""Recheck the two optimistic assumptions of the flow analysis whenever it reaches a fixpoint.
 
 One is that a handler for a generative exception meets only its own instance of it. The other is that no lazy value is
 forced while it is being computed. Where that may be false, the jobs that relied on it run again without it.

@@ -1,4 +1,4 @@
-"""What signatures hide is out of a client's reach. Code without a model is only assumed to leave it alone."""
+"""Find the state that signatures hide from clients. Code without a model is only assumed to leave it alone."""
 
 from collections.abc import Collection
 

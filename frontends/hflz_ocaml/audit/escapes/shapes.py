@@ -1,4 +1,4 @@
-"""What a client can make of each type, as abstract values."""
+"""Give each type the abstract value that covers all that a client can build."""
 
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple

@@ -1,4 +1,7 @@
-"""The reads of all of a file that has just been opened. Only a change of the file from outside makes one fall short."""
+"""Recognise code that reads all of a file that it has just opened.
+
+Only a change of the file from outside makes one fall short.
+"""
 
 from collections.abc import Collection, Iterator
 

@@ -1,4 +1,4 @@
-"""What contracts change in the list of an audit's functions: allowed exceptions, and lines for what is not checked."""
+"""Apply contracts to an audit: allow their exceptions, and report the clauses that are not checked."""
 
 from collections.abc import Mapping
 

@@ -1,4 +1,4 @@
-"""What an interface says of each function's failures: the exceptions that it names, or a caveat that names none."""
+"""Read each function's documentation for the exceptions that it names, or a caveat that names none."""
 
 import os
 import re

@@ -1,4 +1,4 @@
-"""Which failures are findings, which of those a baseline already has, and the verdict that follows."""
+"""Classify failures as findings, compare them with a baseline, and compute the verdict."""
 
 import json
 from collections import Counter

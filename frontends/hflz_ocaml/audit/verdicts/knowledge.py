@@ -1,4 +1,4 @@
-"""What checked conclusions say about each function, and its entry in the report. Verdicts rest on this."""
+"""Combine the checked conclusions into each function's entry in the report. Verdicts rest on this."""
 
 from collections.abc import Collection, Iterator, Mapping
 from functools import cached_property

@@ -1,4 +1,4 @@
-"""What is audited: one reading of a file, a project or a library, and the functions that it exports."""
+"""Load the subject of an audit: one reading of a file, a project or a library, and the functions that it exports."""
 
 import os
 from collections.abc import Collection, Sequence

@@ -1,4 +1,4 @@
-"""How an audit is divided: a method searches for evidence, task by task, and its checker says what follows."""
+"""The interfaces of an audit: a method searches for evidence, task by task, and its checker says what follows."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Collection, Mapping, Sequence

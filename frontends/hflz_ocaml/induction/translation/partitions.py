@@ -1,4 +1,4 @@
-"""Which members of a graph cannot be told apart, however far one follows its edges."""
+"""Partition refinement: find the bisimilar nodes of a graph."""
 
 from collections.abc import Callable, Hashable, Sequence
 from typing import TypeVar

@@ -1,4 +1,4 @@
-"""What a conjecture says of a program."""
+"""The kinds of question that a conjecture about a program can state."""
 
 from collections.abc import Collection
 from typing import NamedTuple

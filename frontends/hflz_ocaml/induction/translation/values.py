@@ -1,4 +1,7 @@
-"""What an expression evaluates to. Only terms reach the conjecture; all other structure is known while translating."""
+"""The symbolic values of the translation.
+
+Only terms reach the conjecture; all other structure is known while translating.
+"""
 
 from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple, TypeAlias

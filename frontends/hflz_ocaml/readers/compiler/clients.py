@@ -1,4 +1,4 @@
-"""What the clients of a library can name. Each functor among that is applied to arguments that are unknown."""
+"""Find the exports of a library, and apply each exported functor to unknown arguments."""
 
 import heapq
 from collections.abc import Iterator, Sequence

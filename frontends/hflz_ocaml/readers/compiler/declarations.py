@@ -1,4 +1,4 @@
-"""Types, and the declarations of types and exceptions."""
+"""Read the compiler's types, and its declarations of types and exceptions."""
 
 from collections.abc import Sequence
 from functools import partial

@@ -1,4 +1,4 @@
-"""What the compiler's identifiers and paths mean. Nearly every meaning is made only when it is asked for.
+"""Resolve the compiler's identifiers and paths. Nearly every meaning is made only when it is asked for.
 
 The compiler has resolved all names, and an identifier is unique in its unit. So an environment never forgets one, and
 only a functor's application or a signature needs an environment of its own.

@@ -1,4 +1,4 @@
-"""Expressions. Whatever has no model becomes opaque, at the smallest expression or case that needs it."""
+"""Read expressions. Whatever has no model becomes opaque, at the smallest expression or case that needs it."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Sequence

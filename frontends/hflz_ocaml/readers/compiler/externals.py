@@ -1,4 +1,4 @@
-"""An `external` has the model of the library's value that is the same primitive, if its type is an instance of that."""
+"""Give an `external` the model of the library's value for the same primitive, if its type is an instance of that."""
 
 from collections.abc import Callable, Iterator
 from typing import Any

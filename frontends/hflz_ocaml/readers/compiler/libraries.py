@@ -1,4 +1,4 @@
-"""Which definitions of installed libraries count: those that are reached, and those that may change what is reached.
+"""Select the definitions of installed libraries that are reached, or that may change what is reached.
 
 The latter may be in any unit that is linked. A library's other start-up code is taken to end normally.
 """

@@ -1,4 +1,4 @@
-"""What a name means at a place of a compiled unit. The compiler resolves those in code, but not in comments."""
+"""Resolve a name at a place of a compiled unit. The compiler resolves those in code, but not in comments."""
 
 from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING, Any

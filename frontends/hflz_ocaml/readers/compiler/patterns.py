@@ -1,4 +1,4 @@
-"""Literals and patterns."""
+"""Read the literals and patterns of the compiler's typed tree."""
 
 from collections.abc import Sequence
 

@@ -1,1 +1,1 @@
-"""From the text of a program to the core language, with names resolved and the library copied in."""
+"""The embedded reader: parse a program into the core language, with names resolved and the library copied in."""

@@ -1,4 +1,4 @@
-"""Expressions and value definitions."""
+"""Read expressions and value definitions from the syntax tree."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Sequence

@@ -1,4 +1,7 @@
-"""Which constructor or record a name means. As in OCaml, a type that is already known decides, else the latest one."""
+"""Disambiguate constructors and record fields.
+
+As in OCaml, a type that is already known decides, else the latest one.
+"""
 
 from collections.abc import Sequence
 from typing import TypeVar, cast

@@ -1,4 +1,4 @@
-"""Patterns."""
+"""Read patterns from the syntax tree."""
 
 from collections.abc import Sequence
 from functools import partial

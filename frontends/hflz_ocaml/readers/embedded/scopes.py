@@ -1,4 +1,4 @@
-"""What names mean at a place in a program."""
+"""The environments that resolve names in the embedded reader."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""A whole file."""
+"""Read the top level of a file."""
 
 from functools import partial
 

@@ -1,4 +1,4 @@
-"""What compiled files say about themselves: their source, their flags and the interfaces that they import."""
+"""Read the metadata of compiled files: their source, their flags and the interfaces that they import."""
 
 import hashlib
 import os

@@ -1,4 +1,4 @@
-"""From a path to the compiled units that it stands for."""
+"""Find the compiled units that a path stands for."""
 
 import os
 from collections.abc import Iterator

@@ -1,4 +1,4 @@
-"""Which units of installed libraries the linker takes, whether or not any code that is reached names them."""
+"""Find the units of installed libraries that the linker takes, whether or not any code that is reached names them."""
 
 from collections import Counter
 from collections.abc import Collection, Iterable, Sequence

@@ -1,4 +1,4 @@
-"""What the atoms say of sampled states, and the shortest conjunctions of them that no sample meets.
+"""Evaluate atoms on sampled states, and find the shortest conjunctions of them that no sample meets.
 
 A *row* has a byte for each literal: for atom `i`, byte `2i` says that it is true and byte `2i + 1` that it is false.
 Neither is set where the instance has too few processes for it. A *cube* is a tuple of literals.

@@ -1,4 +1,4 @@
-"""What proofs know of bigarrays: their layout and dimensions, which never change. The first is their length."""
+"""Model bigarrays in proofs: their layout and dimensions, which never change. The first is their length."""
 
 import re
 from collections.abc import Callable, Sequence

@@ -1,4 +1,4 @@
-"""Which calls have a callee that the text shows, and which functions may be kept in data and called from elsewhere."""
+"""Resolve the calls whose callee is statically known, and find the functions that may be stored in data."""
 
 from collections import defaultdict
 from collections.abc import Iterable

@@ -1,4 +1,4 @@
-"""What proofs know of a float: whether it is a NaN, and else the integers next to it. An infinity is beyond all others.
+"""Model a float in proofs: whether it is a NaN, and else the integers next to it. An infinity is beyond all others.
 
 Rounding is monotone, and an integer of up to 53 bits is a float. So if such integers bound the exact result of an
 operation, they bound the rounded one.

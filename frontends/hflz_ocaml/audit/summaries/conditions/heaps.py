@@ -1,4 +1,7 @@
-"""A heap is the history of its changes. A read goes back through that, and minds what may be the same object."""
+"""Model the heap as the history of its changes.
+
+A read goes back through that, and minds what may be the same object.
+"""
 
 from collections.abc import Collection
 

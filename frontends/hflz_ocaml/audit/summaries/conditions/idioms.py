@@ -1,4 +1,4 @@
-"""What a call of some library functions shows beyond their inlined code: of all elements, and of a lazy value."""
+"""Built-in summaries for library functions that visit all elements, or that force a lazy value."""
 
 from collections.abc import Callable, Sequence
 from functools import cache, partial

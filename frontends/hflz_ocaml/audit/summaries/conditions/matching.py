@@ -1,4 +1,4 @@
-"""Patterns, the cases of a `match`, and handlers."""
+"""Evaluate patterns, the cases of a `match`, and handlers on symbolic values."""
 
 from collections.abc import Callable, Sequence
 from functools import cache, partial

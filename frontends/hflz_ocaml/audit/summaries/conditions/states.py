@@ -1,4 +1,4 @@
-"""Where an evaluation stands: the path that led there, the heap, and the records whose invariants may be broken."""
+"""The symbolic state: the path condition, the heap, and the records whose invariants may be broken."""
 
 from collections.abc import Container, Mapping, Sequence
 from typing import NamedTuple

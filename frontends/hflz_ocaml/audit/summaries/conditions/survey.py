@@ -1,4 +1,4 @@
-"""What the text of the units shows: where each function may fail, what it may change, and how large it is."""
+"""A syntactic pre-analysis: where each function may fail, what it may change, and how large it is."""
 
 from collections import Counter, defaultdict
 from collections.abc import Collection, Container, Iterable, Mapping

@@ -1,4 +1,4 @@
-"""What can be asked of a value without the heap: its number, length, constructor, fields and elements.
+"""Observe a symbolic value without the heap: its number, length, constructor, fields and elements.
 
 NOTE(junk): a question that makes no sense of a value, such as the field of another constructor, gets an unknown answer.
 Nothing is known of that, so whatever is proved of it holds for any answer.

@@ -1,4 +1,7 @@
-"""How much a search may do. Work is counted and not timed, so that results do not depend on the machine."""
+"""The budgets of the searches for proofs.
+
+Work is counted and not timed, so that results do not depend on the machine.
+"""
 
 from collections.abc import Iterator
 from contextlib import contextmanager

@@ -1,4 +1,4 @@
-"""From JSON to a client program, which must be well typed against the interface.
+"""Decode JSON to a client program, which must be well typed against the interface.
 
 A program is a list of steps `[HEAD, ARGUMENT...]`. A head is the name of an export, `["functor", PATH]`, or a result.
 

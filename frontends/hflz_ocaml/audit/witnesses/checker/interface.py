@@ -1,4 +1,7 @@
-"""What a client can name, and at which types. It makes every abstract type of a functor's argument `int`."""
+"""List the values that a client can name, with their types.
+
+It makes every abstract type of a functor's argument `int`.
+"""
 
 from collections.abc import Sequence
 from functools import cached_property, reduce

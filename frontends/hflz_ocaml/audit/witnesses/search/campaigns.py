@@ -1,4 +1,4 @@
-"""One task's search: fuzzing, in turn with Z3 at the greater efforts, and then shrinking."""
+"""Search for the witnesses of one task: fuzzing, in turn with Z3 at the greater efforts, and then shrinking."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress

@@ -1,4 +1,4 @@
-"""What a search keeps of its runs: the programs that take some function a new way, and those that fail at a site."""
+"""The corpus of the fuzzer: the programs that take some function a new way, and those that fail at a site."""
 
 from collections.abc import Collection, Iterable, Mapping
 from typing import NamedTuple

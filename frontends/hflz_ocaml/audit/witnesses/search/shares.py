@@ -1,4 +1,4 @@
-"""How much of a search for witnesses each function gets."""
+"""Divide the budget of a search for witnesses among the functions."""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence

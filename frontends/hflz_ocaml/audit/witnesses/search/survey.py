@@ -1,4 +1,4 @@
-"""What the code of the exports suggests to a search: its constants, and which of them share mutable state."""
+"""Collect the constants in the exported functions, and find which functions share mutable state."""
 
 from collections.abc import Iterable
 from functools import cached_property
