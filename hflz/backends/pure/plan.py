@@ -1,4 +1,4 @@
-"""What is known before the search: which arguments matter, which functions may meet, and how the fixpoints nest."""
+"""Analyse a pure formula: which arguments matter, which functions may meet, and how the fixpoints nest."""
 
 from typing import Any
 

@@ -1,4 +1,4 @@
-"""Counting and then filling: one `for` loop adds up a size for each index, and a later one has the same range.
+"""Two paired loops: one `for` loop adds up a size for each index, and a later one has the same range.
 
 The later loop gets a hidden `ref` with what is left of the total. Each round computes the size again and takes it off.
 No size is negative, so what is left never is. Ordinary invariants then relate it to the position in a buffer.
