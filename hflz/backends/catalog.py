@@ -81,7 +81,7 @@ BUILT_IN = {
         Backend("arithmetic", _arithmetic, ("exact", "regions"), takes_any=True),
         Backend("flowchart", _flowchart, ("ranking", "lasso"), takes_any=True),
         Backend("diagram", _diagram, takes_any=True),
-        Backend("pure", _pure, ("formula", "dual"), takes_any=True),
+        Backend("pure", _pure, ("formula", "dual", "game"), takes_any=True),
     )
 }
 

@@ -135,6 +135,7 @@ FURTHER = [
 """For the further views of a goal."""
 
 PURE = [Row("pure", "formula", 1), Row("pure", "dual", 1)]
+GAME = Row("pure", "game", 1)
 """The second row differs from the first only if both μ and ν occur."""
 
 ON_REQUEST = [

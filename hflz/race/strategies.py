@@ -210,7 +210,9 @@ def _clause_rows(clauses: ClauseSet, known: Set[str], cores: int) -> list[Row]:
 def _formula_rows(goal: Goal, view: View, choices: Sequence[_Choice]) -> list[Row]:
     """A pure formula is left as it is, unless other back ends are asked for."""
     if view.refutes and is_pure(view.system) and all(name == "pure" for name, _ in choices):
-        return schedule.PURE[: len({each.greatest for each in view.system.equations}) or 1]
+        rows = schedule.PURE[: len({each.greatest for each in view.system.equations}) or 1]
+        is_game = not any(each.params for each in view.system.equations) and view.system.alternation_depth > 1
+        return [schedule.GAME, *rows] if is_game else rows
     system = _side(view, "formula").system
     shape = schedule.formula_features(system, view.system)
     if goal.prefers_witness or asks_termination(goal):

@@ -8,6 +8,7 @@ from random import Random
 
 import pytest
 
+import hflz
 from hflz.backends.pure import counterexample, decide, describe
 from hflz.backends.pure.evaluation import Evaluator
 from hflz.certificate.pure import check_pure, is_pure
@@ -32,8 +33,8 @@ def read(text):
     return read_system(Source("test", text))
 
 
-def random_pure(rng, modal=True, least=True):
-    refs = [f.ref(f"F{i}", rng.choice(TYPES)) for i in range(rng.randint(2, 5))]
+def random_pure(rng, modal=True, least=True, types=TYPES):
+    refs = [f.ref(f"F{i}", rng.choice(types)) for i in range(rng.randint(2, 5))]
 
     def variables(type):
         return [f.variable(name, each) for name, each in zip(rng.sample("pqrs", 3), type.params, strict=False)]
@@ -90,6 +91,26 @@ def test_verdicts_agree_with_the_reference_and_are_certified():
             alternating += system.alternation_depth > 1
     assert compared > 300
     assert alternating > 60
+
+
+def test_a_game_agrees_with_nested_iteration():
+    verdicts = []
+    for seed in range(500):
+        system = random_pure(Random(seed), types=[PROP])
+        with suppress(Undecided):
+            verdicts.append(certified(system, "game")[0])
+            assert verdicts[-1] == decide(system)[0], seed
+    assert min(verdicts.count(True), verdicts.count(False)) > 100
+
+
+def test_deep_alternation_is_decided_as_a_game(file):
+    rng, lines = Random(1), ["%HES S =_\\nu X199;"]
+    for i in range(200):
+        body = rng.choice([" \\lor ", " \\land "]).join(f"X{(i + j) % 200}" for j in rng.sample(range(1, 200), 3))
+        lines.append(f"X{i} =_\\{'nu' if i % 2 else 'mu'} {body};")
+    result = hflz.solve(file("\n".join(lines), "game.hes"))
+    assert result.verdict != "unknown"
+    assert "game" in result.strategy
 
 
 def test_a_strategy_proves_no_invalid_neighbour():

@@ -2,14 +2,17 @@
 
 from collections.abc import Iterator
 from contextlib import suppress
-from itertools import islice, product
+from itertools import count, islice, product
 
 from hflz.backends.models import linear
+from hflz.backends.models.exploring import Guesser, require_small
 from hflz.backends.models.linear import FEW_RUNGS, FEW_STEPS
 from hflz.certificate.models import runs
 from hflz.certificate.models.claims import BranchingClaim, Claim, Data, LinearClaim
+from hflz.certificate.models.games import Game, Position
 from hflz.frontend import Witness
 from hflz.temporal import properties as p
+from hflz.temporal.models.space import Space
 from hflz_chc.evidence import Undecided
 
 _MOST_DEAD_ENDS, _MOST_PICKS, _MOST_PROOFS = 200, 8, 8
@@ -17,10 +20,24 @@ _RUNGS_FOR_A_DENIAL, _STEPS_OF_A_RUN = 6, 20
 
 
 def by_states(claim: BranchingClaim, seed: int) -> Witness:
-    from hflz.backends.models.parity import solve_game
+    """The evidence is the winner's strategy. The refuter plays as the prover of the negation."""
+    from hflz.backends.games import Solution
 
-    holds, data = solve_game(claim.space, claim.fixpoints.formula)
-    return Witness(data, holds)
+    guesser, game = Guesser(), Game(claim.space, formula := claim.fixpoints.formula)
+
+    def turn(position: Position) -> tuple[bool, list[Position], int]:
+        if next(turns) % 16 == 0:
+            require_small(position[1])
+        return *game.moves(position), game.priorities[position[0]]
+
+    starts, turns = [(formula, state) for state in Space(claim.model, guesser).initial()], count()
+    solution = Solution(starts, turn)
+    lost = [each for each in starts if not solution.is_proved(each)]
+    if not lost and guesser.used:
+        raise Undecided("it holds in the initial states that were tried, and there are more")
+    choices, size = solution.choices(lost[:1] or starts)
+    start = {"start": runs.named(claim.model.variables, lost[0][1])} if lost else {}
+    return Witness({"strategy": choices, "positions": size, **start}, holds=not lost)
 
 
 def by_diagram(claim: BranchingClaim, seed: int) -> Witness:

@@ -23,7 +23,7 @@ def _is_bounded(model: Model, variable: Term, finite: set[Term]) -> bool:
     """On each side: at the start, and after each step that may move it that way."""
 
     def is_small(term: Term) -> bool:
-        return finite.issuperset(terms.free_variables(term)) and abs(terms.linear((1, term))[1]) <= _LARGEST
+        return finite.issuperset(terms.free_variables(term)) and -_LARGEST <= terms.linear((1, term))[1] <= _LARGEST
 
     def is_capped(height: Term, facts: Iterable[Term]) -> bool:
         tests = [each for each in facts if each.op in ("<=", "=") and each.args[0].sort is INT]

@@ -4,6 +4,7 @@ from typing import Any
 
 from hflz.backends.pure.extraction import extract
 from hflz.backends.pure.plan import Plan
+from hflz.backends.pure.propositions import play
 from hflz.backends.pure.reading import describe, unfolding
 from hflz.backends.pure.saturation import saturate
 from hflz.certificate.pure.program import Program
@@ -21,8 +22,11 @@ def decide(system: System, side: str = "formula") -> tuple[bool, dict[str, Any]]
 
     `side` says whether to saturate the "formula" or its "dual". Either gives both verdicts. It is ignored if all
     recursion is of one kind, since the side that has only least fixpoints is then the better one.
+    With "game", a formula without parameters is solved as a parity game, and any other raises `Undecided`.
     """
     plan = Plan(Program(system))
+    if side == "game":
+        return play(plan)
     kinds = {block.greatest for block in plan.blocks.values()}
     flipped = kinds.pop() if len(kinds) == 1 else {"formula": False, "dual": True}[side]
     support = saturate(plan, flipped)
