@@ -1,6 +1,6 @@
 """A cheap invariant: the signs and remainders that random runs suggest, as far as every step keeps them."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import suppress
 from functools import lru_cache
 from itertools import combinations
@@ -10,6 +10,7 @@ from hflz.backends.models.exploring import random_states
 from hflz.temporal.models.model import Model
 from hflz.temporal.models.types import Value
 from hflz_chc import terms
+from hflz_chc.engines.predicates import surviving
 from hflz_chc.evidence import Undecided
 from hflz_chc.smt.solver import Solver
 from hflz_chc.terms import INT, Term
@@ -20,16 +21,6 @@ _EFFORT = 2_000_000
 """Z3's `rlimit`."""
 
 
-def surviving(
-    solver: Solver, facts: Sequence[Term], later: Callable[[Term], Term], given: Sequence[Term] = ()
-) -> list[Term]:
-    """The largest part of the facts that holds `later` wherever it and the `given` hold now (Houdini)."""
-    kept = {each: later(each) for each in facts}
-    while solver.satisfiable([*given, *kept, terms.not_(terms.and_(kept.values()))]):
-        kept = {fact: after for fact, after in kept.items() if solver.holds(after)}
-    return list(kept)
-
-
 @lru_cache(maxsize=4)
 def evident_invariant(model: Model) -> Term:
     """It has the types too, and what is assumed of the parameters."""
@@ -38,9 +29,8 @@ def evident_invariant(model: Model) -> Term:
     following, solver = dict(zip(model.state, model.following, strict=True)), Solver({"rlimit": _EFFORT})
     with suppress(Undecided):
         guesses = list(dict.fromkeys([*facts, *terms.conjuncts(model.typed), *_guesses(model)]))
-        while solver.satisfiable([model.initial, terms.not_(terms.and_(guesses))]):
-            guesses = list(filter(solver.holds, guesses))
-        facts = surviving(solver, guesses, lambda each: terms.substitute(each, following), [model.relation])
+        guesses = surviving(solver, {each: each for each in guesses}, [model.initial], assumed=False)
+        facts = surviving(solver, {each: terms.substitute(each, following) for each in guesses}, [model.relation])
     return terms.and_(facts)
 
 

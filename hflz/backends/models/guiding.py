@@ -9,7 +9,6 @@ from contextlib import suppress
 from itertools import islice
 from typing import Any
 
-from hflz.backends.models.evident import surviving
 from hflz.backends.models.exploring import Guesser
 from hflz.backends.models.invariants import kept_out
 from hflz.backends.models.linear import FEW_RUNGS, by_diagram
@@ -27,6 +26,7 @@ from hflz.temporal.models.quantifiers import boundary
 from hflz.temporal.models.space import Space, State, Step
 from hflz_chc import terms
 from hflz_chc.engines.cubes import Valuation
+from hflz_chc.engines.predicates import surviving, thinned
 from hflz_chc.evidence import Undecided
 from hflz_chc.smt.solver import Solver
 from hflz_chc.smtlib.printer import print_term
@@ -210,7 +210,7 @@ class Guide:
         self._failed_loops += 1
         under_way = [terms.not_(covered), terms.not_(terms.substitute(covered, passage.end))]
         facts = self._facts(state, passage, covered)
-        facts = surviving(solver, facts, lambda each: terms.substitute(each, passage.end), under_way)
+        facts = surviving(solver, {each: terms.substitute(each, passage.end) for each in facts}, under_way)
 
         def works(kept: Sequence[Term], rank: Rank | None) -> bool:
             return not solver.satisfiable(way_out(terms.and_(kept), passage, covered, rank))
@@ -218,11 +218,8 @@ class Guide:
         ranks: list[Rank | None] = [None] if is_endless else list(self._ranks(state, passage, covered))
         if not works(facts, None) or not (found := list(islice((each for each in ranks if works(facts, each)), 1))):
             return False
-        for fact in reversed(list(facts)):
-            if works(rest := [each for each in facts if each is not fact], found[0]):
-                facts = rest
         self._failed_loops -= 1
-        self.sets.append(region := terms.and_(facts))
+        self.sets.append(region := terms.and_(thinned(facts, lambda kept: works(kept, found[0]))))
         rules, rank = print_rules([own for _, own in moves]), found[0] and found[0].printed()
         self.plan.append(Phase(None, [number for number, _ in moves], {}, rules, print_term(region), rank))
         self._ways.append(())

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from itertools import combinations, count
+from itertools import count
 from random import Random
 from typing import NamedTuple
 
@@ -12,6 +12,7 @@ from hflz_chc import terms
 from hflz_chc.evidence import Undecided
 from hflz_chc.smt.solver import Solver
 from hflz_chc.smtlib.printer import print_term
+from hflz_chc.termination.orbits import recurrent_set
 from hflz_chc.terms import Term
 from hflz_ocaml.ir.core import Primitive
 from hflz_ocaml.lowering.inputs import Attempt
@@ -26,7 +27,7 @@ from hflz_ocaml.temporal.rounds import Plan, Round, RoundRunner
 from hflz_ocaml.temporal.watching import Watcher, solution
 
 _FUELS = (100, 100, 300, 100, 100, 300, 2000)
-_ANCESTORS, _PROPOSALS, _TRIED_ROUNDS, _MOST_RELATED = 6, 5, 12, 6
+_ANCESTORS, _PROPOSALS = 6, 5
 _FRUITLESS_RUNS = 3000
 
 
@@ -136,51 +137,11 @@ def _attempt(runner: RoundRunner, plan: Plan, stem: Sequence[int], fuel: int) ->
     run = runner.attempt(stem, fuel)
     if not runner.refutes(run) or not isinstance(found := run.lasso, Round):
         return None
-    if (states := _recurrent_set(found)) is None:
+    if (
+        states := recurrent_set(Solver(), found.first, terms.and_(found.facts), found.following, [*found.first])
+    ) is None:
         return None
     drawn = [terms.substitute(term, found.first).data for _, term in found.draws]
     if runner.plain.refutes(simpler := runner.plain.attempt([*stem, *drawn, *drawn], 2 * fuel)):
         return witness_of(runner.plain, shrink(runner.plain, simpler))
     return Witness({"stem": witness_of(runner, run).data, "round": plan._asdict(), "recurrent": print_term(states)})
-
-
-def _recurrent_set(found: Round) -> Term | None:
-    needed, states = terms.and_(found.facts), [found.first]
-    for _ in range(_TRIED_ROUNDS):
-        if terms.substitute(needed, states[-1]) is not terms.TRUE:
-            return None
-        states.append({x: terms.substitute(term, states[-1]) for x, term in found.following.items()})
-        if any(each.op != "const" or each.data.bit_length() > 200 for each in states[-1].values()):
-            break
-    kept = [
-        each
-        for each in dict.fromkeys([*terms.conjuncts(needed), *_guesses(states[0], states[1])])
-        if each is not terms.TRUE and all(terms.substitute(each, state) is terms.TRUE for state in states)
-    ]
-    solver = Solver()
-
-    def follows(premises: Sequence[Term], conclusion: Term) -> bool:
-        with solver.scope([*premises, terms.not_(conclusion)]):
-            return not solver.satisfiable()
-
-    def is_recurrent(parts: Sequence[Term]) -> bool:
-        return follows(parts, terms.and_([needed, *terms.substitute_all(parts, found.following)]))
-
-    while lost := [each for each in kept if not follows(kept, terms.substitute(each, found.following))]:
-        kept = [each for each in kept if each not in lost]
-    if not is_recurrent(kept):
-        return None
-    for each in kept[::-1]:
-        if is_recurrent(fewer := [other for other in kept if other is not each]):
-            kept = fewer
-    return terms.and_(kept)
-
-
-def _guesses(first: dict[Term, Term], second: dict[Term, Term]) -> Iterator[Term]:
-    """Bounds and remainders of the variables, and bounds of their sums and differences."""
-    pairs = list(combinations(list(first)[:_MOST_RELATED], 2))
-    for term in [*first, *[terms.sub(x, y) for x, y in pairs], *[terms.add([x, y]) for x, y in pairs]]:
-        value, following = terms.substitute(term, first), terms.substitute(term, second)
-        yield from (terms.ge(term, value), terms.le(term, value))
-        if term in first and following.op == "const" and (step := abs(following.data - value.data)) > 1:
-            yield terms.eq(terms.mod(term, terms.num(step)), terms.num(value.data % step))
