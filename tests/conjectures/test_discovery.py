@@ -5,7 +5,7 @@ import pytest
 from conjectures.scripts import LISTS, lemma, over_lists, posed
 from hflz_chc.induction.discovery import Discovery
 from hflz_chc.induction.discovery.laws import Laws
-from hflz_chc.induction.discovery.relations import dependencies
+from hflz_chc.induction.discovery.relations import dependency
 from hflz_chc.induction.discovery.samples import Samples
 from hflz_chc.induction.testing import Tester
 
@@ -58,7 +58,7 @@ def test_a_stuck_goal_gives_a_generalised_equation():
     assert is_among(script, "(= (rev (++ xs (cons k (_ nil Int)))) (cons k (rev xs)))", found)
 
 
-def test_dependencies():
+def test_a_linear_equation_is_found():
     ones, counting, squares = [1] * 9, list(range(9)), [each * each for each in range(9)]
     odd = [2 * each + 1 for each in counting]
-    assert list(dependencies([ones, counting, squares, odd])) in ([[1, 2, 0, -1]], [[-1, -2, 0, 1]])
+    assert dependency(list(zip(ones, counting, squares, odd, strict=True))) == [-1, -2, 0, 1]

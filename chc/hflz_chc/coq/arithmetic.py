@@ -4,7 +4,6 @@
 fail where only integers are lacking. So a lemma is split at linear forms until each case has no rational solution.
 """
 
-from collections import Counter
 from collections.abc import Iterable, Sequence
 from fractions import Fraction
 from functools import reduce
@@ -14,6 +13,7 @@ from hflz_chc.coq.scopes import Fact, Scope, contradiction
 from hflz_chc.coq.statements.errors import Untranslatable
 from hflz_chc.coq.statements.shapes import Assumption
 from hflz_chc.smt.solver import Solver
+from hflz_chc.support.linear import combined
 from hflz_chc.terms import BOOL, INT, REAL, Number, Sort, Term, eq, from_linear, implies, le, mul, not_, num, var
 
 Monomial = tuple[int, ...]
@@ -42,17 +42,9 @@ def unknowns(terms: Iterable[Term]) -> list[Term]:
     return [each for each in found if each.op not in ARITHMETIC]
 
 
-def _combined(*parts: tuple[int, Polynomial]) -> Polynomial:
-    total: Counter[Monomial] = Counter()
-    for factor, polynomial in parts:
-        for monomial, value in polynomial.items():
-            total[monomial] += factor * value
-    return {monomial: value for monomial, value in total.items() if value}
-
-
 def _sides(polynomial: Polynomial) -> list[Constraint]:
     """That it is below zero, and that it is above."""
-    return [(_combined((sign, polynomial), (1, {(): 1})), "<=") for sign in (1, -1)]
+    return [(combined((sign, polynomial), (1, {(): 1})), "<=") for sign in (1, -1)]
 
 
 def _unknown(monomial: Monomial, sort: Sort) -> Term:
@@ -88,9 +80,9 @@ class Arithmetic:
                 if len(parts[0]) * len(parts[1]) > _MOST_MONOMIALS:
                     raise Untranslatable("a product is too large to multiply out")
                 rows = [(k, {tuple(sorted(a + b)): v for b, v in parts[1].items()}) for a, k in parts[0].items()]
-                found = _combined(*rows)
+                found = combined(*rows)
             elif parts:
-                found = _combined(*[(1, each) for each in parts])
+                found = combined(*[(1, each) for each in parts])
             else:
                 found = {(len(self._factors),): 1}
                 self._factors.append(term)
@@ -99,10 +91,10 @@ class Arithmetic:
 
     def constraint(self, assumption: Assumption) -> Constraint:
         atom, holds = assumption
-        difference = _combined((1, self.polynomial(atom.args[0])), (-1, self.polynomial(atom.args[1])))
+        difference = combined((1, self.polynomial(atom.args[0])), (-1, self.polynomial(atom.args[1])))
         if atom.op in ("=", "same"):
             return difference, "=" if holds else "<>"
-        return difference if holds else _combined((-1, difference), (1, {(): 1})), "<="
+        return difference if holds else combined((-1, difference), (1, {(): 1})), "<="
 
     def convex_cases(self, assumption: Assumption) -> list[Constraint]:
         polynomial, op = self.constraint(assumption)
@@ -181,7 +173,7 @@ class Arithmetic:
         tight = [each for each, op in convex.values() if op == "<=" and not at(each)]
         form = _fractional_form([*equations, *tight], point)
         name, bound = f"h'{len(hypotheses)}", floor(at(form))
-        sides = [(_combined((1, form), (-bound, {(): 1})), "<="), (_combined((-1, form), (bound + 1, {(): 1})), "<=")]
+        sides = [(combined((1, form), (-bound, {(): 1})), "<="), (combined((-1, form), (bound + 1, {(): 1})), "<=")]
         cases = [self._tactic({**hypotheses, name: side}, holes) for side in sides]
         text = " + ".join(" * ".join([f"({k})", *[holes[self._factors[i]] for i in each]]) for each, k in form.items())
         return f"destruct (Z_le_gt_dec ({text}) ({bound})) as [{name} | {name}]; [{' | '.join(cases)}]"
@@ -212,7 +204,7 @@ def _fractional_form(tight: Sequence[Polynomial], point: dict[Monomial, Number])
         ):
             pivot, other = left[0], left[1]
             quotient = row[other] // row[pivot]
-            basis[pivot] = _combined((1, basis[pivot]), (quotient, basis[other]))
+            basis[pivot] = combined((1, basis[pivot]), (quotient, basis[other]))
             for changed in rows:
                 changed[other] = changed.get(other, 0) - quotient * changed.get(pivot, 0)
         fixed |= dict.fromkeys(left)

@@ -7,13 +7,16 @@ from math import lcm
 
 from hflz_chc import terms
 from hflz_chc.evidence import Undecided
-from hflz_chc.terms import BOOL, INT, QUANTIFIERS, REAL, Names, Sort, Term
+from hflz_chc.support.linear import fourier_motzkin
+from hflz_chc.terms import BOOL, INT, QUANTIFIERS, REAL, Names, Number, Sort, Term
 from hflz_chc.terms.arithmetic import is_nonlinear
 
 Z3_LOCK = threading.RLock()
 """A program may explore states from several threads, and the process has one Z3 context."""
 
 _MILLISECONDS = 10_000
+_ONE, _STRICT = terms.TRUE, terms.FALSE
+"""The keys in a row for its constant, and for a tiny amount that makes it strict. No sum has these terms."""
 
 
 def exists(variables: Sequence[Term], body: Term) -> Term:
@@ -114,17 +117,20 @@ def _eliminate(variable: Term, body: Term) -> Term | None:
         return terms.or_([terms.substitute(body, {variable: value}) for value in (terms.FALSE, terms.TRUE)])
     facts = terms.conjuncts(body)
     solved = {fact: boundary(variable, fact) for fact in facts if variable in terms.free_variables(fact)}
-    bounds = [(fact.op, *found) for fact, found in solved.items() if found is not None]
-    for op, value, _ in bounds:
-        if op == "=":
-            return terms.substitute(body, {variable: value})
-    if len(bounds) < len(solved):
+    for fact, found in solved.items():
+        if found is not None and fact.op == "=":
+            return terms.substitute(body, {variable: found[0]})
+    if None in solved.values():
         return None
-    gaps = [
-        (terms.lt if "<" in (op, other) else terms.le)(low, high)
-        for op, low, upper in bounds
-        if not upper
-        for other, high, is_upper in bounds
-        if is_upper
-    ]
+    gaps = [_comparison(row, variable.sort) for row in fourier_motzkin(variable, list(map(_row, solved)))]
     return terms.and_([*[fact for fact in facts if fact not in solved], *gaps])
+
+
+def _row(bound: Term) -> dict[Term, Number]:
+    coefficients, constant = terms.linear((1, bound.args[0]), (-1, bound.args[1]))
+    return {**coefficients, _ONE: constant, _STRICT: int(bound.op == "<")}
+
+
+def _comparison(row: dict[Term, Number], sort: Sort) -> Term:
+    constant, compare = row.pop(_ONE, 0), terms.lt if row.pop(_STRICT, 0) else terms.le
+    return compare(terms.from_linear(row, constant, sort), terms.num(0, sort))

@@ -5,6 +5,8 @@ from collections.abc import Container, Hashable, Iterable
 from math import gcd
 from typing import NamedTuple
 
+from hflz_chc.support.linear import cancelled, combined, fourier_motzkin
+
 Row = dict[Hashable, int]
 """Non-zero coefficients by unknown. The constant is under `ONE`."""
 
@@ -18,13 +20,6 @@ class Polyhedron(NamedTuple):
     equalities: list[Row]
     inequalities: list[Row]
     congruences: list[tuple[Row, int]]
-
-
-def combine(a: int, first: Row, b: int, second: Row) -> Row:
-    result = {key: a * value for key, value in first.items()}
-    for key, value in second.items():
-        result[key] = result.get(key, 0) + b * value
-    return {key: value for key, value in result.items() if value}
 
 
 def project(polyhedron: Polyhedron, keep: Container[Hashable]) -> Polyhedron:
@@ -51,14 +46,15 @@ def project(polyhedron: Polyhedron, keep: Container[Hashable]) -> Polyhedron:
             # A step of Euclid's algorithm, as a change of unknowns that keeps them integers.
             shift = {key: row[key] // factor for key in unknowns if key != pivot}
             pending, inequalities = (
-                [combine(1, each, -each[pivot], shift) if pivot in each else each for each in rows]
+                [combined((1, each), (-each[pivot], shift)) if pivot in each else each for each in rows]
                 for rows in ([*pending, row], inequalities)
             )
             continue
         if abs(factor) > 1:
             result.congruences.append(({key: value for key, value in row.items() if key not in unknowns}, abs(factor)))
         pending, inequalities = (
-            [_without(pivot, each, row) if pivot in each else each for each in rows] for rows in (pending, inequalities)
+            [cancelled(pivot, each, row) if pivot in each else each for each in rows]
+            for rows in (pending, inequalities)
         )
     while True:
         inequalities, implicit = _tidied(inequalities)
@@ -71,14 +67,8 @@ def project(polyhedron: Polyhedron, keep: Container[Hashable]) -> Polyhedron:
         if not signs:
             return result._replace(inequalities=inequalities)
         pivot, _ = min(signs, key=lambda each: signs[each[0], True] * signs[each[0], False])
-        uppers = [row for row in inequalities if row.get(pivot, 0) > 0]
-        sums = [_without(pivot, row, upper) for row in inequalities if row.get(pivot, 0) < 0 for upper in uppers]
+        sums = fourier_motzkin(pivot, inequalities)
         inequalities = [row for row in inequalities if pivot not in row] + sorted(sums, key=len)[:_MOST_PAIRS]
-
-
-def _without(pivot: Hashable, row: Row, other: Row) -> Row:
-    """A positive multiple of `row` plus a multiple of `other`."""
-    return combine(abs(other[pivot]), row, -row[pivot] if other[pivot] > 0 else row[pivot], other)
 
 
 def _tidied(inequalities: Iterable[Row]) -> tuple[list[Row], list[Row]]:

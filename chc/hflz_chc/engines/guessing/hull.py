@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from itertools import combinations, combinations_with_replacement
 from math import gcd, inf
 
+from hflz_chc.support.linear import Kernel
 from hflz_chc.terms import BOOL, INT, Term, bv, bv_const, eq, from_linear, le, linear, mod, mul, not_, num, or_
 
 Form = tuple[tuple[int, int], ...]
@@ -118,8 +119,7 @@ class Hull:
 
     def __init__(self, space: Space, point: Point) -> None:
         self._space, self._first = space, point
-        count = len(point.values)
-        self._equalities = [[int(i == j) for j in range(count)] for i in range(count)]
+        self._equalities = Kernel(len(point.values))
         """Each row times (point - first point) is zero."""
         self._upper: list[float] = list(point.forms)
         self._raises = [0] * len(point.forms)
@@ -129,7 +129,8 @@ class Hull:
 
     def add(self, point: Point) -> bool:
         """True if the hull has grown."""
-        grown = self._add_to_equalities([new - old for new, old in zip(point.values, self._first.values, strict=True)])
+        offset = [new - old for new, old in zip(point.values, self._first.values, strict=True)]
+        grown = self._equalities.add(offset, self._space.words.stop - self._space.words.start)
         for i, value in enumerate(point.forms):
             if value > self._upper[i]:
                 ladder = self._space.ladders[i]
@@ -146,28 +147,10 @@ class Hull:
         self._flags = flags
         return grown
 
-    def _add_to_equalities(self, offset: list[int]) -> bool:
-        errors = [sum([c * x for c, x in zip(row, offset, strict=True) if c]) for row in self._equalities]
-        if period := self._space.words.stop - self._space.words.start:
-            errors = [(each + period // 2) % period - period // 2 for each in errors]
-        violated = [i for i, error in enumerate(errors) if error]
-        if not violated:
-            return False
-        pivot = violated.pop(0)
-        for i in violated:
-            row = [
-                errors[pivot] * a - errors[i] * b
-                for a, b in zip(self._equalities[i], self._equalities[pivot], strict=True)
-            ]
-            divisor = gcd(*row)
-            self._equalities[i] = [entry // divisor for entry in row]
-        del self._equalities[pivot]
-        return True
-
     def facts(self) -> Iterator[Term]:
         """Simple ones first, and without those that plainly follow from others."""
         space, first = self._space, self._first
-        for row in self._equalities:
+        for row in self._equalities.rows:
             yield space.equality(tuple(row), sum([c * x for c, x in zip(row, first.values, strict=True) if c]))
         for i, form in enumerate(space.forms):
             if not self._spread[i]:

@@ -1,12 +1,12 @@
 """Relations that the values of terms suggest: implications between predicates, and linear equations between numbers."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from itertools import combinations
-from math import gcd
 from typing import NamedTuple
 
 from hflz_chc.induction.discovery.bank import Entry
 from hflz_chc.induction.discovery.samples import NO, TESTS, YES, where
+from hflz_chc.support.linear import explaining_last
 from hflz_chc.terms import Term, not_
 
 _LEAST_SUPPORT = 5
@@ -51,19 +51,11 @@ def sufficient(candidates: Sequence[Literal], good: int, bad: int, paired: bool 
     return [premises for _, premises in weakest]
 
 
-def dependencies(rows: Sequence[Sequence[int]]) -> Iterator[list[int]]:
-    """For each row that earlier ones span, small factors for all the rows under which their sum is zero."""
-    basis: list[tuple[int, list[int]]] = []
-    for number, values in enumerate(rows):
-        width = len(values)
-        row = [*values, *[int(each == number) for each in range(len(rows))]]
-        for pivot, other in basis:
-            if row[pivot]:
-                own, factor = other[pivot], row[pivot]
-                row = [own * this - factor * that for this, that in zip(row, other, strict=True)]
-                divisor = gcd(*row)
-                row = [each // divisor for each in row]
-        if (first := next((column for column in range(width) if row[column]), None)) is not None:
-            basis.append((first, row))
-        elif max(map(abs, row)) <= _LARGEST_FACTOR and len(basis) < min(width, TESTS) // 2:
-            yield row[width:]
+def dependency(tests: Sequence[Sequence[int]]) -> list[int] | None:
+    """Small factors under which the values of each test add up to zero. The last factor is positive."""
+    if not tests or (kernel := explaining_last(tests, len(tests[0]))) is None:
+        return None
+    row, rank = kernel.rows[-1], len(tests[0]) - len(kernel.rows)
+    if max(map(abs, row)) > _LARGEST_FACTOR or rank >= min(len(tests), TESTS) // 2:
+        return None
+    return row if row[-1] > 0 else [-each for each in row]

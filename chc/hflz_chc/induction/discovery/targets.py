@@ -5,7 +5,7 @@ from functools import cached_property
 from itertools import combinations, islice
 
 from hflz_chc.induction.discovery.bank import Bank, Entry
-from hflz_chc.induction.discovery.relations import Literal, dependencies, literals, sufficient
+from hflz_chc.induction.discovery.relations import Literal, dependency, literals, sufficient
 from hflz_chc.induction.discovery.samples import NO, STUCK, TESTS, YES, Samples, agree, where
 from hflz_chc.induction.discovery.vocabulary import Vocabulary
 from hflz_chc.terms import BOOL, INT, Term, add, and_, eq, free_variables, implies, le, not_, num, substitute, subterms
@@ -111,19 +111,18 @@ class Target:
         terms = [*terms[:_MOST_NUMBERS], self.term]
         columns = zip(*map(self._vocabulary.numbers, terms), strict=True)
         tests = [[1, *[value or 0 for value in column]] for column in columns if None not in column]
-        for constant, *factors in dependencies(list(zip(*tests, strict=True))):
-            if factors[-1]:
-                parts, sign = list(zip(factors, terms, strict=True)), 1 if factors[-1] > 0 else -1
-                left, right = [
-                    self._vocabulary.total(
-                        self.term.sort,
-                        [(side * each, term) for each, term in parts if side * each > 0],
-                        max(side * constant, 0),
-                    )
-                    for side in (sign, -sign)
-                ]
-                if left is not None and right is not None:
-                    yield eq(left, right)
+        if row := dependency(tests):
+            parts = list(zip(row[1:], terms, strict=True))
+            left, right = [
+                self._vocabulary.total(
+                    self.term.sort,
+                    [(side * each, term) for each, term in parts if side * each > 0],
+                    max(side * row[0], 0),
+                )
+                for side in (1, -1)
+            ]
+            if left is not None and right is not None:
+                yield eq(left, right)
 
     def bounds(self) -> Iterator[Term]:
         """Of an integer: by 0, by a hint or a variable, and by the sum of the hints."""

@@ -1,8 +1,8 @@
 """Guesses a quantity as a function of others from their values on samples: linear, or linear in a few pieces."""
 
 from collections.abc import Mapping, Sequence
-from math import gcd
 
+from hflz_chc.support.linear import explaining_last
 from hflz_chc.terms import Term, add, div, ite, num, scale
 
 Columns = Mapping[Term, Sequence[int]]
@@ -14,35 +14,14 @@ _SPARE_SAMPLES = 4
 
 def linear_fit(target: Sequence[int], features: Columns, rows: Sequence[int]) -> Term | None:
     """A combination that gives the target on these rows. Of dependent features it uses the earliest."""
-    columns = list(features.values())
-    basis: list[tuple[int, list[int]]] = []
-    for row in rows:
-        values = [*[column[row] for column in columns], target[row]]
-        for pivot, other in basis:
-            if factor := values[pivot]:
-                values = [other[pivot] * a - factor * b for a, b in zip(values, other, strict=True)]
-        pivot = next((position for position, value in enumerate(values) if value), -1)
-        if pivot == len(columns):
-            return None
-        if pivot >= 0:
-            common = gcd(*values)
-            values = [each // common for each in values]
-            basis = [(own, _without(other, values, pivot)) for own, other in basis] + [(pivot, values)]
-    solution = [(pivot, values[-1], values[pivot]) for pivot, values in basis if values[-1]]
-    if len(rows) < len(solution) + _SPARE_SAMPLES:
+    columns = [*features.values(), target]
+    if (kernel := explaining_last(([column[row] for column in columns] for row in rows), len(columns))) is None:
         return None
-    if any(top % bottom or (pivot and abs(top // bottom) > _LARGEST_COEFFICIENT) for pivot, top, bottom in solution):
+    *factors, unit = kernel.rows[-1]
+    if abs(unit) != 1 or any(abs(each) > _LARGEST_COEFFICIENT for each in factors[1:]):
         return None
-    terms = list(features)
-    return add([num(0), *[scale(top // bottom, terms[pivot]) for pivot, top, bottom in solution]])
-
-
-def _without(values: list[int], other: list[int], pivot: int) -> list[int]:
-    if not values[pivot]:
-        return values
-    combined = [other[pivot] * a - values[pivot] * b for a, b in zip(values, other, strict=True)]
-    common = gcd(*combined)
-    return [each // common for each in combined]
+    parts = [scale(-unit * factor, term) for factor, term in zip(factors, features, strict=True) if factor]
+    return add([num(0), *parts]) if len(rows) >= len(parts) + _SPARE_SAMPLES else None
 
 
 def piecewise_fit(
