@@ -1,1 +1,1 @@
-"""Formula files, read and printed. This module imports nothing, so that only reading a formula pays for lark."""
+"""Formula files, read and printed. This module imports nothing, so that only reading a formula loads the parser."""

@@ -1,46 +1,14 @@
-"""Parse tokens into the surface tree.
+"""Parse tokens into the surface tree. `equations.lark` sees a flat chain of operators, which `_group` arranges."""
 
-Building an LALR table costs more than reading a small file, and a rule for each level of precedence would make it
-several times larger. So the grammar sees a flat chain of operators, which `_group` then arranges.
-"""
-
-from collections.abc import Iterator
-from functools import cache
 from typing import Any
 
-from lark import Lark, Token, UnexpectedToken
-from lark.lexer import Lexer
-
+from hflz.syntax.lalr import Parser, grammar
 from hflz.syntax.lexer import Lexeme
 from hflz.syntax.names import unquote
 from hflz.syntax.operators import PRECEDENCE
 from hflz.syntax.tree import Binder, Datatype, File, Node
 from hflz_chc.support.source import Mistake
 from hflz_chc.terms.infix import ARROW, BINDER, COMPARISON, IMPLIES
-
-_GRAMMAR = """
-start: statement+
-statement: NAME params annotation SIGN expression _END -> equation
-    | _DATA group _END
-group: NAME variants | group _COMMA NAME variants
-variants: INFIX NAME params | variants INFIX NAME params
-params: | params NAME | params _OPEN NAME _COLON expression _CLOSE
-annotation: | _COLON expression
-expression: chain
-chain: operand | chain INFIX operand | chain MINUS operand
-operand: application | prefix operand
-prefix: NOT | MINUS
-    | BINDER params annotation _DOT -> binder
-    | IF expression THEN expression ELSE -> conditional
-    | LET NAME INFIX expression IN -> let
-application: primary | application primary
-primary: NAME -> leaf | LEAF -> leaf
-    | MODAL primary -> modal
-    | _OPEN expression _CLOSE
-    | BRACE expression _UNBRACE -> braces
-%declare NAME LEAF SIGN INFIX MINUS NOT BINDER MODAL IF THEN ELSE LET IN BRACE
-%declare _END _DATA _COMMA _OPEN _CLOSE _COLON _DOT _UNBRACE
-"""
 
 _SIGNS = {"hes": "`=v` or `=u`", "homusat": "`=_\\nu` or `=_\\mu`", "muclp": "`=nu` or `=mu`"}
 _EXPECTED = {
@@ -57,15 +25,13 @@ _EXPECTED = {
 
 
 def parse(tokens: list[Lexeme], dialect: str) -> File:
-    parser = _parser().parse_interactive()
+    builder = _Builder()
+    parser = Parser(grammar(__file__, "equations"), lambda rule, items: getattr(builder, rule)(items))
     for i, token in enumerate(tokens):
-        try:
-            result = parser.feed_token(Token(token.type, token))
-        except UnexpectedToken:
+        if not parser.takes(token.type, token):
             in_query = dialect == "muclp" and all(earlier.type != "_END" for earlier in tokens[:i])
-            accepted = parser.accepts()  # type: ignore[no-untyped-call]
-            raise _unexpected(token, accepted, dialect, in_query) from None
-    file: File = result
+            raise _unexpected(token, parser.accepts(), dialect, in_query)
+    file: File = parser.values[0]
     if not file.equations:
         raise Mistake(tokens[-1].offset, "expected an equation, but found the end of the input")
     return file
@@ -88,21 +54,6 @@ def _unexpected(token: Lexeme, accepted: set[str], dialect: str, in_query: bool)
     elif token.type in ("BINDER", "NOT", "IF", "LET") and "LEAF" in accepted:
         message += "; as an argument it needs parentheses"
     return Mistake(token.offset, message)
-
-
-class _NoLexer(Lexer):
-    """`parse` feeds the tokens itself."""
-
-    def __init__(self, configuration: object) -> None:
-        pass
-
-    def lex(self, *state: Any) -> Iterator[Token]:
-        return iter(())
-
-
-@cache
-def _parser() -> Lark:
-    return Lark(_GRAMMAR, parser="lalr", lexer=_NoLexer, transformer=_Builder())
 
 
 Chain = list[tuple[int, Node]]
@@ -148,28 +99,28 @@ def _fixpoint(header: Node) -> Node:
     return Node(header.kind, header.offset, "", [Node("lambda", name.offset, "", [body], params)], [name])
 
 
-def _node(token: Token) -> Node:
-    return Node(token.value.kind, token.value.offset, token.value.text)
+def _node(token: Lexeme) -> Node:
+    return Node(token.kind, token.offset, token.text)
 
 
-def _binder(token: Token, annotation: Node | None = None) -> Binder:
-    return Binder(token.value.text, token.value.offset, annotation)
+def _binder(token: Lexeme, annotation: Node | None = None) -> Binder:
+    return Binder(token.text, token.offset, annotation)
 
 
-def _expect(token: Token, text: str) -> None:
-    if token.value.text != text:
-        raise Mistake(token.value.offset, f"expected `{text}`, but found `{token.value.text}`")
+def _expect(token: Lexeme, text: str) -> None:
+    if token.text != text:
+        raise Mistake(token.offset, f"expected `{text}`, but found `{token.text}`")
 
 
 class _Builder:
-    """A method for each rule. Lark calls it on reducing, so nothing recurses. Lists grow in place."""
+    """A method for each rule. Lists grow in place."""
 
     def start(self, items: list[Any]) -> File:
         return File([item for item in items if isinstance(item, Node)], [x for x in items if isinstance(x, list)])
 
     def equation(self, items: list[Any]) -> Node:
         name, params, annotation, sign, body = items
-        return _fixpoint(Node(sign.value.kind, name.value.offset, "", [*annotation, body], [_binder(name), *params]))
+        return _fixpoint(Node(sign.kind, name.offset, "", [*annotation, body], [_binder(name), *params]))
 
     def statement(self, items: list[Any]) -> Any:
         return items[0]
@@ -210,7 +161,7 @@ class _Builder:
         parts = items[0]
         return [(0, parts[0] if len(parts) == 1 else Node("apply", parts[0].offset, "", parts))]
 
-    def prefix(self, items: list[Token]) -> Node:
+    def prefix(self, items: list[Lexeme]) -> Node:
         node = _node(items[0])
         node.kind = "minus" if node.kind == "-" else node.kind
         return node
@@ -229,11 +180,11 @@ class _Builder:
         return node
 
     def conditional(self, items: list[Any]) -> Node:
-        return Node("if", items[0].value.offset, "", [items[1], items[3]])
+        return Node("if", items[0].offset, "", [items[1], items[3]])
 
     def let(self, items: list[Any]) -> Node:
         _expect(items[2], "=")
-        return Node("let", items[0].value.offset, "", [items[3]], [_binder(items[1])])
+        return Node("let", items[0].offset, "", [items[3]], [_binder(items[1])])
 
     def application(self, items: list[Any]) -> Any:
         if len(items) == 1:
@@ -241,12 +192,12 @@ class _Builder:
         items[0].append(items[1])
         return items[0]
 
-    def leaf(self, items: list[Token]) -> Node:
+    def leaf(self, items: list[Lexeme]) -> Node:
         return _node(items[0])
 
     def modal(self, items: list[Any]) -> Node:
-        token = items[0].value
+        token = items[0]
         return Node(token.kind, token.offset, unquote(token.text[1:-1].strip()), [items[1]])
 
     def braces(self, items: list[Any]) -> Node:
-        return Node("braces", items[0].value.offset, "", [items[1]])
+        return Node("braces", items[0].offset, "", [items[1]])

@@ -1,4 +1,4 @@
-"""Systems as text in hflz's own dialect, which is plain %HES whenever that is enough. Nothing here imports lark."""
+"""Systems as text in hflz's own dialect, which is plain %HES whenever that is enough."""
 
 from collections.abc import Mapping
 

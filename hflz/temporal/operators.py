@@ -1,7 +1,6 @@
 """Elaborate the temporal operators of a syntax tree, for every language."""
 
-from lark import Token
-
+from hflz.syntax.lalr import Token
 from hflz.temporal import properties as p
 from hflz.temporal.properties import Property
 from hflz.temporal.syntax import Node, mistake

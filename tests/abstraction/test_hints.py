@@ -59,7 +59,7 @@ def test_a_file_without_hints_loads_no_parser():
     program = """import sys
 from hflz.syntax.hints import Source, read_hints
 read_hints(Source("test", "%HES S =v true."), None)
-sys.exit("lark" in sys.modules)"""
+sys.exit("hflz.syntax.lalr" in sys.modules)"""
     subprocess.run([sys.executable, "-c", program], check=True)
 
 

@@ -264,6 +264,6 @@ def test_example_is_valid(name: str) -> None:
     assert evaluate(read((ROOT / f"examples/{name}.hes").read_text("utf-8")))
 
 
-def test_only_the_reader_imports_lark() -> None:
-    program = "import sys, hflz.syntax.dialect, hflz.syntax.printer; assert 'lark' not in sys.modules"
+def test_only_the_reader_imports_the_parser() -> None:
+    program = "import sys, hflz.syntax.dialect, hflz.syntax.printer; assert 'hflz.syntax.lalr' not in sys.modules"
     subprocess.run([sys.executable, "-c", program], check=True)

@@ -2,17 +2,15 @@
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from functools import cache
 from itertools import pairwise
 
-from lark import Lark, Token
-
+from hflz.syntax.lalr import Token, grammar
 from hflz.temporal import operators
 from hflz.temporal import properties as p
 from hflz.temporal.monitors import CRASHES, DIVERGES, EXITS, KIND, Spec
 from hflz.temporal.past import PREFIXES, Past
 from hflz.temporal.properties import Property
-from hflz.temporal.syntax import Node, mistake, parsed, parser_with, suggestion
+from hflz.temporal.syntax import Node, mistake, parsed, suggestion
 from hflz_chc import terms
 from hflz_chc.support.source import Mistake
 from hflz_chc.terms import BOOL, INT, Names, Sort, Term
@@ -20,34 +18,6 @@ from hflz_ocaml.temporal.finding import Pair, Written
 from hflz_ocaml.temporal.marking import Events
 from hflz_ocaml.temporal.probes import RESULT, Misfit, Probe, Step
 from hflz_ocaml.temporal.wholes import Quantified, Whole, of_term
-
-_GRAMMAR = r"""
-start: formula
-!type: TYPE (TYPE | "*")*
-cell: NAME
-%extend primary: ("exits" | "crashes" | "diverges") -> final
-%extend prefixed: named | passage | passage "when" comparison -> conditioned
-!named: ("event" | "fired") (STRING | NAME) | STRING
-!passage: ("call" | "return" | "raise") PATH arguments ["=" pattern]
-arguments: simple*
-!filter: ["not"] events
-events: listed ("," listed)*
-!?listed: named | passage | passage "when" primary -> conditioned | cell | ("exits" | "crashes" | "diverges") -> final
-!?pattern: simple | NAME simple -> applied | "-" NUMBER -> negative
-!?simple: NAME -> word
-    | NUMBER -> word
-    | STRING -> word
-    | "[" "]" -> empty
-    | "(" (pattern ("," pattern)*)? ")" -> items
-    | "{" field (";" field)* "}" -> record
-field: NAME "=" pattern
-
-PATH: /[^\W\d][\w']*(\.[^\W\d][\w']*)*/
-TYPE: /([A-Z][\w']*\.)*[^\W\d][\w']*/
-NAME: /[^\W\d][\w']*/
-NUMBER: /[0-9]+/
-STRING: /"[^"\\\n]*"/
-"""
 
 ALWAYS, NEVER = "Always", "Never"
 _FINALS = {"exits": EXITS, "crashes": CRASHES, "diverges": DIVERGES}
@@ -57,18 +27,13 @@ _Meaning = Term | Property | Whole
 _Scope = Mapping[str, _Meaning]
 
 
-@cache
-def _parser() -> Lark:
-    return parser_with(_GRAMMAR, "contextual")
-
-
 def _is(kind: int) -> Term:
     return terms.eq(KIND, terms.num(kind))
 
 
 def read_spec(written: Written, events: Events) -> tuple[Spec, Sequence[Quantified]]:
     try:
-        return _Reader(events).spec(parsed(_parser(), written.text).items[0])
+        return _Reader(events).spec(parsed(grammar(__file__, "specs"), written.text).items[0])
     except Mistake as error:
         raise written.source.error(written.start + error.offset, error.message) from None
 

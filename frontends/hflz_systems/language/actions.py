@@ -4,8 +4,7 @@ from collections.abc import Callable, Sequence
 from math import inf, prod
 from typing import NamedTuple
 
-from lark import Token
-
+from hflz.syntax.lalr import Token
 from hflz.temporal.models.model import Argument, Transition
 from hflz.temporal.models.types import INTEGER, NUMBER, Type
 from hflz.temporal.syntax import Node, mistake
@@ -67,7 +66,7 @@ def _edge(machine: Table, label: Token | None, source: Token, target: Token, bod
         draft.changed.add(machine.cells[0])
         draft.body(body)
 
-    return Rule(label or source.update(value=f"{source}_to_{target}"), None, fill)
+    return Rule(label or source.respelled(f"{source}_to_{target}"), None, fill)
 
 
 def add_transitions(rule: Rule, formulas: Formulas, *, fair: bool) -> list[Risks]:

@@ -7,7 +7,6 @@ from typing import NamedTuple
 
 from hflz.temporal.models.model import Variable, Whole
 from hflz.temporal.models.types import BOOLEAN, Type, constant
-from hflz.temporal.syntax import offset
 from hflz_chc import terms
 from hflz_chc.terms import Term
 from hflz_systems.language import data, shapes, values
@@ -110,7 +109,7 @@ class Cells:
         """Any value, in variables of its own. Those are yet to be kept in their ranges, and padded."""
         leaves, group = self.leaves(shape, name), whole(name, shape)
         if any(each.holes for each in leaves):
-            raise Unsupported(offset(where), "a set of processes is chosen freely")
+            raise Unsupported(where.start, "a set of processes is chosen freely")
         variables = [Variable(self._scope.fresh(each.name, each.type), each.type, whole=group) for each in leaves]
         return self.value(shape, iter([each.term for each in variables])), variables
 

@@ -3,11 +3,10 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from lark import Token
-
+from hflz.syntax.lalr import Token
 from hflz.temporal.models.model import Variable
 from hflz.temporal.models.types import BOOLEAN, INTEGER, Type
-from hflz.temporal.syntax import Node, mistake, offset, suggestion
+from hflz.temporal.syntax import Node, mistake, suggestion
 from hflz_chc import terms
 from hflz_chc.terms import INT, Term
 from hflz_systems.language import data, families, values
@@ -241,7 +240,7 @@ class Compounds(Expressions):
         if name == "distinct":
             return self._distinct(node, bound, context)
         found = [self._part(name, body, case) for case in self.typed_cases(bound, context)]
-        return values.apply(name.update(value="sum") if name == "count" else name, found)
+        return values.apply(name.respelled("sum") if name == "count" else name, found)
 
     def _total(self, node: Node, context: Context) -> Result:
         """`count(x in s. e)` and `sum(x in s. e)`"""
@@ -257,7 +256,7 @@ class Compounds(Expressions):
             found.append(
                 self._part(word, body, Case(inner.binding(name, Named(element, context.depth)), condition, variables))
             )
-        return values.apply(word.update(value="sum"), found)
+        return values.apply(word.respelled("sum"), found)
 
     def _part(self, word: Token, body: Node, case: Case) -> Typed:
         """What one case adds to an aggregate."""
@@ -300,7 +299,7 @@ def _over(kind: str, condition: Term, value: Term, variables: Sequence[Term], no
     if not variables:
         return terms.ite(condition, value, terms.num(0, value.sort))
     if len(variables) > 1:
-        raise Unsupported(offset(node), "it has a count, a sum, a `min` or a `max` over pairs of processes")
+        raise Unsupported(node.start, "it has a count, a sum, a `min` or a `max` over pairs of processes")
     return families.aggregate(kind, variables[0], condition, value)
 
 

@@ -3,11 +3,10 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from lark import Token
-
+from hflz.syntax.lalr import Token
 from hflz.temporal.models.model import Variable
 from hflz.temporal.models.types import Type
-from hflz.temporal.syntax import Node, mistake, offset
+from hflz.temporal.syntax import Node, mistake
 from hflz_chc import terms
 from hflz_chc.terms import Term
 from hflz_systems.language import data, values
@@ -145,7 +144,7 @@ class Draft:
         elif sign != ":=":
             raise mistake(written, "`any` goes with `:=`")
         elif case.variables:
-            raise Unsupported(offset(written), "it makes a choice for each process in one step")
+            raise Unsupported(written.start, "it makes a choice for each process in one step")
         else:
             value = self.choose(name, shape, written)
         tests = [term for each in rows for term in (each.condition, *each.holes.values())]
@@ -186,7 +185,7 @@ class Draft:
             # The effect happens at each index at once, if the index tells which instance of it that is.
             own = {index: hole for hole, index in row.holes.items() if index in case.variables}
             if len(own) < len(case.variables):
-                raise Unsupported(offset(where), "an effect for all processes changes more than a cell of each")
+                raise Unsupported(where.start, "an effect for all processes changes more than a cell of each")
             condition, *new = terms.substitute_all([condition, *new], own)
             limits = terms.substitute_all(limits, own)
         for cell, before, each in zip(row.cells, old, new, strict=True):

@@ -6,8 +6,7 @@ from fractions import Fraction
 from itertools import product
 from typing import NamedTuple
 
-from lark import Token
-
+from hflz.syntax.lalr import Token
 from hflz.temporal.models.model import primed
 from hflz.temporal.models.types import BOOLEAN, INTEGER, NUMBER, Type
 from hflz.temporal.properties import Property

@@ -3,8 +3,7 @@
 from collections.abc import Sequence
 from contextlib import suppress
 
-from lark import Token
-
+from hflz.syntax.lalr import Token
 from hflz.temporal import properties as p
 from hflz.temporal.models.model import STEP, taken
 from hflz.temporal.models.quantifiers import exists

@@ -5,13 +5,12 @@ from contextlib import contextmanager, suppress
 from functools import partial
 from typing import TypeVar
 
-from lark import Token
-
+from hflz.syntax.lalr import Token
 from hflz.temporal import properties as p
 from hflz.temporal.models.model import Fairness, Model, Transition, Variable, at_transition, primed, taken, with_idle
 from hflz.temporal.models.types import Type, constant
 from hflz.temporal.properties import Property
-from hflz.temporal.syntax import Node, mistake, offset, suggestion
+from hflz.temporal.syntax import Node, mistake, suggestion
 from hflz_chc import terms
 from hflz_chc.evidence import Undecided
 from hflz_chc.support.source import InputError, Mistake, Source
@@ -153,13 +152,13 @@ class _Reader:
 
     def _keeps(self, node: Node) -> bool:
         is_condition = node.kind in ("init", "fairness") or (node.kind == "assumption" and node.items[0] is None)
-        return not is_condition or self._conditions.keeps(offset(node), self._formulas.quote(node))
+        return not is_condition or self._conditions.keeps(node.start, self._formulas.quote(node))
 
     def _of(self, *kinds: str) -> list[Node]:
         return [node for node in self._nodes if node.kind in kinds]
 
     def _place(self, where: Node | Token) -> str:
-        return self._source.place(offset(where))
+        return self._source.place(where.start)
 
     def _outside(self, option: str, text: str, read: Callable[[Node], T]) -> T:
         """Read the formula or the value that an option gives."""

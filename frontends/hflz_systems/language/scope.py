@@ -5,8 +5,7 @@ from itertools import product
 from math import inf, prod
 from typing import NamedTuple
 
-from lark import Token
-
+from hflz.syntax.lalr import Token
 from hflz.temporal.models.model import Transition, Variable
 from hflz.temporal.models.types import BOOLEAN, INTEGER, NUMBER, Type
 from hflz.temporal.syntax import Node, mistake, spelling, suggestion

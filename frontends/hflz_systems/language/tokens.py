@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Sequence
 
-from lark import Token
+from hflz.syntax.lalr import Token
 
 SOFT_WORDS = frozenset(["let", "of", "leadsto", "since", "previous", "once", "historically"])
 """Each is a keyword only in a model that does not use it as a name."""
@@ -31,7 +31,7 @@ def used_as_names(tokens: Sequence[Token]) -> frozenset[str]:
 
 def classified(tokens: Sequence[Token], names: Collection[str]) -> list[Token]:
     """The soft words among the `names` are no keywords."""
-    found = [each.update(type="NAME") if each in names else each for each in tokens]
+    found = [each.retyped("NAME") if each in names else each for each in tokens]
     texts = [*[each if each not in names else "" for each in found], "", "", ""]
     opened: list[int] = []
     heads: list[list[str]] = [[]]
@@ -44,23 +44,23 @@ def classified(tokens: Sequence[Token], names: Collection[str]) -> list[Token]:
         elif text in (")", "]", "}") and opened:
             heads.pop()
             if texts[start := opened.pop()] == "[" and _is_list(found, start, i):
-                found[start] = found[start].update(type="LIST")
+                found[start] = found[start].retyped("LIST")
         elif text in (*_BINDING, "let"):
             waiting.append(text)
         elif text in ("when", "do"):
             waiting.clear()
         elif text == "in" and waiting and texts[i - 1] != "not":
             if waiting[-1] == "let":
-                found[i] = token.update(type="_WITHIN")
+                found[i] = token.retyped("_WITHIN")
                 waiting.pop()
             else:
                 waiting[-1] = "in"
         elif text == ".":
-            is_tight = i + 1 < len(found) and found[i + 1].type == "NAME" and found[i + 1].start_pos == token.end_pos
+            is_tight = i + 1 < len(found) and found[i + 1].type == "NAME" and found[i + 1].start == token.end
             if waiting and (waiting[-1] in _BINDING or (waiting[-1] == "in" and not is_tight)):
                 waiting.pop()
             elif is_tight or not opened or texts[opened[-1] + 2] != "in":
-                found[i] = token.update(type="FIELD")
+                found[i] = token.retyped("FIELD")
     return found
 
 

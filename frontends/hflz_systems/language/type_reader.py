@@ -3,7 +3,7 @@
 from collections.abc import Callable
 
 from hflz.temporal.models.types import Type, enumeration
-from hflz.temporal.syntax import Node, mistake, offset
+from hflz.temporal.syntax import Node, mistake
 from hflz_chc import terms
 from hflz_chc.terms import INT, Term
 from hflz_systems.language import shapes, values
@@ -91,5 +91,5 @@ def require_index(type: Type, scope: Scope, node: Node, message: str) -> None:
         raise mistake(node, message)
     if not scope.is_family:
         advice = f"only `hflz verify` takes every size, so give one, as in `--set {unknowns[0].name}=3`"
-        raise Unsized(offset(node), f"the size of {values.range_text(type)} is unknown; {advice}")
+        raise Unsized(node.start, f"the size of {values.range_text(type)} is unknown; {advice}")
     scope.open.append(type)

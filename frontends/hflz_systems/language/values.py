@@ -3,8 +3,7 @@
 from collections.abc import Sequence
 from itertools import combinations
 
-from lark import Token
-
+from hflz.syntax.lalr import Token
 from hflz.temporal.models.types import BOOLEAN, INTEGER, NUMBER, Type
 from hflz.temporal.syntax import Node, mistake
 from hflz_chc import terms

@@ -5,11 +5,10 @@ from itertools import product
 from math import prod
 from typing import NamedTuple
 
-from lark import Token
-
+from hflz.syntax.lalr import Token
 from hflz.temporal.models.model import Variable
 from hflz.temporal.models.types import NUMBER, Type, Value, enumeration
-from hflz.temporal.syntax import Node, mistake, offset
+from hflz.temporal.syntax import Node, mistake
 from hflz_chc import terms
 from hflz_chc.terms import INT, Term
 from hflz_systems.language import shapes
@@ -120,7 +119,7 @@ class Declarations:
         admitted = terms.and_([self._scope.everywhere(value, each.type.admits(value)) for each, value in pairs])
         self.typed.append(admitted)
         is_plain = not isinstance(shape, Type) or bool(shape.names) or admitted is terms.TRUE
-        if is_plain or self._conditions.keeps(offset(name), f"{name} lies in {range_text(declared.variables[0].type)}"):
+        if is_plain or self._conditions.keeps(name.start, f"{name} lies in {range_text(declared.variables[0].type)}"):
             self.initial.append(admitted)
 
     def _values(self, node: Node, declared: _Declared) -> list[Term]:
@@ -130,7 +129,7 @@ class Declarations:
         is_list = node.kind == "set" and (not isinstance(shape, SetType) or any(x.kind == "set" for x in node.items))
         written = node.items if is_list else [node]
         if is_list and any(each in self._scope.open for each in indices):
-            raise Unsupported(offset(node), "a list of values takes a table of known size")
+            raise Unsupported(node.start, "a list of values takes a table of known size")
         if is_list and len(written) != rows:
             raise mistake(node, f"expected a value for each of {rows} cells, but found {len(written)}")
         found = [cell for each in written for cell in self._value(each, shape, variables)]
@@ -154,9 +153,7 @@ class Declarations:
 
     def _variable(self, name: Token, indices: tuple[Type, ...], type: Shape, value: Node | None) -> None:
         declared = self._declared(name, indices, type, frozen=False)
-        if value is not None and self._conditions.keeps(
-            offset(value), f"{name} starts as {self._formulas.quote(value)}"
-        ):
+        if value is not None and self._conditions.keeps(value.start, f"{name} starts as {self._formulas.quote(value)}"):
             pairs = zip(declared.table.cells, self._values(value, declared), strict=True)
             self.initial.append(terms.and_([self._scope.everywhere(cell, terms.eq(cell, x)) for cell, x in pairs]))
         self._add(name, declared)
@@ -187,5 +184,5 @@ class Declarations:
         for each in states:
             self._scope.declare(each, Symbol([type]))
         self._add(name, declared := self._declared(name, (), type, frozen=False))
-        if self._conditions.keeps(offset(name), f"{name} starts as {states[0]}"):
+        if self._conditions.keeps(name.start, f"{name} starts as {states[0]}"):
             self.initial.append(terms.eq(declared.table.cells[0], terms.num(0)))
