@@ -13,7 +13,7 @@ from hflz.temporal.models.evaluation import Values, assignment
 from hflz.temporal.models.model import Transition
 from hflz.temporal.models.quantifiers import Z3_LOCK
 from hflz.temporal.models.space import Space
-from hflz.temporal.models.types import Type, Value, constant
+from hflz.temporal.models.types import Type, Value
 from hflz.temporal.syntax import suggestion
 from hflz_chc import terms
 from hflz_chc.evidence import Undecided
@@ -234,7 +234,7 @@ def _rows(table: Table) -> dict[Any, Sequence[Term]]:
 
 
 def _are(pairs: Iterable[tuple[Term, Value]]) -> Term:
-    return terms.and_([terms.eq(term, constant(value, term.sort)) for term, value in pairs])
+    return terms.and_([terms.eq(term, terms.constant(value, term.sort)) for term, value in pairs])
 
 
 def _solutions(constraint: Term, variables: Sequence[Term]) -> Iterator[Values]:

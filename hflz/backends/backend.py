@@ -1,6 +1,6 @@
 """The interface of a back end. A package adds one under the entry point group `hflz.backends`."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 from hflz.certificate.checker import Evidence
@@ -9,6 +9,7 @@ from hflz.logic.system import System
 from hflz.passes.steps import Reduced
 from hflz_chc.engines.engine import Session
 from hflz_chc.evidence import Undecided
+from hflz_chc.smtlib.printer import print_term
 from hflz_chc.terms import Term
 
 
@@ -21,6 +22,13 @@ class Refutation(NamedTuple):
 
     moves: list[Move]
     values: list[Term]
+
+    @classmethod
+    def of(cls, moves: Sequence[Move | Term], value: Callable[[Term], Term] = lambda term: term) -> "Refutation":
+        """A move that is a term answers a ∀ with its `value`."""
+        moves = [value(move) if isinstance(move, Term) else move for move in moves]
+        texts = [print_term(move) if isinstance(move, Term) else move for move in moves]
+        return cls(texts, [move for move in moves if isinstance(move, Term)])
 
 
 class Backend(NamedTuple):

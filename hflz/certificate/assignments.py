@@ -10,7 +10,7 @@ from hflz.logic.system import System
 from hflz_chc import terms
 from hflz_chc.evidence import Rejected
 from hflz_chc.queries import Oracle
-from hflz_chc.terms import BOOL, Term
+from hflz_chc.terms import Term
 
 
 class AssignmentsClaim(Goal):
@@ -31,10 +31,7 @@ class AssignmentsClaim(Goal):
 
     def _values(self, solution: Sequence[int | str]) -> list[Term]:
         pairs = zip(self._variables, solution, strict=True)
-        return [
-            terms.boolean(bool(value)) if each.sort is BOOL else terms.num(Fraction(value), each.sort)
-            for each, value in pairs
-        ]
+        return [terms.constant(Fraction(value), each.sort) for each, value in pairs]
 
     def _is(self, solution: Sequence[int | str]) -> Term:
         return terms.all_equal(self._variables, self._values(solution))

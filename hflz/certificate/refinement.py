@@ -17,7 +17,8 @@ from collections.abc import Sequence
 from typing import NamedTuple, cast
 
 from hflz.logic import formulas as f
-from hflz.logic.formulas import Argument, Formula, Variable
+from hflz.logic.formulas import Formula, Variable
+from hflz.logic.machine import Closure, Environment, arguments
 from hflz.logic.reduction import substitute_term
 from hflz.logic.system import System
 from hflz.logic.tuning import tuning
@@ -43,13 +44,7 @@ class _Typed(NamedTuple):
     outer: tuple[Term, ...]
 
 
-class _Closure(NamedTuple):
-    formula: Formula
-    env: "_Env"
-
-
-_Value = Term | _Typed | _Closure
-_Env = dict[Variable, _Value]
+_Value = Term | _Typed | Closure
 
 
 class _Context(NamedTuple):
@@ -99,7 +94,7 @@ class _Typing:
             template = self._templates[each.name]
             self._names = Names()
             self._promises = {p.predicate for p in template.params if summaries and isinstance(p, Template)}
-            self._has_type(_Closure(each.definition, {}), _Typed(template, ()), _Context())
+            self._has_type(Closure(each.definition, {}), _Typed(template, ()), _Context())
         self._names, self._promises = Names(), set()
         self._holds(system.goal, {}, [], _Context())
         self.clauses = ClauseSet.of(self._clauses)
@@ -107,7 +102,7 @@ class _Typing:
     def _has_type(self, function: _Value, expected: _Typed, context: _Context) -> None:
         template = expected.template
         written = (
-            function.formula.params if isinstance(function, _Closure) and isinstance(function.formula, f.Lambda) else ()
+            function.formula.params if isinstance(function, Closure) and isinstance(function.formula, f.Lambda) else ()
         )
         fresh = {
             i: self._names.variable(written[i].name if i < len(written) else "a", param)
@@ -117,12 +112,12 @@ class _Typing:
         data = (*expected.outer, *fresh.values())
         args = [fresh[i] if isinstance(p, Sort) else _Typed(p, data) for i, p in enumerate(template.params)]
         assumed = terms.apply(template.predicate, data)
-        if len(context.atoms) > tuning().context_atoms and isinstance(function, _Closure):
+        if len(context.atoms) > tuning().context_atoms and isinstance(function, Closure):
             context = self._condensed(context, function, expected.outer)
         inner = _Context((*context.atoms, assumed), context.constraints, (*context.scope, *fresh.values()))
         self._call(function, args, inner)
 
-    def _condensed(self, context: _Context, rest: _Closure, outer: Sequence[Term]) -> _Context:
+    def _condensed(self, context: _Context, rest: Closure, outer: Sequence[Term]) -> _Context:
         """Name what is known of the data that is still needed, so that n calls in a row cost O(n) and not O(n²)."""
         own, others = context.atoms[:1], context.atoms[1:]
         values = [rest.env[variable] for variable in rest.formula.free]
@@ -134,7 +129,7 @@ class _Typing:
         return _Context((*own, known), (), live)
 
     def _call(self, function: _Value, args: Sequence[_Value], context: _Context) -> None:
-        if isinstance(function, _Closure):
+        if isinstance(function, Closure):
             self._holds(function.formula, function.env, args, context)
             return
         template, outer = cast(_Typed, function)
@@ -145,7 +140,7 @@ class _Typing:
             if isinstance(param, Template):
                 self._has_type(arg, _Typed(param, data), context)
 
-    def _holds(self, formula: Formula, env: _Env, args: Sequence[_Value], context: _Context) -> None:
+    def _holds(self, formula: Formula, env: Environment, args: Sequence[_Value], context: _Context) -> None:
         """Demand that the context implies `formula` applied to `args`."""
         match formula:
             case f.Atom(term):
@@ -157,7 +152,7 @@ class _Typing:
                     self._holds(operand, env, args, context)
             case f.Junction(False, (f.Atom(term), *rest)):
                 if len(context.constraints) > tuning().context_guards:
-                    context = self._condensed(context, _Closure(formula, env), ())
+                    context = self._condensed(context, Closure(formula, env), ())
                 guard = terms.not_(substitute_term(term, env))
                 self._holds(f.disj(rest), env, args, context._replace(constraints=(*context.constraints, guard)))
             case f.Junction(False, operands) if self._disjunctions:
@@ -173,7 +168,7 @@ class _Typing:
                 fresh = self._names.variable(variable.name, variable.sort)
                 self._holds(body, {**env, variable: fresh}, args, context._replace(scope=(*context.scope, fresh)))
             case f.App(head, written):
-                self._holds(head, env, [*[_value(arg, env) for arg in written], *args], context)
+                self._holds(head, env, [*arguments(written, env), *args], context)
             case f.Lambda(params, body):
                 bound = {param: self._let(param, arg, context) for param, arg in zip(params, args, strict=False)}
                 self._holds(body, {**env, **bound}, args[len(params) :], context)
@@ -186,7 +181,7 @@ class _Typing:
 
     def _let(self, param: Variable, value: _Value, context: _Context) -> _Value:
         """A shared function is checked once, against a template of its own."""
-        if not isinstance(value, _Closure):
+        if not isinstance(value, Closure):
             return value
         name = self._predicate_names.fresh(f"let.{param.name}")
         typed = _Typed(
@@ -195,9 +190,3 @@ class _Typing:
         )
         self._has_type(value, typed, context)
         return typed
-
-
-def _value(argument: Argument, env: _Env) -> _Value:
-    if isinstance(argument, Term):
-        return substitute_term(argument, env)
-    return env[argument] if isinstance(argument, f.Var) else _Closure(argument, env)

@@ -1,20 +1,25 @@
 """Call-by-name evaluation with environments, for the searches that unfold a formula and for their checkers."""
 
-from collections.abc import Mapping, Sequence
-from typing import NamedTuple, cast
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any, NamedTuple, cast
 
 from hflz.logic import formulas as f
-from hflz.logic.formulas import Formula, Variable
+from hflz.logic.formulas import Argument, Formula, Variable
 from hflz.logic.reduction import substitute_term
 from hflz.logic.system import Equation
 from hflz_chc import terms
 from hflz_chc.evidence import Undecided
 from hflz_chc.terms import Names, Term
 
+Environment = Mapping[Variable, Any]
+"""A function stands for a closure and a data variable for a term, unless the caller has values of its own."""
+
+Evaluate = Callable[[Term, Environment], Any]
+
 
 class Closure(NamedTuple):
     formula: Formula
-    env: Mapping[Variable, "Closure | Term"]
+    env: Environment
 
     def term(self, term: Term) -> Term:
         return substitute_term(term, self.env)
@@ -26,31 +31,34 @@ class Closure(NamedTuple):
         return Closure(quantifier.body, {**self.env, quantifier.variable: value})
 
 
-def head_form(closure: Closure, equations: Mapping[str, Equation]) -> tuple[Closure, Equation | None]:
+def arguments(args: Sequence[Argument], env: Environment, evaluate: Evaluate = substitute_term) -> list[Any]:
+    """Data is evaluated, and a function is passed as a closure."""
+    return [evaluate(x, env) if isinstance(x, Term) else env[x] if type(x) is f.Var else Closure(x, env) for x in args]
+
+
+def head_form(
+    closure: tuple[Formula, Environment], equations: Mapping[str, Equation], evaluate: Evaluate = substitute_term
+) -> tuple[Closure, Equation | None]:
     """Reduce a proposition until it starts with a connective or an atom, or one equation has been unfolded.
 
     In that case the equation is returned too, and the closure is its body with the parameters bound.
     """
     formula, env = closure
-    stack: list[Closure | Term] = []
+    stack: list[Any] = []
     while True:
-        match formula:
-            case f.App(head, args):
-                for arg in reversed(args):
-                    if isinstance(arg, Term):
-                        stack.append(substitute_term(arg, env))
-                    else:
-                        stack.append(env[arg] if isinstance(arg, f.Var) else Closure(arg, env))
-                formula = head
-            case f.Var():
-                formula, env = cast(Closure, env[formula])
-            case f.Lambda(params, body):
-                formula, env = body, {**env, **{param: stack.pop() for param in params}}
-            case f.Ref(name):
-                equation = equations[name]
-                return Closure(equation.body, {param: stack.pop() for param in equation.params}), equation
-            case _:
-                return Closure(formula, env), None
+        if type(formula) is f.App:
+            stack += arguments(formula.args[::-1], env, evaluate)
+            formula = formula.head
+        elif type(formula) is f.Var:
+            formula, env = env[formula]
+        elif type(formula) is f.Lambda:
+            env = {**env, **{param: stack.pop() for param in formula.params}}
+            formula = formula.body
+        elif type(formula) is f.Ref:
+            equation = equations[formula.name]
+            return Closure(equation.body, {param: stack.pop() for param in equation.params}), equation
+        else:
+            return Closure(formula, env), None
 
 
 def as_term(formula: Formula, equations: Mapping[str, Equation]) -> Term:

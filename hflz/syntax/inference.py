@@ -43,7 +43,7 @@ class _Inference:
         for equation, result in zip(equations, results, strict=True):
             self.under(equation.args[0], result)
         for binder in self.free:
-            if binder.type.find().shape == "truth" or settle_as_data(binder.type) is None:
+            if binder.type.resolved().shape == "truth" or settle_as_data(binder.type) is None:
                 raise Mistake(binder.offset, f"`{binder.name}` is not defined")
         for binder in self.quantified:
             sort = settle_as_data(binder.type)
@@ -96,7 +96,10 @@ class _Inference:
     def fit(self, node: Node, actual: Cell, expected: Cell) -> None:
         if not unify(actual, expected):
             subject = f"`{node.text}`" if node.kind in ("name", "number") else "this"
-            if actual.find().allowed & expected.find().allowed and None in (actual.find().shape, expected.find().shape):
+            if actual.resolved().allowed & expected.resolved().allowed and None in (
+                actual.resolved().shape,
+                expected.resolved().shape,
+            ):
                 raise Mistake(node.offset, f"{subject} would need a type that contains itself")
             raise Mistake(node.offset, f"{subject} is {_describe(actual)}, but {_describe(expected)} is expected here")
 
@@ -154,12 +157,12 @@ class _Inference:
         type = Cell()
         self.check(head, type)
         for count, arg in enumerate(args):
-            if type.find().shape != "arrow" and not unify(type, arrow([Cell()], Cell(PREDICATE))):
+            if type.resolved().shape != "arrow" and not unify(type, arrow([Cell()], Cell(PREDICATE))):
                 subject = f"`{head.text}`" if head.kind in ("name", "number") else "this"
                 if count:
                     raise Mistake(arg.offset, f"too many arguments: {subject} takes {count}")
                 raise Mistake(head.offset, f"{subject} is {_describe(type)}, so it takes no arguments")
-            param, type = type.find().parts
+            param, type = type.resolved().parts
             self.check(arg, param)
         return type
 
@@ -189,7 +192,7 @@ class _Inference:
 
 
 def _describe(type: Cell) -> str:
-    type = type.find()
+    type = type.resolved()
     if type.shape is None:
         return "a number" if type.allowed == NUMBER else "a predicate" if "arrow" in type.allowed else "data"
     if type.shape == "truth":
@@ -202,12 +205,12 @@ def _describe(type: Cell) -> str:
 
 
 def _show(type: Cell, depth: int) -> str:
-    type = type.find()
+    type = type.resolved()
     if type.shape == "truth":
-        return write_type(BOOL if type.parts[0].find().shape is BOOL else PROP, {})
+        return write_type(BOOL if type.parts[0].resolved().shape is BOOL else PROP, {})
     if type.shape != "arrow":
         return write_type(type.shape, {}) if isinstance(type.shape, Sort) else "int" if type.allowed == NUMBER else "_"
     if not depth:
         return "..."
     param = _show(type.parts[0], depth - 1)
-    return f"{f'({param})' if type.parts[0].find().shape == 'arrow' else param} -> {_show(type.parts[1], depth)}"
+    return f"{f'({param})' if type.parts[0].resolved().shape == 'arrow' else param} -> {_show(type.parts[1], depth)}"

@@ -6,6 +6,7 @@ part is compared only between the parameters of two predicates. Elaboration refu
 """
 
 from hflz.logic.types import PROP, PredicateType, Type, predicate_type
+from hflz_chc.support.graphs import Linked
 from hflz_chc.terms import BOOL, INT, REAL, Sort
 
 NUMBER = frozenset(["number"])
@@ -14,23 +15,14 @@ PREDICATE = frozenset(["truth", "arrow"])
 ANY = DATA | PREDICATE
 
 
-class Cell:
+class Cell(Linked):
     """A type of some `shape`; or, without one, an unknown that may take the `allowed` shapes."""
 
-    __slots__ = ("allowed", "link", "parts", "shape")
+    __slots__ = ("allowed", "parts", "shape")
 
     def __init__(self, allowed: frozenset[str] = ANY, shape: str | Type | None = None, *parts: "Cell") -> None:
         self.allowed, self.shape, self.parts = allowed, shape, parts
-        self.link: Cell | None = None
-
-    def find(self) -> "Cell":
-        root = self
-        while root.link is not None:
-            root = root.link
-        cell = self
-        while cell.link is not None:
-            cell.link, cell = root, cell.link
-        return root
+        self.link = None
 
 
 _TRUTH = frozenset(["truth"])
@@ -57,7 +49,7 @@ def known(type: Type) -> Cell:
 
 def unify(left: Cell, right: Cell, exactly: bool = False) -> bool:
     """Make the types equal, if they can be. Unless `exactly`, `bool` and `o` match: see NOTE(truth)."""
-    left, right = left.find(), right.find()
+    left, right = left.resolved(), right.resolved()
     if left is right:
         return True
     if not left.allowed & right.allowed:
@@ -85,7 +77,7 @@ def _occurs(unknown: Cell, type: Cell) -> bool:
     seen = set()
     stack = [type]
     while stack:
-        cell = stack.pop().find()
+        cell = stack.pop().resolved()
         if cell not in seen:
             seen.add(cell)
             stack += cell.parts
@@ -94,25 +86,25 @@ def _occurs(unknown: Cell, type: Cell) -> bool:
 
 def settle_as_data(cell: Cell) -> Sort | None:
     """The sort of something that must be data, which is `int` if nothing says otherwise. None for a predicate."""
-    cell = cell.find()
+    cell = cell.resolved()
     if cell.shape is None:
         unify(cell, known(INT))
-        cell = cell.find()
+        cell = cell.resolved()
     return BOOL if cell.shape == "truth" else cell.shape if isinstance(cell.shape, Sort) else None
 
 
 def resolve(cell: Cell, done: dict[Cell, Type]) -> Type:
     """The type if nothing more is learnt. An unknown is `o` if it may be any predicate, and `int` otherwise."""
-    cell = cell.find()
+    cell = cell.resolved()
     if cell not in done:
         if cell.shape == "arrow":
             params, rest = [], cell
             while rest.shape == "arrow":
                 params.append(resolve(rest.parts[0], done))
-                rest = rest.parts[1].find()
+                rest = rest.parts[1].resolved()
             done[cell] = predicate_type(params)
         elif cell.shape == "truth":
-            done[cell] = BOOL if cell.parts[0].find().shape is BOOL else PROP
+            done[cell] = BOOL if cell.parts[0].resolved().shape is BOOL else PROP
         elif isinstance(cell.shape, Sort):
             done[cell] = cell.shape
         else:

@@ -4,12 +4,10 @@ import pytest
 
 from hflz import parse
 from hflz.backends.unfolding import runs
-from hflz.backends.unfolding.compiled import Compiler
 from hflz.backends.unfolding.derivations import follow_typing, refute
 from hflz.certificate.refinement import typing_clauses
 from hflz.certificate.refutation import check_refutation
 from hflz.logic.evaluate import evaluate
-from hflz_chc import terms
 from hflz_chc.engines.engine import Session
 from hflz_chc.engines.solving import solve
 from hflz_chc.evidence import Undecided
@@ -17,16 +15,6 @@ from random_formulas import random_system
 from refinement.strategies import checked
 
 SUM = "Sum n k =v (n > 0 \\/ k 0) /\\ (n <= 0 \\/ Sum (n - 1) (\\r. k (r + 3)))."
-
-
-@pytest.mark.parametrize("operator", [terms.div, terms.mod, terms.truncated_div, terms.truncated_mod, terms.mul])
-def test_compiled_terms_agree_with_substitution(operator):
-    x, y = terms.var("x"), terms.var("y")
-    term = operator(x, y)
-    for left in range(-7, 8):
-        for right in -3, -1, 2, 5:
-            expected = terms.substitute(term, {x: terms.num(left), y: terms.num(right)})
-            assert Compiler()[term]({x: left, y: right}) == expected.data
 
 
 def test_the_checker_accepts_every_refuting_run(deep):

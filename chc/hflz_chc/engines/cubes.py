@@ -3,9 +3,7 @@
 A literal is a Boolean variable, its negation, or a linear comparison. Quotients and products count as variables.
 """
 
-from collections.abc import Callable
 from functools import lru_cache
-from typing import Any
 
 from hflz_chc.clauses import ClauseSet
 from hflz_chc.evidence import Undecided
@@ -14,7 +12,6 @@ from hflz_chc.terms import (
     INT,
     QUANTIFIERS,
     REAL,
-    Number,
     Term,
     and_,
     div,
@@ -29,7 +26,8 @@ from hflz_chc.terms import (
     sub,
     subterms,
 )
-from hflz_chc.terms.arithmetic import is_nonlinear, is_partial, plain_number
+from hflz_chc.terms.arithmetic import is_nonlinear, is_partial
+from hflz_chc.terms.compiling import LazyEvaluator
 
 _OPERATORS = {"var", "const", "apply", "not", "and", "or", "ite", "=", "<=", "+", "*", "div", "mod"}
 _WITH_REALS = {*_OPERATORS, "<", "to_real"}
@@ -54,53 +52,7 @@ def is_arithmetic(part: Term) -> bool:
     return part.op in _OPERATORS and part.sort in (INT, BOOL)
 
 
-class Valuation:
-    """Evaluates terms, and asks `lookup` only for the variables that it needs. Booleans are 0 and 1."""
-
-    def __init__(self, lookup: Callable[[Term], Number]) -> None:
-        self._lookup = lookup
-        self._values: dict[Term, Number] = {}
-
-    def value(self, term: Term) -> Any:
-        """An `int`, unless the term is real."""
-        known = self._values.get(term)
-        if known is None:
-            known = self._values[term] = self._compute(term)
-        return known
-
-    def _compute(self, term: Term) -> Any:
-        op, args = term.op, term.args
-        if op == "var":
-            return self._lookup(term)
-        if op == "const":
-            return plain_number(term.data)
-        if op == "not":
-            return not self.value(args[0])
-        if op in ("and", "or"):
-            return (self._decisive(term) is None) == (op == "and")
-        if op == "ite":
-            return self.value(args[1 if self.value(args[0]) else 2])
-        if op == "+":
-            return sum([self.value(arg) for arg in args])
-        if op == "to_real":
-            return self.value(args[0])
-        left, right = self.value(args[0]), self.value(args[1])
-        if op == "<":
-            return left < right
-        if op in ("=", "<="):
-            return left == right if op == "=" else left <= right
-        if op == "*":
-            return left * right
-        return left % abs(right) if op == "mod" else (left - left % abs(right)) // right
-
-    def _decisive(self, junction: Term) -> Term | None:
-        """The smallest operand that settles the junction alone."""
-        wanted = junction.op == "or"
-        for operand in _by_size(junction):
-            if self.value(operand) == wanted:
-                return operand
-        return None
-
+class Valuation(LazyEvaluator):
     def cube(self, formula: Term) -> list[Term]:
         """Literals that hold here, and that together give the formula the value that it has here."""
         literals: dict[Term, None] = {}
@@ -126,7 +78,7 @@ class Valuation:
                 continue
             seen.add(part)
             if part.op in ("and", "or"):
-                decisive = self._decisive(part)
+                decisive = self.decisive(part)
                 pending += part.args if decisive is None else [decisive]
             elif part.op == "ite":
                 pending += [part.args[0], part.args[1 if self.value(part.args[0]) else 2]]
@@ -166,11 +118,6 @@ def step_cube(valuation: Valuation, formula: Term, state: set[Term]) -> Term:
     """The cube without the Boolean variables outside `state`, so that steps that do the same look the same."""
     literals = [each for each in valuation.cube(formula) if each.op in ("=", "<=") or {each, *each.args} & state]
     return and_(sorted(literals, key=lambda each: each.rank))
-
-
-@lru_cache(maxsize=1 << 16)
-def _by_size(junction: Term) -> list[Term]:
-    return sorted(junction.args, key=lambda each: each.size)
 
 
 @lru_cache(maxsize=1 << 16)

@@ -7,6 +7,7 @@ from typing import NamedTuple, Protocol
 from hflz_chc.induction.values import constructors, tags
 from hflz_chc.terms import INT, QUANTIFIERS, Function, Sort, Term, free_variables, subterms
 from hflz_chc.terms.arithmetic import is_partial
+from hflz_chc.terms.compiling import FORMS
 from hflz_chc.terms.conjectures import calls_last
 
 _DEEPEST = 25
@@ -14,18 +15,6 @@ _DEEPEST = 25
 _MOST_COPIES = 3
 _LARGE = 40
 """So does a large part that many branches share."""
-
-_PLAIN = {
-    "not": "(not {})",
-    "=": "({} == {})",
-    "<=": "({} <= {})",
-    "<": "({} < {})",
-    "to_real": "{}",
-    "to_int": "({} // 1)",
-    "select": "{}[{}]",
-    "store": "{}.stored({}, {})",
-    "const-array": "Table({})",
-}
 
 
 class Linker(Protocol):
@@ -172,4 +161,6 @@ class _Writer:
                 return f"({args[0]} {'//' if term.op == 'div' else '%'} {args[1]})"
             case "div" | "mod" | "/":
                 return f"divided({self._constant(term)}, {listed})"
-        return _PLAIN[term.op].format(*args) if term.op in _PLAIN else "stuck()"
+            case "const-array":
+                return f"Table({listed})"
+        return f"({FORMS[term.op].format(*args)})" if term.op in FORMS else "stuck()"

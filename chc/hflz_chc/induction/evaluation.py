@@ -11,6 +11,7 @@ from hflz_chc.induction.compilation import source
 from hflz_chc.induction.generation import Generator, all_values
 from hflz_chc.induction.values import Hole, Needed, Stuck, Table, Value, field_sorts, to_term
 from hflz_chc.terms import Function, Sort, Term, call, rebuild
+from hflz_chc.terms.compiling import operation
 from hflz_chc.terms.conjectures import Definition
 
 Code = Callable[..., Value]
@@ -140,10 +141,7 @@ class Evaluator:
     def _divided(self, term: Term, left: Value, right: Value) -> Value:
         if right == 0:
             return self._arbitrary(term, left, right)
-        if term.op == "/":
-            return Fraction(left + 0, right + 0)
-        remainder = left % abs(right)
-        return remainder if term.op == "mod" else (left - remainder) // right
+        return Fraction(left + 0, right + 0) if term.op == "/" else operation(term.op)(left, right)
 
     def _quantified(self, term: Term, body: Code, sorts: Sequence[Sort], values: Sequence[Value]) -> bool:
         """Looks for a witness among the parts of the values around. Only a finite sort can be shown to have none."""

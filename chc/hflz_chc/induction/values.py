@@ -9,15 +9,12 @@ from functools import cache
 from typing import Any, NoReturn
 
 from hflz_chc.terms import (
-    BOOL,
     Constructor,
     Sort,
     Term,
-    boolean,
-    bv_const,
     const_array,
+    constant,
     construct,
-    num,
     store,
 )
 
@@ -116,9 +113,7 @@ def to_term(value: Value, sort: Sort) -> Term:
             if isinstance(element, Table) or element != value.default:
                 table = store(table, to_term(index, sort.args[0]), to_term(element, sort.args[1]))
         return table
-    if sort.kind == "BitVec":
-        return bv_const(value, sort.width)
-    return boolean(value) if sort is BOOL else num(value, sort)
+    return constant(value, sort)
 
 
 def from_term(term: Term) -> Value:

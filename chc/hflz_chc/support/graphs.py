@@ -5,7 +5,7 @@ Results depend only on the order of the input, so that a certificate replays ali
 """
 
 from collections.abc import Callable, Collection, Hashable, Iterable, Iterator, Mapping
-from typing import TypeVar
+from typing import Self, TypeVar
 
 N = TypeVar("N", bound=Hashable)
 
@@ -102,3 +102,20 @@ class Classes:
     def join(self, *items: Hashable) -> None:
         for item in items[1:]:
             self._parents[self.find(item)] = self.find(items[0])
+
+
+class Linked:
+    """Union-find in the items themselves, for unifiers. The root of a class has no `link`."""
+
+    __slots__ = ("link",)
+    link: Self | None
+
+    def resolved(self) -> Self:
+        """The root."""
+        root = self
+        while root.link is not None:
+            root = root.link
+        step = self
+        while step.link is not None:
+            step.link, step = root, step.link
+        return root

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from hflz_chc.terms.arithmetic import div, ge, mod, neg, num
+from hflz_chc.terms.arithmetic import Number, div, ge, mod, neg, num
 from hflz_chc.terms.connectives import eq, ite
 from hflz_chc.terms.sorts import BOOL, INT, Sort, bitvec
 from hflz_chc.terms.term import FALSE, TRUE, Term, boolean, node
@@ -54,6 +54,13 @@ def field(constructor: str, position: int, term: Term) -> Term:
 
 def bv_const(value: int, width: int) -> Term:
     return node("const", bitvec(width), (), value % (1 << width))
+
+
+def constant(value: Number, sort: Sort) -> Term:
+    """A Boolean, a number or a bit-vector."""
+    if sort is BOOL:
+        return boolean(bool(value))
+    return bv_const(int(value), sort.width) if sort.width else num(value, sort)
 
 
 _BINARY = (

@@ -4,10 +4,12 @@ from collections.abc import Iterable, Sequence
 from functools import cached_property
 from typing import NamedTuple
 
+from hflz_chc.support.graphs import Linked
+
 _INNERMOST = 1 << 60
 
 
-class Type:
+class Type(Linked):
     """`name` is `*`, `->`, that of the `declaration` or of another built-in type; a variable has none.
 
     Unit is the empty tuple. The `label` of an arrow is `~x`, `?x` or empty, and `?x:int` takes an `int option`.
@@ -15,7 +17,7 @@ class Type:
     program, a declared type also has `members`: see `flows.py`.
     """
 
-    __slots__ = ("args", "declaration", "label", "level", "link", "members", "name")
+    __slots__ = ("args", "declaration", "label", "level", "members", "name")
 
     def __init__(
         self,
@@ -26,18 +28,8 @@ class Type:
         label: str = "",
     ) -> None:
         self.name, self.args, self.level, self.declaration, self.label = name, args, level, declaration, label
-        self.link: Type | None = None
+        self.link = None
         self.members: dict[Constructor, Sequence[Type]] | None = None
-
-    def resolved(self) -> "Type":
-        root = self
-        while root.link is not None:
-            root = root.link
-        step = self
-        while step.link is not None:
-            following, step.link = step.link, root
-            step = following
-        return root
 
 
 class Field(NamedTuple):

@@ -40,7 +40,7 @@ class Expander:
         return shape
 
     def fields(self, shape: Shape, constructor: Constructor) -> Sequence[Slot]:
-        if constructor not in (shape := shape.root()).members:
+        if constructor not in (shape := shape.resolved()).members:
             declaration, expansion = constructor.declaration, Expansion(self, False)
             expansion.around.append((declaration, shape))
             given = dict(zip(declaration.params, shape.args, strict=True))
@@ -74,7 +74,7 @@ class Expansion:
             return self._represented(declaration, declaration.representation, inner)
         if not (declaration.constructors or declaration.is_open or self._real) or declaration is UNKNOWN.declaration:
             return Slot()
-        key = declaration, *[next(iter(arg.root().shapes.values()), arg) for arg in args]
+        key = declaration, *[next(iter(arg.resolved().shapes.values()), arg) for arg in args]
         if known := self._instances.get(key) or self._other_instance(declaration, args):
             self._recursive.add(known)
             return Slot(known, self._real)

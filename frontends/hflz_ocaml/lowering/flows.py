@@ -69,7 +69,7 @@ class Flows:
 
     def _shape(self, slot: Slot, model: Type) -> Shape:
         """That of the values in the slot that are of this kind, which is a real one there from now on."""
-        if (shape := slot.root().shapes.get(kind_of(model))) is None:
+        if (shape := slot.resolved().shapes.get(kind_of(model))) is None:
             if model.declaration:
                 shape = self._expander.declared(model.declaration)
             else:
@@ -77,7 +77,7 @@ class Flows:
             if slot.source and model.declaration:  # Spares the next use of a variable another expansion.
                 self._solver.add(slot.source, shape, real=False)
         self._solver.add(slot, shape)
-        return shape.root()
+        return shape.resolved()
 
     def _tuple(self, slot: Slot, size: int) -> Shape:
         self._compound.append(self._shape(slot, Type("*", [UNIT] * size) if size else UNIT))
@@ -243,7 +243,7 @@ class Flows:
         """A tuple or a record that would contain itself is put into a variant, which may do so."""
         while True:
             edges: dict[Slot, list[Slot]] = {}
-            pending = [slot for shape in {each.root(): None for each in self._compound} for slot in _inline(shape)]
+            pending = [slot for shape in {each.resolved(): None for each in self._compound} for slot in _inline(shape)]
             while pending:
                 if (slot := pending.pop()) not in edges:
                     held = slot.held()
@@ -259,9 +259,9 @@ class Flows:
 def _inline(shape: Shape) -> list[Slot]:
     """The components of a tuple, or the immutable fields of a record."""
     if not (declaration := shape.model.declaration) or not declaration.is_record:
-        return [slot.root() for slot in shape.args if shape.model.name == "*"]
+        return [slot.resolved() for slot in shape.args if shape.model.name == "*"]
     pairs = [pair for record, slots in shape.members.items() for pair in zip(record.fields, slots, strict=True)]
-    return [slot.root() for field, slot in pairs if not field.mutable]
+    return [slot.resolved() for field, slot in pairs if not field.mutable]
 
 
 def _spelled(shape: Shape, depth: int) -> object:
@@ -299,7 +299,7 @@ class _Types:
         return self._wrappers.setdefault(kind, Constructor(kind[0], MIXED, [Field(UNKNOWN)]))
 
     def _begun(self, part: Shape | Slot) -> Type:
-        if (part := part.root()) in self._types:
+        if (part := part.resolved()) in self._types:
             return self._types[part]
         if isinstance(part, Shape):
             is_scalar = not part.args and not part.model.declaration

@@ -6,8 +6,8 @@ integer stays a plain integer until it gets into a mixed slot.
 """
 
 from collections.abc import Iterable, Sequence
-from typing import Self
 
+from hflz_chc.support.graphs import Linked
 from hflz_ocaml.ir.types import Constructor, Declaration, Type
 
 Kind = tuple[str, Declaration | None, int]
@@ -18,22 +18,7 @@ def kind_of(type: Type) -> Kind:
     return type.name, type.declaration, len(type.args)
 
 
-class _Linked:
-    __slots__ = ("link",)
-    link: Self | None
-
-    def root(self) -> Self:
-        root = self
-        while root.link is not None:
-            root = root.link
-        step = self
-        while step.link is not None:
-            following, step.link = step.link, root
-            step = following
-        return root
-
-
-class Shape(_Linked):
+class Shape(Linked):
     """Values of the same kind as `model`. `members` has the fields of those constructors that have been met."""
 
     __slots__ = ("args", "kind", "members", "model")
@@ -43,7 +28,7 @@ class Shape(_Linked):
         self.members: dict[Constructor, Sequence[Slot]] = {}
 
 
-class Slot(_Linked):
+class Slot(Linked):
     """The kinds that are `real` are those that the program makes or takes apart there. The others are only hints.
 
     Its values go to its `targets`, and some of them come from its `source`.
@@ -60,13 +45,13 @@ class Slot(_Linked):
 
     def held(self) -> list[Shape]:
         """Its real shapes; or else a hint, if there is just one and that is not for a function."""
-        root = self.root()
+        root = self.resolved()
         kinds = root.real or [kind for kind in root.shapes if len(root.shapes) == 1 and kind[0] != "->"]
-        return [root.shapes[kind].root() for kind in kinds]
+        return [root.shapes[kind].resolved() for kind in kinds]
 
     @property
     def is_mixed(self) -> bool:
-        return len(self.root().real) > 1
+        return len(self.resolved().real) > 1
 
 
 class Solver:
@@ -78,14 +63,14 @@ class Solver:
         self._to_merge: list[tuple[Slot, Slot]] = []
 
     def flow(self, source: Slot, target: Slot) -> None:
-        source.root().targets.append(target)
+        source.resolved().targets.append(target)
         target.source = source
         self._flows.append((source, target))
         self._to_pass.append((source, target))
         self._solve()
 
     def add(self, slot: Slot, shape: Shape, real: bool = True) -> None:
-        self._absorb(slot.root(), [shape], [shape.kind] if real else [])
+        self._absorb(slot.resolved(), [shape], [shape.kind] if real else [])
         self._solve()
 
     def merge(self, one: Slot, other: Slot) -> None:
@@ -99,14 +84,14 @@ class Solver:
     def settle(self) -> None:
         """A slot without values takes the type of those that it feeds, so that only a real value is ever converted."""
         for source, target in self._flows:
-            if not source.root().real:
+            if not source.resolved().real:
                 self.merge(source, target)
 
     def _solve(self) -> None:
         while self._to_merge or self._to_pass:
             is_merge = bool(self._to_merge)
             source, target = (self._to_merge or self._to_pass).pop()
-            source, target = source.root(), target.root()
+            source, target = source.resolved(), target.resolved()
             if source is target:
                 continue
             if is_merge or len(source.real) > 1:
@@ -133,7 +118,7 @@ class Solver:
             self._to_pass += [(slot, target) for target in slot.targets]
 
     def _unify(self, one: Shape, other: Shape) -> None:
-        one, other = one.root(), other.root()
+        one, other = one.resolved(), other.resolved()
         if one is other:
             return
         if len(one.members) > len(other.members):
@@ -149,7 +134,7 @@ def shapes_within(roots: Iterable[Slot]) -> list[Shape]:
     found: dict[Shape, None] = {}
     stack = list(roots)
     while stack:
-        for shape in map(Shape.root, stack.pop().root().shapes.values()):
+        for shape in map(Shape.resolved, stack.pop().resolved().shapes.values()):
             if shape not in found:
                 found[shape] = None
                 stack += [*shape.args, *[field for fields in shape.members.values() for field in fields]]

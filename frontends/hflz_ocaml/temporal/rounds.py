@@ -134,10 +134,7 @@ class _Rounder(LassoFinder):
         if pairs is None or any(found.first.get(left, left) is not right for left, right in pairs):
             raise OutOfFuel
         found.number, unknowns = self.plan.number, self._specs[self.plan.number].unknowns
-        found.values = {
-            x: terms.boolean(bool(value)) if x.sort is terms.BOOL else terms.num(value)
-            for x, value in zip(unknowns, self.plan.values, strict=True)
-        }
+        found.values = {x: terms.constant(value, x.sort) for x, value in zip(unknowns, self.plan.values, strict=True)}
         self._watcher.focus = found.number, found.values
         self._before, self._events, self.chooser = self.hidden_state(), len(self._watcher.events), choose
         return general

@@ -6,7 +6,7 @@ from itertools import product
 from typing import NamedTuple
 
 from hflz.temporal.models.model import Variable, Whole
-from hflz.temporal.models.types import BOOLEAN, Type, constant
+from hflz.temporal.models.types import BOOLEAN, Type
 from hflz_chc import terms
 from hflz_chc.terms import Term
 from hflz_systems.language import data, shapes, values
@@ -89,7 +89,7 @@ class Cells:
         raise data.mismatch(shape, value, where)
 
     def _blank(self, shape: Shape) -> list[Term]:
-        return [constant(shapes.lowest(each.type), each.type.sort) for each in self.leaves(shape, "")]
+        return [terms.constant(shapes.lowest(each.type), each.type.sort) for each in self.leaves(shape, "")]
 
     def padding(self, shape: Shape, cells: Iterator[Term]) -> list[Term]:
         """What lies beyond the end of each sequence is blank, so that equal values have equal cells."""

@@ -8,7 +8,7 @@ from typing import TypeVar
 from hflz.syntax.lalr import Token
 from hflz.temporal import properties as p
 from hflz.temporal.models.model import Fairness, Model, Transition, Variable, at_transition, primed, taken, with_idle
-from hflz.temporal.models.types import Type, constant
+from hflz.temporal.models.types import Type
 from hflz.temporal.properties import Property
 from hflz.temporal.syntax import Node, mistake, suggestion
 from hflz_chc import terms
@@ -327,7 +327,7 @@ class _Reader:
                 context = TOP
                 for each, shape in self._formulas.binders(meaning.parameters, TOP):
                     types = [leaf.type for leaf in cells.leaves(shape, each)]
-                    some = [constant(type.domain[-1] if type.domain else 1, type.sort) for type in types]
+                    some = [terms.constant(type.domain[-1] if type.domain else 1, type.sort) for type in types]
                     context = context.binding(each, cells.value(shape, iter(some)))
                 with suppress(Ambiguous):
                     self._formulas.expand(name, meaning, context)

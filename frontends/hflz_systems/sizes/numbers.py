@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping
 from itertools import product
 
 from hflz.temporal.models.evaluation import has_obvious_solution
-from hflz.temporal.models.types import Type, constant
+from hflz.temporal.models.types import Type
 from hflz_chc import terms
 from hflz_chc.terms import INT, Term
 from hflz_systems.language.families import Family
@@ -47,6 +47,6 @@ def admissible(family: Family, *, assuming: bool = True) -> Iterator[Numbers]:
     condition = terms.and_([each for each in facts if set(terms.free_variables(each)) <= set(parameters)])
     options = [range(limit(family)) if each.sort is INT else range(2) for each in parameters]
     for values in sorted(product(*options), key=lambda values: (sum(values), max(values, default=0))):
-        numbers = {each: constant(value, each.sort) for each, value in zip(parameters, values, strict=True)}
+        numbers = {each: terms.constant(value, each.sort) for each, value in zip(parameters, values, strict=True)}
         if min(sizes(family, numbers), default=1) > 0 and terms.substitute(condition, numbers) is not terms.FALSE:
             yield numbers

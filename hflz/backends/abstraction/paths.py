@@ -7,7 +7,6 @@ from hflz.certificate.abstraction.outline import Block, Call, Outline, Parameter
 from hflz.certificate.refutation import Move
 from hflz_chc import terms
 from hflz_chc.smt.solver import Solver
-from hflz_chc.smtlib.printer import print_term
 from hflz_chc.terms import Term
 
 _EFFORT = 2_000_000
@@ -56,7 +55,4 @@ def refutation(path: Path) -> Refutation | None:
         if site.call is not None:
             passed = terms.substitute_all(site.call.data, env)
             moves += [site.call.callee] if isinstance(site.call.callee, str) else []
-    if not solver.satisfiable():
-        return None
-    values = {move: solver.value(move) for move in moves if isinstance(move, Term)}
-    return Refutation([print_term(values[m]) if isinstance(m, Term) else m for m in moves], list(values.values()))
+    return Refutation.of(moves, solver.value) if solver.satisfiable() else None

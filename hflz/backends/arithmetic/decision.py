@@ -15,7 +15,7 @@ from hflz_chc import terms
 from hflz_chc.engines.cubes import Valuation, is_arithmetic
 from hflz_chc.evidence import Undecided
 from hflz_chc.smt.restarts import RestartingSolver
-from hflz_chc.terms import BOOL, INT, QUANTIFIERS, Term
+from hflz_chc.terms import QUANTIFIERS, Term
 from hflz_chc.terms.arithmetic import is_nonlinear
 
 _NONLINEAR_FENCES = 6
@@ -111,7 +111,7 @@ class Decider:
         if known := next((each for each in level.cases if valuation.value(each.condition)), None):
             return known
         scope = terms.free_variables(quantifier)
-        point = [terms.eq(each, _constant(each, values)) for each in scope]
+        point = [terms.eq(each, terms.constant(values[each], each.sort)) for each in scope]
         found = self._solution(level, point)
         if found is None:
             case = Case(quantifier, self._without_example(quantifier, valuation) or terms.and_(point), None)
@@ -119,7 +119,9 @@ class Decider:
             literals, witnesses = project(found.cube, quantifier.data, found.values)
             case = Case(quantifier, terms.and_(literals), witnesses)
         else:
-            case = Case(quantifier, terms.TRUE, [_constant(each, found.values) for each in quantifier.data])
+            case = Case(
+                quantifier, terms.TRUE, [terms.constant(found.values[each], each.sort) for each in quantifier.data]
+            )
         self.cases.append(case)
         level.cases.append(case)
         for outer in self._around[quantifier]:
@@ -155,7 +157,3 @@ def _cube(level: _Level, valuation: Valuation) -> tuple[list[Term], list[Term]]:
         [literal for literal, atom in literals.items() if atom not in level.inside],
         [atom for atom in literals.values() if atom in level.inside],
     )
-
-
-def _constant(variable: Term, values: Values) -> Term:
-    return terms.boolean(bool(values[variable])) if variable.sort is BOOL else terms.num(values[variable], INT)

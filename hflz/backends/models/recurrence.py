@@ -6,7 +6,6 @@ from hflz.certificate.models.runs import Run, one_round
 from hflz.temporal.models.evaluation import assignment
 from hflz.temporal.models.model import Model
 from hflz.temporal.models.product import Product
-from hflz.temporal.models.types import constant
 from hflz_chc import terms
 from hflz_chc.smt.solver import Solver
 from hflz_chc.termination.orbits import recurrent_set
@@ -44,7 +43,7 @@ def guessed_rules(model: Model, run: Run) -> Iterator[list[list[Term]]]:
                 if isinstance(i, int) and model.state[i].sort is choice.sort and type.size is None:
                     rule.append(terms.add([model.state[i], terms.num(value - state[i], choice.sort)]))
                 else:
-                    rule.append(constant(value, choice.sort))
+                    rule.append(terms.constant(value, choice.sort))
             rules.append(rule)
         if rules not in seen:
             seen.append(rules)

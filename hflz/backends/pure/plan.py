@@ -1,10 +1,11 @@
 """Analyse a pure formula: which arguments matter, which functions may meet, and how the fixpoints nest."""
 
+from collections.abc import Hashable
 from typing import Any
 
 from hflz.backends.pure.values import Domain, Wanted
 from hflz.certificate.pure.program import APPLY, CALL, JUNCTION, MODAL, Program, Rule
-from hflz_chc.support.graphs import components
+from hflz_chc.support.graphs import Classes, components
 
 UNUSED = -1
 """Stands for an operand that its rule never looks at."""
@@ -142,21 +143,12 @@ def _needed(program: Program) -> dict[Slot, None]:
     return needed
 
 
-class _Flows:
+class _Flows(Classes):
     """Classes of slots that hold functions. Where two classes merge, so do those of their function arguments."""
 
     def __init__(self) -> None:
-        self._parents: dict[Slot, Slot] = {}
-        self._arguments: dict[Slot, list[Slot]] = {}
-
-    def find(self, slot: Slot) -> Slot:
-        path = []
-        while slot in self._parents:
-            path.append(slot)
-            slot = self._parents[slot]
-        for each in path:
-            self._parents[each] = slot
-        return slot
+        super().__init__()
+        self._arguments: dict[Hashable, list[Slot]] = {}
 
     def takes(self, function: Slot, arguments: list[Slot]) -> None:
         known = self._arguments.setdefault(self.find(function), arguments)
@@ -165,8 +157,7 @@ class _Flows:
                 self.unify(left, right)
 
     def unify(self, left: Slot, right: Slot) -> None:
-        left, right = self.find(left), self.find(right)
-        if left != right:
-            self._parents[right] = left
-            if right in self._arguments:
-                self.takes(left, self._arguments.pop(right))
+        if (old := self.find(right)) != self.find(left):
+            self.join(left, right)
+            if old in self._arguments:
+                self.takes(left, self._arguments.pop(old))

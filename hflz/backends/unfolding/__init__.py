@@ -17,8 +17,6 @@ from hflz.logic.system import System
 from hflz_chc import terms
 from hflz_chc.evidence import Undecided
 from hflz_chc.smt.solver import Solver
-from hflz_chc.smtlib.printer import print_term
-from hflz_chc.terms import Term
 
 Stack = tuple[Any, "Stack"] | None
 """A linked list, newest first, which paths share."""
@@ -72,7 +70,7 @@ class _Search:
                     break
                 if path.pending is None:
                     if self._feasible(path.constraints):
-                        return self._refutation(path)
+                        return Refutation.of(oldest_first(path.moves), self._solver.value)
                     path = None
                     break
                 successors = self._advance(path)
@@ -137,11 +135,6 @@ class _Search:
             return self._solver.satisfiable(oldest_first(constraints))
         except Undecided:
             return False
-
-    def _refutation(self, path: _Path) -> Refutation:
-        moves = oldest_first(path.moves)
-        values = {move: self._solver.value(move) for move in moves if isinstance(move, Term)}
-        return Refutation([print_term(values[m]) if isinstance(m, Term) else m for m in moves], list(values.values()))
 
 
 def disjuncts(formula: f.Formula) -> tuple[f.Formula, ...]:

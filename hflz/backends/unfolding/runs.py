@@ -7,24 +7,23 @@ no solver, so it gets thousands of times deeper than symbolic unfolding.
 from collections import deque
 from collections.abc import Callable, Mapping, Sequence
 from itertools import count
+from operator import itemgetter
 from random import Random
 from typing import Any
 
 from hflz.backends.backend import Insufficient, Refutation
 from hflz.backends.unfolding import Stack, disjuncts, oldest_first
-from hflz.backends.unfolding.compiled import Compiler
 from hflz.logic import formulas as f
+from hflz.logic.machine import Environment, head_form
 from hflz.logic.system import System
 from hflz.tactics.approximate import boundaries, thresholds
 from hflz_chc import terms
+from hflz_chc.engines.cubes import is_arithmetic
 from hflz_chc.evidence import Undecided
-from hflz_chc.smtlib.printer import print_term
 from hflz_chc.terms import BOOL, INT, Term
+from hflz_chc.terms.compiling import compiled_on_mapping
 
-_Env = Mapping[Any, Any]
-"""Data variables have Python values, and the others a formula with its environment."""
-
-_Chooser = Callable[[f.Quantifier, _Env], int]
+_Chooser = Callable[[f.Quantifier, Environment], int]
 _Path = tuple[Stack, Stack]
 """The closures that are still to be refuted, and the moves so far."""
 
@@ -35,6 +34,7 @@ _MOST_FUEL = 6_000_000
 
 _FUEL_PER_INFERENCE = 100
 _RETRIES = [3000] * 20
+_MOST_BITS = 4096
 
 
 def refute(system: System, seed: int) -> Refutation:
@@ -56,7 +56,7 @@ def follow(system: System, values: Mapping[f.Quantifier, Sequence[int]], length:
         rest = {quantifier: iter(each) for quantifier, each in values.items() if not attempt}
         guess = machine.random_chooser()
 
-        def choose(quantifier: f.Quantifier, env: _Env, rest: Any = rest, guess: _Chooser = guess) -> int:
+        def choose(quantifier: f.Quantifier, env: Environment, rest: Any = rest, guess: _Chooser = guess) -> int:
             known = values.get(quantifier)
             if not known:
                 return guess(quantifier, env)
@@ -67,10 +67,33 @@ def follow(system: System, values: Mapping[f.Quantifier, Sequence[int]], length:
     raise Undecided("no run with the values of the derivation refutes the formula")
 
 
+class _Code(dict[Term, Callable[[Environment], Any]]):
+    """Compiles a term when it is first looked up. The code raises `ArithmeticError` for no value, or a huge one."""
+
+    def __missing__(self, term: Term) -> Callable[[Environment], Any]:
+        if not all(map(is_arithmetic, terms.subterms([term]))):
+            raise Undecided("concrete runs know only integers and Booleans")
+        self[term] = itemgetter(term) if term.op == "var" else compiled_on_mapping(term, _checked)
+        return self[term]
+
+    def value(self, term: Term, env: Environment) -> Any:
+        return self[term](env)
+
+
+def _checked(part: Term) -> Callable[[int, int], int] | None:
+    return _multiply if part.op == "*" and part.args[0] is not terms.num(-1) else None
+
+
+def _multiply(left: int, right: int) -> int:
+    if left.bit_length() + right.bit_length() > _MOST_BITS:
+        raise OverflowError
+    return left * right
+
+
 class _Machine:
     def __init__(self, system: System, seed: int) -> None:
         self._goal, self._equations = system.goal, {each.name: each for each in system.equations}
-        self._code, self._constants = Compiler(), [0, *thresholds(system)]
+        self._code, self._constants = _Code(), [0, *thresholds(system)]
         self._boundaries: dict[f.Quantifier, list[Term]] = {}
         self._cases: dict[f.Junction, list[tuple[int, Term, Sequence[f.Formula]]]] = {}
         self.random = Random(seed)
@@ -83,13 +106,13 @@ class _Machine:
         scale, bias, special = random.choice(_SCALES), random.choice((0.1, 0.5, 0.9)), random.choice((0, 0.4, 0.9))
         lowest = random.choice((-scale, 0))
 
-        def sample(near: Sequence[Term], env: _Env, eagerness: float) -> int:
+        def sample(near: Sequence[Term], env: Environment, eagerness: float) -> int:
             if random.random() >= eagerness:
                 return random.randint(lowest, scale)
             base: int = self._code[random.choice(near)](env) if near else random.choice(self._constants)
             return base + random.choice((0, 0, 1, -1))
 
-        def choose(quantifier: f.Quantifier, env: _Env) -> int:
+        def choose(quantifier: f.Quantifier, env: Environment) -> int:
             if quantifier.variable.sort is BOOL:
                 return random.random() < bias
             if quantifier not in self._boundaries:
@@ -122,47 +145,32 @@ class _Machine:
         return None
 
     def _advance(self, pending: Stack, moves: Stack, choose: _Chooser) -> list[_Path]:
-        """Follow a path to the next conjunction, and return the ways on. This is `head_form` on Python values."""
-        code = self._code
-        args: list[Any] = []
+        """Follow a path to the next conjunction, and return the ways on. Data variables have Python values."""
         while pending is not None:
-            (formula, env), pending = pending
-            while True:
-                self._fuel -= 1
-                if type(formula) is f.App:
-                    args += [
-                        code[x](env) if type(x) is Term else env[x] if type(x) is f.Var else (x, env)
-                        for x in reversed(formula.args)
-                    ]
-                    formula = formula.head
-                elif type(formula) is f.Var:
-                    formula, env = env[formula]
-                elif type(formula) is f.Lambda:
-                    env = {**env, **{param: args.pop() for param in formula.params}}
-                    formula = formula.body
-                elif type(formula) is f.Ref:
-                    name, _, params, formula = self._equations[formula.name]
-                    env, moves = {param: args.pop() for param in params}, (name, moves)
-                    if type(formula) is not f.Junction or not formula.conjunctive:
-                        # Pause, so that a loop without conjunctions cannot keep the other paths waiting.
-                        return [(((formula, env), pending), moves)]
-                elif type(formula) is f.Quantifier and formula.universal:
-                    if formula.variable.sort not in (INT, BOOL):
-                        raise Undecided("concrete runs know only integers and Booleans")
-                    value = choose(formula, env)
-                    env, moves = {**env, formula.variable: value}, ((value,), moves)
-                    formula = formula.body
-                else:
-                    break
+            (closure, unfolded), pending = head_form(pending[0], self._equations, self._code.value), pending[1]
+            formula, env = closure
+            self._fuel -= 1
+            if unfolded is not None:
+                self._fuel -= 2
+                moves = (unfolded.name, moves)
             if type(formula) is f.Junction and formula.conjunctive:
                 return self._branches(formula, env, pending, moves)
+            if unfolded is not None:
+                # Pause, so that a loop without conjunctions cannot keep the other paths waiting.
+                return [((closure, pending), moves)]
             if type(formula) is f.Junction:
                 pending = _pushed(formula.operands, env, pending)
-            elif type(formula) is not f.Atom or code[formula.term](env):
+            elif type(formula) is f.Quantifier and formula.universal:
+                if formula.variable.sort not in (INT, BOOL):
+                    raise Undecided("concrete runs know only integers and Booleans")
+                value = choose(formula, env)
+                pending = ((formula.body, {**env, formula.variable: value}), pending)
+                moves = ((value, formula.variable.sort), moves)
+            elif type(formula) is not f.Atom or self._code[formula.term](env):
                 return []
         return [(None, moves)]
 
-    def _branches(self, conjunction: f.Junction, env: _Env, pending: Stack, moves: Stack) -> list[_Path]:
+    def _branches(self, conjunction: f.Junction, env: Environment, pending: Stack, moves: Stack) -> list[_Path]:
         if conjunction not in self._cases:
             self._cases[conjunction] = [
                 (i, first.term, rest) if isinstance(first, f.Atom) else (i, terms.FALSE, (first, *rest))
@@ -177,17 +185,12 @@ class _Machine:
         return list(paths)
 
 
-def _pushed(operands: Sequence[f.Formula], env: _Env, pending: Stack) -> Stack:
+def _pushed(operands: Sequence[f.Formula], env: Environment, pending: Stack) -> Stack:
     for operand in reversed(operands):
         pending = ((operand, env), pending)
     return pending
 
 
 def _refutation(moves: Sequence[Any]) -> Refutation:
-    """A value is wrapped in a tuple, which tells it from the position of a conjunct."""
-    values = {i: _constant(move[0]) for i, move in enumerate(moves) if isinstance(move, tuple)}
-    return Refutation([print_term(values[i]) if i in values else m for i, m in enumerate(moves)], list(values.values()))
-
-
-def _constant(value: int) -> Term:
-    return terms.boolean(value) if isinstance(value, bool) else terms.num(value)
+    """A value is paired with its sort."""
+    return Refutation.of([terms.constant(*move) if isinstance(move, tuple) else move for move in moves])

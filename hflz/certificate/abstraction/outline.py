@@ -13,7 +13,8 @@ from typing import NamedTuple, cast
 
 from hflz.certificate.refinement import Template, templates
 from hflz.logic import formulas as f
-from hflz.logic.formulas import Argument, Formula, Variable
+from hflz.logic.formulas import Formula
+from hflz.logic.machine import Closure, Environment, arguments
 from hflz.logic.reduction import substitute_term
 from hflz.logic.system import System, equation
 from hflz_chc import terms
@@ -72,13 +73,7 @@ class _Function(NamedTuple):
     outer: tuple[Term, ...]
 
 
-class _Closure(NamedTuple):
-    formula: Formula
-    env: "_Env"
-
-
-_Value = Term | _Function | _Closure
-_Env = dict[Variable, _Value]
+_Value = Term | _Function | Closure
 
 
 def function_parameters(template: Template) -> list[Template]:
@@ -96,14 +91,14 @@ class Outline:
         self.sites: list[Site] = []
         """The goal's and then each equation's, from left to right, a call after the sites in its arguments."""
         start = Template(Predicate(self._template_names.fresh("goal"), ()), [])
-        self.goal = self._argument(_Closure(system.goal, {}), start, (), Place())
+        self.goal = self._argument(Closure(system.goal, {}), start, (), Place())
         self.equations = {
-            each.name: self._argument(_Closure(each.definition, {}), self._templates[each.name], (), Place())
+            each.name: self._argument(Closure(each.definition, {}), self._templates[each.name], (), Place())
             for each in system.equations
         }
 
     def _argument(self, function: _Value, template: Template, outer: tuple[Term, ...], place: Place) -> Block:
-        written = function.formula if isinstance(function, _Closure) else None
+        written = function.formula if isinstance(function, Closure) else None
         names = [param.name for param in written.params] if isinstance(written, f.Lambda) else []
         own = [
             self._names.variable(names[i] if i < len(names) else "a", param)
@@ -129,19 +124,19 @@ class Outline:
         place.chain[-1].sites.append(self.sites[-1])
 
     def _apply(self, function: _Value, args: Sequence[_Value], place: Place) -> None:
-        if isinstance(function, _Closure):
+        if isinstance(function, Closure):
             self._visit(function.formula, function.env, args, place)
             return
         callee, template, outer = cast(_Function, function)
         data = (*outer, *[arg for arg in args if isinstance(arg, Term)])
-        arguments = [
+        blocks = [
             self._argument(arg, param, data, place)
             for arg, param in zip(args, template.params, strict=True)
             if isinstance(param, Template)
         ]
-        self._add(place, Call(callee, template, data, arguments))
+        self._add(place, Call(callee, template, data, blocks))
 
-    def _visit(self, formula: Formula, env: _Env, args: Sequence[_Value], place: Place) -> None:
+    def _visit(self, formula: Formula, env: Environment, args: Sequence[_Value], place: Place) -> None:
         match formula:
             case f.Atom(term) | f.Junction(False, (f.Atom(term), _)):
                 guard = terms.not_(substitute_term(term, env))
@@ -158,7 +153,7 @@ class Outline:
                 inside = place._replace(scope=(*place.scope, fresh), route=(*place.route, fresh))
                 self._visit(body, {**env, variable: fresh}, args, inside)
             case f.App(head, written):
-                self._visit(head, env, [*[_value(arg, env) for arg in written], *args], place)
+                self._visit(head, env, [*arguments(written, env), *args], place)
             case f.Lambda():
                 self._let(formula, env, args, place)
             case f.Var():
@@ -168,10 +163,10 @@ class Outline:
             case _:
                 raise Undecided("the formula has a disjunction of calls, an ∃ or a modality")
 
-    def _let(self, function: f.Lambda, env: _Env, args: Sequence[_Value], place: Place) -> None:
+    def _let(self, function: f.Lambda, env: Environment, args: Sequence[_Value], place: Place) -> None:
         """Closures are passed to a block, so that each is outlined once. Other arguments are substituted."""
         bound = dict(zip(function.params, args, strict=False))
-        shared = [param for param, arg in bound.items() if isinstance(arg, _Closure)]
+        shared = [param for param, arg in bound.items() if isinstance(arg, Closure)]
 
         def body(stand_ins: list[_Value], inside: Place) -> None:
             inner = {**env, **bound, **dict(zip(shared, stand_ins, strict=True))}
@@ -194,9 +189,3 @@ class Outline:
         for template in found:
             found += function_parameters(template)
         return {template.predicate.name: template for template in found}
-
-
-def _value(argument: Argument, env: _Env) -> _Value:
-    if isinstance(argument, Term):
-        return substitute_term(argument, env)
-    return env[argument] if isinstance(argument, f.Var) else _Closure(argument, env)

@@ -12,7 +12,7 @@ from hflz.certificate.models.graphs import Arc, fair_component
 from hflz.certificate.models.ranks import Rank, read_rank
 from hflz.certificate.models.runs import require_index
 from hflz.temporal.models.product import LOCATION, Marks, Product
-from hflz.temporal.models.types import Value, constant
+from hflz.temporal.models.types import Value
 from hflz_chc import terms
 from hflz_chc.evidence import Rejected
 from hflz_chc.queries import Oracle
@@ -45,7 +45,7 @@ class Vocabulary:
         self.requests = [name(each.request) for each in conditions]
         self.responses = [name(each.response) for each in conditions]
         self.relation = terms.and_([system.step, *meanings])
-        self._is = cache(lambda variable, value: terms.eq(variable, constant(value, variable.sort)))
+        self._is = cache(lambda variable, value: terms.eq(variable, terms.constant(value, variable.sort)))
 
     def _cube(self, variables: Sequence[Term], values: Sequence[Value]) -> Term:
         return terms.and_([self._is(each, value) for each, value in zip(variables, values, strict=True)])

@@ -11,7 +11,7 @@ from hflz.logic.system import System
 from hflz.temporal import properties as p
 from hflz.temporal.models.model import Fairness, Model, Transition, Variable
 from hflz.temporal.models.product import Product
-from hflz.temporal.models.types import Type, constant
+from hflz.temporal.models.types import Type
 from hflz_chc import terms
 from hflz_chc.evidence import Undecided
 from hflz_chc.terms import BOOL, INT, REAL, Term
@@ -28,7 +28,7 @@ def refuting_runs(system: System) -> Product:
     places = {each.name: i for i, each in enumerate(clauses.predicates, _TRAP + 1)}
     # Parameters of one name share a variable, so that what is handed on stays in its place.
     slots = {each.head.predicate: [_slot(arg) for arg in each.head.args] for each in clauses.clauses if each.head}
-    cleared = {slot: constant(0, slot.sort) for each in slots.values() for slot in each}
+    cleared = {slot: terms.constant(0, slot.sort) for each in slots.values() for slot in each}
     transitions = []
     for clause in [each for each in clauses.clauses if all(atom.predicate in slots for atom in each.body)]:
         params = clause.head.args if clause.head else ()

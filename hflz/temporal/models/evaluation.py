@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from fractions import Fraction
 
 from hflz.temporal.models.quantifiers import boundary
-from hflz.temporal.models.types import Value, constant
+from hflz.temporal.models.types import Value
 from hflz_chc import terms
 from hflz_chc.evidence import Undecided
 from hflz_chc.terms import BOOL, INT, Term
@@ -18,7 +18,7 @@ _WIDEST = 2000
 
 
 def assignment(variables: Sequence[Term], values: Sequence[Value]) -> dict[Term, Term]:
-    return {variable: constant(value, variable.sort) for variable, value in zip(variables, values, strict=True)}
+    return {variable: terms.constant(value, variable.sort) for variable, value in zip(variables, values, strict=True)}
 
 
 def no_guess(variable: Term, low: Value | None, high: Value | None) -> Iterable[Value]:

@@ -39,7 +39,7 @@ class Type(NamedTuple):
         return None if (domain := self.domain) is None else domain.stop - domain.start
 
     def constants(self) -> Sequence[Term]:
-        return [constant(value, self.sort) for value in self.domain or ()]
+        return [terms.constant(value, self.sort) for value in self.domain or ()]
 
     def admits(self, term: Term) -> Term:
         if self.bounds is None:
@@ -74,10 +74,6 @@ BOOLEAN, INTEGER, NUMBER = Type(BOOL), Type(INT), Type(REAL)
 
 def enumeration(names: Sequence[str]) -> Type:
     return Type(INT, tuple(names), (terms.num(0), terms.num(len(names) - 1)))
-
-
-def constant(value: Value, sort: Sort) -> Term:
-    return terms.boolean(bool(value)) if sort is BOOL else terms.num(value, sort)
 
 
 def _decimal(value: Fraction) -> str:

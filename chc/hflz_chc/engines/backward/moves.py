@@ -7,14 +7,14 @@ from random import Random
 
 from hflz_chc.clauses import Clause
 from hflz_chc.engines.backward.samples import Sample, Values
-from hflz_chc.engines.cubes import Implicants, Valuation
+from hflz_chc.engines.cubes import Implicants
 from hflz_chc.engines.explore.program import Step
 from hflz_chc.evidence import parameters
 from hflz_chc.passes.equalities import solutions, solve_equalities
 from hflz_chc.smt.context import Settings
 from hflz_chc.smt.solver import Solver
 from hflz_chc.terms import BOOL, INT, REAL, Number, Term, and_, apply, comparisons, conjuncts, eq, free_variables, not_
-from hflz_chc.terms.compiling import Compiled, compiled
+from hflz_chc.terms.compiling import Compiled, LazyEvaluator, compiled
 
 DRAWS = 6
 _WISHES, _MOST_PATHS, _SMALL, _MANY_SUMS = 3, 100, 30, 40
@@ -25,7 +25,7 @@ def _test(params: Sequence[Term], guard: Term) -> Compiled:
     """Compiled code works out every sum, and fractions are slow. Of a large guard, few sums matter in one state."""
     if sum(each.args[0].sort is REAL for each in comparisons([guard])) < _MANY_SUMS:
         return compiled(params, [guard])
-    return lambda values: (Valuation(dict(zip(params, values, strict=True)).__getitem__).value(guard),)
+    return lambda values: (LazyEvaluator(dict(zip(params, values, strict=True)).__getitem__).value(guard),)
 
 
 class Path:

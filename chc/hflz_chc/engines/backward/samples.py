@@ -8,14 +8,12 @@ from hflz_chc.engines.bounded.unrolling import refutation
 from hflz_chc.evidence import Fact, Trace, parameters
 from hflz_chc.passes.equalities import solutions
 from hflz_chc.terms import (
-    BOOL,
     INT,
     Number,
     Predicate,
-    Sort,
     Term,
     apply,
-    boolean,
+    constant,
     eq,
     free_variables,
     ge,
@@ -50,10 +48,6 @@ class Sample(NamedTuple):
             sample = sample.before
         facts = [Fact(atom, (time - 1,) if time else ()) for time, atom in enumerate(reversed(atoms))]
         return refutation(facts) if facts else Trace([Fact(None, ())])
-
-
-def constant(value: Number, sort: Sort) -> Term:
-    return boolean(bool(value)) if sort is BOOL else num(value, sort)
 
 
 def is_relation(literal: Term) -> bool:

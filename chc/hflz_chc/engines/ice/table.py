@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
+from hflz_chc import terms
 from hflz_chc.engines.guessing.hull import Hull, Point, Space
 from hflz_chc.evidence import Undecided, parameters
 from hflz_chc.terms import (
@@ -13,7 +14,6 @@ from hflz_chc.terms import (
     Predicate,
     Term,
     apply,
-    boolean,
     eq,
     from_linear,
     le,
@@ -244,7 +244,7 @@ class Table:
 
 
 def _constant(param: Term, value: int | Term) -> Term:
-    return value if isinstance(value, Term) else boolean(bool(value)) if param.sort is BOOL else num(value)
+    return value if isinstance(value, Term) else terms.constant(value, param.sort)
 
 
 def _negated(form: _Form) -> _Form:

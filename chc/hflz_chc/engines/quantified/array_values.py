@@ -5,12 +5,11 @@ An array is infinite here: it asks its `source` for each cell that is first read
 
 from collections.abc import Callable, Mapping, Sequence
 from functools import cache
-from operator import getitem
 from typing import Any
 
 from hflz_chc.terms import Function, Term
 from hflz_chc.terms.arithmetic import is_partial
-from hflz_chc.terms.compiling import compiled
+from hflz_chc.terms.compiling import compiled, operation
 
 Value = Any
 State = Sequence[Value]
@@ -60,16 +59,6 @@ def _constant(value: Value) -> Table:
     return Table((lambda index: value) if isinstance(value, Table) else _constant_source(value))
 
 
-def _remainder(left: int, right: int) -> int:
-    return left % abs(right) if right else 0
-
-
-def _quotient(left: int, right: int) -> int:
-    return (left - _remainder(left, right)) // right if right else 0
-
-
-_METHODS: dict[str, Callable[..., Value]] = {"select": getitem, "store": Table.stored, "const-array": _constant}
-
 Weights = Mapping[Function, Callable[[Value, int], int]]
 
 
@@ -82,9 +71,12 @@ def with_tables(
         if part.op == "call":
             function, weight = part.function, (weights or {})[part.function]
             return lambda table, end, parameter: table.total(function, weight, end, parameter)
-        if part.op in ("div", "mod") and is_partial(part):
-            return _quotient if part.op == "div" else _remainder
-        return Table.equals if part.op == "=" and part.args[0].sort.kind == "Array" else _METHODS.get(part.op)
+        if is_partial(part):
+            divide = operation(part.op)
+            return lambda left, right: divide(left, right) if right else 0
+        if part.op == "=" and part.args[0].sort.kind == "Array":
+            return Table.equals
+        return _constant if part.op == "const-array" else None
 
     run = compiled(variables, terms, extension)
     return lambda *values: run(values)

@@ -6,7 +6,7 @@ from random import Random
 
 from hflz.temporal.models.evaluation import Values
 from hflz.temporal.models.model import Variable
-from hflz.temporal.models.types import Value, constant
+from hflz.temporal.models.types import Value
 from hflz_chc import terms
 from hflz_chc.evidence import Undecided
 from hflz_chc.smt.solver import Solver
@@ -51,12 +51,14 @@ class Walker:
         solver.add([instance.initial])
         found: dict[Values, None] = {}
         while len(found) < _STARTS and solver.satisfiable():
-            wishes = [terms.eq(each.term, constant(self._guess(each), each.term.sort)) for each in instance.variables]
+            wishes = [
+                terms.eq(each.term, terms.constant(self._guess(each), each.term.sort)) for each in instance.variables
+            ]
             wishes = [each for each in wishes if terms.and_([instance.initial, each]) is not terms.FALSE]
             while not solver.satisfiable(wishes):
                 wishes.remove(self._random.choice(solver.core(wishes) or wishes))
             found[state := state_of(solver, instance.state)] = None
-            values = [constant(value, each.sort) for value, each in zip(state, instance.state, strict=True)]
+            values = [terms.constant(value, each.sort) for value, each in zip(state, instance.state, strict=True)]
             solver.add([terms.not_(terms.all_equal(instance.state, values))])
         return list(found)
 
