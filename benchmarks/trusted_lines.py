@@ -1,4 +1,4 @@
-"""Prints the table of docs/manual/certificates.md: the lines that a verdict trusts, for each input language.
+"""Prints the lines that a verdict trusts, for each input language.
 
 It counts the lines that are not blank, with comments, in Python, OCaml and Coq, of the folders that the import contract
 in `pyproject.toml` calls trusted. Z3, the parsers' libraries and the user's compiler come on top.
