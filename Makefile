@@ -1,13 +1,16 @@
 PYTHON ?= python3
 VENV ?= .venv
 
+# The tests start Python hundreds of times, and each start would compile the source again.
+unexport PYTHONDONTWRITEBYTECODE
+
 .PHONY: demo test test-install lint
 
 demo: $(VENV)/installed
 	$(VENV)/bin/hflz verify examples/mult.ml --explain
 
 test: $(VENV)/installed
-	$(VENV)/bin/pytest -q -n auto --maxprocesses 4 --dist worksteal
+	$(VENV)/bin/pytest -q -n auto --maxprocesses 4 --dist worksteal $(PYTEST_FLAGS)
 
 # The README's examples on a wheel, with no extras, where the checkout cannot be imported.
 test-install:

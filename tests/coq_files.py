@@ -1,11 +1,10 @@
 """Runs Coq on many exported files at once, since loading its libraries costs more than most proofs."""
 
-import shutil
 import subprocess
 
 import pytest
 
-needs_coq = pytest.mark.skipif(not shutil.which("coqc"), reason="needs Coq")
+needs_coq = pytest.mark.needs("coqc")
 
 
 def compiled(folder, texts):

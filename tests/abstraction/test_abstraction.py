@@ -4,6 +4,7 @@ from random import Random
 
 import pytest
 
+from amounts import floor, rounds
 from hflz.backends import abstraction
 from hflz.backends.abstraction.counterexamples import failing_path
 from hflz.backends.abstraction.exploration import Exploration
@@ -141,7 +142,7 @@ def decided_random_formulas(count):
 
 def test_with_random_predicates_the_abstraction_implies_the_formula():
     proofs = 0
-    for rng, original, valid in decided_random_formulas(120):
+    for rng, original, valid in decided_random_formulas(rounds(120)):
         system = typable_shape(start(original)).system
         outline = Outline(system)
         exploration = Exploration(outline, random_predicates(rng, outline), Implications())
@@ -149,7 +150,7 @@ def test_with_random_predicates_the_abstraction_implies_the_formula():
             check_abstraction(system, proof(exploration))
             assert valid
             proofs += 1
-    assert proofs > 20
+    assert proofs > floor(20)
 
 
 def test_a_valid_pure_formula_does_not_prove_an_invalid_one():
@@ -175,13 +176,13 @@ def test_a_valid_pure_formula_does_not_prove_an_invalid_one():
 
 def test_random_formulas_get_the_evaluators_verdict():
     agreed = []
-    for _, system, valid in decided_random_formulas(60):
+    for _, system, valid in decided_random_formulas(rounds(60)):
         try:
             assert verdict(system) is valid
         except Undecided:
             continue
         agreed.append(valid)
-    assert min(agreed.count(True), agreed.count(False)) > 10
+    assert min(agreed.count(True), agreed.count(False)) > floor(10)
 
 
 @pytest.mark.parametrize("oracle", ORACLES)

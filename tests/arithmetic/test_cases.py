@@ -7,6 +7,7 @@ from random import Random
 import pytest
 
 import hflz
+from amounts import rounds
 from campaign.sentences import random_sentence
 from hflz.backends.arithmetic import solve
 from hflz.backends.arithmetic.projection import project
@@ -80,7 +81,7 @@ def test_a_formula_is_decided_and_both_solvers_confirm_it(text, valid, solver, d
 
 def test_random_sentences_are_decided_and_never_like_their_duals(deep):
     verdicts = set()
-    for seed in range(40):
+    for seed in range(rounds(40)):
         system = random_sentence(Random(seed), 0)
         verdicts.add((decided(system), decided(dual(system))))
     assert verdicts == {(True, False), (False, True)}

@@ -6,6 +6,7 @@ from random import Random
 import pytest
 
 import hflz
+from amounts import floor, rounds
 from arithmetic.test_cases import decided, evidence_for
 from hflz.certificate.checker import check
 from hflz.frontend.loading import FormulaGoal
@@ -31,7 +32,7 @@ def random_body(rng, leaves, depth=2):
 
 def test_a_closed_form_has_the_value_of_its_equation(deep):
     rng, verdicts = Random(3), []
-    for _ in range(300):
+    for _ in range(rounds(300)):
         strides = rng.choices([-2, -1, 0, 1, 2, "y", "1 - y"], k=rng.choice([1, 1, 2]))
         calls = [f"F (x + {each}) (y - {rng.randint(0, 1)})" for each in strides]
         tests = ["x = #", "x != #", "x < y + #", "y >= #", "(∃z. x = 2 * z /\\ z > # /\\ z < 3)"]
@@ -42,7 +43,7 @@ def test_a_closed_form_has_the_value_of_its_equation(deep):
             assert not closed.nests()
             assert decided(closed) is expected
             verdicts.append(expected)
-    assert min(verdicts.count(True), verdicts.count(False)) >= 30
+    assert min(verdicts.count(True), verdicts.count(False)) >= floor(30)
 
 
 @pytest.mark.parametrize(
@@ -67,7 +68,7 @@ def test_other_equations_have_no_closed_form(equations):
 
 def test_the_one_point_rule_keeps_the_verdict(deep):
     rng, changed = Random(6), []
-    for _ in range(120):
+    for _ in range(rounds(120)):
         inner = random_body(rng, ["x > #", "x = y + #", "x != y", "(∃y. y = x + 1 /\\ y > #)", "F x"], 1)
         test = f"{rng.choice(['x', '2 * x', '-x', 'x + x % 2'])} {rng.choice(['=', '!='])} y + {rng.randint(0, 1)}"
         body = rng.choice([" /\\ ", " \\/ "]).join([test, inner])
@@ -75,7 +76,7 @@ def test_the_one_point_rule_keeps_the_verdict(deep):
         if (result := reduced.then("one-point")) is not reduced:
             changed.append(decided(result.system))
             assert changed[-1] is decided(reduced.system)
-    assert min(changed.count(True), changed.count(False)) >= 15
+    assert min(changed.count(True), changed.count(False)) >= floor(15)
 
 
 def test_shifting_keeps_the_verdict(deep):
@@ -96,7 +97,7 @@ def test_shifting_keeps_the_verdict(deep):
 
 def test_invariants_prove_only_valid_formulas(deep):
     rng, proved, invalid = Random(5), 0, 0
-    for _ in range(300):
+    for _ in range(rounds(300)):
         system = random_system(rng, order=1, least=False)
         invariants = {}
         for each in system.equations:
@@ -107,7 +108,7 @@ def test_invariants_prove_only_valid_formulas(deep):
             follows = decided(start(system).then("invariants", invariants=invariants).system)
             assert expected or not follows
             proved, invalid = proved + follows, invalid + (not expected)
-    assert min(proved, invalid) >= 15
+    assert min(proved, invalid) >= floor(15)
 
 
 @pytest.mark.parametrize(

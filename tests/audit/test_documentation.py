@@ -1,7 +1,5 @@
 """The exceptions that an interface is taken to name."""
 
-import shutil
-
 import pytest
 
 import hflz
@@ -10,7 +8,7 @@ from hflz_chc.support.limits import unlimited
 from hflz_ocaml.audit.verdicts.findings import failures
 from hflz_ocaml.audit.verdicts.subject import read_subject
 
-pytestmark = pytest.mark.skipif(not shutil.which("ocamlc"), reason="needs OCaml")
+pytestmark = pytest.mark.needs("ocamlc")
 
 INTERFACE = """exception Empty
 

@@ -1,7 +1,5 @@
 """Which exceptions the flow analysis lets escape from small libraries."""
 
-import shutil
-
 import pytest
 
 from hflz_chc.support.limits import unlimited
@@ -10,7 +8,7 @@ from hflz_ocaml.audit.escapes import exposures
 from hflz_ocaml.audit.verdicts.sites import CALLBACKS, FUNCTOR_ARGUMENTS, OPAQUE, TOP_LEVEL, UNDEFINED
 from hflz_ocaml.audit.verdicts.subject import read_subject
 
-needs_compiler = pytest.mark.skipif(not shutil.which("ocamlc"), reason="needs OCaml")
+needs_compiler = pytest.mark.needs("ocamlc")
 
 
 def exposed(text, reader="embedded"):

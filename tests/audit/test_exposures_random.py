@@ -2,6 +2,7 @@
 
 import random
 
+from amounts import floor, rounds
 from hflz_chc.support.limits import unlimited
 from hflz_chc.support.source import Source
 from hflz_ocaml.audit.escapes import exposures
@@ -72,4 +73,4 @@ def check(seed):
 
 def test_each_failure_of_a_run_is_a_site():
     with unlimited():
-        assert sum(map(check, range(25))) > 15
+        assert sum(map(check, range(max(rounds(25), 8)))) >= floor(16)

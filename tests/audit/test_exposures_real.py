@@ -1,6 +1,5 @@
 """What escapes in the real OCaml is a site, also when the analysis has no effort to spare."""
 
-import shutil
 import subprocess
 
 import pytest
@@ -11,7 +10,7 @@ from hflz_ocaml.audit import escapes
 from hflz_ocaml.audit.verdicts.sites import SEALED_VALUES
 from hflz_ocaml.audit.verdicts.subject import read_subject
 
-pytestmark = pytest.mark.skipif(not shutil.which("ocamlc"), reason="needs OCaml")
+pytestmark = pytest.mark.needs("ocamlc")
 
 # A library with a function `f`, `P.f` or `Make.f`, and a client in which that fails.
 CASES = {

@@ -1,7 +1,6 @@
 """The run-time system's own failures, casts, and weak arrays: a faulty function has a site, and its twin none."""
 
 import json
-import shutil
 import subprocess
 import sys
 
@@ -12,7 +11,7 @@ from hflz_ocaml.audit.witnesses.method import Witnesses
 from tests.audit.test_summaries_libraries import CompiledRun, left_open
 from tests.audit.test_witnesses import RUNNER
 
-pytestmark = pytest.mark.skipif(not shutil.which("ocamlc"), reason="needs the OCaml compiler")
+pytestmark = pytest.mark.needs("ocamlc")
 
 PRELUDE = """open Bigarray
 type v = (char, int8_unsigned_elt, c_layout) Array1.t

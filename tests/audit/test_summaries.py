@@ -3,7 +3,6 @@
 import json
 import random
 import re
-import shutil
 
 import pytest
 
@@ -18,7 +17,7 @@ from hflz_ocaml.audit.verdicts.knowledge import Knowledge
 from hflz_ocaml.audit.verdicts.subject import read_subject
 from hflz_ocaml.audit.witnesses.method import Witnesses
 
-pytestmark = pytest.mark.skipif(not shutil.which("ocamlc"), reason="needs the OCaml compiler")
+pytestmark = pytest.mark.needs("ocamlc")
 
 STACK = """
 module S : sig

@@ -1,7 +1,5 @@
 """Idioms of real libraries: each is proved, and its faulty twin is not."""
 
-import shutil
-
 import pytest
 
 from hflz_chc.queries import ask_z3
@@ -51,7 +49,7 @@ module M : sig type t val make : int -> t val last : t -> int end = struct
   let last t = assert (t.n <= Array1.dim t.cells); t.n - 1
 end"""
 
-needs_compiler = pytest.mark.skipif(not shutil.which("ocamlc"), reason="needs the OCaml compiler")
+needs_compiler = pytest.mark.needs("ocamlc")
 
 
 class CompiledRun(Run):

@@ -1,6 +1,5 @@
 """Libraries that fail in one subtle way each. OCaml shows the failure, and the prover must leave it open."""
 
-import shutil
 import subprocess
 
 import pytest
@@ -8,7 +7,7 @@ import pytest
 from hflz_ocaml.audit.summaries.conditions import calls
 from tests.audit.test_summaries import Run, sealed
 
-pytestmark = pytest.mark.skipif(not shutil.which("ocamlc"), reason="needs the OCaml compiler")
+pytestmark = pytest.mark.needs("ocamlc")
 
 FAILING = {
     "a list and its tail have other values for a key": (

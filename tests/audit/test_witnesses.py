@@ -2,7 +2,6 @@
 
 import json
 import re
-import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -18,7 +17,7 @@ from hflz_ocaml.audit.verdicts.sites import BROKEN, OPAQUE, TOP_LEVEL, UNDEFINED
 from hflz_ocaml.audit.verdicts.subject import read_subject
 from hflz_ocaml.audit.witnesses.method import Witnesses
 
-pytestmark = pytest.mark.skipif(not shutil.which("ocaml"), reason="needs OCaml")
+pytestmark = pytest.mark.needs("ocaml")
 
 SAMPLE = Path(__file__).with_name("witnessed.ml")
 RUNNER = Path(__file__).parents[2] / "benchmarks" / "witnesses.py"

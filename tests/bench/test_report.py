@@ -99,7 +99,7 @@ def test_names_stay_text_in_latex(bench, odd_names):
     assert r"\textbackslash{}input\{x\} \$y\_1\$ 5\% é $\mu$.smt2" in tables
 
 
-@pytest.mark.skipif(not shutil.which("pdflatex"), reason="needs LaTeX")
+@pytest.mark.needs("pdflatex")
 @pytest.mark.parametrize(("kind", "options"), [("article", ""), ("article", "twocolumn"), ("amsart", "12pt")])
 def test_the_tables_fit_the_page(bench, golden, odd_names, results, write, kind, options):
     names = [
@@ -157,7 +157,7 @@ def test_plots_of_nothing_solved(bench, results):
     assert ">a: 0<" in Path("p/cactus.svg").read_text()
 
 
-@pytest.mark.skipif(not shutil.which("chromium"), reason="needs Chromium")
+@pytest.mark.needs("chromium")
 def test_the_page_in_a_browser(bench, golden, odd_names):
     assert bench("report", golden, "hflz-bench.jsonl", "--html", "page.html").status == 0
     with sync_playwright() as playwright:

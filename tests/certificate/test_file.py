@@ -6,6 +6,7 @@ from random import Random
 import pytest
 
 import hflz
+from amounts import floor, rounds
 from hflz.certificate.file import check_certificate, parse
 from hflz.frontend.loading import frontend_for, load
 from hflz.support.inputs import read
@@ -71,7 +72,7 @@ def test_a_certificate_shows_only_what_is_true(kind, file, deep):
             with pytest.raises(Rejected):
                 check(certificate)
         rejected = 0
-        for _ in range(60):
+        for _ in range(rounds(60)):
             damaged = copy.deepcopy(forged)
             damage(damaged["evidence"], rng)
             with pytest.raises((Rejected, Undecided)):
@@ -82,7 +83,7 @@ def test_a_certificate_shows_only_what_is_true(kind, file, deep):
                 assert check(damaged).holds == own.holds
             except (Rejected, Undecided):
                 rejected += 1
-        assert rejected >= 20
+        assert rejected >= floor(20)
 
 
 @pytest.mark.parametrize(

@@ -6,6 +6,7 @@ from random import Random
 import pytest
 
 import hflz
+from amounts import floor, rounds
 from hflz.backends.clausal import typable_shape
 from hflz.backends.refinement import REFINEMENT
 from hflz.backends.unfolding import refute
@@ -27,7 +28,7 @@ from random_formulas import random_system
 def test_clauses_have_a_model_only_if_the_formula_is_valid(name, deep):
     rng, translation = Random(name), TRANSLATIONS[name]
     outcomes = []
-    for _ in range(120):
+    for _ in range(rounds(120)):
         system = random_system(rng, order=1 if translation.exact else rng.choice([1, 2, 3]), least=False)
         reduced = Reduced.of(FormulaGoal(system).views()[0])
         with suppress(Undecided):
@@ -36,8 +37,8 @@ def test_clauses_have_a_model_only_if_the_formula_is_valid(name, deep):
             if satisfiable or translation.exact:
                 assert evaluate(system) == satisfiable
             outcomes.append(satisfiable)
-    assert outcomes.count(True) >= 15
-    assert outcomes.count(False) >= 15
+    assert outcomes.count(True) >= floor(15)
+    assert outcomes.count(False) >= floor(15)
 
 
 def plain(system):

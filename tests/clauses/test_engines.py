@@ -4,6 +4,7 @@ from random import Random
 
 import pytest
 
+from amounts import floor, rounds
 from hflz.race.board import FileBoard
 from hflz_chc import certificate, codec, terms
 from hflz_chc.engines import solving
@@ -34,8 +35,10 @@ def decide(problem, engine, session=None):
 @cache
 def labelled():
     rng = Random(0)
-    problems = [random_clauses(rng, linear=i % 2 == 0) for i in range(70)]
-    return [(problem, satisfiable_by_enumeration(problem)) for problem in problems]
+    problems = [random_clauses(rng, linear=i % 2 == 0) for i in range(rounds(70))]
+    answers = list(map(satisfiable_by_enumeration, problems))
+    assert min(answers.count(True), answers.count(False)) >= floor(15)
+    return list(zip(problems, answers, strict=True))
 
 
 @pytest.mark.parametrize("engine", [each for each in solving.ENGINES if each not in OTHER_THEORIES])
@@ -48,7 +51,7 @@ def test_an_engine_agrees_with_enumeration(engine, deep):
                 decided += 1
             except Undecided:
                 pass
-    assert decided >= 15
+    assert decided >= floor(15)
 
 
 def test_a_completed_model_defines_every_predicate(deep):

@@ -4,6 +4,7 @@ from random import Random
 
 import pytest
 
+from amounts import floor, rounds
 from hflz.race.board import FileBoard
 from hflz_chc import certificate, codec, terms
 from hflz_chc.clauses import Clause, ClauseSet
@@ -199,13 +200,15 @@ def random_program(rng):
 def small():
     rng = Random(3)
     problems = [random_clauses(rng, linear=i % 4 > 0) for i in range(30)]
-    return [(each, satisfiable_by_enumeration(each)) for each in problems]
+    found = [(each, satisfiable_by_enumeration(each)) for each in problems]
+    assert {satisfiable for each, satisfiable in found if each.is_linear} == {True, False}
+    return found
 
 
 @cache
 def programs():
     rng = Random(5)
-    return [random_program(rng) for _ in range(24)]
+    return [random_program(rng) for _ in range(rounds(24))]
 
 
 @pytest.mark.parametrize("engine", ["kind", "trl"])
@@ -218,7 +221,7 @@ def test_an_engine_agrees_with_enumeration(engine):
 @pytest.mark.parametrize(("engine", "verdict"), [("kind", False), ("accelerate", False), ("trl", True)])
 def test_an_engine_decides_random_programs(engine, verdict):
     problems = [problem for problem, satisfiable in programs() if satisfiable == verdict]
-    assert len(problems) > 5
+    assert len(problems) >= floor(6)
     assert all(checked(problem, engine)[0] == verdict for problem in problems)
 
 
@@ -259,7 +262,7 @@ def test_every_accepted_proof_about_paths_implies_a_model():
 def test_no_proof_of_unsatisfiable_clauses_is_accepted():
     rng = Random(4)
     for problem, satisfiable in [*small(), *programs()]:
-        for _ in range(0 if satisfiable else 20):
+        for _ in range(rounds(0 if satisfiable else 20)):
             with pytest.raises(Rejected):
                 certificate.check(problem, forged(rng, problem))
 

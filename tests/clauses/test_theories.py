@@ -61,4 +61,4 @@ def test_inputs_that_broke_other_solvers(path):
     ids=["shared constructors", "names that hflz uses too"],
 )
 def test_z3_never_confuses_the_names_of_datatypes(text, file):
-    assert hflz.solve(file(text), timeout=20).verdict == "unsat"
+    assert hflz.solve(file(text)).verdict == "unsat"

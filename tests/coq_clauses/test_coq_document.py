@@ -1,6 +1,5 @@
 """Names, terms and the tactic `arith`, as Coq reads them."""
 
-import shutil
 import subprocess
 from pathlib import Path
 
@@ -51,7 +50,7 @@ def test_comparisons_read_as_written() -> None:
         document.sort(REAL)
 
 
-@pytest.mark.skipif(not shutil.which("coqc"), reason="needs Coq")
+@pytest.mark.needs("coqc")
 def test_arith_proves_valid_terms(tmp_path: Path) -> None:
     document = Document()
     for term in [

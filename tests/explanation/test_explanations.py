@@ -60,58 +60,58 @@ FORMULAS = {
 def test_types_are_in_the_users_terms_and_can_be_pasted_back(name, file):
     text, expected = {**PROGRAMS, **FORMULAS}[name]
     decide, path = (hflz.verify, file(text, "p.ml")) if name in PROGRAMS else (hflz.solve, file(text))
-    result = decide(path, explain=True, jobs=1, timeout=5)
+    result = decide(path, explain=True, jobs=1)
     assert expected in result.explanation
     assert "%HES" not in "".join(result.explanation)
     hints = file("\n".join([result.verdict, *result.report, *result.explanation]), "hints")
     # Unfolding proves nothing, so the hints have to.
-    again = decide(path, hints=hints, backend="unfolding", jobs=1, timeout=5)
+    again = decide(path, hints=hints, backend="unfolding", jobs=1)
     assert (again.holds, again.strategy, list(again.warnings)) == (True, "hints", [])
 
 
 def test_a_function_with_a_type_for_each_use(file):
     text = """let rec again f n x = if n <= 0 then f x else again f (n - 1) x
 let main n x = assert (again (fun y -> y + 1) n x > x); assert (again (fun y -> y - 1) n x < x)"""
-    result = hflz.verify(file(text, "p.ml"), explain=True, jobs=1, timeout=5)
+    result = hflz.verify(file(text, "p.ml"), explain=True, jobs=1)
     assert len([line for line in result.explanation if line.startswith("# again : f:(")]) == 2
 
 
 def test_a_type_with_a_ghost_parameter(file):
     text = """let rec grow n f = if n = 0 then f 0 else grow (n - 1) (fun y -> f y + 1)
 let main n = assert (grow n (fun y -> y) = n)"""
-    result = hflz.verify(file(text, "p.ml"), explain=True, jobs=1, timeout=8)
+    result = hflz.verify(file(text, "p.ml"), explain=True, jobs=1)
     assert result.explanation[1].startswith("# grow : [f_depth:int] n:int -> f:(")
 
 
 def test_verbose_adds_the_formula(file, hflz_command):
-    run = hflz_command("verify", file(SUM, "p.ml"), "--explain", "-v", "--jobs", 1, "--timeout", 5)
+    run = hflz_command("verify", file(SUM, "p.ml"), "--explain", "-v", "--jobs", 1)
     assert "sum : n:int" in run.stdout
     assert "#   %HES" in run.stdout
 
 
 def test_a_proof_that_is_no_typing_is_explained_by_one(file):
-    result = hflz.verify(file(SUM, "p.ml"), explain=True, backend="abstraction", jobs=1, timeout=5)
+    result = hflz.verify(file(SUM, "p.ml"), explain=True, backend="abstraction", jobs=1)
     assert PROGRAMS["sum"][1] in result.explanation
 
 
 @pytest.mark.parametrize("backend", ["chc", "unfolding"])
 def test_a_refutation_shows_the_calls_that_were_inlined(backend, file):
     path = file("%HES S =v ∀n. n < 3 \\/ Start n 9. Start x y =v F (2 * x). F x =v x != 12 /\\ (x > 6 \\/ F (2 * x)).")
-    lines = [line.strip() for line in hflz.solve(path, explain=True, backend=backend, jobs=1, timeout=5).explanation]
+    lines = [line.strip() for line in hflz.solve(path, explain=True, backend=backend, jobs=1).explanation]
     assert lines[-3:] in (["Start 3 9", "F 6", "F 12"], ["n = 6", "Start 6 9", "F 12"])
     assert {"n = 3", "n = 6"} & set(lines)
 
 
 def test_a_proof_of_the_dual_is_called_so(file):
     path = file("%HES S =v Up 0. Up x =u x < 0 \\/ Up (x + 1).")
-    result = hflz.solve(path, explain=True, jobs=1, timeout=5, backend="chc")
+    result = hflz.solve(path, explain=True, jobs=1, backend="chc")
     assert result.verdict == "invalid"
     assert result.explanation[0] == "The dual of the formula, which is its negation, was proved."
 
 
 def test_a_failing_run_shows_its_calls(file):
     text = "let rec f (a, b) = assert (a <> 0); if b then f (a - 1, false)\nlet main () = f (1, true)"
-    result = hflz.verify(file(text, "p.ml"), explain=True, jobs=1, timeout=5)
+    result = hflz.verify(file(text, "p.ml"), explain=True, jobs=1)
     assert result.explanation == ["calls and their results:", "  main ()", "    f (1, true)", "    f (0, false)"]
 
 

@@ -3,6 +3,7 @@ import json
 import pytest
 
 import hflz
+from amounts import in_time
 
 SUM = "let rec sum n = if n <= 0 then 0 else n + sum (n - 1)\nlet main n = assert (sum n >= n)\n"
 CUBES = """\
@@ -40,17 +41,17 @@ Sum : n:int -> (r:int -> o[2 * r = n * (n + 1)]) -> o[n >= 0]
 )
 def test_unknown_says_where_a_hint_is_needed_and_the_hint_helps(decide, name, text, hint, unproved, file):
     path, settings = file(text, name), {"backend": "refinement:spacer-global", "jobs": 2}
-    without = decide(path, timeout=2.5, **settings)
+    without = in_time(lambda seconds: decide(path, timeout=seconds, **settings), lambda each: len(each.unproved) == 1)
     assert without.verdict == "unknown"
     assert [each.startswith(f"{path}{unproved}") for each in without.unproved] == [True]
-    result = decide(path, hints=file(hint, "hints"), timeout=5, **settings)
+    result = decide(path, hints=file(hint, "hints"), **settings)
     assert (result.holds, result.strategy, list(result.warnings), list(result.unproved)) == (True, "hints", [], [])
-    assert hflz.check(path, result.certificate, timeout=5).verdict == "accepted"
+    assert hflz.check(path, result.certificate).verdict == "accepted"
 
 
 def test_every_kind_of_check_is_named(file, hflz_command):
     text = "let main n =\nassert (n < 2 || n > 0);\nlet q = 5 / n in\nassert (n <> 0);\nmatch q with 1 -> ()"
-    words = "verify", file(text, "p.ml"), "--backend", "refinement:spacer", "--jobs", 1, "--timeout", 5
+    words = "verify", file(text, "p.ml"), "--backend", "refinement:spacer", "--jobs", 1
     places = [each.split("p.ml:")[1] for each in json.loads(hflz_command(*words, "--json").stdout)["unproved"]]
     assert [(each[0], each.split()[1]) for each in places] == [("3", "division"), ("5", "match")]
     assert "not proved:\n" in hflz_command(*words).stdout
@@ -58,7 +59,7 @@ def test_every_kind_of_check_is_named(file, hflz_command):
 
 def test_predicates_are_tried_wherever_they_fit(file):
     hints = file("sum : predicates r >= n; r = 17\n", "hints")
-    result = hflz.verify(file(SUM, "p.ml"), hints=hints, backend="unfolding", jobs=1, timeout=5)
+    result = hflz.verify(file(SUM, "p.ml"), hints=hints, backend="unfolding", jobs=1)
     assert result.verdict == "safe"
     assert result.warnings == [f"{hints}:1:26: warning: the hint `r = 17` for sum does not hold"]
 
@@ -67,7 +68,7 @@ def test_predicates_are_tried_wherever_they_fit(file):
 def test_a_wrong_hint_is_named_and_changes_no_verdict(hint, file):
     hints = file(f"# wrong\nsum : {hint}", "hints")
     for text, verdict in (SUM, "safe"), (SUM.replace(">= n", "> n"), "unsafe"):
-        result = hflz.verify(file(text, "p.ml"), hints=hints, jobs=1, timeout=5)
+        result = hflz.verify(file(text, "p.ml"), hints=hints, jobs=1)
         assert result.verdict == verdict
         assert [each.startswith(f"{hints}:2:") and each.endswith("does not hold") for each in result.warnings] == [True]
 
@@ -92,14 +93,14 @@ def test_a_wrong_hint_is_named_and_changes_no_verdict(hint, file):
 def test_a_malformed_hint_is_a_located_error(hint, column, message, file):
     hints = file(f"(* first *)\n{hint}\n", "hints")
     with pytest.raises(hflz.InputError) as caught:
-        hflz.verify(file(SUM, "p.ml"), hints=hints, jobs=1, timeout=5)
+        hflz.verify(file(SUM, "p.ml"), hints=hints, jobs=1)
     assert (caught.value.file, caught.value.line) == (str(hints), 2)
     assert column in (None, caught.value.column)
     assert message in caught.value.message
 
 
 def test_hints_on_the_command_line(file, hflz_command, examples):
-    words = "verify", file(SUM, "p.ml"), "--jobs", 1, "--timeout", 5, "--hints"
+    words = "verify", file(SUM, "p.ml"), "--jobs", 1, "--hints"
     run = hflz_command(*words, file("sum : x:{v:int | v mod 2 = 0} -> int", "hints"))
     assert (run.returncode, run.stderr.endswith("does not hold\n")) == (0, True)
     run = hflz_command(*words, file("sum :", "hints"))

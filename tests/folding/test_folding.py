@@ -4,6 +4,7 @@ from random import Random
 import pytest
 
 import hflz
+from amounts import floor, rounds
 from hflz.backends import folding
 from hflz.backends.catalog import named
 from hflz.certificate.checker import check
@@ -185,7 +186,7 @@ def random_fold(rng):
 def test_a_random_fold_proves_only_what_is_valid(deep):
     rng = Random(0)
     seen = {(greatest, valid): 0 for greatest in (False, True) for valid in (False, True)}
-    for _ in range(700):
+    for _ in range(rounds(700)):
         system, choices = random_fold(rng)
         try:
             folded = start(system).then("fold", **choices).system
@@ -196,7 +197,7 @@ def test_a_random_fold_proves_only_what_is_valid(deep):
         assert all(each.body.free <= set(each.params) for each in folded.equations)
         assert before or not after
         seen[choices["greatest"], after] += folded.equations[-1].name in mentioned(folded.goal)
-    assert min(seen.values()) >= 10
+    assert min(seen.values()) >= floor(10)
 
 
 def test_a_random_instance_proves_only_what_is_valid(deep):

@@ -4,9 +4,10 @@ from random import Random
 
 import pytest
 
+from amounts import rounds
 from fuzz.readers import READERS, encoded
 
-_MUTANTS = 120
+_MUTANTS = max(rounds(120), 50)
 
 
 @pytest.mark.parametrize("name", READERS)

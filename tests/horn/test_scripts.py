@@ -7,6 +7,7 @@ import pytest
 import z3
 
 import hflz
+from amounts import in_time
 from hflz_chc.smtlib.pieces import pieces
 from horn.test_like_z3 import COLLATZ, COUNTER, RULES, below
 
@@ -36,7 +37,8 @@ def test_each_of_several_answers_is_certified(file):
 
 
 def test_a_hard_question_leaves_time_for_the_next(file):
-    result = hflz.solve(path := file(f"(push){COLLATZ}(check-sat)(pop){RULES}(query near)"), timeout=4)
+    path = file(f"(push){COLLATZ}(check-sat)(pop){RULES}(query near)")
+    result = in_time(lambda seconds: hflz.solve(path, timeout=seconds), lambda each: each.certificate)
     assert (result.verdict, result.details["replies"]) == ("unknown", ["unknown", "sat"])
     assert hflz.check(path, result.certificate).report[1:] == ["question 1: unknown", "question 2: sat"]
 

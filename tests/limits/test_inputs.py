@@ -7,11 +7,11 @@ import sys
 import pytest
 
 import hflz
+from amounts import DEPTH
 from hflz.bench.problems import collect
 from hflz_chc.support.limits import unlimited
 from hflz_chc.support.source import MAX_BYTES, MAX_DEPTH, MAX_DIGITS, InputError, Source
 
-DEPTH = 10_000
 NUMERAL = "7" * 10_000
 CLAUSES = "(declare-fun P (Int) Bool) (assert (P 0)) (assert (forall ((x Int)) (=> (and (P x) {}) false)))"
 MODEL = "var x: 0..3 = 0 action a when x < 3 do x += 1 spec s: {}"
@@ -62,7 +62,7 @@ def test_a_long_numeral_is_converted_whole(file, hflz_command):
 
 def test_a_formula_over_many_variables_takes_little_memory(file, hflz_command):
     """The header also declares millions of variables that no clause has."""
-    path = file(f"p cnf 5000000 1\n{' '.join(map(str, range(1, DEPTH + 1)))} 0\n", "wide.cnf")
+    path = file(f"p cnf 5000000 1\n{' '.join(map(str, range(1, 10_001)))} 0\n", "wide.cnf")
     run = hflz_command("info", path, preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_AS, (1 << 29, 1 << 29)))
     assert (run.returncode, "variables: 5000000" in run.stdout) == (0, True)
 

@@ -5,6 +5,7 @@ from typing import Any
 
 import pytest
 
+from amounts import floor, rounds
 from hflz.logic.dual import dual
 from hflz.logic.evaluate import evaluate
 from hflz.logic.formulas import App, Argument, Atom, Junction, Lambda, Modal, Quantifier, Ref, Var
@@ -62,13 +63,13 @@ def test_no_guess_beyond_the_bound(text: str) -> None:
 @pytest.mark.parametrize("least", [False, True])
 def test_dual_flips_the_value(order: int, least: bool) -> None:
     values = []
-    for seed in range(60):
+    for seed in range(rounds(60)):
         system = random_system(Random(seed), order, least, modal=seed % 3 == 0)
         assert system.order <= order
         assert dual(dual(system)) == system
         values.append(evaluate(system))
         assert evaluate(dual(system)) != values[-1], seed
-    assert 15 <= sum(values) <= 45
+    assert min(values.count(True), values.count(False)) >= floor(15)
 
 
 class TooLarge(Exception):
@@ -150,7 +151,7 @@ class Textbook:
 @pytest.mark.parametrize("order", range(3))
 def test_agrees_with_the_textbook(order: int) -> None:
     compared = 0
-    for seed in range(120):
+    for seed in range(rounds(120)):
         system = random_system(Random(seed), order, modal=seed % 3 == 0)
         try:
             expected = Textbook(system).holds()
@@ -158,4 +159,4 @@ def test_agrees_with_the_textbook(order: int) -> None:
             continue
         assert evaluate(system) == expected, seed
         compared += 1
-    assert compared >= 15
+    assert compared >= floor(15)

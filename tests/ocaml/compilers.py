@@ -49,6 +49,13 @@ class OCaml(NamedTuple):
         return self.prefix != "" and bool(shutil.which("ocamlopt" if self.native else "ocaml", path=folder))
 
     @property
+    def needed(self) -> pytest.MarkDecorator:
+        """Skips a test where it is not installed."""
+        if self.prefix is None:
+            return pytest.mark.needs("ocamlopt" if self.native else "ocaml")
+        return pytest.mark.skipif(not self.installed, reason="needs OCaml 5.3, under the prefix that HFLZ_OCAML5 names")
+
+    @property
     def version(self) -> int:
         """Such as 413 or 503."""
         return _version(self._replace(native=False))
@@ -82,11 +89,7 @@ def _version(ocaml: OCaml) -> int:
 
 
 def _parametrize(chosen: list[OCaml]) -> pytest.MarkDecorator:
-    cases = [
-        pytest.param(each, id=str(each), marks=pytest.mark.skipif(not each.installed, reason=f"needs OCaml: {each}"))
-        for each in chosen
-    ]
-    return pytest.mark.parametrize("ocaml", cases)
+    return pytest.mark.parametrize("ocaml", [pytest.param(each, id=str(each), marks=each.needed) for each in chosen])
 
 
 OCAML = OCaml()

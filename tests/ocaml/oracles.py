@@ -30,7 +30,7 @@ from hflz_ocaml.running.runs import Run, Runner
 from ocaml.compilers import OCAML, OCaml
 from ocaml.support import load
 
-needs_ocaml = pytest.mark.skipif(not OCAML.installed, reason="needs OCaml")
+needs_ocaml = pytest.mark.needs("ocaml")
 
 OBSERVERS = {"see": "(v : int) = {} v; v", "say": "(v : int) = {} v", "tell": "v = {} (if v then 1 else 0)"}
 _OBSERVER = re.compile(rf"\b({'|'.join(OBSERVERS)})\b")
@@ -187,6 +187,11 @@ def _truths(text: str, **options: str) -> list[tuple[bool, bool, bool | None]]:
         return [
             (view.proves, view.refutes or (view.exact and closed), truth(view.system)) for view in goal.every_view()
         ]
+
+
+def has_no_valid_formula(text: str) -> bool:
+    """Whether a failing path is found in each view that could prove the program safe."""
+    return {valid for proves, _, valid in _truths(text) if proves} == {False}
 
 
 def judge_safety(text: str, call: str = "()", reader: str = "embedded") -> list[tuple[bool, bool | None]]:

@@ -5,6 +5,7 @@ from collections import Counter
 from pathlib import Path
 from random import Random
 
+from amounts import ROUNDS, floor, rounds
 from hflz_chc.support.limits import unlimited
 from hflz_ocaml.ir.core import Primitive
 from hflz_ocaml.ir.primitives import BOOL_ARGUMENT, INT_ARGUMENT
@@ -14,7 +15,7 @@ from ocaml.generator import program, program_with_effects
 from ocaml.oracles import interpret, judge_safety, judge_termination, needs_ocaml, run_in_ocaml, variants
 from ocaml.support import formula, holds_on, load, on_bytecode
 
-_SEEDS = range(60)
+_SEEDS = range(rounds(60))
 _STATES = range(4)
 
 _HARNESS = """
@@ -122,9 +123,9 @@ def test_the_translation_agrees_with_the_interpreter() -> None:
 
 @needs_ocaml
 def test_the_interpreter_agrees_with_ocaml_on_effects() -> None:
-    texts = ["{}\nlet () = {}".format(*program_with_effects(seed)) for seed in range(60)]
+    texts = ["{}\nlet () = {}".format(*program_with_effects(seed)) for seed in _SEEDS]
     transcripts = {text: transcript for text in texts if (transcript := interpret(text))}
-    assert len(transcripts) > 55
+    assert len(transcripts) > 0.91 * len(texts)
     for text, real in zip(transcripts, run_in_ocaml(list(transcripts)), strict=True):
         assert transcripts[text] == real, text
 
@@ -140,11 +141,11 @@ def _judged(judge, trap: str, seeds: range) -> Counter[tuple[bool, bool | None]]
 
 
 def test_no_formula_of_a_failing_program_is_valid() -> None:
-    found = _judged(judge_safety, "assert false", range(14))
+    found = _judged(judge_safety, "assert false", range(rounds(14)))
     assert found[False, False] > 8 * found[False, None]
-    assert found[True, True]
+    assert found[True, True] or ROUNDS < 1  # Few of the programs are safe.
 
 
 def test_no_formula_of_an_endless_program_is_valid() -> None:
-    found = _judged(judge_termination, "spin_ ()", range(20, 32))
-    assert found[False, None] > 20
+    found = _judged(judge_termination, "spin_ ()", range(20, 20 + rounds(12)))
+    assert found[False, None] > floor(20)

@@ -27,7 +27,7 @@ _SUM = "let rec sum n = if n <= 0 then 0 else n + sum (n - 1)\n"
 
 def verify(folder: Path, text: str, **settings) -> hflz.Result:
     (folder / "p.ml").write_text(text)
-    return hflz.verify(folder / "p.ml", timeout=30, reader="compiler", **settings)
+    return hflz.verify(folder / "p.ml", reader="compiler", **settings)
 
 
 def test_runs_agree_with_ocaml_and_no_formula_hides_a_failure():

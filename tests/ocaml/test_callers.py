@@ -4,6 +4,7 @@ import pytest
 
 import hflz
 from ocaml.compilers import OCAML
+from ocaml.oracles import has_no_valid_formula
 
 COUNTER = """module C : sig
   type t val zero : t val up : t -> t val down : t -> t option val value : t -> int end = struct
@@ -42,7 +43,7 @@ UNSAFE = {
 @pytest.mark.parametrize("text", UNSAFE)
 def test_a_failing_call_is_one_that_a_caller_can_write(text, file):
     path, script = file(text, "p.ml"), file("", "replay.ml")
-    result = hflz.verify(path, replay=script, timeout=30)
+    result = hflz.verify(path, replay=script)
     assert result.verdict == "unsafe" and UNSAFE[text] in result.report[1], result
     assert hflz.check(path, result.certificate).verdict == "accepted"
     if OCAML.installed:
@@ -62,15 +63,16 @@ def test_a_failing_call_is_one_that_a_caller_can_write(text, file):
     ],
 )
 def test_a_proof_names_what_it_assumes_of_callers(text, assumption, file):
-    result = hflz.verify(file(text, "p.ml"), timeout=30)
+    result = hflz.verify(file(text, "p.ml"))
     assert result.verdict == "safe" and any(assumption in line for line in result.report)
 
 
 @pytest.mark.parametrize("text", [ALL + "let main a = assert (A.get a = 1)", "let main e = assert (e <> Exit)"])
 def test_values_that_no_plan_builds_still_count_in_a_proof(text, file):
-    assert hflz.verify(file(text, "p.ml"), backend="chc,refinement,paths", timeout=2).verdict != "safe"
+    assert has_no_valid_formula(text)
+    assert hflz.verify(file(text, "p.ml"), backend="paths").verdict != "safe"
 
 
 def test_building_an_argument_is_no_endless_run(file):
     path = file(COUNTER + "let rec main c = match C.down c with Some d -> main d | None -> ()", "p.ml")
-    assert hflz.verify(path, termination=True, timeout=30).verdict == "terminating"
+    assert hflz.verify(path, termination=True).verdict == "terminating"

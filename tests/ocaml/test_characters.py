@@ -6,6 +6,7 @@ from random import Random
 import pytest
 
 import hflz
+from amounts import rounds
 from hflz_chc.support.limits import unlimited
 from hflz_ocaml.running.runs import Runner
 from ocaml.oracles import checked, interpret, truth
@@ -49,7 +50,7 @@ def _expanded(random: Random, form: str, depth: int) -> str:
     return "".join(map(part, re.split(r"\b([SCI])\b", form)))
 
 
-@pytest.mark.parametrize("seed", range(20))
+@pytest.mark.parametrize("seed", range(rounds(20)))
 def test_no_view_loses_a_failing_run(seed: int) -> None:
     random = Random(seed)
     text = _expanded(random, _BUILDERS[seed % len(_BUILDERS)], seed // len(_BUILDERS))

@@ -1,9 +1,6 @@
 """The conjecture of a program is false on just those inputs on which the interpreter fails."""
 
-import os
-
-import pytest
-
+from amounts import floor, rounds
 from hflz_chc.induction.testing import Tester as Samples
 from hflz_chc.induction.values import Stuck, to_term
 from hflz_chc.support.limits import unlimited
@@ -15,8 +12,6 @@ from hflz_ocaml.induction.translation.values import Untranslatable
 from hflz_ocaml.program import Program
 from hflz_ocaml.running.runs import Runner
 from ocaml.pure_programs import program
-
-PROGRAMS = int(os.environ.get("HFLZ_PROGRAMS", "40"))
 
 
 def outcomes(text, count=25):
@@ -41,12 +36,15 @@ def outcomes(text, count=25):
             yield holds, [runner.attempt_on(group, choices).failed is None for group in range(len(loaded.platforms))]
 
 
-@pytest.mark.parametrize("seed", range(PROGRAMS))
-def test_random_programs_agree_with_the_interpreter(seed):
-    try:
-        found = list(outcomes(program(seed)))
-    except Untranslatable as obstacle:
-        assert "a mutable value inside data" in str(obstacle) or "an effect" in str(obstacle)
-        pytest.skip("a closure in data holds a reference, or a traversal has effects")
-    assert len(found) > 15
-    assert all(holds in ends_well for holds, ends_well in found), program(seed).splitlines()[-1]
+def test_random_programs_agree_with_the_interpreter():
+    translated = 0
+    for text in map(program, range(rounds(40))):
+        try:
+            found = list(outcomes(text))
+        except Untranslatable as obstacle:
+            assert "a mutable value inside data" in str(obstacle) or "an effect" in str(obstacle)
+            continue
+        assert len(found) > 15
+        assert all(holds in ends_well for holds, ends_well in found), text.splitlines()[-1]
+        translated += 1
+    assert translated >= floor(30)

@@ -3,7 +3,6 @@
 import subprocess
 from itertools import product
 from random import Random
-from shutil import which
 
 import pytest
 
@@ -21,7 +20,7 @@ from hflz_ocaml.running.runs import Runner
 from hflz_ocaml.running.searches.fuzzing import Fuzzer
 from ocaml.support import load
 
-needs_ocaml = pytest.mark.skipif(not which("ocaml"), reason="OCaml is not installed")
+needs_ocaml = pytest.mark.needs("ocaml")
 READERS = ["embedded", pytest.param("compiler", marks=needs_ocaml)]
 
 

@@ -10,6 +10,7 @@ from hflz.backends.catalog import named
 from hflz.race.inspection import convert
 from hflz.support.inputs import read
 from hflz_chc.support.limits import unlimited
+from ocaml.oracles import has_no_valid_formula
 from ocaml.support import load
 
 _RANGE = "let rec range i n = if i >= n then [] else i :: range (i + 1) n\n"
@@ -97,7 +98,8 @@ def test_arguments_may_alias(text, tmp_path):
     ],
 )
 def test_an_argument_may_be_a_value_of_the_top_level(text, tmp_path):
-    assert _verify(tmp_path, text, backend="refinement:guess,paths").verdict != "safe"
+    assert has_no_valid_formula(text)
+    assert _verify(tmp_path, text, backend="paths").verdict != "safe"
 
 
 @pytest.mark.parametrize(

@@ -17,7 +17,7 @@ let main x = assert (M.get x = 1)"""
 
 
 def _proves(text: str, file, reader: str = "compiler") -> bool:
-    return hflz.verify(file(text, "p.ml"), reader=reader, backend="chc:spacer-global", timeout=20).verdict == "safe"
+    return hflz.verify(file(text, "p.ml"), reader=reader, backend="chc:spacer-global").verdict == "safe"
 
 
 _FOR_BOTH_READERS = [

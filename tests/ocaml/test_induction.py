@@ -1,7 +1,6 @@
 """Proofs of programs by induction: what they prove, what they must not, and their certificates, lemmas and hints."""
 
 import json
-import shutil
 
 import pytest
 
@@ -120,7 +119,7 @@ def test_has_no_conjecture(text, obstacle):
         translate(load(text).program)
 
 
-@pytest.mark.skipif(not shutil.which("ocaml"), reason="OCaml is not installed")
+@pytest.mark.needs("ocaml")
 @pytest.mark.parametrize(
     "text",
     [
@@ -204,7 +203,7 @@ def test_a_mixed_proof_needs_both_of_its_parts():
             load(other).check_proof(Witness(data, holds=True), ask_z3)
 
 
-@pytest.mark.skipif(not shutil.which("ocaml"), reason="needs OCaml")
+@pytest.mark.needs("ocaml")
 def test_a_certificate_does_not_depend_on_the_reader(tmp_path):
     path = tmp_path / "p.ml"
     path.write_text(

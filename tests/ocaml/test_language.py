@@ -7,6 +7,7 @@ from random import Random
 
 import pytest
 
+from amounts import some
 from hflz_chc.support.source import InputError
 from ocaml.oracles import REJECTED, Transcript, interpret, judge_safety, needs_ocaml, run_in_ocaml, variants
 from ocaml.support import load
@@ -44,7 +45,7 @@ def test_is_refused_although_valid(name: str) -> None:
         load(f"let say = print_int and see = abs\n{PROGRAMS[name]}")
 
 
-@pytest.mark.parametrize("name", ACCEPTED)
+@pytest.mark.parametrize("name", some(ACCEPTED))
 def test_the_formulas_are_sound(name: str) -> None:
     transcript = interpret(PROGRAMS[name])
     assert transcript

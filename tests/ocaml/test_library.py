@@ -5,6 +5,7 @@ from random import Random
 
 import pytest
 
+from amounts import rounds
 from hflz_chc.support.limits import unlimited
 from hflz_chc.support.source import Source
 from hflz_ocaml.ir.platforms import Platform
@@ -16,7 +17,7 @@ from ocaml.compilers import OCaml, each_back_end, each_ocaml
 from ocaml.modelled import Signature, instance, names, signatures, spell
 from ocaml.oracles import interpret, run_in_ocaml
 
-_ROUNDS = 16
+_ROUNDS = max(rounds(16), 4)
 _FORMATS = ("Printf", "Format", "Scanf", "Scanf.Scanning")
 """They have tests of their own."""
 _WEAK = ("Weak", "Obj.Ephemeron")

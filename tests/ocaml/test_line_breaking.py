@@ -2,10 +2,11 @@
 
 from random import Random
 
+from amounts import rounds
 from ocaml.compilers import OCaml, each_version
 from ocaml.oracles import interpret, judge_safety, run_in_ocaml
 
-_DOCUMENTS = 20
+_DOCUMENTS = rounds(20)
 
 _PRELUDE = """open Format
 let b = Buffer.create 1

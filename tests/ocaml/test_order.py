@@ -4,6 +4,7 @@ from random import Random
 
 import pytest
 
+from amounts import floor, rounds
 from hflz_chc.support.source import InputError
 from hflz_ocaml.ir.platforms import Platform
 from ocaml.compilers import OCaml, each_version
@@ -14,7 +15,7 @@ from ocaml.support import formula
 
 @each_version
 def test_random_programs_run_as_in_ocaml(ocaml: OCaml) -> None:
-    texts, agreeing = [program(seed) for seed in range(100)], 0
+    texts, agreeing = [program(seed) for seed in range(rounds(100))], 0
     for text, real in zip(texts, run_in_ocaml(texts, ocaml), strict=True):
         try:
             own = real.outcome != REJECTED and interpret(text, ocaml)
@@ -22,7 +23,7 @@ def test_random_programs_run_as_in_ocaml(ocaml: OCaml) -> None:
             agreeing += bool(own)
         except InputError as error:
             assert "is not supported" in error.message, text
-    assert agreeing > 80
+    assert agreeing > floor(80)
 
 
 _BY_VERSION = [

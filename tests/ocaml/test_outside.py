@@ -93,7 +93,7 @@ def test_a_replay_leaves_the_users_files_alone(ocaml: OCaml, tmp_path: Path) -> 
     assert (kept.read_text(), removed.exists(), made.exists()) == ("mine", True, False)
 
 
-@pytest.mark.skipif(not OCAML5.installed, reason="needs OCaml 5")
+@OCAML5.needed
 def test_a_replay_redirects_the_newer_modules() -> None:
     text = 'let () = assert (In_channel.(with_open_text "/etc/passwd" input_lines) <> ["a"])'
     assert "Assert_failure" in _replayed(Runnable(text), OCAML5)[1]

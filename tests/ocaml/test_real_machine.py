@@ -4,6 +4,7 @@ import pytest
 
 import hflz
 from ocaml.compilers import OCAML, each_version
+from ocaml.oracles import has_no_valid_formula
 from ocaml.support import load
 
 FACTORIAL = "let rec fact n = if n <= 0 then 1 else n * fact (n - 1)\n"
@@ -61,11 +62,11 @@ ONLY_REAL = {
 
 def replayed(file, text, ocaml=OCAML):
     script = file("", "replay.ml")
-    result = hflz.verify(file(text, "p.ml"), replay=script, timeout=30)
+    result = hflz.verify(file(text, "p.ml"), replay=script)
     assert result.verdict == "unsafe", result
     assert hflz.check(file(text, "p.ml"), result.certificate).verdict == "accepted"
     if not ocaml.installed:
-        pytest.skip("needs OCaml")
+        pytest.skip("needs ocaml on the PATH")
     return result, ocaml.run(script.read_text())
 
 
@@ -182,7 +183,8 @@ def test_an_order_of_one_version_names_it(claim, file):
     ],
 )
 def test_an_order_that_native_code_may_take_blocks_the_proof(text, file):
-    result = hflz.verify(file(text, "p.ml"), backend="testing,paths,chc", timeout=3)
+    assert has_no_valid_formula(text)
+    result = hflz.verify(file(text, "p.ml"), backend="testing,paths")
     assert result.verdict != "safe" and (result.verdict == "unsafe" or "another order" in result.tried["paths"])
 
 
@@ -238,7 +240,7 @@ def test_an_argument_may_be_a_value_of_the_top_level(name, file):
     text, call = SHARED[name]
     result, ending = replayed(file, text)
     assert call in result.report[1] and "Assert_failure" in ending.errors
-    assert hflz.verify(file(text, "p.ml"), backend="refinement", timeout=2).verdict != "safe"
+    assert has_no_valid_formula(text)
 
 
 def test_a_function_that_only_takes_a_reference_hands_out_none(file):

@@ -5,6 +5,7 @@ import pstats
 
 import pytest
 
+from amounts import rounds
 from hflz.passes.steps import Reduced
 from hflz.tactics.simplify import simplify
 from hflz_chc.support.limits import unlimited
@@ -24,7 +25,8 @@ def _cost(text: str) -> tuple[int, int]:
 @pytest.mark.parametrize("shape", SHAPES)
 def test_twice_the_width_costs_twice_as_much(shape: str) -> None:
     load(SHAPES[shape](1))
-    for small, large in zip(_cost(SHAPES[shape](60)), _cost(SHAPES[shape](120)), strict=True):
+    width = max(rounds(60), 20)
+    for small, large in zip(_cost(SHAPES[shape](width)), _cost(SHAPES[shape](2 * width)), strict=True):
         assert large < 2.4 * small
 
 

@@ -10,7 +10,7 @@ from hflz_chc.support.limits import unlimited
 from hflz_ocaml.ir.platforms import Platform
 from hflz_ocaml.running.runs import Runner
 from hflz_ocaml.running.values import text_of
-from ocaml.compilers import OCaml, each_version
+from ocaml.compilers import OCAML5, OCaml, each_version
 from ocaml.oracles import checked
 
 _PRELUDE = """
@@ -243,11 +243,9 @@ def test_calls_agree_with_ocaml(calls: list[str], ocaml: OCaml) -> None:
     _compare(calls, ocaml)
 
 
-@each_version
-def test_the_newer_modules_agree_with_ocaml(ocaml: OCaml) -> None:
-    if ocaml.version < 503:
-        pytest.skip("needs OCaml 5.3")
-    _compare([*_SINCE_5, *[f"on_arrays Dynarray.(fun d -> {each})" for each in _ON_ARRAYS]], ocaml, _DYNARRAY)
+@OCAML5.needed
+def test_the_newer_modules_agree_with_ocaml() -> None:
+    _compare([*_SINCE_5, *[f"on_arrays Dynarray.(fun d -> {each})" for each in _ON_ARRAYS]], OCAML5, _DYNARRAY)
 
 
 @each_version

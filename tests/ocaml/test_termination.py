@@ -6,6 +6,7 @@ from random import Random
 import pytest
 
 import hflz
+from amounts import floor, rounds
 from hflz.backends.clausal import typable_shape
 from hflz.certificate.checker import check
 from hflz.explanation import explain
@@ -128,7 +129,7 @@ def test_a_ranking_is_explained(file):
 
 def test_forcing_thunks_changes_no_run(deep):
     changed = 0
-    for seed in range(40):
+    for seed in range(rounds(40)):
         goal = load(program(seed))
         runner, forced = Runner(goal.program), _safety_without_thunks(goal.program)
         changed += forced != goal.views()[0].system
@@ -136,7 +137,7 @@ def test_forcing_thunks_changes_no_run(deep):
         for _ in range(3):
             run, values = on_bytecode(runner, [random.randint(0, 5) for _ in range(200)])
             assert holds_on(forced, values) == (run.failure is None), seed
-    assert changed > 3
+    assert changed >= floor(4)
 
 
 def _formula_ends(system, values, fuel):
@@ -167,7 +168,7 @@ def _formula_ends(system, values, fuel):
 def test_the_formula_diverges_exactly_where_the_interpreter_does(deep):
     """Some failures and draws of a random program are replaced by an endless loop."""
     outcomes = []
-    for seed in range(50):
+    for seed in range(rounds(50)):
         text = "let rec spin x = spin x\n" + program(seed).replace("assert false", "spin ()")
         text = text.replace("(read_int ())", "(spin 0)", seed % 3).replace("(Random.bool ())", "(spin 1)", seed % 2)
         goal, random = _goal(text), Random(seed)

@@ -7,6 +7,7 @@ from pathlib import Path
 
 import pytest
 
+from amounts import DEPTH
 from hflz.frontend import Witness
 from hflz.logic.formulas import App, Atom, Lambda
 from hflz_chc.queries import ask_z3
@@ -71,18 +72,15 @@ def test_corners_that_ocaml_runs_without_failing(body: str) -> None:
     assert holds_on(formula(f"let main () = {body}"), [])
 
 
-_DEPTH = 10_000
-
-
 @pytest.mark.parametrize(
     "body",
     [
-        "(" * _DEPTH + "x" + ")" * _DEPTH,
-        "1 + (" * _DEPTH + "x" + ")" * _DEPTH,
-        "let x = id x in " * _DEPTH + "x",
-        "if x = 1 then id x else " * _DEPTH + "x",
-        "let f x = " * _DEPTH + "x" + " in f x" * _DEPTH,
-        "let " + "(_, " * _DEPTH + "y" + ")" * _DEPTH + " = " + "(1, " * _DEPTH + "x" + ")" * _DEPTH + " in y",
+        "(" * DEPTH + "x" + ")" * DEPTH,
+        "1 + (" * DEPTH + "x" + ")" * DEPTH,
+        "let x = id x in " * DEPTH + "x",
+        "if x = 1 then id x else " * DEPTH + "x",
+        "let f x = " * DEPTH + "x" + " in f x" * DEPTH,
+        "let " + "(_, " * DEPTH + "y" + ")" * DEPTH + " = " + "(1, " * DEPTH + "x" + ")" * DEPTH + " in y",
     ],
     ids=["parentheses", "sums", "lets", "branches", "functions", "tuples"],
 )

@@ -3,6 +3,7 @@ from random import Random
 import pytest
 
 import hflz
+from amounts import floor, rounds
 from hflz.backends.backend import Insufficient
 from hflz.backends.refinement import REFINEMENT
 from hflz.frontend import View
@@ -46,7 +47,7 @@ def holds_within(reduced, offset, counters, steps=300_000):
 def test_sizes_do_not_change_the_value(deep):
     rng = Random("sizes")
     compared = 0
-    for _ in range(110):
+    for _ in range(rounds(110)):
         system = random_system(rng, order=rng.choice([2, 3]))
         types = {repr(p) for part in system.subformulas() for p in part.type.params if isinstance(p, PredicateType)}
         sized = start(system).then("sizes", types=[each for each in sorted(types) if rng.random() < 0.8]).system
@@ -57,13 +58,13 @@ def test_sizes_do_not_change_the_value(deep):
         except Undecided:
             continue
         compared += sized != system and system.alternation_depth > 1
-    assert compared >= 10
+    assert compared >= floor(10)
 
 
 def test_two_counters_prove_nothing_false(deep):
     rng = Random(2)
     compared = 0
-    for _ in range(80):
+    for _ in range(rounds(80)):
         system = random_system(rng, order=rng.choice([0, 1, 1, 2]))
         try:
             if not evaluate(system, steps=10_000):
@@ -71,7 +72,7 @@ def test_two_counters_prove_nothing_false(deep):
                 compared += system.alternation_depth > 1
         except Undecided:
             continue
-    assert compared >= 5
+    assert compared >= floor(5)
 
 
 @pytest.mark.parametrize("counters", [1, 2])

@@ -5,6 +5,7 @@ from random import Random
 import pytest
 
 import hflz
+from amounts import floor, rounds
 from hflz.backends.catalog import named
 from hflz.certificate.checker import about_formula, check
 from hflz.frontend.loading import FormulaGoal
@@ -101,7 +102,7 @@ def describing(system, _):
 )
 def test_names_do_not_change_what_a_step_proves(step, choose, least):
     rng, compared = Random(step), 0
-    for seed in range(120):
+    for seed in range(rounds(120)):
         system = random_system(rng, order=rng.choice([1, 1, 2]), least=least)
         twin = renamed(system, dict(zip(VARIABLES, rng.choice(INVENTED).split(), strict=True)))
         try:
@@ -113,7 +114,7 @@ def test_names_do_not_change_what_a_step_proves(step, choose, least):
         assert (clashing.if_valid if found else clashing.if_invalid) in (None, before)
         assert len({each.name for each in clashing.system.equations}) == len(clashing.system.equations)
         compared += bool(clashing.steps)
-    assert compared >= 15
+    assert compared >= floor(15)
 
 
 @pytest.mark.parametrize(

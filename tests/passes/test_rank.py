@@ -3,6 +3,7 @@ from random import Random
 import pytest
 
 import hflz
+from amounts import floor, rounds
 from hflz.frontend import View
 from hflz.logic.evaluate import evaluate
 from hflz.passes.rank import data, least_nests, rank
@@ -44,7 +45,7 @@ def random_rankings(rng, system):
 def test_no_ranking_proves_an_invalid_formula(deep):
     rng = Random(0)
     proved = tempted = alternating = 0
-    for _ in range(300):
+    for _ in range(rounds(300)):
         system = random_system(rng, order=rng.choice([1, 1, 2, 3]))
         if not least_nests(system):
             continue
@@ -60,7 +61,7 @@ def test_no_ranking_proves_an_invalid_formula(deep):
         proved += after
         tempted += relaxed and not before
         alternating += system.alternation_depth > 1
-    assert min(proved, tempted, alternating) >= 5
+    assert min(proved, tempted, alternating) >= floor(5)
 
 
 @pytest.mark.parametrize(

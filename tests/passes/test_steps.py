@@ -4,6 +4,7 @@ from random import Random
 import pytest
 
 import hflz
+from amounts import DEPTH, floor, rounds
 from hflz.frontend import View
 from hflz.logic import formulas as f
 from hflz.logic.evaluate import evaluate
@@ -114,7 +115,7 @@ def test_a_step_keeps_the_verdicts_that_it_claims(name, deep):
     settings, step = STEPS[name]
     rng = Random(name)
     compared = 0
-    for _ in range(250):
+    for _ in range(rounds(250)):
         system = random_system(rng, order=rng.choice([1, 2, 2, 3]), **settings)
         try:
             reduced = step(start(system), rng)
@@ -126,7 +127,7 @@ def test_a_step_keeps_the_verdicts_that_it_claims(name, deep):
         claimed = reduced.if_valid if after else reduced.if_invalid
         assert claimed in (None, before)
         compared += claimed is not None and bool(reduced.steps)
-    assert compared >= 15
+    assert compared >= floor(15)
 
 
 def test_a_mu_and_a_nu_together_are_not_specialised():
@@ -223,9 +224,9 @@ def test_a_continuation_is_not_copied_at_each_branch(deep):
 def test_steps_work_at_any_depth(deep):
     x = terms.var("x")
     body = f.atom(terms.ge(x, terms.num(0)))
-    for i in range(20_000):
+    for i in range(2 * DEPTH):
         body = f.junction(i % 2 == 0, [f.atom(terms.ge(x, terms.num(i))), f.forall([terms.var("y")], body)])
-    reduced = start(System(f.app(f.lam([x], body), [terms.num(20_000)]), ()))
+    reduced = start(System(f.app(f.lam([x], body), [terms.num(2 * DEPTH)]), ()))
     assert simplify(reduced.then("dual")).system.goal is f.FALSE
 
 
@@ -246,7 +247,7 @@ def test_random_counted_searches_keep_their_value_as_quantifiers(deep):
 
 def test_an_instance_of_the_goal_implies_it(deep):
     rng, proved = Random(4), 0
-    for _ in range(400):
+    for _ in range(rounds(400)):
         system = random_system(rng, order=rng.choice([1, 2]))
         if isinstance(system.goal, f.Quantifier) and not system.goal.universal:
             value = rng.choice(["true", "false"] if system.goal.variable.sort is terms.BOOL else ["0", "1", "2"])
@@ -256,4 +257,4 @@ def test_an_instance_of_the_goal_implies_it(deep):
                 if evaluate(reduced.system):
                     assert evaluate(system)
                     proved += 1
-    assert proved >= 5
+    assert proved >= floor(5)

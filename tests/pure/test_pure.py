@@ -9,6 +9,7 @@ from random import Random
 import pytest
 
 import hflz
+from amounts import floor, rounds
 from hflz.backends.pure import counterexample, decide, describe
 from hflz.backends.pure.evaluation import Evaluator
 from hflz.certificate.pure import check_pure, is_pure
@@ -78,7 +79,7 @@ def certified(system, side="formula"):
 
 def test_verdicts_agree_with_the_reference_and_are_certified():
     compared = alternating = 0
-    for seed in range(400):
+    for seed in range(rounds(400)):
         system = random_pure(Random(seed))
         valid, data = certified(system)
         assert certified(system, "dual")[0] == valid
@@ -89,8 +90,8 @@ def test_verdicts_agree_with_the_reference_and_are_certified():
             assert evaluate(system, steps=5000) == valid, seed
             compared += 1
             alternating += system.alternation_depth > 1
-    assert compared > 300
-    assert alternating > 60
+    assert compared > floor(300)
+    assert alternating > floor(60)
 
 
 def test_a_game_agrees_with_nested_iteration():

@@ -3,6 +3,7 @@
 from random import Random
 
 import hflz
+from amounts import floor, rounds
 from hflz.logic.evaluate import evaluate
 from hflz_chc.evidence import Undecided
 from random_formulas import random_system
@@ -10,13 +11,12 @@ from random_formulas import random_system
 
 def test_random_formulas_with_alternation_get_the_right_verdict(deep):
     rng, decided = Random(6), 0
-    for _ in range(30):
+    for _ in range(rounds(30)):
         system = random_system(rng, order=rng.choice([1, 2]), modal=rng.random() < 0.3)
         try:
             expected = evaluate(system)
         except Undecided:
             continue
-        holds = hflz.solve(system, timeout=3).holds
-        assert holds in (None, expected)
-        decided += holds is not None
-    assert decided >= 15
+        assert hflz.solve(system).holds == expected
+        decided += 1
+    assert decided >= floor(15)

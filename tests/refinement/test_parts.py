@@ -1,5 +1,6 @@
 import pytest
 
+from amounts import rounds
 from hflz.certificate.refinement import typing_clauses
 from hflz_chc.engines.spacer import parts
 from hflz_chc.evidence import Undecided
@@ -28,7 +29,7 @@ def test_the_clauses_grow_linearly(main, deep):
         clauses = typing_clauses(formula(counters(functions, main)), summaries=False).clauses
         return sum(len(clause.body) + clause.constraint.size for clause in clauses)
 
-    assert size(400) < 5 * size(100)
+    assert size(4 * rounds(100)) < 5 * size(rounds(100))
 
 
 def test_one_wrong_assertion_among_many_is_not_proved():

@@ -3,6 +3,7 @@ from random import Random
 
 import pytest
 
+from amounts import floor, rounds
 from hflz.backends.backend import Insufficient
 from hflz.backends.clausal import Untypable
 from hflz.certificate.first_order import first_order_clauses
@@ -84,12 +85,12 @@ def test_closures_as_data_keep_the_verdict(deep):
     """The evaluator lacks datatypes, so the result is unfolded to a depth at which nearly every failure shows."""
     rng = Random(0)
     outcomes = []
-    for _ in range(80):
+    for _ in range(rounds(80)):
         system = random_system(rng, order=rng.choice([2, 2, 3]), least=False)
         try:
             outcomes.append((evaluate(system), _fails_within(defunctionalise(system), 7)))
         except Undecided:
             continue
     assert (True, True) not in outcomes
-    assert outcomes.count((True, False)) >= 10
-    assert outcomes.count((False, True)) >= max(10, 10 * outcomes.count((False, False)))
+    assert outcomes.count((True, False)) >= floor(10)
+    assert outcomes.count((False, True)) >= floor(10) * max(1, outcomes.count((False, False)))

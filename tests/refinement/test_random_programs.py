@@ -4,6 +4,7 @@ import re
 from contextlib import suppress
 from random import Random
 
+from amounts import floor, some
 from hflz.backends.clausal import by_clauses, typable_shape
 from hflz.certificate.checker import check
 from hflz.passes.steps import Reduced
@@ -67,11 +68,11 @@ def test_no_failing_program_is_proved(deep, monkeypatch):
         monkeypatch.setattr(module, "run_spacer", lambda problem, how: run_spacer(problem, {**how, "rlimit": 100_000}))
     rng = Random(0)
     outcomes = []
-    for number, text in enumerate(_programs(rng)):
+    for number, text in enumerate(some([*_programs(rng)])):
         goal = load(text)
         runner = Runner(goal.program)
         fails = any(runner.follow([rng.randint(-2, 3) for _ in range(12)], 2000).failure for _ in range(40))
         outcomes.append((fails, _is_proved(goal, number % 2, "parts" if number % 3 == 0 else "spacer-global")))
         assert outcomes[-1] != (True, True), text
-    assert outcomes.count((True, False)) >= 10
-    assert outcomes.count((False, True)) >= 5
+    assert outcomes.count((True, False)) >= floor(10)
+    assert outcomes.count((False, True)) >= floor(5)

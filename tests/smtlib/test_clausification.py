@@ -4,6 +4,7 @@ import random
 
 import pytest
 
+from amounts import floor, rounds
 from hflz_chc.smtlib.printer import print_term
 from hflz_chc.support.source import InputError
 from hflz_chc.terms import FALSE, and_, implies, quantifier
@@ -42,7 +43,7 @@ def as_formula(clause):
 
 def test_random_assertions_are_equivalent_to_their_clauses():
     rng, proved = random.Random(1), 0
-    for _ in range(400):
+    for _ in range(rounds(400)):
         text = f"(forall ((x Int) (y Int) (z Int) (p Bool) (q Bool)) {random_formula(rng, 'h', 4)})"
         try:
             clauses = script(f"{PREDICATES}{MACRO}(assert {text})").clauses.clauses
@@ -53,7 +54,7 @@ def test_random_assertions_are_equivalent_to_their_clauses():
         verdict = equivalent(text, printed, PREDICATES + MACRO)
         assert verdict is not False, f"{text}\n{printed}"
         proved += bool(verdict)
-    assert proved > 200
+    assert proved > floor(200)
 
 
 @pytest.mark.parametrize(

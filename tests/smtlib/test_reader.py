@@ -3,6 +3,7 @@ import sys
 
 import pytest
 
+from amounts import DEPTH
 from hflz_chc.smtlib.commands import Origin
 from hflz_chc.smtlib.printer import print_clauses, print_term
 from hflz_chc.smtlib.reader import read_script
@@ -13,7 +14,6 @@ from hflz_horn import FRONTEND
 from smtlib.oracle import DATATYPE, VARIABLES, equivalent, script, term
 
 P = "(declare-fun P (Int) Bool)"
-DEPTH = 10_000
 
 
 @pytest.mark.parametrize(

@@ -3,6 +3,7 @@ from random import Random
 
 import pytest
 
+from amounts import rounds
 from hflz.logic.dual import dual
 from hflz.logic.evaluate import evaluate
 from hflz.logic.formulas import Argument, Formula, Var, app, atom, conj, disj, forall, lam, modal, ref
@@ -35,7 +36,7 @@ def reprinted(system: System) -> System:
 
 @pytest.mark.parametrize("order", range(4))
 def test_random_systems_round_trip(order: int) -> None:
-    for seed in range(60):
+    for seed in range(rounds(60)):
         system = random_system(Random(seed), order, modal=seed % 3 == 0)
         for each in system, dual(system):
             assert reprinted(each) == (each if each.is_modal else System(each.goal, each.equations)), seed
@@ -113,7 +114,7 @@ def random_term(rng: Random, sort: Sort, depth: int) -> Term:
 
 
 def test_every_theory_round_trips() -> None:
-    for seed in range(400):
+    for seed in range(rounds(400)):
         rng = Random(seed)
         sort = rng.choice(SORTS)
         system = closed(terms.eq(random_term(rng, sort, 4), random_term(rng, sort, 2)))

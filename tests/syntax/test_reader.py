@@ -5,6 +5,7 @@ from pathlib import Path
 
 import pytest
 
+from amounts import DEPTH
 from hflz.logic.evaluate import evaluate
 from hflz.logic.formulas import Quantifier
 from hflz.logic.system import TRIVIAL_LTS, Lts, System
@@ -229,9 +230,6 @@ def test_located_error(marked: str, message: str) -> None:
     assert (caught.value.line, caught.value.column) == source.position(marked.index("‸"))
 
 
-DEEP = 10_000
-
-
 @pytest.mark.parametrize(
     ("before", "inner", "after"),
     [
@@ -246,7 +244,7 @@ DEEP = 10_000
     ],
 )
 def test_depth(before: str, inner: str, after: str) -> None:
-    left, right = ("".join(part.replace("#", str(i)) for i in range(DEEP)) for part in (before, after))
+    left, right = ("".join(part.replace("#", str(i)) for i in range(DEPTH)) for part in (before, after))
     system = hes(f"S =v {left}{inner}{right}. F p =v p. G k =v k 0.")
     assert read(print_system(system)) == system
 

@@ -1,12 +1,12 @@
 """On random finite models, every way to a verdict agrees with an explicit-state check."""
 
-import os
 from contextlib import suppress
 from random import Random
 
 import pytest
 
 import hflz
+from amounts import floor, rounds
 from hflz.certificate.checker import check
 from hflz.logic import formulas as f
 from hflz.temporal.models.branching import sufficient, sufficient_without
@@ -19,13 +19,15 @@ from hflz_systems.questions.goals import BranchingGoal, LinearGoal
 from systems.explicit import TESTS, Checker, sample
 from systems.support import decide, evidence, goals, load
 
-ROUNDS = int(os.environ.get("HFLZ_ROUNDS", "1"))
 LOGICS = ["ltl", "ctl", "mu"]
 
 
 def samples(logic, count, seed):
     random = Random(f"{logic} {seed}")
-    found = [(each, Checker(each).holds()) for each in (sample(random, logic) for _ in range(count * ROUNDS))]
+    found = [
+        (each, Checker(each).holds())
+        for each in (sample(random, logic) for _ in range(max(rounds(count), min(count, 10))))
+    ]
     assert count < 10 or {holds for _, holds in found} == {True, False}
     return found
 
@@ -82,6 +84,7 @@ def valid(system):
 
 @pytest.mark.parametrize("logic", LOGICS)
 def test_the_states_and_the_formula_give_the_verdict(logic, deep):
+    evaluated = set()
     for each, holds in samples(logic, 100, "states"):
         goal = goals(each.text())["it"]
         checked = check(goal, evidence(goal, "states"))
@@ -90,14 +93,19 @@ def test_the_states_and_the_formula_give_the_verdict(logic, deep):
         # Nested iteration takes time exponential in the depth of the fixpoints.
         if sum(not equation.greatest for equation in goal.views()[0].system.equations) < 5:
             assert valid(goal.views()[0].system) == holds, each.text()
+            evaluated.add(holds)
+    assert evaluated == {True, False}
 
 
 @pytest.mark.parametrize("logic", LOGICS[1:])
 def test_the_game_agrees_where_ltl_would_do(logic):
+    verdicts = set()
     for each, holds in samples(logic, 60, "game"):
         document = load(each.text())._document
         if (formula := document.specs[0].formula).op != "atom":
             assert decide(BranchingGoal(document.model, formula, "", {})) == holds, each.text()
+            verdicts.add(holds)
+    assert verdicts == {True, False}
 
 
 @pytest.mark.parametrize("logic", LOGICS[:2])
@@ -112,12 +120,12 @@ def test_the_symbolic_searches_agree_when_the_variable_is_an_integer(logic):
             with suppress(Undecided):
                 assert decide(goal, search) == holds, each.text()
                 decided += 1
-    assert decided >= {"ltl": 25, "ctl": 5}[logic]
+    assert decided >= floor({"ltl": 25, "ctl": 5}[logic])
 
 
 def test_a_formula_that_suffices_does():
     random, proved = Random(0), 0
-    for _ in range(40 * ROUNDS):
+    for _ in range(rounds(40)):
         a, b = (("test", random.choice(list(TESTS))) for _ in range(2))
         each = sample(random, "ctl")._replace(spec=("AG", ("or", a, ("EF", b))))
         document = load(each.text())._document
@@ -126,12 +134,14 @@ def test_a_formula_that_suffices_does():
             if found is not None and decide(LinearGoal(*found)):
                 assert Checker(each).holds(), each.text()
                 proved += 1
-    assert proved > 20
+    assert proved > floor(20)
 
 
 def test_warnings_are_true():
+    seen = set()
     for each, _ in samples("ltl", 40, "warnings"):
         checker, asked = Checker(each), goals(each.text())
+        seen |= asked.keys()
         # Nothing is asked if the initial values make a run obvious.
         has_no_run = HAS_RUN in asked and decide(asked[HAS_RUN])
         assert has_no_run == checker.ltl(("not", ("test", "true"))), each.text()
@@ -142,6 +152,7 @@ def test_warnings_are_true():
         if "whether `it` is redundant" in asked:
             assert not decide(asked["whether `it` is redundant"]) or checker.holds()
             assert not decide(asked["whether `it` is satisfiable"]) or checker.ltl(("not", each.spec))
+    assert seen >= {"whether there is a deadlock", "whether `p` can fire", "whether `it` is redundant"}
 
 
 @pytest.mark.parametrize("logic", LOGICS)
@@ -150,7 +161,7 @@ def test_the_race_of_the_engines_agrees(logic, file):
     for drawn, _ in samples(logic, 3, "race"):
         each = drawn._replace(weak=[], strong=[], recurring=[], assumed=None)
         path = file(each.text(), "m.model")
-        result = hflz.verify(path, backend="chc,unfolding,flowchart", no_warnings=True, timeout=30)
+        result = hflz.verify(path, backend="chc,unfolding,flowchart", no_warnings=True)
         assert result.holds == Checker(each).holds(), each.text()
         assert result.holds or result.details["specs"][0]["trace"]
         assert hflz.check(path, result.certificate).holds

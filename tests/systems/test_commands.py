@@ -6,6 +6,7 @@ import json
 import pytest
 
 import hflz
+from amounts import in_time
 from systems.support import MODELS, decide, goals
 
 MIXED = """param top: int = 3
@@ -70,9 +71,12 @@ def test_a_freed_parameter_is_chosen(model):
 
 
 def test_a_hard_spec_starves_neither_the_others_nor_the_warnings(model, hflz_command):
-    run = hflz_command("verify", model(COLLATZ), "--timeout", 6, "--jobs", 1)
+    run = in_time(
+        lambda seconds: hflz_command("verify", model(COLLATZ), "--timeout", seconds, "--jobs", 1),
+        lambda each: "easy: holds" in each.stdout and "never fire" in each.stderr,
+    )
     assert (run.stdout.splitlines()[:3], run.returncode) == (["unknown", "hard: unknown", "easy: holds"], 3)
-    assert "the time limit of 6 s" in run.stdout
+    assert "the time limit of " in run.stdout
     assert "m.model:6:8: warning: the action `unused` can never fire" in run.stderr
 
 

@@ -6,6 +6,7 @@ from random import Random
 import pytest
 
 import hflz
+from amounts import DEPTH
 from hflz.temporal.models.evaluation import assignment
 from hflz.temporal.models.quantifiers import exists
 from hflz_chc import terms
@@ -164,8 +165,8 @@ def test_a_file_saved_otherwise_is_the_same_model(file):
 
 @pytest.mark.parametrize("shape", ["({})", "not not {}", "(x = 0 or ({}) and x = 1)", "(if x = 0 then {} else false)"])
 def test_deep_nesting(shape, deep):
-    opening, closing = shape.split("{}")
-    assert decide(goals(f"var x: 0..0 spec s: {opening * 3000}x = 0{closing * 3000}", no_warnings="true")["s"])
+    (opening, closing), depth = shape.split("{}"), min(DEPTH, 3000)
+    assert decide(goals(f"var x: 0..0 spec s: {opening * depth}x = 0{closing * depth}", no_warnings="true")["s"])
 
 
 def random_term(random, variables, depth):

@@ -6,6 +6,7 @@ from random import Random
 
 import pytest
 
+from amounts import floor, rounds
 from hflz.backends.models.guiding import Guide
 from hflz.certificate.checker import check
 from hflz.certificate.models.plans import aims, sets_of
@@ -178,12 +179,12 @@ def test_the_sets_of_a_plan_satisfy_their_part():
 @pytest.mark.parametrize("logic", ["ctl", "mu"])
 def test_a_formula_that_is_necessary_is(logic):
     random, refuted = Random(logic), 0
-    for each in (sample(random, logic) for _ in range(80)):
+    for each in (sample(random, logic) for _ in range(rounds(80))):
         document = load(each.text())._document
         if not decide(LinearGoal(document.model, necessary(document.specs[0].formula))):
             assert not Checker(each).holds(), each.text()
             refuted += 1
-    assert refuted > 5
+    assert refuted >= floor(6)
 
 
 @pytest.mark.parametrize("spec", ["AF AG x < 0", "mu X. [] X", "(AF x < 0) or AG x < 5", "(EF x = 3) and AF x < 0"])

@@ -1,10 +1,10 @@
 """On random models with records, sets and sequences, hflz agrees with the interpreter."""
 
-import os
 from contextlib import suppress
 from random import Random
 
 import hflz_systems
+from amounts import floor, rounds
 from hflz_chc.evidence import Rejected, Undecided
 from hflz_chc.queries import ask_z3
 from hflz_chc.support.source import Source
@@ -14,12 +14,10 @@ from hflz_systems.sizes.checker.readings import problem_of
 from systems.interpreter import SIGNS, VARIABLES, World, Writer, judged, strict
 from systems.support import decide, goals
 
-ROUNDS = int(os.environ.get("HFLZ_ROUNDS", "1"))
-
 
 def test_the_verdict_and_the_range_checks_agree():
     random, seen = Random(0), set()
-    for i in range(30 * ROUNDS):
+    for i in range(max(rounds(30), 30)):
         world, spec, judge = judged(random, ["ltl", "ctl"][i % 2], size := random.choice([1, 2, 2, 3]))
         asked = goals(text := world.text(size) + spec, no_warnings="true")
         checks = [decide(goal) for name, goal in asked.items() if name.startswith("range check")]
@@ -31,7 +29,7 @@ def test_the_verdict_and_the_range_checks_agree():
 
 def test_the_same_states_are_reached(file):
     random = Random(1)
-    for _ in range(8 * ROUNDS):
+    for _ in range(rounds(8)):
         world, spec, judge = judged(random, "ltl")
         system = hflz_systems.load(file(text := world.text(2) + spec, "m.model"))
         states = list(system.initial_states())
@@ -42,7 +40,7 @@ def test_the_same_states_are_reached(file):
 
 def test_what_is_inductive_for_every_size_is_so_at_each():
     random, accepted = Random(2), 0
-    for _ in range(30 * ROUNDS):
+    for _ in range(rounds(30)):
         world = World(random, random.choice(["stu", "stux", "stwr"]))
         world.free, test = world.variables, world.test(2)
         if not {"s", "t", "u"} & set(world.variables):
@@ -56,12 +54,12 @@ def test_what_is_inductive_for_every_size_is_so_at_each():
                 state = tuple(random.choice(VARIABLES[each].values(size)) for each in world.variables)
                 for _, after in world.steps(state, size) if test.run(world.names(state, size)) else ():
                     assert after is None or test.run(world.names(after, size)), (text, state, after)
-    assert accepted > 5
+    assert accepted >= floor(6)
 
 
 def test_what_is_assumed_of_counts_and_sums_is_true_of_real_states():
     random = Random(3)
-    for _ in range(6 * ROUNDS):
+    for _ in range(rounds(6)):
         world, size = World(random, "stu"), random.randint(1, 5)
         world.variables = world.free = list("stu")
         writer = Writer(random, world.variables, risky=False)

@@ -1,11 +1,11 @@
 """Formulas and runs each agree with a check on the listed states. `HFLZ_CASES` asks for more cases."""
 
-import os
 from contextlib import suppress
 from random import Random
 
 import pytest
 
+from amounts import rounds
 from hflz.certificate.checker import about_witness, check
 from hflz.logic.evaluate import evaluate
 from hflz.passes.steps import Reduced
@@ -19,7 +19,7 @@ from hflz_ocaml.running.searches.generation import Generator
 from hflz_ocaml.running.searches.shrinking import shrink
 from temporal import finite_programs as finite
 
-CASES = int(os.environ.get("HFLZ_CASES", "15"))
+CASES = max(rounds(15), 15)
 
 
 @pytest.mark.parametrize("logic", ["ltl", "modal"])

@@ -1,14 +1,12 @@
 """Which code gets the marks of a spec."""
 
-import shutil
-
 import pytest
 
 import hflz
 from hflz_chc.support.source import Source
 from hflz_ocaml import FRONTEND
 
-needs_compiler = pytest.mark.skipif(not shutil.which("ocamlc"), reason="needs the OCaml compiler")
+needs_compiler = pytest.mark.needs("ocamlc")
 
 POSITIVE = "module M = struct let f x = x + 1\n(*@ r = f x\n requires x > 0 *) end"
 STUCK = 'let rec loop () : unit = loop ()\nlet main b = (if b then ignore else (loop (); ignore)) (event "A")'

@@ -2,6 +2,7 @@
 
 from random import Random
 
+from amounts import rounds
 from hflz.temporal import operators
 from hflz.temporal import properties as p
 from hflz.temporal.past import PREFIXES, Past
@@ -60,7 +61,7 @@ def truths(tree, word, loop):
 
 def test_the_past_is_rewritten_to_the_future():
     random, seen = Random(0), set()
-    for _ in range(400):
+    for _ in range(rounds(400)):
         tree, past = formula(random, DEPTH), Past()
         future = past.removed(built(tree, past), HERE)
         letters = [{name: terms.boolean(random.random() < 0.5) for name in NAMES} for _ in range(random.randint(1, 5))]

@@ -1,7 +1,5 @@
 """Specs about channels, strings and data, and what they assume of the input."""
 
-import shutil
-
 import pytest
 
 import hflz
@@ -74,7 +72,7 @@ def test_a_name_that_does_not_fit_is_refused(text, spec, message):
         load(text, spec)
 
 
-@pytest.mark.skipif(not shutil.which("ocamlc"), reason="needs the OCaml compiler")
+@pytest.mark.needs("ocamlc")
 def test_a_name_does_not_range_over_the_constructors_of_a_gadt(file):
     text = "type _ t = I : int t | B : bool t\nlet f (x : int t) = ()\nlet main () = f I"
     with pytest.raises(hflz.InputError, match="cannot compare"):

@@ -4,11 +4,12 @@ import random
 
 import pytest
 
+from amounts import rounds
 from hflz_chc.smtlib.printer import print_term
 from hflz_chc.terms import FALSE, TRUE, free_variables, substitute, var
 from smtlib.oracle import NAMES, SORTS, THEORIES, equivalent, random_text, term
 
-SAMPLES = 150
+SAMPLES = rounds(150)
 
 
 @pytest.mark.parametrize("theory", THEORIES)

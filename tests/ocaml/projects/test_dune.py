@@ -158,7 +158,7 @@ def test_flags() -> None:
     assert "`-unsafe` in `ocamlopt_flags`" in refusal(".")
 
 
-@pytest.mark.skipif(not shutil.which("menhir"), reason="needs menhir")
+@pytest.mark.needs("menhir")
 def test_generated_and_preprocessed_code() -> None:
     installed("ppx_deriving")
     parser = "%token <int> N\n%token D\n%start <int> main\n%%\nmain: a = N D b = N { a / b }\n"

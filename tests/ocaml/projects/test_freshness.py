@@ -5,8 +5,6 @@ import re
 import shutil
 from pathlib import Path
 
-import pytest
-
 from ocaml.compilers import OCAML5
 from ocaml.projects.trees import build, load, needs_dune, refusal, shell, succeed, write
 
@@ -101,7 +99,7 @@ def test_the_command_works_from_anywhere(monkeypatch) -> None:
     assert _mended("a project") == "a project/vendor/v.ml"
 
 
-@pytest.mark.skipif(not OCAML5.installed, reason="needs a second OCaml")
+@OCAML5.needed
 def test_another_compiler(monkeypatch) -> None:
     build({"dune": "(library (name m))", "m.ml": "let f x = x"})
     for name in "PATH", "OCAMLLIB":

@@ -15,8 +15,8 @@ from hflz_chc.support.limits import unlimited
 from hflz_ocaml import FRONTEND
 from hflz_ocaml.goals.programs import ProgramGoal
 
-needs_ocaml = pytest.mark.skipif(not shutil.which("ocamlc"), reason="needs OCaml")
-needs_dune = pytest.mark.skipif(not shutil.which("dune") or not shutil.which("ocamlc"), reason="needs dune")
+needs_ocaml = pytest.mark.needs("ocamlc")
+needs_dune = pytest.mark.needs("ocamlc", "dune")
 
 
 def installed(package: str) -> Path:
@@ -25,7 +25,7 @@ def installed(package: str) -> Path:
         ["ocamlfind", "query", package], capture_output=True, text=True
     )
     if not found or found.returncode:
-        pytest.skip(f"needs the OCaml library {package}")
+        pytest.skip(f"needs ocamlfind and the OCaml library {package}")
     return Path(found.stdout.strip())
 
 
@@ -70,7 +70,7 @@ def refusal(path: str | Path, **options: str) -> str:
 
 
 def verify(path: str | Path, **settings: object) -> hflz.Result:
-    return hflz.verify(path, jobs=1, timeout=30, **settings)
+    return hflz.verify(path, jobs=1, **settings)
 
 
 def snapshot() -> dict[Path, int]:

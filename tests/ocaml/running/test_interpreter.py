@@ -1,7 +1,6 @@
 """The meaning of programs, and the limits that keep a run small."""
 
 import re
-import shutil
 import subprocess
 
 import pytest
@@ -45,7 +44,7 @@ raise (Two (-1, "a"))
 """.strip().splitlines()
 
 
-@pytest.mark.skipif(not shutil.which("ocaml"), reason="needs OCaml")
+@pytest.mark.needs("ocaml")
 def test_values_are_those_of_the_toplevel() -> None:
     phrases = "".join(f"{each};;\n" for each in [_TYPES, *_EXPRESSIONS])
     command = ["ocaml", "-noprompt", "-noinit", "-no-version", "-w", "-a"]

@@ -1,13 +1,12 @@
 """Replay scripts, under the real `ocaml`."""
 
-import shutil
 import subprocess
 
 import pytest
 
 from ocaml.running.runnable import Runnable
 
-pytestmark = [pytest.mark.usefixtures("deep"), pytest.mark.skipif(not shutil.which("ocaml"), reason="needs OCaml")]
+pytestmark = [pytest.mark.usefixtures("deep"), pytest.mark.needs("ocaml")]
 
 
 @pytest.fixture
