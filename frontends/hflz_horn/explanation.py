@@ -18,7 +18,9 @@ from hflz_chc.smtlib.printer import (
     symbol,
 )
 from hflz_chc.smtlib.spelling import ScriptSpelling
+from hflz_chc.support.graphs import breadth_first
 from hflz_chc.terms import Predicate, Term, var
+from hflz_chc.terms.sorts import inner_sorts
 from hflz_horn.facts import LEGEND, Abridgement
 
 _LONGEST_FACT = 100
@@ -114,11 +116,5 @@ def _steps(asked: Question, derivation: Derivation) -> Iterator[_Step]:
 
 
 def theories(clause_set: ClauseSet) -> list[str]:
-    sorts = sorts_in(clause_set)
-    seen = set(sorts)
-    for sort in sorts:
-        inner = {*sort.args, *[field for constructor in sort.constructors for _, field in constructor.fields]} - seen
-        seen |= inner
-        sorts += inner
-    kinds = {sort.kind for sort in sorts}
+    kinds = {sort.kind for sort in breadth_first(sorts_in(clause_set), inner_sorts)}
     return [theory for kind, theory in _THEORIES.items() if kind in kinds]

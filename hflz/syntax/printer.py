@@ -4,11 +4,12 @@ from collections.abc import Mapping
 
 from hflz.logic.formulas import ref, type_of
 from hflz.logic.system import Lts, System
-from hflz.logic.types import PROP, PredicateType, Type
+from hflz.logic.types import PROP, PredicateType
 from hflz.syntax.annotations import TYPE_WORDS, write_datatypes
 from hflz.syntax.names import spell, with_distinct_params
 from hflz.syntax.renaming import Inventory, conventional, unambiguous
 from hflz.syntax.writer import Writer
+from hflz_chc.support.graphs import breadth_first
 from hflz_chc.support.limits import unlimited
 from hflz_chc.terms import Names, Sort, Term, datatype_groups, subterms
 
@@ -57,13 +58,9 @@ def _print(system: System, inventory: Inventory) -> tuple[str, bool]:
 
 
 def _sorts(inventory: Inventory) -> list[Sort]:
-    types: list[Type] = list(dict.fromkeys([*map(type_of, inventory.variables), *map(type_of, inventory.terms)]))
-    seen = set(types)
-    for type in types:
-        new = [x for x in dict.fromkeys(type.params) if x not in seen] if isinstance(type, PredicateType) else []
-        types += new
-        seen.update(new)
-    return [type for type in types if isinstance(type, Sort)]
+    types = [*map(type_of, inventory.variables), *map(type_of, inventory.terms)]
+    inner = breadth_first(types, lambda type: type.params if isinstance(type, PredicateType) else ())
+    return [type for type in inner if isinstance(type, Sort)]
 
 
 def _print_lts(lts: Lts) -> str:

@@ -2,7 +2,7 @@ import random
 
 import networkx
 
-from hflz_chc.support.graphs import components, cycles, reachable
+from hflz_chc.support.graphs import breadth_first, closure, components, cycles, depth_first, explored, reachable
 
 
 def test_graphs_agree_with_networkx():
@@ -18,6 +18,11 @@ def test_graphs_agree_with_networkx():
         assert all(position[source] >= position[target] for source, target in graph.edges)
         assert set(map(frozenset, cycles(edges))) == {group for group in expected if graph.subgraph(group).edges}
         assert reachable(edges, [0]) == networkx.descendants(graph, 0) | {0}
+        nearest = [0, *[node for _, node in networkx.bfs_edges(graph, 0)]]
+        assert list(breadth_first([0, 0], edges.get)) == nearest
+        assert depth_first([0], edges.get) == list(networkx.dfs_preorder_nodes(graph, 0))
+        assert list(explored([0], edges.get).items()) == [(node, edges[node]) for node in nearest]
+        assert closure(nodes, edges.get) == [node for group in found for node in group]
 
 
 def test_a_long_cycle_needs_no_recursion():

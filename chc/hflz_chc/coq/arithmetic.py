@@ -13,6 +13,7 @@ from hflz_chc.coq.scopes import Fact, Scope, contradiction
 from hflz_chc.coq.statements.errors import Untranslatable
 from hflz_chc.coq.statements.shapes import Assumption
 from hflz_chc.smt.solver import Solver
+from hflz_chc.support.graphs import depth_first
 from hflz_chc.support.linear import combined
 from hflz_chc.terms import BOOL, INT, REAL, Number, Sort, Term, eq, from_linear, implies, le, mul, not_, num, var
 
@@ -22,6 +23,7 @@ Polynomial = dict[Monomial, int]
 Constraint = tuple[Polynomial, str]
 """How the polynomial compares with zero: `<=`, `=` or `<>`."""
 
+_ONE: Polynomial = {(): 1}
 _EFFORT = 20_000_000
 _MOST_CASES, _MOST_MONOMIALS = 200, 2000
 ARITHMETIC = ("+", "*", "const", "group")
@@ -33,18 +35,13 @@ def is_comparison(atom: Term) -> bool:
 
 def unknowns(terms: Iterable[Term]) -> list[Term]:
     """The largest parts that are no sums, products or numerals."""
-    found: dict[Term, None] = {}
-    stack = list(terms)[::-1]
-    while stack:
-        if (term := stack.pop()) not in found:
-            found[term] = None
-            stack += term.args[::-1] if term.op in ARITHMETIC else ()
-    return [each for each in found if each.op not in ARITHMETIC]
+    parts = depth_first(list(terms), lambda term: term.args if term.op in ARITHMETIC else ())
+    return [each for each in parts if each.op not in ARITHMETIC]
 
 
 def _sides(polynomial: Polynomial) -> list[Constraint]:
     """That it is below zero, and that it is above."""
-    return [(combined((sign, polynomial), (1, {(): 1})), "<=") for sign in (1, -1)]
+    return [(combined((sign, polynomial), (1, _ONE)), "<=") for sign in (1, -1)]
 
 
 def _unknown(monomial: Monomial, sort: Sort) -> Term:
@@ -94,7 +91,7 @@ class Arithmetic:
         difference = combined((1, self.polynomial(atom.args[0])), (-1, self.polynomial(atom.args[1])))
         if atom.op in ("=", "same"):
             return difference, "=" if holds else "<>"
-        return difference if holds else combined((-1, difference), (1, {(): 1})), "<="
+        return difference if holds else combined((-1, difference), (1, _ONE)), "<="
 
     def convex_cases(self, assumption: Assumption) -> list[Constraint]:
         polynomial, op = self.constraint(assumption)
@@ -173,7 +170,7 @@ class Arithmetic:
         tight = [each for each, op in convex.values() if op == "<=" and not at(each)]
         form = _fractional_form([*equations, *tight], point)
         name, bound = f"h'{len(hypotheses)}", floor(at(form))
-        sides = [(combined((1, form), (-bound, {(): 1})), "<="), (combined((-1, form), (bound + 1, {(): 1})), "<=")]
+        sides = [(combined((1, form), (-bound, _ONE)), "<="), (combined((-1, form), (bound + 1, _ONE)), "<=")]
         cases = [self._tactic({**hypotheses, name: side}, holes) for side in sides]
         text = " + ".join(" * ".join([f"({k})", *[holes[self._factors[i]] for i in each]]) for each, k in form.items())
         return f"destruct (Z_le_gt_dec ({text}) ({bound})) as [{name} | {name}]; [{' | '.join(cases)}]"

@@ -7,12 +7,12 @@ coincide; some containers are sorted; and some values are copies or permutations
 from collections.abc import Iterator, Sequence
 from fractions import Fraction
 from functools import cache, partial
-from itertools import product
+from itertools import chain, product
 from math import prod
 from random import Random
 
 from hflz_chc.induction.values import Table, Value, field_sorts
-from hflz_chc.support.graphs import reachable
+from hflz_chc.support.graphs import breadth_first
 from hflz_chc.terms import BOOL, REAL, Sort
 
 _LARGEST_FINITE = 64
@@ -25,13 +25,7 @@ _ARBITRARY = 7
 @cache
 def is_recursive(field: Sort, owner: Sort) -> bool:
     """Whether a value of sort `field` can hold one of sort `owner`, or is one."""
-    edges: dict[Sort, list[Sort]] = {}
-    queue = [field]
-    for sort in queue:
-        if sort not in edges:
-            edges[sort] = [*sort.args[1:], *[each for fields in field_sorts(sort) for each in fields]]
-            queue += edges[sort]
-    return owner in reachable(edges, [field])
+    return owner in breadth_first([field], lambda sort: chain(sort.args[1:], *field_sorts(sort)))
 
 
 @cache

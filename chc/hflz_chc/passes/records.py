@@ -14,6 +14,7 @@ from hflz_chc.clauses import Clause, ClauseSet
 from hflz_chc.evidence import ClauseEvidence, Model, Undecided, parameters, successors
 from hflz_chc.models.triggers import with_plain_indices
 from hflz_chc.passes.recoding import Recoding, any_value
+from hflz_chc.support.graphs import breadth_first
 from hflz_chc.terms import (
     INT,
     QUANTIFIERS,
@@ -44,6 +45,7 @@ from hflz_chc.terms import (
     var,
 )
 from hflz_chc.terms.conjectures import Definition, Definitions
+from hflz_chc.terms.sorts import inner_sorts
 
 _MOST_FIELDS = 200
 
@@ -193,13 +195,7 @@ def _plain(view: _View) -> Term:
 @cache
 def _is_record(sort: Sort) -> bool:
     """A datatype that holds no value of its own sort, even inside an array."""
-    inner = [sort]
-    for each in inner:
-        new = dict.fromkeys([*each.args, *[member for _, fields in each.constructors for _, member in fields]])
-        if sort in new:
-            return False
-        inner += [member for member in new if member not in inner]
-    return bool(sort.group) and not sort.is_opaque
+    return bool(sort.group) and not sort.is_opaque and sort not in breadth_first(inner_sorts(sort), inner_sorts)
 
 
 @cache

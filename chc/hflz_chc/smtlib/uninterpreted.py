@@ -6,20 +6,16 @@ and so holds for any number of them, unless a clause can tell two of them apart.
 """
 
 from hflz_chc.clauses import ClauseSet
+from hflz_chc.support.graphs import breadth_first
 from hflz_chc.terms import QUANTIFIERS, Sort, datatype_groups, subterms
 
 
 def size_may_matter(problem: ClauseSet) -> bool:
     """Only an equation that need not be true, or the index of an array, tells values apart."""
     atoms = [atom for clause in problem.clauses for atom in clause.atoms]
-    positive = dict.fromkeys(clause.constraint for clause in problem.clauses)
-    queue = list(positive)
-    for part in queue:
-        if part.op in ("and", "or", *QUANTIFIERS):
-            queue += [arg for arg in part.args if arg not in positive]
-            positive.update(dict.fromkeys(part.args))
-        else:
-            atoms.append(part)
+    constraints, junctions = [clause.constraint for clause in problem.clauses], ("and", "or", *QUANTIFIERS)
+    positive = breadth_first(constraints, lambda part: part.args if part.op in junctions else ())
+    atoms += [part for part in positive if part.op not in junctions]
     inner = subterms(arg for atom in atoms for arg in atom.args)
     compared = {part.args[0].sort for part in inner if part.op == "="}
     indices = {part.sort.args[0] for part in inner if part.sort.kind == "Array"}

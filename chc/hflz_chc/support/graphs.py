@@ -1,13 +1,48 @@
-"""Reachability and strongly connected components.
+"""Searches of graphs and their strongly connected components. A graph is a table of edges, or a function.
 
 Every run needs these, and importing networkx would take longer than solving an easy problem.
 Results depend only on the order of the input, so that a certificate replays alike everywhere.
 """
 
-from collections.abc import Callable, Collection, Hashable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Collection, Hashable, Iterable, Iterator, Mapping, Sequence
 from typing import Self, TypeVar
 
 N = TypeVar("N", bound=Hashable)
+
+
+def breadth_first(roots: Iterable[N], successors: Callable[[N], Iterable[N]]) -> Iterator[N]:
+    """Each node once, the nearest first. It asks for the successors of a node only when the next node is wanted."""
+    queue = list(seen := dict.fromkeys(roots))
+    for node in queue:
+        yield node
+        for successor in successors(node):
+            if successor not in seen:
+                seen[successor] = None
+                queue.append(successor)
+
+
+def depth_first(roots: Sequence[N], successors: Callable[[N], Sequence[N]]) -> list[N]:
+    """Each node once, before its successors, and those from left to right."""
+    found: dict[N, None] = {}
+    stack = list(roots[::-1])
+    while stack:
+        if (node := stack.pop()) not in found:
+            found[node] = None
+            stack += successors(node)[::-1]
+    return list(found)
+
+
+def explored(roots: Iterable[N], successors: Callable[[N], Iterable[N]]) -> dict[N, list[N]]:
+    """The table of edges for all that the roots reach, the nearest first."""
+    edges: dict[N, list[N]] = {}
+    for node in breadth_first(roots, edges.__getitem__):
+        edges[node] = list(successors(node))
+    return edges
+
+
+def closure(roots: Iterable[N], needs: Callable[[N], Iterable[N]]) -> list[N]:
+    """The roots and all that they need, each after what it needs as far as cycles allow."""
+    return [node for group in components(explored(roots, needs)) for node in group]
 
 
 def reachable(edges: Mapping[N, Iterable[N]], roots: Iterable[N]) -> set[N]:

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from hflz_chc.support.graphs import components
+from hflz_chc.support.graphs import closure
 from hflz_chc.terms.interning import Interned
 
 
@@ -116,15 +116,13 @@ def datatype(
     return Sort.intern("datatype", name, (), 0, group, instances, opaque)
 
 
+def inner_sorts(sort: Sort) -> list[Sort]:
+    """Those of an array's index and cells, or of a datatype's fields."""
+    return [*sort.args, *[field for constructor in sort.constructors for _, field in constructor.fields]]
+
+
 def datatype_groups(sorts: Iterable[Sort]) -> list[list[Sort]]:
     """The groups that `sorts` mention at any depth, each after those that it needs."""
-    edges: dict[Sort, list[Sort]] = {}
-    stack = list(sorts)[::-1]
-    while stack:
-        sort = stack.pop()
-        if sort not in edges:
-            fields = [field for constructor in sort.constructors for _, field in constructor.fields]
-            edges[sort] = [*sort.args, *fields, *sort.siblings]
-            stack += edges[sort]
-    groups = {sort.group: sort for component in components(edges) for sort in component if sort.group}
+    mentioned = closure(sorts, lambda sort: [*inner_sorts(sort), *sort.siblings])
+    groups = {sort.group: sort for sort in mentioned if sort.group}
     return [sort.siblings for sort in groups.values()]

@@ -8,7 +8,7 @@ region, their fields can be plain variables.
 
 from collections.abc import Iterable, Mapping
 
-from hflz_chc.support.graphs import components
+from hflz_chc.support.graphs import breadth_first, components
 from hflz_ocaml.encoding.actions import MANY, Access, accesses
 from hflz_ocaml.ir.core import Apply, Argument, Binder, Expression, Function, If, Let, Match, Primitive, plain_variable
 from hflz_ocaml.ir.predefined import EXCEPTIONS
@@ -126,10 +126,5 @@ class Regions:
             self._counts[region] = max(self._counts.get(region, 1), access.allocations)
 
     def _reached(self, roots: list[Type]) -> set[Type]:
-        found: set[Type] = set()
-        while roots:
-            type = roots.pop().resolved()
-            if type not in found:
-                found.add(type)
-                roots += [*parts_of(type), *self.of_call(type)]
-        return found
+        resolved = [each.resolved() for each in roots]
+        return set(breadth_first(resolved, lambda type: map(Type.resolved, [*parts_of(type), *self.of_call(type)])))

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 from functools import cached_property
 from typing import NamedTuple
 
-from hflz_chc.support.graphs import Linked
+from hflz_chc.support.graphs import Linked, depth_first
 
 _INNERMOST = 1 << 60
 
@@ -181,14 +181,7 @@ def arrows(type: Type, limit: int = _INNERMOST) -> list[Type]:
 
 def type_parts(roots: Iterable[Type]) -> list[Type]:
     """Each distinct part, resolved, from left to right."""
-    found: dict[Type, None] = {}
-    stack = list(roots)[::-1]
-    while stack:
-        type = stack.pop().resolved()
-        if type not in found:
-            found[type] = None
-            stack += type.args[::-1]
-    return list(found)
+    return depth_first([each.resolved() for each in roots], lambda type: [each.resolved() for each in type.args])
 
 
 def constituents(roots: Iterable[Type], into_functions: bool = True, into_hidden: bool = True) -> list[Type]:

@@ -12,7 +12,7 @@ from collections.abc import Sequence
 from itertools import pairwise
 from typing import assert_never
 
-from hflz_chc.support.graphs import cycles
+from hflz_chc.support.graphs import cycles, explored
 from hflz_ocaml.ir import core, traversal
 from hflz_ocaml.ir.core import Argument, Binder, Construct, Expression, Pattern, Primitive
 from hflz_ocaml.ir.inference import type_of
@@ -242,13 +242,8 @@ class Flows:
     def _break_cycles(self) -> None:
         """A tuple or a record that would contain itself is put into a variant, which may do so."""
         while True:
-            edges: dict[Slot, list[Slot]] = {}
-            pending = [slot for shape in {each.resolved(): None for each in self._compound} for slot in _inline(shape)]
-            while pending:
-                if (slot := pending.pop()) not in edges:
-                    held = slot.held()
-                    edges[slot] = _inline(held[0]) if len(held) == 1 else []
-                    pending += edges[slot]
+            slots = [slot for shape in {each.resolved(): None for each in self._compound} for slot in _inline(shape)]
+            edges = explored(reversed(slots), lambda slot: _inline(held[0]) if len(held := slot.held()) == 1 else [])
             if not (circular := [(slot, slot.held()[0]) for group in cycles(edges) for slot in group]):
                 return
             for slot, shape in circular:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 
+from hflz_chc.support.graphs import breadth_first
 from hflz_ocaml.ir import traversal
 from hflz_ocaml.ir.core import Definition, Expression, Let, Match, Primitive
 from hflz_ocaml.ir.coverage import covers
@@ -27,14 +28,13 @@ class Reach:
 
     def needed(self, roots: Iterable[Definition]) -> list[Definition]:
         """These and all that they use, in the order of evaluation."""
-        found = set(roots)
-        pending = list(found)
-        while pending:
-            if (unit := pending.pop()) not in self._uses:
+
+        def uses(unit: Definition) -> list[Definition]:
+            if unit not in self._uses:
                 self._uses[unit] = [each for _, value in unit.bindings for each in self.mentioned(value)]
-            pending += (new := set(self._uses[unit]) - found)
-            found |= new
-        return sorted(found, key=self._positions.__getitem__)
+            return self._uses[unit]
+
+        return sorted(breadth_first(roots, uses), key=self._positions.__getitem__)
 
 
 def entries_by_place(program: Expression) -> dict[int, list[int]]:

@@ -7,6 +7,7 @@ from collections import Counter
 from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from functools import lru_cache
+from itertools import islice
 from typing import NamedTuple
 
 from hflz.certificate.models.claims import Data, LinearClaim
@@ -20,6 +21,7 @@ from hflz_chc.evidence import Rejected
 from hflz_chc.queries import ask_z3
 from hflz_chc.smtlib.printer import print_term
 from hflz_chc.smtlib.term_reader import read_term
+from hflz_chc.support.graphs import breadth_first
 from hflz_chc.terms import Term
 from hflz_chc.terms.compiling import Compiled, compiled
 
@@ -60,13 +62,8 @@ def proofs(claims: Sequence[LinearClaim], prove: Callable[[LinearClaim], Data]) 
 
 def images(model: Model, state: State) -> list[State]:
     """Some of the states that differ only in the names of the processes."""
-    found, seen = [state], {state}
-    for source in found:
-        for image in [rename(source) for rename in _renamers(model)]:
-            if image not in seen and len(found) < _MOST_IMAGES:
-                seen.add(image)
-                found.append(image)
-    return found[1:]
+    found = breadth_first([state], lambda source: [rename(source) for rename in _renamers(model)])
+    return list(islice(found, 1, _MOST_IMAGES))
 
 
 @lru_cache(maxsize=4)

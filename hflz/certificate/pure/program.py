@@ -12,7 +12,7 @@ from hflz.logic import formulas as f
 from hflz.logic.formulas import Formula
 from hflz.logic.system import Equation, Lts, System, equation
 from hflz.logic.types import PredicateType
-from hflz_chc.support.graphs import nests, reachable
+from hflz_chc.support.graphs import breadth_first, nests, reachable
 
 CALL, APPLY, JUNCTION, MODAL = range(4)
 
@@ -53,15 +53,8 @@ def is_pure(system: System) -> bool:
         if isinstance(part, f.Quantifier) or (isinstance(part, f.Atom) and part not in (f.TRUE, f.FALSE)):
             return False
         types.add(part.type)
-    pending = list(types)
-    while pending:
-        for param in pending.pop().params:
-            if not isinstance(param, PredicateType):
-                return False
-            if param not in types:
-                types.add(param)
-                pending.append(param)
-    return True
+    inner = breadth_first(types, lambda type: [each for each in type.params if isinstance(each, PredicateType)])
+    return all(isinstance(param, PredicateType) for type in inner for param in type.params)
 
 
 class States:

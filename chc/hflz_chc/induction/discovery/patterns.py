@@ -8,6 +8,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from hflz_chc.induction.discovery.samples import Samples
+from hflz_chc.support.graphs import breadth_first, depth_first
 from hflz_chc.terms import Sort, Term, rebuild, subterms, var
 from hflz_chc.terms.conjectures import Definitions
 
@@ -43,12 +44,13 @@ def plugged(context: Chain, inner: Term, samples: Samples, taken: list[Term]) ->
 
 def _results(term: Term) -> list[Term]:
     """The calls and constructions that make up the value of the term."""
-    found, stack = {}, [term]
-    while stack:
-        if (part := stack.pop()) not in found:
-            found[part] = part.op in ("call", "construct")
-            stack += part.args[:0:-1] if part.op == "ite" else part.args if part.op in ("+", "*", "and", "or") else ()
-    return [part for part, is_result in found.items() if is_result and part.sort is term.sort]
+
+    def sources(part: Term) -> Sequence[Term]:
+        return part.args[1:] if part.op == "ite" else part.args[::-1] if part.op in ("+", "*", "and", "or") else ()
+
+    return [
+        each for each in depth_first([term], sources) if each.op in ("call", "construct") and each.sort is term.sort
+    ]
 
 
 def chains_from(term: Term, longest: int = _LONGEST) -> Iterator[Chain]:
@@ -67,13 +69,7 @@ def chains_in(terms: Iterable[Term]) -> list[Chain]:
 
 def reached(roots: Sequence[Term], definitions: Definitions) -> Iterator[Chain]:
     """The chains in the roots, and then those that unfolding the innermost or the outermost call leads to."""
-    queue = chains_in(roots)
-    seen = set(queue)
-    for chain in queue:
-        yield chain
-        new = [each for each in dict.fromkeys(_unfolded(chain, definitions)) if each not in seen]
-        seen.update(new)
-        queue += new
+    return breadth_first(chains_in(roots), lambda chain: _unfolded(chain, definitions))
 
 
 def _unfolded(chain: Chain, definitions: Definitions) -> Iterator[Chain]:

@@ -2,8 +2,10 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from functools import cache
+from itertools import chain
 
 from hflz_chc.induction.values import constructors, field_sorts
+from hflz_chc.support.graphs import breadth_first
 from hflz_chc.terms import (
     BOOL,
     INT,
@@ -66,15 +68,8 @@ def siblings(sort: Sort) -> list[Sort]:
 @cache
 def elements(sort: Sort) -> list[Sort]:
     """The sorts of what a container holds, through any containers inside it."""
-    found: dict[Sort, None] = {}
-    pending = [sort] if is_container(sort) else []
-    for outer in pending:
-        for inner in [each for fields in field_sorts(outer) for each in fields]:
-            if not is_container(inner):
-                found[inner] = None
-            elif inner not in pending:
-                pending.append(inner)
-    return list(found)
+    inside = breadth_first([sort], lambda outer: chain(*field_sorts(outer)) if is_container(outer) else ())
+    return [each for each in inside if each is not sort and not is_container(each)]
 
 
 @cache

@@ -9,6 +9,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 
 from hflz_chc.smt.solver import Solver
+from hflz_chc.support.graphs import breadth_first
 from hflz_chc.terms import (
     INT,
     Term,
@@ -89,15 +90,7 @@ class ConvertingSolver(Solver):
 def _inputs(conversion: Term) -> list[Term]:
     """None unless its operands are words that have no variables of their own."""
     words = [each for each in conversion.args if each.sort.width]
-    inputs: dict[Term, None] = {}
-    seen = set(words)
-    for word in words:
-        if word.op not in ("bv", "ite", "const"):
-            return []
-        for arg in word.args:
-            if not arg.sort.width:
-                inputs[arg] = None
-            elif arg not in seen:
-                seen.add(arg)
-                words.append(arg)
-    return list(inputs)
+    parts = list(breadth_first(words, lambda part: part.args if part.sort.width else ()))
+    if any(each.sort.width and each.op not in ("bv", "ite", "const") for each in parts):
+        return []
+    return [each for each in parts if not each.sort.width]

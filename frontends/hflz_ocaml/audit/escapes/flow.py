@@ -5,6 +5,7 @@
 
 from collections.abc import Collection, Container, Iterable
 
+from hflz_chc.support.graphs import breadth_first
 from hflz_ocaml.audit.escapes.shapes import Shapes
 from hflz_ocaml.audit.escapes.values import (
     PLAIN,
@@ -62,12 +63,7 @@ class Flow(Fixpoint):
         return self._unknowns[cost, opened]
 
     def call_graph(self) -> dict[Job, Collection[Job]]:
-        jobs, edges = [self.top], dict[Job, Collection[Job]]({self.top: self.top.calls})
-        for job in jobs:
-            new = [each for each in job.calls if each not in edges]
-            edges.update({each: each.calls for each in new})
-            jobs += new
-        return edges
+        return {job: job.calls for job in breadth_first([self.top], lambda job: job.calls)}
 
     def note(self, what: Site | str) -> None:
         self.job.notes |= self.notes[what]

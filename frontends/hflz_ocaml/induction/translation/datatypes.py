@@ -4,7 +4,7 @@ from collections.abc import Callable, Hashable, Sequence
 from typing import NamedTuple
 
 from hflz_chc import terms
-from hflz_chc.support.graphs import components, reachable
+from hflz_chc.support.graphs import components, explored, reachable
 from hflz_chc.terms import Names, Sort, Term
 from hflz_ocaml.induction.translation.partitions import coarsest
 from hflz_ocaml.induction.translation.values import NeedsData, Shape, Untranslatable, Value, filled, flattened, sorts_in
@@ -79,12 +79,7 @@ class Datatypes:
 
     def _sort(self, type: Type) -> Sort:
         if type not in self._sorts:
-            edges: dict[Type, list[Type]] = {}
-            pending = [type]
-            while pending:
-                if (each := pending.pop()) not in edges and each not in self._sorts:
-                    edges[each] = self._mentioned(each)
-                    pending += edges[each]
+            edges = explored([type], lambda each: [one for one in self._mentioned(each) if one not in self._sorts])
             for group in components(edges):
                 self._declare(group)
         return self._sorts[type]

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Hashable, Mapping, Sequence
 from functools import partial
 
+from hflz_chc.support.graphs import breadth_first
 from hflz_chc.terms import BOOL, TRUE, Function, Names, Term, call, ite, rewrite, substitute, var
 from hflz_chc.terms.conjectures import Definition, Definitions, called, groups, needed
 from hflz_ocaml.induction.translation.contexts import in_context
@@ -148,12 +149,11 @@ def redirected(term: Term, target: Callable[[Function], Function]) -> Term:
 
 
 def _used(definition: Definition, used: Mapping[Function, Sequence[int]]) -> list[int]:
-    seen, pending = set(), [definition.body]
-    while pending:
-        if (term := pending.pop()) not in seen:
-            seen.add(term)
-            is_defined = term.op == "call" and term.function in used
-            pending += [term.args[i] for i in used[term.function]] if is_defined else term.args
+    def operands(term: Term) -> Sequence[Term]:
+        is_defined = term.op == "call" and term.function in used
+        return [term.args[i] for i in used[term.function]] if is_defined else term.args
+
+    seen = set(breadth_first([definition.body], operands))
     return [i for i, each in enumerate(definition.parameters) if each in seen]
 
 

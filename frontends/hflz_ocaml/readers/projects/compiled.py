@@ -2,17 +2,15 @@
 
 import hashlib
 import os
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
-from hflz_chc.support.graphs import components
 from hflz_chc.support.source import Source
 from hflz_ocaml.readers.compiler.exported import Export, Json
 from hflz_ocaml.readers.compiler.toolchain import Toolchain
 
 _KINDS = (".cmt", ".cmti", ".cmi", ".cmo")
-_Node = TypeVar("_Node")
 
 
 class Compiled(NamedTuple):
@@ -114,14 +112,3 @@ def stem_of(name: str, folders: Iterable[Path]) -> Path | None:
     """Where the compiler would find the unit of this name."""
     places = ((folder, each) for folder in folders for each in (name[:1].lower() + name[1:], name))
     return next((folder / each for folder, each in places if os.path.isfile(f"{folder}/{each}.cmi")), None)
-
-
-def closure(start: Iterable[_Node], needs: Callable[[_Node], Iterable[_Node]]) -> list[_Node]:
-    """Depth first, each after what it needs."""
-    graph: dict[_Node, list[_Node]] = {}
-    waiting = list(start)
-    for each in waiting:
-        if each not in graph:
-            graph[each] = list(needs(each))
-            waiting += graph[each]
-    return [each for group in components(graph) for each in group]

@@ -6,9 +6,10 @@ from collections.abc import Collection, Sequence
 from itertools import pairwise
 from pathlib import Path
 
+from hflz_chc.support.graphs import closure
 from hflz_chc.support.source import InputError
 from hflz_ocaml.readers.compiler.units import Root
-from hflz_ocaml.readers.projects.compiled import Catalogue, Compiled, Unit, closure
+from hflz_ocaml.readers.projects.compiled import Catalogue, Compiled, Unit
 from hflz_ocaml.readers.projects.dune_files import Form, atoms, field, lists, ordered_set, values
 from hflz_ocaml.readers.projects.freshness import Freshness, Outdated, original_of
 from hflz_ocaml.readers.projects.project import Project, client_path, library_roots, unsupported_flag

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from hflz.support.inputs import read
-from hflz_ocaml.readers.projects.compiled import closure
+from hflz_chc.support.graphs import closure
 
 _ENTRY = r'#.*|package\s*"([^"]*)"\s*\(|(\))|([\w.]+)\s*(?:\(([^)]*)\))?\s*\+?=\s*"((?:[^"\\]|\\.)*)"'
 _PREDICATES = {"byte", "mt", "mt_posix"}

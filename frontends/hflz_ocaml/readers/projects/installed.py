@@ -4,9 +4,10 @@ import os
 import re
 from pathlib import Path
 
+from hflz_chc.support.graphs import closure
 from hflz_chc.support.source import InputError
 from hflz_ocaml.readers.compiler.units import Root
-from hflz_ocaml.readers.projects.compiled import Catalogue, Compiled, Unit, closure, stem_of
+from hflz_ocaml.readers.projects.compiled import Catalogue, Compiled, Unit, stem_of
 from hflz_ocaml.readers.projects.project import Project, client_path, library_roots
 from hflz_ocaml.readers.projects.workspace import module_name
 

@@ -4,9 +4,9 @@ from collections import Counter
 from collections.abc import Collection, Iterable, Sequence
 from pathlib import Path
 
-from hflz_chc.support.graphs import reachable
+from hflz_chc.support.graphs import closure, reachable
 from hflz_ocaml.readers.compiler.finding import Linking
-from hflz_ocaml.readers.projects.compiled import Catalogue, Unit, closure
+from hflz_ocaml.readers.projects.compiled import Catalogue, Unit
 from hflz_ocaml.readers.projects.findlib import Package
 
 

@@ -6,8 +6,9 @@ from contextlib import contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+from hflz_chc.support.graphs import closure
 from hflz_ocaml.readers.compiler.sources import compile_sources, needed
-from hflz_ocaml.readers.projects.compiled import Catalogue, Compiled, closure
+from hflz_ocaml.readers.projects.compiled import Catalogue, Compiled
 from hflz_ocaml.readers.projects.installed import link_program
 from hflz_ocaml.readers.projects.project import Project
 from hflz_ocaml.readers.siblings import files_of

@@ -6,9 +6,10 @@ from collections.abc import Callable, Collection, Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
+from hflz_chc.support.graphs import closure
 from hflz_ocaml.ir.builds import Recipe, SourceFile
 from hflz_ocaml.readers.compiler.units import Root
-from hflz_ocaml.readers.projects.compiled import Catalogue, Compiled, Unit, closure, stem_of
+from hflz_ocaml.readers.projects.compiled import Catalogue, Compiled, Unit, stem_of
 from hflz_ocaml.readers.projects.findlib import Package
 
 _TREE = b"Caml1999"

@@ -6,7 +6,7 @@ from fnmatch import filter as matching
 from functools import cached_property
 from pathlib import Path
 
-from hflz_chc.support.graphs import components
+from hflz_chc.support.graphs import closure
 from hflz_ocaml.readers.projects.dune_files import Form, field, forms_of, lists, ordered_set, values
 
 SOURCES = (".ml", ".mli", ".mll", ".mly")
@@ -58,14 +58,12 @@ class Stanza:
 
     def libraries(self, *fields: str) -> list["Stanza"]:
         """Those of the workspace that the `fields` name, with what they need, in the order of linking."""
-        named = self.workspace.libraries_among(self.values(*fields))
-        needs = {self: named}
-        waiting = list(named)
-        while waiting:
-            if (each := waiting.pop()) not in needs:
-                needs[each] = self.workspace.libraries_among(each.values("implements", "libraries"))
-                waiting += needs[each]
-        return [each for group in components(needs) for each in group if each is not self]
+
+        def needs(stanza: Stanza) -> list[Stanza]:
+            names = self.values(*fields) if stanza is self else stanza.values("implements", "libraries")
+            return self.workspace.libraries_among(names)
+
+        return [each for each in closure([self], needs) if each is not self]
 
 
 class Workspace:

@@ -17,6 +17,7 @@ from hflz_chc.evidence import Rejected, Undecided
 from hflz_chc.queries import ask_z3
 from hflz_chc.smt.solver import Solver, tuning
 from hflz_chc.smtlib.printer import print_term
+from hflz_chc.support.graphs import breadth_first
 from hflz_chc.terms import BOOL, INT, Term
 from hflz_chc.terms.compiling import compiled
 from hflz_chc.terms.term import CALLS
@@ -137,10 +138,7 @@ class _Learner:
         self._support = {goal: used for goal, used in self._support.items() if goal in kept and used <= kept}
 
     def _needed(self) -> list[Cube]:
-        needed = [_SPEC]
-        for goal in needed:
-            needed += sorted(self._support.get(goal, set()) - set(needed))
-        return needed
+        return list(breadth_first([_SPEC], lambda goal: sorted(self._support.get(goal, ()))))
 
     def _prove(self, goal: Cube, lemmas: Sequence[Cube]) -> set[Cube] | _Prover:
         """The lemmas that it takes, or the prover that has a step against it."""

@@ -5,6 +5,7 @@ A read goes back through that, and minds what may be the same object.
 
 from collections.abc import Collection
 
+from hflz_chc.support.graphs import breadth_first
 from hflz_chc.terms import FALSE, TRUE, Term, and_, eq, implies
 from hflz_ocaml.audit.summaries.conditions.symbols import Symbols
 from hflz_ocaml.audit.summaries.conditions.values import CELLS, Choice, Object, Slot, Thing, Unknown, Value, region
@@ -90,13 +91,11 @@ def bases(heap: Heap | None, constructor: Constructor) -> tuple[Layer, ...]:
 
 
 def layers_since(heap: Heap, time: int) -> list[Layer]:
-    found, seen = [heap], {heap}
-    for each in found:
-        for earlier in (each.then, each.otherwise) if isinstance(each, Joined) else (each.previous,):
-            if earlier and earlier.born > time and earlier not in seen:
-                seen.add(earlier)
-                found.append(earlier)
-    return [each for each in found if isinstance(each, Layer) and each.born > time]
+    def earlier(later: Heap) -> list[Heap]:
+        sides = (later.then, later.otherwise) if isinstance(later, Joined) else (later.previous,)
+        return [each for each in sides if each and each.born > time]
+
+    return [each for each in breadth_first([heap], earlier) if isinstance(each, Layer) and each.born > time]
 
 
 class Reader:

@@ -3,6 +3,7 @@
 from collections.abc import Container, Mapping, Sequence
 from functools import cache, partial
 
+from hflz_chc.support.graphs import breadth_first
 from hflz_chc.terms import TRUE, Term, and_, implies, not_, or_
 from hflz_ocaml.audit.summaries.conditions.abstracts import points, result_of
 from hflz_ocaml.audit.summaries.conditions.arithmetic import ZERO
@@ -89,7 +90,9 @@ class Problem:
             machine.log.required += points(machine, value, result_of(export), state.path.term, is_assumed=False)
         self.returns = [each.state.path.term for each in outcomes]
         self.failures = [(each.state.path.term, each.sites) for each in raised]
-        throws_code = any(isinstance(part, Closure) for each in raised for part in _known_parts(each.value))
+        throws_code = any(
+            isinstance(part, Closure) for part in breadth_first([each.value for each in raised], parts_of)
+        )
         if throws_code or _hands_out_code(export.type, any(_may_hold_code(each.value) for each in outcomes)):
             survey, machine.runs_unknown_values = machine.survey, True
             machine.log.handed.append((TRUE, Places(machine.unknown_places, survey.bits)))
@@ -159,18 +162,9 @@ class Problem:
         return [*formulas, *self.machine.symbols.facts_for(formulas, seen)]
 
 
-def _known_parts(value: Value) -> set[Value]:
-    seen, stack = set[Value](), [value]
-    while stack:
-        if (value := stack.pop()) not in seen:
-            seen.add(value)
-            stack += parts_of(value)
-    return seen
-
-
 def _may_hold_code(value: Value) -> bool:
     """A variable in the type of a field, such as that of a `ref`, may stand for anything."""
-    seen = _known_parts(value)
+    seen = list(breadth_first([value], parts_of))
     unknown = [each.type for each in seen if isinstance(each, Unknown) and not each.is_integer]
     return any(isinstance(each, Closure | Object) for each in seen) or any(
         not each or variables([each]) or _has_code([each]) for each in unknown
