@@ -14,6 +14,7 @@ import time
 import zlib
 from pathlib import Path
 from random import Random
+from typing import Any, NamedTuple
 from unittest.mock import patch
 
 import psutil
@@ -24,10 +25,11 @@ from hflz.frontend.loading import frontend_for, load
 from hflz.frontend.options import FLAG
 from hflz.race import preload, schedule, supervisor, worker
 from hflz.race.head_start import HeadStart
-from hflz.race.processes import Message, Tell, fork, limit_memory
+from hflz.race.processes import fork, limit_memory
 from hflz.race.request import DEFAULT_MEMORY, Request
 from hflz.race.strategies import Strategy, strategies
 from hflz.support.inputs import problem as source_of
+from hflz.support.messages import Message, State, Tell, Update
 from hflz_chc.engines.engine import Board
 from hflz_chc.support.limits import unlimited
 
@@ -36,6 +38,12 @@ _EASY, _SAMPLED = 0.5, 5
 """Of the problems that are solved in so many seconds, one in so many is recorded and stands for the others."""
 
 _SECONDS_EACH, _MOST_FURTHER_SECONDS = 0.06, 3
+
+
+class Ended(NamedTuple):
+    strategy: str
+    is_solved: bool
+    seconds: float
 
 
 class Recording:
@@ -51,7 +59,7 @@ class Recording:
         self._stands_for = self._count = 1
         self._start = self._last = 0.0
 
-    def make(self) -> Message | None:
+    def make(self) -> dict[str, Any] | None:
         if not isinstance(self._goal, Goal):
             return None
         with patch.object(schedule, "rows_for", wraps=schedule.rows_for) as asked:
@@ -73,25 +81,26 @@ class Recording:
 
     def _attempt(self, strategy: Strategy, board: Board, tell: Tell) -> None:
         def relay(message: Message) -> None:
-            if "result" in message or message.get("state", "checking") != "checking":
-                tell({"ended": strategy.name, "solved": "result" in message, "seconds": time.process_time()})
-            if "result" in message:
+            is_solved = isinstance(message, Update)
+            if is_solved or (isinstance(message, State) and message.state != "checking"):
+                tell(Ended(strategy.name, is_solved, round(time.process_time(), 3)))
+            if is_solved:
                 os._exit(0)
             tell(message)
 
         assert isinstance(self._goal, Goal)
         worker.attempt(self._request, self._frontend.name, self._goal, (), strategy, board, relay, lambda: True)
 
-    def _hear(self, message: Message) -> None:
-        if "ended" in message:
-            is_first = message["solved"] and not any(solved for solved, _ in self._ends.values())
-            self._ends[message["ended"]] = message["solved"], round(message["seconds"], 3)
-            self._last = round(message["seconds"], 3)
+    def _hear(self, message: Message | Ended) -> None:
+        if isinstance(message, Ended):
+            is_first = message.is_solved and not any(solved for solved, _ in self._ends.values())
+            self._ends[message.strategy] = message.is_solved, message.seconds
+            self._last = message.seconds
             if is_first:
                 self._shorten(_seconds_of_children() - self._start)
-        elif message.get("state", "running") not in ("running", "checking"):
+        elif isinstance(message, State) and message.state not in ("running", "checking"):
             # Its view is futile, as another strategy has just shown, or it has crashed.
-            self._ends.setdefault(message["strategy"], (False, self._last))
+            self._ends.setdefault(message.strategy, (False, self._last))
 
     def _shorten(self, elapsed: float) -> None:
         self._seconds = elapsed + min(elapsed, _MOST_FURTHER_SECONDS) + _SECONDS_EACH * self._count
@@ -128,7 +137,7 @@ def main() -> None:
     Random(0).shuffle(problems)
     options.runs.touch()
     done = {json.loads(line)["problem"] for line in options.runs.read_text(encoding="utf-8").splitlines()}
-    preload.preload([("language", "ocaml"), ("language", "horn"), ("module", "hflz_chc.smt.context")])
+    preload.preload({"hflz_ocaml.program", "hflz_horn.turns", "hflz_chc.smt.context"})
     for problem in problems:
         if str(problem.key) not in done:
             os.waitpid(fork(lambda each=problem: _record(each, options.seconds, options.runs)), 0)

@@ -1,10 +1,11 @@
 """OCaml programs as HFL(Z) formulas. `program.py` loads one, `encoding` gives its formulas, `running` runs it."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
 from hflz.frontend import AuditRequest, Audits, Frontend, Goal, Option, Survey
 from hflz.frontend.options import FLAG
+from hflz.support.messages import Tell
 from hflz_chc.support.source import InputError, Source
 
 if TYPE_CHECKING:
@@ -105,7 +106,7 @@ def _upgrade(source: Source, question: Mapping[str, str], verdict: str) -> tuple
     return question, verdict
 
 
-def _audit(request: AuditRequest, tell: Callable[[dict[str, Any]], None]) -> Mapping[str, Any]:
+def _audit(request: AuditRequest, tell: Tell) -> Mapping[str, Any]:
     from hflz_ocaml.audit.command import audit
 
     return audit(request, tell)

@@ -1,13 +1,10 @@
 """Execute the runs of a bench on this machine, several side by side."""
 
-import json
 import os
 import shlex
 import signal
-import subprocess
-import sys
 from collections.abc import Generator, Iterable, Sequence
-from contextlib import suppress
+from contextlib import closing, suppress
 from datetime import UTC, datetime
 from hashlib import sha256
 from itertools import takewhile
@@ -23,7 +20,7 @@ from hflz.bench.runner import FOLDER, Measurement, Order
 from hflz.bench.scripts import is_query
 from hflz.bench.verdicts import VERDICTS, answer, lack
 from hflz.bench.versions import machine, version_of
-from hflz.race.processes import readable
+from hflz.race.processes import Channel, pipes, readable, reap, spawn
 from hflz_chc.support.source import InputError
 
 _GRACE = 1.0
@@ -62,30 +59,27 @@ class Attempt:
         file = "problem" + extension(job.problem.path)
         command = job.contestant.command(os.path.join(FOLDER, file), job.content, job.problem.ask, job.limits)
         seconds = job.limits.timeout + _GRACE * job.contestant.is_hflz
-        order = Order(command, file, len(job.content), seconds, job.limits.memory, cores.slots(job.limits.cores))
-        self._runner = subprocess.Popen(
-            [sys.executable, "-P", "-m", "hflz.bench.runner"],
-            stdin=subprocess.PIPE,
-            stdout=subprocess.PIPE,
-            stderr=subprocess.STDOUT,
-            start_new_session=True,
-        )
-        assert self._runner.stdin and self._runner.stdout
-        self.answer = self._runner.stdout
+        order = Order(command, file, job.content, seconds, job.limits.memory, cores.slots(job.limits.cores))
+        near, far = pipes()
+        with closing(Channel(*far)):
+            self._process = spawn("hflz.bench.runner", *far, os.environ)
+        self.runner = Channel[Measurement | OSError, Order](*near)
         with suppress(BrokenPipeError):
-            self._runner.stdin.write(json.dumps(order._asdict()).encode() + b"\n" + job.content)
-            self._runner.stdin.flush()
+            self.runner.send(order)
 
     def abandon(self) -> None:
-        self._runner.communicate()
+        """Waits for the runner to tidy up."""
+        self.runner.close()
+        reap(self._process)
 
     def result(self) -> Run:
-        last = self.answer.read().decode(errors="replace").strip().rpartition("\n")[2]
-        self.abandon()
+        try:
+            measured = next(iter(self.runner), "its runner was killed")
+        finally:
+            self.abandon()
         problem, content, contestant, version, limits, repeat = self._job
-        if self._runner.returncode != 0:
-            raise InputError(f"cannot run {contestant.name} on {problem.key}: {last or 'its runner was killed'}")
-        measured = Measurement(**json.loads(last))
+        if not isinstance(measured, Measurement):
+            raise InputError(f"cannot run {contestant.name} on {problem.key}: {measured}")
         verdict, ending = judge(measured, limits.timeout, contestant.is_hflz)
         if ending == "crashed" and contestant.lacks_theory_of(content):
             ending = "unsupported"
@@ -167,7 +161,7 @@ class ThisMachine:
             while True:
                 while len(running) < self._parallel and (job := next(waiting, None)) is not None:
                     attempt = Attempt(job)
-                    running[attempt.answer.fileno()] = attempt
+                    running[attempt.runner.reading] = attempt
                 if not running:
                     return
                 for descriptor in readable(running, float("inf")):

@@ -1,11 +1,10 @@
 """The process that runs one command under limits, and leaves none of its processes or files behind.
 
-It reads an `Order` and the problem from standard input, and prints a `Measurement`. Standard input then stays open
+It gets an `Order` on standard input, and answers with a `Measurement` or an `OSError`. Standard input then stays open
 as a lifeline: when it closes, for whatever reason, the command is killed.
 """
 
 import ctypes
-import json
 import os
 import resource
 import signal
@@ -20,7 +19,7 @@ from typing import NamedTuple, NoReturn
 import psutil
 
 from hflz.bench import cores
-from hflz.race.processes import die_with, readable, send
+from hflz.race.processes import Channel, die_with, readable
 
 FOLDER = "\0"
 """Stands in a command for the scratch folder. No real argument can hold it."""
@@ -34,11 +33,11 @@ _MEGABYTE = 1 << 20
 
 
 class Order(NamedTuple):
-    """The problem has `size` bytes and is stored as `file` in the scratch folder. `memory` is in megabytes."""
+    """The `problem` is stored as `file` in the scratch folder. `memory` is in megabytes."""
 
     command: list[str]
     file: str
-    size: int
+    problem: bytes
     seconds: float
     memory: int
     slots: list[list[int]]
@@ -157,12 +156,16 @@ def _leave(*_: object) -> NoReturn:
     raise SystemExit(1)
 
 
-def _main() -> None:
+def main() -> None:
     signal.signal(signal.SIGTERM, _leave)
-    if not (line := sys.stdin.buffer.readline()).endswith(b"\n"):
-        _leave()
-    order = Order(**json.loads(line))
-    problem = sys.stdin.buffer.read(order.size)
+    bench = Channel[Order, Measurement | OSError](_LIFELINE, 1)
+    try:
+        bench.send(_run(next(iter(bench), None) or _leave()))
+    except OSError as failure:
+        bench.send(failure)
+
+
+def _run(order: Order) -> Measurement:
     while (slot := cores.claim(order.slots)) is None:
         if readable([_LIFELINE], _TICK):
             _leave()
@@ -172,13 +175,5 @@ def _main() -> None:
         ctypes.CDLL(None).prctl(_PR_SET_CHILD_SUBREAPER, 1)
     with tempfile.TemporaryDirectory(prefix="hflz-bench-", ignore_cleanup_errors=True) as folder:
         with open(os.path.join(folder, order.file), "wb") as file:
-            file.write(problem)
-        measurement = _measure(order, folder)
-    send(1, measurement._asdict())
-
-
-if __name__ == "__main__":
-    try:
-        _main()
-    except OSError as failure:
-        sys.exit(str(failure))
+            file.write(order.problem)
+        return _measure(order, folder)

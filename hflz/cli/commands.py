@@ -72,7 +72,7 @@ def _decide(arguments: Namespace, out: TextIO, err: TextIO) -> Result:
     request = request._replace(certify=arguments.certificate is not None, verbose=arguments.verbose)
     timeout = min(arguments.timeout, arguments.hard_timeout)
     if stdin.is_open:
-        request, timeout = request._replace(is_open=True, patience=arguments.timeout), arguments.hard_timeout
+        request, timeout = request._replace(is_open=True, question_seconds=arguments.timeout), arguments.hard_timeout
     with progress(err, arguments.verbose, is_live=not stdin.is_open) as observe:
         observe = observe if arguments.json else replies(observe, out, err)
         return run(request, timeout, observe, arguments.started, partial(stdin.more, arguments.started + timeout))

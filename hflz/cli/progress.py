@@ -10,7 +10,7 @@ from contextlib import contextmanager
 from typing import TextIO
 
 from hflz.race.caller import Observer
-from hflz.race.processes import Message
+from hflz.support.messages import Decided, Log, Message, Printed, Progress, State, Update
 
 _CLEAR = "\r\x1b[K"
 _QUIET_SECONDS = 0.5
@@ -21,26 +21,28 @@ _BAR = 24
 def progress(err: TextIO, verbose: bool, is_live: bool = True) -> Iterator[Observer | None]:
     states: dict[str, str] = {}
 
-    def log(seconds: float, message: Message) -> None:
-        if "state" in message:
-            print(f"{seconds:7.2f} s  {message['strategy']}: {message['state']}", file=err, flush=True)
-        elif "log" in message:
-            print(f"{seconds:7.2f} s  {message['log']}", file=err, flush=True)
-        elif winner := message.get("result", {}).get("strategy"):
-            print(
-                f"{seconds:7.2f} s  {winner}: {message['result'].get('verdict', 'wrote a file')}", file=err, flush=True
-            )
+    def log(seconds: float, message: Message | None) -> None:
+        match message:
+            case State(state, name):
+                text = f"{name}: {state}"
+            case Log(text):
+                pass
+            case Update(fields=fields) if fields.get("strategy"):
+                text = f"{fields['strategy']}: {fields.get('verdict', 'wrote a file')}"
+            case _:
+                return
+        print(f"{seconds:7.2f} s  {text}", file=err, flush=True)
 
-    def live(seconds: float, message: Message) -> None:
-        if "state" in message:
-            states[message["strategy"]] = message["state"]
-        if "progress" in message:
-            done, total, title = message["progress"]
-            states.clear()
-            states[f"[{'#' * (_BAR * done // total):.<{_BAR}}] {done}/{total}  {title}"] = "running"
-        if "decided" in message:
-            states.update({name: "stopped" for name in states if name.startswith(message["decided"])})
-        if "reply" in message or "remark" in message:
+    def live(seconds: float, message: Message | None) -> None:
+        match message:
+            case State(state, name):
+                states[name] = state
+            case Progress(done, total, title):
+                states.clear()
+                states[f"[{'#' * (_BAR * done // total):.<{_BAR}}] {done}/{total}  {title}"] = "running"
+            case Decided(prefix):
+                states.update({name: "stopped" for name in states if name.startswith(prefix)})
+        if isinstance(message, Printed):
             print(_CLEAR, end="", file=err, flush=True)
         elif seconds > _QUIET_SECONDS:
             active = [name for name, state in states.items() if state in ("running", "checking")]
@@ -57,12 +59,10 @@ def progress(err: TextIO, verbose: bool, is_live: bool = True) -> Iterator[Obser
 
 
 def replies(observe: Observer | None, out: TextIO, err: TextIO) -> Observer:
-    def show(seconds: float, message: Message) -> None:
+    def show(seconds: float, message: Message | None) -> None:
         if observe is not None:
             observe(seconds, message)
-        if "reply" in message:
-            print(*message["reply"], sep="\n", file=out, flush=True)
-        if "remark" in message:
-            print(message["remark"], file=err, flush=True)
+        if isinstance(message, Printed):
+            print(*message.lines, sep="\n", file=err if message.is_warning else out, flush=True)
 
     return show

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from hflz.logic.system import System
+from hflz.support.messages import Tell
 from hflz.syntax.hints import Hints
 from hflz_chc.evidence import ClauseEvidence, Rejected, Undecided
 from hflz_chc.support.source import InputError, Source
@@ -303,7 +304,7 @@ class Audits(NamedTuple):
     """
 
     options: tuple[Option, ...]
-    run: Callable[[AuditRequest, Callable[[dict[str, Any]], None]], Mapping[str, Any]]
+    run: Callable[[AuditRequest, Tell], Mapping[str, Any]]
     check: Callable[[Source, Mapping[str, str], Mapping[str, Any], "Oracle"], Sequence[str]]
 
 

@@ -4,15 +4,16 @@ import time
 from collections.abc import Callable
 
 from hflz.race.launch import launched
-from hflz.race.processes import Message, encoded
+from hflz.race.processes import encoded
 from hflz.race.request import Job, Request, Result
+from hflz.support import messages
 from hflz.support.outputs import write_whole
 from hflz_chc.support.source import InputError
 
 _LONGEST = 1e8
 
-Observer = Callable[[float, Message], None]
-"""Gets the seconds so far and each message of the host, and an empty message now and then."""
+Observer = Callable[[float, messages.Message | None], None]
+"""Gets the seconds so far and each message of the host, and `None` now and then."""
 
 
 def run(
@@ -39,27 +40,27 @@ def run(
             if observe is not None:
                 observe(time.monotonic() - started, message)
             match message:
-                case {"bad_input": fields}:
-                    raise InputError(*fields)
-                case {"strategy": name, "state": state}:
+                case InputError():
+                    raise message
+                case messages.State(state, name):
                     tried[name] = state
-                case {"decided": prefix}:
+                case messages.Decided(prefix):
                     tried = {name: state for name, state in tried.items() if not name.startswith(prefix)}
-                case {"note": note} if request.command == "verify":
-                    notes.append(f"note: {note}")
-                case {"checks": labels}:
+                case messages.Note(text) if request.command == "verify":
+                    notes.append(f"note: {text}")
+                case messages.Checks(labels):
                     unproved = dict(enumerate(labels))
-                case {"proved": position}:
+                case messages.Proved(position):
                     proved[position] = unproved.pop(position)
-                case {"file": path, "text": text, "what": what}:
+                case messages.File(path, text, what):
                     write_whole(path, text, what)
-                case {"listening": _}:
-                    host.unsent = memoryview(encoded({"input": listen()}))
-                case {"warnings": warnings}:
-                    result = result._replace(warnings=list(dict.fromkeys([*result.warnings, *warnings])))
-                case {"result": fields, "final": final}:
-                    result = result._replace(reason=None)._replace(**fields)
-                    if final:
+                case messages.InputWanted():
+                    host.unsent = memoryview(encoded(listen()))
+                case messages.Warnings(lines):
+                    result = result._replace(warnings=list(dict.fromkeys([*result.warnings, *lines])))
+                case messages.Update():
+                    result = result._replace(reason=None)._replace(**message.fields)
+                    if message.is_final:
                         break
         else:
             if time.monotonic() < started + timeout and result.holds is None:

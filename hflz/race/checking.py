@@ -4,15 +4,15 @@ import sys
 from collections.abc import Mapping, Sequence
 from importlib.util import find_spec
 from types import MappingProxyType
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from hflz.certificate import file
 from hflz.certificate.checker import Checked
 from hflz.frontend import Dialogue, Frontend, Goal, Goals
 from hflz.frontend.loading import frontend_for, load
-from hflz.race.preload import needs
-from hflz.race.processes import Message, send
+from hflz.race.preload import loaded
 from hflz.race.request import Request
+from hflz.support.messages import Tell
 from hflz_chc.evidence import Rejected
 from hflz_chc.queries import ORACLES
 from hflz_chc.support.limits import unlimited
@@ -25,16 +25,16 @@ class Examined(NamedTuple):
     The rest is there once the certificate of a goal is accepted; `checked` only if that is a single goal.
     """
 
-    result: Message
+    result: Mapping[str, Any]
     certificate: file.Certificate = MappingProxyType({})
     goal: Goal | Goals | None = None
     checked: Checked | None = None
 
 
-def check(request: Request, to_caller: int) -> Message:
+def check(request: Request, tell: Tell) -> Mapping[str, Any]:
     examined = examine(request)
     if examined.goal is not None:
-        send(to_caller, {"needs": needs(examined.certificate["language"])})
+        tell(loaded())
     return examined.result
 
 
@@ -45,7 +45,7 @@ def examine(request: Request) -> Examined:
         raise InputError(f"{request.solver} is not installed: run `pip install {request.solver}`")
     source = request.source
     parts: Mapping[str, str] = {}
-    renewal: Message = {}
+    renewal: Mapping[str, Any] = {}
     checked = None
     try:
         # The JSON reader recurses in C, so the limit on recursion has to stay while it runs.

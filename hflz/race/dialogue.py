@@ -13,14 +13,13 @@ from hflz.frontend import Answer, Dialogue, Goal, Part, Partner
 from hflz.frontend.scripts import ScriptGoal, no_explanation
 from hflz.race.caller import run, timed_out
 from hflz.race.preload import prepare_solver
-from hflz.race.processes import Inbox, Message, send
-from hflz.race.request import DEFAULT_TIMEOUT, Request, Result
+from hflz.race.request import DEFAULT_TIMEOUT, Caller, Request, Result
 from hflz.race.worker import tell_explanations
+from hflz.support.messages import Decided, InputWanted, Loaded, Message, Printed, State, Update
 from hflz.support.outputs import make_folder
 from hflz_chc.support.source import Source
 
-Race = Callable[[Goal, Request, int, int], None]
-"""Races a goal, in a host with these pipes from and to its caller."""
+Race = Callable[[Goal, Request, Caller], None]
 
 _SECONDS_TO_FINISH = 0.1
 _SECONDS_FOR_EACH_LATER = 1
@@ -30,11 +29,9 @@ _ANSWER_FIELDS = ("verdict", "holds", "reason", "explanation", "strategy", "seco
 
 
 class Conversation(Partner):
-    def __init__(
-        self, request: Request, language: str, race: Race, deadline: float, from_caller: int, to_caller: int
-    ) -> None:
+    def __init__(self, request: Request, language: str, race: Race, deadline: float, caller: Caller) -> None:
         self._request, self._language, self._race = request._replace(text="", saved=""), language, race
-        self._inbox, self._tell = Inbox(from_caller), partial(send, to_caller)
+        self._caller, self._tell = caller, caller.send
         self._deadline = deadline - _SECONDS_TO_FINISH
         self._heard = [request.text]
         self._results: dict[str, Result] = {}
@@ -57,7 +54,7 @@ class Conversation(Partner):
             warnings=self._warnings,
             details={"answers": answers, "replies": self._replies, "mistakes": dialogue.mistakes},
         )
-        self._tell({"result": result._asdict(), "final": True})
+        self._tell(Update(result._asdict(), is_final=True))
 
     def _certificate(self, dialogue: Dialogue) -> Certificate | None:
         """That of a lone question is the same as without any other command."""
@@ -73,25 +70,23 @@ class Conversation(Partner):
     def listen(self) -> str:
         if not self._request.is_open:
             return ""
-        self._tell({"listening": True})
-        while not self._inbox.closed:
-            for message in self._inbox.receive():
-                if self._request.certify:
-                    self._heard.append(message["input"])
-                return str(message["input"])
-        return ""
+        self._tell(InputWanted())
+        text = next(iter(self._caller), "")
+        if self._request.certify:
+            self._heard.append(text)
+        return text
 
     def say(self, *lines: str) -> None:
         self._replies += lines
-        self._tell({"reply": lines})
+        self._tell(Printed(lines))
 
     def warn(self, text: str) -> None:
         self._warnings.append(text)
-        self._tell({"remark": text})
+        self._tell(Printed([text], is_warning=True))
 
     def decide(self, part: Part, line: int, seconds: float | None, later: int) -> Answer:
         left = max(self._deadline - time.monotonic(), 0)
-        limit = min(seconds or self._request.patience, left - min(left / 2, later * _SECONDS_FOR_EACH_LATER))
+        limit = min(seconds or self._request.question_seconds, left - min(left / 2, later * _SECONDS_FOR_EACH_LATER))
         request = self._request._replace(certify=True)
         is_one_of_many = bool(later or self._results or request.is_open)
         if request.dump and is_one_of_many:
@@ -116,29 +111,29 @@ class Conversation(Partner):
         self._results[name], self._lines[name] = result, line
         return Answer(result.verdict, result.holds, result.reason, result.explanation, report=result.report)
 
-    def _pass_on(self, prefix: str, seconds: float, message: Message) -> None:
-        if "state" in message:
-            self._tell({**message, "strategy": prefix + message["strategy"]})
-        elif "needs" in message:
+    def _pass_on(self, prefix: str, seconds: float, message: Message | None) -> None:
+        if isinstance(message, State):
+            self._tell(message._replace(strategy=prefix + message.strategy))
+        elif isinstance(message, Loaded):
             self._tell(message)
-        elif prefix and (winner := message.get("result", {}).get("strategy")):
-            self._tell({"strategy": prefix + winner, "state": message["result"]["verdict"]})
-            self._tell({"decided": prefix})
+        elif prefix and isinstance(message, Update) and (winner := message.fields.get("strategy")):
+            self._tell(State(message.fields["verdict"], prefix + winner))
+            self._tell(Decided(prefix))
 
     def explain(self) -> Sequence[str]:
         name, result = next(reversed(self._results.items()))
         assert self._goal is not None and result.certificate is not None
         if not result.explanation:
-            limit = min(max(self._request.patience, DEFAULT_TIMEOUT), self._deadline - time.monotonic())
+            limit = min(max(self._request.question_seconds, DEFAULT_TIMEOUT), self._deadline - time.monotonic())
             job = partial(_explain, self._goal, result.certificate["evidence"])
             lines = run(self._request, limit, job=job).explanation or [no_explanation(self._goal)]
             self._results[name] = result = result._replace(explanation=lines)
         return result.explanation
 
 
-def _explain(goal: Goal, evidence: Evidence, request: Request, from_caller: int, to_caller: int) -> None:
+def _explain(goal: Goal, evidence: Evidence, request: Request, caller: Caller) -> None:
     checked = check(goal, evidence)
     if isinstance(goal, ScriptGoal):
         goal.explains = [checked.holds]
-    tell_explanations(request, goal, checked, (), partial(send, to_caller))
-    send(to_caller, {"result": {}, "final": True})
+    tell_explanations(request, goal, checked, (), caller.send)
+    caller.send(Update({}, is_final=True))

@@ -25,11 +25,11 @@ from hflz.race.checking import Examined, examine
 from hflz.race.failures import describe
 from hflz.race.inspection import most_exact
 from hflz.race.preload import prepare_solver
-from hflz.race.processes import Message, Tell
-from hflz.race.request import Request
+from hflz.race.request import Caller, Request
 from hflz.race.schedule import FOR_COQ, REFUTERS_FOR_COQ
 from hflz.race.strategies import Strategy, on_view, strategies
 from hflz.race.supervisor import Lane, Supervisor
+from hflz.support.messages import Message, State, Tell, Update
 from hflz_chc.coq.clauses import export_clauses
 from hflz_chc.coq.statements.document import Exported, Untranslatable, comment
 from hflz_chc.engines.engine import Board, Session
@@ -50,11 +50,11 @@ Send = Callable[[Mapping[str, Any]], None]
 """Takes what a worker has found, which a later call may improve on."""
 
 
-def export(request: Request, from_caller: int, tell: Tell) -> None:
+def export(request: Request, caller: Caller) -> None:
     """The result has the file in its `details`. Without a certificate, the verdict is taken to be unknown."""
     stored = examine(request._replace(solver="z3")) if request.to_check else None
     if stored is not None and not stored.result.get("holds"):
-        tell({"result": stored.result, "final": True})
+        caller.send(Update(stored.result, is_final=True))
         return
     with unlimited():
         stored = stored and _first_answer(stored)
@@ -63,10 +63,9 @@ def export(request: Request, from_caller: int, tell: Tell) -> None:
         if not isinstance(loaded, Goal | Goals):
             raise InputError("an audit cannot be exported", request.name)
         prepare_solver()
-        with Supervisor(request.jobs, from_caller) as supervisor:
-            supervisor.end_on_signal()
-            _Export(request, loaded, stored, tell).race(supervisor)
-    tell({"result": {}, "final": True})
+        with Supervisor(request.jobs, caller.reading) as supervisor:
+            _Export(request, loaded, stored, caller.send).race(supervisor)
+    caller.send(Update({}, is_final=True))
 
 
 def _first_answer(stored: Examined) -> Examined:
@@ -86,14 +85,14 @@ def _attempt(
     seed: int, work: Callable[[Strategy, Session, Send], None], strategy: Strategy, board: Board, tell: Tell
 ) -> None:
     def send(found: Mapping[str, Any]) -> None:
-        tell({"result": {**found, "strategy": strategy.name}, "final": False})
+        tell(Update({**found, "strategy": strategy.name}, is_final=False))
 
     try:
         work(strategy, Session(seed, board), send)
     except Exception as error:
-        tell({"state": describe(error)})
+        tell(State(describe(error)))
     else:
-        tell({"result": {}, "final": True})
+        tell(Update({}, is_final=True))
 
 
 def _for_formula(goal: Goal, holds: bool, cores: int) -> Iterator[Strategy]:
@@ -124,7 +123,7 @@ class _Export:
 
     def race(self, supervisor: Supervisor) -> None:
         verdict = "unknown" if self._holds is None else self._goal.verdicts[not self._holds]
-        self._tell({"result": {"verdict": verdict, "holds": self._holds, "report": self._report}, "final": False})
+        self._tell(Update({"verdict": verdict, "holds": self._holds, "report": self._report}, is_final=False))
         proof = []
         if self._holds is not None and not self._request.is_overdue:
             proof.append(self._lane(self._proofs(self._holds), self._prove, self._hear_file))
@@ -149,13 +148,13 @@ class _Export:
         return parts_of(stated_system(self._view.system))
 
     def _hear_file(self, message: Message) -> None:
-        if "result" not in message:
+        if not isinstance(message, Update):
             self._tell(message)
-        elif "unfit" in (result := message["result"]):
+        elif "unfit" in (result := message.fields):
             raise InputError(f"it cannot be stated in Coq: {result['unfit']}", self._request.name)
         elif "details" in result:
             self._is_done = self._request.is_overdue or not result["details"]["goals_left"]
-            self._tell({"result": result, "final": self._is_done})
+            self._tell(Update(result, is_final=self._is_done))
 
     def _file(self, exported: Exported, view: View | None) -> Mapping[str, Any]:
         lines = [f"Written by hflz for {self._request.name.rpartition('/')[2]}. The theorem `verdict` is at the end."]
@@ -237,7 +236,7 @@ class _Export:
             send({"evidence": evidence})
 
         def hear(message: Message) -> None:
-            if evidence := message.get("result", {}).get("evidence"):
+            if isinstance(message, Update) and (evidence := message.fields.get("evidence")):
                 self._proved[position], self._draft = evidence, None
 
         return self._lane(_for_formula(goal, True, self._request.jobs), prove, hear)

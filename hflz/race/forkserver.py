@@ -4,67 +4,58 @@ Its standard input is a socket. An order to start a host comes with the host's t
 caller's order, so that its number cannot pass to another process while the caller may still signal it.
 """
 
-import json
 import os
 import signal
 import socket
 from collections import deque
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
+from contextlib import closing, suppress
 from functools import partial
 
 from hflz.race.failures import describe
+from hflz.race.forkserver_client import Assignment, Order, Reap
 from hflz.race.host import serve
 from hflz.race.preload import preload
-from hflz.race.processes import Inbox, Message, fork, kill_group, send
-from hflz.race.request import Request
+from hflz.race.processes import Channel, fork, kill_group
+from hflz.race.request import Caller
+from hflz.support.messages import Message, Started, Update
 
 
-def _orders(caller: socket.socket, pipes: deque[int]) -> Iterator[Message]:
-    rest = b""
+def _orders(pipes: deque[int]) -> Iterator[Order]:
+    caller, channel = socket.socket(fileno=0), Channel[Order, None](0, 1)
     with suppress(ConnectionError):
         while (received := socket.recv_fds(caller, 1 << 16, 64))[0]:
             pipes += received[1]
-            *lines, rest = (rest + received[0]).split(b"\n")
-            yield from map(json.loads, lines)
+            yield from channel.decoded(received[0])
 
 
-def _host(from_caller: int, to_caller: int, others: Sequence[int]) -> None:
+def _host(caller: Caller, others: Sequence[int]) -> None:
     os.setpgid(0, 0)
     for descriptor in others:
         os.close(descriptor)
-    send(to_caller, {"host": os.getpid()})
-    inbox = Inbox(from_caller)
-    while not inbox.closed:
-        for message in inbox.receive():
-            with suppress(OSError):
-                os.chdir(message["folder"])
-            serve(Request(**message["request"]), from_caller, to_caller)
-            return
+    caller.send(Started(os.getpid()))
+    for request, folder in Channel[Assignment, Message](caller.reading, caller.writing):
+        with suppress(OSError):
+            os.chdir(folder)
+        serve(request, caller)
+        return
 
 
-def _main() -> None:
+def main() -> None:
     signal.signal(signal.SIGCHLD, signal.SIG_DFL)
     pipes, hosts = deque[int](), set[int]()
-    caller = socket.socket(fileno=0)
-    for order in _orders(caller, pipes):
-        if "reap" in order:
-            hosts.discard(order["reap"])
-            kill_group(order["reap"])
+    for order in _orders(pipes):
+        if isinstance(order, Reap):
+            hosts.discard(order.host)
+            kill_group(order.host)
             continue
-        preload(map(tuple, order["preload"]))
-        ends = pipes.popleft(), pipes.popleft()
-        try:
-            hosts.add(fork(partial(_host, *ends, pipes)))
-        except OSError as error:
-            with suppress(OSError):
-                send(ends[1], {"result": {"reason": describe(error)}, "final": True})
-        for descriptor in ends:
-            os.close(descriptor)
+        preload(order.modules)
+        with closing(Caller(pipes.popleft(), pipes.popleft())) as caller:
+            try:
+                hosts.add(fork(partial(_host, caller, pipes)))
+            except OSError as error:
+                with suppress(OSError):
+                    caller.send(Update({"reason": describe(error)}, is_final=True))
     for host in hosts:
         kill_group(host)
     os._exit(0)
-
-
-if __name__ == "__main__":
-    _main()

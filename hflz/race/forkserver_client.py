@@ -5,13 +5,35 @@ import os
 import socket
 import sys
 import threading
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
+from typing import NamedTuple
 
-from hflz.race.processes import Message, encoded, kill_group, readable
+from hflz.race.processes import encoded, kill_group, readable, spawn
+from hflz.race.request import Request
 
 _IDLE_SECONDS = 1.0
 _SECONDS_TO_END = 0.25
+
+
+class Start(NamedTuple):
+    """It comes with the pipes of a new host. The `modules` are loaded first."""
+
+    modules: frozenset[str]
+
+
+class Reap(NamedTuple):
+    host: int
+
+
+Order = Start | Reap
+
+
+class Assignment(NamedTuple):
+    """The first thing that the new host reads. `folder` is the caller's working directory."""
+
+    request: Request
+    folder: str
 
 
 class Forkserver:
@@ -19,34 +41,23 @@ class Forkserver:
         self.setting = _setting()
         self.users = 0
         self.timer: threading.Timer | None = None
-        self._known: set[tuple[str, str]] = set()
         self.socket, other = socket.socketpair()
         with other:
             self.socket.setblocking(True)
             other.setblocking(True)
-            self._process = os.posix_spawn(
-                sys.executable,
-                [sys.executable, "-P", "-m", "hflz.race.forkserver"],
-                self.setting,
-                file_actions=[
-                    (os.POSIX_SPAWN_DUP2, other.fileno(), 0),
-                    *[(os.POSIX_SPAWN_OPEN, stream, os.devnull, os.O_WRONLY, 0) for stream in (1, 2)],
-                ],
-                setpgroup=0,
-            )
+            with open(os.devnull, "wb") as nowhere:
+                self._process = spawn("hflz.race.forkserver", other.fileno(), nowhere.fileno(), self.setting)
 
-    def start_host(self, from_caller: int, to_caller: int, needs: Iterable[tuple[str, str]]) -> None:
+    def start_host(self, pipes: Sequence[int], modules: frozenset[str]) -> None:
         """If the forkserver has been killed, the pipes just close."""
         with _lock:
-            new = set(needs) - self._known
-            self._known |= new
-            self._order({"preload": list(new)}, [from_caller, to_caller])
+            self._order(Start(modules), pipes)
 
     def reap(self, host: int) -> None:
         with _lock:
-            self._order({"reap": host})
+            self._order(Reap(host))
 
-    def _order(self, order: Message, pipes: Sequence[int] = ()) -> None:
+    def _order(self, order: Order, pipes: Sequence[int] = ()) -> None:
         """After an order that Ctrl-C has cut short, no further call may use this forkserver."""
         data, setting = encoded(order), self.setting
         self.setting = {}

@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING
 from hflz.certificate.checker import Evidence
 from hflz.frontend import Check, Goal
 from hflz.passes.steps import Reduced
-from hflz.race.processes import Tell
 from hflz.race.strategies import Strategy
+from hflz.support.messages import Checks, Proved, Tell, Warnings
 from hflz_chc.engines.engine import Session
 from hflz_chc.evidence import Undecided
 
@@ -49,7 +49,7 @@ def guided(
             break
         strategy = next(ordinary, None)
     if checks := goal.checks():
-        tell({"checks": [each.label for each in checks]})
+        tell(Checks([each.label for each in checks]))
     if len(checks) > 1:
         hints = () if goal.views()[1:2] else hints
         yield Strategy("single checks", _CHECKS_WEIGHT, Reporting(partial(_try_each, checks, hints)))
@@ -57,7 +57,7 @@ def guided(
 
 
 def _warn(tell: Tell, warnings: list[str]) -> None:
-    tell({"warnings": warnings})
+    tell(Warnings(warnings))
 
 
 def _follow(goal: Goal, hints: Sequence["Claim"], tell: Tell) -> Evidence:
@@ -81,5 +81,5 @@ def _try_each(checks: Sequence[Check], hints: Sequence["Claim"], tell: Tell) -> 
     count = 0
     for position in provable(checks, hints):
         count += 1
-        tell({"proved": position})
+        tell(Proved(position))
     raise Undecided(f"proved {count} of {len(checks)}, each on its own")

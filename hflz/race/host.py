@@ -14,10 +14,11 @@ from hflz.frontend.scripts import ClauseGoal
 from hflz.race.failures import describe
 from hflz.race.head_start import HeadStart
 from hflz.race.preload import prepare_solver
-from hflz.race.processes import limit_memory, send
-from hflz.race.request import Job, Request
+from hflz.race.processes import limit_memory
+from hflz.race.request import Caller, Job, Request
 from hflz.race.veto import EarlyVeto
 from hflz.support.inputs import problem
+from hflz.support.messages import Update, Warnings
 from hflz_chc.support.limits import unlimited, with_room_for_frames
 from hflz_chc.support.source import InputError, Source
 
@@ -27,7 +28,7 @@ if TYPE_CHECKING:
 _GRACE = 0.25
 
 
-def serve(request: Request, from_caller: int, to_caller: int, job: Job | None = None) -> None:
+def serve(request: Request, caller: Caller, job: Job | None = None) -> None:
     # Terms have no cycles, so the collector would only waste time and unshare the pages of forked workers.
     gc.disable()
     _silence()
@@ -39,19 +40,19 @@ def serve(request: Request, from_caller: int, to_caller: int, job: Job | None = 
         if request.command == "check":
             from hflz.race.checking import check
 
-            send(to_caller, {"result": check(request, to_caller), "final": True})
+            caller.send(Update(check(request, caller.send), is_final=True))
         elif request.command == "export":
             from hflz.race.exporting import export
 
-            export(request, from_caller, partial(send, to_caller))
+            export(request, caller)
         else:
             with unlimited():
                 work = job or (_audit if request.command == "audit" else _solve)
-                with_room_for_frames(partial(work, request, from_caller, to_caller))
+                with_room_for_frames(partial(work, request, caller))
     except InputError as error:
-        send(to_caller, {"bad_input": error.args})
+        caller.send(InputError(*error.args))
     except Exception as error:
-        send(to_caller, {"result": {"reason": describe(error)}, "final": True})
+        caller.send(Update({"reason": describe(error)}, is_final=True))
 
 
 def _silence() -> None:
@@ -61,7 +62,7 @@ def _silence() -> None:
         os.dup2(nowhere, descriptor)
 
 
-def _solve(request: Request, from_caller: int, to_caller: int) -> None:
+def _solve(request: Request, caller: Caller) -> None:
     deadline = time.monotonic() + request.seconds
     source = request.source
     if request.command == "decide":
@@ -77,16 +78,16 @@ def _solve(request: Request, from_caller: int, to_caller: int) -> None:
     if isinstance(goal, Dialogue):
         from hflz.race.dialogue import Conversation
 
-        Conversation(request, frontend.name, race, deadline, from_caller, to_caller).hold(goal)
+        Conversation(request, frontend.name, race, deadline, caller).hold(goal)
     else:
-        race(goal, request, from_caller, to_caller, head_start)
+        race(goal, request, caller, head_start)
 
 
-def _audit(request: Request, from_caller: int, to_caller: int) -> None:
+def _audit(request: Request, caller: Caller) -> None:
     start, sources = time.monotonic(), [request.source, *map(problem, request.more_paths)]
     audits = audits_for(sources, request.options)
     asked = AuditRequest(sources, request.options, start, request.seconds, request.jobs, request.certify)
-    send(to_caller, {"result": audits.run(asked, partial(send, to_caller)), "final": True})
+    caller.send(Update(audits.run(asked, caller.send), is_final=True))
 
 
 def _race(
@@ -94,8 +95,7 @@ def _race(
     hints: list["Claim"],
     goal: Goal | Goals,
     request: Request,
-    from_caller: int,
-    to_caller: int,
+    caller: Caller,
     head_start: HeadStart | None = None,
 ) -> None:
     veto = EarlyVeto(goal, request.jobs)
@@ -106,18 +106,15 @@ def _race(
     from hflz.race.worker import attempt
 
     prepare_solver()
-    tell = partial(send, to_caller)
-    with Supervisor(
-        request.jobs, from_caller, [*veto.processes, *(head_start.processes if head_start else ())]
-    ) as supervisor:
-        supervisor.end_on_signal()
+    tell, others = caller.send, [veto.child, head_start.child if head_start else None]
+    with Supervisor(request.jobs, caller.reading, [each for each in others if each]) as supervisor:
         if isinstance(goal, Goals):
             from hflz.race.parts import Parts
 
             Parts(request, language, goal, tell).race(supervisor)
             return
         if goal.warnings:
-            tell({"warnings": goal.warnings})
+            tell(Warnings(goal.warnings))
         ordinary = strategies(goal, request.backends or goal.backends, request.jobs, request.mu, head_start)
         work = partial(attempt, request, language, goal, hints, is_cleared=veto.is_cleared)
         searches = [search.name for search in goal.searches()] if goal.prefers_witness else []

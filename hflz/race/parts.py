@@ -2,14 +2,15 @@
 
 from collections.abc import Iterator
 from functools import partial
+from typing import Any
 
 from hflz.frontend import Goals, Outcome, Part
 from hflz.race.failures import describe
-from hflz.race.processes import Message, Tell
 from hflz.race.request import Request
 from hflz.race.strategies import Strategy, strategies
 from hflz.race.supervisor import Lane, Supervisor
 from hflz.race.worker import attempt
+from hflz.support.messages import Decided, File, Message, State, Tell, Update
 from hflz_chc.support.source import InputError
 
 _LEAST_PATIENCE = 2
@@ -22,7 +23,7 @@ class Parts:
         self._request, self._language, self._goals, self._tell = request, language, goals, tell
         self._lanes: dict[str, Lane] = {}
         self._wanted: list[Lane] = []
-        self._results: dict[str, Message] = {}
+        self._results: dict[str, dict[str, Any]] = {}
 
     def race(self, supervisor: Supervisor) -> None:
         self._update()
@@ -30,7 +31,7 @@ class Parts:
         summary = self._goals.summary(self._outcomes())
         if summary.error is not None:
             raise summary.error
-        self._tell({"result": {"reason": "every strategy gave up"} if summary.holds is None else {}, "final": True})
+        self._tell(Update({"reason": "every strategy gave up"} if summary.holds is None else {}, is_final=True))
 
     def _outcomes(self) -> dict[str, Outcome]:
         return {
@@ -51,7 +52,7 @@ class Parts:
         self._wanted = [self._lanes[part.name] for part in parts]
         holds, report, warnings, details, outputs, _ = self._goals.summary(outcomes)
         for output in outputs:
-            self._tell({"file": output.path, "text": output.text, "what": output.what})
+            self._tell(File(output.path, output.text, output.what))
         verdict = "unknown" if holds is None else self._goals.verdicts[not holds]
         result = {"verdict": verdict, "holds": holds, "report": report, "warnings": warnings, "details": details}
         if self._request.certify and holds is not None:
@@ -60,7 +61,7 @@ class Parts:
             proved = [(name, each["certificate"]) for name, each in self._results.items() if "certificate" in each]
             source = self._request.source
             result["certificate"] = assemble(source, self._language, self._goals, holds, about_parts(proved))
-        self._tell({"result": result, "final": False})
+        self._tell(Update(result, is_final=False))
 
     def _lane(self, part: Part) -> Lane:
         request = self._request._replace(certify=False, explain=False) if part.optional else self._request
@@ -78,14 +79,14 @@ class Parts:
         except InputError:
             raise
         except Exception as error:
-            self._tell({"strategy": f"{part.name}: translation", "state": describe(error)})
+            self._tell(State(describe(error), f"{part.name}: translation"))
 
     def _hear(self, name: str, message: Message) -> None:
-        if "result" not in message:
+        if not isinstance(message, Update):
             self._tell(message)
-        elif "holds" in (result := message["result"]):
-            self._tell({"strategy": result["strategy"], "state": result["verdict"]})
-            self._tell({"decided": f"{name}: "})
+        elif "holds" in (result := message.fields):
+            self._tell(State(result["verdict"], result["strategy"]))
+            self._tell(Decided(f"{name}: "))
             self._results[name] = {**result, "strategy": result["strategy"].removeprefix(f"{name}: ")}
             self._update()
         elif "explanation" in result:

@@ -4,6 +4,8 @@ from collections.abc import Callable, Mapping, Sequence
 from math import inf
 from typing import Any, NamedTuple
 
+from hflz.race.processes import Channel
+from hflz.support.messages import Message
 from hflz_chc.support.source import Source
 
 DEFAULT_TIMEOUT = 60.0
@@ -39,7 +41,7 @@ class Request(NamedTuple):
     dump: str = ""
     is_open: bool = False
     """`text` is the start of a dialogue, and the host asks for the rest."""
-    patience: float = inf
+    question_seconds: float = inf
     """The seconds for each question of a dialogue, unless that sets its own."""
     saved: str = ""
     more_paths: Sequence[str] = ()
@@ -54,8 +56,11 @@ class Request(NamedTuple):
         return Source(self.name, self.text, self.saved)
 
 
-Job = Callable[[Request, int, int], None]
-"""What a host does with a request, and its pipes from and to the caller."""
+Caller = Channel[str, Message]
+"""A host's channel to its caller, which sends nothing but the further text of a dialogue."""
+
+Job = Callable[[Request, Caller], None]
+"""What a host does with a request."""
 
 
 class Result(NamedTuple):

@@ -12,11 +12,12 @@ from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import nullcontext
 from functools import partial
 from math import inf
-from typing import NoReturn, Self
+from typing import Any, NoReturn, Self
 
 from hflz.race.board import FileBoard
-from hflz.race.processes import Inbox, Message, Tell, fork, now_and_then, readable, send, send_signal
+from hflz.race.processes import Child, periodically, readable
 from hflz.race.strategies import Strategy
+from hflz.support.messages import Message, State, Tell, Update
 from hflz_chc.engines.engine import Board
 
 Attempt = Callable[[Strategy, Board, Tell], None]
@@ -36,7 +37,7 @@ _SECONDS_FOR_A_WITNESS = 2
 class Lane:
     """The race for one goal. `tell` gets its messages, of which the last is a final result.
 
-    The strategies named in `searches` go on for a while after a worker has called its own result `modest`.
+    The strategies named in `searches` go on for a while after a result that `lacks_witness`.
     If `attentive`, its workers are heard even in the middle of making its next strategy, which may take many seconds.
     `tell` must then leave the goal alone.
     """
@@ -57,40 +58,34 @@ class Lane:
 
     def finish(self) -> None:
         self.finished = True
-        self.tell({"result": {} if self.decided else {"reason": "every strategy gave up"}, "final": True})
+        self.tell(Update({} if self.decided else {"reason": "every strategy gave up"}, is_final=True))
 
 
-class _Worker:
+class _Worker(Child[Message, None]):
     """`progress` is the time that it has run, divided by its weight. The least advanced workers run."""
 
-    def __init__(self, lane: Lane, strategy: Strategy, process: int, inbox: Inbox, progress: float) -> None:
-        self.lane, self.process, self.inbox, self.progress = lane, process, inbox, progress
+    def __init__(self, lane: Lane, strategy: Strategy, board: Board, progress: float) -> None:
+        super().__init__(lambda host: lane.attempt(strategy, board, host.send))
+        self.lane, self.progress = lane, progress
         self.name, self.weight, self.view = strategy.name, strategy.weight, strategy.view
-        self.running, self.modest = True, False
+        self.running, self.lacks_witness = True, False
         self.state, self.birth = "running", time.monotonic()
-        self.status = 0
-        """What `waitpid` said, once it is gone."""
 
 
 class Supervisor:
-    """`others` are further children of this process, which end with the race."""
+    """The race ends if the pipe `from_caller` does. `others` are further children, which end with it."""
 
-    def __init__(self, jobs: int, from_caller: int, others: Sequence[int] = ()) -> None:
-        self._jobs, self._from_caller, self._others = jobs, from_caller, list(others)
+    def __init__(self, jobs: int, from_caller: int, others: Sequence[Child[Any, Any]] = ()) -> None:
+        self._jobs, self._from_caller, self._others = jobs, from_caller, others
         self._workers: list[_Worker] = []
         self._board = FileBoard()
 
     def __enter__(self) -> Self:
+        signal.signal(signal.SIGTERM, self._abort)
         return self
 
     def __exit__(self, *exception: object) -> None:
-        self._remove(self._workers)
-        while self._others:
-            send_signal(process := self._others.pop(), signal.SIGKILL)
-            os.waitpid(process, 0)
-
-    def end_on_signal(self) -> None:
-        signal.signal(signal.SIGTERM, self._abort)
+        self._remove([*self._workers, *self._others])
 
     def _abort(self, *_: object) -> NoReturn:
         self.__exit__()
@@ -136,11 +131,12 @@ class Supervisor:
         progress = [worker.progress for worker in self._of(lane)]
         if lane.waiting and not lane.decided and sum(each < lane.entry for each in progress) < cores[lane]:
             self._allot(others := cores - Counter([lane]))
-            with now_and_then(partial(self._attend, others), _SLICE) if lane.attentive else nullcontext():
+            with periodically(partial(self._attend, others), _SLICE) if lane.attentive else nullcontext():
                 strategy = next((each for each in lane.strategies if each.view not in lane.futile), None)
             lane.waiting = strategy is not None
             if strategy is not None and not lane.decided:
-                self._start(lane, strategy, min([lane.entry, *progress]))
+                self._workers.append(_Worker(lane, strategy, self._board, min([lane.entry, *progress])))
+                self._report(self._workers[-1], "running")
                 lane.entry += max(STAGGER, strategy.lead)
         if not self._of(lane) or lane.allowance < 0:
             lane.finish()
@@ -149,49 +145,40 @@ class Supervisor:
         self._listen(0)
         self._allot(cores)
 
-    def _start(self, lane: Lane, strategy: Strategy, progress: float) -> None:
-        reading, writing = os.pipe()
-        process = fork(lambda: lane.attempt(strategy, self._board, partial(send, writing)))
-        self._workers.append(_Worker(lane, strategy, process, Inbox(reading), progress))
-        os.close(writing)
-        self._report(self._workers[-1], "running")
-
     def _allot(self, cores: Counter[Lane]) -> None:
         left = cores.copy()
         for worker in sorted(self._workers, key=lambda worker: worker.progress):
             left[worker.lane] -= 1
             if worker.running != (left[worker.lane] >= 0):
                 worker.running = not worker.running
-                send_signal(worker.process, signal.SIGCONT if worker.running else signal.SIGSTOP)
+                worker.signal(signal.SIGCONT if worker.running else signal.SIGSTOP)
 
     def _listen(self, seconds: float) -> bool:
         """Handle the messages of one slice. True if the caller has gone."""
-        ready = readable([self._from_caller, *[worker.inbox.descriptor for worker in self._workers]], seconds)
+        ready = readable([self._from_caller, *[worker.reading for worker in self._workers]], seconds)
         if self._from_caller in ready:
             return True
-        if worker := next((worker for worker in self._workers if worker.inbox.descriptor in ready), None):
+        if worker := next((worker for worker in self._workers if worker.reading in ready), None):
             self._hear(worker)
         return False
 
     def _hear(self, worker: _Worker) -> None:
         lane = worker.lane
-        for message in worker.inbox.receive():
-            if "result" in message:
+        for message in worker.receive():
+            if isinstance(message, Update):
                 self._accept(worker, message)
-            elif "modest" in message:
-                worker.modest = True
-            elif "state" not in message:
-                lane.tell(message)
-            else:
-                self._report(worker, message["state"])
+            elif isinstance(message, State):
+                self._report(worker, message.state)
                 worker.weight *= _CHECKING_PRIORITY
                 worker.progress = min(other.progress for other in self._of(lane)) - _SLICE
-                if message.get("futile"):
+                if message.is_futile:
                     self._abandon(worker)
-        if worker.inbox.closed:
+            else:
+                lane.tell(message)
+        if worker.has_ended:
             self._remove([worker])
             if worker.state in ("running", "checking") and not lane.decided:
-                killed = os.waitstatus_to_exitcode(worker.status) == -signal.SIGKILL
+                killed = worker.status == -signal.SIGKILL
                 self._report(worker, "was killed, perhaps for lack of memory" if killed else "crashed")
 
     def _abandon(self, refuter: _Worker) -> None:
@@ -201,27 +188,28 @@ class Supervisor:
             self._report(worker, refuter.state)
         self._remove(others)
 
-    def _accept(self, worker: _Worker, message: Message) -> None:
+    def _accept(self, worker: _Worker, update: Update) -> None:
         lane = worker.lane
-        staying = [other for other in self._of(lane) if other is not worker and other.name in lane.searches]
-        staying *= worker.modest
-        lane.decided, lane.finished = True, message["final"] and not staying
-        lane.allowance = _SECONDS_FOR_A_WITNESS if staying and message["final"] else inf
-        lane.tell({**message, "final": lane.finished})
+        worker.lacks_witness |= update.lacks_witness
+        searches = lane.searches if worker.lacks_witness else ()
+        staying = [other for other in self._of(lane) if other is not worker and other.name in searches]
+        lane.allowance = _SECONDS_FOR_A_WITNESS if staying and update.is_final else inf
+        lane.decided = True
+        lane.finished = update.is_final = update.is_final and not staying
+        lane.tell(update)
         self._remove([other for other in self._of(lane) if other is not worker and other not in staying])
 
     def _report(self, worker: _Worker, state: str) -> None:
         worker.state = state
-        worker.lane.tell({"strategy": worker.name, "state": state})
+        worker.lane.tell(State(state, worker.name))
 
-    def _remove(self, workers: list[_Worker]) -> None:
-        if not workers:
+    def _remove(self, children: Sequence[Child[Any, Any]]) -> None:
+        if not children:
             return
         mask = signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGTERM})
-        for worker in workers:
-            send_signal(worker.process, signal.SIGKILL)
-        for worker in workers:
-            worker.status = os.waitpid(worker.process, 0)[1]
-            os.close(worker.inbox.descriptor)
-        self._workers = [worker for worker in self._workers if worker not in workers]
+        for child in children:  # They die side by side.
+            child.signal(signal.SIGKILL)
+        for child in children:
+            child.end()
+        self._workers = [worker for worker in self._workers if worker not in children]
         signal.pthread_sigmask(signal.SIG_SETMASK, mask)

@@ -1,35 +1,30 @@
 """Runs a goal's veto on a spare core while the host is still loading Z3, so that a proof need not wait for it."""
 
-import os
 import select
+from functools import partial
 
 from hflz.frontend import Goal, Goals, Search
 from hflz.frontend.programs import veto_of
-from hflz.race.processes import fork
+from hflz.race.processes import Channel, Child
 from hflz_chc.evidence import Undecided
 
 
 class EarlyVeto:
-    """`processes` has the child that runs it, if there is one."""
-
     def __init__(self, goal: Goal | Goals, jobs: int) -> None:
-        self.processes: list[int] = []
-        if jobs > 1 and (veto := veto_of(goal)):
-            self._reading, writing = os.pipe()
-            self.processes.append(fork(lambda: _run(veto, writing)))
-            os.close(writing)
+        self.child = Child[None, None](partial(_run, veto)) if jobs > 1 and (veto := veto_of(goal)) else None
 
     def is_cleared(self) -> bool:
-        """Waits for the child. Nobody takes its byte out of the pipe, so any number of workers may ask."""
-        if not self.processes:
+        """Waits for the child. Nobody takes its message out of the pipe, so any number of workers may ask."""
+        if self.child is None:
             return False
         poll = select.poll()
-        poll.register(self._reading, select.POLLIN)
+        poll.register(self.child.reading, select.POLLIN)
         return bool(poll.poll()[0][1] & select.POLLIN)
 
 
-def _run(veto: Search, writing: int) -> None:
+def _run(veto: Search, host: Channel[None, None]) -> None:
+    """It sends a message only if it finds nothing."""
     try:
         veto.run(0)
     except Undecided:
-        os.write(writing, b".")
+        host.send(None)

@@ -1,11 +1,10 @@
 """What a worker does: search, have the evidence checked, and only then claim a verdict."""
 
 import json
-import signal
 import time
 from collections.abc import Callable, Sequence
 from functools import cache, partial
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from hflz.certificate.checker import Checked, check, objection
 from hflz.frontend import Goal, Obstacle
@@ -13,10 +12,11 @@ from hflz.frontend.programs import ExecutableGoal, veto_of
 from hflz.frontend.scripts import asks_explanation, no_explanation
 from hflz.race.failures import describe
 from hflz.race.guidance import HINTED, Reporting, audit
-from hflz.race.preload import needs
-from hflz.race.processes import Message, Tell
+from hflz.race.preload import loaded
+from hflz.race.processes import limit_cpu
 from hflz.race.request import Request
 from hflz.race.strategies import Futile, Strategy
+from hflz.support.messages import File, Note, State, Tell, Update
 from hflz_chc.engines.engine import Board, Session
 from hflz_chc.evidence import Rejected, Undecided
 from hflz_chc.support.source import InputError
@@ -41,7 +41,7 @@ def attempt(
     if isinstance(strategy.run, Reporting):
         strategy.run.tell = tell
     try:
-        conclude = cache(partial(tell, {"state": "checking"}))
+        conclude = cache(partial(tell, State("checking")))
         session = _session(request, strategy, board, tell)._replace(conclude=conclude)
         evidence = strategy.run(session)
         conclude()
@@ -52,7 +52,7 @@ def attempt(
             checked, evidence, winner = check(goal, found), found, veto.name
         session.record(checked.reduced)
         session.record(checked.abstraction)
-        result: Message = {
+        result: dict[str, Any] = {
             "verdict": goal.verdicts[not checked.holds],
             "holds": checked.holds,
             "strategy": winner,
@@ -60,7 +60,7 @@ def attempt(
             "details": goal.details(checked.holds, checked.witness),
         }
         for output in goal.outputs(checked.witness) if isinstance(goal, ExecutableGoal) else ():
-            tell({"file": output.path, "text": output.text, "what": output.what})
+            tell(File(output.path, output.text, output.what))
         if request.certify:
             from hflz.certificate.file import assemble
 
@@ -68,26 +68,25 @@ def attempt(
     except Exception as error:
         is_expected = isinstance(error, Undecided) or (strategy.may_err and isinstance(error, Rejected))
         if isinstance(error, Obstacle) or not is_expected:
-            tell({"note": describe(error) if isinstance(error, Obstacle) else f"{strategy.name}: {describe(error)}"})
-        tell({"state": describe(error), "futile": isinstance(error, Futile)})
+            tell(Note(describe(error) if isinstance(error, Obstacle) else f"{strategy.name}: {describe(error)}"))
+        tell(State(describe(error), is_futile=isinstance(error, Futile)))
         return
-    tell({"needs": needs(language)})
-    if goal.prefers_witness and not checked.holds and checked.witness is None:
-        tell({"modest": True})
+    tell(loaded())
+    lacks_witness = goal.prefers_witness and not checked.holds and checked.witness is None
     explaining = request.explain or asks_explanation(goal, checked.holds)
     auditing = bool(hints) and strategy.name != HINTED
-    if not explaining and not auditing:
-        tell({"result": result, "final": True})
-        return
+    if explaining:
+        result["explanation"] = [no_explanation(goal)]
     # The verdict goes first, so that a slow explanation cannot cost it.
-    tell({"result": {**result, "explanation": ([no_explanation(goal)] if explaining else [])}, "final": False})
+    tell(Update(result, is_final=not explaining and not auditing, lacks_witness=lacks_witness))
     if auditing:
-        _allow(_SECONDS_TO_SEARCH_AGAIN)
+        limit_cpu(_SECONDS_TO_SEARCH_AGAIN)
         audit(goal, hints, tell)
-        _allow(0)
+        limit_cpu(0)
     if explaining:
         tell_explanations(request, goal, checked, hints, tell)
-    tell({"result": {}, "final": True})
+    if explaining or auditing:
+        tell(Update({}, is_final=True))
 
 
 def tell_explanations(request: Request, goal: Goal, checked: Checked, hints: Sequence["Claim"], tell: Tell) -> None:
@@ -96,8 +95,8 @@ def tell_explanations(request: Request, goal: Goal, checked: Checked, hints: Seq
 
     seconds = max(_SECONDS_TO_SEARCH_AGAIN, 2 * time.process_time())
     for lines in explanations(goal, checked, hints, request.verbose):
-        tell({"result": {"explanation": list(lines)}, "final": False})
-        _allow(seconds)
+        tell(Update({"explanation": list(lines)}, is_final=False))
+        limit_cpu(seconds)
 
 
 def _session(request: Request, strategy: Strategy, board: Board, tell: Tell) -> Session:
@@ -112,13 +111,7 @@ def _session(request: Request, strategy: Strategy, board: Board, tell: Tell) -> 
         try:
             dump(problem)
         except InputError as error:
-            tell({"bad_input": error.args})
+            tell(InputError(*error.args))
             raise
 
     return Session(request.seed, board, record)
-
-
-def _allow(seconds: float) -> None:
-    """End this process after so much more CPU time, even inside Z3. What it has sent stands. 0 lifts the limit."""
-    signal.signal(signal.SIGPROF, signal.SIG_DFL)
-    signal.setitimer(signal.ITIMER_PROF, seconds)

@@ -42,7 +42,7 @@ def audited(seconds=600, **options):
     """What is said of each function, apart from the text of witnesses, and how many parts there are."""
     log = []
     request = AuditRequest([Source(".", "")], options, time.monotonic(), seconds, 1, False)
-    functions = command.audit(request, lambda message: log.append(message.get("log", "")))["details"]["functions"]
+    functions = command.audit(request, lambda message: log.append(getattr(message, "text", "")))["details"]["functions"]
     for failure in [each for function in functions for each in function["raises"]]:
         failure["witness"] = bool(failure["witness"])
     return functions, int(log[0].partition("parts: ")[2].split()[0])

@@ -19,6 +19,7 @@ from hflz.bench import cores
 from hflz.bench.execution import judge
 from hflz.bench.results import Log
 from hflz.bench.runner import Measurement, Order
+from hflz.race.processes import Channel
 
 SH = ("-c", "sh=sh", "--cores", 1)
 linux_only = pytest.mark.skipif(sys.platform != "linux", reason="needs CPU affinity and a subreaper")
@@ -223,12 +224,12 @@ def test_nothing_outlives_a_run(bench, write, recorded, alive):
 
 
 def test_the_runner_of_other_systems_finds_orphans_by_their_session(alive):
-    script = "import sys, hflz.bench.runner as w; sys.platform = 'darwin'; w.cores.CAN_PIN = False; w._main()"
-    order = Order(["sh", "-c", "(sleep 600 & echo $! > pids); echo sat"], "problem", 0, 60, 1000, [[0]])
+    script = "import sys, hflz.bench.runner as w; sys.platform = 'darwin'; w.cores.CAN_PIN = False; w.main()"
+    order = Order(["sh", "-c", "(sleep 600 & echo $! > pids); echo sat"], "problem", b"", 60, 1000, [[0]])
     with subprocess.Popen([sys.executable, "-c", script], stdin=subprocess.PIPE, stdout=subprocess.PIPE) as runner:
-        runner.stdin.write(json.dumps(order._asdict()).encode() + b"\n")
-        runner.stdin.flush()
-        assert json.load(runner.stdout)["stdout"] == "sat\n"
+        channel = Channel(runner.stdout.fileno(), runner.stdin.fileno())
+        channel.send(order)
+        assert next(iter(channel)).stdout == "sat\n"
     assert alive("pids") == []
 
 

@@ -14,8 +14,9 @@ from random import Random
 from campaign import formulas, horn, models, programs, sentences
 from campaign.judging import Case, finds
 from campaign.real import Verdict, contradictions
-from campaign.running import OUT_OF_TIME, Tell, allow, cases, in_child
+from campaign.running import OUT_OF_TIME, Tell, cases, in_child
 from hflz.frontend.loading import frontends
+from hflz.race.processes import limit_cpu
 from hflz_chc.smt.solver import Solver
 from hflz_chc.support.limits import unlimited
 from ocaml.compilers import INSTALLED
@@ -60,7 +61,7 @@ def _warm_up() -> None:
 
 
 def _run(kind: str, seed: int, seconds: float, tell: Tell) -> None:
-    allow(_SECONDS_TO_PREPARE)
+    limit_cpu(_SECONDS_TO_PREPARE)
     rng = Random(f"{kind} {seed}")
     for holds, problems in list(KINDS[kind](rng)):
         done = [case for each in problems for case in cases(each, (holds is not False) != each.flips, rng, seconds)]

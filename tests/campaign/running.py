@@ -1,10 +1,9 @@
 """Gives problems to strategies, as the race would, but one at a time and each to its end."""
 
-import os
 import signal
 from collections.abc import Callable, Iterator
-from functools import partial
 from random import Random
+from typing import Any
 
 from campaign.choosing import chosen
 from campaign.families import Problem
@@ -13,39 +12,32 @@ from hflz.frontend import Goals
 from hflz.frontend.loading import frontend_for, load
 from hflz.race.board import FileBoard
 from hflz.race.failures import describe
-from hflz.race.processes import Inbox, Message, fork, send
+from hflz.race.processes import Child, limit_cpu
 from hflz.race.request import Request
 from hflz.race.worker import attempt
+from hflz.support.messages import File, Update
 from hflz_chc.support.source import Source
 
 OUT_OF_TIME = "ran out of time"
 _PATIENCE = 3
 
+Message = dict[str, Any]
 Tell = Callable[[Message], None]
 
 
 def in_child(work: Callable[[Tell], None]) -> Iterator[Message]:
     """What `work` tells in a process of its own, and then its `death` unless it returned."""
-    reading, writing = os.pipe()
 
-    def guarded() -> None:
+    def guarded(parent) -> None:
         try:
-            work(partial(send, writing))
+            work(parent.send)
         except Exception as error:
-            send(writing, {"death": f"crashed: {describe(error)}"})
+            parent.send({"death": f"crashed: {describe(error)}"})
 
-    child, inbox = fork(guarded), Inbox(reading)
-    os.close(writing)
-    while not inbox.closed:
-        yield from inbox.receive()
-    os.close(reading)
-    if status := os.waitstatus_to_exitcode(os.waitpid(child, 0)[1]):
-        yield {"death": OUT_OF_TIME if status == -signal.SIGPROF else f"crashed with status {status}"}
-
-
-def allow(seconds: float) -> None:
-    """The process ends after so much more CPU time, even inside Z3."""
-    signal.setitimer(signal.ITIMER_PROF, seconds)
+    with Child(guarded) as child:
+        yield from child
+    if child.status:
+        yield {"death": OUT_OF_TIME if child.status == -signal.SIGPROF else f"crashed with status {child.status}"}
 
 
 def cases(problem: Problem, expected: bool, rng: Random, seconds: float) -> Iterator[Case]:
@@ -61,13 +53,13 @@ def cases(problem: Problem, expected: bool, rng: Random, seconds: float) -> Iter
     def work(tell: Tell) -> None:
         left = patience
         for strategy in pending:
-            allow(seconds)
-            told: list[Message] = []
+            limit_cpu(seconds)
+            told = []
             attempt(request, frontend.name, goal, (), strategy, board, told.append)
-            allow(0)
-            result = told[-1].get("result", {})
-            outcome = result["holds"] if result else told[-1]["state"]
-            script = "".join(message["text"] for message in told if "file" in message)
+            limit_cpu(0)
+            result = told[-1].fields if isinstance(told[-1], Update) else {}
+            outcome = result["holds"] if result else told[-1].state
+            script = "".join(message.text for message in told if isinstance(message, File))
             tell({"outcome": outcome, "report": result.get("report", ()), "script": script})
             if (left := left - _cost(outcome)) <= 0:
                 return

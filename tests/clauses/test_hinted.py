@@ -56,7 +56,7 @@ def test_the_strategy_gives_evidence_with_or_without_a_head_start(large, childre
     script = SCRIPT.format(3)
     start = head_start.HeadStart(SimpleNamespace(text=script, backends=(), is_open=False, jobs=2), "smt2")
     try:
-        assert len(start.processes) == children
+        assert bool(start.child) == children
         goal = HornGoal(read_script(Source("test", script)))
         every = list(strategies(goal, [], 2, text=start))
         [strategy] = [each for each in every if each.name == "chc:spacer-text"]

@@ -98,6 +98,12 @@ def test_ctrl_c_while_the_command_is_loading(file, hflz_command):
     assert (run.returncode, run.stderr) == (130, "")
 
 
+def test_a_broken_installation_is_not_taken_for_a_lack_of_memory(examples):
+    program = "import sys, hflz; sys.modules['hflz.race.veto'] = None; print(hflz.solve(sys.argv[1]).reason)"
+    run = subprocess.run([sys.executable, "-c", program, examples / "mult.smt2"], capture_output=True, text=True)
+    assert "hflz.race.veto" in run.stdout or sys.platform != "linux"
+
+
 THREADED = """
 import sys, threading, hflz
 from hflz.api import make_request
@@ -105,8 +111,8 @@ from hflz.support.inputs import read
 from hflz.race.caller import run
 threading.Thread(target=threading.Event().wait, daemon=True).start()
 def observe(seconds, message):
-    if "state" in message:
-        print(message["state"], file=sys.stderr, flush=True)
+    if hasattr(message, "state"):
+        print(message.state, file=sys.stderr, flush=True)
 print(run(make_request("solve", read(sys.argv[1]), backend="unfolding:runs"), 30, observe).reason)
 print(hflz.solve(hflz.parse("%HES S =v true.")).verdict)
 """

@@ -7,8 +7,8 @@ from contextlib import contextmanager, suppress
 from typing import Any
 
 from hflz.frontend import AuditRequest
-from hflz.race.processes import Message, Tell
 from hflz.support.inputs import read
+from hflz.support.messages import File, Log, Tell
 from hflz.support.outputs import check_destination, json_text
 from hflz_chc.evidence import Rejected
 from hflz_chc.queries import Oracle
@@ -35,7 +35,7 @@ class _TimeIsUp(BaseException):
     pass
 
 
-def audit(request: AuditRequest, tell: Tell) -> Message:
+def audit(request: AuditRequest, tell: Tell) -> dict[str, Any]:
     """The fields of the result."""
     options = request.options
     deadline = request.start + request.seconds * (1 - _SHARE_TO_REPORT) - _SECONDS_TO_REPORT
@@ -52,12 +52,12 @@ def audit(request: AuditRequest, tell: Tell) -> Message:
             paths.append([Audit(each, cache, name) for name, each in parts_of(source, options.get("reader")).items()])
             audits += paths[-1]
         lines = sum(each.subject.lines for each in audits)
-        tell({"log": f"read {lines} lines; parts: {len(audits)}"})
+        tell(Log(f"read {lines} lines; parts: {len(audits)}"))
         if not any(each.subject.functions for each in audits):
             raise InputError("nothing here exports a function; `hflz verify` runs a top level", request.sources[0].name)
         for each in sorted(audits, key=lambda each: len(each.subject.reading.units)):
             each.expose(exposures(each.subject))
-        tell({"log": "found the places that may fail"})
+        tell(Log("found the places that may fail"))
         reach = Reach(cache, request.sources, request.seconds / max(lines, 1))
         rounds.run(audits, reach.frontier)
     rounds.remember(audits)
@@ -67,7 +67,7 @@ def audit(request: AuditRequest, tell: Tell) -> Message:
         return {"reason": "the time limit was reached while reading", "details": _details([], 0, "unknown")}
     entries = {each: each.entries() for each in audits}
     findings.mark_findings([function for each in entries.values() for function in each], options)
-    result: Message = {"warnings": [f"hflz: warning: {each}" for each in rounds.problems]}
+    result: dict[str, Any] = {"warnings": [f"hflz: warning: {each}" for each in rounds.problems]}
     if request.certify:
         evidence = [
             certificate.part(number, each.subject, each.history.steps, entries[each])
@@ -99,14 +99,14 @@ def _until(deadline: float) -> Iterator[None]:
 
 def _report(
     options: Mapping[str, str], entries: Mapping[Audit, Sequence[Entry]], baseline: findings.Baseline | None, tell: Tell
-) -> Message:
+) -> dict[str, Any]:
     functions = _distinct([function for each in entries.values() for function in each])
     if baseline:
         baseline.mark(functions)
     if "sarif" in options:
         from hflz_ocaml.audit.sarif import sarif
 
-        tell({"file": options["sarif"], "text": json_text(sarif(functions, bool(baseline))), "what": "SARIF log"})
+        tell(File(options["sarif"], json_text(sarif(functions, bool(baseline))), "SARIF log"))
     verdict, lines = findings.verdict_of(functions), sum(each.subject.lines for each in entries)
     report = list(text.report(functions, lines, "all" in options))
     if any(function["status"] != "decided" for each in entries if each.is_cut_short for function in entries[each]):

@@ -5,7 +5,7 @@ import time
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
-from hflz.race.processes import Tell
+from hflz.support.messages import Log, Progress, Tell
 from hflz_ocaml.audit.history import Record
 from hflz_ocaml.audit.methods import METHODS, ROUNDS, WITNESSES, Round
 from hflz_ocaml.audit.reach import Frontier
@@ -183,12 +183,12 @@ class Rounds:
                     queue.end(position, self._take(jobs[position], reply), reply.seconds)
                     done += 1
                 if time.monotonic() > told + _SECONDS_BETWEEN_NEWS:
-                    self._tell({"progress": [done, len(jobs), title]})
+                    self._tell(Progress(done, len(jobs), title))
                     told = time.monotonic()
         finally:
             workers.end()
             took = f"{time.monotonic() - started:.2f} s"
-            self._tell({"log": "; ".join([f"{title}: {done} of {len(jobs)} tasks in {took}", *queue.yields()])})
+            self._tell(Log("; ".join([f"{title}: {done} of {len(jobs)} tasks in {took}", *queue.yields()])))
 
     def _order(self, job: _Job, position: int) -> Order | None:
         if job.is_overtaken:
@@ -210,7 +210,7 @@ class Rounds:
             self.problems.append(f"{job.task.name}: {reply.problem}")
             return 0
         if reply.seconds > job.task.seconds:
-            self._tell({"log": f"{job.task.name}: took {reply.seconds:.2f} s"})
+            self._tell(Log(f"{job.task.name}: took {reply.seconds:.2f} s"))
         if reply.conclusion is not None and reply.evidence is not None:
             step = Step(job.method, job.task.name, list(job.facts), reply.evidence)
             record = job.record or Record(step, job.task.seconds, audit.history.run, job.marks)

@@ -1,17 +1,15 @@
 """Forked workers that search for evidence and check it. One that overruns its task is killed and replaced."""
 
 import json
-import os
-import pickle
-import signal
 import time
 from collections.abc import Sequence
 from contextlib import suppress
+from functools import partial
 from math import inf
 from typing import NamedTuple
 
 from hflz.race.failures import describe
-from hflz.race.processes import fork, kill_group, readable
+from hflz.race.processes import Channel, Child, limit_cpu, readable
 from hflz_chc.evidence import Undecided
 from hflz_chc.queries import ask_z3
 from hflz_ocaml.audit.verdicts.tasks import Conclusion, Facts, Method, Task
@@ -38,20 +36,8 @@ class Reply(NamedTuple):
     seconds: float = 0.0
 
 
-class _Worker:
-    def __init__(self, tasks: Sequence[tuple[Method, Task]]) -> None:
-        (orders, to_worker), (from_worker, replies) = os.pipe(), os.pipe()
-        self.process = fork(lambda: _serve(tasks, orders, replies))
-        os.close(orders)
-        os.close(replies)
-        self.orders, self.replies = os.fdopen(to_worker, "wb"), os.fdopen(from_worker, "rb")
-        self.position, self.seconds = 0, 0.0
-
-    def end(self) -> None:
-        kill_group(self.process)
-        self.replies.close()
-        with suppress(OSError):
-            self.orders.close()
+class _Worker(Child[Reply, Order]):
+    position, seconds = 0, 0.0
 
 
 class Workers:
@@ -69,22 +55,19 @@ class Workers:
         return bool(self._busy)
 
     def start(self, order: Order) -> None:
-        worker = self._idle.pop() if self._idle else _Worker(self._tasks)
-        self._busy[worker.replies.fileno()], worker.position = worker, order.position
+        worker = self._idle.pop() if self._idle else _Worker(partial(_serve, self._tasks))
+        self._busy[worker.reading], worker.position = worker, order.position
         with suppress(BrokenPipeError):  # Its end shows when the reply is read.
-            worker.orders.write(pickle.dumps(order))
-            worker.orders.flush()
+            worker.send(order)
 
     def finished(self, seconds: float) -> list[tuple[int, Reply]]:
         """Waits for some tasks to end."""
         found = []
         for descriptor in readable(self._busy, seconds):
             worker = self._busy.pop(descriptor)
-            try:
-                reply = pickle.load(worker.replies)
-                worker.seconds += reply.seconds
-            except (EOFError, pickle.UnpicklingError):
+            if (reply := next(iter(worker), None)) is None:
                 reply, worker.seconds = Reply(seconds=_allowance(self._tasks[worker.position][1])), inf
+            worker.seconds += reply.seconds
             found.append((worker.position, reply))
             if worker.seconds < _SECONDS_TO_RETIRE:
                 self._idle.append(worker)
@@ -101,17 +84,13 @@ def _allowance(task: Task) -> float:
     return 2 * task.seconds + _SECONDS_TO_SET_UP
 
 
-def _serve(tasks: Sequence[tuple[Method, Task]], from_host: int, to_host: int) -> None:
-    signal.signal(signal.SIGPROF, signal.SIG_DFL)
-    with os.fdopen(from_host, "rb") as orders, os.fdopen(to_host, "wb") as replies:
-        while True:
-            order: Order = pickle.load(orders)
-            (method, task), start = tasks[order.position], time.process_time()
-            signal.setitimer(signal.ITIMER_PROF, _allowance(task))
-            reply = _attempt(method, task, order)
-            signal.setitimer(signal.ITIMER_PROF, 0)
-            replies.write(pickle.dumps(reply._replace(seconds=time.process_time() - start)))
-            replies.flush()
+def _serve(tasks: Sequence[tuple[Method, Task]], host: Channel[Order, Reply]) -> None:
+    for order in host:
+        (method, task), start = tasks[order.position], time.process_time()
+        limit_cpu(_allowance(task))
+        reply = _attempt(method, task, order)
+        limit_cpu(0)
+        host.send(reply._replace(seconds=time.process_time() - start))
 
 
 def _attempt(method: Method, task: Task, order: Order) -> Reply:
