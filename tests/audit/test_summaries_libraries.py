@@ -29,6 +29,9 @@ let f c = assert (count 0 (Link (0, c)) = count %s c)"""
 MERGE = """let f (m : int) n pick = if m > 0 && n > 0 && m + n < 99 then let b = Bytes.create (m + n - %s) in
   let rec go i j k = if i < m && j < n then begin
     Bytes.set b k 'x'; if pick () then go (i + 1) j (k + 1) else go i (j + 1) (k + 1) end in go 0 0 0"""
+ALIGNED = """let f (x : int32) k = if %s <= k && k < 32 then
+  assert (Int32.logand x (Int32.shift_left (-1l) k) <> -1l)"""
+CARRY = "let f a b = assert (List.fold_left (fun n x -> 2 * n + x) 0 [ a; b; %s ] = 4 * a + 2 * b + 1)"
 SLICES = """module M : sig type t = %s { s : string; mutable pos : int; marks : int array }
   val make : string -> t val next : t -> unit val rest : t -> string val mark : t -> int end = struct
   type t = { s : string; mutable pos : int; marks : int array }
@@ -76,8 +79,20 @@ def left_open(run, efforts=(0, 1, 2, 3)):
         (GROWTH, "2 * !n", "max_int"),
         (CHAINS, 1, 0),
         (MERGE, 1, 2),
+        (ALIGNED, 1, 0),
+        (CARRY, 1, 2),
     ],
-    ids=["variants", "tuples", "strides", "no template", "capacity", "a list by another name", "a merge"],
+    ids=[
+        "variants",
+        "tuples",
+        "strides",
+        "no template",
+        "capacity",
+        "a list by another name",
+        "a merge",
+        "parity",
+        "a short list",
+    ],
 )
 def test_only_the_right_twin_is_decided(tmp_path, text, right, wrong):
     assert not left_open(Run(tmp_path, text % right))

@@ -6,7 +6,26 @@ from operator import and_ as bit_and
 from operator import or_ as bit_or
 from operator import xor
 
-from hflz_chc.terms import FALSE, TRUE, Term, add, and_, eq, ge, gt, implies, ite, le, lt, neg, num, or_, scale, sub
+from hflz_chc.terms import (
+    FALSE,
+    TRUE,
+    Term,
+    add,
+    and_,
+    eq,
+    ge,
+    gt,
+    implies,
+    ite,
+    le,
+    lt,
+    neg,
+    not_,
+    num,
+    or_,
+    scale,
+    sub,
+)
 from hflz_ocaml.audit.summaries.conditions.symbols import UNBOUNDED, Range, Symbols, within
 from hflz_ocaml.ir.numbers import INT_BITS, limits, wrapped
 
@@ -144,7 +163,12 @@ class Arithmetic:
         result, is_new = self._result(name, left, right, ends=self._bit_range(name, left, right))
         if is_new:
             self._symbols.note_later(result, partial(_bit_laws, name, left, right, result))
+            self._symbols.note_later(result, partial(self._lowest_bit, name, left, right, result))
         return result
+
+    def _lowest_bit(self, name: str, left: Term, right: Term, result: Term) -> list[Term]:
+        a, b, c = [eq(self.residue(each, 2), ONE) for each in (left, right, result)]
+        return [eq(c, {"land": and_([a, b]), "lor": or_([a, b]), "lxor": not_(eq(a, b))}[name])]
 
     def _masked(self, term: Term, mask: int) -> Term | None:
         """`term land mask`, if the ones of the mask are adjacent."""
@@ -167,6 +191,9 @@ class Arithmetic:
         if term.op != "const":
             return self._result(f"lsl {bits}", term, count, ends=limits(bits))[0]
         result, is_new = self._result(f"lsl {bits}", term, count, ends=limits(bits))
+        if is_new:
+            is_moved = within(count, (1, bits - 1))
+            self._symbols.note_later(result, lambda: [implies(is_moved, eq(self.residue(result, 2), ZERO))])
         if is_new and term.data > 0:
             most = bits - 1 - term.data.bit_length()
             for width in [each for each in (0, *_WIDTHS, most) if 0 <= each <= most]:

@@ -35,7 +35,7 @@ from hflz_ocaml.audit.summaries.conditions.values import CELLS, UNIT, Bag, Block
 from hflz_ocaml.audit.verdicts.sites import BROKEN, UNDEFINED, Site, answer, exception_name
 from hflz_ocaml.ir import core
 from hflz_ocaml.ir.core import Primitive
-from hflz_ocaml.ir.numbers import FIXED, Fixed
+from hflz_ocaml.ir.numbers import FIXED, Fixed, limits
 from hflz_ocaml.ir.predefined import CELL, INVALID_ARGUMENT
 from hflz_ocaml.ir.primitives import BITWISE, IDENTITIES, MAX_ARRAY_LENGTH, ORDERINGS, PRIMITIVES, RANDOM_LIMIT
 from hflz_ocaml.ir.types import UNIT as UNIT_TYPE
@@ -130,6 +130,10 @@ class Operations(Machine):
 
     def _on_fixed(self, node: Primitive, name: str, bits: int, operands: Sequence[Term]) -> Value:
         arithmetic, left, right = self.arithmetic, operands[0], operands[-1]
+        if name in _LOGICAL:
+            result = arithmetic.bitwise(_LOGICAL[name], left, right)
+            self.assume(within(result, limits(bits)))
+            return result
         if name.endswith(("div", "rem")):
             self._guard(not_(eq(right, ZERO)), node)
         exact: dict[str, Callable[[], Term]] = {
@@ -142,7 +146,6 @@ class Operations(Machine):
             "shift_left": lambda: arithmetic.shifted_left(left, right, bits),
             "shift_right": lambda: arithmetic.shifted_right(left, right, True, bits),
             "shift_right_logical": lambda: arithmetic.shifted_right(left, right, False, bits),
-            **dict.fromkeys(_LOGICAL, lambda: arithmetic.bitwise(_LOGICAL[name], left, right)),
         }
         return arithmetic.fitted(exact.get(name, self.symbols.fresh)(), bits)
 

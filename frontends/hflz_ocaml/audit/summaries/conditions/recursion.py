@@ -26,9 +26,11 @@ from hflz_ocaml.audit.summaries.conditions.values import (
 )
 from hflz_ocaml.ir import core, traversal
 from hflz_ocaml.ir.core import Apply, Definition, Function, Use, is_use
+from hflz_ocaml.ir.predefined import CONS
 from hflz_ocaml.ir.types import Constructor, arrows, is_mutable
 
 PRE, POST = "pre", "post"
+_MOST_UNROLLED = 4
 
 
 class _Frame:
@@ -63,6 +65,7 @@ class Recursion(Calls):
         super().__init__(survey, setting)
         self._heads: set[Function] = set()
         self._frames: list[_Frame] = []
+        self._unrolled: list[tuple[Function, int]] = []
 
     def recur(self, closure: Closure, args: Sequence[Value]) -> Value:
         function, group, calls = closure.function, closure.group, {} if closure.calls is None else closure.calls
@@ -76,6 +79,12 @@ class Recursion(Calls):
             assert isinstance(value, Function)
             sibling = siblings[name] = Closure(value, closure.captured)
             sibling.group, sibling.calls = group, calls
+        if (length := self._unrolls(group, function, args)) is not None:
+            self._unrolled.append((function, length))
+            try:
+                return self.enter(closure, args, siblings)
+            finally:
+                self._unrolled.pop()
         try:
             if function not in self._heads and _own_calls(group, function) is None:
                 calls[function] = signal = _Recurs()
@@ -88,6 +97,15 @@ class Recursion(Calls):
             return self._summarised(frame, closure, siblings)
         finally:
             calls.pop(function, None)
+
+    def _unrolls(self, group: Definition, function: Function, args: Sequence[Value]) -> int | None:
+        """If the call walks a short list that is written out, how much of that is left."""
+        around = [length for each, length in self._unrolled if each is function]
+        wanted = range(around[-1]) if around else range(2, _MOST_UNROLLED + 1)
+        lists = [args[i] for i in _own_calls(group, function) or () if isinstance(args[i], Block)]
+        lengths = [self.views.length(each) for each in lists if self.views.has(each, CONS).op == "const"]
+        found = [each.data for each in lengths if each.op == "const" and each.data in wanted]
+        return max(found) if found and self.steps < self.most_steps else None
 
     def _inlined(self, signal: _Recurs, action: partial[Value]) -> list[Outcome]:
         """Nothing if the signal comes. Otherwise the start, and then the outcome if there is one."""

@@ -29,7 +29,7 @@ from hflz_ocaml.ir.units import Export
 
 _LARGEST = 1 << 30
 _SIZE_OF_TABLE = 100
-"""Data of the top level is evaluated once, however often it is used."""
+"""Data or a first-class module of the top level is evaluated once, however often it is used."""
 
 
 class Summary(NamedTuple):
@@ -254,7 +254,8 @@ class Survey:
     def _with_mentions(self, summary: Summary, mentioned: Counter[Binder]) -> Summary:
         for name, count in mentioned.items():
             other = self._summaries[self.unit_of[name]]
-            is_table = other.size > _SIZE_OF_TABLE and holds_no_code(name.type)
+            is_package = name.name == "module"  # No variable of the user's has the name of a keyword.
+            is_table = other.size > _SIZE_OF_TABLE and (is_package or holds_no_code(name.type))
             summary = summary.join(other._replace(size=_SIZE_OF_TABLE if is_table else other.size * count))
         return summary
 

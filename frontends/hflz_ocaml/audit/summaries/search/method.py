@@ -62,6 +62,8 @@ _FIRST_EFFORT_FOR_LARGE_MAKERS, _SIZE_OF_MAKERS = 3, 10_000
 """The invariant of an abstract type waits if the functions that make its values are larger than this together."""
 _FIRST_EFFORT_FOR_OPAQUE = 4
 """A function that reaches opaque code stays open whatever is proved of it, so the others go first."""
+_SIZE_FOR_PATIENCE, _PATIENT_SECONDS = 1000, 1.4
+"""A small function that outlasts its first budget has many loops, as a merge sort has, and is often proved."""
 _SIZES = {0: (0, 400), 1: (0, 10_000), 2: (10_000, inf)}
 """Of the exported functions that these efforts try."""
 
@@ -208,8 +210,10 @@ class Summaries(Method):
             needs += self._result_tasks(units, round.level)
         if round.kind == UNITS:  # Each application of a functor has its own.
             round = round._replace(seconds=round.seconds * len(units))
-        order = Question(round.kind, name, round.level, round.wraps), sites, round
         about, size = [each for unit in units for each in unit.binders], sum([each.size for each in summaries])
+        if (effort, round.kind) == (1, FUNCTION) and size <= _SIZE_FOR_PATIENCE:
+            round = round._replace(seconds=_PATIENT_SECONDS)
+        order = Question(round.kind, name, round.level, round.wraps), sites, round
         seconds = round.seconds * (len(units) if round.kind in (CALLERS, CLOSURES, MAKERS) else 1)
         return Task(f"{round.kind} {name}, effort {effort}", order, about, seconds, size, needs)
 

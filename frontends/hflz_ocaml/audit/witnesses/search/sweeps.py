@@ -3,12 +3,13 @@
 Random changes seldom get three numbers right one after another, as a comparison of dates asks.
 """
 
+import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from math import copysign
 from typing import Any
 
-from hflz_ocaml.audit.witnesses.checker.programs import HUGE, Program, Scalar
+from hflz_ocaml.audit.witnesses.checker.programs import HUGE, Program, Scalar, Text
 from hflz_ocaml.audit.witnesses.search.catalogue import Leaf
 from hflz_ocaml.audit.witnesses.search.corpus import Corpus, Entry
 from hflz_ocaml.audit.witnesses.search.coverage import OUTCOMES
@@ -19,7 +20,7 @@ from hflz_ocaml.audit.witnesses.search.trials import Trials
 
 _STEPS: dict[str, tuple[float, ...]] = {"int": (1, 400), "float": (0.125, 400, 160_000)}
 """A quotient moves only after a long step, and a remainder evenly only in a short one."""
-_HAIR = 1e-6
+_HAIR, _LARGE_NUMERAL = 1e-6, b"99999"
 _MOST_NUMBERS, _MOST_TRIES, _WORK_PER_RUN = 8, 2, 10
 
 _Operands = dict[int, tuple[float, float]]
@@ -54,6 +55,11 @@ class Sweep:
         for leaf, number in numbers[-_MOST_NUMBERS:] if operands else ():
             if abs(number.value) <= HUGE:
                 yield from self._along(entry, operands, leaf, number)
+        for leaf in leaves:
+            for text in _with_other_numerals(leaf.term) if isinstance(leaf.term, Text) else ():
+                self._trials.work += _WORK_PER_RUN
+                self._corpus.run(replaced(entry.program, leaf, text), 3 * entry.cost)
+                yield
 
     def _along(self, entry: Entry, before: _Operands, leaf: Leaf, number: Scalar) -> Iterator[None]:
         def run(value: float) -> tuple[Program, _Operands]:
@@ -79,6 +85,13 @@ class Sweep:
                 elif number.kind == "float":  # A fractional part starts again at the root.
                     run(root + copysign(_HAIR, number.value - root))
                 yield
+
+
+def _with_other_numerals(text: Text) -> Iterator[Text]:
+    """A parser of several fields checks the range of each."""
+    numerals = list(re.finditer(rb"[0-9]+", text.data))[:_MOST_NUMBERS]
+    for found in numerals if len(numerals) > 1 else ():
+        yield Text(text.kind, text.data[: found.start()] + _LARGE_NUMERAL + text.data[found.end() :])
 
 
 def _operands(comparisons: Iterable[tuple[int, tuple[Any, Any] | None]]) -> _Operands:
