@@ -12,8 +12,8 @@ from functools import partial
 from itertools import chain, combinations, islice
 from typing import Any
 
-from hflz.backends.models.evident import evident_invariant
 from hflz.backends.models.exploring import random_states, require_small
+from hflz.backends.models.invariants import evident_invariant
 from hflz.backends.models.liveness import live_states
 from hflz.certificate.models.diagrams import Vocabulary
 from hflz.certificate.models.graphs import Arc, fair_component

@@ -1,17 +1,19 @@
 """Invariants of a model, from the clause engines."""
 
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
+from functools import lru_cache
 from typing import Any
 
-from hflz.backends.models.evident import evident_invariant
 from hflz.temporal.models.evaluation import Values
-from hflz.temporal.models.model import Model
+from hflz.temporal.models.model import Model, primed
 from hflz.temporal.models.product import LOCATION, Product
 from hflz.temporal.models.space import Move, State
 from hflz_chc import terms
 from hflz_chc.clauses import Clause, ClauseSet
 from hflz_chc.engines import solving
 from hflz_chc.engines.engine import Session
+from hflz_chc.engines.guessing.guess import plain_invariants
 from hflz_chc.evidence import Derivation, Inference, Undecided, instance
 from hflz_chc.evidence import Model as Solution
 from hflz_chc.models.completion import complete
@@ -30,6 +32,20 @@ def _solved(clauses: Iterable[Clause], now: Term, engine: str, seed: int) -> Ter
         return instance(complete(problem, answer)[now.predicate], now)
     assert isinstance(answer, Derivation)
     return answer
+
+
+@lru_cache(maxsize=4)
+def evident_invariant(model: Model) -> Term:
+    """The types, what is assumed of the parameters, and what the engine `guess` finds of the numbers at once."""
+    frozen = {each.term for each in model.variables if each.frozen}
+    facts = [each for each in terms.conjuncts(model.initial) if frozen.issuperset(terms.free_variables(each))]
+    known = terms.and_([*facts, model.typed])
+    if numbers := [each.term for each in model.variables if each.type.size is None]:
+        now, following = _reached(numbers), _reached(list(map(primed, numbers)))
+        clauses = [Clause((), model.initial, now), Clause((now,), terms.and_([known, model.relation]), following)]
+        with suppress(Undecided):
+            return terms.and_([known, instance(plain_invariants(ClauseSet.of(clauses))[now.predicate], now)])
+    return known
 
 
 def invariant(model: Model, start: Term, staying: Term, seed: int) -> Term | None:

@@ -45,6 +45,8 @@ class _Stage(NamedTuple):
     bounds: bool = True
     coarse: bool = False
     triples: int = 0
+    modulus: int = 1
+    """Without `congruences`, which take their moduli from the clauses, those that divide this one are guessed."""
     words: range = range(0)
     """The values of machine words. Equalities are then found on small points, and need only hold up to wrap-around."""
 
@@ -128,6 +130,12 @@ def first_invariants(problem: ClauseSet) -> dict[Predicate, Term]:
     return _proved(problem, dict.fromkeys(problem.predicates, TRUE), _Stage(pairs=4, coarse=True), mine(problem, 0))
 
 
+def plain_invariants(problem: ClauseSet) -> dict[Predicate, Term]:
+    """Equalities, signs, orders and small remainders, whatever the clauses test. Raises `Undecided` if that is slow."""
+    stage = _Stage(pairs=12, coarse=True, modulus=lcm(*range(2, 13)))
+    return _proved(problem, dict.fromkeys(problem.predicates, TRUE), stage, dict.fromkeys(problem.predicates, ()))
+
+
 def linear_invariants(problem: ClauseSet) -> Iterator[dict[Predicate, Term]]:
     """Conjunctions, each stronger than the one before. Raises `Undecided` if they take too long."""
     yield (known := first_invariants(problem))
@@ -139,7 +147,7 @@ def _proved(
     problem: ClauseSet, known: Mapping[Predicate, Term], stage: _Stage, tests: Mapping[Predicate, Sequence[Term]]
 ) -> dict[Predicate, Term]:
     """What the stage adds to the `known` invariants."""
-    guesses, period = {}, _modulus(problem) if stage.congruences else 1
+    guesses, period = {}, _modulus(problem) if stage.congruences else stage.modulus
     if stage.words:
         tests = {each: [test for test in tests[each] if not _has_large(test, stage.words)] for each in tests}
     for each in problem.predicates:

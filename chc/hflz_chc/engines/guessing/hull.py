@@ -6,7 +6,7 @@ from itertools import combinations, combinations_with_replacement
 from math import gcd, inf
 
 from hflz_chc.support.linear import Kernel
-from hflz_chc.terms import BOOL, INT, Term, bv, bv_const, eq, from_linear, le, linear, mod, mul, not_, num, or_
+from hflz_chc.terms import BOOL, INT, REAL, Term, bv, bv_const, eq, from_linear, le, linear, mod, mul, not_, num, or_
 
 Form = tuple[tuple[int, int], ...]
 """A linear combination of dimensions, as (index, coefficient) pairs."""
@@ -95,8 +95,11 @@ class Space:
 
 
 def _flags(params: Sequence[Term]) -> Iterator[Term]:
-    """What can be said of the parameters that are not integers: truth, low bits, and equality if they are few."""
+    """What can be said of the parameters that are not integers: truth, signs, and more if they are few."""
     yield from (param for param in params if param.sort is BOOL)
+    reals = [param for param in params if param.sort is REAL]
+    pairs = [(each, num(0, REAL)) for each in reals] + (list(combinations(reals, 2)) if len(reals) <= _FEW else [])
+    yield from (le(*sides) for pair in pairs for sides in (pair, pair[::-1]))
     others = [param for param in params if param.sort not in (INT, BOOL)]
     if len(others) <= _FEW:
         yield from (eq(left, right) for left, right in combinations(others, 2) if left.sort is right.sort)
