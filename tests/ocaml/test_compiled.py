@@ -9,6 +9,8 @@ from hflz.race.inspection import facts
 from hflz.support.inputs import read
 from hflz_chc.support.limits import unlimited
 from hflz_chc.support.source import InputError
+from hflz_ocaml.readers.compiler.exported import unit_trees
+from hflz_ocaml.readers.compiler.toolchain import toolchain
 from ocaml.compilers import OCAML, OCaml, each_version
 from ocaml.oracles import interpret, needs_ocaml
 from ocaml.support import load
@@ -147,6 +149,16 @@ def test_a_unit_without_a_typed_tree_is_opaque(tmp_path):
     (tmp_path / "tools.cmt").unlink()
     result = hflz.verify(tmp_path / "app.cmt", timeout=2)
     assert result.verdict == "unknown" and "Tools.count" in str(result)
+
+
+@needs_ocaml
+def test_a_tree_does_not_depend_on_those_exported_with_it(tmp_path):
+    _compiled(OCAML, tmp_path, _LIBRARY)
+    paths, tools = sorted(map(str, tmp_path.glob("*.cm[it]"))), toolchain()
+    together, alone = unit_trees(tools, paths), [unit_trees(tools, [each])[0] for each in paths]
+    assert len(paths) > 1 and [each.header for each in together] == [each.header for each in alone]
+    with pytest.raises(InputError, match=r"missing\.cmt"):
+        unit_trees(tools, [*paths, str(tmp_path / "missing.cmt")])
 
 
 @needs_ocaml

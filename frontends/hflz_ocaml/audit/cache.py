@@ -12,8 +12,7 @@ from hflz_ocaml.readers.compiler.toolchain import caches, is_private
 _DAYS_KEPT, _KEPT_FOR_A_PATH = 30, 4
 _SECONDS_TO_WAIT = 0.5
 _TABLES = """CREATE TABLE IF NOT EXISTS histories
-    (edition TEXT, path BLOB, content TEXT, saved REAL, history TEXT, PRIMARY KEY (edition, path, content));
-    CREATE TABLE IF NOT EXISTS notes (key TEXT PRIMARY KEY, saved REAL, note TEXT)"""
+    (edition TEXT, path BLOB, content TEXT, saved REAL, history TEXT, PRIMARY KEY (edition, path, content))"""
 _BEST = """SELECT CAST(history AS TEXT) FROM histories WHERE edition = :edition AND (content = :content OR path = :path)
     ORDER BY content = :content DESC, path = :path DESC, saved DESC"""
 _OUTDATED = """DELETE FROM histories WHERE saved < :oldest OR path = :path
@@ -44,21 +43,6 @@ class Cache:
                     database.execute("INSERT OR REPLACE INTO histories VALUES (?, ?, ?, ?, ?)", row)
                     limits = {"oldest": now - 86400 * _DAYS_KEPT, "path": path, "most": _KEPT_FOR_A_PATH}
                     database.execute(_OUTDATED, limits)
-
-    def note(self, key: str) -> str | None:
-        with suppress(sqlite3.Error):
-            query = "SELECT CAST(note AS TEXT) FROM notes WHERE key = ?"
-            if self._path and (rows := self._opened(self._path).execute(query, [f"{_edition()} {key!a}"]).fetchall()):
-                return str(rows[0][0])
-        return None
-
-    def put_note(self, key: str, note: str) -> None:
-        with suppress(sqlite3.Error):
-            if self._path:
-                with self._opened(self._path) as database:
-                    row = f"{_edition()} {key!a}", (now := time.time()), note
-                    database.execute("INSERT OR REPLACE INTO notes VALUES (?, ?, ?)", row)
-                    database.execute("DELETE FROM notes WHERE saved < ?", [now - 86400 * _DAYS_KEPT])
 
     def _opened(self, path: Path) -> sqlite3.Connection:
         if self._database is None:

@@ -26,13 +26,13 @@ class Reach:
 
     def __init__(self, cache: Cache, sources: Sequence[Source], seconds_for_a_line: float) -> None:
         self._cache, self._share = cache, seconds_for_a_line
-        self._key = f"reach {[os.path.realpath(each.name) for each in sources]}"
+        self._key = f"reach {[os.path.realpath(each.name) for each in sources]!a}"
         self.frontier = None
         with suppress(ValueError, TypeError):
-            share, number, ranks = json.loads(cache.note(self._key) or "")
+            share, number, ranks = json.loads(cache.get(self._key.encode(), self._key) or "")
             if seconds_for_a_line <= LIKE_LIMIT * share:
                 self.frontier = Frontier(int(number), {name: float(rank) for name, rank in dict(ranks).items()})
 
     def note(self, frontier: Frontier | None) -> None:
         if frontier and not self.frontier:
-            self._cache.put_note(self._key, json.dumps([self._share, *frontier]))
+            self._cache.put(self._key.encode(), self._key, json.dumps([self._share, *frontier]))

@@ -100,7 +100,8 @@ class Rounds:
 
     def __init__(self, jobs: int, time_limit: float, tell: Tell) -> None:
         self._most, self._time_limit, self._tell = jobs, time_limit, tell
-        self._has_checked = self._has_ended = self._has_first_efforts = False
+        self._has_ended = self._has_first_efforts = False
+        self._searched: list[Audit] = []
         self._fruitless = defaultdict[str, float](float)
         self._number, self._ranks, self._allowed = 0, dict[str, float](), Frontier(len(ROUNDS) + 1, {})
         """The present round, the highest ranks that it has begun, and where the searches end."""
@@ -116,7 +117,12 @@ class Rounds:
     def run(self, audits: Sequence[Audit], allowed: Frontier | None = None) -> None:
         self._allowed = allowed or self._allowed
         self._round("cached evidence", [job for audit in audits for job in _checks(audit)])
-        self._has_checked, saved = True, time.monotonic()
+        for audit in audits:
+            if audit.history.is_final(audit.content, self._time_limit):
+                audit.is_cut_short = audit.history.was_cut_short
+            else:
+                self._searched.append(audit)
+        audits, saved = self._searched, time.monotonic()
         for number, round in enumerate(ROUNDS[: self._allowed.round], 1):
             self._number, self._ranks = number, {}
             self._round(f"round {number}", [job for audit in audits for job in self._searches(audit, round)])
@@ -133,8 +139,8 @@ class Rounds:
         """Call it after `run`, however that ended. Little time is left then, and none for digests."""
         for audit in audits:
             audit.is_cut_short |= not self._has_ended
-        for audit in [each for each in audits if self._has_checked and (self._has_ended or each.has_digests)]:
-            audit.save(self._time_limit, self._has_ended)
+        for audit in [each for each in self._searched if self._has_ended or each.has_digests]:
+            audit.save(self._time_limit, self._has_first_efforts and not self.problems)
 
     def _searches(self, audit: Audit, round: Round) -> Iterator[_Job]:
         """A task without aims comes just before the first that needs it."""

@@ -50,21 +50,25 @@ class Audit:
 
     @cached_property
     def history(self) -> History:
-        return History(self._cache.get(self._path, self._content))
+        return History(self._cache.get(self._path, self.content))
 
     @cached_property
-    def _content(self) -> str:
+    def content(self) -> str:
         build = self.subject.reading.build
         return digest([self.subject.places.source.text, build and build.digest])
 
     def save(self, time_limit: float, is_thorough: bool) -> None:
-        """The audit has had its time under this limit. If it `is_thorough`, what later evidence covers goes."""
+        """The audit has had its time under this limit. It `is_thorough` if it got through the first efforts.
+
+        Then the evidence that later evidence covers goes.
+        """
         if self._cache.is_used:
+            self.history.content, self.history.was_cut_short = self.content if is_thorough else "", self.is_cut_short
             if is_thorough:
                 later = Knowledge(self.subject, self._exposures)
                 self.history.keep_only([later.learn(each) for each in reversed(self._conclusions)][::-1])
             aims = {WHOLE, *self.digests.sites.values()}
-            self._cache.put(self._path, self._content, self.history.text(self.digests.everything, aims, time_limit))
+            self._cache.put(self._path, self.content, self.history.text(self.digests.everything, aims, time_limit))
 
     def entries(self) -> list[Entry]:
         return self.knowledge.entries(_TANGLED if self._exposures else "the time limit was reached first")

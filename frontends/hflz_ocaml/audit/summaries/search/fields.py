@@ -1,6 +1,7 @@
 """Search for what holds at all times, of a private field or of the values of an abstract type."""
 
 from hflz_chc.evidence import Undecided
+from hflz_chc.terms import TRUE
 from hflz_ocaml.audit.summaries.conditions.abstracts import ABSTRACT
 from hflz_ocaml.audit.summaries.conditions.checker import ProofChecker
 from hflz_ocaml.audit.summaries.conditions.machine import DATA, FIELD
@@ -46,5 +47,7 @@ def abstract_evidence(checker: ProofChecker, name: str, wraps: bool, seconds: fl
         own[problem] = {key: pools_of(each) for key, each in Candidates(problem, [], left, False).claims().items()}
         searches.append(Houdini(problem, {**own[problem], predicate: pools}, {}, budget))
         settle(searches)
+        if all(pool.formula is TRUE for pool in pools):
+            raise Undecided("no claim holds of all the values")
     invariants = [invariants_of(own[each]) for each in problems]
     return {ABSTRACT: name, "wraps": wraps, "claims": essentials(pools), "invariants": invariants}

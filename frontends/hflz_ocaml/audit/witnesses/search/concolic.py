@@ -5,11 +5,12 @@ The lengths of texts and the shape of data stay as they are. Changing those is t
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from functools import cache
 from typing import Any
 
 from hflz_chc import terms
 from hflz_chc.evidence import Undecided
-from hflz_chc.smt.solver import Solver
+from hflz_chc.smt.solver import Solver, tuning
 from hflz_chc.terms import Term as Formula
 from hflz_ocaml.audit.witnesses.checker.programs import HUGE, INTEGERS, Program, Scalar, Term, Text
 from hflz_ocaml.audit.witnesses.search.corpus import Entry
@@ -32,7 +33,7 @@ class Concolic:
         self._taken: set[tuple[str, object, bool]] = set()
         self._attempts: Counter[tuple[str, object, bool]] = Counter()
         self._variables: dict[Formula, frozenset[Formula]] = {}
-        self._solver = Solver({"rlimit": _RESOURCES})
+        self._solvers = cache(lambda **settings: Solver({**settings, "rlimit": _RESOURCES}))
 
     def variants(self, entry: Entry, allows_huge: bool) -> Iterator[Program]:
         """Each takes the last call some way that no run of this search has taken it, as far as Z3 can tell."""
@@ -85,9 +86,10 @@ class Concolic:
         within = [terms.le(terms.num(low), each) for each, (low, _) in ranges.items()]
         within += [terms.le(each, terms.num(high)) for each, (_, high) in ranges.items()]
         self._trials.work += _WORK_PER_QUERY + _WORK_PER_FACT * len(facts)
-        with self._solver.scope([*within, *facts]):
+        solver = self._solvers(**tuning(terms.subterms(facts)))
+        with solver.scope([*within, *facts]):
             try:
-                return {each: self._solver.integer(each) for each in ranges} if self._solver.satisfiable() else None
+                return {each: solver.integer(each) for each in ranges} if solver.satisfiable() else None
             except Undecided:
                 self._trials.work += _WORK_IF_UNDECIDED
                 return None
