@@ -2,8 +2,8 @@
 
 import random
 
+from audit.test_summaries import Run, pytestmark  # noqa: F401
 from hflz_ocaml.audit.witnesses.method import Witnesses
-from tests.audit.test_summaries import Run, pytestmark  # noqa: F401
 
 MODULE = """module M : sig
   type t val make : int -> t val f : t -> int -> int list -> (int -> int) -> int val g : t -> int -> int Seq.t

@@ -7,6 +7,7 @@ from random import Random
 
 from campaign.families import Family, Problem
 from campaign.formulas import printed
+from clauses import test_records
 from clauses.test_linear import random_program
 from hflz_chc import terms
 from hflz_chc.clauses import Clause, ClauseSet
@@ -16,11 +17,14 @@ from hflz_horn.claims.translation import to_system
 from random_clauses import random_clauses, satisfiable_by_enumeration
 from smtlib.oracle import LIST
 
+(_PAIR,) = test_records.clauses("(declare-fun P (Pair) Bool) (assert (P (pair 0 0)))").predicates[0].sorts
+
 _EMBEDDINGS: dict[str, Callable[[Term], Term]] = {
     "shifted": lambda x: terms.sub(terms.num(7), terms.scale(2, x)),
     "in reals": lambda x: terms.add([terms.to_real(x), terms.num(Fraction(1, 2), REAL)]),
     "in lists": lambda x: terms.construct(LIST, "cons", [x, terms.construct(LIST, "nil", [])]),
     "in arrays": lambda x: terms.store(terms.const_array(terms.array(INT, INT), terms.num(0)), terms.num(1), x),
+    "in records": lambda x: terms.construct(_PAIR, "pair", [terms.num(1), x]),
 }
 """Each is injective, so a predicate may take its result in place of an integer."""
 

@@ -1,25 +1,11 @@
 """Which outcomes are faults."""
 
 from collections.abc import Iterator, Sequence
-from typing import NamedTuple
 
-from campaign.families import Problem
+from campaign.families import Case
 
 _FAULTS = ("its evidence was rejected", "internal error", "crashed", "Spacer stopped", "Z3 stopped")
 _LIMITS = ("canceled", "resource limit")
-
-
-class Case(NamedTuple):
-    """One problem given to one strategy. The `outcome` is whether it holds, or why there is no verdict.
-
-    A verdict on a program comes with its `report`, and with a replay `script` if it has a failing run.
-    """
-
-    problem: Problem
-    strategy: str
-    outcome: bool | str
-    report: Sequence[str] = ()
-    script: str = ""
 
 
 def finds(holds: bool | None, cases: Sequence[Case]) -> Iterator[tuple[str, Case]]:

@@ -27,17 +27,31 @@ def models(rng: Random) -> Iterator[Family]:
     # A spec and its negation can both fail, or both hold, so the oracle is asked again.
     negated = model._replace(spec=("not", model.spec))
     yield Family(Checker(negated).holds(), [Problem("negated", "m.model", negated.text(), _OPTIONS)])
-    yield from _with_data(rng)
 
 
-def _with_data(rng: Random) -> Iterator[Family]:
-    """Records, sets and sequences, at a few sizes and for all of those at once."""
-    world, logic = World(rng), rng.choice(["ltl", "ctl"])
+def with_data(rng: Random) -> Iterator[Family]:
+    """Records, sets and sequences, at one size."""
+    world, logic, size = World(rng), rng.choice(["ltl", "ctl"]), rng.randint(1, 3)
     spec, tests = spec_of(world, rng, logic)
     with suppress(TooLarge):
-        judges = {size: Judge(world, size, spec, tests, logic) for size in (1, 2, 3)}
-        line, size = f"spec it: {show(spec)}\n", rng.choice(list(judges))
-        yield Family(judges[size].holds(), [Problem("with data", "m.model", world.text(size) + line, _OPTIONS)])
-        if "it" in goals(every := f"{world.text(None)}assume 1 <= n <= 3\n{line}"):
-            holds = all(each.holds() for each in judges.values())
-            yield Family(holds, [Problem("every size", "m.model", every, _OPTIONS)])
+        text = f"{world.text(size)}spec it: {show(spec)}\n"
+        yield Family(Judge(world, size, spec, tests, logic).holds(), [Problem("original", "m.model", text, _OPTIONS)])
+
+
+def every_size(rng: Random) -> Iterator[Family]:
+    """A spec that holds at the sizes 1 to 3, and one that fails only from 2 or 3 on, if a few draws give such."""
+    found = {}
+    for _ in range(6):
+        world = World(rng, rng.choice(["stu", "stux"]))
+        spec, tests = spec_of(world, rng, "ltl")
+        if rng.random() < 0.7:
+            spec = "always", ("test", (test := world.test(2)).text)
+            tests[test.text] = test
+        with suppress(TooLarge):
+            answers = [Judge(world, size, spec, tests, "ltl").holds() for size in (1, 2, 3)]
+            if answers[0]:
+                found[all(answers)] = f"{world.text(None)}assume 1 <= n <= 3\nspec it: {show(spec)}\n"
+    for holds, text in found.items():
+        # The first goal is then the proof for every size.
+        if "it" in goals(text, **_OPTIONS):
+            yield Family(holds, [Problem("original", "m.model", text, _OPTIONS)])

@@ -12,15 +12,17 @@ from hflz.frontend import View
 from hflz.frontend.options import FLAG
 from hflz_chc.support.source import InputError
 from hflz_ocaml.running.runs import Run, Runner, is_boolean
-from ocaml import operands
+from ocaml import exotic, operands
 from ocaml.generator import PRELUDE, program, program_with_effects
 from ocaml.oracles import interpret, variants
 from ocaml.support import load
+from temporal import finite_programs as finite
 
 WINDOW = range(-1, 4)
 _INSIDE = f"{WINDOW[0]} <= n && n <= {WINDOW[-1]}"
 _MOST_RUNS, _FUEL = 300, 5000
 _TERMINATION, _OVERFLOW = {"termination": FLAG}, {"overflow": FLAG}
+_COMPILER = {"reader": "compiler"}
 SPIN = "let rec spin_ () = spin_ ()\n"
 
 
@@ -105,6 +107,46 @@ def recursions(rng: Random) -> Iterator[Family]:
 
 def data(rng: Random) -> Iterator[Family]:
     return _iteration(rng, data=True)
+
+
+def confined(rng: Random) -> Iterator[Family]:
+    """Those of `recursions` and `data` for which the oracle knows every run."""
+    return _claims(rng, computation(rng, rng.random() < 0.5, "0"), _INSIDE, "n", "compute n", False)
+
+
+def contracts(rng: Random) -> Iterator[Family]:
+    """The guard and the assertion become a contract. The oracle has seen only the assertion."""
+    for holds, (asserted, *_), _ in confined(rng):
+        text = re.sub(
+            r"let main n = if (.*) then let r = compute n in assert (.*)",
+            r"let it n = compute n\n(*@ r = it n requires \1 ensures \2 *)\nlet main () = ()",
+            asserted.text,
+        )
+        yield Family(holds, [Problem(asserted.mutation, "contract.ml", text)])
+
+
+def temporal(rng: Random) -> Iterator[Family]:
+    """LTL and the μ-calculus, judged on the listed states. A program that counts its steps never repeats a state."""
+    moves = finite.steps(graph := finite.random_graph(rng))
+    ltl, modal = finite.random_ltl(rng, 3), finite.random_modal(rng, 3)
+    for spec, holds in (ltl, finite.all_runs_satisfy(ltl, moves)), (modal, 0 in finite.satisfying(modal, moves, {})):
+        text = finite.program(graph, rng, counts=rng.random() < 0.3)
+        yield Family(holds, [Problem("original", "events.ml", text, {"spec": finite.text(spec), "ideal": FLAG})])
+
+
+def compiled(rng: Random) -> Iterator[Family]:
+    """The compiler reads what the oracle has read with the embedded reader."""
+    for holds, problems, _ in rng.choice([recursions, data, opens, inputs, orders, expressions, termination])(rng):
+        own = [each for each in problems if each.file == "p.ml"]
+        yield Family(holds, [each._replace(options={**each.options, **_COMPILER}) for each in own])
+
+
+def any_typing(rng: Random) -> Iterator[Family]:
+    """What only the compiler reads, in a program that fails if it sees a certain value."""
+    text = exotic.program(rng.getrandbits(32))
+    if transcript := interpret(text, reader="compiler"):
+        closed = f"{next(variants(text, transcript, rng, 1, 'assert false'))}\nlet main () = ()"
+        yield Family(by_running(closed, _COMPILER, True), [Problem("original", "p.ml", closed, _COMPILER)])
 
 
 def termination(rng: Random) -> Iterator[Family]:

@@ -5,9 +5,8 @@ from collections.abc import Callable, Iterator
 from random import Random
 from typing import Any
 
-from campaign.choosing import chosen
-from campaign.families import Problem
-from campaign.judging import Case
+from campaign.choosing import chosen, is_favoured
+from campaign.families import Case, Problem
 from hflz.frontend import Goals
 from hflz.frontend.loading import frontend_for, load
 from hflz.race.board import FileBoard
@@ -19,7 +18,12 @@ from hflz.support.messages import File, Update
 from hflz_chc.support.source import Source
 
 OUT_OF_TIME = "ran out of time"
+RUNNABLE = "p.ml"
+"""The name of the programs whose verdicts go to the real OCaml."""
+
 _PATIENCE = 3
+_EFFORT = 4
+"""A favoured strategy gets so many times the time of the others."""
 
 Message = dict[str, Any]
 Tell = Callable[[Message], None]
@@ -44,16 +48,17 @@ def cases(problem: Problem, expected: bool, rng: Random, seconds: float) -> Iter
     """Those of some strategies."""
     source = Source(problem.file, problem.text)
     frontend = frontend_for(source, None, None)
-    replay = {"replay": "replay.ml"} if frontend.name == "ocaml" else {}
-    goal = load(frontend, source, {**problem.options, **replay})
+    reader = {"reader": "embedded"} if frontend.name == "ocaml" else {}
+    replay = {"replay": "replay.ml"} if problem.file == RUNNABLE else {}
+    goal = load(frontend, source, {**reader, **replay, **problem.options})
     goal = goal.parts({})[0].goal if isinstance(goal, Goals) else goal
     request = Request(frontend.command, problem.file, problem.text, seed=rng.randrange(100))
-    pending, board, patience = chosen(goal, expected or problem.wraps, rng), FileBoard(), _PATIENCE
+    pending, board, patience = chosen(goal, expected or problem.wraps, rng, problem.favoured), FileBoard(), _PATIENCE
 
     def work(tell: Tell) -> None:
         left = patience
         for strategy in pending:
-            limit_cpu(seconds)
+            limit_cpu(seconds * (_EFFORT if is_favoured(strategy.name, problem.favoured) else 1))
             told = []
             attempt(request, frontend.name, goal, (), strategy, board, told.append)
             limit_cpu(0)

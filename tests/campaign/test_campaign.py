@@ -10,9 +10,11 @@ from random import Random
 
 import pytest
 
+from amounts import some
 from campaign import running
-from campaign.families import Problem
-from campaign.judging import Case, finds
+from campaign.families import Case, Problem
+from campaign.judging import finds
+from campaign.kinds import KINDS
 from campaign.programs import SPIN, by_running
 from campaign.real import Verdict, contradictions
 from hflz.race.strategies import Strategy
@@ -22,7 +24,11 @@ _VALID = Problem("original", "f.hes", "%HES\nS =v true.")
 _DUAL = Problem("dual", "f.hes", "%HES\nS =v false.", flips=True)
 
 
-@pytest.mark.parametrize("choice", ["0 0", "1 4 --kinds sentences sentences-recursive"])
+@pytest.mark.parametrize(
+    "choice",
+    [f"0 0 --kinds {' '.join(some([*KINDS]))}", "1 4 --kinds sentences sentences-recursive"],
+    ids=["kinds", "sentences"],
+)
 def test_a_slice_finds_nothing(choice):
     command = [sys.executable, "-m", "campaign", *choice.split()]
     run = subprocess.run(command, cwd=Path(__file__).parent.parent, capture_output=True, text=True, check=False)

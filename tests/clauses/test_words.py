@@ -63,8 +63,8 @@ def test_the_race_has_them(text, engine, file):
     assert (result.holds, result.strategy) == (text is SUM, f"chc:{engine} (integers)")
 
 
-def test_small_words_agree_with_bit_vectors_as_they_are():
-    random, verdicts = Random(0), []
+def random_loop(random):
+    """The arguments of `loop` after the width."""
 
     def word():
         operator = random.choice(["bvadd", "bvadd", "bvsub", "bvmul", "bvand", "bvlshr", "bvsdiv", "bvurem"])
@@ -73,8 +73,14 @@ def test_small_words_agree_with_bit_vectors_as_they_are():
     def test():
         return f"({random.choice(['bvslt', 'bvule', '='])} {word()} {random.choice(['n', '#0', '#5'])})"
 
+    return "(and (= x #0) (= y #1))", test(), f"{word()} {word()}", f"(and {test()} {test()})"
+
+
+def test_small_words_agree_with_bit_vectors_as_they_are():
+    random, verdicts = Random(0), []
+
     for _ in range(16):
-        problem = clauses(loop(3, "(and (= x #0) (= y #1))", test(), f"{word()} {word()}", f"(and {test()} {test()})"))
+        problem = clauses(loop(3, *random_loop(random)))
         native = solving.solve(problem, "spacer", Session())
         verdicts.append(certificate.check(problem, native, lambda facts: solver_for(facts).satisfiable()))
         assert decided(problem, "spacer")[0] == verdicts[-1]
