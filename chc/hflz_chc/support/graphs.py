@@ -5,9 +5,10 @@ Results depend only on the order of the input, so that a certificate replays ali
 """
 
 from collections.abc import Callable, Collection, Hashable, Iterable, Iterator, Mapping, Sequence
-from typing import Self, TypeVar
+from typing import Any, Self, TypeVar
 
 N = TypeVar("N", bound=Hashable)
+A = TypeVar("A", bound=tuple[Any, ...])
 
 
 def breadth_first(roots: Iterable[N], successors: Callable[[N], Iterable[N]]) -> Iterator[N]:
@@ -19,6 +20,15 @@ def breadth_first(roots: Iterable[N], successors: Callable[[N], Iterable[N]]) ->
             if successor not in seen:
                 seen[successor] = None
                 queue.append(successor)
+
+
+def way_to(node: N, parent: Callable[[N], A | None]) -> list[A]:
+    """The arcs from a root to the node. Each starts with its source, and `parent` gives the one into a node."""
+    arcs = []
+    while (arc := parent(node)) is not None:
+        arcs.append(arc)
+        node = arc[0]
+    return arcs[::-1]
 
 
 def depth_first(roots: Sequence[N], successors: Callable[[N], Sequence[N]]) -> list[N]:

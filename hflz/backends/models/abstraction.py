@@ -24,6 +24,7 @@ from hflz.temporal.models.quantifiers import exists
 from hflz.temporal.models.space import Space, State
 from hflz.temporal.models.types import Value
 from hflz_chc import terms
+from hflz_chc.engines.predicates import abstract_states
 from hflz_chc.evidence import Undecided
 from hflz_chc.smt.solver import Solver, tuning
 from hflz_chc.smtlib.printer import print_term
@@ -113,25 +114,31 @@ class _Drawing:
                     target = self._node([product.edges[edge].target, *seen], partial(_if_small, step.target))
                     yield Arc(source, target, marks)
 
-    def _solved_arcs(self, source: int, solver: Solver) -> Iterator[Arc]:
+    def _solved_start(self, solver: Solver) -> tuple[int, Term]:
+        node = self._solved(solver, self._vocabulary.before, self._product.model.state)
+        return node, self._vocabulary.source(self.nodes[node])
+
+    def _solved_arc(self, source: int, solver: Solver) -> tuple[Arc, Term]:
         vocabulary = self._vocabulary
-        while solver.satisfiable():
-            marks = Marks(*[bits(map(solver.holds, each)) for each in (vocabulary.requests, vocabulary.responses)])
-            yield Arc(source, self._solved(solver, vocabulary.after, self._product.model.following), marks)
+        marks = Marks(*[bits(map(solver.holds, each)) for each in (vocabulary.requests, vocabulary.responses)])
+        arc = Arc(source, self._solved(solver, vocabulary.after, self._product.model.following), marks)
+        return arc, self._steps(arc)
+
+    def _steps(self, arc: Arc) -> Term:
+        return self._vocabulary.arc(self.nodes[arc.target], arc.marks)
 
     def draw(self) -> list[Arc] | None:
         """Stops early if it finds a fair component, or an empty one if no rank could remove it."""
         vocabulary, solver, due = self._vocabulary, Solver(self._settings), 16
         with solver.scope([vocabulary.initial]):
-            while solver.satisfiable():
-                node = self.nodes[self._solved(solver, vocabulary.before, self._product.model.state)]
-                solver.add([terms.not_(vocabulary.source(node))])
+            list(abstract_states(solver, partial(self._solved_start, solver)))
         solver.add([vocabulary.relation])
         for source, node in enumerate(self.nodes):
             with solver.scope([vocabulary.source(node)]):
-                for arc in chain(dict.fromkeys(self._plain_arcs(source)), self._solved_arcs(source, solver)):
+                plain = dict.fromkeys(self._plain_arcs(source))
+                solver.add([terms.not_(self._steps(arc)) for arc in plain])
+                for arc in chain(plain, abstract_states(solver, partial(self._solved_arc, source, solver))):
                     self.arcs.append(arc)
-                    solver.add([terms.not_(vocabulary.arc(self.nodes[arc.target], arc.marks))])
                     if self._product.endings[int(self.nodes[arc.target][0])] is terms.TRUE:
                         return []
             if source == due:
@@ -143,10 +150,7 @@ class _Drawing:
     def falling(self, cycle: Sequence[Arc], candidates: Sequence[Rank]) -> Rank | None:
         """A rank that no step of the component raises, and that all steps of one of its arcs lower."""
         vocabulary, model, solver = self._vocabulary, self._product.model, Solver(self._settings)
-        steps = [
-            terms.and_([vocabulary.source(self.nodes[a]), vocabulary.arc(self.nodes[b], marks)])
-            for a, b, marks, _ in cycle
-        ]
+        steps = [terms.and_([vocabulary.source(self.nodes[arc.source]), self._steps(arc)]) for arc in cycle]
         solver.add([vocabulary.relation, terms.or_(steps)])
         # An arc also covers the steps that answer less, but those are not the ones that make its cycle fair.
         answers = [[x for i, x in enumerate(vocabulary.responses) if arc.marks.responses >> i & 1] for arc in cycle]

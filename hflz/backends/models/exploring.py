@@ -14,6 +14,7 @@ from hflz.temporal.models.space import Space, State
 from hflz.temporal.models.types import Value
 from hflz_chc import terms
 from hflz_chc.evidence import Undecided
+from hflz_chc.support.graphs import breadth_first, way_to
 from hflz_chc.terms import REAL, Term
 
 _MOST_NODES = 2_000_000
@@ -138,14 +139,6 @@ def _explore(product: Product, guesser: Guesser) -> Run | dict[str, Any]:
     return exploration.listing()
 
 
-def _stem(exploration: Exploration, node: int) -> list[Arc]:
-    arcs = []
-    while (parent := exploration.parents[node]) is not None:
-        arcs.append(parent)
-        node = parent.source
-    return arcs[::-1]
-
-
 def _lasso(exploration: Exploration) -> Run | None:
     """From the component's earliest node, walks to one missing response after another, and back."""
     if (component := fair_component(exploration.arcs)) is None:
@@ -168,22 +161,16 @@ def _lasso(exploration: Exploration) -> Run | None:
 def _path(outgoing: dict[int, list[Arc]], start: int, wanted: Callable[[Arc], bool]) -> list[Arc]:
     """A shortest one that ends with a wanted arc, which the component has."""
     parents: dict[int, Arc | None] = {start: None}
-    queue = [start]
-    for node in queue:
+    for node in breadth_first([start], lambda node: [arc.target for arc in outgoing[node]]):
         for arc in outgoing[node]:
             if wanted(arc):
-                path = [arc]
-                while (parent := parents[path[-1].source]) is not None:
-                    path.append(parent)
-                return path[::-1]
-            if arc.target not in parents:
-                parents[arc.target] = arc
-                queue.append(arc.target)
+                return [*way_to(node, parents.get), arc]
+            parents.setdefault(arc.target, arc)
     raise Undecided("the component is not connected")
 
 
 def _run(exploration: Exploration, node: int, loop: Sequence[Arc] = ()) -> Run:
-    stem = _stem(exploration, node)
+    stem = way_to(node, exploration.parents.__getitem__)
     labels = [arc.label for arc in (*stem, *loop)]
     start = exploration.nodes[stem[0].source if stem else node][0]
     return Run(start, [step for step, _ in labels], [edge for _, edge in labels], len(stem) if loop else None)

@@ -9,7 +9,7 @@ from hflz.certificate.models.claims import Demand
 from hflz.certificate.models.runs import Run, only
 from hflz.temporal.models.model import Model
 from hflz.temporal.models.space import Space, State, Step
-from hflz_chc.support.graphs import reachable
+from hflz_chc.support.graphs import breadth_first, reachable, way_to
 from hflz_chc.terms.compiling import compiled
 
 _MOST_STARTS = 5000
@@ -61,22 +61,15 @@ def nearest_states(model: Model, start: State) -> Iterator[State]:
 
 
 def _run_to(state: State, parents: _Parents) -> Run:
-    steps = []
-    while (parent := parents[state]) is not None:
-        state = parent[0]
-        steps.append(parent[1])
-    return Run(state, steps[::-1])
+    way = way_to(state, parents.get)
+    return Run(way[0][0] if way else state, [step for _, step in way])
 
 
 def _reachable(space: Space, parents: _Parents, sources: dict[State, list[State]]) -> Iterator[State]:
     """Notes in `sources` where the steps to each state come from."""
-    queue = list(parents)
-    for state in queue:
+    for state in breadth_first(parents, lambda state: [each.target for each in space.steps(state)]):
         require_small(state)
-        sources.setdefault(state, [])
         for step in space.steps(state):
             sources.setdefault(step.target, []).append(state)
-            if step.target not in parents:
-                parents[step.target] = state, step
-                queue.append(step.target)
+            parents.setdefault(step.target, (state, step))
         yield state

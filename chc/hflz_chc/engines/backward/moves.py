@@ -12,6 +12,7 @@ from hflz_chc.engines.explore.program import Step
 from hflz_chc.evidence import parameters
 from hflz_chc.passes.equalities import solutions, solve_equalities
 from hflz_chc.smt.context import Settings
+from hflz_chc.smt.searches.wishes import satisfiable_wishing
 from hflz_chc.smt.solver import Solver
 from hflz_chc.terms import BOOL, INT, REAL, Number, Term, and_, apply, comparisons, conjuncts, eq, free_variables, not_
 from hflz_chc.terms.compiling import Compiled, LazyEvaluator, compiled
@@ -106,10 +107,8 @@ class Move:
         """The next values, if any inputs meet the demands. Some tests are decided at random, for variety."""
         solver, wishes = self._solver, random.sample(self._choices, min(_WISHES, len(self._choices)))
         with solver.scope([*map(eq, self.params, start.constants() if start else ()), *demands]):
-            while not solver.satisfiable(wishes):
-                if not (core := solver.core(wishes)):
-                    return None
-                wishes.remove(core[-1])
+            if not satisfiable_wishing(solver, wishes):
+                return None
             known = [*(start.values if start else ()), *map(solver.number, self.whole.inputs)]
         if self.step.target and self.whole.inputs and len(self.paths) < _MOST_PATHS:
             valuation = Implicants(dict(zip([*self.params, *self.whole.inputs], known, strict=True)).__getitem__)

@@ -7,11 +7,13 @@ An argument that a step may give any value joins one cell with all its values, r
 
 from collections.abc import Container, Iterable, Iterator, Sequence
 from enum import IntEnum
-from functools import lru_cache
+from functools import lru_cache, partial
 from itertools import combinations, permutations
 
 from hflz_chc.engines.explore.program import Program
+from hflz_chc.engines.predicates import abstract_states
 from hflz_chc.evidence import parameters, successors
+from hflz_chc.smt.searches.wishes import satisfiable_wishing
 from hflz_chc.smt.solver import Solver
 from hflz_chc.terms import (
     INT,
@@ -70,31 +72,27 @@ class Cells:
     def take_in(self, solver: Solver) -> Iterator[Key]:
         """Grows the cells until they hold every state that the solver allows. Gives those that have grown."""
         met: list[Key] = []
-        while self._finds_a_state(solver):
-            values = {old: solver.value(self._later[old]) for old in self._equations}
-            key = tuple([self._equations[old].get(value, TRUE) for old, value in values.items()])
-            if self._precision >= Precision.CONDITIONS:
-                key += tuple(self._truths(solver))
-            elif self._wishes:
-                key = next((each for each in met if _covers(each, key)), key)
+        # The best state to take in is one in which few inputs have a tested constant.
+        finds = partial(satisfiable_wishing, solver, [each for each in self._wishes if each is not TRUE])
+        for key, has_grown in abstract_states(solver, partial(self._joined, solver, met), finds):
             met.append(key)
-            old = self.facts.get(key)
-            if old is None:
-                self.facts[key] = list(dict.fromkeys([*self._truths(solver), *self._relations(values)]))
-            else:
-                self.facts[key] = [each for each in old if solver.holds(self._after(each))]
-            solver.add([not_(and_(map(self._after, [*key, *self.facts[key]])))])
-            if self.facts[key] != old:
+            if has_grown:
                 yield key
 
-    def _finds_a_state(self, solver: Solver) -> bool:
-        """One in which few inputs have a tested constant."""
-        wishes = [each for each in self._wishes if each is not TRUE]
-        while not solver.satisfiable(wishes):
-            if not (core := solver.core(wishes) if wishes else ()):
-                return False
-            wishes.remove(core[-1])
-        return True
+    def _joined(self, solver: Solver, met: Sequence[Key]) -> tuple[tuple[Key, bool], Term]:
+        """Puts the solver's state into a cell. Gives its key and whether it has grown, and its states."""
+        values = {old: solver.value(self._later[old]) for old in self._equations}
+        key = tuple([self._equations[old].get(value, TRUE) for old, value in values.items()])
+        if self._precision >= Precision.CONDITIONS:
+            key += tuple(self._truths(solver))
+        elif self._wishes:
+            key = next((each for each in met if _covers(each, key)), key)
+        old = self.facts.get(key)
+        if old is None:
+            self.facts[key] = list(dict.fromkeys([*self._truths(solver), *self._relations(values)]))
+        else:
+            self.facts[key] = [each for each in old if solver.holds(self._after(each))]
+        return (key, self.facts[key] != old), and_(map(self._after, [*key, *self.facts[key]]))
 
     def _after(self, fact: Term) -> Term:
         if fact not in self._later:

@@ -10,6 +10,7 @@ from functools import partial
 
 from hflz_chc.clauses import Clause, ClauseSet
 from hflz_chc.engines.engine import Session
+from hflz_chc.engines.predicates import abstract_states
 from hflz_chc.engines.spacer.turns import alternate
 from hflz_chc.evidence import ClauseEvidence, Derivation, Fact, Inference, Model, Trace, Undecided, instance, parameters
 from hflz_chc.models.completion import complete
@@ -136,18 +137,17 @@ class _Parts:
 
     def _new_cases(self, clause: Clause, solver: Solver) -> Iterator[Clause]:
         reached = [or_(all_equal(self._control(a), each) for each in self._parts[a.predicate]) for a in clause.body]
-        while solver.satisfiable(reached):
-            values = [tuple(map(solver.value, self._control(atom))) for atom in clause.atoms]
-            pairs = [
-                pair
-                for atom, each in zip(clause.atoms, values, strict=True)
-                for pair in zip(self._control(atom), each, strict=True)
-            ]
-            here = all_equal([arg for arg, _ in pairs], [value for _, value in pairs])
-            solver.add([not_(here)])
-            atoms = list(map(self._part, clause.atoms, values))
-            case = Clause(tuple(atoms[: len(clause.body)]), and_([here, clause.constraint]), clause.head and atoms[-1])
-            yield case.substitute({arg: value for arg, value in pairs if arg.op == "var"})
+        control = [arg for atom in clause.atoms for arg in self._control(atom)]
+
+        def abstracted() -> tuple[dict[Term, Term], Term]:
+            values = {arg: solver.value(arg) for arg in control}
+            return values, all_equal(values, values.values())
+
+        for values in abstract_states(solver, abstracted, partial(solver.satisfiable, reached)):
+            atoms = [self._part(atom, tuple([values[arg] for arg in self._control(atom)])) for atom in clause.atoms]
+            constraint = and_([all_equal(values, values.values()), clause.constraint])
+            case = Clause(tuple(atoms[: len(clause.body)]), constraint, clause.head and atoms[-1])
+            yield case.substitute({arg: value for arg, value in values.items() if arg.op == "var"})
 
     def joined(self, evidence: ClauseEvidence) -> Model | Trace:
         if isinstance(evidence, Derivation):

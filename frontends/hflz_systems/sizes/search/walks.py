@@ -9,6 +9,7 @@ from hflz.temporal.models.model import Variable
 from hflz.temporal.models.types import Value
 from hflz_chc import terms
 from hflz_chc.evidence import Undecided
+from hflz_chc.smt.searches.wishes import satisfiable_wishing
 from hflz_chc.smt.solver import Solver
 from hflz_chc.terms import REAL, Term
 from hflz_chc.terms.compiling import compiled
@@ -55,8 +56,7 @@ class Walker:
                 terms.eq(each.term, terms.constant(self._guess(each), each.term.sort)) for each in instance.variables
             ]
             wishes = [each for each in wishes if terms.and_([instance.initial, each]) is not terms.FALSE]
-            while not solver.satisfiable(wishes):
-                wishes.remove(self._random.choice(solver.core(wishes) or wishes))
+            satisfiable_wishing(solver, wishes, self._random.choice)
             found[state := state_of(solver, instance.state)] = None
             values = [terms.constant(value, each.sort) for value, each in zip(state, instance.state, strict=True)]
             solver.add([terms.not_(terms.all_equal(instance.state, values))])
