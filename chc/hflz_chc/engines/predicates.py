@@ -37,12 +37,3 @@ def surviving(
             raise Undecided("Z3's model does not fit the query")
         later = kept
     return list(later)
-
-
-def thinned(facts: Sequence[Term], suffices: Callable[[Sequence[Term]], bool]) -> list[Term]:
-    """Without each fact that is not needed, from the last one back."""
-    kept = list(facts)
-    for fact in reversed(facts):
-        if suffices(rest := [each for each in kept if each is not fact]):
-            kept = rest
-    return kept

@@ -81,9 +81,6 @@ class Evaluator:
         """The function from values of the variables to that of the term. It raises `Stuck`."""
         return self._linked(self.part(term, variables))
 
-    def code_of(self, function: Function) -> Code:
-        return self._linked(self.function(function))
-
     def _linked(self, name: str) -> Code:
         while self._pending:
             exec(source(*self._pending.pop(), self), self._globals)

@@ -1,7 +1,7 @@
 """Plain SMT queries."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from ctypes import byref
 from fractions import Fraction
 
@@ -71,6 +71,12 @@ class Solver:
         if answer == kinds.Z3_L_UNDEF:
             raise Undecided(f"Z3 gave up: {z3.Z3_solver_get_reason_unknown(self._z3, self._solver)}")
         return bool(answer == kinds.Z3_L_TRUE)
+
+    def may_hold(self, facts: Iterable[Term]) -> bool:
+        """Whether the facts can hold as well. True also if Z3 cannot tell."""
+        with self.scope(facts), suppress(Undecided):
+            return self.satisfiable()
+        return True
 
     def core(self, assumptions: Sequence[Term]) -> list[Term]:
         """Those of the last check's assumptions that made it unsatisfiable."""

@@ -2,23 +2,15 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable
-from contextlib import suppress
 
 from hflz_chc.certificate.flowcharts import START, Flowchart, Refinement, chained, refined, retired
 from hflz_chc.certificate.termination import Data, Ranking
-from hflz_chc.evidence import Undecided
 from hflz_chc.smt.solver import Solver
 from hflz_chc.smtlib.printer import print_term
 from hflz_chc.terms import TRUE, Term
 
 SETTINGS = {"rlimit": 300_000}
 _FEW_PATHS, _FEW_EDGES = 12, 60
-
-
-def is_possible(solver: Solver, conditions: Iterable[Term]) -> bool:
-    with solver.scope(conditions), suppress(Undecided):
-        return solver.satisfiable()
-    return True
 
 
 class Draft:
@@ -49,7 +41,7 @@ class Draft:
         targets = {
             (edge.source, position): [edge.target]
             for position, edge in enumerate(self.chart.edges)
-            if is_possible(solver, [known[edge.source], edge.guard])
+            if solver.may_hold([known[edge.source], edge.guard])
         }
         if len(targets) < len(self.chart.edges) or any(each is not TRUE for each in known):
             self.refine(Refinement(places, known, targets))

@@ -7,8 +7,9 @@ from collections.abc import Iterator, Mapping, Sequence
 from itertools import combinations
 
 from hflz_chc import terms
-from hflz_chc.engines.predicates import surviving, thinned
+from hflz_chc.engines.predicates import surviving
 from hflz_chc.smt.solver import Solver
+from hflz_chc.support.subsets import thinned
 from hflz_chc.terms import BOOL, INT, TRUE, Term
 
 _TRIED_ROUNDS, _MOST_RELATED, _MOST_BITS = 12, 8, 200

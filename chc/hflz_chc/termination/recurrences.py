@@ -7,7 +7,7 @@ from hflz_chc.certificate.flowcharts import Edge, is_state, tested_variables
 from hflz_chc.engines.acceleration.closed_forms import following_choice
 from hflz_chc.evidence import Undecided
 from hflz_chc.smt.solver import Solver
-from hflz_chc.termination.draft import SETTINGS, is_possible
+from hflz_chc.termination.draft import SETTINGS
 from hflz_chc.terms import INT, Term, all_equal, and_, conjuncts, le, not_, sub, substitute, var
 
 _ROUNDS = 3
@@ -32,10 +32,10 @@ def recurrent_sets(cycle: Edge) -> Iterator[tuple[Term, dict[Term, Term]]]:
 def _closed(solver: Solver, states: Term, cycle: Edge, by_trend: bool) -> Term | None:
     """A condition that a round may break must hold after the round too, or `by_trend` be no nearer to breaking."""
     for _ in range(_DEEPEST + 1):
-        if not is_possible(solver, [states]):
+        if not solver.may_hold([states]):
             return None
         with solver.scope([states]):
-            broken = [each for each in conjuncts(states) if is_possible(solver, [not_(cycle.after(each))])]
+            broken = [each for each in conjuncts(states) if solver.may_hold([not_(cycle.after(each))])]
         if not broken:
             return states
         states = and_([states, *[_trend(each, cycle) if by_trend else cycle.after(each) for each in broken]])

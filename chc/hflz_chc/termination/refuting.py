@@ -11,7 +11,7 @@ from hflz_chc.engines import solving
 from hflz_chc.engines.engine import Session
 from hflz_chc.evidence import Derivation, Inference, Undecided
 from hflz_chc.smt.solver import Solver
-from hflz_chc.termination.draft import SETTINGS, Draft, is_possible
+from hflz_chc.termination.draft import SETTINGS, Draft
 from hflz_chc.termination.proving import rank_all
 from hflz_chc.termination.recurrences import recurrent_sets
 from hflz_chc.terms import Term
@@ -81,4 +81,4 @@ def _cycles(chart: Flowchart) -> Iterator[list[Path]]:
             for position, edge in edges.items()
             if edge.source == path.target and position >= positions[0]
         )
-        paths = list(islice((each for each in longer if is_possible(solver, [each[1].guard])), _MOST_PATHS))
+        paths = list(islice((each for each in longer if solver.may_hold([each[1].guard])), _MOST_PATHS))

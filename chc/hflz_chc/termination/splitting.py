@@ -5,9 +5,10 @@ from collections.abc import Collection, Hashable, Iterator
 from contextlib import suppress
 
 from hflz_chc.certificate.flowcharts import Edge, Flowchart, Refinement, is_state, tested_variables
+from hflz_chc.engines.predicates import surviving
 from hflz_chc.evidence import Undecided
 from hflz_chc.smt.solver import Solver
-from hflz_chc.termination.draft import SETTINGS, is_possible
+from hflz_chc.termination.draft import SETTINGS
 from hflz_chc.terms import INT, TRUE, Term, and_, conjuncts, eq, free_variables, ge, le, not_, num, sub
 
 _MOST_PROPERTIES = 40
@@ -26,7 +27,7 @@ def split(chart: Flowchart, component: Collection[int], by_edge: bool) -> Refine
     targets: dict[tuple[int, int], list[int]] = {}
     for source, (origin, invariant) in enumerate(places):
         for position, edge in leaving[origin]:
-            if not is_possible(solver, [invariant, edge.guard]):
+            if not solver.may_hold([invariant, edge.guard]):
                 continue
             is_split = edge.target in component
             known = TRUE if not is_split else _implied(solver, TRUE if by_edge else invariant, edge, properties)
@@ -59,12 +60,6 @@ def _properties(chart: Flowchart, edges: Collection[Edge], component: Collection
 
 def _implied(solver: Solver, invariant: Term, edge: Edge, properties: list[Term]) -> Term:
     """Those that hold after the step."""
-    left = {each: edge.after(each) for each in properties}
     with solver.scope([invariant, edge.guard]), suppress(Undecided):
-        while left:
-            solver.add([not_(and_(left.values()))])
-            if not solver.satisfiable():
-                break
-            left = {each: later for each, later in left.items() if solver.holds(later)}
-        return and_(left)
+        return and_(surviving(solver, {each: edge.after(each) for each in properties}, assumed=False))
     return TRUE

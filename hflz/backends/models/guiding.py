@@ -26,10 +26,11 @@ from hflz.temporal.models.quantifiers import boundary
 from hflz.temporal.models.space import Space, State, Step
 from hflz_chc import terms
 from hflz_chc.engines.cubes import Valuation
-from hflz_chc.engines.predicates import surviving, thinned
+from hflz_chc.engines.predicates import surviving
 from hflz_chc.evidence import Undecided
 from hflz_chc.smt.solver import Solver
 from hflz_chc.smtlib.printer import print_term
+from hflz_chc.support.subsets import thinned
 from hflz_chc.terms import BOOL, INT, REAL, Term
 
 _MOST_PHASES, _MOST_ROUNDS, _MOST_FAILED_LOOPS = 400, 40, 40

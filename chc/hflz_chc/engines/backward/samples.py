@@ -4,9 +4,10 @@ from collections.abc import Iterable, Sequence
 from functools import cache
 from typing import NamedTuple
 
-from hflz_chc.engines.bounded.unrolling import refutation
-from hflz_chc.evidence import Fact, Trace, parameters
+from hflz_chc.engines.bounded.unrolling import refutation_through
+from hflz_chc.evidence import Trace, parameters
 from hflz_chc.passes.equalities import solutions
+from hflz_chc.support.subsets import thinned
 from hflz_chc.terms import (
     INT,
     Number,
@@ -46,8 +47,7 @@ class Sample(NamedTuple):
         while sample is not None and sample.predicate is not None:
             atoms.append(apply(sample.predicate, sample.constants()))
             sample = sample.before
-        facts = [Fact(atom, (time - 1,) if time else ()) for time, atom in enumerate(reversed(atoms))]
-        return refutation(facts) if facts else Trace([Fact(None, ())])
+        return refutation_through(reversed(atoms))
 
 
 def is_relation(literal: Term) -> bool:
@@ -110,10 +110,7 @@ class Samples:
         while left:
             chosen.append(min(cube, key=lambda each: ((left & self.mask(each)).bit_count(), each.size)))
             left &= self.mask(chosen[-1])
-        for literal in list(chosen):
-            if not self.within(rest := [each for each in chosen if each is not literal]):
-                chosen = rest
-        return chosen
+        return thinned(chosen, lambda rest: not self.within(rest), chosen)
 
     def widened(self, cube: Sequence[Term]) -> list[Term]:
         """Where a counter has to equal a constant, takes in all its values on that side of the samples."""

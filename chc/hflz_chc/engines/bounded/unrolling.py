@@ -1,6 +1,6 @@
 """Paths of a transition system in an incremental solver."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 from hflz_chc.clauses import ClauseSet
 from hflz_chc.clauses.transitions import Transitions, TransitionSystem
@@ -21,13 +21,18 @@ def linear_system(problem: ClauseSet) -> Transitions | Trace:
         raise Undecided("the clauses are not linear")
     system = Transitions(problem, whole_state(problem), {})
     if system.immediate is not FALSE and solver_for([system.immediate]).satisfiable():
-        return Trace([Fact(None, ())])
+        return refutation_through([])
     return system
 
 
 def refutation(facts: Sequence[Fact]) -> Trace:
     """The facts of a path, followed by the query."""
     return Trace([*facts, Fact(None, (len(facts) - 1,))])
+
+
+def refutation_through(atoms: Iterable[Term]) -> Trace:
+    """Each atom follows from the one before it, and the query from the last."""
+    return Trace([Fact(atom, (time - 1,) if time else ()) for time, atom in enumerate([*atoms, None])])
 
 
 class Unroller:

@@ -5,11 +5,11 @@ from collections.abc import Mapping, Sequence
 from functools import cache
 
 from hflz_chc.clauses import Clause, ClauseSet
-from hflz_chc.engines.bounded.unrolling import refutation
+from hflz_chc.engines.bounded.unrolling import refutation_through
 from hflz_chc.engines.engine import Session
 from hflz_chc.engines.execute.steps import State, Step, Steps
 from hflz_chc.engines.explore.cells import diagram
-from hflz_chc.evidence import Fact, Model, Trace, Undecided, parameters
+from hflz_chc.evidence import Model, Trace, Undecided, parameters
 from hflz_chc.smt.solver import solver_for
 from hflz_chc.terms import Predicate, Term, all_equal, and_, apply, eq, substitute_all, var
 
@@ -69,8 +69,7 @@ def _run(origins: _Origins, last: State | None, query: Step) -> Trace | None:
     if not solver.satisfiable():
         return None
     ground = [apply(each.predicate, [a if a.op == "const" else solver.value(a) for a in each.args]) for each in atoms]
-    facts = [Fact(atom, (time - 1,) if time else ()) for time, atom in enumerate(ground)]
-    return refutation(facts) if facts else Trace([Fact(None, ())])
+    return refutation_through(ground)
 
 
 def _demands(clause: Clause, atoms: Sequence[Term], time: int) -> list[Term]:

@@ -4,10 +4,10 @@ from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from hflz_chc.clauses import ClauseSet
-from hflz_chc.engines.bounded.unrolling import refutation
+from hflz_chc.engines.bounded.unrolling import refutation_through
 from hflz_chc.engines.explore.cells import Cells, Key, Precision
 from hflz_chc.engines.explore.program import Program, Step
-from hflz_chc.evidence import Fact, Model, Trace, Undecided, parameters, successors
+from hflz_chc.evidence import Model, Trace, Undecided, parameters, successors
 from hflz_chc.smt.context import Settings
 from hflz_chc.smt.solver import Solver, tuning
 from hflz_chc.terms import BOOL, Predicate, Term, and_, apply, eq, free_variables, implies, var
@@ -89,11 +89,10 @@ class _Runs:
     def real(self) -> Trace | None:
         if not self._solver.satisfiable(list(self._switches)):
             return None
-        facts = []
-        for time, predicate in enumerate(self._targets):
-            atom = apply(predicate, [self._solver.value(_at(each, time)) for each in successors(predicate)])
-            facts.append(Fact(atom, (time - 1,) if time else ()))
-        return refutation(facts) if facts else Trace([Fact(None, ())])
+        return refutation_through(
+            apply(predicate, [self._solver.value(_at(each, time)) for each in successors(predicate)])
+            for time, predicate in enumerate(self._targets)
+        )
 
     def variables_against(self) -> set[int]:
         """A least set whose values rule out every run. Call it when no run is `real`."""

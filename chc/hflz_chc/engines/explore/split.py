@@ -9,6 +9,7 @@ from collections.abc import Callable, Iterator, Mapping
 from functools import partial
 
 from hflz_chc.clauses import Clause, ClauseSet
+from hflz_chc.engines.bounded.unrolling import refutation_through
 from hflz_chc.engines.engine import Session
 from hflz_chc.engines.predicates import abstract_states
 from hflz_chc.engines.spacer.turns import alternate
@@ -66,8 +67,7 @@ def backward_whole(problem: ClauseSet, session: Session) -> Model | Trace:
     answer = backward(problem._replace(clauses=tuple(turned)), session.seed)
     if isinstance(answer, Model):
         return Model({each: not_(definition) for each, definition in answer.definitions.items()})
-    atoms = [*[each.atom for each in reversed(answer.facts[:-1])], None]
-    return Trace([Fact(atom, (time - 1,) if time else ()) for time, atom in enumerate(atoms)])
+    return refutation_through(each.atom for each in reversed(answer.facts) if each.atom)
 
 
 def _by_location(problem: ClauseSet, search: Callable[[ClauseSet], Model | Trace]) -> Model | Trace:

@@ -1,11 +1,9 @@
 """The functions found so far. A new one that equals a simple term or an earlier function is not added."""
 
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
 from itertools import permutations
 
 from hflz_chc.engines.functions.simplifying import simplified
-from hflz_chc.evidence import Undecided
 from hflz_chc.induction.testing import Tester
 from hflz_chc.smt.solver import Solver
 from hflz_chc.terms import BOOL, FALSE, TRUE, Function, Term, call, eq, not_, or_, rewrite, subterms
@@ -33,9 +31,7 @@ class Library:
 
     def is_consistent(self, facts: Sequence[Term]) -> bool:
         """Calls are uninterpreted. True also if Z3 cannot tell."""
-        with suppress(Undecided), self._solver.scope(facts):
-            return self._solver.satisfiable()
-        return True
+        return self._solver.may_hold(facts)
 
     def is_met(self, guards: Sequence[Term]) -> bool:
         """Whether a test meets those of the guards that call only the functions found so far."""

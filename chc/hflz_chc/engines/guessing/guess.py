@@ -5,7 +5,7 @@ take it in, as in Houdini. The guess is a `Hull` for the whole predicate, and in
 the conditions that the clauses test. Each stage builds on what the earlier ones proved, and shares it.
 """
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from functools import cache, partial
 from math import isqrt, lcm
@@ -15,9 +15,9 @@ from hflz_chc.clauses import Clause, ClauseSet
 from hflz_chc.engines.engine import Session
 from hflz_chc.engines.guessing.hull import Hull, Point, Space
 from hflz_chc.engines.guessing.mining import mine
+from hflz_chc.engines.guessing.saturation import saturate
 from hflz_chc.evidence import Model, Trace, Undecided, instance, parameters
 from hflz_chc.smt.solver import Solver
-from hflz_chc.support.graphs import components
 from hflz_chc.terms import BOOL, FALSE, INT, TRUE, Predicate, Term, and_, eq, ge, implies, le, not_, num, or_, subterms
 from hflz_chc.terms.arithmetic import is_nonlinear
 
@@ -118,7 +118,7 @@ def guess_by_stages(problem: ClauseSet, session: Session) -> Iterator[Model | No
         with suppress(Undecided):
             proved = _proved(problem, known, stage, mined(0) if stage.coarse else mined())
             known = {each: and_([known[each], proved[each]]) for each in problem.predicates}
-            if not any(_solver(clause, known).satisfiable() for clause in queries.clauses):
+            if not any(_solver(known, clause).satisfiable() for clause in queries.clauses):
                 yield Model(known)
             if any(lemmas is not TRUE for lemmas in proved.values()):
                 session.share(problem, proved)
@@ -159,11 +159,11 @@ def _proved(
         guesses[each] = _Guess(params, space, _cuts(problem, each, tests[each], stage))
     if stage.words:
         small = isqrt(stage.words.stop)
-        _saturate(_within(problem, range(-small, small)), known, guesses)
+        saturate(_within(problem, range(-small, small)), guesses, partial(_solver, known))
         problem = _within(problem, stage.words)
         for guessed in guesses.values():
             guessed.wrap(stage.words)
-    _saturate(problem, known, guesses)
+    saturate(problem, guesses, partial(_solver, known))
     return {each: and_(irredundant(known[each], guesses[each].lemmas())) for each in problem.predicates}
 
 
@@ -197,15 +197,18 @@ class _Guess:
 
     def __init__(self, params: list[Term], space: Space, cuts: list[list[Term]]) -> None:
         self.params, self.space, self._cuts = params, space, cuts
-        self.observed = [*self.space.dimensions, *self.space.flags, *[side for cut in self._cuts for side in cut]]
+        self._observed = [*self.space.dimensions, *self.space.flags, *[side for cut in self._cuts for side in cut]]
         self._hulls: list[dict[Term, Hull]] = [{} for _ in self._cuts]
         self._formulas: list[dict[Term, Term]] = [{} for _ in cuts]
         self._unions = [FALSE for _ in cuts]
         self._regions: dict[tuple[int, ...], Term] = {}
         self.formula = FALSE
 
-    def add(self, values: Sequence[int]) -> None:
-        """`values` are those of the `observed` terms."""
+    def learner(self, head: Term) -> Callable[[Solver], None]:
+        observed = [instance(term, head) for term in self._observed]
+        return lambda solver: self._add([solver.integer(term) for term in observed])
+
+    def _add(self, values: Sequence[int]) -> None:
         numbers, start = len(self.space.dimensions), len(self.space.dimensions) + len(self.space.flags)
         point = Point(self.space, values[:numbers], [bool(each) for each in values[numbers:start]])
         for i, cut in enumerate(self._cuts):
@@ -237,52 +240,12 @@ class _Guess:
                 yield from (implies(region, fact) for fact in hull.facts())
 
 
-def _solver(clause: Clause, known: Mapping[Predicate, Term]) -> Solver:
+def _solver(known: Mapping[Predicate, Term], clause: Clause) -> Solver:
     solver = Solver(_SETTINGS)
     solver.add([clause.constraint])
     for atom in clause.body:
         solver.add_instance(known[atom.predicate], parameters(atom.predicate), atom.args)
     return solver
-
-
-def _saturate(problem: ClauseSet, known: Mapping[Predicate, Term], guesses: Mapping[Predicate, _Guess]) -> None:
-    """Grow the guesses until they satisfy every clause that has a head."""
-    by_head = problem.by_head()
-    for group in components(problem.dependencies()):
-        rules = [_Rule(problem.clauses[i], known, guesses) for each in group if each is not None for i in by_head[each]]
-        rules.sort(key=lambda rule: sum(atom.predicate in group for atom in rule.clause.body))
-        pending = dict.fromkeys(rules)
-        while pending:
-            rule = next(iter(pending))
-            del pending[rule]
-            if rule.grow():
-                target = rule.clause.target
-                pending.update({each: None for each in rules if any(a.predicate == target for a in each.clause.body)})
-
-
-class _Rule:
-    def __init__(self, clause: Clause, known: Mapping[Predicate, Term], guesses: Mapping[Predicate, _Guess]) -> None:
-        assert clause.head is not None
-        self.clause, self._head, self._guesses = clause, clause.head, guesses
-        self._solver = _solver(clause, known)
-        self._observed = [instance(term, clause.head) for term in guesses[clause.head.predicate].observed]
-
-    def grow(self) -> bool:
-        """Add the points that the clause derives from the present guesses. True if there was one."""
-        solver, target = self._solver, self._guesses[self._head.predicate]
-        first = target.formula
-        with solver.scope():
-            for atom in self.clause.body:
-                premise = self._guesses[atom.predicate]
-                solver.add_instance(premise.formula, premise.params, atom.args)
-            while True:
-                before = target.formula
-                solver.add_instance(not_(before), target.params, self._head.args)
-                if not solver.satisfiable():
-                    return before is not first
-                target.add([solver.integer(term) for term in self._observed])
-                if target.formula is before:
-                    raise Undecided("Z3's model does not fit the query")
 
 
 def irredundant(known: Term, lemmas: Iterator[Term]) -> list[Term]:

@@ -1,12 +1,13 @@
 """The families of lemmas that each predicate gets, and the plain invariants that come before any of them."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import suppress
 from functools import partial
 from typing import NamedTuple
 
-from hflz_chc.clauses import Clause
+from hflz_chc.clauses import Clause, ClauseSet
 from hflz_chc.engines.guessing.guess import irredundant
+from hflz_chc.engines.guessing.saturation import saturate
 from hflz_chc.engines.quantified.array_values import State, Table, with_tables
 from hflz_chc.engines.quantified.lemmas import Equalities, Implications, Witnesses
 from hflz_chc.engines.quantified.models import model_state
@@ -26,7 +27,6 @@ from hflz_chc.terms import (
     eq,
     free_variables,
     linear,
-    not_,
     num,
     select,
     var,
@@ -101,22 +101,16 @@ class Knowledge:
 
 
 def plain_invariants(clauses: Sequence[Clause], known: Mapping[Predicate, Knowledge]) -> dict[Predicate, Term]:
-    """The largest inductive part of what holds of the integers and Booleans in all states, as in Houdini."""
+    """The largest inductive part of what holds of the integers and Booleans in all states."""
     guesses = {predicate: _Guess(each) for predicate, each in known.items()}
-    rules = [each for each in clauses if each.head is not None]
-    pending, solver = dict.fromkeys(rules), Solver(SETTINGS)
-    while pending:
-        clause = next(iter(pending))
-        del pending[clause]
-        assert clause.head is not None
-        target, before = guesses[clause.head.predicate], guesses[clause.head.predicate].formula
-        with solver.scope([clause.constraint]):
-            for atom in clause.body:
-                solver.add_instance(guesses[atom.predicate].formula, guesses[atom.predicate].params, atom.args)
-            target.weaken(solver, clause.head)
-        if target.formula is not before:
-            pending.update({each: None for each in rules if any(a.predicate == clause.target for a in each.body)})
+    saturate(ClauseSet.of(clauses), guesses, _solver)
     return {predicate: each.concise() for predicate, each in guesses.items()}
+
+
+def _solver(clause: Clause) -> Solver:
+    solver = Solver(SETTINGS)
+    solver.add([clause.constraint])
+    return solver
 
 
 class _Guess:
@@ -129,19 +123,14 @@ class _Guess:
         self._equations = [each.body for each in self._integers.offered()]
         self.formula = and_([*self._equations, *self._facts])
 
-    def weaken(self, solver: Solver, head: Term) -> None:
-        """Until it follows for the head from what the solver has."""
-        while self.formula is not TRUE:
-            solver.add_instance(not_(self.formula), self.params, head.args)
-            if not solver.satisfiable():
-                return
-            before, state = self.formula, model_state(solver, head.args)
-            truths = with_tables(self._facts, self.params)(*state)
-            self._facts = [each for each, holds in zip(self._facts, truths, strict=True) if holds]
-            self._integers.learn([self._integers.evaluate(*state)])
-            self._update()
-            if self.formula is before:
-                raise Undecided("Z3's model does not fit the query")
+    def learner(self, head: Term) -> Callable[[Solver], None]:
+        return lambda solver: self._add(model_state(solver, head.args))
+
+    def _add(self, state: State) -> None:
+        truths = with_tables(self._facts, self.params)(*state)
+        self._facts = [each for each, holds in zip(self._facts, truths, strict=True) if holds]
+        self._integers.learn([self._integers.evaluate(*state)])
+        self._update()
 
     def concise(self) -> Term:
         facts = [*self._equations, *sorted(conjuncts(and_(self._facts)), key=lambda each: each.op != "<=")]

@@ -9,6 +9,7 @@ from hflz_chc.induction.invariants.loops import Loop
 from hflz_chc.induction.invariants.reaching import Runs, State
 from hflz_chc.induction.proving.patterns import calls_in, occurs, orientations
 from hflz_chc.induction.values import Value, from_term
+from hflz_chc.support.subsets import thinned
 from hflz_chc.terms import INT, TRUE, Term, and_, free_variables, implies, substitute, subterms
 from hflz_chc.terms.conjectures import Definitions
 
@@ -111,10 +112,7 @@ class Learner:
         return self._confirmed[atom]
 
     def _pruned(self, chosen: list[Term]) -> list[Term]:
-        for atom in sorted(chosen, key=lambda each: -each.size):
-            rest = [each for each in chosen if each is not atom]
-            chosen = chosen if self._objections(rest, 1) else rest
-        return chosen
+        return thinned(chosen, lambda rest: not self._objections(rest, 1), sorted(chosen, key=lambda each: -each.size))
 
     def _objections(self, atoms: Sequence[Term], most: int = _MOST_WRONG) -> list[State]:
         """States that meet the invariant, but break the claim, or the invariant at the next step."""

@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 
 from hflz_chc.induction.proving.patterns import Binding, calls_in, occurs, orientations, replace
+from hflz_chc.support.subsets import thinned
 from hflz_chc.terms import BOOL, Names, Term, and_, eq, free_variables, not_, or_, subterms
 
 Test = Callable[[Term], bool]
@@ -66,11 +67,8 @@ def _replaced(facts: _Facts, old: Term, new: Term, one_side: bool) -> _Facts:
 def _needed(facts: _Facts, is_plausible: Test) -> _Facts:
     if len(facts) > 1 and is_plausible(denial(facts[-1:])):
         return facts[-1:]
-    for fact in [*sorted(facts[:-1], key=lambda each: -each.size), *facts[-1:]]:
-        rest = [each for each in facts if each is not fact]
-        if rest and is_plausible(denial(rest)):
-            facts = rest
-    return facts
+    order = [*sorted(facts[:-1], key=lambda each: -each.size), *facts[-1:]]
+    return thinned(facts, lambda rest: bool(rest) and is_plausible(denial(rest)), order)
 
 
 def _peeled(facts: _Facts, is_plausible: Test) -> _Facts:

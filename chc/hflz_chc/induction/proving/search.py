@@ -110,12 +110,12 @@ class Search:
             return self.direct(formula)
         return None
 
-    def direct(self, formula: Term, splits: int = 1) -> int | None:
+    def direct(self, formula: Term) -> int | None:
         """Without induction."""
         cases = Cases(self.library, self._closer, formula)
         calls = [each for each in calls_in([formula]) if each.function in self.library.gates]
         given = [unfolding(self.library, each) for each in calls] if len(calls) > 6 else []
-        return self.library.record(cases.lemma()) if cases.refute(cases.root(), splits, given=given) else None
+        return self.library.record(cases.lemma()) if cases.refute(cases.root(), 1, given=given) else None
 
     def _attempt(self, formula: Term, depth: int) -> int | None:
         effort = self.library.effort

@@ -9,6 +9,7 @@ from hflz_chc.induction.proving.folds import Folds, elements, is_container, is_o
 from hflz_chc.induction.proving.samples import Samples
 from hflz_chc.induction.values import constructors
 from hflz_chc.support.polynomials import product as multiplied
+from hflz_chc.support.subsets import thinned
 from hflz_chc.terms import (
     BOOL,
     INT,
@@ -255,11 +256,9 @@ class Summariser:
                 yield and_([self._folds.none(side, element, pivot, each) for side, each in pairs])
 
     def _weakest(self, premise: Term, claim: Term) -> Term:
-        kept = list(premise.args) if premise.op == "and" else [premise]
-        for each in kept if len(kept) > 1 else ():
-            rest = [other for other in kept if other is not each]
-            kept = rest if self._always(implies(and_(rest), claim)) else kept
-        return and_(kept)
+        if premise.op != "and":
+            return premise
+        return and_(thinned(premise.args, lambda rest: self._always(implies(and_(rest), claim)), premise.args))
 
     def progress(self, element: Sort) -> Iterator[Term]:
         """That the result has fewer inversions, or does so when a flag in it is set."""

@@ -12,6 +12,7 @@ from operator import itemgetter
 from hflz.temporal.models.evaluation import Values
 from hflz.temporal.models.types import Type
 from hflz_chc import terms
+from hflz_chc.support.subsets import thinned
 from hflz_chc.terms import Term
 from hflz_chc.terms.compiling import compiled
 from hflz_systems.language.families import free_variables
@@ -123,7 +124,4 @@ class Samples:
 
     def _shrunk(self, row: bytes) -> Cube:
         cube = self._literals(int.from_bytes(row, "little"))
-        for literal in cube[::-1]:
-            if (shorter := [each for each in cube if each != literal]) and not self.meet(tuple(shorter)):
-                cube = shorter
-        return tuple(sorted(cube))
+        return tuple(sorted(thinned(cube, lambda shorter: bool(shorter) and not self.meet(tuple(shorter)))))

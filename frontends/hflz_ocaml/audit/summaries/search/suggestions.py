@@ -4,6 +4,7 @@ from collections.abc import Collection, Sequence
 from itertools import combinations, permutations
 
 from hflz_chc.evidence import Undecided
+from hflz_chc.support.subsets import thinned
 from hflz_chc.terms import INT, Term, and_, linear, not_, or_, subterms
 from hflz_ocaml.audit.summaries.conditions.checker import ProofChecker, Question
 from hflz_ocaml.audit.summaries.conditions.claims import Feature
@@ -78,8 +79,5 @@ def _weakest(search: Houdini, failing: Term, candidates: Sequence[Comparison]) -
     for extra in [[], signs, *[[*signs, each] for each in candidates if each not in free]]:
         chosen = list(dict.fromkeys([*free, *extra]))
         if is_enough(chosen) and search.is_possible(and_([meaning(problem, chosen), returns])):
-            for atom in chosen[::-1]:
-                if is_enough(rest := [each for each in chosen if each != atom]):
-                    chosen = rest
-            return chosen
+            return thinned(chosen, is_enough)
     return []
