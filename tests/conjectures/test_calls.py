@@ -4,8 +4,9 @@ import json
 
 import pytest
 
-from hflz_chc.codec.term_codec import Decoder, encode_definitions, encode_term
+from hflz_chc.codec.term_codec import Decoder, encode_definitions
 from hflz_chc.queries import ORACLES
+from hflz_chc.smtlib.printer import print_term
 from hflz_chc.terms import (
     INT,
     Constructor,
@@ -45,7 +46,7 @@ def test_terms_and_definitions_survive_json():
     lookalikes = [call(Function("x", (), INT)), call(Function("div", (INT, INT), INT), [X, X]), X]
     goal = ge(call(LENGTH, [XS]), add(lookalikes))
     problem = conjecture([Definition(LENGTH, (XS,), BODY)], goal)
-    assert Decoder.of(problem).term(json.loads(json.dumps(encode_term(goal)))) is goal
+    assert Decoder.of(problem).text(print_term(goal), [X, XS]) is goal
     definitions = list(problem.definitions.values())
     assert Decoder([LIST]).definitions(json.loads(json.dumps(encode_definitions(definitions)))) == definitions
 

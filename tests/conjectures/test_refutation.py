@@ -1,10 +1,12 @@
+from itertools import islice
+
 import pytest
 
 from conjectures.scripts import LISTS, PLUS, lemma, over_lists, posed
 from hflz_chc.certificate.falsity import check_counterexample
-from hflz_chc.evidence import Rejected, Undecided
+from hflz_chc.evidence import Rejected
 from hflz_chc.evidence.counterexamples import Counterexample, decode_counterexample, encode_counterexample
-from hflz_chc.induction.refutation import by_solving, by_testing, refute
+from hflz_chc.induction.refutation import by_solving, by_testing
 from hflz_chc.queries import ORACLES
 from hflz_chc.terms import free_variables, num, var
 from hflz_chc.terms.conjectures import Definition
@@ -56,13 +58,13 @@ def test_the_solver_finds_what_no_test_would(formula):
     ids=range(4),
 )
 def test_what_is_true_or_has_no_value_is_not_refuted(text):
-    with pytest.raises(Undecided):
-        refute(posed(text).conjecture, effort=40)
+    problem = posed(text).conjecture
+    assert not any([*islice(by_testing(problem), 2), *islice(by_solving(problem), 2)])
 
 
 def test_forgeries_are_rejected():
     problem = posed(over_lists("(= (div k 0) (div k (len xs)))")).conjecture
-    found = refute(problem)
+    found = next(filter(None, by_testing(problem)))
     k, xs = sorted(free_variables(problem.goal), key=lambda each: each.name)
     [length] = problem.definitions.values()
     for forged, complaint in [

@@ -5,17 +5,12 @@ from typing import Any
 
 from hflz_chc.smtlib.printer import print_sort, print_term
 from hflz_chc.smtlib.term_reader import read_sort, read_term
-from hflz_chc.terms import Function, Sort, Term, free_variables, var
+from hflz_chc.terms import Function, Sort, Term, var
 from hflz_chc.terms.conjectures import Conjecture, Definition
 
 
 def encode_variables(variables: Iterable[Term]) -> list[list[str]]:
     return [[each.name, print_sort(each.sort)] for each in variables]
-
-
-def encode_term(term: Term) -> list[Any]:
-    """The text, and then each free variable."""
-    return [print_term(term), *encode_variables(free_variables(term))]
 
 
 def encode_definitions(definitions: Iterable[Definition]) -> list[dict[str, Any]]:
@@ -52,9 +47,6 @@ class Decoder:
     def text(self, text: str, variables: Iterable[Term] = ()) -> Term:
         """The inverse of `print_term`."""
         return read_term(text, variables, self._sorts, self._functions)
-
-    def term(self, data: Sequence[Any]) -> Term:
-        return self.text(data[0], self.variables(data[1:]))
 
     def definitions(self, data: Sequence[dict[str, Any]]) -> list[Definition]:
         """Later terms may call them. Pass them through `conjecture`, which checks that they are well formed."""

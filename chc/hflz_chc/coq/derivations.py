@@ -144,7 +144,7 @@ class _Replay:
                 proof = f"g'{i} (fun h'{i} => {proof})"
             self._rules[position] = self._lemma(
                 f"{self._statement.names[position]}_rule",
-                (f"forall {binders}, " if names else "") + " -> ".join(parts),
+                document.closed(names, " -> ".join(parts)),
                 " ".join(["fun", args, *[f"g'{i}" for i in count], f"g't g'n => {proof}"]),
             )
         return self._rules[position]

@@ -102,7 +102,7 @@ class Goals:
             names = document.bind(parameters(predicate))
             atom = " ".join([self._least[predicate], *names.values()])
             claim = f"{atom} -> {document.prop(interpretation.definitions[predicate][1], names)}"
-            claim = wrapped((f"forall {document.binders(names)}, " if names else "") + claim)
+            claim = wrapped(document.closed(names, claim))
             name = document.fresh(f"{self._least[predicate]}_invariant")
             document.add(f"Lemma {name} :\n{claim}.\nProof. exact {sound[predicate]}. Qed.")
 

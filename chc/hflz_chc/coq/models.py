@@ -114,7 +114,7 @@ class Interpretation:
                 proof = "fun n'0 h'0 => n'0 (fun n'1 => n'1 h'0)"
             else:
                 proof = scope.closed(f"dec'stable {scope.formula(body)} {scope.decision(body)}")
-            statement = (f"forall {document.binders(names)}, " if names else "") + f"~ ~ {atom} -> {atom}"
+            statement = document.closed(names, f"~ ~ {atom} -> {atom}")
             introduction = f"intros {' '.join(names.values())}. " if names else ""
             self._stable[predicate] = document.auxiliary(statement, f"{introduction}exact ({proof})")
         return self._stable[predicate]

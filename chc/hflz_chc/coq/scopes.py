@@ -160,13 +160,13 @@ class Theorem(NamedTuple):
 
 
 def closure(document: Document, formula: Term, names: Mapping[Term, str]) -> str:
-    return (f"forall {document.binders(names)}, " if names else "") + document.prop(formula, names)
+    return document.closed(names, document.prop(formula, names))
 
 
 def contradiction(document: Document, assumptions: Sequence[Assumption], names: Mapping[Term, str]) -> str:
     """The statement that the assumptions contradict each other for all values of the named terms."""
     texts = [document.prop(each, names) if sign else f"~ ({document.prop(each, names)})" for each, sign in assumptions]
-    return (f"forall {document.binders(names)}, " if names else "") + " -> ".join([*texts, "False"])
+    return document.closed(names, " -> ".join([*texts, "False"]))
 
 
 def instance(shape: Callable[..., Sequence[Assumption]], args: Sequence[Term], tactic: str) -> Fact:

@@ -79,9 +79,7 @@ class Evaluator:
 
     def compiled(self, term: Term, variables: Sequence[Term]) -> Code:
         """The function from values of the variables to that of the term. It raises `Stuck`."""
-        return self._linked(self.part(term, variables))
-
-    def _linked(self, name: str) -> Code:
+        name = self.part(term, variables)
         while self._pending:
             exec(source(*self._pending.pop(), self), self._globals)
         code: Code = self._globals[name]

@@ -36,22 +36,9 @@ Search = Iterator[Counterexample | None]
 """It gives `None` after each round without success. The rounds grow."""
 
 
-def refute(problem: Conjecture, effort: int | None = None, seed: int = 0) -> Counterexample:
-    """Raises `Undecided` if it finds none. It shows nothing about the assumptions."""
-    searches = [by_testing(problem, seed), by_solving(problem)]
-    for _ in efforts(effort):
-        for search in searches:
-            if found := next(search, None):
-                return found
-    raise Undecided("no counterexample was found")
-
-
-def efforts(total: int | None = None) -> Iterator[int]:
-    """Those of a search's rounds, as long as two searches stay within the total."""
-    for number in count():
-        if number and total is not None and 16 << number > total:
-            return
-        yield 4 << number
+def efforts() -> Iterator[int]:
+    """Those of a search's rounds."""
+    return (4 << number for number in count())
 
 
 def by_testing(problem: Conjecture, seed: int = 0) -> Search:

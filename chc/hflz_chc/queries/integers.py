@@ -12,9 +12,9 @@ from hflz_chc.terms import (
     Term,
     and_,
     apply,
+    between,
     eq,
     ite,
-    le,
     num,
     rebuild,
     subterms,
@@ -36,7 +36,7 @@ def integer_sorts(predicate: Predicate) -> Predicate:
 
 def in_range(value: Term, sort: Sort, signed: bool) -> Term:
     low, high = word_bounds(sort.width, signed)
-    return and_([le(num(low), value), le(value, num(high))])
+    return between(low, value, high)
 
 
 class Integers:

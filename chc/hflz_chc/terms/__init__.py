@@ -14,19 +14,33 @@ from hflz_chc.terms.arithmetic import (
     mul,
     neg,
     num,
+    plus,
     real_div,
     scale,
     sub,
     to_int,
     to_real,
 )
-from hflz_chc.terms.connectives import all_equal, and_, conjuncts, eq, implies, ite, magnitude, not_, or_, quantifier
+from hflz_chc.terms.connectives import (
+    all_equal,
+    and_,
+    between,
+    conjuncts,
+    eq,
+    implies,
+    ite,
+    magnitude,
+    not_,
+    or_,
+    quantifier,
+)
 from hflz_chc.terms.sorts import BOOL, INT, REAL, Constructor, Sort, array, bitvec, datatype, datatype_groups, member
 from hflz_chc.terms.term import FALSE, TRUE, Function, Predicate, Term, apply, boolean, call, var
 from hflz_chc.terms.theories import (
     BV_OPERATORS,
     bv,
     bv_const,
+    by_constructor,
     const_array,
     constant,
     construct,
@@ -47,6 +61,7 @@ from hflz_chc.terms.traversal import (
     substitute,
     substitute_all,
     subterms,
+    with_constructor,
 )
 
 __all__ = [
@@ -69,10 +84,12 @@ __all__ = [
     "and_",
     "apply",
     "array",
+    "between",
     "bitvec",
     "boolean",
     "bv",
     "bv_const",
+    "by_constructor",
     "call",
     "comparisons",
     "conjuncts",
@@ -102,6 +119,7 @@ __all__ = [
     "not_",
     "num",
     "or_",
+    "plus",
     "quantifier",
     "real_div",
     "rebuild",
@@ -118,4 +136,5 @@ __all__ = [
     "truncated_div",
     "truncated_mod",
     "var",
+    "with_constructor",
 ]

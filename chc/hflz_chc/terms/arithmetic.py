@@ -72,6 +72,10 @@ def add(terms: Iterable[Term]) -> Term:
     return from_linear(*linear(*parts), parts[0][1].sort)
 
 
+def plus(term: Term, amount: int) -> Term:
+    return add([term, num(amount)])
+
+
 def sub(left: Term, right: Term) -> Term:
     return from_linear(*linear((1, left), (-1, right)), left.sort)
 

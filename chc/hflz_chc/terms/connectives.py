@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from hflz_chc.terms.arithmetic import compare, lt, neg, num, order
+from hflz_chc.terms.arithmetic import compare, le, lt, neg, num, order
 from hflz_chc.terms.sorts import BOOL, INT, REAL
 from hflz_chc.terms.term import FALSE, TRUE, Term, boolean, node
 
@@ -83,6 +83,12 @@ def ite(condition: Term, then: Term, otherwise: Term) -> Term:
     if then.sort is BOOL and otherwise.op == "const":
         return implies(condition, then) if otherwise.data else and_([condition, then])
     return node("ite", then.sort, (condition, then, otherwise))
+
+
+def between(low: int | Term, term: Term, high: int | Term) -> Term:
+    """Both ends are included."""
+    least, greatest = [num(end) if isinstance(end, int) else end for end in (low, high)]
+    return and_([le(least, term), le(term, greatest)])
 
 
 def magnitude(term: Term) -> Term:

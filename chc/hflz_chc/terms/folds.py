@@ -8,7 +8,7 @@ from hflz_chc.terms.arithmetic import add, ge, num
 from hflz_chc.terms.connectives import ite
 from hflz_chc.terms.sorts import INT, Sort
 from hflz_chc.terms.term import Term, node
-from hflz_chc.terms.theories import field, is_
+from hflz_chc.terms.theories import by_constructor, field, is_
 
 
 class Fold(NamedTuple):
@@ -82,12 +82,5 @@ def _case(measure: Fold, constructor: str, term: Term) -> Term:
 
 def fold_definition(measure: Fold, term: Term) -> Term:
     """One unfolding of the fold."""
-    *earlier, result = [
-        (name, _case(measure, name, term))
-        for name, _ in term.sort.constructors
-        if term.op != "construct" or name == term.data
-    ]
-    value = result[1]
-    for name, case in reversed(earlier):
-        value = ite(is_(name, term), case, value)
-    return value
+    names = [name for name, _ in term.sort.constructors if term.op != "construct" or name == term.data]
+    return by_constructor(term, [(name, _case(measure, name, term)) for name in names])

@@ -46,6 +46,14 @@ def is_(constructor: str, term: Term) -> Term:
     return boolean(term.data == constructor) if term.op == "construct" else node("is", BOOL, (term,), constructor)
 
 
+def by_constructor(term: Term, cases: Sequence[tuple[str, Term]]) -> Term:
+    """The case for the constructor of `term`. The last one is not tested for."""
+    value = cases[-1][1]
+    for name, case in reversed(cases[:-1]):
+        value = ite(is_(name, term), case, value)
+    return value
+
+
 def field(constructor: str, position: int, term: Term) -> Term:
     if term.op == "construct" and term.data == constructor:
         return term.args[position]

@@ -5,7 +5,7 @@ from weakref import WeakKeyDictionary
 
 from hflz_chc.terms import arithmetic, connectives, theories
 from hflz_chc.terms.sorts import INT, REAL, Sort
-from hflz_chc.terms.term import VARIABLES, Term, node, var
+from hflz_chc.terms.term import VARIABLES, Term, boolean, node, var
 
 QUANTIFIERS = ("forall", "exists")
 
@@ -170,6 +170,12 @@ def rewrite(term: Term, rule: Callable[[Term], Term]) -> Term:
     for part in subterms([term]):
         new[part] = rule(rebuild(part, [new[arg] for arg in part.args]))
     return new[term]
+
+
+def with_constructor(term: Term, subject: Term, name: str) -> Term:
+    """`term` where `subject` is known to have this constructor."""
+    known = {theories.is_(each.name, subject): boolean(each.name == name) for each in subject.sort.constructors}
+    return rewrite(term, lambda part: known.get(part, part))
 
 
 class Names:

@@ -6,7 +6,7 @@ from functools import cached_property
 from hflz_ocaml.contracts.by_type import can_change
 from hflz_ocaml.ir import core, traversal
 from hflz_ocaml.ir.core import Apply, Binder, Definition, Expression, Function, Let, Match, Primitive, Use
-from hflz_ocaml.ir.coverage import covers
+from hflz_ocaml.ir.coverage import covers, is_exhaustive
 from hflz_ocaml.ir.primitives import CHOICES, PRIMITIVES
 from hflz_ocaml.ir.purity import works
 from hflz_ocaml.ir.types import Type, constituents
@@ -94,7 +94,7 @@ def _may_raise(node: Expression) -> bool:
     if isinstance(node, Primitive):
         return bool(PRIMITIVES[node.name].raises) or node.name in ("raise", "opaque")
     if isinstance(node, Match):
-        return not covers([case.pattern for case in node.cases if not case.guard])
+        return not is_exhaustive(node)
     return isinstance(node, Let) and not all(covers([pattern]) for pattern in traversal.patterns(node))
 
 

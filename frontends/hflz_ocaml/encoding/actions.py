@@ -18,7 +18,7 @@ from hflz_ocaml.ir.core import (
     Wildcard,
     subpatterns,
 )
-from hflz_ocaml.ir.coverage import covers
+from hflz_ocaml.ir.coverage import covers, is_exhaustive
 from hflz_ocaml.ir.predefined import INVALID_ARGUMENT, MATCH_FAILURE
 from hflz_ocaml.ir.primitives import ORDERINGS, PRIMITIVES
 from hflz_ocaml.ir.traversal import patterns
@@ -46,10 +46,6 @@ _ON_ARRAYS = {
     **dict.fromkeys(["array_set", "array_set_unchecked"], _WRITE),
     **dict.fromkeys(["bytes_set", "bytes_set_unchecked", "bytes_fill", "bytes_share"], _WRITE),
 }
-
-
-def is_exhaustive(match: Match) -> bool:
-    return covers([case.pattern for case in match.cases if not case.guard])
 
 
 def raised(node: Expression) -> Sequence[Constructor]:

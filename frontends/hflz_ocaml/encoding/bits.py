@@ -1,9 +1,9 @@
 """Bitwise operations in a formula, on two's complement of any length."""
 
 from hflz_chc import terms
-from hflz_chc.terms import Term
+from hflz_chc.terms import Term, between
 from hflz_ocaml.encoding.builder import Builder
-from hflz_ocaml.encoding.symbolic import between, natural, plus
+from hflz_ocaml.encoding.symbolic import by_constant, natural
 
 _ZERO = terms.num(0)
 _CONCRETE = {"land": int.__and__, "lor": int.__or__, "lxor": int.__xor__}
@@ -13,16 +13,13 @@ _WIDTHS = (8, 16, 32)
 
 def bitwise(builder: Builder, name: str, left: Term, right: Term, precise: bool) -> Term:
     """If `precise`, an operation with a simple constant is exact, and more is said of the others."""
-    if name in ("lsl", "lsr", "asr") and right.op == "const":
-        power = terms.num(1 << right.data % 64)
-        if name == "lsr" and right.data % 64:
-            left = terms.ite(natural(left), left, terms.mod(left, terms.num(1 << 63)))
-        return (terms.mul if name == "lsl" else terms.div)(left, power)
+    if name in ("lsl", "lsr", "asr") and (shifted := by_constant(name, left, right)):
+        return shifted
     if left.op == right.op == "const":
         return terms.num(_CONCRETE[name](left.data, right.data))
     for mask, other in (left, right), (right, left):
-        if name == "land" and mask.op == "const" and mask.data >= 0 and not mask.data & (mask.data + 1):
-            return terms.mod(other, plus(mask, 1))
+        if name == "land" and (low_bits := by_constant(name, other, mask)):
+            return low_bits
         if precise and name in _CONCRETE and mask.op == "const" and (common := _masked(other, mask.data)) is not None:
             either = terms.sub(terms.add([other, mask]), common)
             return common if name == "land" else either if name == "lor" else terms.sub(either, common)

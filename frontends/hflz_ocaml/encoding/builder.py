@@ -170,6 +170,10 @@ class Builder:
             return self._escape(terms.not_(condition), no, yes)
         return self.join([yes, no], result(), lambda closed: conditional(condition, closed[0], closed[1]))
 
+    def read_if(self, condition: Term, read: Evaluate, shape: Shape) -> Value:
+        """An element that exists only if the condition holds."""
+        return self.branch(condition, read, lambda: placeholder(shape), lambda: self.unknown(shape, "e"))
+
     def join(self, blocks: Sequence[Block], result: Value, combine: Callable[[list[Formula]], Formula]) -> Value:
         """Go on after whichever of the blocks is run. `combine` says how they are chosen."""
         changed = self._changed([block for block in blocks if block.returns])

@@ -10,10 +10,11 @@ total, so putting it off changes nothing:
 It takes a handler for each exception that it may raise and that some caller may catch.
 """
 
+from itertools import chain
+
 from hflz_chc.support.graphs import reachable
 from hflz_ocaml.encoding.actions import accesses, exceptions_of, raised
 from hflz_ocaml.ir.core import (
-    Alternatives,
     Apply,
     Binder,
     Case,
@@ -22,10 +23,9 @@ from hflz_ocaml.ir.core import (
     Function,
     Let,
     Match,
-    Named,
-    Pattern,
     Primitive,
     Use,
+    tops,
 )
 from hflz_ocaml.ir.purity import may_work
 from hflz_ocaml.ir.traversal import children
@@ -40,17 +40,12 @@ def caught_by(match: Match) -> list[Constructor]:
 def handlers_by_exception(match: Match) -> dict[Constructor, list[Case]]:
     found: dict[Constructor, list[Case]] = {}
     for case in match.handlers:
-        for exception in dict.fromkeys(_matched(case.pattern)):
+        taken = [
+            [top.constructor] if isinstance(top, Constructed) else exceptions_of(top.type) for top in tops(case.pattern)
+        ]
+        for exception in dict.fromkeys(chain(*taken)):
             found.setdefault(exception, []).append(case)
     return found
-
-
-def _matched(pattern: Pattern) -> list[Constructor]:
-    if isinstance(pattern, Named):
-        return _matched(pattern.inner)
-    if isinstance(pattern, Alternatives):
-        return [each for item in pattern.items for each in _matched(item)]
-    return [pattern.constructor] if isinstance(pattern, Constructed) else exceptions_of(pattern.type)
 
 
 class Calls:

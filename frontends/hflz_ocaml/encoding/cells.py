@@ -11,23 +11,12 @@ from hflz.logic.formulas import Var, app, lam
 from hflz.logic.system import equation
 from hflz.logic.types import predicate_type
 from hflz_chc import terms
-from hflz_chc.terms import INT, Sort, Term, const_array, num, select, store
+from hflz_chc.terms import INT, Sort, Term, between, const_array, num, plus, select, store
 from hflz_ocaml.encoding.blocks import conditional
 from hflz_ocaml.encoding.builder import Builder, closure
 from hflz_ocaml.encoding.heap import Bytes, Tables
 from hflz_ocaml.encoding.strings import Fact, Strings, nothing_known
-from hflz_ocaml.encoding.symbolic import (
-    Untranslatable,
-    Value,
-    as_term,
-    as_tuple,
-    between,
-    filled,
-    in_order,
-    leaf_types,
-    leaves,
-    plus,
-)
+from hflz_ocaml.encoding.symbolic import Untranslatable, Value, as_term, as_tuple, filled, in_order, leaf_types, leaves
 from hflz_ocaml.encoding.variants import size
 from hflz_ocaml.ir import core
 from hflz_ocaml.ir.types import Type

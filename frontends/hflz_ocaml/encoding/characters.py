@@ -9,9 +9,9 @@ from collections.abc import Callable, Iterator
 from functools import partial
 
 from hflz_chc import terms
-from hflz_chc.terms import Term, and_, eq, implies, num
+from hflz_chc.terms import Term, and_, between, eq, implies, num, plus
 from hflz_ocaml.encoding.strings import Fact, Strings, nothing_known
-from hflz_ocaml.encoding.symbolic import MISSED, Value, as_term, as_tuple, between, leaves, natural, plus, positive
+from hflz_ocaml.encoding.symbolic import MISSED, Value, as_term, as_tuple, leaves, natural, positive
 from hflz_ocaml.encoding.variants import size
 
 _MOST_STRETCHES = 40

@@ -12,21 +12,10 @@ from collections.abc import Callable, Sequence
 from hflz.logic.formulas import Formula, Var, app, conj, guarded, lam
 from hflz.logic.types import predicate_type
 from hflz_chc import terms
-from hflz_chc.terms import Term
+from hflz_chc.terms import Term, between, plus
 from hflz_ocaml.encoding.blocks import conditional
 from hflz_ocaml.encoding.builder import Builder, Evaluate
-from hflz_ocaml.encoding.symbolic import (
-    Shape,
-    Value,
-    as_function,
-    as_term,
-    between,
-    leaf_types,
-    leaves,
-    placeholder,
-    plus,
-    positive,
-)
+from hflz_ocaml.encoding.symbolic import Shape, Value, as_function, as_term, leaf_types, leaves, placeholder, positive
 
 Where = Callable[[Sequence[Term]], Term]
 """A condition on keys."""

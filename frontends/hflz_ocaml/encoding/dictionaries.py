@@ -17,22 +17,11 @@ from functools import partial
 from typing import TYPE_CHECKING, NamedTuple
 
 from hflz_chc import terms
-from hflz_chc.terms import Sort, Term
+from hflz_chc.terms import Sort, Term, between, plus
 from hflz_ocaml.encoding.builder import Evaluate
 from hflz_ocaml.encoding.contents import Table, anywhere
 from hflz_ocaml.encoding.orderings import Ordering
-from hflz_ocaml.encoding.symbolic import (
-    Shape,
-    Value,
-    as_term,
-    as_tuple,
-    between,
-    leaf_types,
-    leaves,
-    placeholder,
-    plus,
-    positive,
-)
+from hflz_ocaml.encoding.symbolic import Shape, Value, as_term, as_tuple, leaf_types, leaves, placeholder, positive
 from hflz_ocaml.encoding.variants import Flat, Form, size
 from hflz_ocaml.ir import core, traversal
 from hflz_ocaml.ir.maps import BINDING, NO_BINDING, Laws
@@ -67,7 +56,7 @@ class Dictionary(Form):
 
     def __init__(self, layout: "Layout", type: Type) -> None:
         super().__init__(layout, type)
-        self._types = self._key, self._value = self.members[BINDING][1:]
+        self._types = self._key, _ = self.members[BINDING][1:]
         self._pair = layout.shapes(self._types)
         primitives = [node for node in traversal.walk(layout.program) if isinstance(node, core.Primitive)]
         names = {node.name for node in primitives}
@@ -148,9 +137,7 @@ class Dictionary(Form):
         return known
 
     def count(self, map: Value) -> Term:
-        if (known := self._layout.is_length(size(map))) is not terms.TRUE:
-            self._builder.current.assume(known)
-        return size(map)
+        return self._layout.length(map)
 
     def any_binding(self, map: Value) -> tuple[Value, ...]:
         return as_tuple(self._bindings.read(_parts(map).bindings, ()))
@@ -186,10 +173,7 @@ class Dictionary(Form):
 
         if not builder.known((id(map), side)):
             is_there = terms.TRUE if builder.known(found) else found
-            both = builder.branch(
-                is_there, read, lambda: placeholder(self._pair), lambda: builder.unknown(self._pair, "e")
-            )
-            builder.learn((id(map), side), (both, map))
+            builder.learn((id(map), side), (builder.read_if(is_there, read, self._pair), map))
         binding = as_tuple(builder.known((id(map), side))[0])
         if order.laws >= Laws.ORDER:
             self._remember(order, binding[0], map, found, binding)

@@ -8,9 +8,9 @@ import operator
 from collections.abc import Callable, Sequence
 
 from hflz_chc import terms
-from hflz_chc.terms import Term, and_, ge, gt, implies, le, lt, num
+from hflz_chc.terms import Term, and_, between, ge, gt, implies, le, lt, num
 from hflz_ocaml.encoding.builder import Builder
-from hflz_ocaml.encoding.symbolic import between, is_number, natural, positive
+from hflz_ocaml.encoding.symbolic import is_number, natural, positive
 from hflz_ocaml.ir.numbers import INFINITY_RANK, NAN_RANK, limits, rank_of, with_rank
 
 _ZERO, _ONE = num(0), num(rank_of(1.0))

@@ -8,9 +8,9 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import TYPE_CHECKING
 
 from hflz_chc import terms
-from hflz_chc.terms import Term
+from hflz_chc.terms import Term, between, plus
 from hflz_ocaml.encoding.contents import Where
-from hflz_ocaml.encoding.symbolic import Shape, Value, as_term, as_tuple, between, plus, positive
+from hflz_ocaml.encoding.symbolic import Shape, Value, as_term, as_tuple, positive
 from hflz_ocaml.encoding.variants import at_key, size
 from hflz_ocaml.ir.types import Type
 

@@ -18,7 +18,7 @@ from typing import NamedTuple
 from hflz.logic.types import PredicateType, predicate_type
 from hflz_chc import terms
 from hflz_chc.support.graphs import components
-from hflz_chc.terms import Term
+from hflz_chc.terms import Term, between
 from hflz_ocaml.encoding.actions import MANY
 from hflz_ocaml.encoding.builder import Builder
 from hflz_ocaml.encoding.calls import Calls
@@ -31,13 +31,12 @@ from hflz_ocaml.encoding.symbolic import (
     Shape,
     Untranslatable,
     Value,
-    between,
     identifier,
     leaf_types,
     natural,
     placeholder,
 )
-from hflz_ocaml.encoding.variants import Chain, Flat, Form, Succession, Tree
+from hflz_ocaml.encoding.variants import Chain, Flat, Form, Succession, Tree, size
 from hflz_ocaml.ir import core, traversal
 from hflz_ocaml.ir.maps import MAP
 from hflz_ocaml.ir.numbers import FIXED, RANGES, SURROGATES
@@ -279,6 +278,12 @@ class Layout:
 
     def is_length(self, term: Term) -> Term:
         return between(0, term, LONGEST) if self.overflow else natural(term)
+
+    def length(self, value: Value) -> Term:
+        """Saying that it is not negative spares the solver an invariant."""
+        if (known := self.is_length(size(value))) is not terms.TRUE:
+            self.builder.current.assume(known)
+        return size(value)
 
     def unknown(self, type: Type, hint: core.Pattern | None, base: str) -> Value:
         """A value whose leaves are new variables, named after `hint` or `base`."""

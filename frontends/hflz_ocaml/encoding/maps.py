@@ -8,7 +8,7 @@ from hflz_chc.terms import Term
 from hflz_ocaml.encoding.dictionaries import Dictionary, Search
 from hflz_ocaml.encoding.layout import Layout
 from hflz_ocaml.encoding.orderings import Ordering, orderings
-from hflz_ocaml.encoding.symbolic import Value, as_term, as_tuple, placeholder, positive
+from hflz_ocaml.encoding.symbolic import Value, as_term, as_tuple, positive
 from hflz_ocaml.encoding.variants import Flat, Form, Tree, size
 from hflz_ocaml.ir.core import Primitive
 from hflz_ocaml.ir.maps import BINDING, MAP, NO_BINDING
@@ -50,14 +50,7 @@ class _Nested:
         return self._search(positive(self.count(map)), map)
 
     def _search(self, found: Term, map: Value) -> Search:
-        builder = self._builder
-        binding = builder.branch(
-            found,
-            lambda: self.any_binding(map),
-            lambda: placeholder(self._pair),
-            lambda: builder.unknown(self._pair, "e"),
-        )
-        return found, as_tuple(binding)
+        return found, as_tuple(self._builder.read_if(found, lambda: self.any_binding(map), self._pair))
 
     def add(self, order: Ordering, key: Value, value: Value, map: Value) -> Value:
         return self.piled(key, value, map)

@@ -4,12 +4,12 @@ from collections.abc import Sequence
 from typing import assert_never
 
 from hflz_chc import terms
-from hflz_chc.terms import Term
+from hflz_chc.terms import Term, between
 from hflz_ocaml.encoding.builder import Evaluate
 from hflz_ocaml.encoding.comparison import compare
 from hflz_ocaml.encoding.heap import Variables
 from hflz_ocaml.encoding.layout import Layout
-from hflz_ocaml.encoding.symbolic import Shape, Value, as_term, as_tuple, between, placeholder
+from hflz_ocaml.encoding.symbolic import Shape, Value, as_term, as_tuple
 from hflz_ocaml.encoding.variants import size
 from hflz_ocaml.ir import core
 from hflz_ocaml.ir.core import Binder, Pattern
@@ -133,10 +133,7 @@ class Matcher:
         return terms.and_([each for each in terms.conjuncts(condition) if not self._builder.known(each)])
 
     def _guarded(self, real: Term, read: Evaluate, shape: Shape) -> Value:
-        builder = self._builder
-        return builder.branch(
-            self._unknown_part(real), read, lambda: placeholder(shape), lambda: builder.unknown(shape, "e")
-        )
+        return self._builder.read_if(self._unknown_part(real), read, shape)
 
     def _alternatives(self, pattern: core.Alternatives, value: Value, real: Term) -> Term:
         bound = core.binders(pattern)

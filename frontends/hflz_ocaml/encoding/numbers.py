@@ -6,11 +6,11 @@ An integer of fixed width is its value, and each operation wraps around as the m
 from collections.abc import Sequence
 
 from hflz_chc import terms
-from hflz_chc.terms import Term
+from hflz_chc.terms import Term, between, plus
 from hflz_ocaml.encoding.bits import bitwise
 from hflz_ocaml.encoding.floats import Floats
 from hflz_ocaml.encoding.layout import Layout
-from hflz_ocaml.encoding.symbolic import Value, as_term, between, leaves, natural, plus
+from hflz_ocaml.encoding.symbolic import Value, as_term, leaves, natural
 from hflz_ocaml.ir import core, traversal
 from hflz_ocaml.ir.numbers import FIXED, INT_BITS, limits, wrapped
 from hflz_ocaml.ir.types import FLOAT, UCHAR

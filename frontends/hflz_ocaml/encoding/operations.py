@@ -6,23 +6,13 @@ from functools import cached_property
 from typing import TYPE_CHECKING
 
 from hflz_chc import terms
-from hflz_chc.terms import Term
+from hflz_chc.terms import Term, between, plus
 from hflz_ocaml.encoding.bits import bitwise
 from hflz_ocaml.encoding.comparison import compare
 from hflz_ocaml.encoding.failures import Failures
 from hflz_ocaml.encoding.layout import Layout
 from hflz_ocaml.encoding.matching import Matcher
-from hflz_ocaml.encoding.symbolic import (
-    Value,
-    as_term,
-    as_tuple,
-    between,
-    flattened,
-    leaves,
-    placeholder,
-    plus,
-    positive,
-)
+from hflz_ocaml.encoding.symbolic import ARITHMETIC, Value, as_term, as_tuple, flattened, leaves, placeholder, positive
 from hflz_ocaml.encoding.variants import Chain, size
 from hflz_ocaml.ir import core
 from hflz_ocaml.ir.maps import ON_MAPS
@@ -48,13 +38,6 @@ if TYPE_CHECKING:
     from hflz_ocaml.encoding.numbers import Numbers
 
 _ZERO = terms.num(0)
-_ARITHMETIC: dict[str, Callable[[Term, Term], Term]] = {
-    "+": lambda left, right: terms.add([left, right]),
-    "-": terms.sub,
-    "*": terms.mul,
-    "/": terms.truncated_div,
-    "mod": terms.truncated_mod,
-}
 
 
 class Operations:
@@ -73,11 +56,11 @@ class Operations:
         if (name in ON_NUMBERS or name == "format") and not all(arg.type.name for arg in node.args):
             self._builder.current.assume(terms.FALSE)  # No value ever gets to that operand.
             return self._nothing(node)
-        if name in _ARITHMETIC:
+        if name in ARITHMETIC:
             left, right = as_term(args[0]), as_term(args[1])
             if name in ("/", "mod") and (right.op != "const" or right is _ZERO):
                 self._require(node, terms.not_(terms.eq(right, _ZERO)), "division")
-            return self._nothing(node) if name in ("/", "mod") and right is _ZERO else _ARITHMETIC[name](left, right)
+            return self._nothing(node) if name in ("/", "mod") and right is _ZERO else ARITHMETIC[name](left, right)
         if name in ORDERINGS or name in IDENTITIES:
             return self._compare(node, args[0], args[1])
         if name in QUESTIONS and self._layout.precision.one_platform:
@@ -217,14 +200,8 @@ class Operations:
         self._builder.choose(chosen, within)
         return chosen
 
-    def _length(self, value: Value) -> Term:
-        """Saying that it is not negative spares the solver an invariant."""
-        if (known := self._layout.is_length(size(value))) is not terms.TRUE:
-            self._builder.current.assume(known)
-        return size(value)
-
     def _list_length(self, node: core.Expression, value: Value) -> Term:
-        total = self._length(value)
+        total = self._layout.length(value)
         if isinstance(self._layout.form(node.type), Chain):
             return total
         return self._builder.guess(
@@ -237,7 +214,7 @@ class Operations:
 
     def _on_array(self, node: core.Primitive, args: Sequence[Value]) -> Value:
         if node.name == "array_length":
-            return self._length(args[0])
+            return self._layout.length(args[0])
         if node.name in ("array_make", "array_literal"):
             region, made = self._layout.region(node.type), node.name == "array_make"
             address = region.allocate({0: args[1:] if made else args}) if args else region.no_address()
@@ -253,7 +230,7 @@ class Operations:
         from hflz_ocaml.encoding.byte_sequences import apply
 
         if node.name == "bytes_length":
-            return self._length(args[0])
+            return self._layout.length(args[0])
         self._check_index(node, args)
         return apply(self._layout, self._failures, node, args)
 
@@ -268,7 +245,7 @@ class Operations:
         if name in ("string_settled", "string_searched"):
             return args[-1]
         if name == "string_length":
-            return self._length(args[0])
+            return self._layout.length(args[0])
         if name == "string_number":
             return terms.ite(positive(size(args[0])), as_term(as_tuple(args[0])[1]), _ZERO)  # "" has many numbers.
         if name == "parse_int":

@@ -14,23 +14,12 @@ from hflz_ocaml.encoding.actions import raised
 from hflz_ocaml.ir import core, traversal
 from hflz_ocaml.ir.core import Binder, Expression, Pattern
 from hflz_ocaml.ir.maps import BINDING, Laws
-from hflz_ocaml.ir.primitives import CHOICES, ORDERINGS, PRIMITIVES
+from hflz_ocaml.ir.primitives import CHOICES, ORDERINGS, PRIMITIVES, SIGNS
 from hflz_ocaml.ir.types import INT, Type, is_mutable
 from hflz_ocaml.lowering.comparisons import compares_boxes, has_other_layout, may_meet_cycle
 from hflz_ocaml.lowering.flows import within
 
 _MOST_STEPS = 20_000
-_TESTS = {
-    "=": (0,),
-    "<>": (-1, 1),
-    "<": (-1,),
-    "<=": (-1, 0),
-    ">": (1,),
-    ">=": (0, 1),
-    "compares_equal": (0,),
-    "compares_less": (-1,),
-}
-"""The outcomes of a comparison for which each test holds."""
 
 
 class Ordering(NamedTuple):
@@ -315,8 +304,8 @@ class _Run:
         raise _Unknown
 
     def _primitive(self, name: str, args: Sequence[Any]) -> Any:
-        if name in _TESTS:
-            return self._compare(args[0], args[1], name.startswith("compares")) in _TESTS[name]
+        if name in ORDERINGS:
+            return self._compare(args[0], args[1], name.startswith("compares")) in SIGNS[name]
         if name == "-":
             return _Signed(self._compare(args[0], args[1], is_total=False))
         if name == "char_code":

@@ -4,8 +4,8 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING
 
 from hflz_chc import terms
-from hflz_chc.terms import Term
-from hflz_ocaml.encoding.symbolic import Shape, Value, as_term, between, leaves
+from hflz_chc.terms import Term, between
+from hflz_ocaml.encoding.symbolic import Shape, Value, as_term, leaves
 from hflz_ocaml.encoding.variants import size
 from hflz_ocaml.ir.types import CHAR
 

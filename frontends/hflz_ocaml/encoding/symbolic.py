@@ -5,7 +5,7 @@ Everything else is a Python tuple of these, which is passed as its leaves. A `Sh
 leaves.
 """
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
 from hflz.logic import types as logic
@@ -20,6 +20,14 @@ Shape = logic.Type | tuple["Shape", ...]
 
 MISSED = Type("missed")
 """The region of a Boolean that every function takes and gives back in the view of `characters.Focus`."""
+
+ARITHMETIC: dict[str, Callable[[Term, Term], Term]] = {
+    "+": lambda left, right: terms.add([left, right]),
+    "-": terms.sub,
+    "*": terms.mul,
+    "/": terms.truncated_div,
+    "mod": terms.truncated_mod,
+}
 
 
 class Untranslatable(Exception):
@@ -75,21 +83,24 @@ def as_tuple(value: Value) -> tuple[Value, ...]:
     return value
 
 
-def between(low: int | Term, term: Term, high: int | Term) -> Term:
-    ends = [terms.num(end) if isinstance(end, int) else end for end in (low, high)]
-    return terms.and_([terms.ge(term, ends[0]), terms.le(term, ends[1])])
-
-
-def plus(term: Term, amount: int) -> Term:
-    return terms.add([term, terms.num(amount)])
-
-
 def positive(term: Term) -> Term:
     return terms.gt(term, terms.num(0))
 
 
 def natural(term: Term) -> Term:
     return terms.ge(term, terms.num(0))
+
+
+def by_constant(name: str, value: Term, operand: Term) -> Term | None:
+    """A shift by a constant, or a mask of low bits, as arithmetic."""
+    if operand.op != "const" or name in ("lor", "lxor"):
+        return None
+    if name == "land":
+        is_low = operand.data >= 0 and not operand.data & (operand.data + 1)
+        return terms.mod(value, terms.plus(operand, 1)) if is_low else None
+    if name == "lsr" and operand.data % 64:
+        value = terms.ite(natural(value), value, terms.mod(value, terms.num(1 << 63)))
+    return (terms.mul if name == "lsl" else terms.div)(value, terms.num(1 << operand.data % 64))
 
 
 def is_number(rank: Term) -> Term:

@@ -23,7 +23,6 @@ from hflz.logic.reduction import substitute
 from hflz.logic.system import System, equation
 from hflz.logic.types import PredicateType
 from hflz_chc import terms
-from hflz_ocaml.encoding.actions import is_exhaustive
 from hflz_ocaml.encoding.builder import Evaluate, closure, variables
 from hflz_ocaml.encoding.calls import handlers_by_exception
 from hflz_ocaml.encoding.failures import Failures, Handler, Site
@@ -34,7 +33,7 @@ from hflz_ocaml.encoding.symbolic import Value, as_function, as_term, as_tuple, 
 from hflz_ocaml.encoding.variants import Chain, Flat, Tree
 from hflz_ocaml.ir import core, traversal
 from hflz_ocaml.ir.core import Binder, Case, Expression, Pattern
-from hflz_ocaml.ir.coverage import covers
+from hflz_ocaml.ir.coverage import covers, is_exhaustive
 from hflz_ocaml.ir.predefined import MATCH_FAILURE, MIXED, TAGS
 from hflz_ocaml.ir.types import BOOL, CHAR, INT, STRING, Constructor, Type, is_mutable
 from hflz_ocaml.lowering.callers import is_plain_data
@@ -219,9 +218,7 @@ class _Translator:
 
     def _define(self, definition: core.Definition) -> None:
         functions = [
-            (binder, value)
-            for pattern, value in definition.bindings
-            if isinstance(value, core.Function) and (binder := core.plain_variable(pattern))
+            (name, value) for name, value in core.named_values([definition]).items() if isinstance(value, core.Function)
         ]
         if functions:
             self._lift(functions)

@@ -6,18 +6,9 @@ from functools import partial
 from typing import TYPE_CHECKING, TypeVar
 
 from hflz_chc import terms
-from hflz_chc.terms import Term
+from hflz_chc.terms import Term, between, plus
 from hflz_ocaml.encoding.contents import Table, Where, anywhere
-from hflz_ocaml.encoding.symbolic import (
-    Shape,
-    Value,
-    as_term,
-    as_tuple,
-    between,
-    placeholder,
-    plus,
-    positive,
-)
+from hflz_ocaml.encoding.symbolic import Shape, Value, as_term, as_tuple, placeholder, positive
 from hflz_ocaml.ir.types import Constructor, Type
 
 if TYPE_CHECKING:

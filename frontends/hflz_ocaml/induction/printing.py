@@ -146,10 +146,7 @@ class Printer(Infix):
 
     def _cases(self, subject: Term, term: Term) -> Iterator[tuple[str, Term]]:
         for name, fields in subject.sort.constructors:
-            known = {
-                terms.is_(each.name, subject): terms.boolean(each.name == name) for each in subject.sort.constructors
-            }
-            body = terms.rewrite(term, lambda part, known=known: known.get(part, part))  # type: ignore[misc]
+            body, known = terms.with_constructor(term, subject, name), dict[Term, Term]()
             used, parts = set(terms.subterms([body])), []
             for position, (_, sort) in enumerate(fields):
                 own = terms.field(name, position, subject)

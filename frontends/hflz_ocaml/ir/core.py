@@ -9,7 +9,7 @@ A reader finishes what depends on types: it sets each `constructor`, lists field
 turns labelled and optional arguments into plain ones.
 """
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from hflz_ocaml.ir.types import UNIT, Constructor, Declaration, Type
@@ -458,12 +458,25 @@ def subpatterns(root: Pattern) -> Iterator[Pattern]:
             stack += reversed(pattern.items)
 
 
+def tops(pattern: Pattern) -> list[Pattern]:
+    """Its alternatives, without the names around them."""
+    if isinstance(pattern, Alternatives):
+        return [top for item in pattern.items for top in tops(item)]
+    return tops(pattern.inner) if isinstance(pattern, Named) else [pattern]
+
+
 def binders(pattern: Pattern) -> list[Binder]:
     return list(dict.fromkeys(part.binder for part in subpatterns(pattern) if isinstance(part, Named)))
 
 
 def plain_variable(pattern: Pattern | None) -> Binder | None:
     return pattern.binder if isinstance(pattern, Named) and isinstance(pattern.inner, Wildcard) else None
+
+
+def named_values(definitions: Iterable[Definition]) -> dict[Binder, Expression]:
+    """The values that they bind to plain variables."""
+    bindings = [binding for definition in definitions for binding in definition.bindings]
+    return {binder: value for pattern, value in bindings if (binder := plain_variable(pattern))}
 
 
 def is_use(node: Expression, name: Binder | None) -> bool:

@@ -2,7 +2,17 @@
 
 from collections.abc import Sequence
 
-from hflz_ocaml.ir.core import Alternatives, Components, Constant, Constructed, Named, Pattern, Wildcard, subpatterns
+from hflz_ocaml.ir.core import (
+    Alternatives,
+    Components,
+    Constant,
+    Constructed,
+    Match,
+    Named,
+    Pattern,
+    Wildcard,
+    subpatterns,
+)
 from hflz_ocaml.ir.predefined import MIXED
 from hflz_ocaml.ir.purity import inspects
 
@@ -11,6 +21,10 @@ _MOST_ROWS = 20_000
 
 _Row = list[Pattern | None]
 """From the last column to the first. `None` matches anything."""
+
+
+def is_exhaustive(match: Match) -> bool:
+    return covers([case.pattern for case in match.cases if not case.guard])
 
 
 def covers(patterns: Sequence[Pattern]) -> bool:

@@ -41,6 +41,15 @@ TOTAL = ("compares_equal", "compares_less")
 EQUALITIES = ("=", "<>", "compares_equal")
 ORDERINGS = ("=", "<>", "<", "<=", ">", ">=", *TOTAL)
 IDENTITIES = ("==", "!=")
+SIGNS: dict[str, tuple[int, ...]] = {
+    **dict.fromkeys(["=", "==", "compares_equal"], (0,)),
+    **dict.fromkeys(["<>", "!="], (-1, 1)),
+    **dict.fromkeys(["<", "compares_less"], (-1,)),
+    "<=": (-1, 0),
+    ">": (1,),
+    ">=": (0, 1),
+}
+"""The results of `compare` for which each test holds."""
 BITWISE = ("land", "lor", "lxor", "lsl", "lsr", "asr")
 ENTRY, INT_ARGUMENT, BOOL_ARGUMENT = "entry", "int argument", "bool argument"
 CALLER = "caller"

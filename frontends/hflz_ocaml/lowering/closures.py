@@ -95,8 +95,7 @@ class _Marker:
 
 
 def _names(definition: Definition) -> dict[Binder, Function]:
-    pairs = [(core.plain_variable(pattern), value) for pattern, value in definition.bindings]
-    return {binder: value for binder, value in pairs if binder and isinstance(value, Function)}
+    return {name: value for name, value in core.named_values([definition]).items() if isinstance(value, Function)}
 
 
 def _applied(at: int, function: Expression, args: Sequence[Expression]) -> Expression:

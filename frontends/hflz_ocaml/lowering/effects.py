@@ -6,7 +6,7 @@ from functools import cached_property
 from hflz_chc.support.graphs import reachable
 from hflz_ocaml.ir import core, traversal
 from hflz_ocaml.ir.core import Apply, Expression, Function, Primitive
-from hflz_ocaml.ir.coverage import covers
+from hflz_ocaml.ir.coverage import covers, is_exhaustive
 from hflz_ocaml.ir.primitives import CHOICES, ON_BYTES, ON_FORMATS, ORDERINGS, PRIMITIVES
 from hflz_ocaml.ir.types import BOOL, CHAR, INT, STRING, UNIT, constituents
 
@@ -25,12 +25,7 @@ class Effects:
         definitions = [node.definition for node in nodes if isinstance(node, core.Let)]
         self._functions = [node for node in nodes if isinstance(node, Function)]
         self._recursive = {value for each in definitions if each.recursive for _, value in each.bindings}
-        self._named = {
-            binder: value
-            for definition in definitions
-            for pattern, value in definition.bindings
-            if isinstance(value, Function) and (binder := core.plain_variable(pattern))
-        }
+        self._named = core.named_values(definitions)
         self._of_calls: dict[Function | None, set[_Effect]] = {}
 
     def conflict(self, one: Expression, other: Expression) -> bool:
@@ -102,8 +97,7 @@ def _own(node: Expression, has_types: bool) -> Iterator[_Effect]:
             if not has_types or any(part.name == "->" for part in constituents([node.args[0].type])):
                 yield _STOP
     elif isinstance(node, core.Match | core.Let):
-        tried = [case.pattern for case in node.cases if not case.guard] if isinstance(node, core.Match) else None
-        if not covers(traversal.patterns(node)[-1:] if tried is None else tried):
+        if not (is_exhaustive(node) if isinstance(node, core.Match) else covers(traversal.patterns(node)[-1:])):
             yield _STOP
         for part in traversal.all_patterns([node]):
             if isinstance(part, core.Cells) or (isinstance(part, core.Constructed) and part.constructor.is_mutable):

@@ -15,7 +15,6 @@ from hflz_ocaml.ir.core import (
     Construct,
     Constructed,
     Expression,
-    Named,
     Pattern,
     Primitive,
 )
@@ -47,7 +46,7 @@ def add_failures(
         if draw.name == "Random.int 0" and not ideal:
             draw.name, draw.args = "Random.int", [Constant(draw.at, 0)]
     matches = [node for node in nodes if isinstance(node, core.Match) and not ideal]
-    tops = [top for match in matches for case in match.handlers for top in _tops(case.pattern)]
+    tops = [top for match in matches for case in match.handlers for top in core.tops(case.pattern)]
     reads = bool(tops) and any(node.name in READS for node in primitives)
     of_reads = _told_apart(nodes, tops, [exception(name) for name in FAILURES]) if reads else []
     twins = {original: _twin(original) for original in of_reads}
@@ -91,12 +90,8 @@ def _is_raise(node: Expression) -> bool:
 
 def _match_twins(nodes: Sequence[Expression], twins: dict[Constructor, Constructor]) -> None:
     for node in nodes:
-        if isinstance(node, core.Match):
-            for case in *node.cases, *node.handlers:
-                case.pattern = _with_twins(case.pattern, twins)
-        elif isinstance(node, core.Let):
-            bindings = node.definition.bindings
-            node.definition.bindings = [(_with_twins(pattern, twins), value) for pattern, value in bindings]
+        if isinstance(node, core.Match | core.Let):
+            traversal.replace_patterns(node, lambda pattern: _with_twins(pattern, twins))
 
 
 def _told_apart(
@@ -112,12 +107,6 @@ def _told_apart(
     return [each for each in exceptions if each in named or each is other]
 
 
-def _tops(pattern: Pattern) -> list[Pattern]:
-    if isinstance(pattern, Alternatives):
-        return [top for item in pattern.items for top in _tops(item)]
-    return _tops(pattern.inner) if isinstance(pattern, Named) else [pattern]
-
-
 def _twin(original: Constructor) -> Constructor:
     twin = Constructor(original.name, EXCEPTIONS, original.fields)
     twin.original = original
@@ -125,12 +114,9 @@ def _twin(original: Constructor) -> Constructor:
 
 
 def _with_twins(pattern: Pattern, twins: dict[Constructor, Constructor]) -> Pattern:
-    if isinstance(pattern, Named):
-        pattern.inner = _with_twins(pattern.inner, twins)
-    elif isinstance(pattern, Constructed) and pattern.constructor in twins:
+    if isinstance(pattern, Constructed) and pattern.constructor in twins:
         return Alternatives(pattern.at, [pattern, Constructed(pattern.at, pattern.items, twins[pattern.constructor])])
-    elif isinstance(pattern, Constructed | Alternatives | core.Components | core.Cells):
-        pattern.items = [_with_twins(item, twins) for item in pattern.items]
+    traversal.replace_subpatterns(pattern, lambda inner: _with_twins(inner, twins))
     return pattern
 
 

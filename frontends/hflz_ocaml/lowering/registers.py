@@ -41,14 +41,11 @@ class Registers:
         self._boxed = {binder for pattern in params for binder in core.binders(pattern)}
         self._boxed |= {binder for each in self._top_level for binder in each.definition.binders}
         accesses = {_accessed(node) for node in nodes}
-        self._unaliased = {
-            binder
-            for node in nodes
-            if isinstance(node, Let)
-            for pattern, value in node.definition.bindings
-            if isinstance(value, core.Construct) and not value.base and (binder := core.plain_variable(pattern))
-        } - {node.binder for node in nodes if isinstance(node, Use) and node not in accesses}
-        plain = [node.definition for node in nodes if isinstance(node, Let) and isinstance(node.definition, core.Local)]
+        definitions = [node.definition for node in nodes if isinstance(node, Let)]
+        named = core.named_values(definitions)
+        made = {binder for binder, value in named.items() if isinstance(value, core.Construct) and not value.base}
+        self._unaliased = made - {node.binder for node in nodes if isinstance(node, Use) and node not in accesses}
+        plain = [each for each in definitions if isinstance(each, core.Local)]
         self.certain = self._unaliased.intersection([binder for each in plain for binder in each.binders])
         self._visit(nodes[0])
 

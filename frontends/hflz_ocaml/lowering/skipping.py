@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from hflz_ocaml.ir import core, traversal
 from hflz_ocaml.ir.core import Apply, Binder, Definition, Expression, ForeignCode, Function, Let, Match, Primitive, Use
-from hflz_ocaml.ir.coverage import covers
+from hflz_ocaml.ir.coverage import covers, is_exhaustive
 from hflz_ocaml.ir.primitives import PRIMITIVES
 
 _HARMLESS = ("array_literal", "unreachable", "since", "native")
@@ -31,12 +31,7 @@ class Skipper:
         self.skipped: list[Skipped] = []
         self.causes: dict[Binder, str] = {}
         self._owners = {binder: unit for unit in units for binder in unit.binders}
-        self._known = {
-            binder: value
-            for unit in units
-            for pattern, value in unit.bindings
-            if not unit.recursive and (binder := core.plain_variable(pattern))
-        }
+        self._known = core.named_values(unit for unit in units if not unit.recursive)
         self._stops: dict[Function, str | None] = {}
         self._constant: dict[Definition, bool] = {}
         self.kept = [unit for unit in units if not self._skips(unit)]
@@ -117,7 +112,7 @@ def _is_harmless(node: Expression) -> bool:
     if isinstance(node, Primitive):
         return PRIMITIVES[node.name].pure or node.name in _HARMLESS
     if isinstance(node, Match):
-        return covers([case.pattern for case in node.cases if not case.guard])
+        return is_exhaustive(node)
     return _is_plain(node.definition) if isinstance(node, Let) else not isinstance(node, core.Set | core.Argument)
 
 

@@ -22,12 +22,7 @@ class Usage:
         self._edges = {binder: self._mentions[value] for binder, value in self._values.items()}
         evaluated = {value: _evaluated(value) for _, value in bindings}
         inner = [part.definition for parts in evaluated.values() for part in parts if isinstance(part, Let)]
-        known = self._known = {
-            binder: value
-            for definition in (*definitions, *inner)
-            for pattern, value in definition.bindings
-            if (binder := core.plain_variable(pattern))
-        }
+        known = self._known = core.named_values([*definitions, *inner])
         calling = [value for value, parts in evaluated.items() if any(_is_call(part, known) for part in parts)]
         storing = [value for value, parts in evaluated.items() if any(isinstance(part, core.Set) for part in parts)]
         self.has_calls = bool(calling)
@@ -39,13 +34,7 @@ class Usage:
         if function not in self._called:
             return False
         nodes = [node for value in self._mentions for node in traversal.walk(value)]
-        values = {
-            binder: value
-            for node in nodes
-            if isinstance(node, Let)
-            for pattern, value in node.definition.bindings
-            if (binder := core.plain_variable(pattern))
-        } | self._known
+        values = core.named_values(node.definition for node in nodes if isinstance(node, Let)) | self._known
         # An edge says that to call one thing is to call the other.
         edges: dict[Binder | Expression, list[Binder | Expression]] = {key: [value] for key, value in values.items()}
         for node in nodes:

@@ -80,8 +80,7 @@ class Quantified(Whole):
         variable = self._variable(probe.steps, probe.reading, sort)
         if probe.reading != "char":
             return variable
-        is_code = terms.and_([terms.le(terms.num(0), variable), terms.le(variable, terms.num(255))])
-        return terms.ite(is_code, variable, terms.num(0))
+        return terms.ite(terms.between(0, variable, 255), variable, terms.num(0))
 
     def shown(self, values: Mapping[Term, Term], route: Route = ()) -> str:
         if not (part := self.form.get(route)):

@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
-from hflz.logic.types import PROP, PredicateType, predicate_type
+from hflz.logic.types import PredicateType, predicate_type
 from hflz_chc.terms import Sort, Term
 
 
@@ -150,10 +150,6 @@ def applied(function: Value, args: Sequence[Value]) -> Prop:
 def force(prop: Prop) -> Prop:
     """Unfolds definitions, until a connective or a call of something sealed is outermost."""
     return prop.forced if isinstance(prop, Call) else prop
-
-
-def delayed(prop: Prop) -> Lambda:
-    return Lambda(PROP, lambda _: prop)
 
 
 def both(parts: Sequence[Prop]) -> Prop:

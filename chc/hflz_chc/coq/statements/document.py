@@ -109,6 +109,10 @@ class Document:
             groups[-1][1].append(name)
         return " ".join(f"({' '.join(group)} : {self.sort(sort)})" for sort, group in groups)
 
+    def closed(self, names: Mapping[Term, str], claim: str) -> str:
+        """The claim for all values of the named variables."""
+        return f"forall {self.binders(names)}, {claim}" if names else claim
+
     def sort(self, sort: Sort) -> str:
         """A type in `Set`, atomic or in parentheses."""
         if sort is INT or sort is BOOL:

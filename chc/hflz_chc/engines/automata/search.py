@@ -21,10 +21,10 @@ from hflz_chc.terms import (
     Sort,
     Term,
     boolean,
+    by_constructor,
     call,
     eq,
     field,
-    is_,
     ite,
     num,
     subterms,
@@ -115,13 +115,11 @@ class _Automaton:
 
     def _transitions(self, sort: Sort) -> Definition:
         value = var("x0", sort)
-        *earlier, (_, body) = [
+        cases = [
             (name, self._table([field(name, i, value) for i in range(len(fields))], partial(self._target, sort, name)))
             for name, fields in sort.constructors
         ]
-        for name, case in reversed(earlier):
-            body = ite(is_(name, value), case, body)
-        return Definition(self._functions[sort], (value,), body)
+        return Definition(self._functions[sort], (value,), by_constructor(value, cases))
 
     def _target(self, sort: Sort, name: str, values: tuple[int, ...]) -> Term:
         sorts = [*[each for _, each in sort.constructor(name).fields], sort]

@@ -12,7 +12,7 @@ from hflz_chc.engines.quantified.array_values import State, Table, with_tables
 from hflz_chc.engines.quantified.lemmas import Equalities, Implications, Witnesses
 from hflz_chc.engines.quantified.models import model_state
 from hflz_chc.engines.quantified.totals import Total
-from hflz_chc.engines.quantified.vocabulary import K, Vocabulary, plus, reads_of
+from hflz_chc.engines.quantified.vocabulary import K, Vocabulary, reads_of
 from hflz_chc.evidence import Undecided
 from hflz_chc.smt.solver import Solver
 from hflz_chc.terms import (
@@ -28,6 +28,7 @@ from hflz_chc.terms import (
     free_variables,
     linear,
     num,
+    plus,
     select,
     var,
 )

@@ -9,8 +9,8 @@ from collections.abc import Sequence
 
 from hflz_chc.engines.quantified.miniature import Miniature
 from hflz_chc.engines.quantified.roles import Roles
-from hflz_chc.engines.quantified.vocabulary import K, Vocabulary, plus, reads_of
-from hflz_chc.terms import INT, Predicate, Term, eq, free_variables, le, lt, not_, num, or_, select, substitute
+from hflz_chc.engines.quantified.vocabulary import K, Vocabulary, reads_of
+from hflz_chc.terms import INT, Predicate, Term, eq, free_variables, le, lt, not_, num, or_, plus, select, substitute
 
 _FIRST_NODES = list(map(num, (1, 2, 3)))
 """They often have roles of their own."""

@@ -19,7 +19,6 @@ from hflz_chc.terms import (
     INT,
     Predicate,
     Term,
-    add,
     and_,
     conjuncts,
     eq,
@@ -32,6 +31,7 @@ from hflz_chc.terms import (
     mod,
     not_,
     num,
+    plus,
     rewrite,
     scale,
     select,
@@ -48,10 +48,6 @@ test of `K` that is no bound."""
 _LARGEST, _MOST_CONSTANTS, _FIRST, _LONGEST_STRIDE = 120, 6, 3, 4
 
 _Phrase = tuple[str, Term]
-
-
-def plus(term: Term, amount: int) -> Term:
-    return add([term, num(amount)])
 
 
 def _distinct(terms: Iterable[Term]) -> list[Term]:

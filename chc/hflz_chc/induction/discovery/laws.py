@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from hflz_chc.induction.discovery.samples import Samples
+from hflz_chc.induction.proving.patterns import Binding, match
 from hflz_chc.terms import (
     BOOL,
     FALSE,
@@ -38,40 +39,26 @@ def sides(law: Term) -> tuple[Term, Term] | None:
     return (law, TRUE) if law.op == "call" else None
 
 
-def matched(pattern: Term, term: Term) -> dict[Term, Term] | None:
-    """The values for its variables that make the pattern the term."""
-    values: dict[Term, Term] = {}
-    stack = [(pattern, term)]
-    while stack:
-        pattern, term = stack.pop()
-        if pattern.op == "var":
-            if pattern.sort is not term.sort or values.setdefault(pattern, term) is not term:
-                return None
-        elif (pattern.op, pattern.data, len(pattern.args)) == (term.op, term.data, len(term.args)):
-            stack += zip(pattern.args, term.args, strict=True)
-        else:
-            return None
-    return values
-
-
 class Laws:
     def __init__(self, samples: Samples) -> None:
         self._samples = samples
         self._seen: set[Term] = set()
-        self._rules: dict[object, list[tuple[Term, Term]]] = {}
-        """Each equation in both directions, by the function on its left."""
+        self._rules: dict[object, list[tuple[Term, Term, set[Term]]]] = {}
+        """Each equation in both directions, with the variables on its left, by the function there."""
 
     def note(self, law: Term) -> None:
         self._seen.add(self._samples.renamed(law))
         if both := sides(law):
             for left, right in both, both[::-1]:
-                if left.op in ("call", "construct") and set(free_variables(left)).issuperset(free_variables(right)):
-                    self._rules.setdefault(left.data, []).append((left, right))
+                variables = set(free_variables(left))
+                if left.op in ("call", "construct") and variables.issuperset(free_variables(right)):
+                    self._rules.setdefault(left.data, []).append((left, right, variables))
 
     def rewritten(self, term: Term) -> Iterator[Term]:
         """What one of the equations makes of the whole term."""
-        for left, right in self._rules.get(term.data, ()) if term.op in ("call", "construct") else ():
-            if (values := matched(left, term)) is not None:
+        for left, right, variables in self._rules.get(term.data, ()) if term.op in ("call", "construct") else ():
+            values: Binding = {}
+            if match(left, term, variables, values):
                 yield substitute(right, values)
 
     def follows(self, law: Term) -> bool:

@@ -36,8 +36,8 @@ from hflz_chc.terms import (
     not_,
     num,
     or_,
-    rewrite,
     sub,
+    with_constructor,
 )
 from hflz_chc.terms.conjectures import Definitions
 
@@ -75,8 +75,7 @@ class _Views:
         for predicate in [each for each in self.calls(term) if each.sort is BOOL]:
             body = self._definitions[predicate.function].at([term])
             for name, _ in term.sort.constructors:
-                known = {is_(other, term): TRUE if other == name else not_(TRUE) for other, _ in term.sort.constructors}
-                own = rewrite(body, lambda part, known=known: known.get(part, part))  # type: ignore[misc]
+                own = with_constructor(body, term, name)
                 yield from [implies(is_(name, term), each) for each in conjuncts(own)]
 
 

@@ -9,7 +9,7 @@ from itertools import islice, product
 from hflz_chc.certificate.descent import descent
 from hflz_chc.evidence.proofs import Admission
 from hflz_chc.induction.testing import Tester
-from hflz_chc.terms import INT, Function, Names, Term, add, call, field, is_, ite, mul, num, var
+from hflz_chc.terms import INT, Function, Names, Term, add, by_constructor, call, field, mul, num, var
 from hflz_chc.terms.conjectures import Definition
 
 _MOST_TRIED = 150
@@ -43,10 +43,8 @@ def weights(names: Names, definition: Definition, tester: Tester) -> Iterator[tu
 
 
 def _weight(function: Function, value: Term, choice: Sequence[int]) -> Definition:
-    body: Term | None = None
-    for (name, fields), shape in reversed(list(zip(value.sort.constructors, choice, strict=True))):
+    cases = []
+    for (name, fields), shape in zip(value.sort.constructors, choice, strict=True):
         parts = [call(function, [field(name, i, value)]) for i, (_, sort) in enumerate(fields) if sort is value.sort]
-        own = _shapes(parts)[shape]
-        body = own if body is None else ite(is_(name, value), own, body)
-    assert body is not None
-    return Definition(function, (value,), body)
+        cases.append((name, _shapes(parts)[shape]))
+    return Definition(function, (value,), by_constructor(value, cases))

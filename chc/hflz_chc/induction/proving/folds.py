@@ -16,12 +16,12 @@ from hflz_chc.terms import (
     Term,
     add,
     and_,
+    by_constructor,
     call,
     construct,
     div,
     eq,
     field,
-    is_,
     ite,
     le,
     lt,
@@ -101,10 +101,7 @@ class Folds:
                 (name, case(*others, [field(name, position, whole) for position in range(len(fields))]))
                 for name, fields in constructors(whole.sort)
             ]
-            body = values[-1][1]
-            for name, value in reversed(values[:-1]):
-                body = ite(is_(name, whole), value, body)
-            self.new.append((kind, Definition(function, (*others, whole), body)))
+            self.new.append((kind, Definition(function, (*others, whole), by_constructor(whole, values))))
         return call(self._made[(kind, sorts, *key)], args)
 
     def size(self, term: Term) -> Term:

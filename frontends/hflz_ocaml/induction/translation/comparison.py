@@ -10,20 +10,10 @@ from hflz_ocaml.induction.translation.values import Location, Untranslatable, Va
 from hflz_ocaml.ir import core
 from hflz_ocaml.ir.maps import MAP
 from hflz_ocaml.ir.predefined import EXCEPTIONS
-from hflz_ocaml.ir.primitives import EQUALITIES, IDENTITIES
+from hflz_ocaml.ir.primitives import EQUALITIES, IDENTITIES, SIGNS
 from hflz_ocaml.ir.types import FLOAT, STRING, Type, has_cells, is_mutable
 from hflz_ocaml.lowering.comparisons import compares_boxes, has_other_layout, is_shallow, is_unordered, may_meet_cycle
 from hflz_ocaml.lowering.flows import within
-
-_SIGNS = {
-    **dict.fromkeys(["=", "==", "compares_equal"], (0,)),
-    **dict.fromkeys(["<>", "!="], (-1, 1)),
-    **dict.fromkeys(["<", "compares_less"], (-1,)),
-    "<=": (-1, 0),
-    ">": (1,),
-    ">=": (0, 1),
-}
-"""The results of `compare` for which each test holds."""
 
 _ON_INTEGERS: dict[tuple[int, ...], Callable[[Term, Term], Term]] = {
     (): lambda left, right: FALSE,
@@ -45,7 +35,7 @@ class Comparer:
         self.orders_strings = False
 
     def compare(self, node: core.Primitive, left: Value, right: Value) -> Term:
-        type, signs = node.args[0].type.resolved(), _SIGNS[node.name]
+        type, signs = node.args[0].type.resolved(), SIGNS[node.name]
         is_equality = node.name in (*EQUALITIES, *IDENTITIES)
         if node.name in IDENTITIES and is_mutable(type):
             if has_cells(type):

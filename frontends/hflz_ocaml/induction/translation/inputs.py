@@ -1,7 +1,7 @@
 """Arguments and draws. Outside definitions each is a variable; inside, a draw comes from a supply that is passed on."""
 
 from hflz_chc import terms
-from hflz_chc.terms import BOOL, INT, Sort, Term, num
+from hflz_chc.terms import BOOL, INT, Sort, Term, between, num
 from hflz_ocaml.induction.translation.datatypes import field, has_constructor
 from hflz_ocaml.induction.translation.outcomes import Ending, Outcome, after, branch, ended, returned
 from hflz_ocaml.induction.translation.theory import Theory
@@ -26,10 +26,6 @@ _SUPPLY = terms.datatype(
         ),
     ),
 )
-
-
-def between(low: Term, value: Term, high: Term) -> Term:
-    return terms.and_([terms.le(low, value), terms.le(value, high)])
 
 
 def _contents(value: Value, store: Store) -> Value:

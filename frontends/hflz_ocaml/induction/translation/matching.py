@@ -83,8 +83,7 @@ class Matcher:
                 count = 2 * isinstance(pattern.value, bool)
                 return [Row((Test(subject, constant, count, terms.eq(subject, constant)),), {})]
             case core.Interval():
-                low, high = terms.num(pattern.low), terms.num(pattern.high)
-                return _truth(terms.and_([terms.le(low, as_term(value)), terms.le(as_term(value), high)]))
+                return _truth(terms.between(pattern.low, as_term(value), pattern.high))
             case core.Components():
                 return self._all(_ALWAYS, pattern.items, as_tuple(value), store)
             case core.Constructed():

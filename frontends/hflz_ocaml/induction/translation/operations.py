@@ -4,10 +4,11 @@ from collections.abc import Callable, Mapping, Sequence
 from functools import cached_property
 
 from hflz_chc import terms
-from hflz_chc.terms import BOOL, FALSE, INT, TRUE, Term, num
+from hflz_chc.terms import BOOL, FALSE, INT, TRUE, Term, between, num
 from hflz_ocaml.encoding.orderings import Orderings
+from hflz_ocaml.encoding.symbolic import ARITHMETIC, by_constant
 from hflz_ocaml.induction.translation.comparison import Comparer
-from hflz_ocaml.induction.translation.inputs import ORDER, Inputs, between
+from hflz_ocaml.induction.translation.inputs import ORDER, Inputs
 from hflz_ocaml.induction.translation.matching import cell, read
 from hflz_ocaml.induction.translation.outcomes import Ending, Exit, Outcome, branch, choose, ended, returned
 from hflz_ocaml.induction.translation.questions import Question
@@ -33,13 +34,6 @@ ON_STRINGS = ("^", "string_length", "string_get", "string_sub", "string_make")
 """The unknown functions that stand for these operations while a string is a number."""
 
 _ZERO = num(0)
-_ARITHMETIC: dict[str, Callable[[Term, Term], Term]] = {
-    "+": lambda left, right: terms.add([left, right]),
-    "-": terms.sub,
-    "*": terms.mul,
-    "/": terms.truncated_div,
-    "mod": terms.truncated_mod,
-}
 _CONSTANTS: dict[str, Value] = {
     **dict.fromkeys(["proving", "unmodelled"], TRUE),
     **dict.fromkeys(["exceeds", "pretty_keeps_text"], FALSE),
@@ -118,7 +112,7 @@ class Operations:
                 left, right = map(as_term, args)
                 is_defined = terms.not_(terms.eq(right, _ZERO))
                 return self._require(
-                    is_defined, node, store, lambda: returned(_ARITHMETIC[node.name](left, right), store)
+                    is_defined, node, store, lambda: returned(ARITHMETIC[node.name](left, right), store)
                 )
             case "some_int":
                 return self._inputs.number(as_term(args[0]), as_term(args[1]), store, name)
@@ -147,14 +141,16 @@ class Operations:
 
     def _pure(self, node: core.Primitive, args: Sequence[Value]) -> Value:
         name, theory = node.name, self._theory
-        if name in _ARITHMETIC:
-            return _ARITHMETIC[name](as_term(args[0]), as_term(args[1]))
+        if name in ARITHMETIC:
+            return ARITHMETIC[name](as_term(args[0]), as_term(args[1]))
         if name in ORDERINGS or name in IDENTITIES:
             return self.comparer.compare(node, args[0], args[1])
         if name in _CONSTANTS or name in _LAST_OPERAND:
             return _CONSTANTS[name] if name in _CONSTANTS else args[-1]
         if name in BITWISE:
-            return _bitwise(name, as_term(args[0]), as_term(args[1])) or self._unknown(node, args)
+            left, right = map(as_term, args)
+            exact = by_constant(name, left, right) if right.op == "const" and right.data >= 0 else None
+            return exact or self._unknown(node, args)
         if name in ("format", "parse_int") or (name in ON_NUMBERS and PRIMITIVES[name].pure and "unspec" not in name):
             return self._unknown(node, args)
         match name:
@@ -242,31 +238,13 @@ def _stored(cells: Value, index: Term, element: Value) -> Value:
     return terms.store(as_term(cells), index, as_term(element))
 
 
-def _bitwise(name: str, left: Term, right: Term) -> Term | None:
-    """Shifts by a constant, and masks of low bits, are arithmetic."""
-    if right.op != "const" or right.data < 0:
-        return None
-    if name == "land":
-        return terms.mod(left, num(right.data + 1)) if right.data & (right.data + 1) == 0 else None
-    factor = num(1 << right.data % 64)
-    if name == "lsr" and right.data % 64:
-        return terms.div(terms.ite(terms.ge(left, _ZERO), left, terms.mod(left, num(1 << 63))), factor)
-    return terms.mul(left, factor) if name == "lsl" else terms.div(left, factor) if name == "asr" else None
-
-
 def _caught(program: core.Expression) -> Mapping[Constructor, Sequence[Type]]:
     found: dict[Constructor, Sequence[Type]] = {}
     for node in traversal.walk(program):
-        pending = [case.pattern for case in node.handlers] if isinstance(node, core.Match) else []
-        while pending:
-            match pattern := pending.pop():
-                case core.Named():
-                    pending.append(pattern.inner)
-                case core.Alternatives():
-                    pending += pattern.items
-                case _:
-                    members = pattern.type.resolved().members or {}
-                    if isinstance(pattern, core.Constructed):
-                        members = {pattern.constructor: members[pattern.constructor]}
-                    found.update(members)
+        for case in node.handlers if isinstance(node, core.Match) else ():
+            for top in core.tops(case.pattern):
+                members = top.type.resolved().members or {}
+                found.update(
+                    {top.constructor: members[top.constructor]} if isinstance(top, core.Constructed) else members
+                )
     return found

@@ -12,6 +12,7 @@ from hflz_chc.terms import (
     Term,
     add,
     and_,
+    between,
     eq,
     ge,
     gt,
@@ -23,6 +24,7 @@ from hflz_chc.terms import (
     not_,
     num,
     or_,
+    plus,
     scale,
     sub,
 )
@@ -36,14 +38,6 @@ _LARGEST_EXACT_FACTOR = 8
 _MOST_RELATED_PRODUCTS = 10
 _WIDTHS = (1, 2, 3, 4, 5, 6, 7, 8, 12, 16, 24, 30, 32)
 _BITWISE: dict[str, Callable[[int, int], int]] = {"land": bit_and, "lor": bit_or, "lxor": xor}
-
-
-def plus(term: Term, constant: int) -> Term:
-    return add([term, num(constant)])
-
-
-def between(low: Term, term: Term, high: Term) -> Term:
-    return and_([le(low, term), le(term, high)])
 
 
 def is_index(index: Term, length: Term) -> Term:

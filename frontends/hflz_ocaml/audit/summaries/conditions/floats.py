@@ -9,8 +9,8 @@ from fractions import Fraction
 from math import ceil, floor, isfinite, isnan
 from typing import NamedTuple
 
-from hflz_chc.terms import FALSE, TRUE, Term, add, and_, eq, ge, implies, ite, le, lt, neg, not_, num, or_, scale
-from hflz_ocaml.audit.summaries.conditions.arithmetic import ZERO, Arithmetic, plus
+from hflz_chc.terms import FALSE, TRUE, Term, add, and_, eq, ge, implies, ite, le, lt, neg, not_, num, or_, plus, scale
+from hflz_ocaml.audit.summaries.conditions.arithmetic import ZERO, Arithmetic
 from hflz_ocaml.audit.summaries.conditions.orders import Order
 from hflz_ocaml.audit.summaries.conditions.symbols import Symbols, within
 from hflz_ocaml.audit.summaries.conditions.values import Choice, Unknown, Value

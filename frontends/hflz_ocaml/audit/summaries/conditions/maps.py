@@ -4,8 +4,8 @@ from collections import Counter
 from collections.abc import Container, Sequence
 from functools import reduce
 
-from hflz_chc.terms import TRUE, Term, add, and_, boolean, eq, gt, implies, ite, le, num, or_
-from hflz_ocaml.audit.summaries.conditions.arithmetic import ZERO, between, plus
+from hflz_chc.terms import TRUE, Term, add, and_, between, boolean, eq, gt, implies, ite, le, num, or_, plus
+from hflz_ocaml.audit.summaries.conditions.arithmetic import ZERO
 from hflz_ocaml.audit.summaries.conditions.machine import Setting
 from hflz_ocaml.audit.summaries.conditions.operations import Operations
 from hflz_ocaml.audit.summaries.conditions.survey import Summary, Survey, is_lawful

@@ -9,6 +9,7 @@ from hflz_chc.terms import (
     Term,
     add,
     and_,
+    between,
     boolean,
     eq,
     free_variables,
@@ -23,7 +24,7 @@ from hflz_chc.terms import (
     or_,
     sub,
 )
-from hflz_ocaml.audit.summaries.conditions.arithmetic import ZERO, between, is_index
+from hflz_ocaml.audit.summaries.conditions.arithmetic import ZERO, is_index
 from hflz_ocaml.audit.summaries.conditions.floats import ON_FLOATS, Floats
 from hflz_ocaml.audit.summaries.conditions.machine import Machine, Setting
 from hflz_ocaml.audit.summaries.conditions.orders import Orders

@@ -10,8 +10,8 @@ that of a `float ref`. So under a condition among the `aliases`, only the second
 from collections.abc import Callable
 from functools import cache
 
-from hflz_chc.terms import BOOL, FALSE, TRUE, Term, and_, boolean, eq, ge, gt, ite, le, not_, num, or_
-from hflz_ocaml.audit.summaries.conditions.arithmetic import ONE, ZERO, plus
+from hflz_chc.terms import BOOL, FALSE, TRUE, Term, and_, boolean, eq, ge, gt, ite, le, not_, num, or_, plus
+from hflz_ocaml.audit.summaries.conditions.arithmetic import ONE, ZERO
 from hflz_ocaml.audit.summaries.conditions.symbols import UNBOUNDED, Symbols, range_of
 from hflz_ocaml.audit.summaries.conditions.values import (
     CELLS,
