@@ -1,8 +1,9 @@
-"""Print the tables of docs/internals/speed.md, for the hflz that this Python has installed.
+"""Print the start-up table of docs/manual/benchmarks.md, for the hflz that this Python has installed.
 
-    python benchmarks/speed.py [start-up] [api] [growth] [--runs N] [--only LANGUAGE ...]
+    python benchmarks/speed.py [start-up] [growth] [--runs N] [--only LANGUAGE ...]
 
-Install from a wheel first, so that there is bytecode. CPU time counts every process of a run.
+`start-up` takes half a minute, and needs idle cores and cached bytecode, as after `pip install .`. `growth` takes ten
+minutes, and shows what each command costs on an input and on one ten times its size. CPU time counts every process.
 """
 
 import argparse
@@ -15,6 +16,7 @@ from collections.abc import Callable, Sequence
 from contextlib import chdir
 from pathlib import Path
 from typing import NamedTuple
+from unittest.mock import patch
 
 from scaling import chain
 
@@ -57,42 +59,96 @@ def heading(*cells: str) -> None:
 
 
 def command_for(path: Path) -> str:
-    return "verify" if path.suffix in (".ml", ".model") else "solve"
+    return "verify" if path.suffix in (".ml", ".model", ".ari") else "solve"
 
 
-def easy_problems() -> dict[Path, str]:
+class Easy(NamedTuple):
+    kind: str
+    path: Path
+    verdict: str
+    reader: str | None = None
+
+
+def easy_problems() -> list[Easy]:
     Path("small.cnf").write_text("p cnf 3 3\n1 2 0\n-1 3 0\n-2 -3 0\n")
-    verdicts = {"mult.ml": "safe", "search.ml": "safe", "mult.hes": "valid", "mult.smt2": "sat"}
-    examples = {EXAMPLES / name: verdict for name, verdict in verdicts.items()}
-    return {**examples, Path("small.cnf"): "sat", EXAMPLES / "systems" / "lift.model": "holds"}
+    Path("append.smt2").write_text(_CONJECTURE)
+    return [
+        Easy("Horn clauses", EXAMPLES / "mult.smt2", "sat"),
+        Easy("A conjecture", Path("append.smt2"), "unsat"),
+        Easy("A formula", EXAMPLES / "mult.hes", "valid"),
+        Easy("DIMACS", Path("small.cnf"), "sat"),
+        Easy("A transition system", EXAMPLES / "euclid.ari", "terminating"),
+        Easy("A model", EXAMPLES / "systems/lift.model", "holds"),
+        Easy("OCaml, by the compiler", EXAMPLES / "mult.ml", "safe", "compiler"),
+        Easy("OCaml, by the embedded reader", EXAMPLES / "mult.ml", "safe", "embedded"),
+        Easy("A temporal spec", EXAMPLES / "temporal/lock.ml", "holds"),
+    ]
 
 
-def start_up(options: argparse.Namespace) -> None:
-    heading("Command", "Wall, ms", "× `import z3`", "CPU, ms")
-    base = measure([*PYTHON, "import z3"], 3 * options.runs)
-    row('`python -c "import z3"`', round(1000 * base.wall), 1, round(1000 * base.cpu))
-    for path, verdict in easy_problems().items():
-        wall, cpu, _ = measure([*HFLZ, command_for(path), path], 3 * options.runs, verdict)
-        row(f"`hflz {command_for(path)} {path.name}`", round(1000 * wall), f"{wall / base.wall:.1f}", round(1000 * cpu))
-
+_CONJECTURE = """
+(declare-datatype Ints ((nil) (cons (head Int) (tail Ints))))
+(define-fun-rec append ((xs Ints) (ys Ints)) Ints (match xs ((nil ys) ((cons x rest) (cons x (append rest ys))))))
+(assert (not (forall ((xs Ints)) (= (append xs nil) xs))))
+(check-sat)
+"""
 
 _CALLS = """
+import sys, time, hflz
+runs, verdict, command, path, *reader = sys.argv[1:]
+times = []
+for _ in range(int(runs) + 1):
+    started = time.monotonic()
+    assert getattr(hflz, command)(path, **({"reader": reader[0]} if reader else {})).verdict == verdict
+    times.append(time.monotonic() - started)
+print(min(times[1:]))
+"""
+
+_THREADS = """
 import sys, hflz
 from concurrent.futures import ThreadPoolExecutor
-command, path, threads = sys.argv[1:]
-each = ThreadPoolExecutor(int(threads)).map if int(threads) else map
-print(*{result.verdict for result in each(getattr(hflz, command), [path] * 100)}, end=".")
+print(*{result.verdict for result in ThreadPoolExecutor(16).map(hflz.verify, sys.argv[1:] * 16)}, end=".")
 """
 
 
-def api(options: argparse.Namespace) -> None:
-    heading("100 calls on", "100 commands: wall, CPU, s", "One after the other", "From 2 threads")
-    for path, verdict in easy_problems().items():
-        if not options.only or path.suffix[1:] in options.only:
-            one = measure([*HFLZ, command_for(path), path], options.runs, verdict)
-            calls = [measure([*PYTHON, _CALLS, command_for(path), path, each], 1, f"{verdict}.") for each in (0, 2)]
-            costs = [(100 * one.wall, 100 * one.cpu), *[each[:2] for each in calls]]
-            row(path.name, *[f"{wall:.1f}, {cpu:.1f}" for wall, cpu in costs])
+def through_the_api(easy: Easy, runs: int) -> float:
+    """The best of some calls after the first."""
+    words = [str(runs), easy.verdict, command_for(easy.path), str(easy.path), *filter(None, [easy.reader])]
+    return float(subprocess.run([*PYTHON, _CALLS, *words], stdout=subprocess.PIPE, check=True).stdout)
+
+
+def through_a_pipe(easy: Easy, runs: int) -> float:
+    """The best of some questions after the first, each a whole script and `(reset)`."""
+    times = []
+    with subprocess.Popen([*HFLZ, "-in"], stdin=subprocess.PIPE, stdout=subprocess.PIPE, bufsize=0) as process:
+        assert process.stdin and process.stdout
+        for _ in range(runs + 1):
+            started = time.monotonic()
+            process.stdin.write(easy.path.read_bytes() + b"(reset)\n")
+            if (answer := process.stdout.readline().decode().strip()) != easy.verdict:
+                sys.exit(f"{easy.path} got {answer!r} through a pipe")
+            times.append(time.monotonic() - started)
+    return min(times[1:])
+
+
+def start_up(options: argparse.Namespace) -> None:
+    """The commands take turns, so that a slow spell of the machine hits them all."""
+    problems = [each for each in easy_problems() if not options.only or each.path.suffix[1:] in options.only]
+    commands = [([*PYTHON, "import z3"], "")]
+    for each in problems:
+        reader = ["--reader", each.reader] if each.reader else []
+        commands.append(([*HFLZ, command_for(each.path), str(each.path), *reader], each.verdict))
+    rounds = [[measure(words, 1, expected) for words, expected in commands] for _ in range(2 * options.runs + 1)]
+    base, *costs = [Cost(*map(min, zip(*runs, strict=True))) for runs in zip(*rounds, strict=True)]
+    heading("Input", "File", "Command, ms", "× `import z3`", "CPU, ms", "API, ms", "Open pipe, ms")
+    row('`python -c "import z3"`', "", round(1000 * base.wall), 1, round(1000 * base.cpu), "", "")
+    for each, (wall, cpu, _) in zip(problems, costs, strict=True):
+        api = round(1000 * through_the_api(each, 2 * options.runs))
+        pipe = round(1000 * through_a_pipe(each, 2 * options.runs)) if each.path.suffix == ".smt2" else ""
+        times = round(1000 * wall), f"{wall / base.wall:.1f}", round(1000 * cpu)
+        row(each.kind, f"`{each.path.name}`", *times, api, pipe)
+    with tempfile.TemporaryDirectory() as cache, patch.dict(os.environ, XDG_CACHE_HOME=cache, TMPDIR=cache):
+        cold = measure([*PYTHON, _THREADS, EXAMPLES / "mult.ml"], 1, "safe.")
+    print(f"\n16 threads that each verify `mult.ml`, with an empty cache, take {cold.wall:.1f} s in all.")
 
 
 def with_data(size: int) -> list[str]:
@@ -209,16 +265,16 @@ def growth(options: argparse.Namespace) -> None:
 
 
 def main() -> None:
-    tables = {"start-up": start_up, "api": api, "growth": growth}
+    tables = {"start-up": start_up, "growth": growth}
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("tables", nargs="*", metavar="TABLE", help=f"{', '.join(tables)} (default: all)")
-    parser.add_argument("--runs", type=int, default=3, metavar="N", help="take the best of so many (default: 3)")
+    parser.add_argument("tables", nargs="*", metavar="TABLE", help=f"{', '.join(tables)} (default: start-up)")
+    parser.add_argument("--runs", type=int, default=3, metavar="N", help="how often to repeat (default: 3)")
     parser.add_argument("--only", nargs="+", metavar="LANGUAGE", help="extensions, such as ml or smt2")
     options = parser.parse_args()
     if options.runs < 1 or not tables.keys() >= set(options.tables):
         parser.error(f"the tables are {', '.join(tables)}, and there must be at least one run")
     with tempfile.TemporaryDirectory() as folder, chdir(folder):
-        for name in options.tables or tables:
+        for name in options.tables or ["start-up"]:
             tables[name](options)
 
 

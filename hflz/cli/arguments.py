@@ -2,6 +2,7 @@
 
 import argparse
 from collections.abc import Sequence
+from functools import partial
 from typing import TYPE_CHECKING, NamedTuple
 
 from hflz.race.request import DEFAULT_MEMORY, DEFAULT_TIMEOUT, MU_METHODS
@@ -76,20 +77,21 @@ _USAGE = {
     "export": "FILE --to coq -o OUT.v",
 }
 _BACKENDS = (
-    "run only these: chc, refinement, abstraction, arithmetic, unfolding, pure; testing and paths for a program;"
-    " states, traces and diagram for a model; sat for DIMACS (default: all that fit)"
+    "run only these: chc, refinement, abstraction, arithmetic, unfolding, flowchart, diagram, pure; testing and paths"
+    " for a program; states, traces and diagram for a model; sat for DIMACS (default: all that fit)"
 )
 
 
 def parse_arguments(words: Sequence[str]) -> argparse.Namespace:
-    """The front ends are imported for their options and commands only if the words need them."""
-    if words and words[0] in (*_COMMANDS, "--version") and not {"-h", "--help"} & set(words):
-        arguments, unknown = _parser([]).parse_known_args(words)
+    """Only the command that is named gets a parser, and the front ends are imported only if the words need them."""
+    only = words[0] if words and words[0] in _COMMANDS and not {"-h", "--help"} & set(words) else None
+    if only or "--version" in words[:1]:
+        arguments, unknown = _parser([], only).parse_known_args(words)
         if not unknown:
             return arguments
     from hflz.frontend.loading import frontends
 
-    return _parser(frontends()).parse_args(words)
+    return _parser(frontends(), only).parse_args(words)
 
 
 class _Formatter(argparse.HelpFormatter):
@@ -100,9 +102,12 @@ class _Formatter(argparse.HelpFormatter):
         return "\n".join(fill(line, width, break_on_hyphens=False) for line in text.split("\n"))
 
 
-def _parser(frontends: Sequence["Frontend"]) -> argparse.ArgumentParser:
+def _parser(frontends: Sequence["Frontend"], only: str | None) -> argparse.ArgumentParser:
+    # To ask the terminal for its width takes an import, which only the help is worth.
+    formatter = partial(_Formatter, width=80) if only else _Formatter
     parser = argparse.ArgumentParser(
         prog="hflz",
+        formatter_class=formatter,
         description="Decide programs, models, clauses and HFL(Z) formulas. Every verdict is certified.",
         epilog="`hflz COMMAND --help` describes a command. `hflz -in -smt2` stands in for Z3 on Horn clauses.",
     )
@@ -110,6 +115,8 @@ def _parser(frontends: Sequence["Frontend"]) -> argparse.ArgumentParser:
     commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
     added = {each.name: each for frontend in frontends for each in frontend.commands}
     for name, about in (_COMMANDS | {name: _Help(each.summary, each.outcome) for name, each in added.items()}).items():
+        if only not in (None, name):
+            continue
         examples = "".join(f"\n  hflz {name} {each}" for each in about.examples)
         command = commands.add_parser(
             name,
@@ -117,7 +124,7 @@ def _parser(frontends: Sequence["Frontend"]) -> argparse.ArgumentParser:
             usage="%(prog)s " + _USAGE.get(name, "FILE") + " [options]",
             description=f"{about.summary[0].upper()}{about.summary[1:]}.\n\n{about.outcome} Bad input exits with 2.",
             epilog=examples and f"examples:{examples}",
-            formatter_class=_Formatter,
+            formatter_class=formatter,
         )
         _add_common(command, name, about.file, name in added)
         if name in added:
@@ -125,14 +132,15 @@ def _parser(frontends: Sequence["Frontend"]) -> argparse.ArgumentParser:
             _add_own(command, {f"options of {name}": added[name].options})
         elif name == "audit":
             _add_own(
-                command, {f"options for {each.name} input": each.audits.options for each in frontends if each.audits}
+                command,
+                {f"options for the format {each.name}": each.audits.options for each in frontends if each.audits},
             )
         elif name == "check":
             own = {each.name: [option for option in each.options if option.for_check] for each in frontends}
-            _add_own(command, {f"options for {language} input": options for language, options in own.items()})
+            _add_own(command, {f"options for the format {language}": options for language, options in own.items()})
         else:
             fitting = [each for each in frontends if name in (each.command, "info", "convert", "export")]
-            _add_own(command, {f"options for {each.name} input": each.options for each in fitting})
+            _add_own(command, {f"options for the format {each.name}": each.options for each in fitting})
     return parser
 
 

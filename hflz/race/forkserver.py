@@ -43,6 +43,7 @@ def _host(caller: Caller, others: Sequence[int]) -> None:
 
 def main() -> None:
     signal.signal(signal.SIGCHLD, signal.SIG_DFL)
+    preload({"hflz.race.supervisor", "hflz.race.worker"})  # Or each of many first calls would load them.
     pipes, hosts = deque[int](), set[int]()
     for order in _orders(pipes):
         if isinstance(order, Reap):

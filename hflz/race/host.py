@@ -26,6 +26,8 @@ if TYPE_CHECKING:
     from hflz.explanation.hints import Claim
 
 _GRACE = 0.25
+_MEGABYTES_FOR_A_THREAD = 2048
+"""A thread reserves some 70 MB of address space, which would count against a tight limit."""
 
 
 def serve(request: Request, caller: Caller, job: Job | None = None) -> None:
@@ -71,6 +73,10 @@ def _solve(request: Request, caller: Caller) -> None:
     if request.is_open and frontend.load_open is not None:
         frontend = frontend._replace(load=frontend.load_open)
     head_start = HeadStart(request, frontend.name)
+    if request.jobs > 1 and request.memory >= _MEGABYTES_FOR_A_THREAD:
+        from hflz_chc.smt.context import make_context_ahead
+
+        make_context_ahead()
     goal = load(frontend, source, request.options)
     if not isinstance(goal, ClauseGoal):
         head_start.cancel()
@@ -99,7 +105,7 @@ def _race(
     head_start: HeadStart | None = None,
 ) -> None:
     veto = EarlyVeto(goal, request.jobs)
-    # These import Z3, which neither bad input nor a check by another solver should wait for.
+    # Neither the veto, nor bad input, nor a check by another solver should wait for these imports.
     from hflz.race.guidance import guided
     from hflz.race.strategies import strategies
     from hflz.race.supervisor import Lane, Supervisor

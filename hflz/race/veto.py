@@ -1,4 +1,4 @@
-"""Runs a goal's veto on a spare core while the host is still loading Z3, so that a proof need not wait for it."""
+"""Runs a goal's veto on a spare core while the host is still importing, so that a proof need not wait for it."""
 
 import select
 from functools import partial

@@ -1,7 +1,9 @@
 """The process's Z3 context, and terms on their way into it."""
 
+import os
 from collections.abc import Callable, Mapping, Sequence
 from functools import cache
+from threading import Thread
 
 from hflz_chc.smt.library import Handle, Pointer, z3
 from hflz_chc.smtlib.layout import Layout
@@ -181,10 +183,28 @@ class Context:
         return z3.Z3_mk_string_symbol(self.handle, f"{prefix}{self._count}")
 
 
+_making: list[Thread] = []
+_made: list[Context] = []
+
+
 @cache
 def context() -> Context:
     """One at a time, since each takes 10 ms to make. Use it from one thread only."""
-    return Context()
+    _await_making()
+    return _made.pop() if _made else Context()
+
+
+def make_context_ahead() -> None:
+    """Another core makes the context, while this thread goes on. A fork waits for that."""
+    if not context.cache_info().currsize and not _making:
+        _making.append(Thread(target=lambda: _made.append(Context())))
+        _making[0].start()
+        os.register_at_fork(before=_await_making)
+
+
+def _await_making() -> None:
+    while _making:
+        _making.pop().join()
 
 
 def borrow() -> Context:
