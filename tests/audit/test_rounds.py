@@ -163,11 +163,11 @@ def test_a_search_that_gave_up_is_repeated_when_the_code_below_it_changes(old, n
     assert searched(run(CODE.replace(old, new), low=give_up)[0]) == again
 
 
-def test_a_search_that_gave_up_is_not_repeated_nor_planned_for_the_same_text(run, monkeypatch):
+def test_a_search_that_gave_up_is_not_repeated_nor_planned_for_the_same_code(run, monkeypatch):
     assert run(low=give_up)[1] == {"high", "other"}
-    assert searched(run(CODE + "\n", low=give_up)[0]) == []
+    assert searched(run(CODE.replace("- 1", "- 2"), low=give_up)[0]) == []
     monkeypatch.setattr(Logging, "tasks", None)
-    log, decided, _ = run(low=give_up)
+    log, decided, _ = run("(* a comment *)\n" + CODE.replace("- 1", "- 2"), low=give_up)
     assert (searched(log), decided) == ([], {"high", "other"})
 
 

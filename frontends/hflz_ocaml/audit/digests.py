@@ -45,6 +45,7 @@ class Digests:
             counts[holder := holders[site.at]] += 1
             self.sites[site] = f"{holder}.{counts[holder]}"
         self.everything = {*self._variables.values(), *holders.values()}
+        self.whole = digest(sorted([*self.everything, *self.sites.values()]))
 
     def of(self, variables: Iterable[Binder]) -> set[str]:
         """Each stands for a top-level variable, what clients see of it, and all that it mentions."""

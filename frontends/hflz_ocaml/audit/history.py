@@ -37,19 +37,19 @@ class History:
         self._failures: dict[str, int] = {}
         self._time_limit = 0.0
         """Under which the last run has had its time."""
-        self.content, self.was_cut_short = "", False
-        """The digest of the subject of the last run, if that got through the first efforts."""
+        self.code, self.was_cut_short = "", False
+        """The digest of all the code of the last run, if that got through the first efforts."""
         if text:
             try:
                 self._load(json.loads(text))
             except (LookupError, TypeError, ValueError, AttributeError, ArithmeticError, RecursionError):
-                self.earlier, self._births, self._failures, self.content = [], {}, {}, ""
+                self.earlier, self._births, self._failures, self.code = [], {}, {}, ""
         self._tried, self._doubted, self._groups = dict(self._failures), set[str](), dict[str, int]()
         self._records: list[tuple[Record, bool]] = []
 
     def _load(self, data: Any) -> None:
         self.run, self._time_limit = int(data["run"]) + 1, float(data["time limit"])
-        self.content, self.was_cut_short = str(data["content"]), bool(data["cut short"])
+        self.code, self.was_cut_short = str(data["code"]), bool(data["cut short"])
         self._births = {digest: int(run) for digest, run in data["births"].items()}
         self._failures = {mark: int(run) for mark, run in data["failures"].items()}
         for (method, name, needs, evidence), seconds, run, marks, gist in data["records"]:
@@ -83,9 +83,9 @@ class History:
     def has_had_time(self, birth: int, time_limit: float) -> bool:
         return birth < self.run and time_limit <= LIKE_LIMIT * self._time_limit
 
-    def is_final(self, content: str, time_limit: float) -> bool:
-        """Whether the last run has done all that this one would, and all its evidence has been accepted again."""
-        return content == self.content and self.has_had_time(0, time_limit) and len(self._records) == len(self.earlier)
+    def is_upheld(self, time_limit: float) -> bool:
+        """Whether the last run has had as much time, and all its evidence has been accepted again."""
+        return self.has_had_time(0, time_limit) and len(self._records) == len(self.earlier)
 
     def confirm(self, record: Record, is_news: bool) -> None:
         """Its evidence has been accepted in this run."""
@@ -117,7 +117,7 @@ class History:
         births = {each: self._births.get(each, self.run) for each in digests} | self._groups
         failures = {mark: run for mark, run in failures.items() if mark.partition(" ")[0] in aims}
         data = {"run": self.run, "time limit": time_limit, "births": births, "failures": failures}
-        data |= {"content": self.content, "cut short": self.was_cut_short, "records": kept[::-1]}
+        data |= {"code": self.code, "cut short": self.was_cut_short, "records": kept[::-1]}
         return json.dumps(data, separators=(",", ":"))
 
 

@@ -118,7 +118,7 @@ class Rounds:
         self._allowed = allowed or self._allowed
         self._round("cached evidence", [job for audit in audits for job in _checks(audit)])
         for audit in audits:
-            if audit.history.is_final(audit.content, self._time_limit):
+            if audit.history.is_upheld(self._time_limit) and audit.history.code == audit.digests.whole:
                 audit.is_cut_short = audit.history.was_cut_short
             else:
                 self._searched.append(audit)

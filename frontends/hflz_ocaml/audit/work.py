@@ -50,10 +50,10 @@ class Audit:
 
     @cached_property
     def history(self) -> History:
-        return History(self._cache.get(self._path, self.content))
+        return History(self._cache.get(self._path, self._content))
 
     @cached_property
-    def content(self) -> str:
+    def _content(self) -> str:
         build = self.subject.reading.build
         return digest([self.subject.places.source.text, build and build.digest])
 
@@ -63,12 +63,12 @@ class Audit:
         Then the evidence that later evidence covers goes.
         """
         if self._cache.is_used:
-            self.history.content, self.history.was_cut_short = self.content if is_thorough else "", self.is_cut_short
+            self.history.code, self.history.was_cut_short = self.digests.whole if is_thorough else "", self.is_cut_short
             if is_thorough:
                 later = Knowledge(self.subject, self._exposures)
                 self.history.keep_only([later.learn(each) for each in reversed(self._conclusions)][::-1])
             aims = {WHOLE, *self.digests.sites.values()}
-            self._cache.put(self._path, self.content, self.history.text(self.digests.everything, aims, time_limit))
+            self._cache.put(self._path, self._content, self.history.text(self.digests.everything, aims, time_limit))
 
     def entries(self) -> list[Entry]:
         return self.knowledge.entries(_TANGLED if self._exposures else "the time limit was reached first")
