@@ -12,11 +12,8 @@ demo: $(VENV)/installed
 test: $(VENV)/installed
 	$(VENV)/bin/pytest -q -n auto --maxprocesses 4 --dist worksteal $(PYTEST_FLAGS)
 
-# The README's examples on a wheel, with no extras, where the checkout cannot be imported.
 test-install:
-	clean=$$(mktemp -d) && trap 'rm -rf "$$clean"' EXIT && $(PYTHON) -m venv "$$clean" \
-		&& "$$clean/bin/pip" install -q . pytest \
-		&& "$$clean/bin/pytest" -q tests/cli/test_manual.py -k README
+	PYTHON=$(PYTHON) sh tests/install.sh
 
 lint: $(VENV)/installed
 	$(VENV)/bin/pip install -q -e '.[lint]'

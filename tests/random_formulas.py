@@ -6,15 +6,23 @@ Integer arguments mostly stay within 0..2: they are constants, variables, remain
 from collections.abc import Sequence
 from random import Random
 
+from hflz.frontend import View
 from hflz.logic import formulas
 from hflz.logic.formulas import Argument, Formula, Ref, Var, Variable, app, atom, junction, lam, type_of, variable
 from hflz.logic.system import TRIVIAL_LTS, Equation, Lts, System, mentioned
 from hflz.logic.types import PROP, PredicateType, Type, predicate_type
+from hflz.passes.steps import Reduced
+from hflz.tactics.simplify import simplify
 from hflz_chc import terms
 from hflz_chc.support.graphs import reachable
 from hflz_chc.terms import BOOL, INT, Sort, Term
 
 Scope = Sequence[Variable]
+
+
+def needs_an_engine(system: System) -> bool:
+    """Simplification alone decides many random formulas, and those tell nothing about the back ends."""
+    return bool(simplify(Reduced.of(View("formula", system, proves=True, refutes=True))).system.equations)
 
 
 def random_system(

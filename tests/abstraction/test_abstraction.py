@@ -188,7 +188,9 @@ def test_random_formulas_get_the_evaluators_verdict():
 @pytest.mark.parametrize("oracle", ORACLES)
 def test_either_solver_accepts_the_proof(oracle):
     pytest.importorskip(oracle)
-    check_abstraction(*solved(hes(SUM)), ORACLES[oracle])
+    system, evidence = solved(hes(SUM))
+    check_abstraction(system, evidence, ORACLES[oracle])
+    assert any(evidence["predicates"].values())
 
 
 def each_predicate(text):

@@ -121,4 +121,5 @@ def test_hints_that_suffice_are_the_proof(hints):
 def test_wrong_hints_change_no_verdict(hints):
     check_abstraction(*solved(COUNT, hints))
     system, evidence = solved(COUNT.replace("r > 0", "r < 11"), hints)
+    assert evidence["moves"]
     check_refutation(system, evidence["moves"])

@@ -11,6 +11,7 @@ from pathlib import Path
 import pytest
 
 import hflz
+from amounts import in_time
 from ocaml.projects.trees import build, needs_dune, needs_ocaml, shell, write
 
 CLEAN = "let first a = if Array.length a > 0 then a.(0) else 0\n"
@@ -181,5 +182,9 @@ def test_a_proof_says_that_it_takes_a_contract_to_end():
         let same n = n
         (*@ r = same n
             ensures spin r *)"""
-    (function,) = [each for each in audited(code, timeout=3).details["functions"] if each["name"] == "same"]
-    assert function["assumes"] == ["the recursions in contracts end: `spin`"]
+
+    def assumed(seconds):
+        functions = audited(code, timeout=seconds).details.get("functions", [])
+        return [text for each in functions if each["name"] == "same" for text in each["assumes"]]
+
+    assert in_time(assumed, bool) == ["the recursions in contracts end: `spin`"]

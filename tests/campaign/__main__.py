@@ -57,8 +57,9 @@ def _warm_up() -> None:
 
 def _run(kind: str, seed: int, seconds: float, tell: Tell) -> None:
     limit_cpu(_SECONDS_TO_PREPARE)
-    rng = Random(f"{kind} {seed}")
-    for holds, problems, given in [family for _ in range(DRAWS.get(kind, 1)) for family in KINDS[kind](rng)]:
+    rng, share = Random(f"{kind} {seed}"), DRAWS.get(kind, 1)
+    draws = math.ceil((seed + 1) * share) - math.ceil(seed * share)
+    for holds, problems, given in [family for _ in range(draws) for family in KINDS[kind](rng)]:
         done = list(given)
         for problem in problems:
             done += cases(problem, (holds is not False) != problem.flips, rng, seconds)

@@ -9,7 +9,7 @@ from hflz.frontend import Goal
 from hflz.frontend.scripts import clauses_of
 from hflz.race.strategies import Strategy, strategies
 
-_REQUESTED, _MOST = 16, 14
+_REQUESTED, _MOST = 22, 20
 _ENGINES = [f"{name}:{engine}" for name, backend in BUILT_IN.items() for engine in backend.engines]
 
 # By their names: strategies that only refute their side, that may do both, and that decline most problems.

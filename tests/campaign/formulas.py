@@ -7,19 +7,16 @@ from random import Random
 
 from campaign.families import Family, Problem
 from folding.test_folding import random_fold
-from hflz.frontend.loading import FormulaGoal
 from hflz.logic import formulas as f
 from hflz.logic.dual import dual
 from hflz.logic.evaluate import evaluate
 from hflz.logic.reduction import unfold
 from hflz.logic.system import System
-from hflz.passes.steps import Reduced
 from hflz.syntax.printer import print_system
-from hflz.tactics.simplify import simplify
 from hflz_chc.evidence import Undecided
 from passes.test_names import INVENTED, VARIABLES, renamed
 from pure.test_pure import random_pure
-from random_formulas import random_system
+from random_formulas import needs_an_engine, random_system
 
 
 def greatest(rng: Random) -> Iterator[Family]:
@@ -66,10 +63,9 @@ def _unfolded(rng: Random, system: System) -> System:
 
 
 def _family(rng: Random, generate: Callable[[], System], mutations=(_renamed, _reordered, _unfolded)) -> Family:
-    # A formula that simplification decides would tell nothing about the back ends.
     for _ in range(5):
         system = generate()
-        if simplify(Reduced.of(FormulaGoal(system).views()[0])).system.equations:
+        if needs_an_engine(system):
             break
     holds = None
     with suppress(Undecided):

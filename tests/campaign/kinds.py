@@ -44,6 +44,11 @@ if which("ocamlc"):
         "audits-modules": audits.modules,
     }
 
-DRAWS = {kind: 3 for kind in KINDS if kind.startswith(("formulas", "clauses", "models", "transition", "sentences"))}
-"""For each seed, of the kinds whose cases are cheap. Each other kind is drawn once."""
-DRAWS |= {"clauses-arrays": 1, "sentences-recursive": 1, "clauses-counters": 4, "clauses-small": 6}
+DRAWS = {
+    **dict.fromkeys(["formulas-nu", "formulas-mu", "clauses-data", "models-sizes", "programs-opens"], 2),
+    **dict.fromkeys(["formulas-first-order", "clauses-counters", "clauses-reals", "sentences", "dimacs"], 3),
+    **dict.fromkeys(["formulas-pure", "clauses-small", "transition-systems", "models-data", "programs-temporal"], 4),
+    "clauses-words": 6,
+    "programs-effects": 1 / 3,
+}
+"""For each seed, if not 1. The kinds whose cases are cheap are drawn more often."""

@@ -26,7 +26,7 @@ _DUAL = Problem("dual", "f.hes", "%HES\nS =v false.", flips=True)
 
 @pytest.mark.parametrize(
     "choice",
-    [f"0 0 --kinds {' '.join(some([*KINDS]))}", "1 4 --kinds sentences sentences-recursive"],
+    [f"0 0 --kinds {' '.join(some([*KINDS]))}", "1 2 --kinds sentences sentences-recursive"],
     ids=["kinds", "sentences"],
 )
 def test_a_slice_finds_nothing(choice):

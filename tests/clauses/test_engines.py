@@ -35,7 +35,7 @@ def decide(problem, engine, session=None):
 @cache
 def labelled():
     rng = Random(0)
-    problems = [random_clauses(rng, linear=i % 2 == 0) for i in range(rounds(70))]
+    problems = [random_clauses(rng, linear=i % 2 == 0) for i in range(max(rounds(70), 20))]
     answers = list(map(satisfiable_by_enumeration, problems))
     assert min(answers.count(True), answers.count(False)) >= floor(15)
     return list(zip(problems, answers, strict=True))
@@ -43,15 +43,16 @@ def labelled():
 
 @pytest.mark.parametrize("engine", [each for each in solving.ENGINES if each not in OTHER_THEORIES])
 def test_an_engine_agrees_with_enumeration(engine, deep):
+    """What the preprocessing decides does not count for the engine."""
     decided = 0
     for problem, satisfiable in labelled():
         if engine not in (REFUTES_ONLY if satisfiable else PROVES_ONLY):
             try:
                 assert decide(problem, engine) == satisfiable
-                decided += 1
+                decided += bool(solving.prepare(problem, engine).clauses)
             except Undecided:
                 pass
-    assert decided >= floor(15)
+    assert decided >= floor(8)
 
 
 def test_a_completed_model_defines_every_predicate(deep):

@@ -44,7 +44,9 @@ def satisfiable_by_enumeration(clauses):
 def labelled():
     rng = Random(0)
     problems = [[random_clause(rng) for _ in range(rng.randint(5, 12))] for _ in range(80)]
-    return [(clauses, satisfiable_by_enumeration(clauses)) for clauses in problems]
+    answers = list(map(satisfiable_by_enumeration, problems))
+    assert min(answers.count(True), answers.count(False)) >= 10
+    return list(zip(problems, answers, strict=True))
 
 
 def test_the_learner_agrees_with_enumeration(deep):
@@ -75,6 +77,8 @@ SIGNS = [
 
 def test_the_head_that_holds_may_depend_on_the_values(deep):
     disjunctive.check(SIGNS, ice_disjunctive(SIGNS, 0), ask_z3)
+    with pytest.raises(Rejected):
+        disjunctive.check(SIGNS, Model({}), ask_z3)
 
 
 def test_a_wrong_or_partial_model_is_rejected():

@@ -67,7 +67,7 @@ def test_the_examples_of_a_page(name, tmp_path):
     written: dict[str, str] = {}
     for words, output, files in examples_of(PAGES[name]):
         if words[0] == "dune" and not (shutil.which("dune") and shutil.which("ocamlc")):
-            pytest.skip("needs dune")
+            pytest.skip("needs ocamlc and dune on the PATH")
         for file, text in files.items() - written.items():
             (tmp_path / file).parent.mkdir(exist_ok=True)
             (tmp_path / file).write_text(text, "utf-8")

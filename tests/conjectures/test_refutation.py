@@ -44,7 +44,9 @@ def test_counterexamples_survive_their_json_form(text, search):
 )
 def test_the_solver_finds_what_no_test_would(formula):
     problem = posed(over_lists(formula)).conjecture
-    check_counterexample(problem, next(filter(None, by_solving(problem))))
+    found = next(filter(None, by_solving(problem)), None)
+    assert found
+    check_counterexample(problem, found)
 
 
 @pytest.mark.parametrize(

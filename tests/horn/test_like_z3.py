@@ -10,6 +10,7 @@ from pathlib import Path
 
 import pytest
 
+from amounts import in_time
 from hflz_chc.smtlib.pieces import pieces
 
 HFLZ = [sys.executable, "-m", "hflz"]
@@ -153,10 +154,13 @@ def test_an_unreadable_rule_outlasts_pop():
 
 @pytest.mark.parametrize("words", [["solve"], ["solve", "-in"]])
 def test_the_time_limit_does_not_count_while_the_pipe_is_idle(words):
-    with session([*HFLZ, *words, "--timeout", "3"]) as reply:
-        assert reply(COUNTER) == []
-        time.sleep(3.1)
-        assert reply("(check-sat)") == ["sat"]
+    def after_a_pause(seconds):
+        with session([*HFLZ, *words, "--timeout", str(seconds)]) as reply:
+            assert reply(COUNTER) == []
+            time.sleep(seconds + 0.1)
+            return reply("(check-sat)")
+
+    assert in_time(after_a_pause, lambda lines: lines == ["sat"]) == ["sat"]
 
 
 COLLATZ = """(declare-fun run (Int Int) Bool)

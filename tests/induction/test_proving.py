@@ -70,7 +70,8 @@ def proof_of(goal):
 @pytest.mark.parametrize("goal", [each[0] for each in GOALS])
 def test_a_proof_survives_json_and_both_solvers(goal):
     claim = problem(goal)
-    proof = decode_proof(json.loads(json.dumps(encode_proof(proof_of(goal)))), claim)
+    proof = decode_proof(stored := json.loads(json.dumps(encode_proof(proof_of(goal)))), claim)
+    assert json.loads(json.dumps(encode_proof(proof))) == stored
     for oracle in ORACLES.values():
         check_proof(claim, proof, oracle)
 
@@ -97,7 +98,8 @@ def test_a_true_hint_is_used_and_a_false_one_is_not():
     )
     hints = [problem(each, more).goal for each in ("(= (onto a b) a)", "(= (onto (onto a b) nil) (onto b a))")]
     claim = problem(goal, more)._replace(hints=tuple(hints))
-    check_proof(claim, prove(claim, 600))
+    check_proof(claim, proof := prove(claim, 600))
+    assert proof.lemmas and all(Tester(claim).is_plausible(each.formula) for each in proof.lemmas)
 
 
 @pytest.mark.parametrize(

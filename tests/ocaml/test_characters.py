@@ -60,7 +60,7 @@ def test_no_view_loses_a_failing_run(seed: int) -> None:
     (failing,) = [each for each in programs if interpret(each + "let () = main ()").outcome != "ok"]
     with unlimited():
         truths = [truth(view.system) for view in load(failing).further_views()]
-    assert truths and not any(truths)
+    assert False in truths and not any(truths)
 
 
 _PROVED = {

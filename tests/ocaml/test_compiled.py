@@ -5,6 +5,7 @@ from pathlib import Path
 import pytest
 
 import hflz
+from amounts import in_time
 from hflz.race.inspection import facts
 from hflz.support.inputs import read
 from hflz_chc.support.limits import unlimited
@@ -147,7 +148,9 @@ def test_an_installed_library_runs_what_changes_the_state_that_is_reached(tmp_pa
 def test_a_unit_without_a_typed_tree_is_opaque(tmp_path):
     _compiled(OCAML, tmp_path, {**_LIBRARY, "app.ml": "let main () = assert (!Tools.count = 7)"})
     (tmp_path / "tools.cmt").unlink()
-    result = hflz.verify(tmp_path / "app.cmt", timeout=2)
+    result = in_time(
+        lambda seconds: hflz.verify(tmp_path / "app.cmt", timeout=seconds), lambda each: "Tools.count" in str(each)
+    )
     assert result.verdict == "unknown" and "Tools.count" in str(result)
 
 

@@ -19,6 +19,7 @@ def test_each_function_has_the_labels_of_the_real_one(ocaml: OCaml):
         for name in names.split()
         if any(each.spelling == name and ocaml.version in each.versions for each in names_in(module))
     }
+    assert len(ours) > 100
     types = ocaml.toplevel("".join(f"{name};;\n" for name in ours)).split("- :")[1:]
     for (name, labels), type in zip(ours.items(), types, strict=True):
         while "(" in type:

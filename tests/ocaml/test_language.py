@@ -49,8 +49,9 @@ def test_is_refused_although_valid(name: str) -> None:
 def test_the_formulas_are_sound(name: str) -> None:
     transcript = interpret(PROGRAMS[name])
     assert transcript
-    for text in variants(PROGRAMS[name], transcript, Random(name), 1, "assert false"):
-        assert judge_safety(text)
+    judged = [judge_safety(text) for text in variants(PROGRAMS[name], transcript, Random(name), 1, "assert false")]
+    assert judged and all(judged)
+    assert any(valid is not None for each in judged for _, valid in each)
 
 
 _TYPES = """
@@ -121,4 +122,4 @@ module M = struct let inner = ref 0 end
 def test_the_formulas_cover_all_arguments(definition: str, arguments: str) -> None:
     """`main` fails on these arguments."""
     found = judge_safety(f"{_TYPES}let main {definition}", f"main {arguments}")
-    assert found and not any(safe for safe, _ in found)
+    assert (False, False) in found and not any(safe for safe, _ in found)

@@ -4,7 +4,7 @@ from random import Random
 
 from amounts import rounds
 from ocaml.compilers import OCaml, each_version
-from ocaml.oracles import interpret, judge_safety, run_in_ocaml
+from ocaml.oracles import REJECTED, interpret, judge_safety, run_in_ocaml
 
 _DOCUMENTS = rounds(20)
 
@@ -58,6 +58,7 @@ def _document(random: Random) -> str:
 
 def _agree(texts: list[str], ocaml: OCaml) -> None:
     for text, expected in zip(texts, run_in_ocaml(texts, ocaml), strict=True):
+        assert expected.outcome != REJECTED, text
         assert interpret(text, ocaml) == expected, text.removeprefix(_PRELUDE)
 
 

@@ -205,11 +205,13 @@ def test_other_recursion_is_no_quantifier(definition):
 
 
 def test_approximations_have_no_mu_and_no_exists():
-    rng = Random(1)
+    rng, recursive = Random(1), 0
     for _ in range(40):
         for approximation in approximations(simplify(start(random_system(rng))), 0):
             assert all(each.greatest for each in approximation.system.equations)
             assert not existentials(approximation.system)
+            recursive += bool(approximation.system.equations)
+    assert recursive >= 10
 
 
 def test_a_continuation_is_not_copied_at_each_branch(deep):

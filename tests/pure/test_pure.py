@@ -250,7 +250,10 @@ def test_types_are_described_with_the_names_of_states():
 
 def test_the_documented_strategy_is_accepted():
     blocks = (Path(__file__).parents[2] / "docs/internals/pure.md").read_text(encoding="utf-8").split("```")
-    check_pure(read(blocks[1]), json.loads(blocks[3].removeprefix("json")))
+    system, strategy = read(blocks[1]), json.loads(blocks[3].removeprefix("json"))
+    check_pure(system, strategy)
+    with pytest.raises(REFUSALS):
+        check_pure(dual(system), strategy)
 
 
 def test_a_strategy_does_not_depend_on_the_process():

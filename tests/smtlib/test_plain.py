@@ -62,14 +62,15 @@ def test_plain_commands_get_no_items(monkeypatch):
 
 
 def test_both_ways_agree_on_damaged_commands(monkeypatch):
-    choices = random.Random(0)
+    choices, refused = random.Random(0), []
     for _ in range(600):
         tokens = re.findall(r"\|[^|\n]*\||;.*\n|[()]|[^\s()]+", choices.choice(PLAIN))
         i, j = choices.randrange(2, len(tokens)), choices.randrange(len(tokens))
         tokens[i], tokens[j] = choices.choice(
             [(tokens[j], tokens[i]), (tokens[j],) * 2, ("", tokens[j]), ("()", tokens[j])]
         )
-        both_ways(" ".join(tokens), monkeypatch)
+        refused.append(isinstance(both_ways(" ".join(tokens), monkeypatch), str))
+    assert min(refused.count(True), refused.count(False)) >= 20
 
 
 def test_a_command_longer_than_a_window_keeps_its_tokens():

@@ -16,6 +16,7 @@ from hflz_chc import terms
 from hflz_chc.evidence import Undecided
 from hflz_systems.questions.consistency import HAS_RUN
 from hflz_systems.questions.goals import BranchingGoal, LinearGoal
+from random_formulas import needs_an_engine
 from systems.explicit import TESTS, Checker, sample
 from systems.support import decide, evidence, goals, load
 
@@ -158,10 +159,15 @@ def test_warnings_are_true():
 @pytest.mark.parametrize("logic", LOGICS)
 def test_the_race_of_the_engines_agrees(logic, file):
     """The model's own searches stay out, so the verdict rests on the formula."""
-    for drawn, _ in samples(logic, 3, "race"):
-        each = drawn._replace(weak=[], strong=[], recurring=[], assumed=None)
+    random, verdicts = Random(f"{logic} race"), []
+    while len(verdicts) < rounds(3) or len(set(verdicts)) < 2:
+        each = sample(random, logic)._replace(weak=[], strong=[], recurring=[], assumed=None)
+        holds = Checker(each).holds()
+        if verdicts.count(holds) >= rounds(2) or not needs_an_engine(goals(each.text())["it"].views()[0].system):
+            continue
+        verdicts.append(holds)
         path = file(each.text(), "m.model")
         result = hflz.verify(path, backend="chc,unfolding,flowchart", no_warnings=True)
-        assert result.holds == Checker(each).holds(), each.text()
+        assert result.holds == holds, each.text()
         assert result.holds or result.details["specs"][0]["trace"]
         assert hflz.check(path, result.certificate).holds

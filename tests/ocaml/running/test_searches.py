@@ -88,6 +88,8 @@ let main () = drain (ref 9) ~by:"me" """)
 def test_a_witness_without_data_means_empty_arguments() -> None:
     goal = Runnable('let main s n = assert (s <> "" || n <> 1)')
     goal.check_witness(Witness({"entry": "main", "arguments": [1], "draws": []}), ask_z3)
+    with pytest.raises(Rejected):
+        goal.check_witness(Witness({"entry": "main", "arguments": [2], "draws": []}), ask_z3)
 
 
 @pytest.mark.parametrize(
