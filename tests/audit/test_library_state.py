@@ -9,6 +9,7 @@ from hflz_chc.support.source import Source
 from hflz_ocaml.audit.escapes import exposures
 from hflz_ocaml.audit.verdicts.sites import LIBRARY_STATE, STANDARD_HOOKS
 from hflz_ocaml.audit.verdicts.subject import read_subject
+from hflz_ocaml.audit.witnesses.method import Witnesses
 from tests.audit.test_summaries import Run
 from tests.audit.test_summaries_libraries import needs_compiler
 
@@ -68,6 +69,8 @@ def installed(tmp_path_factory):
     for name, text in INSTALLED.items():
         (folder / name).write_text(text)
     subprocess.run(["ocamlc", "-bin-annot", "-a", "dep.ml", "more.ml", "-o", "dep.cma"], cwd=folder, check=True)
+    (folder / "bare.ml").write_text("exception Gone = Not_found")
+    subprocess.run(["ocamlc", "-c", "bare.ml"], cwd=folder, check=True)
     return folder
 
 
@@ -79,7 +82,9 @@ class FailingRun(Run):
         compiler = ["ocamlc", "-w", "-a", "-I", str(installed)]
         subprocess.run([*compiler, "-bin-annot", "-c", "lib.ml"], cwd=folder, check=True)
         (folder / "client.ml").write_text(f'let () = {before}; try ignore (Lib.f ()) with _ -> print_string "raised"')
-        subprocess.run([*compiler, "dep.cma", "lib.cmo", "client.ml", "-o", "client"], cwd=folder, check=True)
+        subprocess.run(
+            [*compiler, "dep.cma", "bare.cmo", "lib.cmo", "client.ml", "-o", "client"], cwd=folder, check=True
+        )
         assert subprocess.run([folder / "client"], capture_output=True, check=False).stdout == b"raised"
         with unlimited():
             self.subject = read_subject(Source(str(folder), ""))
@@ -97,3 +102,13 @@ def test_any_other_is_assumed_not_to_happen(tmp_path, installed, text, before, a
     found = FailingRun(tmp_path, installed, text, before).exposures
     assert assumption in found["Lib.f"].assumes
     assert not found["Lib.other"].assumes
+
+
+def test_an_exception_of_a_unit_without_a_typed_tree_may_be_any_other(tmp_path, installed):
+    text = """let f () = try raise Not_found with Bare.Gone -> assert false | _ -> ()
+      let twin () = try raise Bare.Gone with Not_found -> assert false | _ -> ()
+      let caught () = try raise Not_found with Bare.Gone -> ()
+      let handled run = try run () with Bare.Gone -> 0"""
+    run = FailingRun(tmp_path, installed, text, "()")
+    assert run.open() == {"Lib.f", "Lib.twin", "Lib.caught"}
+    assert not any(each.witnessed for each in run.standings(Witnesses).values())

@@ -121,6 +121,13 @@ def test_an_invariant_holds_only_until_an_unchecked_access_strays(tmp_path, test
     assert (said["M.text"], said["M.make"]) == (assumes, False)
 
 
+@pytest.mark.parametrize(("layout", "is_safe"), [("c_layout", True), ("fortran_layout", False)])
+def test_a_signature_may_fix_the_layout(tmp_path, layout, is_safe):
+    text = f"open Bigarray module M : sig val f : (int, int_elt, {layout}) Array1.t -> int end = struct "
+    text += "let f v = if Array1.dim v > 0 then v.{0} else 0 end"
+    assert bool(left_open(CompiledRun(tmp_path, text), (0, 1))) != is_safe
+
+
 @pytest.mark.parametrize(("kind", "is_safe"), [("int8_unsigned", True), ("int8_signed", False), ("int", False)])
 def test_the_kind_of_a_bigarray_bounds_its_elements(tmp_path, kind, is_safe):
     text = f"open Bigarray let f (v : (int, {kind}_elt, c_layout) Array1.t) = if Array1.dim v > 0 then "

@@ -113,7 +113,7 @@ class Constructor:
     """If it stands for a constructor or record of the library that has no model: the error for a use of it."""
 
     is_supplied = False
-    """Whether it is an exception of a functor's unknown argument, and so may be another name for any other one."""
+    """Whether it is an exception of a functor's unknown argument or of an unread unit, and so may be any other one."""
 
     def __init__(self, name: str, declaration: Declaration, fields: Sequence[Field] = (), tag: int = 0) -> None:
         self.name, self.declaration, self.fields, self.tag = name, declaration, fields, tag

@@ -6,7 +6,7 @@ from typing import assert_never
 from hflz_ocaml.ir import core
 from hflz_ocaml.running.failure_places import reads_place
 from hflz_ocaml.running.machine import Machine
-from hflz_ocaml.running.values import CHARS, Frame, Value, string
+from hflz_ocaml.running.values import CHARS, Frame, OutOfFuel, Value, string
 
 Matcher = Callable[[Frame, Value], bool]
 Slots = Callable[[core.Binder], int]
@@ -89,4 +89,9 @@ def _block(pattern: core.Components | core.Constructed | core.Cells, slot_of: Sl
             machine.check_place(value[1])
         return take_apart(frame, value)
 
+    def give_up(frame: Frame, value: Value) -> bool:
+        raise OutOfFuel
+
+    if head and head.is_supplied:
+        return give_up
     return take_place_apart if reads_place(pattern) else take_apart

@@ -215,7 +215,7 @@ class UnitInterpreter(Interpreter):
             case "assuming":
                 return self._compile(primitive.args[1])
             case "failed" | "read_int ()":
-                return _give_up
+                return give_up
             case "Random.int 0":
                 return self._compile(core.Primitive(primitive.at, "Random.int", [core.Constant(primitive.at, 0)]))
             case "pretty_print":
@@ -229,7 +229,7 @@ class UnitInterpreter(Interpreter):
         if what == "the C function `caml_format_int`":
             return native(2, lambda args: self._format(*args) if re.fullmatch(_NUMERAL, text_of(args[0])) else UNKNOWN)
         if what in ("the C function `caml_weak_create`", "the C function `caml_ephe_create`"):
-            return native(1, lambda args: UNKNOWN if args[0] in range(_LARGEST_WEAK) else _give_up(args))
+            return native(1, lambda args: UNKNOWN if args[0] in range(_LARGEST_WEAK) else give_up(args))
         return foreign_value(self, what)
 
     def _once(self, name: str, value: Code) -> Code:
@@ -253,7 +253,7 @@ class UnitInterpreter(Interpreter):
         return deliver
 
 
-def _give_up(frame: Frame) -> Value:
+def give_up(frame: Frame) -> Value:
     raise OutOfFuel
 
 

@@ -30,6 +30,8 @@ _WORK_PER_SECOND, _SECONDS_BESIDES = 150_000, 3.0
 """Besides its search, a task compiles, shrinks and checks."""
 
 _EFFORTS_FOR_OVERFLOW, _FIRST_EFFORT_WITH_SOLVER = (1, 2), 2
+_MOST_HUNTED = 100
+"""If more functions may overflow, that is left to the second of its efforts, and the open ones go first."""
 _MOST_NAMES, _MOST_SEEDS, _MOST_OTHER_SEEDS = 150, 100, 10
 _MOST_SETTERS = 10
 """The simplest functions that change the state which a target reads. No crowd of suppliers pushes these out."""
@@ -73,13 +75,15 @@ class Witnesses(Method):
         opaque = [name for name, each in standings.items() if any(site.exception == OPAQUE for site in each.open)]
         if effort in _EFFORTS_WITHOUT_OPAQUE and len(opaque) > _MOST_OPAQUE:
             aims |= {name: Aim([], aims[name].known, False) for name in opaque}
+        if effort == _EFFORTS_FOR_OVERFLOW[0] and sum([each.may_overflow for each in aims.values()]) > _MOST_HUNTED:
+            aims = {name: each._replace(may_overflow=False) for name, each in aims.items()}
         finders: dict[Site, list[str]] = {}
         for name, standing in standings.items():
             for site in standing.witnessed:
                 finders.setdefault(site, []).append(name)
         weights, leaders = dict.fromkeys(aims, 1.0), set[str]()
         if effort:
-            weights, leaders = shares(self._equipment, aims, finders)
+            weights, leaders = shares(self._equipment, aims, finders, effort > 1)
         tasks = [self._task(effort, *group, aims, finders, weights) for group in self._groups(effort, aims, leaders)]
         for task in tasks:
             for name in task.order.targets:

@@ -218,11 +218,6 @@ class Interface(Described):
         result = self._result(argument)
         return self._part(result, result.env.identity, site.prefix)
 
-    @property
-    def has_new_exceptions(self) -> bool:
-        """Otherwise each of its exceptions may be another name for any other one."""
-        return True
-
     def _part(self, signature: Signature, identity: object, prefix: str) -> Module:
         return type(self)(signature, identity, prefix)
 
@@ -235,7 +230,7 @@ class Interface(Described):
                 return opaque_value(self.env, self.prefix + name, specification, self.opaque)
             case "type constructor":
                 return declare(self.env, ident, specification, self.prefix, None)
-            case "constructor" if self.has_new_exceptions:
+            case "constructor":
                 return extend(self.env, ident, specification, self.prefix, is_local=False)
             case "module":
                 identity = self.env.world.shared((self.identity, name))
@@ -248,17 +243,19 @@ class Foreign(Interface):
 
     opaque = staticmethod(Untyped)
 
-    @property
-    def has_new_exceptions(self) -> bool:
-        return self.prefix == "Unix."
-
     def apply(self, argument: Module | None, site: Site) -> Module:
         raise unsupported(0, f"the functor `{self.prefix[:-1]}`, which has no typed tree,")
 
     def _make(self, space: Space, name: str, ident: str, specification: Json) -> Any:
         if space == "value" and specification[1]:
             return self.env.world.external(self.env, self.prefix + name, specification)
-        return super()._make(space, name, ident, specification)
+        if space != "constructor" or self.prefix == "Unix.":
+            return super()._make(space, name, ident, specification)
+        if not self.env.world.for_clients:  # Only an audit allows for an exception that is another name for any other.
+            return None
+        made = super()._make(space, name, ident, specification)
+        made.is_supplied = True
+        return made
 
 
 class UnknownArgument(Interface):

@@ -3,11 +3,11 @@
 import re
 from collections.abc import Callable, Sequence
 
-from hflz_chc.terms import Term, and_, eq, ite, num
+from hflz_chc.terms import FALSE, Term, and_, eq, ite, num
 from hflz_ocaml.audit.summaries.conditions.arithmetic import ONE, ZERO
 from hflz_ocaml.audit.summaries.conditions.machine import Machine
 from hflz_ocaml.audit.summaries.conditions.symbols import Range, revealed
-from hflz_ocaml.audit.summaries.conditions.values import CELLS, Value, component
+from hflz_ocaml.audit.summaries.conditions.values import CELLS, Unknown, Value, component
 from hflz_ocaml.audit.summaries.conditions.views import Views
 from hflz_ocaml.ir import core
 from hflz_ocaml.ir.core import Primitive
@@ -76,7 +76,10 @@ def _dimension(views: Views, array: Value, axis: int) -> Term:
 
 
 def _is_fortran(views: Views, array: Value) -> Term:
-    return views.truth(views.field(array, component(0)))
+    type = array.type if isinstance(array, Unknown) else None
+    layout = revealed(type.args[2]).declaration if type and len(type.args) == 3 else None
+    is_c = layout and layout.at is None and layout.name == "c_layout"
+    return FALSE if is_c else views.truth(views.field(array, component(0)))
 
 
 def _signature(node: Primitive) -> Type | None:

@@ -58,6 +58,8 @@ _FIELD_SECONDS = 0.05
 _SIZE_PER_WRITER, _CALLER_SECONDS = 30, 0.8
 _RESULT_SECONDS, _MOST_RESULTS = 0.2, 8
 _EFFORT_FOR_CALLERS, _MOST_CALLERS = 1, 12
+_MOST_SITES_AT_FIRST = 30
+"""The callers of a helper wait for the next effort if only functions with more open sites need them."""
 _FIRST_EFFORT_FOR_LARGE_MAKERS, _SIZE_OF_MAKERS = 3, 10_000
 """The invariant of an abstract type waits if the functions that make its values are larger than this together."""
 _FIRST_EFFORT_FOR_OPAQUE = 4
@@ -90,8 +92,11 @@ class Summaries(Method):
         for name, (units, own) in self._checker.homes.items() if round.kind == UNITS else ():
             found += [] if anywhere.isdisjoint(own) else [self._task(effort, round, name, units, anywhere)]
         if effort == _EFFORT_FOR_CALLERS:
-            found += self._for_callers(round, anywhere) + self._for_closures(round, wanted)
+            near = frozenset[Site]().union(*[each for each in wanted.values() if len(each) <= _MOST_SITES_AT_FIRST])
+            found += self._for_callers(round, near) + self._for_closures(round, wanted)
             found += self._for_makers(round, wanted)
+        elif effort == _EFFORT_FOR_CALLERS + 1:  # A task that has had its turn does not get another.
+            found += self._for_callers(_ROUNDS[_EFFORT_FOR_CALLERS], anywhere)
         found = [self._aimed(task, wanted) for task in found]
         return [*[task for name, task in self._groups.items() if name not in known], *found]
 

@@ -66,7 +66,7 @@ class Interface:
         found = {f"Stdlib.{name}": self.reading.exception(name) for name in _STANDARD_EXCEPTIONS}
         for each in self.reading.exceptions:
             is_plain = [field.type.resolved() for field in each.fields] in ([], [STRING])
-            if is_plain and each.declaration is EXCEPTIONS and not self.around(each.prefix):
+            if is_plain and each.declaration is EXCEPTIONS and not each.is_supplied and not self.around(each.prefix):
                 found[each.prefix + each.name] = each
         return found
 

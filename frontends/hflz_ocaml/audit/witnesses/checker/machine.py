@@ -5,7 +5,7 @@ from hflz_ocaml.audit.witnesses.checker.interface import Interface
 from hflz_ocaml.ir import core
 from hflz_ocaml.ir.core import Binder, Expression
 from hflz_ocaml.ir.places import Places
-from hflz_ocaml.running.units import UnitInterpreter
+from hflz_ocaml.running.units import UnitInterpreter, give_up
 from hflz_ocaml.running.values import Code, Frame, Raised, Value
 
 
@@ -23,6 +23,8 @@ class LibraryMachine(UnitInterpreter):
         return super()._match(match, tail)
 
     def _compile(self, expression: Expression, tail: bool = False, name: Binder | None = None) -> Code:
+        if isinstance(expression, core.Construct) and expression.constructor.is_supplied:
+            return give_up
         if not self._reraising:
             return super()._compile(expression, tail, name)
         watching, origin = self._watched.pop(expression, None), self._reraising.get(expression)

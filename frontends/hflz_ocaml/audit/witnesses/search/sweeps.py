@@ -88,10 +88,12 @@ class Sweep:
 
 
 def _with_other_numerals(text: Text) -> Iterator[Text]:
-    """A parser of several fields checks the range of each."""
+    """A parser of several fields checks the range of each, and that nothing follows."""
     numerals = list(re.finditer(rb"[0-9]+", text.data))[:_MOST_NUMBERS]
-    for found in numerals if len(numerals) > 1 else ():
-        yield Text(text.kind, text.data[: found.start()] + _LARGE_NUMERAL + text.data[found.end() :])
+    if len(numerals) > 1:
+        yield Text(text.kind, text.data + b"!")
+        for found in numerals:
+            yield Text(text.kind, text.data[: found.start()] + _LARGE_NUMERAL + text.data[found.end() :])
 
 
 def _operands(comparisons: Iterable[tuple[int, tuple[Any, Any] | None]]) -> _Operands:
