@@ -141,6 +141,15 @@ def test_guessing_finds_parities_and_phases():
     assert decide(clauses(phases), "guess")
 
 
+def test_guessing_finds_the_signs_and_orders_of_reals():
+    growth = """
+        (declare-fun P (Real Real Real) Bool)
+        (assert (P 0.0 1.0 1.0))
+        (assert (forall ((x Real) (y Real) (z Real)) (=> (P x y z) (P (+ x y) (+ y z) (+ z 0.5)))))
+        (assert (forall ((x Real) (y Real) (z Real)) (=> (and (P x y z) (< (+ x (* 2.0 y)) (- 1.0))) false)))"""
+    assert decide(clauses(growth), "guess")
+
+
 def test_shared_invariants_reach_spacer_and_its_model():
     problem = clauses(COUNTER.format(100001))
     session = Session(board=FileBoard())

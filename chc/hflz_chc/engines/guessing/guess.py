@@ -13,7 +13,7 @@ from typing import NamedTuple
 
 from hflz_chc.clauses import Clause, ClauseSet
 from hflz_chc.engines.engine import Session
-from hflz_chc.engines.guessing.hull import Hull, Point, Space
+from hflz_chc.engines.guessing.hull import Hull, Point, Space, signs
 from hflz_chc.engines.guessing.mining import mine
 from hflz_chc.engines.guessing.saturation import saturate
 from hflz_chc.evidence import Model, Trace, Undecided, instance, parameters
@@ -133,7 +133,8 @@ def first_invariants(problem: ClauseSet) -> dict[Predicate, Term]:
 def plain_invariants(problem: ClauseSet) -> dict[Predicate, Term]:
     """Equalities, signs, orders and small remainders, whatever the clauses test. Raises `Undecided` if that is slow."""
     stage = _Stage(pairs=12, coarse=True, modulus=lcm(*range(2, 13)))
-    return _proved(problem, dict.fromkeys(problem.predicates, TRUE), stage, dict.fromkeys(problem.predicates, ()))
+    tests = {each: signs(parameters(each)) for each in problem.predicates}
+    return _proved(problem, dict.fromkeys(problem.predicates, TRUE), stage, tests)
 
 
 def linear_invariants(problem: ClauseSet) -> Iterator[dict[Predicate, Term]]:

@@ -2,7 +2,7 @@
 
 from bisect import bisect_left
 from collections.abc import Iterator, Sequence
-from itertools import combinations, combinations_with_replacement
+from itertools import combinations, combinations_with_replacement, permutations
 from math import gcd, inf
 
 from hflz_chc.support.linear import Kernel
@@ -95,16 +95,22 @@ class Space:
 
 
 def _flags(params: Sequence[Term]) -> Iterator[Term]:
-    """What can be said of the parameters that are not integers: truth, signs, and more if they are few."""
+    """What can be said of the parameters that are not integers: truth, and more if they are few."""
     yield from (param for param in params if param.sort is BOOL)
-    reals = [param for param in params if param.sort is REAL]
-    pairs = [(each, num(0, REAL)) for each in reals] + (list(combinations(reals, 2)) if len(reals) <= _FEW else [])
-    yield from (le(*sides) for pair in pairs for sides in (pair, pair[::-1]))
     others = [param for param in params if param.sort not in (INT, BOOL)]
     if len(others) <= _FEW:
+        yield from signs(others)
+        reals = [param for param in others if param.sort is REAL]
+        yield from (le(left, right) for left, right in permutations(reals, 2))
         yield from (eq(left, right) for left, right in combinations(others, 2) if left.sort is right.sort)
         for param in others:
             yield from (eq(bv("extract", [i, i], [param]), bv_const(0, 1)) for i in range(min(3, param.sort.width)))
+
+
+def signs(params: Sequence[Term]) -> list[Term]:
+    """Of the reals among them."""
+    zero = num(0, REAL)
+    return [test for each in params if each.sort is REAL for test in (le(zero, each), le(each, zero))]
 
 
 def _is_bound(test: Term) -> bool:
