@@ -72,6 +72,6 @@ FRONTEND = Frontend(
     extensions=(".model",),
     recognises=lambda text: False,
     load=_verify,
-    options=(*_SHARED, Option("no_warnings", "", "do not look for what makes a model's proof empty")),
+    options=(*_SHARED, Option("no_warnings", "", "do not look for deadlocks, dead actions or redundant specs")),
     commands=(_EXAMPLE,),
 )

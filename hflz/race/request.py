@@ -96,7 +96,7 @@ class Result(NamedTuple):
     """After `unknown`, the assertions and other checks that were not proved, each as `file:line:col: what`."""
 
     warnings: Sequence[str] = ()
-    """The hints that did not hold, and what makes a model's proof empty, each as `file:line:col: warning: ...`."""
+    """The hints that did not hold, and a model's warnings, each as `file:line:col: warning: ...`."""
 
     proved: Sequence[str] = ()
     """After `unknown`, the checks that were proved, each on its own."""

@@ -94,6 +94,14 @@ def test_a_warm_audit_equals_a_cold_one_after_any_edit(tmp_path):
     assert len(verdicts) >= 4
 
 
+def test_a_new_or_changed_contract_in_an_interface_is_searched(tmp_path):
+    for clause, is_broken in ("", False), ("r > x + 1", True), ("r > x", False), ("r < x", True):
+        contract = f"(*@ r = f x\n ensures {clause} *)" if clause else ""
+        build({"one.ml": "let f x = x + 1", "one.mli": f"val f : int -> int\n{contract}"})
+        (function,), _ = audited(cache=str(tmp_path / "cache"))
+        assert (function["status"], bool(function.get("broken"))) == ("decided", is_broken)
+
+
 def test_a_forged_history_proves_nothing(tmp_path):
     build({"one.ml": "let f x = if x > 0 then 1 / x else 0"})
     cache = str(tmp_path / "cache")

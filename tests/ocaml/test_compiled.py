@@ -19,7 +19,7 @@ from ocaml.support import load
 _REFUSED = [
     ("(* é *) let f x = 1 + $true", "type bool but an expression was expected of type int"),
     ("let x = 1;;\nlet y = $z", "Unbound value z"),
-    ("let f x = (x$", "Syntax error"),
+    ("let f x = (x$", ":1:11: This"),
     ("let f = [%$get 1]", "Uninterpreted extension"),
     ('$#use "other.ml";;\nlet x = from_other', "the directive `#use`"),
     ("module rec M : sig val x : int end = $struct let x = M.x end", "Cannot safely evaluate"),

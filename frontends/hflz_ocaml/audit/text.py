@@ -159,7 +159,7 @@ def _summary(functions: Sequence[Entry], lines: int, most: int | None) -> Iterat
         kinds.append(f"{_counted(accepted, 'undecided function')} in the baseline")
     yield "; ".join(kinds)
     if unbounded := sum(not each["covers_overflow"] for each in decided):
-        yield f"{unbounded:,} of the proofs are for unbounded integers; the others also cover overflow"
+        yield f"assumed in {_counted(unbounded, 'proof')}: integers do not overflow"
     assumed = Counter([assumption for each in decided for assumption in each["assumes"]])
     if assumed:
         relying = _counted(sum(bool(each["assumes"]) for each in decided), "proof")

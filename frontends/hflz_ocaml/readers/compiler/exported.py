@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 from collections.abc import Sequence
 from contextlib import suppress
 from itertools import zip_longest
@@ -80,5 +81,7 @@ def unit_trees(toolchain: Toolchain, paths: Sequence[str]) -> list[Tree]:
 
 
 def message_of(report: str) -> str:
-    """The compiler's words, on one line and without their heading."""
-    return " ".join((report.partition("Error: ")[2] or report).split())
+    """The compiler's words, on one line and without their heading. A further place is written as hflz writes places."""
+    words = " ".join((report.partition("Error: ")[2] or report).split())
+    place = r' File "(.*?)", lines? (\d+)[-\d]*, characters (\d+)-\d+:'
+    return re.sub(place, lambda found: f"; {found[1]}:{found[2]}:{int(found[3]) + 1}:", words)
