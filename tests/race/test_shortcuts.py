@@ -42,6 +42,24 @@ def test_repeated_calls_share_their_start_up_but_not_their_problems(mode, tmp_pa
         assert run.stderr.count(" hflz_ocaml.program\n") == 1
 
 
+SLOW_IMPORTS = """
+import sys, hflz
+for path in sys.argv[1:]:
+    assert (hflz.solve if path.endswith((".smt2", ".hes")) else hflz.verify)(path, jobs=1).holds
+hflz.solve(sys.argv[1])
+print(*sorted({"dataclasses", "importlib.metadata", "lark", "sympy", "z3"} & set(sys.modules)))
+print("hflz_systems.language.parser" in sys.modules)
+"""
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="the caller must be the one that preloads")
+def test_easy_problems_import_no_slow_library(examples):
+    """Each call imports what the calls before it needed."""
+    paths = [examples / each for each in ("mult.smt2", "mult.hes", "euclid.ari", "systems/lift.model", "mult.ml")]
+    run = subprocess.run([sys.executable, "-c", SLOW_IMPORTS, *paths], capture_output=True, text=True, check=True)
+    assert run.stdout == "\nTrue\n"
+
+
 def test_front_ends_are_found_as_the_standard_library_finds_them():
     entries = sorted(entry_points(group="hflz.frontends"), key=lambda entry: entry.name)
     assert registered("hflz.frontends") == [entry.load() for entry in entries] != []

@@ -4,14 +4,13 @@ from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from typing import NamedTuple
 
-import tree_sitter_ocaml
-from tree_sitter import Language, Node, Parser
+from tree_sitter import Node
 
 from hflz_ocaml.contracts import File
 from hflz_ocaml.contracts.specifications import Specification, specification
 from hflz_ocaml.ir.places import Places
 from hflz_ocaml.readers.embedded.lexing import comments, masked
-from hflz_ocaml.readers.embedded.parsing import name, parts
+from hflz_ocaml.readers.embedded.parsing import name, parts, syntax_tree
 
 _STRUCTURES = ("compilation_unit", "structure", "signature")
 _BETWEEN = ("compilation_unit", "structure", "signature", "module_definition", "module_binding")
@@ -34,8 +33,7 @@ class Found(NamedTuple):
 
 def specifications(file: File, places: Places) -> list[Found]:
     data, buffer = file.data, masked(file.data)
-    grammar = tree_sitter_ocaml.language_ocaml_interface if file.implementation else tree_sitter_ocaml.language_ocaml
-    root = Parser(Language(grammar())).parse(buffer).root_node
+    root = syntax_tree(buffer, is_interface=bool(file.implementation))
     buffer[:] = data
     spans = [(start, start + 3, end - 2) for start, end in comments(data) if data.startswith(b"(*@", start)]
     place, found = partial(_place, file, places), []

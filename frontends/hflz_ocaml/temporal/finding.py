@@ -4,12 +4,10 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-import tree_sitter_ocaml
-from tree_sitter import Language, Parser
-
 from hflz_chc.support.source import Source
 from hflz_ocaml.ir.places import Places
 from hflz_ocaml.readers.embedded.lexing import comments
+from hflz_ocaml.readers.embedded.parsing import syntax_tree
 
 _MARK = b"{SPEC}"
 _PAIR = re.compile(rb"\(\s*([\w']+)\s*,\s*([\w']+)\s*\)")
@@ -35,7 +33,7 @@ class Pair(NamedTuple):
 def attributes(source: Source) -> Iterator[Written]:
     """Those of the form `[@@@hflz.spec {| ... |}]`."""
     data, places = source.encode(), Places(source)
-    stack = [Parser(Language(tree_sitter_ocaml.language_ocaml())).parse(data).root_node]
+    stack = [syntax_tree(data)]
     while stack:
         node = stack.pop()
         stack += reversed(node.named_children)

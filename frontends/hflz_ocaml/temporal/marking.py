@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from functools import reduce
-from pathlib import PurePath
+from os.path import basename, splitext
 from typing import NamedTuple
 
 from hflz.temporal.monitors import EXITS, FINAL, Alphabet
@@ -153,7 +153,7 @@ class Events:
 
     def _spellings(self, name: Binder) -> list[str]:
         """Alone, and after the module of its file."""
-        module = PurePath(self._places.name(name.at)).stem
+        module = splitext(basename(self._places.name(name.at)))[0]
         return [] if name.internal else [name.name, f"{module[:1].upper()}{module[1:]}.{name.name}"]
 
     def _site(self, function: Function) -> Site:

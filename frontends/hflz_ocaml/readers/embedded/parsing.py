@@ -2,6 +2,11 @@
 
 from __future__ import annotations
 
+from functools import cache
+from importlib import import_module
+from importlib.machinery import PathFinder
+from importlib.util import find_spec, module_from_spec
+from types import ModuleType
 from typing import TYPE_CHECKING
 
 from hflz_chc.support.source import MAX_DEPTH, TOO_DEEP
@@ -44,12 +49,24 @@ def parse_program(data: bytes) -> Node:
     return root
 
 
-def parse(data: bytes | bytearray) -> Node:
-    """The compiler's reader gets here only for the library's model, so tree-sitter is loaded on demand."""
-    import tree_sitter_ocaml
+def syntax_tree(data: bytes | bytearray, is_interface: bool = False) -> Node:
+    """It may have errors. The compiler's reader seldom gets here, so tree-sitter is loaded on demand."""
     from tree_sitter import Language, Parser
 
-    root = Parser(Language(tree_sitter_ocaml.language_ocaml())).parse(data).root_node
+    grammar = _grammars().language_ocaml_interface if is_interface else _grammars().language_ocaml
+    return Parser(Language(grammar())).parse(data).root_node
+
+
+@cache
+def _grammars() -> ModuleType:
+    """The extension module of tree-sitter-ocaml. The package around it would add 9 ms of imports."""
+    package = find_spec("tree_sitter_ocaml")
+    spec = package and PathFinder.find_spec(f"{package.name}._binding", package.submodule_search_locations)
+    return module_from_spec(spec) if spec else import_module("tree_sitter_ocaml")
+
+
+def parse(data: bytes | bytearray) -> Node:
+    root = syntax_tree(data)
     if root.has_error:
         raise _syntax_error(root)
     _check_depth(root)
