@@ -6,6 +6,9 @@ import pytest
 
 from hflz.bench.manifest import read_manifest
 
+pytestmark = pytest.mark.needs("git")
+
+
 ODD = "deep/-a [b]* 'é'.smt2"
 
 
