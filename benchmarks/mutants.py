@@ -4,7 +4,8 @@
 
 A random client, compiled by the real OCaml, calls each mutant. If it meets a failure that the original does not have,
 the mutant is audited. A fault is a failure that the audit has ruled out. The exit status is 1 after a fault.
-A proof that assumes no earlier undefined behaviour is counted apart, if the run and a witness both show such behaviour.
+A proof that assumes no earlier undefined behaviour is counted apart, if the audit has a witness of such behaviour
+in a function that is not marked unsafe.
 """
 
 import argparse
@@ -147,8 +148,10 @@ def judged(failure: Failure, function: dict[str, Any], text: str) -> str:
 
 def outcome(title: str, failures: set[Failure], functions: dict[str, Any], text: str) -> str:
     said = {each: judged(each, functions[each.function], text) for each in sorted(failures)}
+    strays = [x for each in functions.values() if not each["caveat"] for x in each.get("undefined", ())]
+    has_strayed = any(each["witness"] and not each["huge"] for each in strays)
     for failure in [each for each in said if said[each] == "FAULT"]:
-        if _UNDEFINED in said.values() and NOTHING_UNDEFINED in functions[failure.function]["assumes"]:
+        if has_strayed and NOTHING_UNDEFINED in functions[failure.function]["assumes"]:
             said[failure] = _ASSUMED_AWAY
         print(f"{said[failure]}: {title}: {failure}", flush=True)
     return next((each for each in ("FAULT", _ASSUMED_AWAY, "witnessed", _UNDEFINED) if each in said.values()), "open")
