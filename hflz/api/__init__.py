@@ -1,12 +1,13 @@
 """The functions of the public API."""
 
 import os
+import time
 from collections.abc import Callable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
+from hflz.api.checking import check_request
 from hflz.frontend.options import option_texts
 from hflz.race.caller import run
-from hflz.race.renewal import check_and_renew
 from hflz.race.request import DEFAULT_MEMORY, DEFAULT_TIMEOUT, MU_METHODS, Request, Result
 from hflz.support import inputs
 from hflz.support.inputs import read
@@ -37,14 +38,9 @@ def audit(path: Path, *more: Path, timeout: float = DEFAULT_TIMEOUT, **settings:
     return run(request._replace(certify=True, more_paths=[os.fspath(each) for each in more]), timeout)
 
 
-def example(path: Path, **settings: Any) -> Result:
+def example(path: Path, *, timeout: float = DEFAULT_TIMEOUT, **settings: Any) -> Result:
     """Find runs of a system model. Takes the settings of `solve`, and the options of `hflz example`."""
-    return ask("example", path, **settings)
-
-
-def ask(command: str, path: Path, *, timeout: float = DEFAULT_TIMEOUT, **settings: Any) -> Result:
-    """Run a command that a front end has registered."""
-    return run(make_request(command, read(path), **settings), timeout)
+    return run(make_request("example", read(path), **settings), timeout)
 
 
 def solve(problem: "Path | System", **settings: Any) -> Result:
@@ -75,13 +71,7 @@ def check(
     text = _text_of(certificate)
     request = make_request("check", _source(problem, inputs.problem), format=format, memory=memory)
     request = request._replace(to_check=text, solver=solver, options=option_texts(options))
-    if solver == "coq":
-        from hflz.api.exporting import check_with_coq
-
-        return check_with_coq(request, timeout, renew=renew)
-    if not renew:
-        return run(request, timeout)
-    result = check_and_renew(request, timeout)
+    result = check_request(request, timeout, time.monotonic(), renew)
     if result.certificate is not None and not isinstance(certificate, Mapping):
         write_whole(os.fspath(certificate), json_text(result.certificate), "certificate")
     return result
@@ -101,7 +91,8 @@ def export(
     from hflz.api import exporting
 
     request = make_request("export", _source(problem, inputs.problem), **settings)
-    return exporting.export(request._replace(to_check=_text_of(certificate) if certificate else ""), timeout)
+    request = request._replace(to_check=_text_of(certificate) if certificate else "")
+    return exporting.export(request, timeout, time.monotonic())
 
 
 def _text_of(certificate: Path | Mapping[str, Any]) -> str:

@@ -19,9 +19,8 @@ _SECONDS_FOR_A_LATE_DRAFT = 20
 _CLOSED = "Closed under the global context"
 
 
-def export(request: Request, timeout: float, observe: Observer | None = None, started: float | None = None) -> Result:
+def export(request: Request, timeout: float, started: float, observe: Observer | None = None) -> Result:
     """`request.to_check` is a certificate, if there is one. The result's `details` have the `text` and `goals_left`."""
-    started = time.monotonic() if started is None else started
     if not request.to_check:
         found = run(request._replace(command="decide", certify=True), timeout * _SHARE_OF_THE_VERDICT, observe, started)
         notes = [f"{title} {each}" for title, listed in _checks(found) for each in listed]
@@ -41,10 +40,7 @@ def _checks(found: Result) -> list[tuple[str, list[str]]]:
     return [("hflz did not prove", list(found.unproved)), ("hflz proved, on its own,", list(found.proved))]
 
 
-def check_with_coq(request: Request, timeout: float, started: float | None = None, *, renew: bool = False) -> Result:
-    started = time.monotonic() if started is None else started
-    if renew:
-        raise InputError("a certificate cannot be renewed with Coq; renew it first")
+def check_with_coq(request: Request, timeout: float, started: float) -> Result:
     if (coqc := shutil.which("coqc")) is None:
         raise InputError("Coq is not installed: there is no `coqc` on the path")
     exported = run(request._replace(command="export"), timeout, started=started)

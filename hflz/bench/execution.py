@@ -63,7 +63,7 @@ class Attempt:
         near, far = pipes()
         with closing(Channel(*far)):
             self._process = spawn("hflz.bench.runner", *far, os.environ)
-        self.runner = Channel[Measurement | OSError, Order](*near)
+        self.runner = Channel[Measurement | str, Order](*near)
         with suppress(BrokenPipeError):
             self.runner.send(order)
 

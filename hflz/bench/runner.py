@@ -1,7 +1,7 @@
 """The process that runs one command under limits, and leaves none of its processes or files behind.
 
-It gets an `Order` on standard input, and answers with a `Measurement` or an `OSError`. Standard input then stays open
-as a lifeline: when it closes, for whatever reason, the command is killed.
+It gets an `Order` on standard input, and answers with a `Measurement` or an error message. Standard input then stays
+open as a lifeline: when it closes, for whatever reason, the command is killed.
 """
 
 import ctypes
@@ -158,11 +158,11 @@ def _leave(*_: object) -> NoReturn:
 
 def main() -> None:
     signal.signal(signal.SIGTERM, _leave)
-    bench = Channel[Order, Measurement | OSError](_LIFELINE, 1)
+    bench = Channel[Order, Measurement | str](_LIFELINE, 1)
     try:
         bench.send(_run(next(iter(bench), None) or _leave()))
-    except OSError as failure:
-        bench.send(failure)
+    except Exception as failure:
+        bench.send(str(failure))
 
 
 def _run(order: Order) -> Measurement:

@@ -44,13 +44,13 @@ def _dispatch(words: Sequence[str], out: "TextIO", err: "TextIO") -> int:
         gc.enable()
         return bench(words[1:], out, err)
     from hflz.cli.arguments import parse_arguments
-    from hflz.cli.commands import COMMANDS, own_command
+    from hflz.cli.commands import execute
     from hflz.cli.z3_words import translated
 
     z3 = translated(words)
     arguments = parse_arguments(z3.words)
     arguments.started, arguments.hard_timeout = started, z3.seconds
-    return COMMANDS.get(arguments.command, own_command)(arguments, out, err)
+    return execute(arguments, out, err)
 
 
 def run() -> "NoReturn":

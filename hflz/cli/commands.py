@@ -8,13 +8,13 @@ from math import inf
 from typing import TYPE_CHECKING, TextIO
 
 from hflz.api import make_request
+from hflz.api.checking import check_request
 from hflz.cli import EXIT_BAD_INPUT
 from hflz.cli.progress import progress, replies
 from hflz.cli.standard_input import StandardInput
 from hflz.frontend.options import option_texts
 from hflz.race.caller import run, timed_out
 from hflz.race.processes import limit_memory
-from hflz.race.renewal import check_and_renew
 from hflz.race.request import DEFAULT_MEMORY, Result
 from hflz.support.inputs import problem, read
 from hflz.support.outputs import check_destination, json_text, write_whole
@@ -102,15 +102,8 @@ def _check(arguments: Namespace, out: TextIO, err: TextIO) -> Result:
     source = _source(arguments.file, arguments.deadline)
     certificate = _source(arguments.certificate, arguments.deadline, read)
     request = make_request("check", source, memory=arguments.memory, format=arguments.format)
-    request = request._replace(options=_options(arguments))
-    request = request._replace(to_check=certificate.text, solver=arguments.solver)
-    if arguments.solver == "coq":
-        from hflz.api.exporting import check_with_coq
-
-        return check_with_coq(request, arguments.timeout, arguments.started, renew=arguments.renew)
-    if not arguments.renew:
-        return run(request, arguments.timeout, started=arguments.started)
-    return check_and_renew(request, arguments.timeout, arguments.started)
+    request = request._replace(options=_options(arguments), to_check=certificate.text, solver=arguments.solver)
+    return check_request(request, arguments.timeout, arguments.started, arguments.renew)
 
 
 def _print(result: Result, arguments: Namespace, out: TextIO, err: TextIO) -> None:
@@ -195,13 +188,9 @@ def _export(arguments: Namespace, out: TextIO, err: TextIO) -> int:
     settings = {name: getattr(arguments, name) for name in ("jobs", "memory", "seed", "format")}
     request = make_request("export", _source(arguments.file, deadline), **settings)
     stored = _source(arguments.certificate, deadline, read).text if arguments.certificate else ""
+    request = request._replace(options=_options(arguments), to_check=stored)
     with progress(err, arguments.verbose) as observe:
-        result = export(
-            request._replace(options=_options(arguments), to_check=stored),
-            arguments.timeout,
-            observe,
-            arguments.started,
-        )
+        result = export(request, arguments.timeout, arguments.started, observe)
     write_whole(arguments.output, result.details["text"], "Coq file")
     left = result.details["goals_left"]
     if arguments.json:
@@ -215,17 +204,15 @@ def _export(arguments: Namespace, out: TextIO, err: TextIO) -> int:
     return 0
 
 
-def own_command(arguments: Namespace, out: TextIO, err: TextIO) -> int:
-    """A command that a front end has registered."""
-    return _answer(_decide, arguments, out, err)
-
-
-COMMANDS: dict[str, Callable[[Namespace, TextIO, TextIO], int]] = {
-    "verify": partial(_answer, _decide),
-    "solve": partial(_answer, _decide),
+_COMMANDS: dict[str, Callable[[Namespace, TextIO, TextIO], int]] = {
     "audit": _audit,
     "check": partial(_answer, _check),
     "info": _info,
     "convert": _convert,
     "export": _export,
 }
+
+
+def execute(arguments: Namespace, out: TextIO, err: TextIO) -> int:
+    """`verify`, `solve` and the commands that front ends register all decide a problem."""
+    return _COMMANDS.get(arguments.command, partial(_answer, _decide))(arguments, out, err)

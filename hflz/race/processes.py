@@ -8,7 +8,7 @@ import select
 import signal
 import sys
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, closing, contextmanager, suppress
 from types import FrameType
 from typing import Generic, Self, TypeVar
 
@@ -56,9 +56,14 @@ class Channel(Generic[In, Out]):
         while not self.has_ended:
             yield from self.receive()
 
+    def stop_sending(self) -> None:
+        if self.writing >= 0:
+            os.close(self.writing)
+            self.writing = -1
+
     def close(self) -> None:
         os.close(self.reading)
-        os.close(self.writing)
+        self.stop_sending()
 
 
 class Child(Channel[In, Out]):
@@ -100,12 +105,14 @@ class Child(Channel[In, Out]):
 
 def pipes() -> tuple[tuple[int, int], tuple[int, int]]:
     """The ends for two channels. None takes the place of a closed standard stream, which a child may replace."""
-    low = [*os.pipe(), *os.pipe()]
-    try:
-        ends = [fcntl.fcntl(each, fcntl.F_DUPFD_CLOEXEC, 3) for each in low]
-    finally:
-        for each in low:
-            os.close(each)
+    ends: list[int] = []
+    with ExitStack() as on_failure:
+        for _ in range(2):
+            with closing(Channel[None, None](*os.pipe())) as low:
+                for each in low.reading, low.writing:
+                    ends.append(fcntl.fcntl(each, fcntl.F_DUPFD_CLOEXEC, 3))
+                    on_failure.callback(os.close, ends[-1])
+        on_failure.pop_all()
     return (ends[0], ends[3]), (ends[2], ends[1])
 
 

@@ -66,6 +66,7 @@ class _Worker(Child[Message, None]):
 
     def __init__(self, lane: Lane, strategy: Strategy, board: Board, progress: float) -> None:
         super().__init__(lambda host: lane.attempt(strategy, board, host.send))
+        self.stop_sending()  # Hundreds of workers may wait for their turn, and descriptors are limited.
         self.lane, self.progress = lane, progress
         self.name, self.weight, self.view = strategy.name, strategy.weight, strategy.view
         self.running, self.lacks_witness = True, False

@@ -1,17 +1,21 @@
-"""`check --renew`: prove again what a stale certificate says."""
-
-import time
+"""The caller's side of `hflz check`: choose the solver, and prove again what a stale certificate says."""
 
 from hflz.race.caller import run
 from hflz.race.request import Request, Result
 from hflz.support.outputs import json_text
+from hflz_chc.support.source import InputError
 
 
-def check_and_renew(request: Request, timeout: float, started: float | None = None) -> Result:
-    """`request` is for a check. The result has a `certificate` only if that is to replace the one that was checked."""
-    started = time.monotonic() if started is None else started
+def check_request(request: Request, timeout: float, started: float, renew: bool) -> Result:
+    """The result has a `certificate` only if that is to replace the one that was checked."""
+    if request.solver == "coq":
+        from hflz.api.exporting import check_with_coq
+
+        if renew:
+            raise InputError("a certificate cannot be renewed with Coq; renew it first")
+        return check_with_coq(request, timeout, started)
     checked = run(request, timeout, started=started)
-    if (stored := checked.details.get("stale")) is None:
+    if not renew or (stored := checked.details.get("stale")) is None:
         return checked
     options = {**request.options, **stored["question"]}
     search = request._replace(command=stored["command"], format=stored["format"], options=options)
