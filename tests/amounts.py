@@ -25,7 +25,7 @@ def floor(full: int) -> int:
 
 def some(cases: Sequence[Case]) -> Sequence[Case]:
     """An even share of a long table."""
-    return cases[:: max(1, round(1 / ROUNDS))]
+    return cases[(step := max(1, round(1 / ROUNDS))) // 3 :: step] or cases[:1]
 
 
 def in_time(attempt: Callable[[float], Case], is_enough: Callable[[Case], object]) -> Case:

@@ -1,13 +1,14 @@
 import gc
 import subprocess
 import sys
-from collections import Counter
+from collections import Counter, defaultdict
 from functools import cache
 from pathlib import Path
 from shutil import which
 
 import pytest
 
+from amounts import ROUNDS, some
 from hflz_chc.support.limits import unlimited
 
 EXAMPLES = Path(__file__).parent.parent / "examples"
@@ -19,11 +20,26 @@ def pytest_addoption(parser):
 
 def pytest_configure(config):
     config.addinivalue_line("markers", "needs(*programs): skip the test unless these programs are on the PATH")
+    config.addinivalue_line("markers", "sampled: a slow table, of which HFLZ_ROUNDS below 1 takes only a share")
     # hflz itself runs without the collector, which would take most of the time of a test with large terms.
     gc.set_threshold(500_000)
 
 
 def pytest_collection_modifyitems(items):
+    _sample(items)
+    _skip_what_cannot_run(items)
+
+
+def _sample(items):
+    tables = defaultdict(list)
+    for item in items:
+        if item.get_closest_marker("sampled"):
+            tables[item.function].append(item)
+    dropped = {item for table in tables.values() for item in {*table} - {*some(table)}}
+    items[:] = [item for item in items if item not in dropped]
+
+
+def _skip_what_cannot_run(items):
     is_installed = cache(which)
     for item in items:
         programs = [program for mark in item.iter_markers("needs") for program in mark.args]
@@ -43,6 +59,8 @@ def pytest_terminal_summary(terminalreporter, config):
         terminalreporter.section("skipped, which --no-skips forbids" if config.getoption("no_skips") else "skipped")
     for reason, count in reasons.most_common():
         terminalreporter.line(f"{count:5}  {reason}")
+    if ROUNDS < 1:
+        terminalreporter.line(f"Seeded tests and slow tables ran {ROUNDS:.0%} of their cases. HFLZ_ROUNDS=1 runs all.")
 
 
 @pytest.fixture

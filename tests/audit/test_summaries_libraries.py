@@ -124,6 +124,7 @@ def test_a_budget_keeps_a_share_for_after_a_search_that_exhausts_it():
     budget.asked(0)
 
 
+@needs_compiler
 def test_an_invariant_may_name_a_tag_that_no_code_mentions(tmp_path):
     text = """module M : sig type t val make : [ `Up | `Down ] -> t val f : t -> int end = struct
       type t = { way : [ `Up | `Down ]; n : int } let make way = { way; n = 1 } let f t = 1 / t.n end"""

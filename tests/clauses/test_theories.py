@@ -38,6 +38,7 @@ def test_each_theory_gives_both_verdicts_with_a_certificate(theory, verdict, fil
 
 
 @pytest.mark.parametrize("path", sorted(REPORTS.iterdir()), ids=lambda path: path.stem)
+@pytest.mark.sampled
 def test_inputs_that_broke_other_solvers(path):
     expected = path.read_text().split()[2].rstrip(":.")
     assert hflz.solve(path).verdict == expected

@@ -57,6 +57,7 @@ FORMULAS = {
 
 
 @pytest.mark.parametrize("name", [*PROGRAMS, *FORMULAS])
+@pytest.mark.sampled
 def test_types_are_in_the_users_terms_and_can_be_pasted_back(name, file):
     text, expected = {**PROGRAMS, **FORMULAS}[name]
     decide, path = (hflz.verify, file(text, "p.ml")) if name in PROGRAMS else (hflz.solve, file(text))

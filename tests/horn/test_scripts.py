@@ -107,6 +107,7 @@ UNUSED = "(declare-const c Int)(declare-fun f (Int Bool) (Array Int Real))(decla
     ],
     ids=["induction", "covering", "relations", "through a formula", "unused", "no assertion"],
 )
+@pytest.mark.sampled
 def test_z3_confirms_the_model_against_the_script(text, backend, file):
     opening, *definitions, closing = hflz.solve(file(text), model=True, backend=backend).explanation
     assert (opening, closing, len(definitions)) == ("(", ")", text.count("(declare-"))

@@ -37,6 +37,7 @@ def is_proved(text):
 
 
 @pytest.mark.parametrize("name", sorted([each.stem for each in FOLDER.glob("*.ml") if "_bug" not in each.stem]))
+@pytest.mark.sampled
 def test_both_solvers_accept_the_proof_and_it_fits_no_twin(name):
     goal = load((FOLDER / f"{name}.ml").read_text())
     evidence = proof(goal)

@@ -86,6 +86,7 @@ _PROVED = {
 
 
 @pytest.mark.parametrize("name", _PROVED)
+@pytest.mark.sampled
 def test_everyday_facts_are_proved(name: str, file) -> None:
     engines = [] if name == "two reads" else ["refinement:tables", "refinement:precise"]
     path = file(_PROVED[name], "p.ml")

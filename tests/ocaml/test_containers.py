@@ -207,6 +207,7 @@ _SET, _MAP = "module S = Set.Make (Int) ", "module M = Map.Make (String) "
         ("nonterminating", "let main (n : int) = Seq.iter ignore (Seq.unfold (fun n -> Some (n, n)) n)"),
     ],
 )
+@pytest.mark.sampled
 def test_verdicts(verdict: str, text: str, file) -> None:
     result = hflz.verify(file(text, "p.ml"), timeout=900, reader="embedded", termination="terminating" in verdict)
     assert result.verdict == verdict
@@ -255,6 +256,7 @@ def has_the_run(kind: str, template: str, seed: int) -> list[bool | None]:
 
 
 @pytest.mark.parametrize("kind", ["Map natural", "Map lawless", "Set reversed", "Set coarse", "Hashtbl generic"])
+@pytest.mark.sampled
 def test_the_laws_allow_the_real_run(kind: str) -> None:
     found = {each: has_the_run(kind, each, 0) for each in Random(kind).sample(templates(kind), 2)}
     assert not any(False in answers for answers in found.values()), found

@@ -48,6 +48,7 @@ def _verify(folder: Path, text: str, **settings):
         ("positions", "guess", "let main n = if n > 3 then let a = Array.make n 0 in a.(2) <- 7; assert (a.(2) = 7)"),
     ],
 )
+@pytest.mark.sampled
 def test_a_proof_needs_a_view_that_keeps_enough(view, engine, text, tmp_path):
     result = _verify(tmp_path, text, backend=f"refinement:{engine}")
     names = [each.name for each in load(text).views()]
@@ -173,6 +174,7 @@ def test_overflow(text, verdict, tmp_path):
         ("let rec main n = for _ = 1 to 2 do if n > 0 then main (n + 1) done", "nonterminating"),
     ],
 )
+@pytest.mark.sampled
 def test_termination(text, verdict, tmp_path):
     assert _verify(tmp_path, text, termination=True).verdict == verdict
 

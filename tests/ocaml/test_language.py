@@ -7,7 +7,6 @@ from random import Random
 
 import pytest
 
-from amounts import some
 from hflz_chc.support.source import InputError
 from ocaml.oracles import REJECTED, Transcript, interpret, judge_safety, needs_ocaml, run_in_ocaml, variants
 from ocaml.support import load
@@ -45,7 +44,8 @@ def test_is_refused_although_valid(name: str) -> None:
         load(f"let say = print_int and see = abs\n{PROGRAMS[name]}")
 
 
-@pytest.mark.parametrize("name", some(ACCEPTED))
+@pytest.mark.parametrize("name", ACCEPTED)
+@pytest.mark.sampled
 def test_the_formulas_are_sound(name: str) -> None:
     transcript = interpret(PROGRAMS[name])
     assert transcript
@@ -119,6 +119,7 @@ module M = struct let inner = ref 0 end
         ("?(r = shared) () = r := 1; assert (!shared = 0)", "~r:shared ()"),
     ],
 )
+@pytest.mark.sampled
 def test_the_formulas_cover_all_arguments(definition: str, arguments: str) -> None:
     """`main` fails on these arguments."""
     found = judge_safety(f"{_TYPES}let main {definition}", f"main {arguments}")

@@ -120,6 +120,7 @@ def _is_valid(text: str) -> bool | None:
 
 
 @pytest.mark.parametrize("name", _ON_FLOATS)
+@pytest.mark.sampled
 def test_the_formula_allows_each_result_of_floats(name: str) -> None:
     random, arity = Random(name), len(ON_NUMBERS[f"float_{name}"].types) - 1
     every = [random.choices(_FLOATS, k=arity) for _ in range(24)] if arity > 1 else [[each] for each in _FLOATS]

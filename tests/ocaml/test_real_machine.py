@@ -71,6 +71,7 @@ def replayed(file, text, ocaml=OCAML):
 
 
 @pytest.mark.parametrize("name", ONLY_REAL)
+@pytest.mark.sampled
 def test_a_failure_of_the_real_machine_is_unsafe(name, file):
     text, exception = ONLY_REAL[name]
     _, ending = replayed(file, text)
@@ -236,6 +237,7 @@ SHARED = {
 
 
 @pytest.mark.parametrize("name", SHARED)
+@pytest.mark.sampled
 def test_an_argument_may_be_a_value_of_the_top_level(name, file):
     text, call = SHARED[name]
     result, ending = replayed(file, text)

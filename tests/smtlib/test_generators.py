@@ -81,6 +81,7 @@ def by_z3(text):
 
 @pytest.mark.parametrize("name", CASES)
 @pytest.mark.parametrize("holds", [True, False])
+@pytest.mark.sampled
 def test_z3_confirms_the_model_and_reads_the_derivation(name, holds, file):
     declarations, sort, rules, invariant = CASES[name]
     clauses = [

@@ -159,11 +159,11 @@ def test_warnings_are_true():
 @pytest.mark.parametrize("logic", LOGICS)
 def test_the_race_of_the_engines_agrees(logic, file):
     """The model's own searches stay out, so the verdict rests on the formula."""
-    random, verdicts = Random(f"{logic} race"), []
-    while len(verdicts) < rounds(3) or len(set(verdicts)) < 2:
+    random, verdicts, wanted = Random(f"{logic} race"), [], max(rounds(2), 2)
+    while len(verdicts) < 2 * wanted:
         each = sample(random, logic)._replace(weak=[], strong=[], recurring=[], assumed=None)
         holds = Checker(each).holds()
-        if verdicts.count(holds) >= rounds(2) or not needs_an_engine(goals(each.text())["it"].views()[0].system):
+        if verdicts.count(holds) == wanted or not needs_an_engine(goals(each.text())["it"].views()[0].system):
             continue
         verdicts.append(holds)
         path = file(each.text(), "m.model")

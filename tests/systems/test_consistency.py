@@ -38,6 +38,7 @@ def model(file):
         ("", {"assume": ["always x > 0"], "no_warnings": True}, ["x starts as 0", "always x > 0"]),
     ],
 )
+@pytest.mark.sampled
 def test_the_contradiction_is_named(text, options, culprits, model):
     with pytest.raises(hflz.InputError) as raised:
         hflz.verify(model(COUNTER + text), timeout=900, **options)

@@ -44,6 +44,7 @@ def model(name):
     ],
     ids=["ticket lock", "bakery", "two-phase commit", "MESI", "Fischer", "transfers", "permits"],
 )
+@pytest.mark.sampled
 def test_the_printed_invariant_is_a_proof_in_the_language_of_the_model(text, spec):
     goal = goals(text, no_warnings="true")[spec]
     checked = check(goal, evidence(goal, "sizes"), ORACLES["cvc5" if text is PERMITS else "z3"])

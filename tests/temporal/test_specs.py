@@ -47,6 +47,7 @@ def verify(path, **options):
         ("<Start> <crashes> true and <Start> <exits> true", "holds"),
     ],
 )
+@pytest.mark.sampled
 def test_events_and_their_values(file, spec, verdict):
     path = file(PROGRAM, "p.ml")
     result = verify(path, spec=spec)

@@ -50,6 +50,7 @@ def load(text, spec):
         (EMPTY, "forall s: string. always (call lock s implies next call lock s or next exits)", "holds", ""),
     ],
 )
+@pytest.mark.sampled
 def test_a_name_ties_values_of_any_type_with_equality(file, text, spec, verdict, line):
     result = verify(file(text, "p.ml"), spec=spec)
     assert result.verdict == verdict and any(line in each for each in result.report)
