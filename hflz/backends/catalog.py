@@ -71,6 +71,12 @@ def _diagram(reduced: Reduced, engine: str, session: Session) -> Evidence:
     return solve(reduced)
 
 
+def _states(reduced: Reduced, engine: str, session: Session) -> Evidence:
+    from hflz.backends.models.calls import solve
+
+    return solve(reduced)
+
+
 BUILT_IN = {
     each.name: each
     for each in (
@@ -81,6 +87,7 @@ BUILT_IN = {
         Backend("arithmetic", _arithmetic, ("exact", "regions"), takes_any=True),
         Backend("flowchart", _flowchart, ("ranking", "lasso"), takes_any=True),
         Backend("diagram", _diagram, takes_any=True),
+        Backend("states", _states, takes_any=True),
         Backend("pure", _pure, ("formula", "dual", "game"), takes_any=True),
     )
 }

@@ -126,6 +126,12 @@ def _check_system(system: System, evidence: Evidence, oracle: Oracle) -> Checked
 
             check_diagram(refuting_runs(system), evidence["diagram"], oracle)
             return Checked(True)
+        case "states":
+            from hflz.certificate.models.calls import CallGame
+            from hflz.certificate.models.games import check_strategy
+
+            check_strategy(CallGame(system), [system.goal], evidence["strategy"], evidence["positions"])
+            return Checked(True)
         case "pure":
             check_pure(system, evidence["strategy"])
             return Checked(True)

@@ -77,8 +77,8 @@ _USAGE = {
     "export": "FILE --to coq -o OUT.v",
 }
 _BACKENDS = (
-    "run only these: chc, refinement, abstraction, arithmetic, unfolding, flowchart, diagram, pure; testing and paths"
-    " for a program; states, traces and diagram for a model; sat for DIMACS (default: all that fit)"
+    "run only these: chc, refinement, abstraction, arithmetic, unfolding, flowchart, diagram, states, pure; testing"
+    " and paths for a program; states, traces and diagram for a model; sat for DIMACS (default: all that fit)"
 )
 
 

@@ -39,6 +39,9 @@ def evidence_lines(checked: Checked, refinements: Mapping[Place, Term], written:
         diagram = checked.evidence["diagram"]
         lines += [f"It is valid, since a diagram of {len(diagram['nodes'])} sets of calls covers every unfolding."]
         lines += ["None leads to a false condition, or stays in a μ for ever."]
+    elif checked.evidence["by"] == "states":
+        size = checked.evidence["positions"]
+        lines += [f"It is valid, since a strategy wins the game on its calls, in {size} positions."]
     elif checked.clauses is None:
         lines += ["It is false along this unfolding:", *event_lines(checked.events, plain_signatures(system))]
     elif isinstance(checked.about_clauses, Derivation):

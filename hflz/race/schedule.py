@@ -8,6 +8,7 @@ from collections.abc import Iterable, Set
 from functools import cache
 from typing import NamedTuple
 
+from hflz.logic.formulas import Quantifier
 from hflz.logic.system import System
 from hflz.passes.quantifiers import existentials
 from hflz_chc.clauses import ClauseSet
@@ -86,6 +87,7 @@ def formula_features(system: System, written: System) -> set[str]:
         "first-order" if system.order <= 1 else "higher-order",
         *(["existential"] if existentials(system) else []),
         *(["loop-free"] if not cycles(system.calls()) else []),
+        *(["quantifier-free"] if not any(isinstance(each, Quantifier) for each in system.subformulas()) else []),
         *(["small"] if is_small else []),
         *(["compact"] if size <= _COMPACT_SIZE else []),
         *(["trees"] if _has_trees(sorts) else []),

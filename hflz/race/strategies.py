@@ -265,6 +265,11 @@ def _run_of(goal: Goal, view: View, row: Row, mu: str | None) -> Callable[[Sessi
         is_wanted = mu in (None, "rank") and not (asks_termination(goal) and row.engine == "lasso")
         is_suitable = not any(each.greatest for each in reduced.system.nests()) and not existentials(reduced.system)
         return partial(_solve, reduced, backend, row) if is_wanted and is_suitable else None
+    if row.backend == "states":
+        # A strategy shows neither a run nor a ranking.
+        is_wanted = mu is None and not goal.prefers_witness and not asks_termination(goal)
+        is_suitable = reduced.system.takes_only_data and all(each.name != row.backend for each in goal.searches())
+        return partial(_solve, reduced, backend, row) if is_wanted and is_suitable else None
     if row.backend == "diagram":
         is_wanted = mu in (None, "rank") and all(each.name != row.backend for each in goal.searches())
         is_suitable = reduced.if_valid is not None and not existentials(reduced.system)

@@ -28,7 +28,7 @@ def by_states(claim: BranchingClaim, seed: int) -> Witness:
     def turn(position: Position) -> tuple[bool, list[Position], int]:
         if next(turns) % 16 == 0:
             require_small(position[1])
-        return *game.moves(position), game.priorities[position[0]]
+        return *game.moves(position), game.priority(position)
 
     starts, turns = [(formula, state) for state in Space(claim.model, guesser).initial()], count()
     solution = Solution(starts, turn)

@@ -4,7 +4,8 @@ A position is a subformula and a state. The prover moves at `or` and `diamond`, 
 is no move. She wins an infinite play if the outermost fixpoint that it passes infinitely often is a ν.
 """
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Hashable, Iterable, Iterator, Sequence
+from typing import Protocol, TypeVar
 
 from hflz.certificate.models.runs import require_index
 from hflz.temporal import properties as p
@@ -15,10 +16,20 @@ from hflz_chc.support.graphs import nests
 from hflz_chc.terms.compiling import compiled
 
 Position = tuple[Property, State]
+P = TypeVar("P", bound=Hashable)
+
+
+class Arena(Protocol[P]):
+    """A parity game. The prover wins an infinite play if the highest priority that recurs is even."""
+
+    def moves(self, position: P, /) -> tuple[bool, list[P]]:
+        """Whether the prover moves, and where to. Whoever has no move loses."""
+
+    def priority(self, position: P, /) -> int: ...
 
 
 class Game:
-    """`priorities` are even for ν and odd for μ, and no lower than those of the fixpoints inside."""
+    """Priorities are even for ν and odd for μ, and no lower than those of the fixpoints inside."""
 
     def __init__(self, space: Space, root: Property) -> None:
         self.space, self._binders = space, p.binders(root)
@@ -26,12 +37,15 @@ class Game:
         self._atoms = {each: compiled(space.model.state, [each.data]) for each in parts if each.op == "atom"}
         self._filters = {each: space.observer([each.data]) for each in parts if each.op in ("box", "diamond")}
         highest: dict[Property, int] = {}
-        self.priorities: dict[Property, int] = {}
+        self._priorities: dict[Property, int] = {}
         for each in parts:
             highest[each] = max([highest[arg] for arg in each.args if arg.free], default=0)
             if each.op in ("mu", "nu"):
                 highest[each] += highest[each] % 2 != (each.op == "mu")
-            self.priorities[each] = highest[each] if each.op in ("mu", "nu") else 0
+            self._priorities[each] = highest[each] if each.op in ("mu", "nu") else 0
+
+    def priority(self, position: Position) -> int:
+        return self._priorities[position[0]]
 
     def steps(self, formula: Property, state: State) -> list[Step]:
         counts = self._filters[formula]
@@ -52,14 +66,12 @@ class Game:
         return formula.op == "or", [(each, state) for each in args]
 
 
-def played(
-    game: Game, starts: Iterable[Position], choices: Iterator[int], limit: int
-) -> dict[Position, list[Position]]:
+def played(game: Arena[P], starts: Iterable[P], choices: Iterator[int], limit: int) -> dict[P, list[P]]:
     """All plays in which the prover makes the `choices`, breadth first, wherever she has more than one move."""
-    graph: dict[Position, list[Position]] = {}
-    queue: list[Position] = []
+    graph: dict[P, list[P]] = {}
+    queue: list[P] = []
 
-    def visit(positions: Iterable[Position]) -> None:
+    def visit(positions: Iterable[P]) -> None:
         for each in positions:
             if each not in graph:
                 graph[each] = []
@@ -77,8 +89,8 @@ def played(
     return graph
 
 
-def check_strategy(game: Game, starts: Iterable[Position], choices: Sequence[int], limit: int) -> None:
+def check_strategy(game: Arena[P], starts: Iterable[P], choices: Sequence[int], limit: int) -> None:
     graph = played(game, starts, iter(choices), limit)
-    for greatest, _ in nests(graph, lambda position: -game.priorities[position[0]], lambda level: level % 2 == 0):
+    for greatest, _ in nests(graph, lambda position: -game.priority(position), lambda level: level % 2 == 0):
         if not greatest:
             raise Rejected("the strategy allows a play that stays in a least fixpoint for ever")
