@@ -47,7 +47,7 @@ def run(
                 case messages.Decided(prefix):
                     tried = {name: state for name, state in tried.items() if not name.startswith(prefix)}
                 case messages.Note(text) if request.command == "verify":
-                    notes.append(f"note: {text}")
+                    notes.append(text)
                 case messages.Checks(labels):
                     unproved = dict(enumerate(labels))
                 case messages.Proved(position):
@@ -67,7 +67,8 @@ def run(
                 result = result._replace(reason="the process that runs the race was killed, perhaps for lack of memory")
     if result.holds is None:
         result = result._replace(reason=result.reason or timed_out(timeout).reason)
-        result = result._replace(report=[*result.report, *dict.fromkeys(notes)])
+        news = [each for each in dict.fromkeys(notes) if not set(each.split("; ")) <= set(unproved.values())]
+        result = result._replace(report=[*result.report, *[f"note: {each}" for each in news]])
         result = result._replace(unproved=list(unproved.values()), proved=[proved[at] for at in sorted(proved)])
     others = {name: state for name, state in tried.items() if name != result.strategy}
     return result._replace(tried=others, seconds=time.monotonic() - started)

@@ -142,6 +142,15 @@ def test_the_cache_never_hides_an_edit():
         assert hflz.audit("p.ml", cache="cache").verdict == verdict
 
 
+def test_the_cache_keeps_no_huge_failure_that_an_edit_has_removed():
+    code = """let page (items : int array) i =
+        let n = Array.length items in
+        if i < 0 || {} then [||] else Array.sub items (i * 20) (min 20 (n - i * 20))"""
+    for guard, huge in ("i * 20 > n", [True]), ("i >= (n + 19) / 20", []):
+        write({"p.ml": code.format(guard)})
+        assert [each["huge"] for each in failures(hflz.audit("p.ml", cache="cache"), "page")] == huge
+
+
 @needs_ocaml
 def test_a_witness_fails_under_the_real_ocaml():
     (raised,) = failures(audited(INDEX), "last")

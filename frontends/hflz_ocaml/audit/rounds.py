@@ -217,7 +217,9 @@ class Rounds:
             return 0
         if reply.seconds > job.task.seconds:
             self._tell(Log(f"{job.task.name}: took {reply.seconds:.2f} s"))
-        if reply.conclusion is not None and reply.evidence is not None:
+        if job.record and reply.conclusion is not None and audit.may_be_improved(job.record, reply.conclusion):
+            audit.history.doubt(job.record)
+        elif reply.conclusion is not None and reply.evidence is not None:
             step = Step(job.method, job.task.name, list(job.facts), reply.evidence)
             record = job.record or Record(step, job.task.seconds, audit.history.run, job.marks)
             audit.learn(record._replace(step=step), reply.conclusion)

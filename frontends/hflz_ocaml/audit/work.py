@@ -98,6 +98,12 @@ class Audit:
             self._births[key] = self.history.birth_of_group(key, digest([key, sorted(code)]), code)
         return self._births[key]
 
+    def may_be_improved(self, record: Record, conclusion: Conclusion) -> bool:
+        """A proof for ordinary arguments still checks after an edit that makes the function safe for huge ones too."""
+        exports = self.subject.reading.exports
+        weak = [exports[each.function].binder for each in conclusion.proved if each.huge and each.function in exports]
+        return bool(weak) and self.history.birth(self.digests.of(weak)) > record.run
+
     def learn(self, record: Record, conclusion: Conclusion) -> None:
         """The marks of an earlier record count only if its evidence still says the same."""
         method, name = record.step.method, record.step.name
