@@ -232,6 +232,8 @@ SHARED = {
               "let main a = Array.fill a 0 (Array.length a) 0; assert (t.a.(0) = 1)", "main t.a"),
     "result": ("let get = let s = ref 0 in fun () -> s\nlet main a = a := 1; assert (!(get ()) = 0)", "main (get ())"),
     "callback": ("let lend = let s = ref 0 in fun f -> f s\nlet main a = a := 1; assert (lend ( ! ) = 0)", "lend (fun"),
+    "third": ("let lend = let s = ref 0 in fun f -> f 1 2 s\n"
+              "let main a = a := 1; assert (lend (fun _ _ s -> !s) = 0)", "lend (fun _ _ x"),
     "list": ("let all = [ref 0; ref 0]\nlet main a = a := 1; assert (!(List.nth all 1) = 0)", "match all with"),
 }  # fmt: skip
 

@@ -74,7 +74,7 @@ def written(start: str, steps: Sequence[Part | Call]) -> str:
 def _call_text(call: Call, function: str) -> str:
     args = [_plain(arrow)[1] for arrow in call.arrows]
     if call.callback is not None:
-        args[call.callback] = f"(fun {'_ ' if call.taken else ''}x -> found' := Some x; raise Exit)"
+        args[call.callback] = f"(fun {'_ ' * call.taken}x -> found' := Some x; raise Exit)"
     labelled = [f"{arrow.label}:{arg}" if arrow.label else arg for arrow, arg in zip(call.arrows, args, strict=True)]
     applied = f"({function} {' '.join(labelled)})"
     if call.callback is None:
