@@ -1,6 +1,8 @@
 """Runs a goal's veto on a spare core while the host is still importing, so that a proof need not wait for it."""
 
+import fcntl
 import select
+import termios
 from functools import partial
 
 from hflz.frontend import Goal, Goals, Search
@@ -19,7 +21,9 @@ class EarlyVeto:
             return False
         poll = select.poll()
         poll.register(self.child.reading, select.POLLIN)
-        return bool(poll.poll()[0][1] & select.POLLIN)
+        poll.poll()
+        # Outside Linux the end of a pipe may count as input, so only the number of bytes in it tells.
+        return any(fcntl.ioctl(self.child.reading, termios.FIONREAD, bytes(4)))
 
 
 def _run(veto: Search, host: Channel[None, None]) -> None:
