@@ -1,5 +1,6 @@
 """Starting a host in a process group of its own, and leaving nothing of that group behind."""
 
+import json
 import os
 import signal
 import sys
@@ -25,6 +26,8 @@ class Host:
 
     def __init__(self, channel: Channel[Message, str], process: int = 0, unsent: bytes = b"") -> None:
         self._channel, self.process, self.unsent = channel, process, memoryview(unsent)
+        # A forked host has the caller's own modules too, and no forkserver may run those.
+        self._inherited = set(sys.modules) if process else set()
         os.set_blocking(channel.writing, False)
 
     def messages(self, deadline: float) -> Iterator[Message | None]:
@@ -47,7 +50,7 @@ class Host:
             if isinstance(message, Started):
                 self.process = message.process
             elif isinstance(message, Loaded):
-                _loaded.update(message.modules)
+                _loaded.update(message.modules - self._inherited)
         return messages
 
     def stop(self) -> None:
@@ -78,12 +81,17 @@ def launched(request: Request, job: Job | None = None) -> Iterator[Host]:
             near, far = pipes()
             with closing(Channel(*far)):
                 channel = ending.enter_context(closing(Channel[Message, str](*near)))
-                host = Host(channel, unsent=encoded(Assignment(request, _working_directory())))
+                host = Host(channel, unsent=encoded(Assignment(_plain(request), _working_directory())))
                 forkserver = ending.enter_context(shared_forkserver())
                 forkserver.start_host(far, frozenset(_loaded))
                 ending.callback(lambda: forkserver.reap(host.process) if host.process else None)
         ending.callback(host.stop)
         yield host
+
+
+def _plain(request: Request) -> Request:
+    """A string or a number may be of a class of the caller's, such as an enumeration, that another Python lacks."""
+    return Request(*json.loads(json.dumps(request)))
 
 
 def _may_fork() -> bool:

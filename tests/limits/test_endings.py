@@ -123,6 +123,21 @@ def test_a_caller_with_threads_that_is_killed_leaves_nothing(file):
         assert host.ppid() != run.pid
 
 
+WITH_CODE_OF_ITS_OWN = """
+import enum, sys, threading, hflz, hflz_mine
+Backend = enum.StrEnum("Backend", ["chc"])
+hflz.solve(sys.argv[1])
+threading.Thread(target=threading.Event().wait, daemon=True).start()
+print(hflz.solve(sys.argv[1], backend=[Backend.chc]).verdict)
+"""
+
+
+def test_a_forkserver_neither_needs_nor_runs_the_code_of_its_caller(file):
+    Path("hflz_mine.py").write_text("with open('imports', 'a') as log: log.write('x')")
+    output = subprocess.check_output([sys.executable, file(WITH_CODE_OF_ITS_OWN, "own.py"), file("%HES S =v true.")])
+    assert (output, Path("imports").read_text()) == (b"valid\n", "x")
+
+
 def test_a_forkserver_that_is_killed_is_replaced(file):
     with racing([sys.executable, "-c", THREADED, file(COLLATZ)]) as (run, host, _):
         host.parent().kill()
