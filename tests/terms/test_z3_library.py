@@ -1,5 +1,6 @@
 """hflz binds Z3's C API itself. The bindings of the z3 package are the oracle."""
 
+import ast
 import ctypes
 import inspect
 import re
@@ -29,10 +30,21 @@ def test_each_function_is_bound_as_the_package_binds_it():
 
 
 def test_every_name_in_use_is_bound():
-    for path in Path(library.__file__).parent.glob("*.py"):
+    for path in Path(library.__file__).parent.rglob("*.py"):
         for module, name in re.findall(r"\b(z3|kinds)\.(Z3_\w+)", path.read_text("utf-8")):
             found = getattr(getattr(library, module), name)
             assert callable(found) if module == "z3" else found == getattr(z3consts, name)
+
+
+def test_each_call_has_as_many_arguments_as_its_function():
+    """ctypes does not count them. What is unpacked in a call is a pair, mostly a length and an array."""
+    trees = [ast.parse(path.read_text("utf-8")) for path in Path(library.__file__).parent.rglob("*.py")]
+    calls = [node for tree in trees for node in ast.walk(tree) if isinstance(node, ast.Call)]
+    calls = [call for call in calls if re.fullmatch(r"z3\.Z3_\w+", ast.unparse(call.func))]
+    assert len(calls) > 100
+    for call in calls:
+        count = sum(2 if isinstance(arg, ast.Starred) else 1 for arg in call.args)
+        assert count == len(getattr(z3core, call.func.attr).__defaults__[0].f.argtypes), ast.unparse(call)
 
 
 def test_an_error_of_z3_is_raised_and_then_forgotten():
