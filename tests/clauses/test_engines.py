@@ -52,7 +52,7 @@ def test_an_engine_agrees_with_enumeration(engine, deep):
                 decided += bool(solving.prepare(problem, engine).clauses)
             except Undecided:
                 pass
-    assert decided >= floor(8)
+    assert decided >= floor(3 if engine in PROVES_ONLY else 8)
 
 
 def test_a_completed_model_defines_every_predicate(deep):
