@@ -43,7 +43,7 @@ def test_an_expression_is_true_and_its_negation_is_not(formula):
 
 def test_the_new_keywords_are_still_names():
     text = """
-        var let, of, since: int = 0  var previous[bool]: {historically, leadsto} = leadsto
+        var let, of, since, stock, flow, machine: int = 0  var previous[bool]: {historically, leadsto} = leadsto
         def once(k: int) = k + 1
         machine m { a -> b when let = 0 do of := once(since)  since: b -> a }
         spec s: [] (forall p: bool.previous[p] != historically and of = 1) and ([since] false) and once(1) = 2

@@ -4,7 +4,9 @@ from collections.abc import Collection, Sequence
 
 from hflz.syntax.lalr import Token
 
-SOFT_WORDS = frozenset(["let", "of", "leadsto", "since", "previous", "once", "historically"])
+SOFT_WORDS = frozenset(
+    ["let", "of", "leadsto", "since", "previous", "once", "historically", "stock", "flow", "machine"]
+)
 """Each is a keyword only in a model that does not use it as a name."""
 
 _NAMING = frozenset(["stock", "def", "action", "flow", "machine", "mu", "nu", "->"])
