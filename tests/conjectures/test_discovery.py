@@ -51,13 +51,6 @@ def test_laws_are_distinct_and_pass_other_tests():
     assert len(set(laws)) == 15 and all(Tester(problem, 5).is_plausible(each, 300) for each in laws)
 
 
-def test_a_stuck_goal_gives_a_generalised_equation():
-    script = posed(over_lists("(= (rev (++ (rev xs) (cons k (_ nil Int)))) (cons k (rev (rev xs))))"))
-    problem = script.conjecture
-    found = islice(Discovery(problem, Tester(problem)).for_goal(problem.goal), 3)
-    assert is_among(script, "(= (rev (++ xs (cons k (_ nil Int)))) (cons k (rev xs)))", found)
-
-
 def test_a_linear_equation_is_found():
     ones, counting, squares = [1] * 9, list(range(9)), [each * each for each in range(9)]
     odd = [2 * each + 1 for each in counting]

@@ -5,18 +5,17 @@ from itertools import combinations, islice, product
 
 from hflz_chc.induction.discovery.bank import Bank
 from hflz_chc.induction.discovery.laws import Laws, replaced
-from hflz_chc.induction.discovery.patterns import Chain, chains_in, pairs, plugged, reached
+from hflz_chc.induction.discovery.patterns import Chain, pairs, plugged, reached
 from hflz_chc.induction.discovery.samples import Samples, agree
 from hflz_chc.induction.discovery.targets import Target
 from hflz_chc.induction.discovery.vocabulary import Vocabulary, is_counter
 from hflz_chc.induction.testing import Tester
-from hflz_chc.terms import BOOL, INT, QUANTIFIERS, Term, eq, free_variables, rebuild, substitute, subterms
+from hflz_chc.terms import BOOL, INT, Term, eq, free_variables, rebuild, substitute, subterms
 from hflz_chc.terms.conjectures import Conjecture, needed
 
 _NEAR, _FAR = 60, 250
 """How many compositions are looked at in the first and in the second pass."""
 _MOST_VARIABLES = 7
-_MOST_PARTS = 40
 _TERMS_FOR_EACH_SYMBOL = 600
 _MOST_EQUAL = 150
 _LARGEST_TERM = 7
@@ -25,7 +24,7 @@ _LARGE_LAW = 11
 
 
 class Discovery:
-    """No law is given twice, by whichever method."""
+    """No law is given twice."""
 
     def __init__(self, conjecture: Conjecture, tester: Tester) -> None:
         self._roots = [conjecture.goal, *conjecture.hints]
@@ -64,31 +63,6 @@ class Discovery:
         yield from self._about(far, thorough=True)
         yield from filter(None, explored)
 
-    def for_goal(self, goal: Term) -> Iterator[Term]:
-        """Equations between its parts, and laws about the compositions in it."""
-        goal = self._samples.renamed(goal)
-        parts = [part for part in subterms([goal], opaque=QUANTIFIERS) if part.op in ("call", "construct", "var")]
-        parts = sorted(parts, key=lambda part: part.size)[:_MOST_PARTS]
-        vector = self._samples.vector
-        for first, second in combinations(parts, 2):
-            if first.sort is second.sort is not BOOL and agree(vector(first), vector(second)):
-                is_congruent = (first.op, first.data) == (second.op, second.data) and all(
-                    agree(vector(this), vector(that)) for this, that in zip(first.args, second.args, strict=True)
-                )
-                yield from () if is_congruent else self._proposed([eq(first, second)])
-        yield from self._about(chains_in([goal]), thorough=False)
-        for part in parts:
-            if part.op == "call" and part.size > len(part.args) + 1 and not self._is_reducible(part):
-                own = set(free_variables(part))
-                hints = [
-                    each for each in parts if own.issuperset(free_variables(each)) and part not in subterms([each])
-                ]
-                target = Target(part, hints, self._words, self._samples)
-                if target.is_testable and (part, False) not in self._done:
-                    self._done.add((part, False))
-                    yield from self._proposed(target.equations(thorough=False))
-        yield from self._about(chains_in([goal]), thorough=True)
-
     def _proposed(self, guesses: Iterable[Term], most: int = 1, about: Term | None = None) -> Iterator[Term]:
         """For the first few that are plausible. These settle the term that they are `about`."""
         for guess in islice(filter(self._laws.is_plausible, guesses), most):
@@ -115,11 +89,6 @@ class Discovery:
             yield from self._proposed(target.sums(self._numbers[::-1]))
             self._numbers.append(term)
         yield from self._proposed(target.equations(thorough=False), about=term)
-        if term.sort is INT and (term not in self._settled or len(chain) == 1):
-            yield from self._proposed(target.bounds(), most=3)
-        if term.sort is BOOL and term not in self._settled:
-            yield from self._proposed(target.implications(True), most=2)
-            yield from self._proposed(target.implications(False), most=2)
         for first, second in combinations(free_variables(term) if term not in self._settled else (), 2):
             if first.sort is second.sort:
                 yield from self._proposed(self._trivial(substitute(term, {second: first})))

@@ -1,7 +1,6 @@
-"""Relations that the values of terms suggest: implications between predicates, and linear equations between numbers."""
+"""Relations that the values of terms suggest: conditions that suffice, and linear equations between numbers."""
 
 from collections.abc import Sequence
-from itertools import combinations
 from typing import NamedTuple
 
 from hflz_chc.induction.discovery.bank import Entry
@@ -11,7 +10,6 @@ from hflz_chc.terms import Term, not_
 
 _LEAST_SUPPORT = 5
 """The tests that must meet the premises."""
-_MOST_PAIRED = 40
 _LARGEST_FACTOR = 4
 
 
@@ -35,20 +33,14 @@ def literals(entries: Sequence[Entry]) -> list[Literal]:
     ]
 
 
-def sufficient(candidates: Sequence[Literal], good: int, bad: int, paired: bool = True) -> list[Sequence[Literal]]:
-    """One or two literals that hold in none of the `bad` tests. Those that cover most `good` ones come first."""
-    useful = [each for each in candidates if (each.tests & good).bit_count() >= _LEAST_SUPPORT]
-    found: list[tuple[int, Sequence[Literal]]] = [(each.tests, [each]) for each in useful if not each.tests & bad]
-    others = [each for each in useful if each.tests & bad][: _MOST_PAIRED * paired]
-    for first, second in combinations(others, 2):
-        tests = first.tests & second.tests
-        if not tests & bad and (tests & good).bit_count() >= 2 * _LEAST_SUPPORT:
-            found.append((tests, [first, second]))
-    weakest: list[tuple[int, Sequence[Literal]]] = []
-    for tests, premises in sorted(found, key=lambda each: -(each[0] & good).bit_count() / len(each[1]) ** 0.25):
-        if all(tests & good & ~earlier for earlier, _ in weakest):
-            weakest.append((tests, premises))
-    return [premises for _, premises in weakest]
+def sufficient(candidates: Sequence[Literal], good: int, bad: int) -> list[Literal]:
+    """The literals that hold in none of the `bad` tests. Those that cover most `good` ones come first."""
+    useful = [each for each in candidates if (each.tests & good).bit_count() >= _LEAST_SUPPORT and not each.tests & bad]
+    weakest: list[Literal] = []
+    for literal in sorted(useful, key=lambda each: -(each.tests & good).bit_count()):
+        if all(literal.tests & good & ~earlier.tests for earlier in weakest):
+            weakest.append(literal)
+    return weakest
 
 
 def dependency(tests: Sequence[Sequence[int]]) -> list[int] | None:

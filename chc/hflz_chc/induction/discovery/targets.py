@@ -1,4 +1,4 @@
-"""Guesses laws about one term: what it equals, what it implies or follows from, and how it relates to other numbers."""
+"""Guesses laws about one term: what it equals, always or under a condition, and how it relates to other numbers."""
 
 from collections.abc import Iterator, Sequence
 from functools import cached_property
@@ -6,9 +6,9 @@ from itertools import combinations, islice
 
 from hflz_chc.induction.discovery.bank import Bank, Entry
 from hflz_chc.induction.discovery.relations import Literal, dependency, literals, sufficient
-from hflz_chc.induction.discovery.samples import NO, STUCK, TESTS, YES, Samples, agree, where
+from hflz_chc.induction.discovery.samples import STUCK, TESTS, Samples, agree, where
 from hflz_chc.induction.discovery.vocabulary import Vocabulary
-from hflz_chc.terms import BOOL, INT, Term, add, and_, eq, free_variables, implies, le, not_, num, substitute, subterms
+from hflz_chc.terms import BOOL, Term, eq, free_variables, implies, substitute, subterms
 
 _MOST_GUESSES = 6
 _MOST_SIDES = 25
@@ -74,13 +74,6 @@ class Target:
         atoms = [each for each in self._bank.entries(BOOL) if all(each.symbol is not one for one in connectives)]
         return literals([each for each in atoms if not each.args or not self._vocabulary.unfolds(each.term)])
 
-    def implications(self, holds: bool) -> Iterator[Term]:
-        """Conditions under which a predicate `holds`, or fails."""
-        good, bad = where(self._vector, YES if holds else NO), where(self._vector, NO if holds else YES)
-        candidates = [each for each in self._literals if each.entry.vector != self._vector]
-        for premises in sufficient(candidates, good, bad)[:_MOST_GUESSES] if bad else ():
-            yield implies(and_([each.term for each in premises]), self.term if holds else not_(self.term))
-
     def conditional_equations(self) -> Iterator[Term]:
         """Those with the widest conditions first. A condition that makes two variables equal says nothing new."""
         defined = ~where(self._vector, STUCK)
@@ -89,7 +82,7 @@ class Target:
         for side in self._bank.entries(self.term.sort)[:_MOST_SIDES]:
             same = int.from_bytes(bytes(map(int.__eq__, side.vector, self._vector))) & defined
             differ = int.from_bytes(bytes(map(int.__ne__, side.vector, self._vector))) & defined
-            for [premise] in sufficient(conditions, same, differ & ~where(side.vector, STUCK), paired=False)[:2]:
+            for premise in sufficient(conditions, same, differ & ~where(side.vector, STUCK))[:2]:
                 if differ and self._is_varied(premise):
                     found.append((-premise.tests.bit_count(), len(found), premise, side))
         for _, _, premise, side in sorted(found)[:_MOST_GUESSES]:
@@ -123,23 +116,6 @@ class Target:
             ]
             if left is not None and right is not None:
                 yield eq(left, right)
-
-    def bounds(self) -> Iterator[Term]:
-        """Of an integer: by 0, by a hint or a variable, and by the sum of the hints."""
-        hints = [each for each in self.hints if each.sort is INT]
-        limits = [
-            num(0),
-            *[each for each in self._variables if each.sort is INT],
-            *hints,
-            *([add(hints)] if hints[1:] else []),
-        ]
-        for limit in limits:
-            both = zip(self._vocabulary.numbers(self.term), self._vocabulary.numbers(limit), strict=True)
-            differences = [this - that for this, that in both if this is not None and that is not None]
-            if differences and 0 <= min(differences) <= 1 and max(differences) > min(differences):
-                yield le(add([limit, num(min(differences))]), self.term)
-            elif differences and max(differences) in (0, 1) and min(differences) < 0:
-                yield le(self.term, add([limit, num(max(differences))]))
 
 
 def _calls(term: Term) -> int:

@@ -57,7 +57,7 @@ class Branch(NamedTuple):
 
 
 Helper = Callable[[Sequence[Term]], list[Step] | None]
-"""For facts that are stuck, the steps that refute them. No steps mean that there are new lemmas to try."""
+"""For facts that are stuck, the steps that refute them."""
 
 
 class Cases:
@@ -232,10 +232,9 @@ class Cases:
                 if (normal := rewriter.normal(formula)) is not TRUE and step:
                     matched.append(normal)
                     self.trail.append(step)
-        steps = helper((*branch.premises, *matched[:3], *branch.denied))
-        if steps is not None:
+        if steps := helper((*branch.premises, *matched[:3], *branch.denied)):
             self.trail += steps
-            return bool(steps) or self.refute(branch._replace(depth=branch.depth + 8), splits, helper)
+            return True
         return bool(blockers) and splits > 1 and self._split(branch, self._alternatives(blockers[0]), 1, helper)
 
     def _alternatives(self, atom: Term) -> list[Term]:

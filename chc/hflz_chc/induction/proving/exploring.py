@@ -21,8 +21,7 @@ class Explorer(Prover):
         yield first
         self._prove_hints(1)
         self._groundwork.summarise([formula], ["size"])
-        discovery = Discovery(self._problem._replace(goal=formula), self._tester)
-        laws, size = discovery.laws(), _FIRST_BATCH
+        laws, size = Discovery(self._problem._replace(goal=formula), self._tester).laws(), _FIRST_BATCH
         self._waiting: dict[Term, tuple[int, int]] = {}
         """The laws that are not proved, with the number of facts at the last attempt and the number of attempts."""
         while batch := list(islice(laws, size)):
@@ -31,7 +30,6 @@ class Explorer(Prover):
             self._work_off()
             if self._library.version > version:
                 yield 1, _EFFORT_FOR_GOAL
-        self._search.suggest = lambda stuck: islice(discovery.for_goal(stuck), _FIRST_BATCH)
         yield from usual
 
     def _work_off(self) -> None:

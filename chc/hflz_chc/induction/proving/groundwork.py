@@ -1,7 +1,6 @@
 """Prove the preliminaries of a goal: termination, and summaries of functions."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from functools import partial
 
 from hflz_chc.certificate.descent import descent
 from hflz_chc.evidence.proofs import Lemma
@@ -10,7 +9,6 @@ from hflz_chc.induction.proving.fold_laws import FoldLaws
 from hflz_chc.induction.proving.folds import (
     TALLIES,
     Folds,
-    is_container,
     is_ordered,
     is_peano,
     is_recursive,
@@ -78,7 +76,7 @@ class Groundwork:
                 self._once(self._arithmetic, term)
 
     def summarise(self, terms: Sequence[Term], kinds: Sequence[str]) -> None:
-        """The kinds are `size`, `order`, `inversions`, `observed` and the tallies."""
+        """The kinds are `size`, `order`, `inversions` and the tallies."""
         for group in self.recursive(terms):
             for kind in kinds:
                 for term in self._calls(group, terms):
@@ -224,11 +222,6 @@ class Groundwork:
             elif term not in self._exact:
                 self._adopt(term, summariser.sizes(self._other_numbers(term)))
                 self._adopt(term, summariser.variants() if _is_choice(term.sort) else summariser.meanings())
-        elif kind == "observed":
-            for observer in [each for each in self._observers(function) if is_container(each.sorts[0])]:
-                self._adopt(term, summariser.observed(partial(self._observe, observer)))
-            if term not in self._exact and is_ordered(term.sort):
-                self._adopt(term, summariser.sizes(self._other_numbers(term), bounds=False))
         for element in summariser.elements:
             if kind == "count" or (kind in TALLIES and is_ordered(element)):
                 self._adopt(term, summariser.tallies(kind, element, self._siblings(term, kind)))
@@ -253,11 +246,6 @@ class Groundwork:
         heads = [each for each in self._summarisers if each not in self._exact and each.function != function]
         unary = [each.function for each in heads if len(each.args) == 1 and is_ordered(each.sort)]
         return [each for each in unary if each in self._library.gates]
-
-    def _observe(self, observer: Function, term: Term) -> Term | None:
-        if term.sort is observer.sorts[0]:
-            return self.folds.key(call(observer, [term]))
-        return self.folds.key(term) if is_ordered(term.sort) else None
 
     def _other_numbers(self, term: Term) -> list[Term]:
         observers = self._observers(term.function)

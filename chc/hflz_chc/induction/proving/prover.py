@@ -102,7 +102,6 @@ class Prover:
         kinds = self._relevant(formula)
         groundwork.summarise(terms, kinds)
         self._prove_hints(2)
-        groundwork.summarise(terms, ["observed"])
         yield 1, 200
         yield from self._discover(formula, 12, 1000)
         groundwork.summarise(terms, [*TALLIES, "order"])

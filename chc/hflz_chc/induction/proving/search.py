@@ -1,6 +1,6 @@
 """Proves one formula: directly, by induction, or through lemmas that its stuck cases suggest."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from functools import partial
 
 from hflz_chc.evidence.proofs import Lemma
@@ -31,8 +31,6 @@ class _Refuted(Exception):
 class Search:
     def __init__(self, library: Library, tester: Tester, opaque: Iterable[Function]) -> None:
         self.library, self.tester = library, tester
-        self.suggest: Callable[[Term], Iterable[Term]] | None = None
-        """More candidate lemmas for a stuck goal."""
         self._opaque = set(opaque)
         self._closer = Closer(library)
         self._failed: dict[Term, tuple[int, int, float]] = {}
@@ -212,10 +210,6 @@ class Search:
                     return [step]
                 if len(tried) == _MOST_CANDIDATES:
                     break
-        for formula in self.suggest(stuck) if self.suggest and is_testable else ():
-            version = self.library.version
-            if self._instance(formula, {}, depth) and self.library.version > version:
-                return []
         return None
 
 

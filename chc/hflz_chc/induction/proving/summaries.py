@@ -194,7 +194,7 @@ class Summariser:
             conditions += [eq(probe, each) for each in loose]
             keys = [(folds.key(probe), folds.key(each)) for each in loose if is_ordered(element)]
             conditions += [test(*pair) for pair in keys for test in (le, lt)]
-        yield from self.observed(lambda term: folds.tally(kind, element, probe, term), conditions, siblings)
+        yield from self._observed(lambda term: folds.tally(kind, element, probe, term), conditions, siblings)
         if kind != "count":
             yield from self._limits(kind, element, loose)
         elif self._containers:
@@ -203,9 +203,7 @@ class Summariser:
                 claims = [ge(found, num(1)), implies(ge(folds.size(self._containers[0]), num(1)), ge(found, num(1)))]
                 yield from [self._stated(each) for each in claims if self._always(each)][:1]
 
-    def observed(
-        self, observer: Observer, conditions: Sequence[Term] = (), siblings: Sequence[Term] = ()
-    ) -> Iterator[Term]:
+    def _observed(self, observer: Observer, conditions: Sequence[Term], siblings: Sequence[Term]) -> Iterator[Term]:
         features = [seen for each in self._inputs if (seen := observer(each))]
         rich = [seen for each in siblings if (seen := observer(each))]
         targets = [seen for each in self._outputs if is_container(each.sort) and (seen := observer(each))]
