@@ -67,7 +67,7 @@ def _follow(goal: Goal, hints: Sequence["Claim"], tell: Tell) -> Evidence:
     return prove_with_hints(Reduced.of(hinted_view(goal, hints)), hints, thorough, partial(_warn, tell))
 
 
-def audit(goal: Goal, hints: Sequence["Claim"], tell: Tell) -> None:
+def judge_hints(goal: Goal, hints: Sequence["Claim"], tell: Tell) -> None:
     """For when another strategy has won before the hints were judged."""
     from hflz.explanation.hints import hinted_view
     from hflz.explanation.inference import audit_hints

@@ -125,7 +125,7 @@ def _race(
         work = partial(attempt, request, language, goal, hints, is_cleared=veto.is_cleared)
         searches = [search.name for search in goal.searches()] if goal.prefers_witness else []
         lane = Lane(guided(ordinary, goal, hints, request.seconds, tell), work, tell, searches)
-        lane.attentive = True
+        lane.is_interruptible = True
         supervisor.race(lambda: [lane])
 
 

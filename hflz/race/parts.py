@@ -13,8 +13,8 @@ from hflz.race.worker import attempt
 from hflz.support.messages import Decided, File, Message, State, Tell, Update
 from hflz_chc.support.source import InputError
 
-_LEAST_PATIENCE = 2
-_PATIENCE = 1 / 15
+_OPTIONAL_SECONDS = 2
+_OPTIONAL_SHARE = 1 / 15
 """How long optional parts go on after the others, in seconds and as a share of the time limit, whichever is more."""
 
 
@@ -27,7 +27,7 @@ class Parts:
 
     def race(self, supervisor: Supervisor) -> None:
         self._update()
-        supervisor.race(lambda: self._wanted, max(_LEAST_PATIENCE, _PATIENCE * self._request.seconds))
+        supervisor.race(lambda: self._wanted, max(_OPTIONAL_SECONDS, _OPTIONAL_SHARE * self._request.seconds))
         summary = self._goals.summary(self._outcomes())
         if summary.error is not None:
             raise summary.error

@@ -38,23 +38,22 @@ class Lane:
     """The race for one goal. `tell` gets its messages, of which the last is a final result.
 
     The strategies named in `searches` go on for a while after a result that `lacks_witness`.
-    If `attentive`, its workers are heard even in the middle of making its next strategy, which may take many seconds.
-    `tell` must then leave the goal alone.
+    If it `is_interruptible`, its workers are heard even in the middle of making its next strategy, which may take many
+    seconds. `tell` must then leave the goal alone.
     """
 
     def __init__(
         self, strategies: Iterator[Strategy], attempt: Attempt, tell: Tell, searches: Collection[str] = ()
     ) -> None:
         self.strategies, self.attempt, self.tell, self.searches = strategies, attempt, tell, searches
-        self.optional = self.attentive = False
+        self.optional = self.is_interruptible = False
         self.waiting, self.decided, self.finished = True, False, False
         self.futile: set[str] = set()
         """The views on which no strategy can win."""
         self.entry = 0.0
         """The progress at which the next strategy joins."""
         self.progress = 0.0
-        self.allowance = inf
-        """The seconds that it may still run."""
+        self.seconds_left = inf
 
     def finish(self) -> None:
         self.finished = True
@@ -92,9 +91,9 @@ class Supervisor:
         self.__exit__()
         os._exit(0)
 
-    def race(self, wanted: Callable[[], Sequence[Lane]], patience: float = 0) -> None:
-        """Returns when the `wanted` lanes have finished, or only optional ones have run for `patience` seconds."""
-        while patience >= 0 and (lanes := [lane for lane in wanted() if not lane.finished]):
+    def race(self, wanted: Callable[[], Sequence[Lane]], optional_seconds: float = 0) -> None:
+        """Returns when the `wanted` lanes have finished, or only optional ones have run for `optional_seconds`."""
+        while optional_seconds >= 0 and (lanes := [lane for lane in wanted() if not lane.finished]):
             clock = time.monotonic()
             self._remove([worker for worker in self._workers if worker.lane not in lanes])
             optional = sum(lane.optional for lane in lanes)
@@ -116,8 +115,8 @@ class Supervisor:
                 worker.progress += worker.running * charged / worker.weight
             for lane, count in cores.items():
                 lane.progress += count * elapsed / weights[lane]
-                lane.allowance -= elapsed
-            patience -= elapsed * (optional == len(lanes))
+                lane.seconds_left -= elapsed
+            optional_seconds -= elapsed * (optional == len(lanes))
 
     def _of(self, lane: Lane) -> list[_Worker]:
         return [worker for worker in self._workers if worker.lane is lane]
@@ -132,14 +131,14 @@ class Supervisor:
         progress = [worker.progress for worker in self._of(lane)]
         if lane.waiting and not lane.decided and sum(each < lane.entry for each in progress) < cores[lane]:
             self._allot(others := cores - Counter([lane]))
-            with periodically(partial(self._attend, others), _SLICE) if lane.attentive else nullcontext():
+            with periodically(partial(self._attend, others), _SLICE) if lane.is_interruptible else nullcontext():
                 strategy = next((each for each in lane.strategies if each.view not in lane.futile), None)
             lane.waiting = strategy is not None
             if strategy is not None and not lane.decided:
                 self._workers.append(_Worker(lane, strategy, self._board, min([lane.entry, *progress])))
                 self._report(self._workers[-1], "running")
                 lane.entry += max(STAGGER, strategy.lead)
-        if not self._of(lane) or lane.allowance < 0:
+        if not self._of(lane) or lane.seconds_left < 0:
             lane.finish()
 
     def _attend(self, cores: Counter[Lane]) -> None:
@@ -194,7 +193,7 @@ class Supervisor:
         worker.lacks_witness |= update.lacks_witness
         searches = lane.searches if worker.lacks_witness else ()
         staying = [other for other in self._of(lane) if other is not worker and other.name in searches]
-        lane.allowance = _SECONDS_FOR_A_WITNESS if staying and update.is_final else inf
+        lane.seconds_left = _SECONDS_FOR_A_WITNESS if staying and update.is_final else inf
         lane.decided = True
         lane.finished = update.is_final = update.is_final and not staying
         lane.tell(update)

@@ -11,7 +11,7 @@ from hflz.frontend import Goal, Obstacle
 from hflz.frontend.programs import ExecutableGoal, veto_of
 from hflz.frontend.scripts import asks_explanation, no_explanation
 from hflz.race.failures import describe
-from hflz.race.guidance import HINTED, Reporting, audit
+from hflz.race.guidance import HINTED, Reporting, judge_hints
 from hflz.race.preload import loaded
 from hflz.race.processes import limit_cpu
 from hflz.race.request import Request
@@ -74,18 +74,18 @@ def attempt(
     tell(loaded())
     lacks_witness = goal.prefers_witness and not checked.holds and checked.witness is None
     explaining = request.explain or asks_explanation(goal, checked.holds)
-    auditing = bool(hints) and strategy.name != HINTED
+    judging = bool(hints) and strategy.name != HINTED
     if explaining:
         result["explanation"] = [no_explanation(goal)]
     # The verdict goes first, so that a slow explanation cannot cost it.
-    tell(Update(result, is_final=not explaining and not auditing, lacks_witness=lacks_witness))
-    if auditing:
+    tell(Update(result, is_final=not explaining and not judging, lacks_witness=lacks_witness))
+    if judging:
         limit_cpu(_SECONDS_TO_SEARCH_AGAIN)
-        audit(goal, hints, tell)
+        judge_hints(goal, hints, tell)
         limit_cpu(0)
     if explaining:
         tell_explanations(request, goal, checked, hints, tell)
-    if explaining or auditing:
+    if explaining or judging:
         tell(Update({}, is_final=True))
 
 

@@ -67,8 +67,9 @@ def _package() -> str:
 
 def _library(package: str) -> ctypes.CDLL:
     """The package's own, or else the system's. Unlike the package, this never looks in the working directory."""
+    stem = "libz3.dylib" if sys.platform == "darwin" else "libz3.so"  # Some wheels hold both.
     for folder in filter(os.path.isdir, (os.path.join(package, "lib"), package, os.path.join(sys.prefix, "lib"))):
-        if names := [each for each in os.listdir(folder) if each.startswith(("libz3.so", "libz3.dylib"))]:
+        if names := [each for each in os.listdir(folder) if each.startswith(stem)]:
             return ctypes.CDLL(os.path.join(folder, max(names)))
     from ctypes.util import find_library
 
