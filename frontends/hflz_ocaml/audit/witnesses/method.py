@@ -83,7 +83,7 @@ class Witnesses(Method):
                 finders.setdefault(site, []).append(name)
         weights, leaders = dict.fromkeys(aims, 1.0), set[str]()
         if effort:
-            weights, leaders = shares(self._equipment, aims, finders, effort > 1)
+            weights, leaders = shares(self._equipment, aims, finders)
         tasks = [self._task(effort, *group, aims, finders, weights) for group in self._groups(effort, aims, leaders)]
         for task in tasks:
             for name in task.order.targets:
@@ -133,6 +133,8 @@ class Witnesses(Method):
         sharers = self._sharers(targets) if effort else []
         suppliers = self._suppliers(targets)
         setters = sorted(sharers, key=self._equipment.survey.breadth)[:_MOST_SETTERS] if sharers else []
+        for each in targets if sharers else ():
+            setters += self._equipment.survey.installers(each, sharers, {site.at for site in aims[each].open})
         names = list(dict.fromkeys([*targets, *setters, *suppliers, *neighbours, *sharers]))[:_MOST_NAMES]
         weight = sum([weights[each] for each in targets])
         own = {each: aims[each] for each in names if each in aims}

@@ -66,6 +66,9 @@ class Campaign:
         literals = Literals(random, equipment.survey.constants(plan.names))
         self._workshop = Workshop(catalogue, literals, random, dict.fromkeys(plan.names))
         self._workshop.sharers = {name: equipment.survey.sharers(name, plan.names) for name in plan.targets}
+        for name, sharers in self._workshop.sharers.items():
+            if likely := equipment.survey.installers(name, sharers, {site.at for site in plan.aims[name].open}):
+                sharers += likely * (len(sharers) // len(likely))
         self._workshop.opens_files = NULL_DEVICE in equipment.survey.constants(plan.targets)
         self._trials = Trials(catalogue.interface, equipment.machine, equipment.exposures)
         self._corpus = Corpus(self._workshop, self._trials, plan.aims, plan.most_fuel)

@@ -227,6 +227,8 @@ class Fuzzer:
         random, program = self._random, entry.program
         if len(program) > 2 and random.random() < (0.1 if self._mutator.sharers(program) else 0.7):
             program = connected(program)
+        if (builder := Builder(self._workshop, program)).go_on(program[-1]) and random.random() < 0.3:
+            return builder.steps
         if entry.comparisons and random.random() < 0.45 and (operands := self._operands(entry)):
             return self._mutator.steered(program, *operands)
         for _ in range(random.choice((1, 1, 1, 2, 2, 3, 5))):

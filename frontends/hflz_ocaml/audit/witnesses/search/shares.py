@@ -9,16 +9,14 @@ from hflz_ocaml.audit.witnesses.search.corpus import Aim
 
 WEIGHT_OF_OVERFLOW, _MOST_WEIGHT = 0.3, 5
 _CROWD, _LEAST_STAKE, _MOST_STAKE, _SHARE_OF_FOLLOWER = 6, 3, 12, 0.4
-_FEW_SITES, _MOST_SITES = 2, 20
-"""A function with few open ones, all of which are known to fail, is soon decided. One with many seldom is."""
+_MOST_SITES = 20
+"""A function with more open ones is seldom decided."""
 
 Finders = Mapping[Site, Sequence[str]]
 """The functions that have a witness for each site."""
 
 
-def shares(
-    equipment: Equipment, aims: Mapping[str, Aim], finders: Finders, after_proofs: bool
-) -> tuple[dict[str, float], set[str]]:
+def shares(equipment: Equipment, aims: Mapping[str, Aim], finders: Finders) -> tuple[dict[str, float], set[str]]:
     """The weights, and the *leaders*: of many functions that lack one site, the simplest gets more and the rest less.
 
     What it finds is then carried over to them.
@@ -37,8 +35,6 @@ def shares(
     for name, aim in aims.items():
         if name in extra or (aim.open and all(site in crowded for site in aim.open)):
             weights[name] = weights[name] * _SHARE_OF_FOLLOWER + extra[name]
-        elif after_proofs and 0 < len(aim.open) <= _FEW_SITES and all(site in finders for site in aim.open):
-            weights[name] = _MOST_WEIGHT
         if len(aim.open) > _MOST_SITES and all(site in crowded for site in aim.open):
             weights[name] *= _SHARE_OF_FOLLOWER
     return weights, set(extra)

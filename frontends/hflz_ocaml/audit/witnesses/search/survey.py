@@ -1,6 +1,6 @@
 """Collect the constants in the exported functions, and find which functions share mutable state."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from functools import cached_property
 from typing import Any, NamedTuple
 
@@ -22,6 +22,7 @@ class _Contents(NamedTuple):
     constants: list[Any]
     writes_cells: bool
     writes: bool
+    places: set[int]
 
 
 class Survey:
@@ -52,6 +53,12 @@ class Survey:
         """Those of the others that may change some state of the top level which this export reaches."""
         state = self._state(self._unit(name))
         return [each for each in others if not state.isdisjoint(self._changed(self._unit(each)))] if state else []
+
+    def installers(self, name: str, sharers: Iterable[str], places: Collection[int]) -> list[str]:
+        """Those with code at one of the places that the export does not mention. They may leave it a closure."""
+        own = self._below(self._unit(name))
+        apart = {each: self._below(self._unit(each)) - own for each in sharers}
+        return [each for each in apart if any(not self._contents(x).places.isdisjoint(places) for x in apart[each])]
 
     def _changed(self, unit: Definition) -> frozenset[Definition]:
         """The state that it, or a function that it calls, mentions on the way to a write."""
@@ -111,7 +118,8 @@ class Survey:
             writes = any(node.name in ("array_set", "bytes_set") for node in primitives)
             changes = any(isinstance(node, core.Set) for node in nodes)
             changes |= any(node.name.startswith(("array_set", "bytes_", "opaque")) for node in primitives)
-            self._read[unit] = _Contents(list(dict.fromkeys(filter(None, uses))), constants, writes, changes)
+            mentioned = list(dict.fromkeys(filter(None, uses)))
+            self._read[unit] = _Contents(mentioned, constants, writes, changes, {node.at for node in primitives})
         return self._read[unit]
 
 
