@@ -4,10 +4,11 @@ from collections.abc import Collection, Sequence
 
 from hflz.syntax.lalr import Token
 
-SOFT_WORDS = frozenset(
-    ["let", "of", "leadsto", "since", "previous", "once", "historically", "stock", "flow", "machine"]
-)
+SOFT_WORDS = frozenset(["let", "of", "leadsto", "since", "previous", "once", "historically"])
 """Each is a keyword only in a model that does not use it as a name."""
+
+_DECLARING = ("stock", "flow", "machine")
+"""Each is a keyword only before a name."""
 
 _NAMING = frozenset(["stock", "def", "action", "flow", "machine", "mu", "nu", "->"])
 _STARTS = frozenset(
@@ -34,6 +35,9 @@ def used_as_names(tokens: Sequence[Token]) -> frozenset[str]:
 def classified(tokens: Sequence[Token], names: Collection[str]) -> list[Token]:
     """The soft words among the `names` are no keywords."""
     found = [each.retyped("NAME") if each in names else each for each in tokens]
+    for i in reversed(range(len(found))):
+        if found[i] in _DECLARING and not any(each.type == "NAME" for each in found[i + 1 : i + 2]):
+            found[i] = found[i].retyped("NAME")
     texts = [*[each if each not in names else "" for each in found], "", "", ""]
     opened: list[int] = []
     heads: list[list[str]] = [[]]
