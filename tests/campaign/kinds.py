@@ -45,10 +45,11 @@ if which("ocamlc"):
     }
 
 DRAWS = {
-    **dict.fromkeys(["formulas-nu", "formulas-mu", "clauses-data", "models-sizes", "programs-opens"], 2),
-    **dict.fromkeys(["formulas-first-order", "clauses-counters", "clauses-reals", "sentences", "dimacs"], 3),
+    **dict.fromkeys(["formulas-nu", "formulas-mu", "programs-orders", "programs-products"], 2),
+    **dict.fromkeys(["formulas-first-order", "clauses-counters", "clauses-reals", "sentences", "programs-opens"], 3),
     **dict.fromkeys(["formulas-pure", "clauses-small", "transition-systems", "models-data", "programs-temporal"], 4),
-    "clauses-words": 6,
+    "dimacs": 4,
+    "clauses-words": 8,
     "programs-effects": 1 / 3,
 }
 """For each seed, if not 1. The kinds whose cases are cheap are drawn more often."""

@@ -19,7 +19,7 @@ def models(rng: Random) -> Iterator[Family]:
     yield Family(
         Checker(model).holds(),
         [
-            Problem("original", "m.model", model.text(), _OPTIONS),
+            Problem("original", "m.model", model.text(), _OPTIONS, favoured=["states"]),
             Problem("reordered, unbounded", "m.model", reordered.text("int"), _OPTIONS),
             printed(rng, goals(model.text())["it"].views()[0].system),
         ],
@@ -54,4 +54,4 @@ def every_size(rng: Random) -> Iterator[Family]:
     for holds, text in found.items():
         # The first goal is then the proof for every size.
         if "it" in goals(text, **_OPTIONS):
-            yield Family(holds, [Problem("original", "m.model", text, _OPTIONS)])
+            yield Family(holds, [Problem("original", "m.model", text, _OPTIONS, favoured=["sizes"])])

@@ -146,7 +146,8 @@ def any_typing(rng: Random) -> Iterator[Family]:
     text = exotic.program(rng.getrandbits(32))
     if transcript := interpret(text, reader="compiler"):
         closed = f"{next(variants(text, transcript, rng, 1, 'assert false'))}\nlet main () = ()"
-        yield Family(by_running(closed, _COMPILER, True), [Problem("original", "p.ml", closed, _COMPILER)])
+        problem = Problem("original", "p.ml", closed, _COMPILER, favoured=["testing", "paths"])
+        yield Family(by_running(closed, _COMPILER, True), [problem])
 
 
 def termination(rng: Random) -> Iterator[Family]:
