@@ -49,7 +49,7 @@ def test_a_claim_about_a_missing_field_proves_nothing(tmp_path, monkeypatch):
 
 def test_the_race_finds_an_invariant_with_two_phases(tmp_path, monkeypatch):
     monkeypatch.setattr(horn, "_MOST_TERMS", 0)
-    monkeypatch.setattr(race, "allow_cpu", lambda *_: None)
+    monkeypatch.setattr(race, "limit_cpu", lambda *_: None)
     monkeypatch.setattr(race, "ENGINES", race.ENGINES[:1])
     assert not left_open(Run(tmp_path, PHASES % 100), (6,))
 
