@@ -45,6 +45,8 @@ TWINS = {
     "part": ("(v : v) = if Array1.dim v > 2 then (Array1.sub v 1 2).{%s} else 'a'", 1, 2, INVALID),
     "made": ("n = Array1.dim (Array1.create char c_layout (small n - %s))", 0, 1, INVALID),
     "rows": ("n = (Array2.create int c_layout 2 (small n + 1)).{%s} <- 0", "1, small n", "small n, 1", INVALID),
+    "flat": ("() = Bytes.create Array2.(dim1 (create int c_layout (1 lsl 60) 0) - %s)", "1 lsl 60", "max_int", None),
+    "tall": ('a = if Array2.dim2 a %s then invalid_arg ""', "< 0", "> 1 lsl 60", None),
     "copied": ("(v : v) = Array1.blit v (Array1.create char c_layout (Array1.dim v + %s))", 0, 1, INVALID),
     "weak": ("n = Weak.get (Weak.create (small n + %s)) 0 = Some 1", 1, 0, INVALID),
     "keys": ("() = Obj.Ephemeron.(blit_key (create 2) 1 (create 3) 0 %s)", 1, 2, INVALID),

@@ -6,7 +6,7 @@ from functools import partial
 
 from hflz_ocaml.ir.core import Apply, Binder, Constant, Expression, ForeignCode, If, Primitive, Use, Wildcard, let
 from hflz_ocaml.ir.traversal import walk
-from hflz_ocaml.ir.types import Type, arrows
+from hflz_ocaml.ir.types import INT, Type, arrows, function_type
 from hflz_ocaml.readers.compiler.declarations import revealed
 from hflz_ocaml.readers.compiler.environment import World
 
@@ -48,7 +48,7 @@ class _Bigarrays:
 
     def __init__(self, call: Apply, type: Type, args: Sequence[_Operand]) -> None:
         self._at, self._code, self._args = call.at, call.function, args
-        shown = revealed(arrows(revealed(type))[0].args[0])
+        self._shown = shown = revealed(arrows(revealed(type))[0].args[0])
         layout = revealed(shown.args[2]) if len(shown.args) == 3 else shown
         self._known_first = _FIRSTS.get(layout.name) if layout.declaration else None
         rank = re.search(r"Array([123])\.$", shown.declaration.prefix) if shown.declaration else None
@@ -82,5 +82,9 @@ class _Bigarrays:
         return If(self._at, Primitive(self._at, "proving"), layout, Constant(self._at, 0))  # Runs have the C layout.
 
     def _size(self, axis: int, position: int = 0) -> _Operand:
-        what = f"the C function `%caml_ba_dim_{axis}`"
-        return lambda: Apply(self._at, ForeignCode(self._at, what, True), [self._args[position]()])
+        def size() -> Expression:
+            code = ForeignCode(self._at, f"the C function `%caml_ba_dim_{axis}`", True)
+            code.signature = function_type([self._shown], INT)
+            return Apply(self._at, code, [self._args[position]()])
+
+        return size

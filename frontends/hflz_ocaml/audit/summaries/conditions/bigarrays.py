@@ -1,4 +1,7 @@
-"""Model bigarrays in proofs: their layout and dimensions, which never change. The first is their length."""
+"""Model bigarrays in proofs: their layout and dimensions, which never change.
+
+The dimension of a vector is its length. One of a matrix is not bounded like a length, since another may be 0.
+"""
 
 import re
 from collections.abc import Callable, Sequence
@@ -6,11 +9,12 @@ from collections.abc import Callable, Sequence
 from hflz_chc.terms import FALSE, Term, and_, eq, ite, num
 from hflz_ocaml.audit.summaries.conditions.arithmetic import ONE, ZERO
 from hflz_ocaml.audit.summaries.conditions.machine import Machine
-from hflz_ocaml.audit.summaries.conditions.symbols import Range, revealed
+from hflz_ocaml.audit.summaries.conditions.symbols import Range, revealed, within
 from hflz_ocaml.audit.summaries.conditions.values import CELLS, Unknown, Value, component
 from hflz_ocaml.audit.summaries.conditions.views import Views
 from hflz_ocaml.ir import core
 from hflz_ocaml.ir.core import Primitive
+from hflz_ocaml.ir.numbers import INT_BITS, limits
 from hflz_ocaml.ir.types import Type, arrows
 
 _MOST_DIMENSIONS = 16
@@ -27,12 +31,16 @@ def is_vector(type: Type) -> bool:
     return bool(declaration and declaration.at is None and declaration.prefix.endswith("Bigarray.Array1."))
 
 
-def measure(views: Views, node: Primitive, args: Sequence[Value]) -> Term | None:
+def measure(machine: Machine, node: Primitive, args: Sequence[Value]) -> Term | None:
     """Its result, if it only gives a dimension of its argument, or the first index for a guard."""
     if _matches(node, "the C function `caml_ba_layout`") and not _signature(node):
-        return ite(_is_fortran(views, args[0]), ONE, ZERO)
+        return ite(_is_fortran(machine.views, args[0]), ONE, ZERO)
     found = _matches(node, r"the C function `%caml_ba_dim_([123])`|`Bigarray\.Array1\.dim`")
-    return _dimension(views, args[0], int(found[1] or 1)) if found and len(args) == 1 else None
+    if not found or len(args) != 1:
+        return None
+    dimension = _dimension(machine.views, args[0], int(found[1] or 1), _is_on_vectors(node))
+    machine.assume(within(dimension, (0, limits(INT_BITS)[1])))
+    return dimension
 
 
 def promise(machine: Machine, node: Primitive, args: Sequence[Value]) -> Callable[[Value], Term]:
@@ -50,7 +58,7 @@ def promise(machine: Machine, node: Primitive, args: Sequence[Value]) -> Callabl
     if isinstance(node, core.ForeignCode) and node.cuts_first_axis and len(args) == 3:
         sizes = [views.integer(args[2])]
     return lambda result: and_(
-        [eq(_dimension(views, result, axis), size) for axis, size in enumerate(sizes, 1)]
+        [eq(_dimension(views, result, axis, _is_on_vectors(node)), size) for axis, size in enumerate(sizes, 1)]
         + [eq(_is_fortran(views, result), each) for each in layouts]
     )
 
@@ -70,9 +78,15 @@ def writes(node: Primitive) -> bool:
     return bool(_matches(node, r"the C function `\S*_(set|fill)\w*`"))
 
 
-def _dimension(views: Views, array: Value, axis: int) -> Term:
-    """A bigarray is no tuple, so the components that it lacks can stand for its further dimensions."""
-    return views.length(array if axis == 1 else views.field(array, component(axis)))
+def _dimension(views: Views, array: Value, axis: int, of_vector: bool) -> Term:
+    """A bigarray is no tuple, so the components that it lacks can stand for its dimensions."""
+    return views.length(array) if of_vector and axis == 1 else views.integer(views.field(array, component(axis)))
+
+
+def _is_on_vectors(node: Primitive) -> bool:
+    """Whether its first argument or its result is one."""
+    steps = arrows(revealed(signature)) if (signature := _signature(node)) else []
+    return bool(steps) and (is_vector(revealed(steps[0].args[0])) or is_vector(revealed(steps[-1].args[1])))
 
 
 def _is_fortran(views: Views, array: Value) -> Term:

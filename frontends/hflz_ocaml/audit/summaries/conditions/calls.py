@@ -187,7 +187,7 @@ class Calls(Matching):
         member = node.member if isinstance(node, core.Supplied) else None
         if member and (is_lawful(node) or not args):
             return self.symbols.unknown(_result_type(member.type, len(args)), is_given=True)
-        if (dimension := bigarrays.measure(self.views, node, args)) is not None:
+        if (dimension := bigarrays.measure(self, node, args)) is not None:
             return dimension
         if core.first_literal(node) == core.SIZE_OF_BLOCK and isinstance(args[0], Unknown):
             return self.views.attribute(args[0], "size")
