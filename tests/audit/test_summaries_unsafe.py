@@ -126,6 +126,12 @@ FAILING = {
         "let f () = try raise (E (fun x -> 1 / x)) with K.X g -> g 0 | E _ -> 0 end",
         "let module M = Make (struct exception X = E end) in M.f ()",
     ),
+    "a supplied exception shares an inline record": (
+        "exception E of { mutable n : int } module Make (K : sig exception X of { mutable n : int } end) = struct "
+        "let f () = let e = E { n = 1 } in (match e with K.X r -> r.n <- 0 | _ -> ()); "
+        "match e with E r -> 1 / r.n | _ -> 0 end",
+        "let module M = Make (struct exception X = E end) in M.f ()",
+    ),
     "a partial application breaks an invariant": (
         sealed("val g : t -> unit -> unit", "let g t = t.i <- 5; fun () -> t.i <- 0"),
         "let t = M.make () in let _ = M.g t in M.get t",

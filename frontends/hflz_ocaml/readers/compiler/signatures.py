@@ -18,7 +18,7 @@ from hflz_ocaml.ir.core import (
     unsupported,
 )
 from hflz_ocaml.ir.places import file_of
-from hflz_ocaml.ir.types import BOOL, INT, Declaration, Type, arrows, spelled
+from hflz_ocaml.ir.types import BOOL, INT, Constructor, Declaration, Type, arrows, spelled
 from hflz_ocaml.ir.units import Member, Parameter
 from hflz_ocaml.readers.compiler.blocks import Later
 from hflz_ocaml.readers.compiler.declarations import Types, abstract, cases_of, declare, extend, revealed
@@ -237,6 +237,14 @@ class Interface(Described):
                 return self._part(Signature(self.env, specification), identity, f"{self.prefix}{name}.")
         return None
 
+    def _supplied(self, ident: str, specification: Json) -> Constructor | None:
+        """None if it has an inline record, since its other names would each have a type of their own for that."""
+        if specification[1][0] == "record":
+            return None
+        made = extend(self.env, ident, specification, self.prefix, is_local=False)
+        made.is_supplied = True
+        return made
+
 
 class Foreign(Interface):
     """A unit without a typed tree."""
@@ -251,22 +259,18 @@ class Foreign(Interface):
             return self.env.world.external(self.env, self.prefix + name, specification)
         if space != "constructor" or self.prefix == "Unix.":
             return super()._make(space, name, ident, specification)
-        if not self.env.world.for_clients:  # Only an audit allows for an exception that is another name for any other.
-            return None
-        made = super()._make(space, name, ident, specification)
-        made.is_supplied = True
-        return made
+        # Only an audit allows for an exception that is another name for any other.
+        return self._supplied(ident, specification) if self.env.world.for_clients else None
 
 
 class UnknownArgument(Interface):
     """Of a functor."""
 
     def _make(self, space: Space, name: str, ident: str, specification: Json) -> Any:
+        if space == "constructor":
+            return self._supplied(ident, specification)
         if space != "value":
-            made = super()._make(space, name, ident, specification)
-            if space == "constructor":
-                made.is_supplied = True
-            return made
+            return super()._make(space, name, ident, specification)
 
         def supplied(at: int, what: str, is_external: bool) -> Expression:
             node = Supplied(at, what, is_external)
