@@ -107,6 +107,10 @@ def test_a_size_beyond_the_limit_is_huge(audited):
     assert [each["huge"] for each in failures(audited[0]["bad_limit"])] == [True]
 
 
+def test_the_size_of_an_unknown_block_is_fixed_only_by_assumption(audited):
+    assert "`Obj.size` only of blocks that keep their size" in audited[0]["block"]["assumes"]
+
+
 def test_ocaml_raises_what_the_witnesses_say(audited):
     _, witnesses, path = audited
     report = json.dumps({"functions": [{"name": name, "raises": each["raises"]} for name, each in witnesses.items()]})

@@ -285,7 +285,7 @@ class ForeignCode(Opaque):
     """Whether it takes a part of a bigarray along the first dimension."""
 
 
-SIZE_OF_BLOCK = "`Obj.size` of blocks only"
+SIZE_OF_BLOCK = "`Obj.size` only of blocks that keep their size"
 """The name of `Obj.size (Obj.repr x)` as foreign code, where no type shows what `x` is."""
 
 
