@@ -12,6 +12,7 @@ from hflz_chc.support.limits import unlimited
 from hflz_chc.support.source import Source
 from hflz_ocaml.audit.escapes import exposures
 from hflz_ocaml.audit.summaries.conditions.checker import ProofChecker
+from hflz_ocaml.audit.summaries.conditions.values import UNIT
 from hflz_ocaml.audit.summaries.search.method import Summaries
 from hflz_ocaml.audit.verdicts.knowledge import Knowledge
 from hflz_ocaml.audit.verdicts.subject import read_subject
@@ -110,6 +111,7 @@ def test_safe_code_is_proved_and_another_checker_agrees(tmp_path, text):
     checker = ProofChecker(run.subject, run.exposures)
     for evidence, facts in run.steps:
         checker.check(evidence, facts, ORACLES["cvc5"])
+    assert not UNIT.parts
 
 
 def sealed(signature, code):

@@ -13,7 +13,7 @@ from hflz_chc.terms import FALSE, TRUE, Term, add, and_, eq, ge, implies, ite, l
 from hflz_ocaml.audit.summaries.conditions.arithmetic import ZERO, Arithmetic
 from hflz_ocaml.audit.summaries.conditions.orders import Order
 from hflz_ocaml.audit.summaries.conditions.symbols import Symbols, within
-from hflz_ocaml.audit.summaries.conditions.values import Choice, Unknown, Value
+from hflz_ocaml.audit.summaries.conditions.values import UNIT, Choice, Unknown, Value
 from hflz_ocaml.audit.summaries.conditions.views import Views
 from hflz_ocaml.ir.types import FLOAT
 
@@ -51,7 +51,7 @@ class Floats:
         return any(isinstance(each, Unknown) and each.type is FLOAT for each in samples)
 
     def span(self, value: Value) -> Span:
-        if isinstance(value, Term):
+        if isinstance(value, Term) or value is UNIT:
             return self._any()
         if _SPAN not in value.parts and isinstance(value, Choice):
             pairs = zip(self.span(value.then), self.span(value.otherwise), strict=True)

@@ -5,7 +5,7 @@ from functools import cache, partial
 
 from hflz_chc.terms import Term, eq
 from hflz_ocaml.audit.summaries.conditions.recursion import Recursion
-from hflz_ocaml.audit.summaries.conditions.values import Block, Closure, Value
+from hflz_ocaml.audit.summaries.conditions.values import UNIT, Block, Closure, Value
 from hflz_ocaml.ir import core, traversal
 from hflz_ocaml.ir.core import Function
 from hflz_ocaml.ir.predefined import NIL, NONE, SOME
@@ -32,7 +32,7 @@ class Searches(Recursion):
         return found if name == "mem_assoc" else self.views.merged(found, Block(SOME, [value]), Block(NONE, ()))
 
     def _position(self, result: Value, text: Value, start: Value, character: Value) -> Value:
-        if not isinstance(text, Term) and not self.survey.shares_strings:
+        if not isinstance(text, Term) and text is not UNIT and not self.survey.shares_strings:
             question = "position", self.number(start), self.number(character)
             self.assume(eq(self.number(result), text.parts.setdefault(question, self.symbols.fresh())))
         return result

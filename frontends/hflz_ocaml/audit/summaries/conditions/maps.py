@@ -135,7 +135,7 @@ class Maps(Operations):
         # A list shares its members with its tails, so the question names the list.
         question = pairs, self._identity(key), self._epoch_for(key) if _is_constant(key) else self.epoch
         exists, pair = self.views.any_member(pairs, question)
-        known = {} if isinstance(pairs, Term) else pairs.parts
+        known = {} if isinstance(pairs, Term) or pairs is UNIT else pairs.parts
         return and_([known.setdefault(question, self.symbols.flag()), exists]), self.views.field(pair, component(1))
 
     def _ever(self, container: Value) -> Value:
@@ -167,7 +167,7 @@ class Maps(Operations):
         return found, self._some(container, found)
 
     def _found(self, key: Value, container: Value) -> Member:
-        if isinstance(container, Term):
+        if isinstance(container, Term) or container is UNIT:
             return self.symbols.flag(), self.symbols.unknown()
         if (question := (self._identity(key), self._epoch_for(key))) not in container.parts:
             container.parts[question] = self._new_search(key, container, question)

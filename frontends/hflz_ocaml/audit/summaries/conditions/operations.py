@@ -311,7 +311,7 @@ class Operations(Machine):
         literal = text.literal if isinstance(text, Text) else None
         if literal and index.op == "const" and 0 <= index.data < len(literal):
             return num(literal[index.data])
-        known = {} if isinstance(text, Term) or node.name.startswith("bytes") else text.parts
+        known = {} if isinstance(text, Term) or text is UNIT or node.name.startswith("bytes") else text.parts
         if (key := ("character", index, self.epoch if self.survey.shares_strings else 0)) not in known:
             known[key] = self.symbols.fresh((min(literal), max(literal)) if literal else _CHARACTERS)
         result: Term = known[key]

@@ -102,7 +102,7 @@ class Recursion(Calls):
         """If the call walks a short list that is written out, how much of that is left."""
         around = [length for each, length in self._unrolled if each is function]
         wanted = range(around[-1]) if around else range(2, _MOST_UNROLLED + 1)
-        lists = [args[i] for i in _own_calls(group, function) or () if isinstance(args[i], Block)]
+        lists = [x for i in _own_calls(group, function) or () if isinstance(x := args[i], Block) and x.constructor]
         lengths = [self.views.length(each) for each in lists if self.views.has(each, CONS).op == "const"]
         found = [each.data for each in lengths if each.op == "const" and each.data in wanted]
         return max(found) if found and self.steps < self.most_steps else None

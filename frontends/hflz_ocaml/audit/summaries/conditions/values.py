@@ -142,6 +142,7 @@ Thing = Unknown | Object
 Environment = dict[Binder, Value]
 
 UNIT = Block(None, ())
+"""All evaluations share it, so its `parts` must stay empty: a symbol of one means something else in the next."""
 
 
 def region(thing: Thing) -> Slot | None:

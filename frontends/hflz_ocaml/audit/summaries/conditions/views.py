@@ -15,6 +15,7 @@ from hflz_ocaml.audit.summaries.conditions.arithmetic import ONE, ZERO
 from hflz_ocaml.audit.summaries.conditions.symbols import UNBOUNDED, Symbols, range_of
 from hflz_ocaml.audit.summaries.conditions.values import (
     CELLS,
+    UNIT,
     Bag,
     Block,
     Choice,
@@ -101,7 +102,7 @@ class Views:
 
     def _term(self, value: Value, key: object, make: Callable[[Value], Term | None]) -> Term | None:
         """`make` answers for what is no choice. See NOTE(junk)."""
-        if isinstance(value, Term):
+        if isinstance(value, Term) or value is UNIT:
             return None
         if key not in value.parts and isinstance(value, Choice):
             then, otherwise = self._term(value.then, key, make), self._term(value.otherwise, key, make)
@@ -190,7 +191,7 @@ class Views:
         if isinstance(value, Block | Object) and value.constructor is slot.constructor:
             is_there = slot.position < len(value.fields) and (isinstance(value, Block) or slot.constructor)
             return value.fields[slot.position] if is_there else self._symbols.unknown()
-        if isinstance(value, Term):
+        if isinstance(value, Term) or value is UNIT:
             return self._symbols.unknown()
         if slot not in value.parts:
             value.parts[slot] = self._field(value, slot)
@@ -260,7 +261,7 @@ class Views:
 
     def any_member(self, value: Value, key: object) -> Member:
         """Each element is this one for some values of the new variables. Another `key` gives another choice."""
-        if isinstance(value, Term):
+        if isinstance(value, Term) or value is UNIT:
             return self._symbols.flag(), self._symbols.unknown()
         if ("any", key) not in value.parts:
             value.parts["any", key] = self._any_member(value, key)
@@ -292,7 +293,7 @@ class Views:
 
     def element(self, contents: Value, index: Term) -> Member:
         """The cell of an array at this index."""
-        if isinstance(contents, Term):
+        if isinstance(contents, Term) or contents is UNIT:
             return TRUE, self._symbols.unknown()
         if ("cell", index) not in contents.parts:
             contents.parts["cell", index] = self._element(contents, index)
