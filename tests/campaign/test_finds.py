@@ -30,3 +30,13 @@ def test_spacer_takes_integer_counters_beside_fractions():
 def test_a_derivation_refutes_under_a_least_fixpoint():
     goal = _goal("%HES\nS =v F (\\x. x > 0) 3. F p x =u p x /\\ (F p (x - 1) \\/ F p (x - 2)).")
     assert _holds(goal, "unfolding:derivation") is False
+
+
+def test_a_word_that_a_clause_chooses_stays_in_range_over_the_integers():
+    text = """(declare-fun P ((_ BitVec 5) (_ BitVec 5) (_ BitVec 5)) Bool)
+        (assert (forall ((n (_ BitVec 5))) (P #b00000 #b00001 n)))
+        (assert (forall ((x (_ BitVec 5)) (y (_ BitVec 5)) (n (_ BitVec 5)))
+          (=> (P x y n) (P (bvadd y #b00001) (bvand n #b00011) n))))
+        (assert (forall ((x (_ BitVec 5)) (y (_ BitVec 5)) (n (_ BitVec 5)))
+          (=> (and (P x y n) (= (bvadd y x) #b00000) (= (bvsdiv x #b00011) #b00000)) false)))"""
+    assert _holds(_goal(text, "c.smt2"), "chc:spacer-informed (integers)")

@@ -58,11 +58,12 @@ class _Integral(Recoding):
         self.problem = ClauseSet(tuple(map(integer_sorts, original.predicates)), clauses)
 
     def _clause(self, clause: Clause) -> Clause:
-        """Only variables that it calculates with get bounds. Any other could then not be sliced away."""
+        """Variables that it tests or chooses get bounds. Any other could then not be sliced away."""
         constraint, *atoms = self._integers.of([_forwards(clause), *clause.atoms])
         translated = Clause(tuple(atoms[: len(clause.body)]), constraint, clause.head and atoms[-1])
-        parts = subterms([solve_equalities(translated).constraint])
-        used = set(free_variables(*filter(_is_arithmetic, parts)))
+        solved = solve_equalities(translated)
+        used = set(free_variables(*filter(_is_arithmetic, subterms([solved.constraint]))))
+        used |= set(solved.variables()) - set(free_variables(*solved.body))
         pairs = [(self._integers.variables[each], each.sort) for each in clause.variables() if each.sort.width]
         bounds = [in_range(new, sort, self.signed) for new, sort in pairs if new in used]
         return translated._replace(constraint=and_([constraint, *bounds]))
