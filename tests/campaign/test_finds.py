@@ -6,6 +6,7 @@ from hflz.certificate.checker import check
 from hflz.frontend.loading import frontend_for, load
 from hflz.race.strategies import strategies
 from hflz_chc.engines.engine import Session
+from hflz_chc.evidence import Undecided
 from hflz_chc.support.source import Source
 from systems.support import MODELS, goals
 
@@ -32,11 +33,13 @@ def test_a_derivation_refutes_under_a_least_fixpoint():
     assert _holds(goal, "unfolding:derivation") is False
 
 
-def test_a_word_that_a_clause_chooses_stays_in_range_over_the_integers():
+def test_a_derivation_over_integers_that_leaves_the_range_of_a_word_is_not_offered():
     text = """(declare-fun P ((_ BitVec 5) (_ BitVec 5) (_ BitVec 5)) Bool)
         (assert (forall ((n (_ BitVec 5))) (P #b00000 #b00001 n)))
         (assert (forall ((x (_ BitVec 5)) (y (_ BitVec 5)) (n (_ BitVec 5)))
           (=> (P x y n) (P (bvadd y #b00001) (bvand n #b00011) n))))
         (assert (forall ((x (_ BitVec 5)) (y (_ BitVec 5)) (n (_ BitVec 5)))
           (=> (and (P x y n) (= (bvadd y x) #b00000) (= (bvsdiv x #b00011) #b00000)) false)))"""
-    assert _holds(_goal(text, "c.smt2"), "chc:spacer-informed (integers)")
+    with pytest.raises(Undecided, match="leaves the range"):
+        _holds(_goal(text, "c.smt2"), "chc:spacer-informed (integers)")
+    assert _holds(_goal(text, "c.smt2"), "chc:spacer-global")

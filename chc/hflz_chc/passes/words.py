@@ -9,10 +9,14 @@ from collections.abc import Mapping, Sequence
 from functools import lru_cache, reduce
 from math import inf
 
+from hflz_chc.certificate import check
 from hflz_chc.clauses import Clause, ClauseSet
 from hflz_chc.evidence import (
     ClauseEvidence,
+    Derivation,
+    Inference,
     Proof,
+    Rejected,
     Trace,
     Undecided,
     parameters,
@@ -27,6 +31,7 @@ from hflz_chc.queries.integers import Integers, in_range, integer_sorts, is_most
 from hflz_chc.terms import (
     INT,
     QUANTIFIERS,
+    TRUE,
     Predicate,
     Sort,
     Term,
@@ -58,15 +63,22 @@ class _Integral(Recoding):
         self.problem = ClauseSet(tuple(map(integer_sorts, original.predicates)), clauses)
 
     def _clause(self, clause: Clause) -> Clause:
-        """Variables that it tests or chooses get bounds. Any other could then not be sliced away."""
+        """Only variables that it calculates with get bounds. Any other could then not be sliced away."""
         constraint, *atoms = self._integers.of([_forwards(clause), *clause.atoms])
         translated = Clause(tuple(atoms[: len(clause.body)]), constraint, clause.head and atoms[-1])
-        solved = solve_equalities(translated)
-        used = set(free_variables(*filter(_is_arithmetic, subterms([solved.constraint]))))
-        used |= set(solved.variables()) - set(free_variables(*solved.body))
+        parts = subterms([solve_equalities(translated).constraint])
+        used = set(free_variables(*filter(_is_arithmetic, parts)))
         pairs = [(self._integers.variables[each], each.sort) for each in clause.variables() if each.sort.width]
         bounds = [in_range(new, sort, self.signed) for new, sort in pairs if new in used]
         return translated._replace(constraint=and_([constraint, *bounds]))
+
+    def may_leave_a_range(self, derivation: Derivation) -> bool:
+        sorts = {new: old.sort for old, new in self._integers.variables.items()}
+        return any(
+            not isinstance(step, Inference)
+            or any(in_range(step.values[x], sorts[x], self.signed) is not TRUE for x in step.values if x in sorts)
+            for step in derivation.inferences
+        )
 
     def _arguments(self, original: Predicate, args: Sequence[Term]) -> tuple[Term, ...]:
         return tuple(map(_word, args, original.sorts))
@@ -171,7 +183,14 @@ class _Recoding(Reduction):
         self.clauses = self._inner.clauses
 
     def back(self, answer: Proof | Trace) -> ClauseEvidence:
-        return self._integral.back(self._inner.back(answer))
+        """A variable without bounds may leave its range, so a derivation over integers can be spurious."""
+        evidence = self._integral.back(over_integers := self._inner.back(answer))
+        if isinstance(over_integers, Derivation) and self._integral.may_leave_a_range(over_integers):
+            try:
+                check(self._integral.original, evidence)
+            except Rejected:
+                raise Undecided("the derivation over integers leaves the range of a bit-vector") from None
+        return evidence
 
 
 _integral = lru_cache(maxsize=1)(_Integral)
