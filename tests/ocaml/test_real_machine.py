@@ -3,6 +3,7 @@
 import pytest
 
 import hflz
+from amounts import in_time
 from ocaml.compilers import OCAML, each_version
 from ocaml.oracles import has_no_valid_formula
 from ocaml.support import load
@@ -185,8 +186,13 @@ def test_an_order_of_one_version_names_it(claim, file):
 )
 def test_an_order_that_native_code_may_take_blocks_the_proof(text, file):
     assert has_no_valid_formula(text)
-    result = hflz.verify(file(text, "p.ml"), backend="testing,paths")
-    assert result.verdict != "safe" and (result.verdict == "unsafe" or "another order" in result.tried["paths"])
+
+    def is_settled(result):
+        return result.verdict != "unknown" or "another order" in result.tried.get("paths", "")
+
+    path = file(text, "p.ml")
+    result = in_time(lambda seconds: hflz.verify(path, backend="testing,paths", timeout=seconds), is_settled)
+    assert result.verdict != "safe" and is_settled(result)
 
 
 @pytest.mark.parametrize(

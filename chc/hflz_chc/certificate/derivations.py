@@ -8,7 +8,7 @@ from collections.abc import Sequence
 
 from hflz_chc.clauses import ClauseSet
 from hflz_chc.evidence import ROUND, Derivation, Inference, Loop, Rejected
-from hflz_chc.queries import Oracle
+from hflz_chc.queries import Oracle, with_restarts
 from hflz_chc.terms import FALSE, Sort, Term, add, all_equal, and_, apply, le, lt, not_, num, substitute, subterms
 
 
@@ -65,6 +65,8 @@ def _repeat(problem: ClauseSet, loop: Loop, heads: list[Term | None], name: str,
     if last is None or last.predicate != start.predicate:
         raise Rejected(f"the body of {name} does not return to {start.predicate.name}")
     conditions.append(all_equal(last.args, substitute(current, {ROUND: add([ROUND, num(1)])}).args))
+    if any(part.op == "*" and all(x.op != "const" for x in part.args) for part in subterms(loop.closed_form)):
+        satisfiable = with_restarts(satisfiable)
     if satisfiable([le(num(0), ROUND), lt(ROUND, rounds), not_(and_(conditions))]):
         raise Rejected(f"a round of {name} does not follow from its clauses")
     heads.append(substitute(current, {ROUND: rounds}))
