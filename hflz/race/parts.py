@@ -42,6 +42,9 @@ class Parts:
     def _update(self) -> None:
         outcomes = self._outcomes()
         parts = self._goals.parts(outcomes)
+        # A lane that is not wanted loses its workers, so it has to start afresh if it is wanted again.
+        names = {part.name for part in parts}
+        self._lanes = {name: x for name, x in self._lanes.items() if name in names or x.decided or x.finished}
         # A lane that joins late must not have the cores to itself until it has caught up.
         progress = min((lane.progress for lane in self._wanted if not lane.finished), default=0)
         for part in parts:
