@@ -6,6 +6,10 @@ import pytest
 
 import hflz
 from hflz.frontend import Outcome
+from hflz.temporal.models.lowering import linear_system
+from hflz.temporal.properties import FALSE
+from hflz_chc.support.source import Source
+from hflz_systems.language.reader import read_model
 from systems.support import decide, goals, load
 
 COUNTER = """var x: int = 0
@@ -76,3 +80,9 @@ def test_a_certificate_shows_the_run_whatever_the_back_end(model):
 def test_freedom_from_deadlock_makes_no_spec_redundant(premise):
     asked = goals(f"var x: 0..3 = 0 action a when x < 3 do x := 0 {premise} spec small: always x < 3")
     assert not decide(asked["whether `small` is redundant"])
+
+
+@pytest.mark.parametrize(("second", "has_run"), [("y < x", False), ("y < x + 2", True)])
+def test_the_formula_of_a_false_spec_is_valid_exactly_without_an_initial_state(second, has_run):
+    model = read_model(Source("m.model", f"var x, y: int  action wait  init y > x  init {second}"), {}).model
+    assert hflz.solve(linear_system(model, FALSE, "X")).holds is not has_run

@@ -29,7 +29,9 @@ def linear_system(model: Model, formula: Property, prefix: str) -> System:
     monitor = _monitor(model, p.either(p.negate(assumed), formula), _ROUND if model.fairness else terms.TRUE)
     is_fair = any(_ROUND in move.free for state in monitor.states for move in state.moves)
     program = _Program(model, model.fairness if is_fair else ())
-    return product(program.emitter(program.start), monitor, (), prefix)
+    system = product(program.emitter(program.start), monitor, (), prefix)
+    # A monitor that rejects at once never looks at the program, but only a model with an initial state has a run.
+    return System(f.forall(model.state, f.guarded(model.initial, f.FALSE)), ()) if system.goal is f.FALSE else system
 
 
 def fixpoint_system(model: Model, formula: Property, prefix: str) -> System:
